@@ -1,0 +1,1 @@
+"""Lipreading with diffusion networks."""

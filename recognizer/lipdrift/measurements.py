@@ -1,0 +1,91 @@
+"""What is read off a frame, before any bank is involved.
+
+There are three kinds of measurements:
+
+- `lips`: 40 contour points as x, y pairs (20 outer, then 20 inner, each ring from the image-left
+  corner along the upper lip; y points down), then 9 grey levels for each point, along the
+  contour's normal from inside to outside.
+- `mouth`: a square grey patch, row by row, for video that shows the mouth alone.
+- `vector`: the user's own features, of any width.
+"""
+
+from collections.abc import Iterable, Iterator
+from dataclasses import dataclass
+from typing import Literal, NamedTuple, Self, TypeAlias
+
+import numpy as np
+
+from lipdrift.arrays import Bools, Floats, Seconds
+from lipdrift.errors import LipdriftError
+
+Kind: TypeAlias = Literal["lips", "mouth", "vector"]
+
+RING_POINTS = 20
+CONTOUR_POINTS = 2 * RING_POINTS
+CONTOUR_WIDTH = 2 * CONTOUR_POINTS
+PROFILE_LEVELS = 9
+LIPS_WIDTH = CONTOUR_WIDTH + CONTOUR_POINTS * PROFILE_LEVELS
+PATCH_SIDE = 32
+MOUTH_WIDTH = PATCH_SIDE * PATCH_SIDE
+DEFAULT_FPS = 30.0
+
+
+class Frame(NamedTuple):
+    """The measurements of one instant. `values` is None where no face was seen."""
+
+    time: Seconds
+    values: Floats | None
+
+
+@dataclass(frozen=True, eq=False)
+class Measurements:
+    """A whole recording, measured.
+
+    Attributes:
+        kind: What the values mean.
+        times: (frames,) float64 seconds, strictly rising.
+        values: (frames, width) float32; zeros where no face was seen.
+        seen: (frames,) whether a face was seen.
+    """
+
+    kind: Kind
+    times: Floats
+    values: Floats
+    seen: Bools
+
+    @classmethod
+    def from_matrix(cls, values: Floats, fps: float = DEFAULT_FPS, kind: Kind = "vector") -> Self:
+        """Evenly spaced frames, from a (frames, width) matrix."""
+        count = len(values)
+        return cls(
+            kind, np.arange(count) / fps, np.asarray(values, np.float32), np.ones(count, bool)
+        )
+
+    @classmethod
+    def from_frames(cls, kind: Kind, frames: Iterable[Frame]) -> Self:
+        """Collect a stream of frames, of which at least one must show a face."""
+        collected = list(frames)
+        rows = [frame.values for frame in collected if frame.values is not None]
+        if not rows:
+            raise LipdriftError("no face was found in any frame")
+        seen = np.array([frame.values is not None for frame in collected])
+        values = np.zeros((len(collected), len(rows[0])), np.float32)
+        values[seen] = rows
+        return cls(kind, np.array([frame.time for frame in collected], np.float64), values, seen)
+
+    @property
+    def width(self) -> int:
+        """The number of values in a frame."""
+        return int(self.values.shape[1])
+
+    def __len__(self) -> int:
+        return len(self.times)
+
+    def __iter__(self) -> Iterator[Frame]:
+        for time, values, seen in zip(self.times.tolist(), self.values, self.seen, strict=True):
+            yield Frame(time, values if seen else None)
+
+    def between(self, start: Seconds, end: Seconds) -> Self:
+        """The frames with start <= time < end, at their original times."""
+        rows = slice(*np.searchsorted(self.times, [start, end]))
+        return type(self)(self.kind, self.times[rows], self.values[rows], self.seen[rows])

@@ -1,0 +1,28 @@
+"""What a caller may ask of one stream."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+
+
+@dataclass(frozen=True)
+class StreamOptions:
+    """The settings of one stream.
+
+    Attributes:
+        single: The stream holds exactly one word (push-to-talk), reported when it closes.
+            Otherwise the stream is hands-free and finds its own words.
+        interim: Also report the leading words while one is being said.
+        threshold: The least confidence that counts as a match. None takes the bank's.
+        vocabulary: Listen for these words alone. Empty means all of the bank's.
+        grammar: Sentence patterns, one a line, such as `(volume|light) (up|down) [please]`.
+        priors: How likely words are, relative to 1 for each word that is not named.
+        max_alternatives: The most alternatives that a result carries.
+    """
+
+    single: bool = False
+    interim: bool = False
+    threshold: float | None = None
+    vocabulary: tuple[str, ...] = ()
+    grammar: str = ""
+    priors: Mapping[str, float] = field(default_factory=dict)
+    max_alternatives: int = 5

@@ -1,0 +1,52 @@
+"""What every test may use: the corpora, system programs and the command line."""
+
+import os
+import shutil
+import subprocess
+import sys
+from pathlib import Path
+
+import pytest
+from hypothesis import settings
+
+DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+
+settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
+settings.load_profile("seeded")
+
+
+def lack(reason):
+    """Skip the test, except in CI, which must have everything."""
+    if os.environ.get("CI"):
+        pytest.fail(reason)
+    pytest.skip(reason)
+
+
+@pytest.fixture(scope="session")
+def data():
+    """The folder of corpora."""
+    if not DATA.is_dir():
+        lack("the corpora are not in ../shared/data")
+    return DATA
+
+
+@pytest.fixture(scope="session")
+def program():
+    """Find a system program by name."""
+    return lambda name: shutil.which(name) or lack(f"{name} is not installed")
+
+
+@pytest.fixture(scope="session")
+def lipdrift():
+    """Run the command line in its own process. With `ok`, the default, it must succeed."""
+
+    def run(*arguments, ok=True, **options):
+        command = [sys.executable, "-m", "lipdrift_app", *map(str, arguments)]
+        done = subprocess.run(
+            command, capture_output=True, encoding="utf-8", timeout=600, **options
+        )
+        assert "Traceback" not in done.stderr, done.stderr
+        assert (done.returncode == 0) == ok, done.stderr
+        return done
+
+    return run
