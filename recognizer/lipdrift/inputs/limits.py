@@ -1,0 +1,17 @@
+"""The largest input that is read. Each limit lies well above real use and bounds the memory."""
+
+from lipdrift.errors import LipdriftError
+
+MAX_PIXELS = 8192 * 4320
+MAX_VIDEO_SECONDS = 2 * 3600
+MAX_FRAMES = 500_000
+MAX_WIDTH = 4096
+MAX_ARRAY_BYTES = 1_000_000_000
+MAX_TEXT_BYTES = 64_000_000
+MAX_MAGNITUDE = 1e15  # so that squares of values, and their sums, stay finite in float32
+
+
+def check_limit(amount: float, limit: float, unit: str, remedy: str) -> None:
+    """Refuse an `amount` that is over its `limit`."""
+    if amount > limit:
+        raise LipdriftError(f"{amount:,.0f} {unit} is over the limit of {limit:,.0f}: {remedy}")

@@ -1,0 +1,25 @@
+"""The `mouth` measurements, for video that shows the mouth alone."""
+
+import cv2
+import numpy as np
+
+from lipdrift.arrays import Floats
+from lipdrift.measurements import PATCH_SIDE
+from lipdrift.vision import Image
+
+__all__ = ["measure_mouth", "standardise"]
+
+_LEAST_SPREAD = 0.5  # grey levels; below it there is only rounding to amplify
+
+
+def measure_mouth(image: Image) -> Floats:
+    """The whole image as a standardised grey square of side `PATCH_SIDE`, row by row."""
+    grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32)
+    patch = cv2.resize(grey, (PATCH_SIDE, PATCH_SIDE), interpolation=cv2.INTER_AREA)
+    return standardise(np.asarray(patch, np.float32)).ravel()
+
+
+def standardise(levels: Floats) -> Floats:
+    """Grey levels at mean 0 and variance 1, which removes the light's brightness and contrast."""
+    centred: Floats = levels - levels.mean()
+    return centred / max(float(np.vdot(centred, centred) / centred.size) ** 0.5, _LEAST_SPREAD)

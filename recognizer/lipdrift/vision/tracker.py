@@ -1,0 +1,109 @@
+"""Following one face through a stream of images, and measuring its lips.
+
+The contour is measured in the face's own frame. The origin is the mean of four landmarks down the
+bony ridge of the nose (168, 6, 197 and 195), which speech does not move. The x axis runs from the
+image-left eye's outer corner (33) to the other's (263), the unit is the distance between them, and
+y points to the chin.
+
+That frame is symmetric about the face's midline. In a mirrored image, point i of a ring becomes
+point (10 - i) mod 20 with x negated, and takes its nine grey levels with it in the same order.
+"""
+
+import math
+from dataclasses import dataclass
+
+import cv2
+import numpy as np
+
+from lipdrift.arrays import Floats
+from lipdrift.vision import Image
+from lipdrift.vision.detector import FaceDetector
+from lipdrift.vision.lips import measure_lips
+from lipdrift.vision.mesh import CONTOUR, EYE_CORNERS, NOSE_RIDGE, FaceMesh
+from lipdrift.vision.regions import Region, turn_along
+
+__all__ = ["Face", "LipTracker"]
+
+_SETTLING_FITS = 3  # a detector's box is rough, and the drift from it would read as movement
+_PATIENCE = 30  # frames for which a lost face is awaited before another may take its place
+_CLOSE_SEARCH_EVERY = 8  # frames; searching tiles costs as much as tracking twenty
+
+# The images here are small, so OpenCV's threads cost more than they save. Streams run in parallel.
+cv2.setNumThreads(1)
+
+
+@dataclass(frozen=True, eq=False)
+class Face:
+    """What was seen in one image.
+
+    Attributes:
+        contour: (40, 2) lip points in pixels, the top-left pixel's centre at (0.5, 0.5).
+        values: The float32 `lips` measurements.
+        size: The distance between the outer eye corners, in pixels.
+        brightness: The mean grey level around the lips, from 0 to 1.
+        yaw: Roughly how many degrees the head is turned, positive towards the image's right.
+    """
+
+    contour: Floats
+    values: Floats
+    size: float
+    brightness: float
+    yaw: float
+
+
+class LipTracker:
+    """Finds the largest face and stays on it. Use one for each stream, from one thread at a time."""
+
+    def __init__(self) -> None:
+        self._detector = FaceDetector()
+        self._mesh = FaceMesh()
+        self._region: Region | None = None
+        self._misses = 0
+
+    def track(self, image: Image) -> Face | None:
+        """Measure the stream's next image. None means that the face is not in it."""
+        landmarks = None
+        if self._region is not None and not self._misses:
+            landmarks = self._mesh.fit(image, self._region)
+        if landmarks is None:
+            landmarks = self._find(image)
+        if landmarks is None:
+            self._misses += 1
+            if self._misses >= _PATIENCE:
+                self._region = None
+            return None
+        self._region, self._misses = _region_of(landmarks), 0
+        return _measure(image, landmarks)
+
+    def _find(self, image: Image) -> Floats | None:
+        awaited = self._region
+        if awaited is not None and (landmarks := self._settle(image, awaited)) is not None:
+            return landmarks
+        closely = self._misses % _CLOSE_SEARCH_EVERY == 0
+        for region in self._detector.search(image, closely=closely):
+            if awaited is not None and math.dist(region.centre, awaited.centre) > awaited.side / 2:
+                continue
+            if (landmarks := self._settle(image, region)) is not None:
+                return landmarks
+        return None
+
+    def _settle(self, image: Image, region: Region) -> Floats | None:
+        for _ in range(_SETTLING_FITS):
+            landmarks = self._mesh.fit(image, region)
+            if landmarks is None:
+                break
+            region = _region_of(landmarks)
+        return landmarks
+
+
+def _region_of(landmarks: Floats) -> Region:
+    return Region.around(landmarks[:, :2], turn_along(*landmarks[EYE_CORNERS]))
+
+
+def _measure(image: Image, landmarks: Floats) -> Face:
+    contour, eyes = landmarks[CONTOUR, :2], landmarks[EYE_CORNERS]
+    origin = landmarks[NOSE_RIDGE, :2].mean(axis=0)
+    values, brightness = measure_lips(image, contour, eyes[:, :2], origin)
+    across, down, deep = eyes[1] - eyes[0]
+    size = math.hypot(across, down)
+    return Face(contour, values, size, brightness, math.degrees(math.atan2(deep, size)))

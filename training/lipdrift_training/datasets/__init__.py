@@ -1,0 +1,10 @@
+"""Labelled data: word folders, CSV manifests, GRID alignments and `.ts` files.
+
+`read_dataset` lists the rows without opening a recording, and `load_takes` measures them.
+"""
+
+from lipdrift_training.datasets.loading import Unreadable, load_takes
+from lipdrift_training.datasets.reading import read_dataset
+from lipdrift_training.datasets.rows import Row
+
+__all__ = ["Row", "Unreadable", "load_takes", "read_dataset"]

@@ -1,0 +1,105 @@
+"""The CSV manifest: a row for each take, with `path`, `word` and any other columns."""
+
+import itertools
+import math
+import os
+import unicodedata
+from collections.abc import Iterator
+from pathlib import Path
+
+from lipdrift.arrays import Seconds
+from lipdrift.errors import LipdriftError
+from lipdrift.inputs.limits import check_limit
+from lipdrift.inputs.tables import DELIMITERS, filled_rows, read_text, to_number
+from lipdrift.words import spell
+from lipdrift_training.datasets.rows import MAX_ROWS, Row
+
+_MOST_TITLE_ROWS = 20
+_YES = {"", "yes", "y", "true", "1"}
+_NO = {"no", "n", "false", "0"}
+
+
+def column_name(text: str) -> str:
+    """The one spelling of a column's name."""
+    return spell(text).lower()
+
+
+def read_manifest(manifest: Path) -> list[Row]:
+    """The rows of a manifest. A fault is reported with its row's number."""
+    text = read_text(manifest)
+    check_limit(text.count("\n") - 1, MAX_ROWS, "rows", "split the manifest")
+    header, lines = _find_header(text)
+    files: dict[str, Path] = {}
+    rows = []
+    for number, cells in lines:
+        if [column_name(cell) for cell in cells] == header:
+            continue  # manifests that were joined end to end
+        try:
+            columns = _by_name(header, cells)
+            path, word = columns.pop("path"), spell(columns.pop("word"))
+            if not (path and word):
+                raise LipdriftError(f"the {'word' if path else 'path'} is empty")
+            start, end = _span(columns.pop("start", ""), columns.pop("end", ""))
+            context = _yes_or_no(columns.pop("context", ""))
+            if path not in files:
+                files[path] = _locate(manifest.parent, path)
+        except LipdriftError as error:
+            raise LipdriftError(f"row {number}: {error}") from error
+        place = f"{manifest.name} row {number}"
+        rows.append(Row(path, word, files[path], start, end, context, columns, place))
+    return rows
+
+
+def _find_header(text: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
+    """The column names and the rows below them. The delimiter is the one that shows the names."""
+    for delimiter in DELIMITERS:
+        lines = filled_rows(text, delimiter)
+        for number, cells in itertools.islice(lines, _MOST_TITLE_ROWS):
+            header = [column_name(cell) for cell in cells]
+            if {"path", "word"} <= set(header):
+                named = sorted(filter(None, header))
+                for name, following in itertools.pairwise(named):
+                    if name == following:
+                        raise LipdriftError(f"row {number}: two columns are named {name!r}")
+                return header, lines
+    raise LipdriftError("no row at the top names the columns `path` and `word`: add a header")
+
+
+def _by_name(header: list[str], cells: list[str]) -> dict[str, str]:
+    if any(cells[len(header) :]):
+        raise LipdriftError(
+            f"{len(cells)} cells under {len(header)} columns: quote a cell that holds the delimiter"
+        )
+    return {name: cell for name, cell in itertools.zip_longest(header, cells, fillvalue="") if name}
+
+
+def _span(start_cell: str, end_cell: str) -> tuple[Seconds | None, Seconds | None]:
+    start, end = _seconds("start", start_cell), _seconds("end", end_cell)
+    if end is not None and end <= (start or 0):
+        raise LipdriftError(f"end {end:g} is not after start {start or 0:g}")
+    return start, end
+
+
+def _seconds(name: str, cell: str) -> Seconds | None:
+    if not cell:
+        return None
+    seconds = to_number(cell)
+    if seconds is None or not 0 <= seconds < math.inf:
+        raise LipdriftError(f"{name} is {cell[:40]!r}: write seconds from 0 up, such as 1.25")
+    return seconds
+
+
+def _yes_or_no(cell: str) -> bool:
+    if cell.lower() not in _YES | _NO:
+        raise LipdriftError(f"context is {cell[:40]!r}: write yes or no")
+    return cell.lower() in _YES
+
+
+def _locate(folder: Path, path: str) -> Path:
+    """The file that `path` names, though it was typed on Windows or its accents stored by macOS."""
+    if any(unicodedata.category(character) == "Cc" for character in path):
+        raise LipdriftError("the path holds a line break or control code: is a quote left open?")
+    portable = path.replace("\\", "/")
+    spellings = [path, portable, *(unicodedata.normalize(f, portable) for f in ("NFC", "NFD"))]
+    found = (spelling for spelling in spellings if os.path.lexists(folder / spelling))
+    return (folder / next(found, portable)).absolute()
