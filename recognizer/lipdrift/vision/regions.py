@@ -6,7 +6,6 @@ top-left pixel is (0.5, 0.5). OpenCV puts it at (0, 0), hence the halves whereve
 
 import math
 from dataclasses import dataclass
-from typing import Self
 
 import cv2
 import numpy as np
@@ -39,12 +38,6 @@ class Region:
     centre: Floats
     side: float
     turn: Floats
-
-    @classmethod
-    def around(cls, points: Floats, turn: Floats) -> Self:
-        """The square that holds `points` with the models' margin."""
-        centre, sides = turned_box(points, turn)
-        return cls(centre, MARGIN * float(sides.max()), turn)
 
     def to_image(self, points: Floats, pixels: int) -> Floats:
         """Where (n, 2) points of a crop of `pixels` a side lie in the image."""

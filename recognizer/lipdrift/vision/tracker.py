@@ -20,7 +20,7 @@ from lipdrift.vision import Image
 from lipdrift.vision.detector import FaceDetector
 from lipdrift.vision.lips import measure_lips
 from lipdrift.vision.mesh import CONTOUR, EYE_CORNERS, NOSE_RIDGE, FaceMesh
-from lipdrift.vision.regions import Region, turn_along
+from lipdrift.vision.regions import MARGIN, Region, turn_along, turned_box
 
 __all__ = ["Face", "LipTracker"]
 
@@ -97,7 +97,9 @@ class LipTracker:
 
 
 def _region_of(landmarks: Floats) -> Region:
-    return Region.around(landmarks[:, :2], turn_along(*landmarks[EYE_CORNERS]))
+    """Where to look next: the landmarks' upright box, turned along the eyes, as MediaPipe does."""
+    centre, sides = turned_box(landmarks[:, :2], np.eye(2))
+    return Region(centre, MARGIN * float(sides.max()), turn_along(*landmarks[EYE_CORNERS]))
 
 
 def _measure(image: Image, landmarks: Floats) -> Face:
