@@ -1,0 +1,36 @@
+"""Checks on the numbers that a caller hands to the two papers' models."""
+
+import numpy as np
+from numpy.typing import ArrayLike
+
+from lipdrift.arrays import Floats
+from lipdrift.errors import LipdriftError
+
+LARGEST = 1e100
+"""Beyond this, squares and sums of a value overflow."""
+
+
+def finite(name: str, values: ArrayLike, shape: tuple[int | None, ...] | None = None) -> Floats:
+    """A float64 copy of `values`, which must be finite and of `shape` (None is any length)."""
+    try:
+        array = np.array(values, np.float64, order="C")
+    except (TypeError, ValueError) as error:
+        raise LipdriftError(f"{name} must be a rectangular array of numbers") from error
+    if shape is not None and (
+        array.ndim != len(shape)
+        or any(want not in (None, got) for want, got in zip(shape, array.shape, strict=True))
+    ):
+        wanted = ", ".join("any" if want is None else str(want) for want in shape)
+        raise LipdriftError(f"{name} must have the shape ({wanted}), not {array.shape}")
+    usable = np.abs(array) < LARGEST
+    if not usable.all():
+        where = f", in row {np.argwhere(~usable)[0][0]}" if array.ndim else ""
+        raise LipdriftError(f"there is a missing, infinite or huge value in {name}{where}")
+    return array
+
+
+def at_least(least: float, **settings: float) -> None:
+    """Refuse any setting that is under `least`, or not finite."""
+    for name, value in settings.items():
+        if not least <= value < np.inf:
+            raise LipdriftError(f"{name} must be at least {least}, not {value}")
