@@ -1,0 +1,37 @@
+"""The options that every command with `--server` shares."""
+
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from lipdrift.client import Security
+
+
+def _option(flag: str, description: str, metavar: str | None = None) -> typer.models.OptionInfo:
+    variable = "LIPDRIFT_" + flag.removeprefix("--").replace("-", "_").upper()
+    option: typer.models.OptionInfo = typer.Option(
+        flag, envvar=variable, help=description, metavar=metavar, rich_help_panel="Server"
+    )
+    return option
+
+
+ServerOption = Annotated[str | None, _option("--server", "Recognise on this server.", "HOST:PORT")]
+BankNameOption = Annotated[str, _option("--bank-name", "A bank in the server's folder.", "NAME")]
+TlsOption = Annotated[bool, _option("--tls", "Use TLS, trusting the public authorities.")]
+CaOption = Annotated[Path | None, _option("--ca", "Use TLS, trusting these PEM certificates.")]
+CertificateOption = Annotated[
+    Path | None, _option("--certificate", "This client's PEM certificate, for mutual TLS.")
+]
+KeyOption = Annotated[Path | None, _option("--key", "The private key of --certificate.")]
+TokenFileOption = Annotated[Path | None, _option("--token-file", "A file with a bearer token.")]
+
+
+def security(
+    tls: bool, ca: Path | None, certificate: Path | None, key: Path | None, token_file: Path | None
+) -> "Security":
+    """What a client needs of those options."""
+    from lipdrift.client import Security
+
+    return Security(ca=ca, certificate=certificate, key=key, token_file=token_file, tls=tls)

@@ -1,0 +1,163 @@
+"""The asyncio client."""
+
+import asyncio
+import contextlib
+from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable
+from dataclasses import replace
+from typing import Self, TypeAlias
+
+import grpc
+
+from lipdrift import wire
+from lipdrift.client.channel import CHANNEL_OPTIONS, GET_BANK_TIMEOUT
+from lipdrift.client.errors import explain
+from lipdrift.client.resumption import Resumption
+from lipdrift.client.security import Security, credentials, metadata
+from lipdrift.events import Activity, Result
+from lipdrift.measurements import Frame
+from lipdrift.options import StreamOptions
+from lipdrift.v1 import recognizer_pb2 as pb
+from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
+
+_DEFAULTS = StreamOptions()
+_Call: TypeAlias = (
+    "grpc.aio.StreamStreamCall[pb.StreamingRecognizeRequest, pb.StreamingRecognizeResponse]"
+)
+
+
+class AsyncClient:
+    """`Client` for asyncio. Make it inside the event loop that will use it.
+
+    Args:
+        address: `host:port`. Streams are spread over all the addresses of the host.
+        bank: The name of a bank in the server's folder. Empty for its default bank.
+        security: TLS and token files. None for a plain connection.
+    """
+
+    def __init__(self, address: str, *, bank: str = "", security: Security | None = None) -> None:
+        self._address, self._bank, self._security = address, bank, security or Security()
+        if tls := credentials(self._security):
+            self._channel = grpc.aio.secure_channel(address, tls, CHANNEL_OPTIONS)
+        else:
+            self._channel = grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
+        self._stub = RecognizerStub(self._channel)
+
+    async def __aenter__(self) -> Self:
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        await self.close()
+
+    async def close(self) -> None:
+        """Close the connection, and with it any stream that is still open."""
+        await self._channel.close()
+
+    async def get_bank(self) -> wire.BankInfo:
+        """Describe the bank that a stream would get now."""
+        request = pb.GetBankRequest(bank=self._bank)
+        try:
+            response = await self._stub.GetBank(
+                request, timeout=GET_BANK_TIMEOUT, metadata=metadata(self._security)
+            )
+        except grpc.RpcError as error:
+            raise explain(error, self._address) from None
+        return wire.read_bank(response.bank)
+
+    async def recognize(
+        self, frames: Iterable[Frame] | AsyncIterable[Frame], options: StreamOptions = _DEFAULTS
+    ) -> Result:
+        """Recognise a take that holds exactly one word."""
+        events = self.stream(frames, replace(options, single=True, interim=False))
+        (result,) = [event async for event in events if isinstance(event, Result)]
+        return result
+
+    async def stream(
+        self, frames: Iterable[Frame] | AsyncIterable[Frame], options: StreamOptions = _DEFAULTS
+    ) -> AsyncGenerator[Result | Activity, None]:
+        """Send frames as they come, and yield results as they form.
+
+        If the server goes away, the stream resumes by itself and no final is lost or repeated.
+        An exception that `frames` raises ends the stream and reaches the caller as it is.
+        """
+        resumption = Resumption(self._address, self._bank, options)
+        source = _Source(frames, resumption)
+        try:
+            while True:
+                resumption.begin_call()
+                call = self._stub.StreamingRecognize(metadata=metadata(self._security))
+                writer = asyncio.create_task(source.write_to(call))
+                try:
+                    async for response in call:
+                        for event in resumption.receive(response):
+                            yield event
+                    return
+                except grpc.RpcError as error:
+                    pause = resumption.pause_after(error)
+                except asyncio.CancelledError:
+                    if source.error:
+                        raise source.error from source.error.__cause__
+                    raise
+                finally:
+                    call.cancel()
+                    await _cancel(writer)
+                await asyncio.sleep(pause)
+        finally:
+            await source.stop()
+
+
+class _Source:
+    """The caller's frames, read by a task that outlives each call.
+
+    To cancel a read along with a broken call would end the caller's generator.
+    """
+
+    def __init__(
+        self, frames: Iterable[Frame] | AsyncIterable[Frame], resumption: Resumption
+    ) -> None:
+        self.error: Exception | None = None
+        self._resumption = resumption
+        self._wanted, self._delivered = asyncio.Event(), asyncio.Event()
+        self._reader = asyncio.create_task(self._read(frames))
+
+    async def write_to(self, call: _Call) -> None:
+        """Send the outbox as it fills. The call's reader reports whatever breaks the call."""
+        outbox = self._resumption.outbox
+        with contextlib.suppress(grpc.RpcError, asyncio.InvalidStateError):
+            while outbox or not self._reader.done():
+                if outbox:
+                    await call.write(outbox.popleft())
+                else:
+                    self._delivered.clear()
+                    self._wanted.set()
+                    await self._delivered.wait()
+            if self.error:
+                call.cancel()
+            else:
+                await call.done_writing()
+
+    async def stop(self) -> None:
+        """Read no more."""
+        await _cancel(self._reader)
+
+    async def _read(self, frames: Iterable[Frame] | AsyncIterable[Frame]) -> None:
+        try:
+            await self._wanted.wait()
+            async for frame in frames if isinstance(frames, AsyncIterable) else _each(frames):
+                self._resumption.send(frame)
+                self._wanted.clear()
+                self._delivered.set()
+                await self._wanted.wait()
+        except Exception as error:
+            self.error = error
+        finally:
+            self._delivered.set()
+
+
+async def _each(frames: Iterable[Frame]) -> AsyncIterator[Frame]:
+    for frame in frames:
+        yield frame
+
+
+async def _cancel(task: asyncio.Task[None]) -> None:
+    task.cancel()
+    await asyncio.wait([task])

@@ -1,0 +1,149 @@
+"""The blocking client."""
+
+import threading
+import time
+from collections.abc import Generator, Iterable, Iterator
+from dataclasses import replace
+from typing import Self
+
+import grpc
+
+from lipdrift import wire
+from lipdrift.client.channel import CHANNEL_OPTIONS, GET_BANK_TIMEOUT
+from lipdrift.client.errors import explain
+from lipdrift.client.resumption import Resumption
+from lipdrift.client.security import Security, credentials, metadata
+from lipdrift.events import Activity, Result
+from lipdrift.measurements import Frame
+from lipdrift.options import StreamOptions
+from lipdrift.v1 import recognizer_pb2 as pb
+from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
+
+_DEFAULTS = StreamOptions()
+
+
+class Client:
+    """A connection to a server, which any number of threads and streams may share.
+
+    Args:
+        address: `host:port`. Streams are spread over all the addresses of the host.
+        bank: The name of a bank in the server's folder. Empty for its default bank.
+        security: TLS and token files. None for a plain connection.
+    """
+
+    def __init__(self, address: str, *, bank: str = "", security: Security | None = None) -> None:
+        self._address, self._bank, self._security = address, bank, security or Security()
+        if tls := credentials(self._security):
+            self._channel = grpc.secure_channel(address, tls, CHANNEL_OPTIONS)
+        else:
+            self._channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
+        self._stub = RecognizerStub(self._channel)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connection, and with it any stream that is still open."""
+        self._channel.close()
+
+    def get_bank(self) -> wire.BankInfo:
+        """Describe the bank that a stream would get now."""
+        request = pb.GetBankRequest(bank=self._bank)
+        try:
+            response = self._stub.GetBank(
+                request, timeout=GET_BANK_TIMEOUT, metadata=metadata(self._security)
+            )
+        except grpc.RpcError as error:
+            raise explain(error, self._address) from None
+        return wire.read_bank(response.bank)
+
+    def recognize(self, frames: Iterable[Frame], options: StreamOptions = _DEFAULTS) -> Result:
+        """Recognise a take that holds exactly one word."""
+        events = self.stream(frames, replace(options, single=True, interim=False))
+        (result,) = (event for event in events if isinstance(event, Result))
+        return result
+
+    def stream(
+        self, frames: Iterable[Frame], options: StreamOptions = _DEFAULTS
+    ) -> Generator[Result | Activity, None, None]:
+        """Send frames as they come, from another thread, and yield results as they form.
+
+        If the server goes away, the stream resumes by itself and no final is lost or repeated.
+        An exception that `frames` raises ends the stream and reaches the caller as it is.
+        """
+        resumption = Resumption(self._address, self._bank, options)
+        source = _Source(iter(frames), resumption)
+        try:
+            while True:
+                try:
+                    yield from self._call(source, resumption)
+                    return
+                except grpc.RpcError as error:
+                    failure = error
+                if source.error:
+                    raise source.error
+                time.sleep(resumption.pause_after(failure))
+        finally:
+            source.stop()
+
+    def _call(self, source: "_Source", resumption: Resumption) -> Iterator[Result | Activity]:
+        resumption.begin_call()
+        call = self._stub.StreamingRecognize(source.requests(), metadata=metadata(self._security))
+        try:
+            source.call = call
+            if source.error:
+                call.cancel()
+            for response in call:
+                yield from resumption.receive(response)
+        finally:
+            call.cancel()
+
+
+class _Source:
+    """The caller's frames, which the sending threads of successive calls take turns to read."""
+
+    def __init__(self, frames: Iterator[Frame], resumption: Resumption) -> None:
+        self.call: grpc.RpcContext | None = None
+        self.error: BaseException | None = None
+        self._frames, self._resumption = frames, resumption
+        self._reading = threading.Lock()
+        self._stopped = threading.Event()
+
+    def requests(self) -> Iterator[pb.StreamingRecognizeRequest]:
+        """The requests of the call that has just begun."""
+        outbox = self._resumption.outbox
+
+        def drain() -> Iterator[pb.StreamingRecognizeRequest]:
+            while outbox:
+                yield outbox.popleft()
+                if not outbox:
+                    # A broken call's thread may still be reading: its frame lands in this outbox.
+                    with self._reading:
+                        if not outbox and outbox is self._resumption.outbox:
+                            self._read_frame()
+            if self.error:
+                # To end the requests would ask the server for a word from half a take.
+                self._stopped.wait()
+
+        return drain()
+
+    def stop(self) -> None:
+        """Read no more, and give a read in progress a moment, so the caller can close `frames`."""
+        self._stopped.set()
+        if self._reading.acquire(timeout=1.0):
+            self._reading.release()
+
+    def _read_frame(self) -> None:
+        if self.error or self._stopped.is_set():
+            return
+        try:
+            self._resumption.send(next(self._frames))
+        except StopIteration:
+            pass
+        except BaseException as error:
+            self.error = error
+            if self.call:
+                self.call.cancel()

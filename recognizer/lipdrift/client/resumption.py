@@ -1,0 +1,102 @@
+"""What a client remembers so that one stream can outlive the calls that carry it.
+
+The client keeps the server's last checkpoint and the frames since then. When a call breaks, the
+next one opens with that checkpoint and those frames, so no final is lost or repeated. Nothing
+here touches the network: the blocking and the asyncio client both drive it.
+"""
+
+import math
+import random
+import threading
+import time
+from collections import deque
+
+import grpc
+
+from lipdrift import wire
+from lipdrift.arrays import Seconds
+from lipdrift.client.errors import explain
+from lipdrift.events import Activity, Result
+from lipdrift.measurements import Frame
+from lipdrift.options import StreamOptions
+from lipdrift.v1 import recognizer_pb2 as pb
+
+PATIENCE: Seconds = 30.0
+"""How long a stream tries to resume before it gives up."""
+
+_LONGEST_PAUSE: Seconds = 1.0
+
+# A proxy reports the death of the replica behind it as INTERNAL or CANCELLED.
+_BROKEN = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.INTERNAL, grpc.StatusCode.CANCELLED)
+
+
+class Resumption:
+    """The state of one stream across its calls. `send` may be called from another thread.
+
+    Attributes:
+        outbox: The requests that the current call has yet to send.
+    """
+
+    def __init__(self, address: str, bank: str, options: StreamOptions) -> None:
+        self.outbox: deque[pb.StreamingRecognizeRequest] = deque()
+        self._address, self._bank, self._options = address, bank, options
+        self._lock = threading.Lock()
+        self._kept: deque[tuple[Seconds, pb.StreamingRecognizeRequest]] = deque()
+        self._checkpoint = b""
+        self._last_final_end = -math.inf
+        self._ever_accepted = self._accepted = False
+        self._broken_since: Seconds | None = None
+
+    def begin_call(self) -> None:
+        """Start a new outbox: the configuration, then every frame since the checkpoint."""
+        config = wire.config_message(self._bank, self._options, self._checkpoint)
+        self._accepted = False
+        with self._lock:
+            self.outbox = deque(request for _, request in self._kept)
+            self.outbox.appendleft(pb.StreamingRecognizeRequest(streaming_config=config))
+
+    def send(self, frame: Frame) -> None:
+        """Put a frame in the outbox, and keep it until a checkpoint has passed it."""
+        request = pb.StreamingRecognizeRequest(frames=pb.Frames(frames=[wire.frame_message(frame)]))
+        with self._lock:
+            self._kept.append((frame.time, request))
+            self.outbox.append(request)
+
+    def receive(self, response: pb.StreamingRecognizeResponse) -> list[Result | Activity]:
+        """Note a response's checkpoint, and return what it holds that is new to the caller."""
+        self._ever_accepted = self._accepted = True
+        if response.HasField("checkpoint"):
+            self._checkpoint = response.checkpoint.state
+            self._forget_before(response.checkpoint.resend_from)
+            self._broken_since = None
+        events = []
+        for event in wire.read_events(response):
+            if isinstance(event, Result) and event.final:
+                # The last word of all has no checkpoint after it, and its call can still break.
+                if event.end <= self._last_final_end:
+                    continue
+                self._last_final_end = event.end
+            events.append(event)
+        return events
+
+    def pause_after(self, error: grpc.RpcError) -> Seconds:
+        """How long to wait before the next call. Raises ServerError if there should be none."""
+        code = error.code()
+        if code == grpc.StatusCode.FAILED_PRECONDITION and self._checkpoint:
+            # The server has another bank now. Start afresh, after the last word reported.
+            self._checkpoint = b""
+            self._forget_before(math.nextafter(self._last_final_end, math.inf))
+            return 0.0
+        replica_is_full = code == grpc.StatusCode.RESOURCE_EXHAUSTED and not self._accepted
+        if self._broken_since is None:
+            self._broken_since = time.monotonic()
+        waited = time.monotonic() - self._broken_since
+        if self._ever_accepted and (code in _BROKEN or replica_is_full) and waited < PATIENCE:
+            # At random, so that the streams of one replica do not all return at once.
+            return min(0.05 + waited, _LONGEST_PAUSE) * random.uniform(0.5, 1.0)
+        raise explain(error, self._address) from None
+
+    def _forget_before(self, moment: Seconds) -> None:
+        with self._lock:
+            while self._kept and self._kept[0][0] < moment:
+                self._kept.popleft()

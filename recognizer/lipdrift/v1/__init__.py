@@ -1,0 +1,1 @@
+"""The wire messages, generated from proto/ by `python proto/generate.py`."""

@@ -1,0 +1,171 @@
+"""Conversions between the library's values and the messages of `lipdrift.v1`.
+
+Each `*_message` function has an inverse named `read_*`. Client and server share both.
+"""
+
+from dataclasses import dataclass
+from typing import Literal
+
+import numpy as np
+
+from lipdrift.errors import LipdriftError
+from lipdrift.events import Activity, Alternative, Checkpoint, Event, Result
+from lipdrift.measurements import Frame, Kind
+from lipdrift.options import StreamOptions
+from lipdrift.v1 import recognizer_pb2 as pb
+
+_KINDS: dict[Kind, pb.MeasurementKind.ValueType] = {
+    "lips": pb.MEASUREMENT_KIND_LIPS,
+    "mouth": pb.MEASUREMENT_KIND_MOUTH,
+    "vector": pb.MEASUREMENT_KIND_VECTOR,
+}
+_ACTIVITIES: dict[
+    Literal["speech_begin", "speech_end", "face_lost", "face_found"], pb.ActivityKind.ValueType
+] = {
+    "speech_begin": pb.ACTIVITY_KIND_SPEECH_BEGIN,
+    "speech_end": pb.ACTIVITY_KIND_SPEECH_END,
+    "face_lost": pb.ACTIVITY_KIND_FACE_LOST,
+    "face_found": pb.ACTIVITY_KIND_FACE_FOUND,
+}
+_KIND_NAMES = {number: name for name, number in _KINDS.items()}
+_ACTIVITY_NAMES = {number: name for name, number in _ACTIVITIES.items()}
+
+
+@dataclass(frozen=True)
+class BankInfo:
+    """What a server says of a bank.
+
+    Attributes:
+        kind: The measurements that it reads.
+        width: The number of values in a frame.
+        rate: The frames a second to which streams are resampled.
+        model: "paced" or "paper".
+        threshold: The least confidence that counts as a match, unless a stream sets its own.
+        fingerprint: Changes whenever the bank does.
+    """
+
+    words: tuple[str, ...]
+    kind: Kind
+    width: int
+    rate: float
+    model: str
+    threshold: float
+    fingerprint: str
+
+
+def bank_message(bank: BankInfo) -> pb.Bank:
+    return pb.Bank(
+        words=bank.words,
+        kind=_KINDS[bank.kind],
+        width=bank.width,
+        rate=bank.rate,
+        model=bank.model,
+        threshold=bank.threshold,
+        fingerprint=bank.fingerprint,
+    )
+
+
+def read_bank(bank: pb.Bank) -> BankInfo:
+    if bank.kind not in _KIND_NAMES:
+        raise LipdriftError("the server's bank reads a newer kind of measurements: upgrade")
+    return BankInfo(
+        tuple(bank.words),
+        _KIND_NAMES[bank.kind],
+        bank.width,
+        bank.rate,
+        bank.model,
+        bank.threshold,
+        bank.fingerprint,
+    )
+
+
+def config_message(bank: str, options: StreamOptions, checkpoint: bytes) -> pb.StreamingConfig:
+    return pb.StreamingConfig(
+        config=pb.RecognitionConfig(
+            bank=bank,
+            threshold=options.threshold,
+            vocabulary=options.vocabulary,
+            grammar=options.grammar,
+            priors=options.priors,
+            max_alternatives=options.max_alternatives,
+        ),
+        single=options.single,
+        interim_results=options.interim,
+        checkpoint=checkpoint,
+    )
+
+
+def read_options(streaming: pb.StreamingConfig) -> StreamOptions:
+    config = streaming.config
+    return StreamOptions(
+        single=streaming.single,
+        interim=streaming.interim_results,
+        threshold=config.threshold if config.HasField("threshold") else None,
+        vocabulary=tuple(config.vocabulary),
+        grammar=config.grammar,
+        priors=dict(config.priors),
+        max_alternatives=config.max_alternatives
+        if config.HasField("max_alternatives")
+        else StreamOptions.max_alternatives,
+    )
+
+
+def frame_message(frame: Frame) -> pb.Frame:
+    if frame.values is None:
+        return pb.Frame(time=frame.time, no_face=pb.NoFace())
+    values = np.asarray(frame.values, np.float32)
+    if values.ndim != 1:
+        raise LipdriftError(f"a frame's values must be one row, not of shape {values.shape}")
+    # protobuf reads a list five times faster than it reads an array.
+    return pb.Frame(time=frame.time, measurements=pb.Measurements(values=values.tolist()))
+
+
+def result_message(result: Result) -> pb.Result:
+    return pb.Result(
+        word=result.word or "",
+        no_match=result.word is None,
+        confidence=result.confidence,
+        start=result.start,
+        end=result.end,
+        alternatives=[
+            pb.Alternative(word=other.word, confidence=other.confidence)
+            for other in result.alternatives
+        ],
+        is_final=result.final,
+    )
+
+
+def read_result(result: pb.Result) -> Result:
+    return Result(
+        None if result.no_match else result.word,
+        result.confidence,
+        result.start,
+        result.end,
+        tuple(Alternative(other.word, other.confidence) for other in result.alternatives),
+        result.is_final,
+    )
+
+
+def events_message(events: list[Event]) -> pb.StreamingRecognizeResponse:
+    """One response for `events`, which keeps only the last of their checkpoints."""
+    response = pb.StreamingRecognizeResponse()
+    for event in events:
+        match event:
+            case Result():
+                response.events.add(result=result_message(event))
+            case Activity(kind, time):
+                response.events.add(activity=pb.Activity(kind=_ACTIVITIES[kind], time=time))
+            case Checkpoint(resend_from, state):
+                response.checkpoint.CopyFrom(pb.Checkpoint(resend_from=resend_from, state=state))
+    return response
+
+
+def read_events(response: pb.StreamingRecognizeResponse) -> list[Result | Activity]:
+    """The results and activity in a response, without the kinds that a newer server may add."""
+    events: list[Result | Activity] = []
+    for event in response.events:
+        if event.HasField("result"):
+            events.append(read_result(event.result))
+        elif event.activity.kind in _ACTIVITY_NAMES:
+            events.append(Activity(_ACTIVITY_NAMES[event.activity.kind], event.activity.time))
+    return events

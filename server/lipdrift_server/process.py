@@ -1,0 +1,54 @@
+"""A server as a process of its own: signals in, structured logs out."""
+
+import asyncio
+import gc
+import json
+import logging
+import signal
+from datetime import UTC, datetime
+
+from prometheus_client import disable_created_metrics
+
+from lipdrift_server.server import Server
+from lipdrift_server.settings import ServerSettings
+
+_STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message"}
+
+
+class _JsonLines(logging.Formatter):
+    """One object for each record, with the fields that were passed as `extra`."""
+
+    def format(self, record: logging.LogRecord) -> str:
+        fields = {
+            "time": datetime.fromtimestamp(record.created, UTC).isoformat(timespec="milliseconds"),
+            "level": record.levelname.lower(),
+            "event": record.getMessage(),
+        }
+        fields |= {name: v for name, v in vars(record).items() if name not in _STANDARD_FIELDS}
+        if record.exc_info:
+            fields["exception"] = self.formatException(record.exc_info)
+        return json.dumps(fields, default=str)
+
+
+def run(settings: ServerSettings, log_level: str) -> None:
+    """Serve until SIGTERM or Ctrl-C, and reload on SIGHUP. Logs go to standard error."""
+    handler = logging.StreamHandler()
+    handler.setFormatter(_JsonLines())
+    logging.basicConfig(handlers=[handler], level=logging.WARNING)
+    logging.getLogger("lipdrift_server").setLevel(log_level.upper())
+    logging.captureWarnings(True)
+    disable_created_metrics()  # type: ignore[no-untyped-call]
+    asyncio.run(_serve(settings))
+
+
+async def _serve(settings: ServerSettings) -> None:
+    loop = asyncio.get_running_loop()
+    signals: asyncio.Queue[int] = asyncio.Queue()
+    hangup = getattr(signal, "SIGHUP", None)  # Windows has none
+    for number in filter(None, (signal.SIGTERM, signal.SIGINT, hangup)):
+        signal.signal(number, lambda got, _: loop.call_soon_threadsafe(signals.put_nowait, got))
+    async with Server(settings) as server:
+        # A full collection would walk the compiler's objects and stall every stream meanwhile.
+        gc.freeze()
+        while await signals.get() == hangup:
+            await server.reload()
