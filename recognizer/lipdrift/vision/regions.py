@@ -17,11 +17,15 @@ MARGIN = 1.5
 """How much larger than their subject the models expect a crop to be."""
 
 
-def turn_along(start: Floats, end: Floats) -> Floats:
-    """The (2, 2) rotation that takes the x axis to the direction from `start` to `end`."""
-    angle = math.atan2(end[1] - start[1], end[0] - start[0])
+def turn_by(angle: float) -> Floats:
+    """The (2, 2) rotation by `angle` radians, from the x axis towards the y axis."""
     cos, sin = math.cos(angle), math.sin(angle)
     return np.array([[cos, -sin], [sin, cos]])
+
+
+def turn_along(start: Floats, end: Floats) -> Floats:
+    """The rotation that takes the x axis to the direction from `start` to `end`."""
+    return turn_by(math.atan2(end[1] - start[1], end[0] - start[0]))
 
 
 def turned_box(points: Floats, turn: Floats) -> tuple[Floats, Floats]:

@@ -20,11 +20,12 @@ from lipdrift.vision import Image
 from lipdrift.vision.detector import FaceDetector
 from lipdrift.vision.lips import measure_lips
 from lipdrift.vision.mesh import CONTOUR, EYE_CORNERS, NOSE_RIDGE, FaceMesh
-from lipdrift.vision.regions import MARGIN, Region, turn_along, turned_box
+from lipdrift.vision.regions import MARGIN, Region, turn_by, turned_box
 
 __all__ = ["Face", "LipTracker"]
 
 _SETTLING_FITS = 3  # a detector's box is rough, and the drift from it would read as movement
+_UPRIGHT = math.radians(2)
 _PATIENCE = 30  # frames for which a lost face is awaited before another may take its place
 _CLOSE_SEARCH_EVERY = 8  # frames; searching tiles costs as much as tracking twenty
 
@@ -97,9 +98,16 @@ class LipTracker:
 
 
 def _region_of(landmarks: Floats) -> Region:
-    """Where to look next: the landmarks' upright box, turned along the eyes, as MediaPipe does."""
-    centre, sides = turned_box(landmarks[:, :2], np.eye(2))
-    return Region(centre, MARGIN * float(sides.max()), turn_along(*landmarks[EYE_CORNERS]))
+    """Where to look next: the landmarks' box, turned along the eyes.
+
+    The mesh is sensitive to its crop. MediaPipe always takes the box upright, so a tilted head
+    gets another crop and another contour. Here the box is upright only for a head that nearly is.
+    """
+    across, down, _ = landmarks[EYE_CORNERS[1]] - landmarks[EYE_CORNERS[0]]
+    tilt = math.atan2(down, across)
+    beyond_upright = tilt - min(max(tilt, -_UPRIGHT), _UPRIGHT)
+    centre, sides = turned_box(landmarks[:, :2], turn_by(beyond_upright))
+    return Region(centre, MARGIN * float(sides.max()), turn_by(tilt))
 
 
 def _measure(image: Image, landmarks: Floats) -> Face:
