@@ -1,0 +1,46 @@
+groups:
+  - name: lipdrift
+    rules:
+      - alert: LipdriftDown
+        expr: absent(up{job="lipdrift"} == 1)
+        for: 2m
+        labels: {severity: critical}
+        annotations:
+          summary: No replica answers its scrape.
+
+      # A client's mistakes and a draining replica's Unavailable are not the server's faults.
+      - alert: LipdriftCallsFailing
+        expr: |
+          sum(rate(grpc_server_handled_total{job="lipdrift", grpc_code=~"Unknown|Internal|DataLoss"}[5m]))
+            / sum(rate(grpc_server_handled_total{job="lipdrift"}[5m])) > 0.01
+        for: 5m
+        labels: {severity: critical}
+        annotations:
+          summary: Over 1% of calls fail inside the server. Read its log.
+
+      - alert: LipdriftNearlyFull
+        expr: sum(lipdrift_active_streams) / sum(lipdrift_max_streams) > 0.85
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: Streams are near their limit. Add replicas.
+
+      - alert: LipdriftCoreSaturated
+        expr: rate(process_cpu_seconds_total{job="lipdrift"}[5m]) > 0.9
+        for: 5m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} fills its core, so frames wait. Lower --max-streams."
+
+      - alert: LipdriftBankNotLoaded
+        expr: increase(lipdrift_bank_loads_total{outcome="failed"}[15m]) > 0
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} could not load a bank. Its log names the cause."
+
+      - alert: LipdriftBanksDiffer
+        expr: count(count by (fingerprint) (lipdrift_bank_info)) > 1
+        for: 15m
+        labels: {severity: warning}
+        annotations:
+          summary: Replicas hold different banks, so a stream that moves cannot use its checkpoint.

@@ -1,0 +1,100 @@
+# promtool test rules deploy/monitoring/alerts_test.yml
+# Each alert is silent in the first half hour and fires in the second.
+rule_files: [alerts.yml]
+evaluation_interval: 1m
+
+tests:
+  - interval: 1m
+    input_series:
+      - series: up{job="lipdrift", instance="a"}
+        values: 1x30 0x30
+      - series: up{job="lipdrift", instance="b"}
+        values: 0x60
+    alert_rule_test:
+      - {alertname: LipdriftDown, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftDown
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: No replica answers its scrape.}
+
+  - interval: 1m
+    input_series:
+      - series: grpc_server_handled_total{job="lipdrift", grpc_code="OK"}
+        values: 0+100x60
+      - series: grpc_server_handled_total{job="lipdrift", grpc_code="InvalidArgument"}
+        values: 0+50x60
+      - series: grpc_server_handled_total{job="lipdrift", grpc_code="Unavailable"}
+        values: 0+50x60
+      - series: grpc_server_handled_total{job="lipdrift", grpc_code="Unknown"}
+        values: 0x30 10+10x30
+    alert_rule_test:
+      - {alertname: LipdriftCallsFailing, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftCallsFailing
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: critical}
+            exp_annotations: {summary: Over 1% of calls fail inside the server. Read its log.}
+
+  - interval: 1m
+    input_series:
+      - series: lipdrift_active_streams{instance="a"}
+        values: 190x60
+      - series: lipdrift_active_streams{instance="b"}
+        values: 100x30 190x30
+      - series: lipdrift_max_streams{instance="a"}
+        values: 200x60
+      - series: lipdrift_max_streams{instance="b"}
+        values: 200x60
+    alert_rule_test:
+      - {alertname: LipdriftNearlyFull, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftNearlyFull
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations: {summary: Streams are near their limit. Add replicas.}
+
+  - interval: 1m
+    input_series:
+      - series: process_cpu_seconds_total{job="lipdrift", instance="a"}
+        values: 0+30x30 959+59x30
+    alert_rule_test:
+      - {alertname: LipdriftCoreSaturated, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftCoreSaturated
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning, job: lipdrift, instance: a}
+            exp_annotations:
+              summary: a fills its core, so frames wait. Lower --max-streams.
+
+  - interval: 1m
+    input_series:
+      - series: lipdrift_bank_loads_total{instance="a", outcome="loaded"}
+        values: 1+1x60
+      - series: lipdrift_bank_loads_total{instance="a", outcome="failed"}
+        values: 0x30 1x30
+    alert_rule_test:
+      - {alertname: LipdriftBankNotLoaded, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftBankNotLoaded
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, outcome: failed}
+            exp_annotations:
+              summary: a could not load a bank. Its log names the cause.
+
+  - interval: 1m
+    input_series:
+      - series: lipdrift_bank_info{instance="a", fingerprint="old"}
+        values: 1x60
+      - series: lipdrift_bank_info{instance="b", fingerprint="old"}
+        values: 1x30 stale
+      - series: lipdrift_bank_info{instance="b", fingerprint="new"}
+        values: _x31 1x29
+    alert_rule_test:
+      - {alertname: LipdriftBanksDiffer, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftBanksDiffer
+        eval_time: 55m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Replicas hold different banks, so a stream that moves cannot use its checkpoint.
