@@ -61,7 +61,7 @@ class HiddenSample:
             np.hstack([steps.change, mean_change]),
             steps.duration,
         )
-        # A mean product is the product of the means plus a covariance, which only hidden units have.
+        # A mean product is the product of the means plus a covariance among hidden units.
         terms -= mean
         terms[..., network.hidden : 2 * network.hidden] *= -1
         terms[..., 2 * network.hidden :] /= steps.duration[:, None, None]

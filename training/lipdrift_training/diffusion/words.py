@@ -14,7 +14,6 @@ from lipdrift.errors import LipdriftError
 from lipdrift_training.diffusion.em import monte_carlo_em
 
 _STEP = 1 / 30  # the paper's; keeping it at any frame rate keeps the meaning of alpha
-_SIZE = 1.0
 
 
 def fit_paper_networks(
@@ -23,8 +22,8 @@ def fit_paper_networks(
     *,
     hidden: int = 4,
     samples: int = 20,
-    alpha: float = 0.1,
-    iterations: int = 10,
+    alpha: float = 0.005,
+    iterations: int = 20,
     resample_below: float = 0.0,
     seed: int = 0,
     jobs: int = 1,
@@ -90,5 +89,5 @@ def fit_paper_networks(
 def _units(takes: list[Series]) -> tuple[Floats, Floats]:
     """The origin and scale in which each channel's steps are those of sigma = 1."""
     steps = Steps.of(takes, takes[0].values.shape[1])
-    scale = np.sqrt(np.mean(steps.change**2, axis=0) / _STEP) / _SIZE
+    scale = np.sqrt(np.mean(steps.change**2, axis=0) / _STEP)
     return steps.before.mean(axis=0), np.where(scale > 0, scale, 1.0)

@@ -1,0 +1,80 @@
+"""The rivals of Ma and Ji's EM: full-batch gradient descent and Adam, by backpropagation."""
+
+from collections.abc import Iterator
+from itertools import count
+
+import numpy as np
+
+from lipdrift.arrays import Bools, Floats
+from lipdrift.compiled import kernel
+from lipdrift.perceptrons import Perceptron
+
+
+def flatten(network: Perceptron) -> Floats:
+    """Every weight, in one vector."""
+    parts = [network.input_weights, network.hidden_bias, network.output_weights]
+    feedback = [] if network.recurrent_weights is None else [network.recurrent_weights]
+    return np.concatenate([*parts, [network.output_bias], *feedback], axis=None)
+
+
+def unflatten(values: Floats, like: Perceptron) -> Perceptron:
+    """The inverse of `flatten`."""
+    inputs, units = like.input_weights.shape
+    last = (inputs + 2) * units
+    rows = values[:last].reshape(-1, units)
+    feedback = None if like.recurrent_weights is None else values[last + 1 :].reshape(units, units)
+    return Perceptron(rows[:-2], rows[-2], rows[-1], values[last], feedback)
+
+
+def error_gradient(network: Perceptron, inputs: Floats, targets: Floats, starts: Bools) -> Floats:
+    """The flat gradient of the mean squared error, through time if the network is recurrent."""
+    hidden = network.run(inputs, starts)
+    misses = 2 * (network.output(hidden) - targets) / len(targets)
+    blame = np.outer(misses, network.output_weights)
+    if network.recurrent_weights is None:
+        blame *= 1 - hidden**2
+        feedback = []
+    else:
+        _through_time(blame, hidden, network.recurrent_weights, starts)
+        feedback = [hidden[:-1].T @ (blame * ~starts[:, None])[1:]]
+    parts = [inputs.T @ blame, blame.sum(axis=0), misses @ hidden, [misses.sum()]]
+    return np.concatenate([*parts, *feedback], axis=None)
+
+
+def gradient_descent(
+    network: Perceptron, inputs: Floats, targets: Floats, starts: Bools, rate: float
+) -> Iterator[Perceptron]:
+    """The networks after each step, without end."""
+    values = flatten(network)
+    while True:
+        values = values - rate * error_gradient(network, inputs, targets, starts)
+        yield (network := unflatten(values, network))
+
+
+def adam(
+    network: Perceptron, inputs: Floats, targets: Floats, starts: Bools, rate: float
+) -> Iterator[Perceptron]:
+    """Likewise for Kingma and Ba's Adam, with its usual decay rates."""
+    values = flatten(network)
+    mean, square = np.zeros_like(values), np.zeros_like(values)
+    for step in count(1):
+        slope = error_gradient(network, inputs, targets, starts)
+        mean += 0.1 * (slope - mean)
+        square += 0.001 * (slope**2 - square)
+        values = values - rate * mean / (1 - 0.9**step) / (
+            np.sqrt(square / (1 - 0.999**step)) + 1e-8
+        )
+        yield (network := unflatten(values, network))
+
+
+@kernel
+def _through_time(blame: Floats, hidden: Floats, recurrent: Floats, starts: Bools) -> None:
+    """Turn derivatives by the hidden outputs into total derivatives by their drives, in place."""
+    rows, units = blame.shape
+    for n in range(rows - 1, -1, -1):
+        for j in range(units):
+            blame[n, j] *= 1 - hidden[n, j] ** 2
+        if not starts[n]:
+            for i in range(units):
+                for j in range(units):
+                    blame[n - 1, i] += recurrent[i, j] * blame[n, j]
