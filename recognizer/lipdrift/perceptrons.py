@@ -85,7 +85,7 @@ def predict(network: Perceptron, inputs: ArrayLike, lengths: Sequence[int] | Non
 def sequence_starts(rows: int, lengths: Sequence[int] | None) -> Bools:
     """(rows,) whether each row begins a sequence."""
     if lengths is None:
-        return np.arange(rows) == 0
+        return np.isin(np.arange(rows), 0)
     if sum(lengths) != rows or min(lengths, default=1) < 1:
         raise LipdriftError(f"lengths must be positive and add up to the {rows} rows")
     return np.isin(np.arange(rows), np.cumsum([0, *lengths]))

@@ -26,13 +26,14 @@ def reproduce(
     seed: Annotated[int, typer.Option(min=0, help="Fixes the data and the training.")] = 0,
 ) -> None:
     """Run one of the papers' experiments from scratch, on generated data."""
-    from lipdrift_training.reproduce import bifurcation, ma_ji, oscillation
-
     try:
         output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise LipdriftError(f"cannot make the folder {output}: {error.strerror}") from error
     print(f"Training for {experiment}...", file=sys.stderr)
+
+    from lipdrift_training.reproduce import bifurcation, ma_ji, oscillation
+
     if experiment is Experiment.MA_JI:
         report = ma_ji.run(seed)
     elif experiment is Experiment.BIFURCATION:

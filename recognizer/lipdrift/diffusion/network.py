@@ -39,10 +39,10 @@ class Activation:
 
     def __call__(self, states: Floats) -> Floats:
         """The outputs of units whose states are (..., units)."""
-        drive = self.steepness * (states - self.centre)
+        drive: Floats = self.steepness * (states - self.centre)
         if self.linear:
             return drive
-        return self.offset + self.height / 2 * (1 + np.tanh(drive / 2))
+        return np.asarray(self.offset + self.height / 2 * (1 + np.tanh(drive / 2)))
 
     def of(self, units: slice) -> Self:
         """The activation of some of a network's units."""

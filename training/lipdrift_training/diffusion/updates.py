@@ -78,7 +78,7 @@ def _regress(network: Network, statistics: Statistics, names: list[str], alpha: 
     shared = [*range(units)] * ("weights" in names) + [units] * ("bias" in names)
 
     def solve(rows: list[int], columns: list[int]) -> None:
-        cells = np.ix_(np.array(rows, int), columns)
+        cells = np.ix_(rows, columns)
         slopes[cells] = 0
         matrix = statistics.inputs[np.ix_(rows, rows)] + ridges[columns[0]] * np.eye(len(rows))
         slopes[cells] = _solve(

@@ -75,6 +75,8 @@ def fit_hidden(values: Floats) -> SecondOrder:
         lambda point: -model(point).log_likelihood(values) / len(values),
         [start.constant, start.current, start.delayed, half, half],
         method="L-BFGS-B",
-        bounds=[(None, None), (-3, 1), (-1, 1), (half - 10, half + 3), (half - 10, half + 3)],
+        bounds=scipy.optimize.Bounds(
+            [-np.inf, -3, -1, half - 10, half - 10], [np.inf, 1, 1, half + 3, half + 3]
+        ),
     )
     return model(best.x)

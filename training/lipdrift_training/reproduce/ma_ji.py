@@ -114,7 +114,7 @@ def run(seed: int = 0, budget: float = 0.25) -> Report:
     for task, panel in zip([friedman(rng), mackey_glass(rng)], figure.subplots(1, 2), strict=True):
         width = task.inputs.shape[1]
         starts = [random_network(width, _HIDDEN, task.recurrent, rng) for _ in range(_STARTS)]
-        results = {}
+        results: dict[str, dict[str, Any]] = {}
         for index, (name, (method, label, settings)) in enumerate(_METHODS.items()):
             with threadpool_limits(1):
                 race(task, method, settings[0], starts[0], 0.0)  # compiles the kernels

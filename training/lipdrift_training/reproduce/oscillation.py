@@ -31,7 +31,7 @@ def heartbeat(rng: np.random.Generator) -> Floats:
     beat = scipy.integrate.odeint(
         lambda y, _: [y[1], _NONLINEARITY * (1 - y[0] ** 2) * y[1] - y[0]], [2.0, 0.0], phases
     )[:, 0]
-    return rng.normal(beat / np.abs(beat).max(), 0.02)
+    return np.asarray(rng.normal(beat / np.abs(beat).max(), 0.02))
 
 
 def period(values: Floats) -> float | None:
