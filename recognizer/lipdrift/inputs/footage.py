@@ -13,6 +13,8 @@ from lipdrift.vision import Image
 from lipdrift.vision.images import decode_image
 from lipdrift.vision.mouth import measure_mouth
 
+_FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
+
 
 def timed_images(path: Path, fps: float) -> Iterator[tuple[Seconds, Image]]:
     """The images of a video at their own times, or those of a folder at `fps`."""
@@ -22,7 +24,7 @@ def timed_images(path: Path, fps: float) -> Iterator[tuple[Seconds, Image]]:
     for index, file in enumerate(frame_files(path)):
         try:
             check_limit(file.stat().st_size, MAX_ARRAY_BYTES, "bytes", "scale the image down")
-            image = decode_image(file.read_bytes(), MAX_PIXELS)
+            image = decode_image(file.read_bytes(), MAX_PIXELS, _FORMATS)
         except LipdriftError as error:
             raise LipdriftError(f"{file.name}: {error}") from error
         yield index / fps, image

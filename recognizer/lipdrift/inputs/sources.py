@@ -56,7 +56,7 @@ def stream_frames(
         if isinstance(found, Measurements):
             yield from found
             return
-        held = []
+        held: list[Frame] = []
         for frame in _measure(Path(source), mouth_only, fps):
             if len(held) <= _MOST_FRAMES_HELD:
                 held.append(frame)

@@ -5,11 +5,12 @@ Version 1 has the metadata `format`, `version` and `kind`, and the tensors `time
 """
 
 from pathlib import Path
-from typing import cast, get_args
+from typing import Any, cast, get_args
 
 import numpy as np
 import safetensors
 import safetensors.numpy
+from numpy.typing import NDArray
 
 from lipdrift.atomic import write_atomically
 from lipdrift.errors import LipdriftError
@@ -27,13 +28,13 @@ _DAMAGED = "the file is damaged, or is not a lipdrift measurement file"
 
 def save_measurements(path: Path, measurements: Measurements) -> None:
     """Write a measurement file, whole or not at all. Its name should end in `.take`."""
-    tensors = {
+    tensors: dict[str, NDArray[Any]] = {
         "times": np.ascontiguousarray(measurements.times, np.float64),
         "values": np.ascontiguousarray(measurements.values, np.float32),
         "seen": np.ascontiguousarray(measurements.seen, bool),
     }
     metadata = {"format": _FORMAT, "version": str(_VERSION), "kind": measurements.kind}
-    write_atomically(path, safetensors.numpy.save(dict(tensors), metadata))
+    write_atomically(path, safetensors.numpy.save(tensors, metadata))
 
 
 def load_measurements(path: Path) -> Measurements:

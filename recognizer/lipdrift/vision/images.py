@@ -1,6 +1,7 @@
 """Decoding a still image that may come from anyone."""
 
 import io
+import warnings
 from collections.abc import Sequence
 
 import numpy as np
@@ -17,7 +18,9 @@ def decode_image(data: bytes, max_pixels: int, formats: Sequence[str] = ("JPEG",
     """An upright BGR image. One of over `max_pixels` is refused from its header, undecoded."""
     too_large = f"over the limit of {max_pixels:,} pixels: scale it down"
     try:
-        with PIL.Image.open(io.BytesIO(data), formats=tuple(formats)) as image:
+        with warnings.catch_warnings(action="ignore", category=PIL.Image.DecompressionBombWarning):
+            image = PIL.Image.open(io.BytesIO(data), formats=tuple(formats))
+        with image:
             if image.width * image.height > max_pixels:
                 raise LipdriftError(f"a {image.width}x{image.height} image is {too_large}")
             PIL.ImageOps.exif_transpose(image, in_place=True)

@@ -13,7 +13,6 @@ import math
 from dataclasses import dataclass
 
 import cv2
-import numpy as np
 
 from lipdrift.arrays import Floats
 from lipdrift.vision import Image
@@ -53,7 +52,7 @@ class Face:
 
 
 class LipTracker:
-    """Finds the largest face and stays on it. Use one for each stream, from one thread at a time."""
+    """Finds the largest face and stays on it. One serves one stream, one thread at a time."""
 
     def __init__(self) -> None:
         self._detector = FaceDetector()

@@ -3,6 +3,7 @@
 import itertools
 import math
 import os
+import re
 import unicodedata
 from collections.abc import Iterator
 from pathlib import Path
@@ -10,11 +11,10 @@ from pathlib import Path
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import check_limit
-from lipdrift.inputs.tables import DELIMITERS, filled_rows, read_text, to_number
+from lipdrift.inputs.tables import DELIMITERS, filled_rows, read_text, to_number, top_rows
 from lipdrift.words import spell
 from lipdrift_training.datasets.rows import MAX_ROWS, Row
 
-_MOST_TITLE_ROWS = 20
 _YES = {"", "yes", "y", "true", "1"}
 _NO = {"no", "n", "false", "0"}
 
@@ -36,6 +36,8 @@ def read_manifest(manifest: Path) -> list[Row]:
             continue  # manifests that were joined end to end
         try:
             columns = _by_name(header, cells)
+            if re.search(r"[\0\n]", columns["path"] + columns["word"]):
+                raise LipdriftError("the path or word holds a line break or NUL: check its quotes")
             path, word = columns.pop("path"), spell(columns.pop("word"))
             if not (path and word):
                 raise LipdriftError(f"the {'word' if path else 'path'} is empty")
@@ -53,15 +55,14 @@ def read_manifest(manifest: Path) -> list[Row]:
 def _find_header(text: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
     """The column names and the rows below them. The delimiter is the one that shows the names."""
     for delimiter in DELIMITERS:
-        lines = filled_rows(text, delimiter)
-        for number, cells in itertools.islice(lines, _MOST_TITLE_ROWS):
+        for number, cells in top_rows(text, delimiter):
             header = [column_name(cell) for cell in cells]
             if {"path", "word"} <= set(header):
                 named = sorted(filter(None, header))
                 for name, following in itertools.pairwise(named):
                     if name == following:
                         raise LipdriftError(f"row {number}: two columns are named {name!r}")
-                return header, lines
+                return header, (row for row in filled_rows(text, delimiter) if row[0] > number)
     raise LipdriftError("no row at the top names the columns `path` and `word`: add a header")
 
 
@@ -97,8 +98,6 @@ def _yes_or_no(cell: str) -> bool:
 
 def _locate(folder: Path, path: str) -> Path:
     """The file that `path` names, though it was typed on Windows or its accents stored by macOS."""
-    if any(unicodedata.category(character) == "Cc" for character in path):
-        raise LipdriftError("the path holds a line break or control code: is a quote left open?")
     portable = path.replace("\\", "/")
     spellings = [path, portable, *(unicodedata.normalize(f, portable) for f in ("NFC", "NFD"))]
     found = (spelling for spelling in spellings if os.path.lexists(folder / spelling))

@@ -1,0 +1,51 @@
+"""Writing measurements for other programs, in forms that `read_measurements` reads back."""
+
+import io
+from pathlib import Path
+
+import numpy as np
+
+from lipdrift.atomic import write_atomically
+from lipdrift.errors import LipdriftError
+from lipdrift.inputs.limits import MAX_TEXT_BYTES, check_limit
+from lipdrift.inputs.storage import SUFFIX, save_measurements
+from lipdrift.measurements import CONTOUR_POINTS, PROFILE_LEVELS, Measurements
+
+_LONGEST_CELL = len("-0.000123456789,")
+
+
+def check_export_name(path: Path) -> None:
+    """Refuse a name whose suffix is no format that can be written."""
+    if path.suffix.lower() not in (SUFFIX, ".npy", ".csv"):
+        raise LipdriftError(f"cannot tell a format from {path}: end it in {SUFFIX}, .npy or .csv")
+
+
+def export_measurements(path: Path, measurements: Measurements) -> None:
+    """Write the format that the suffix names. In a matrix, a frame with no face is all NaN."""
+    check_export_name(path)
+    if path.suffix.lower() == SUFFIX:
+        save_measurements(path, measurements)
+        return
+    values = np.where(measurements.seen[:, None], measurements.values, np.float32("nan"))
+    content = io.BytesIO()
+    if path.suffix.lower() == ".npy":
+        np.save(content, values)
+    else:
+        check_limit(values.size * _LONGEST_CELL, MAX_TEXT_BYTES, "bytes of CSV", "write .npy")
+        np.savetxt(
+            content,
+            np.column_stack([measurements.times, values]),
+            fmt=["%.9f"] + ["%.9g"] * measurements.width,
+            delimiter=",",
+            header=",".join(["time", *_names(measurements)]),
+            comments="",
+        )
+    write_atomically(path, content.getvalue())
+
+
+def _names(measurements: Measurements) -> list[str]:
+    if measurements.kind != "lips":
+        return [f"value{index}" for index in range(measurements.width)]
+    points = range(CONTOUR_POINTS)
+    contour = [f"{axis}{point}" for point in points for axis in "xy"]
+    return contour + [f"grey{point}_{level}" for point in points for level in range(PROFILE_LEVELS)]

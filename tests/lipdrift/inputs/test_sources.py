@@ -1,0 +1,120 @@
+import shutil
+import subprocess
+import sys
+import tracemalloc
+
+import numpy as np
+import PIL.Image
+import pytest
+
+from lipdrift.errors import LipdriftError
+from lipdrift.inputs import read_measurements, sources, stream_frames
+from lipdrift.vision.mouth import measure_mouth
+
+pytestmark = pytest.mark.usefixtures("cache")
+
+
+@pytest.fixture
+def video(ffmpeg):
+    return ffmpeg("clip.mp4", "-f", "lavfi", "-i", "testsrc=size=64x48:rate=10:duration=1")
+
+
+def test_a_cached_video_under_any_name_and_a_matrix_load_no_decoder(video, tmp_path):
+    read_measurements(video, mouth_only=True)
+    np.save(tmp_path / "matrix.npy", np.ones((3, 2)))
+    script = """if True:
+        import pathlib, sys
+        from lipdrift.inputs import read_measurements, stream_frames
+        for name in sys.argv[1:]:
+            print(len(read_measurements(pathlib.Path(name), mouth_only=True)))
+            print(len(list(stream_frames(name, mouth_only=True))))
+        print(*{"cv2", "ai_edge_litert"} & set(sys.modules))
+    """
+    files = [video.rename(tmp_path / "renamed.mov"), tmp_path / "matrix.npy"]
+    output = subprocess.check_output([sys.executable, "-c", script, *files], text=True)
+    assert output.split() == ["10", "10", "3", "3"]
+
+
+def test_new_content_or_another_kind_is_measured_afresh(data, video):
+    assert len(read_measurements(video, mouth_only=True)) == 10
+    shutil.copyfile(data / "variants/15fps.mp4", video)
+    assert len(read_measurements(video, mouth_only=True)) == 45
+    assert read_measurements(video).kind == "lips"
+
+
+def test_a_damaged_entry_is_replaced(video, cache):
+    first = read_measurements(video, mouth_only=True)
+    (entry,) = cache.iterdir()
+    sound = entry.read_bytes()
+    entry.write_bytes(sound[:-9])
+    np.testing.assert_array_equal(read_measurements(video, mouth_only=True).values, first.values)
+    assert entry.stat().st_size == len(sound)
+
+
+def test_a_full_disk_costs_a_warning_and_leaves_nothing(video, cache, monkeypatch, caplog):
+    def full(_):
+        raise OSError(28, "No space left on device")
+
+    monkeypatch.setattr("os.fsync", full)
+    assert len(read_measurements(video, mouth_only=True)) == 10
+    assert "cannot cache" in caplog.text
+    assert not list(cache.iterdir())
+
+
+def test_a_stream_equals_the_whole_and_is_cached_only_when_it_ends(video, cache):
+    abandoned = stream_frames(str(video), mouth_only=True)
+    next(abandoned)
+    abandoned.close()
+    assert not cache.exists()
+    times, values = zip(*stream_frames(str(video), mouth_only=True), strict=True)
+    (entry,) = cache.iterdir()
+    entry.unlink()
+    whole = read_measurements(video, mouth_only=True)
+    np.testing.assert_array_equal(times, whole.times)
+    np.testing.assert_array_equal(values, whole.values)
+
+
+def test_a_long_stream_holds_bounded_memory_and_caches_no_part(ffmpeg, cache, monkeypatch):
+    monkeypatch.setattr(sources, "_MOST_FRAMES_HELD", 20)
+    video = ffmpeg("long.mp4", "-f", "lavfi", "-i", "testsrc=size=64x48:rate=30:duration=40")
+    frames = stream_frames(str(video), mouth_only=True)
+    size = next(frames).values.nbytes
+    tracemalloc.start()
+    count = sum(1 for _ in frames)
+    peak = tracemalloc.get_traced_memory()[1]
+    tracemalloc.stop()
+    assert count == 1199
+    assert peak < count * size / 10
+    assert not cache.exists()
+
+
+@pytest.mark.parametrize("suffix", [".png", ".PNG", ".bmp", ".pgm", ".tif"])
+def test_frames_are_read_in_counting_order_at_the_given_rate(tmp_path, suffix):
+    folder = tmp_path / "frames"
+    folder.mkdir()
+    images = np.random.default_rng(0).integers(0, 256, (12, 8, 8), np.uint8)
+    for number, image in enumerate(images, 1):
+        PIL.Image.fromarray(image).save(folder / f"shot 7-{number}{suffix}")
+    for clutter in ".DS_Store", "._shot 7-1.png", "Thumbs.db", "folder.jpg":
+        (folder / clutter).write_text("clutter")
+    for fps in 10, 20:
+        measurements = read_measurements(folder, mouth_only=True, fps=fps)
+        np.testing.assert_allclose(measurements.times, np.arange(12) / fps)
+    expected = [measure_mouth(np.dstack([image] * 3)) for image in images]
+    np.testing.assert_array_equal(measurements.values, expected)
+
+
+def test_faults_name_the_file(tmp_path):
+    with pytest.raises(LipdriftError, match=r"absent\.mp4: no such file"):
+        read_measurements(tmp_path / "absent.mp4")
+    with pytest.raises(LipdriftError, match="no numbered images"):
+        read_measurements(tmp_path)
+    (tmp_path / "1.jpg").write_text("not a picture")
+    with pytest.raises(LipdriftError, match=r"1\.jpg: the image is not"):
+        read_measurements(tmp_path)
+
+
+@pytest.mark.parametrize("fps", [0, -1, float("nan"), float("inf")])
+def test_the_rate_must_be_positive(tmp_path, fps):
+    with pytest.raises(LipdriftError, match="--fps"):
+        read_measurements(tmp_path, fps=fps)

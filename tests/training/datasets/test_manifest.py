@@ -1,0 +1,105 @@
+import unicodedata
+
+import pytest
+from hypothesis import given
+from hypothesis import strategies as st
+
+from lipdrift.errors import LipdriftError
+from lipdrift_training.datasets import read_dataset
+
+
+def read(folder, text, where=()):
+    (folder / "words.csv").write_bytes(text.encode())
+    return read_dataset(folder, where)
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        "path,word,start,end,speaker\nclips/a.mp4,yes,0.5,1.25,Ann\n",
+        "\ufeffPath; WORD ;Start;End;Speaker\r\nclips\\a.mp4; yes ;0,5;1,25;Ann\r\n",
+        'path, word, start, end, speaker\r"clips/a.mp4", "yes", "0,5", "1,25", Ann',
+        "Takes, May;;\n\nspeaker;end;start;word;path;;\n;;;;\nAnn;1.25;.5;yes;clips/a.mp4;;\n;;\n",
+        "path\tword\tstart\tend\tspeaker\n" * 2 + "clips/a.mp4\tyes\t0.5\t1.25\tAnn\n",
+    ],
+)
+def test_a_manifest_reads_alike_however_it_was_saved(tmp_path, text):
+    (row,) = read(tmp_path, text)
+    assert (row.word, row.start, row.end, row.context) == ("yes", 0.5, 1.25, True)
+    assert (row.source, row.columns) == (tmp_path / "clips/a.mp4", {"speaker": "Ann"})
+
+
+def test_words_stay_as_typed_but_for_their_unicode_spelling(tmp_path):
+    words = ["no", "null", "NA", "007", "1.0", "TRUE", "#1", "=up", "günaydın"]  # noqa: RUF001
+    typed = [*words, unicodedata.normalize("NFD", words[-1])]
+    rows = read(tmp_path, "path,word\n" + "".join(f"a.mp4,{word}\n" for word in typed))
+    assert [row.word for row in rows] == [*words, words[-1]]
+
+
+def test_a_file_is_found_under_either_unicode_spelling(tmp_path):
+    (tmp_path / unicodedata.normalize("NFD", "café.mp4")).touch()
+    (row,) = read(tmp_path, "path,word\ncafé.mp4,yes\n")
+    assert row.source.is_file()
+
+
+@pytest.mark.parametrize(
+    ("row", "cause"),
+    [
+        ("a.mp4,,,,", "the word is empty"),
+        (",yes", "the path is empty"),
+        ("a.mp4,yes,soon", "start is 'soon'"),
+        ("a.mp4,yes,-1", "start is '-1'"),
+        ("a.mp4,yes,0,nan", "end is 'nan'"),
+        ("a.mp4,yes,2,1", "end 1 is not after start 2"),
+        ("a.mp4,yes,,,maybe", "context is 'maybe'"),
+        ("a.mp4,yes,0,5,1,5", "6 cells under 5 columns"),
+        ('a.mp4,"yes\nb.mp4,no', "a quote is left open"),
+        ('a.mp4,"yes\nb.mp4,"no', ".*line break"),
+    ],
+)
+def test_a_fault_gives_file_and_row(tmp_path, row, cause):
+    with pytest.raises(LipdriftError, match=rf"words\.csv: row 4: {cause}"):
+        read(tmp_path, f"path,word,start,end,context\na.mp4,yes\n\n{row}\n")
+
+
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("file,label\na.mp4,yes\n", "`path` and `word`"),
+        ("path,word,Word\n", "two columns are named 'word'"),
+        ("path,word\n", "lists no takes"),
+        ("path,word\n" + "a,b\n" * 500_001, "rows is over the limit"),
+    ],
+    ids=["no header", "twice", "no rows", "too long"],
+)
+def test_an_unusable_manifest_is_refused(tmp_path, text, cause):
+    with pytest.raises(LipdriftError, match=cause):
+        read(tmp_path, text)
+
+
+TAKES = "path,word,Split,take\na,yes,train,1\nb,no,train,2\nc,no,test,2\nd,no,train,3\n"
+
+
+def test_a_row_must_meet_every_condition(tmp_path):
+    assert [row.path for row in read(tmp_path, TAKES, ["SPLIT=train", "take=1, 2"])] == ["a", "b"]
+    assert [row.path for row in read(tmp_path, TAKES, ["word=yes"])] == ["a"]
+
+
+@pytest.mark.parametrize(
+    ("condition", "cause"),
+    [("train", "COLUMN=VALUES"), ("spilt=train", "only .*'split'"), ("split=dev", "'test'")],
+)
+def test_a_useless_condition_says_what_there_is(tmp_path, condition, cause):
+    with pytest.raises(LipdriftError, match=cause):
+        read(tmp_path, TAKES, [condition])
+
+
+@given(st.lists(st.sampled_from([*',,,;"\n\r\t\0\\/ a1.', "a,b,", "-", "inf", "x" * 300])))
+def test_any_text_gives_sound_rows_or_one_line(tmp_path_factory, pieces):
+    refusal, rows = "", []
+    try:
+        rows = read(tmp_path_factory.mktemp("fuzz"), "path,word,start,end\n" + "".join(pieces))
+    except LipdriftError as error:
+        refusal = str(error)
+    assert rows or len(refusal.splitlines()) == 1
+    assert all(row.word and (row.end is None or row.end > (row.start or 0)) for row in rows)

@@ -1,0 +1,67 @@
+import pytest
+
+from lipdrift.errors import LipdriftError
+from lipdrift_training.datasets import read_dataset
+
+
+def lay_out(root, *paths):
+    for path in paths:
+        (root / path).parent.mkdir(parents=True, exist_ok=True)
+        (root / path).touch()
+    return root
+
+
+def test_takes_are_counted_in_order_and_clutter_is_ignored(tmp_path):
+    takes = ["007/2.MP4", "007/10.take", "lights on/a/1.jpg", "lights on/b.npy"]
+    clutter = [".DS_Store", "007/._2.MP4", "007/Thumbs.db", "007/2.jpg", "__MACOSX/007/2.MP4"]
+    rows = read_dataset(lay_out(tmp_path, *takes, *clutter, "notes.txt"))
+    assert [(row.path, row.word, row.columns) for row in rows] == [
+        ("007/2.MP4", "007", {"take": "1"}),
+        ("007/10.take", "007", {"take": "2"}),
+        ("lights on/a", "lights on", {"take": "1"}),
+        ("lights on/b.npy", "lights on", {"take": "2"}),
+    ]
+
+
+def test_a_level_above_the_words_names_speakers(tmp_path):
+    lay_out(tmp_path, "Ann/caf\u00e9/1.mp4", "Bo/cafe\u0301/x/1.png", "_background/1.mp4")
+    assert [(row.word, row.columns.get("speaker")) for row in read_dataset(tmp_path)] == [
+        ("_background", None),
+        ("café", "Ann"),
+        ("café", "Bo"),
+    ]
+
+
+def test_a_video_in_no_words_folder_is_mentioned(tmp_path, caplog):
+    assert len(read_dataset(lay_out(tmp_path, "yes/1.mp4", "stray.mp4"))) == 1
+    assert "stray.mp4" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("paths", "cause"),
+    [
+        (["yes/1.mp4", "yes/old/1.mp4"], "different depths"),
+        (["train/Ann/yes/1.mp4"], "has no place"),
+        (["1.mp4"], "no takes were found"),
+    ],
+)
+def test_an_ambiguous_layout_is_refused(tmp_path, paths, cause):
+    with pytest.raises(LipdriftError, match=cause):
+        read_dataset(lay_out(tmp_path, *paths))
+
+
+def test_an_alignment_labels_the_video_beside_it(tmp_path):
+    lay_out(tmp_path, "s1/a.mpg")
+    lines = "0 5000 sil\r\n5000 12500 bin\r\n12500 13000 sp\r\n13000\t25000 no\r\n\r\n"
+    (tmp_path / "s1/a.align").write_bytes(lines.encode())
+    for source in tmp_path, tmp_path / "s1", tmp_path / "s1/a.mpg":
+        spans = [(row.word, row.start, row.end) for row in read_dataset(source)]
+        assert spans == [("bin", 0.2, 0.5), ("no", 0.52, 1)]
+    assert read_dataset(tmp_path)[0].columns == {"speaker": "s1"}
+
+
+@pytest.mark.parametrize("line", ["0.2 0.5 bin", "500 100 bin", "100 500"])
+def test_a_faulty_alignment_gives_file_and_row(tmp_path, line):
+    (lay_out(tmp_path, "a.mpg") / "a.align").write_text(f"0 100 sil\n{line}\n")
+    with pytest.raises(LipdriftError, match=r"a\.align: row 2"):
+        read_dataset(tmp_path)
