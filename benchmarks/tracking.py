@@ -23,7 +23,7 @@ import cv2
 import numpy as np
 
 SIZE = (640, 480)
-ROUNDS = 9
+ROUNDS = 25
 
 
 def serve_as_peer(frames_file: str) -> None:

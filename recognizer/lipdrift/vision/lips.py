@@ -1,5 +1,7 @@
 """The `lips` measurements: the contour in the face's own frame, and the grey levels across it."""
 
+import math
+
 import cv2
 import numpy as np
 
@@ -15,8 +17,12 @@ _BLUR = 0.015
 _STEPS = np.linspace(-_REACH, _REACH, PROFILE_LEVELS)[:, None]
 
 _PIXEL_BLUR = 0.5  # in pixels: what the sensor and bilinear sampling have blurred already
-_NEXT = np.roll(np.arange(RING_POINTS), -1)
-_PREVIOUS = np.roll(np.arange(RING_POINTS), 1)
+
+# The direction at a point runs from the one before it to the one after. A shut mouth's inner ring
+# has no direction at its corners, so it takes that of the ring midway to the outer.
+_AROUND = np.roll(np.eye(RING_POINTS), 1, axis=1) - np.roll(np.eye(RING_POINTS), -1, axis=1)
+_TANGENTS = np.kron([[1.0, 0.0], [0.5, 0.5]], _AROUND)
+_OUTWARDS = np.array([[0.0, -1.0], [1.0, 0.0]])
 
 
 def measure_lips(
@@ -26,33 +32,36 @@ def measure_lips(
 
     `eyes` is (2, 2), the image-left eye's outer corner first. Every point is in pixels.
     """
-    size = float(np.hypot(*(eyes[1] - eyes[0])))
-    shape = (contour - origin) @ turn_along(*eyes) / size
+    left, right = eyes.tolist()
+    size = math.dist(left, right)
+    shape = (contour - origin) @ (turn_along(left, right) / size)
     levels = _sample(image, contour[:, None] + size * _STEPS * _normals(contour)[:, None], size)
     values = np.concatenate([shape.ravel(), standardise(levels).ravel()], dtype=np.float32)
-    return values, float(levels.mean()) / 255
+    return values, cv2.mean(levels)[0] / 255
 
 
 def _normals(contour: Floats) -> Floats:
     """(40, 2) outward unit normals."""
-    rings = contour.reshape(2, RING_POINTS, 2).copy()
-    # A shut mouth's inner ring has no direction at its corners. The ring midway always has.
-    rings[1] = rings.mean(axis=0)
-    along = (rings[:, _NEXT] - rings[:, _PREVIOUS]).reshape(-1, 2)
+    along = _TANGENTS @ contour
     length = np.maximum(np.hypot(along[:, :1], along[:, 1:]), 1e-9)
-    normals: Floats = along[:, ::-1] * (1, -1) / length
+    normals: Floats = along @ _OUTWARDS / length
     return normals
 
 
 def _sample(image: Image, points: Floats, size: float) -> Floats:
     """Grey levels at (rows, columns, 2) points, equally blurred on a face of any size."""
     sigma = max((_BLUR * size) ** 2 - _PIXEL_BLUR**2, 0.01) ** 0.5
-    flat, rim = points.reshape(-1, 2).T.copy(), 4 * sigma + 2
-    left, top, part = window(image, flat.min(axis=1) - rim, flat.max(axis=1) + rim)
+    places = (points - 0.5).astype(np.float32)
+    x, y, width, height = cv2.boundingRect(places.reshape(-1, 2))
+    rim = 4 * sigma + 2
+    left, top, part = window(image, (x - rim, y - rim), (x + width + rim, y + height + rim))
     grey = cv2.cvtColor(part.astype(np.float32), cv2.COLOR_BGR2GRAY)
     blurred = cv2.GaussianBlur(grey, (0, 0), sigma)
-    places = (points - (left + 0.5, top + 0.5)).astype(np.float32)
     levels = cv2.remap(
-        blurred, places[..., 0], places[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
+        blurred,
+        places[..., 0] - left,
+        places[..., 1] - top,
+        cv2.INTER_LINEAR,
+        borderMode=cv2.BORDER_REPLICATE,
     )
     return np.asarray(levels, np.float32)

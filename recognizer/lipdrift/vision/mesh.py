@@ -1,6 +1,6 @@
 """Face landmarks from MediaPipe's attention mesh.
 
-One network places 468 points on the face. A second looks again at the first one's features around
+One network places points all over the face. A second looks again at the first one's features around
 the mouth and redraws the lips. Without it the inner contour runs through the teeth and never shuts.
 """
 
@@ -9,24 +9,37 @@ import numpy as np
 
 from lipdrift.arrays import Floats
 from lipdrift.vision import Image
-from lipdrift.vision.regions import MARGIN, Region, turn_along, turned_box
+from lipdrift.vision.regions import MARGIN, Region, resample, turn_along, turned_box
 from lipdrift.vision.runtime import Model
 
+# MediaPipe's numbers for the points that are needed. _LIPS is in the lips network's order.
 # fmt: off
-_LIPS = np.array([
+_LIPS = (
     61, 146, 91, 181, 84, 17, 314, 405, 321, 375, 291, 185, 40, 39, 37, 0, 267, 269, 270, 409,
     78, 95, 88, 178, 87, 14, 317, 402, 318, 324, 308, 191, 80, 81, 82, 13, 312, 311, 310, 415,
     76, 77, 90, 180, 85, 16, 315, 404, 320, 307, 306, 184, 74, 73, 72, 11, 302, 303, 304, 408,
     62, 96, 89, 179, 86, 15, 316, 403, 319, 325, 292, 183, 42, 41, 38, 12, 268, 271, 272, 407,
-])
-CONTOUR = np.array([
+)
+_CONTOUR = (
     61, 185, 40, 39, 37, 0, 267, 269, 270, 409, 291, 375, 321, 405, 314, 17, 84, 181, 91, 146,
     78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308, 324, 318, 402, 317, 14, 87, 178, 88, 95,
-])
+)
+_OUTLINE = (
+    10, 338, 297, 332, 284, 251, 389, 356, 454, 323, 361, 288, 397, 365, 379, 378, 400, 377,
+    152, 148, 176, 149, 150, 136, 172, 58, 132, 93, 234, 127, 162, 21, 54, 103, 67, 109,
+    # What stands out past the rim when the head is turned: nose, cheeks, temples and chin.
+    4, 116, 345, 123, 352, 143, 372, 34, 264, 227, 447, 137, 366, 139, 368, 175,
+)
 # fmt: on
-EYE_CORNERS = np.array([33, 263])
-NOSE_RIDGE = np.array([168, 6, 197, 195])
-_MOUTH_CORNERS = np.array([61, 291])
+_EYE_CORNERS = (33, 263)
+_NOSE_RIDGE = (168, 6, 197, 195)
+_POINTS = _LIPS + _OUTLINE + _EYE_CORNERS + _NOSE_RIDGE
+
+# Rows of the landmarks that `FaceMesh.fit` returns.
+CONTOUR = np.array([_POINTS.index(point) for point in _CONTOUR])
+EYE_CORNERS = np.array([_POINTS.index(point) for point in _EYE_CORNERS])
+NOSE_RIDGE = np.array([_POINTS.index(point) for point in _NOSE_RIDGE])
+_LEFT_CORNER, _RIGHT_CORNER = _POINTS.index(61), _POINTS.index(291)
 
 _PIXELS = 192
 _STRIDE = 4  # pixels of the crop to a cell of the feature map
@@ -37,32 +50,27 @@ class FaceMesh:
     """Places the landmarks of the face in a region."""
 
     def __init__(self) -> None:
-        self._mesh = Model("mesh")
+        self._mesh = Model("mesh", _POINTS)
         self._lips = Model("lips")
 
     def fit(self, image: Image, region: Region) -> Floats | None:
-        """(468, 3) landmarks as x, y and depth in pixels, or None if the region holds no face."""
+        """(n, 3) landmarks as x, y and depth in pixels, or None if the region holds no face."""
         features, mesh, presence = self._mesh(region.crop(image, _PIXELS, cv2.BORDER_REPLICATE))
         if presence.item() <= 0:
             return None
         landmarks = mesh.reshape(-1, 3).astype(np.float64)
-        landmarks[_LIPS, :2] = self._redraw_lips(features, landmarks[:, :2] / _STRIDE)
+        lips = landmarks[: len(_LIPS), :2]
+        lips[:] = self._redraw_lips(features, lips / _STRIDE)
         landmarks[:, :2] = region.to_image(landmarks[:, :2], _PIXELS)
         landmarks[:, 2] *= region.side / _PIXELS
         return landmarks
 
     def _redraw_lips(self, features: Floats, points: Floats) -> Floats:
-        """The lips in pixels of the crop, given all the points in cells of the feature map."""
-        turn = turn_along(*points[_MOUTH_CORNERS])
-        centre, sides = turned_box(points[_LIPS], turn)
-        axes = turn * (MARGIN * sides / _CELLS)
-        corner = centre - axes.sum(axis=1) * _CELLS / 2
-        patch = cv2.warpAffine(
-            features,
-            np.column_stack([axes, corner + axes.sum(axis=1) / 2 - 0.5]),
-            (_CELLS, _CELLS),
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-        )
-        (lips,) = self._lips(np.asarray(patch, np.float32))
+        """The lips in pixels of the crop, given their rough points in cells of the feature map."""
+        turn = turn_along(points[_LEFT_CORNER], points[_RIGHT_CORNER])
+        centre, sides = turned_box(points, turn)
+        axes = turn * (sides * (MARGIN / _CELLS))
+        corner = centre - turn @ sides * (MARGIN / 2)
+        (lips,) = self._lips(resample(features, corner, axes, _CELLS, cv2.BORDER_CONSTANT))
         placed: Floats = lips.reshape(-1, 2) @ axes.T + _STRIDE * corner
         return placed

@@ -21,5 +21,5 @@ def measure_mouth(image: Image) -> Floats:
 
 def standardise(levels: Floats) -> Floats:
     """Grey levels at mean 0 and variance 1, which removes the light's brightness and contrast."""
-    centred: Floats = levels - levels.mean()
-    return centred / max(float(np.vdot(centred, centred) / centred.size) ** 0.5, _LEAST_SPREAD)
+    mean, spread = cv2.meanStdDev(levels)
+    return (levels - float(mean.item())) / max(float(spread.item()), _LEAST_SPREAD)

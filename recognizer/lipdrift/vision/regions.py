@@ -5,16 +5,26 @@ top-left pixel is (0.5, 0.5). OpenCV puts it at (0, 0), hence the halves whereve
 """
 
 import math
+from collections.abc import Sequence
 from dataclasses import dataclass
+from typing import Any, TypeAlias
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from lipdrift.arrays import Floats
 from lipdrift.vision import Image
 
+Point: TypeAlias = Floats | Sequence[float]
+
 MARGIN = 1.5
 """How much larger than their subject the models expect a crop to be."""
+
+# The models place landmarks differently in the dark, so a dim crop is brightened to this peak.
+_LEAST_PEAK = 0.8
+_BLACK = 8  # a peak under this grey level is only noise
+_HALF = np.array([0.5, 0.5])
 
 
 def turn_by(angle: float) -> Floats:
@@ -23,7 +33,7 @@ def turn_by(angle: float) -> Floats:
     return np.array([[cos, -sin], [sin, cos]])
 
 
-def turn_along(start: Floats, end: Floats) -> Floats:
+def turn_along(start: Point, end: Point) -> Floats:
     """The rotation that takes the x axis to the direction from `start` to `end`."""
     return turn_by(math.atan2(end[1] - start[1], end[0] - start[0]))
 
@@ -50,7 +60,7 @@ class Region:
 
     def crop(self, image: Image, pixels: int, border: int) -> Floats:
         """The region as (pixels, pixels, 3) float32 RGB in 0-1. `border` is an OpenCV mode."""
-        origin = self.to_image(np.array([0.5, 0.5]), pixels)
+        corner = self.centre - self.turn @ _HALF * self.side
         axes = self.turn * (self.side / pixels)
         # Bilinear sampling skips pixels when it shrinks by two or more, which would turn sensor
         # noise into jitter. Average them first.
@@ -61,18 +71,24 @@ class Region:
             if height and width:
                 part = part[: height * shrink, : width * shrink]
                 image = np.asarray(cv2.resize(part, (width, height), interpolation=cv2.INTER_AREA))
-                origin, axes = (origin - (left, top)) / shrink, axes / shrink
-        warped = cv2.warpAffine(
-            image,
-            np.column_stack([axes, origin - 0.5]),
-            (pixels, pixels),
-            flags=cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP,
-            borderMode=border,
-        )
-        return np.multiply(cv2.cvtColor(warped, cv2.COLOR_BGR2RGB), 1 / 255, dtype=np.float32)
+                corner, axes = (corner - (left, top)) / shrink, axes / shrink
+        warped = resample(image, corner, axes, pixels, border)
+        crop = cv2.cvtColor(warped, cv2.COLOR_BGR2RGB).astype(np.float32)
+        crop *= max(1 / 255, _LEAST_PEAK / max(int(warped.max()), _BLACK))
+        return crop
 
 
-def window(image: Image, low: Floats, high: Floats) -> tuple[int, int, Image]:
+def resample(
+    source: NDArray[Any], corner: Floats, axes: Floats, side: int, border: int
+) -> NDArray[Any]:
+    """Bilinear samples on a square grid whose cell edges are the columns of `axes`."""
+    (x, y), ((a, b), (c, d)) = corner.tolist(), axes.tolist()
+    matrix = np.array([[a, b, x + (a + b - 1) / 2], [c, d, y + (c + d - 1) / 2]])
+    flags = cv2.INTER_LINEAR | cv2.WARP_INVERSE_MAP
+    return cv2.warpAffine(source, matrix, (side, side), flags=flags, borderMode=border)
+
+
+def window(image: Image, low: Point, high: Point) -> tuple[int, int, Image]:
     """The left, top and pixels of the image between two corners: always at least one pixel."""
     height, width = image.shape[:2]
     left, top = min(max(int(low[0]), 0), width - 1), min(max(int(low[1]), 0), height - 1)

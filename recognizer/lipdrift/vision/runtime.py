@@ -12,6 +12,7 @@ from contextlib import contextmanager
 from typing import Any
 
 import flatbuffers
+import numpy as np
 from ai_edge_litert import schema_py_generated as schema
 from ai_edge_litert.interpreter import Interpreter
 
@@ -23,15 +24,19 @@ _PARTS = {
     "mesh": (MESH, "input_1", ("p_re_lu_3", "output_mesh", "conv_faceflag")),
     "lips": (MESH, "transform_tensor_bilinear_v2", ("conv_lips",)),
 }
+_PRELU = schema.BuiltinOperator.PRELU
 _loading = threading.Lock()
 
 
 class Model:
-    """One of the parts `detector`, `mesh` and `lips`, for one thread at a time."""
+    """One of the parts `detector`, `mesh` and `lips`, for one thread at a time.
 
-    def __init__(self, part: str) -> None:
+    Given `points`, the mesh computes those landmarks alone, in that order.
+    """
+
+    def __init__(self, part: str, points: tuple[int, ...] = ()) -> None:
         with _loading:
-            self._interpreter = _interpreter(_content(part))
+            self._interpreter = _interpreter(_content(part, points))
         self._input = self._interpreter.get_input_details()[0]["index"]
         self._outputs = [output["index"] for output in self._interpreter.get_output_details()]
 
@@ -49,9 +54,16 @@ def _interpreter(content: bytes) -> Any:
 
 
 @functools.cache
-def _content(part: str) -> bytes:
+def _content(part: str, points: tuple[int, ...]) -> bytes:
     file, source, outputs = _PARTS[part]
-    content = _cut((ensure_models() / file).read_bytes(), source, outputs)
+    model = schema.ModelT.InitFromPackedBuf((ensure_models() / file).read_bytes(), 0)
+    _cut(model, source, outputs)
+    _widen_slopes(model)
+    if points:
+        _keep_points(model, points)
+    builder = flatbuffers.Builder()
+    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
+    content = bytes(builder.Output())
     # LiteRT announces its first interpreter on standard error, and has no setting against it.
     with _standard_error_closed():
         _interpreter(content)
@@ -70,9 +82,8 @@ def _standard_error_closed() -> Iterator[None]:
         os.close(null)
 
 
-def _cut(content: bytes, source: str, outputs: Sequence[str]) -> bytes:
-    """The part of a model that computes the tensors `outputs` from the tensor `source`."""
-    model = schema.ModelT.InitFromPackedBuf(content, 0)
+def _cut(model: Any, source: str, outputs: Sequence[str]) -> None:
+    """Keep only what computes the tensors `outputs` from the tensor `source`."""
     graph = model.subgraphs[0]
     index = {tensor.name.decode(): number for number, tensor in enumerate(graph.tensors)}
     graph.inputs, graph.outputs = [index[source]], [index[name] for name in outputs]
@@ -89,6 +100,31 @@ def _cut(content: bytes, source: str, outputs: Sequence[str]) -> bytes:
     for operator in kept:
         operator.opcodeIndex = codes.index(operator.opcodeIndex)
 
-    builder = flatbuffers.Builder(len(content))
-    builder.Finish(model.Pack(builder), file_identifier=b"TFL3")
-    return bytes(builder.Output())
+
+def _widen_slopes(model: Any) -> None:
+    """Repeat each PReLU's slopes along a row of its input, which changes no result.
+
+    XNNPACK makes one call for each stretch that the slopes cover: a row, then, and not a pixel.
+    """
+    graph = model.subgraphs[0]
+    maker = {operator.outputs[0]: operator for operator in graph.operators}
+    for operator in graph.operators:
+        if model.operatorCodes[operator.opcodeIndex].deprecatedBuiltinCode == _PRELU:
+            image, slopes = operator.inputs
+            stored = graph.tensors[maker[slopes].inputs[0]]  # as float16, before it is converted
+            _, _, width, channels = graph.tensors[image].shape
+            buffer = model.buffers[stored.buffer]
+            buffer.data = np.tile(buffer.data, width)
+            stored.shape = graph.tensors[slopes].shape = [1, width, channels]
+
+
+def _keep_points(model: Any, points: Sequence[int]) -> None:
+    """Drop the other landmarks from the mesh's last layer, which holds most of its weights."""
+    tensors = {tensor.name.decode(): tensor for tensor in model.subgraphs[0].tensors}
+    rows = 3 * len(points)
+    for name in "output_mesh/Kernel", "output_mesh/Bias":
+        stored, converted = tensors[name], tensors[f"{name}_dequantize"]
+        buffer = model.buffers[stored.buffer]
+        buffer.data = buffer.data.reshape(stored.shape[0] // 3, -1)[list(points)].ravel()
+        stored.shape = converted.shape = [rows, *stored.shape[1:]]
+    tensors["output_mesh"].shape = [1, 1, 1, rows]

@@ -102,17 +102,22 @@ def _region_of(landmarks: Floats) -> Region:
     The mesh is sensitive to its crop. MediaPipe always takes the box upright, so a tilted head
     gets another crop and another contour. Here the box is upright only for a head that nearly is.
     """
-    across, down, _ = landmarks[EYE_CORNERS[1]] - landmarks[EYE_CORNERS[0]]
+    across, down, _ = _between_eyes(landmarks)
     tilt = math.atan2(down, across)
     beyond_upright = tilt - min(max(tilt, -_UPRIGHT), _UPRIGHT)
     centre, sides = turned_box(landmarks[:, :2], turn_by(beyond_upright))
     return Region(centre, MARGIN * float(sides.max()), turn_by(tilt))
 
 
+def _between_eyes(landmarks: Floats) -> list[float]:
+    step: list[float] = (landmarks[EYE_CORNERS[1]] - landmarks[EYE_CORNERS[0]]).tolist()
+    return step
+
+
 def _measure(image: Image, landmarks: Floats) -> Face:
-    contour, eyes = landmarks[CONTOUR, :2], landmarks[EYE_CORNERS]
-    origin = landmarks[NOSE_RIDGE, :2].mean(axis=0)
-    values, brightness = measure_lips(image, contour, eyes[:, :2], origin)
-    across, down, deep = eyes[1] - eyes[0]
+    points = landmarks[:, :2]
+    contour, origin = points[CONTOUR], points[NOSE_RIDGE].sum(axis=0) / len(NOSE_RIDGE)
+    values, brightness = measure_lips(image, contour, points[EYE_CORNERS], origin)
+    across, down, deep = _between_eyes(landmarks)
     size = math.hypot(across, down)
     return Face(contour, values, size, brightness, math.degrees(math.atan2(deep, size)))
