@@ -60,7 +60,7 @@ class Perceptron:
         """The hidden outputs that follow (..., inputs) and the previous (..., hidden)."""
         drive = inputs @ self.input_weights + self.hidden_bias
         if self.recurrent_weights is not None:
-            drive += hidden @ self.recurrent_weights
+            drive = drive + hidden @ self.recurrent_weights
         return np.asarray(np.tanh(drive))
 
     def output(self, hidden: Floats) -> Floats:
