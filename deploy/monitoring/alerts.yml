@@ -11,7 +11,7 @@ groups:
       # A client's mistakes and a draining replica's Unavailable are not the server's faults.
       - alert: LipdriftCallsFailing
         expr: |
-          sum(rate(grpc_server_handled_total{job="lipdrift", grpc_code=~"Unknown|Internal|DataLoss"}[5m]))
+          sum(rate(grpc_server_handled_total{job="lipdrift", grpc_code=~"Internal|DataLoss"}[5m]))
             / sum(rate(grpc_server_handled_total{job="lipdrift"}[5m])) > 0.01
         for: 5m
         labels: {severity: critical}

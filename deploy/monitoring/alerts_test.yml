@@ -26,7 +26,7 @@ tests:
         values: 0+50x60
       - series: grpc_server_handled_total{job="lipdrift", grpc_code="Unavailable"}
         values: 0+50x60
-      - series: grpc_server_handled_total{job="lipdrift", grpc_code="Unknown"}
+      - series: grpc_server_handled_total{job="lipdrift", grpc_code="Internal"}
         values: 0x30 10+10x30
     alert_rule_test:
       - {alertname: LipdriftCallsFailing, eval_time: 30m, exp_alerts: []}

@@ -65,7 +65,7 @@ async def handling(context: Context, tokens: Tokens, metrics: MethodMetrics) -> 
         code, details = status_of(error), _shorten(str(error))
     except Exception:
         logger.exception("call failed", extra={"method": metrics.method})
-        code, details = grpc.StatusCode.UNKNOWN, "the server failed: see its log"
+        code, details = grpc.StatusCode.INTERNAL, "the server failed: see its log"
     finally:
         seconds = time.monotonic() - began
         metrics.count_handled(code, seconds)

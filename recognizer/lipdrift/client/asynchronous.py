@@ -85,7 +85,7 @@ class AsyncClient:
             while True:
                 resumption.begin_call()
                 call = self._stub.StreamingRecognize(metadata=metadata(self._security))
-                writer = asyncio.create_task(source.write_to(call))
+                writer = source.start_writing(call)
                 try:
                     async for response in call:
                         for event in resumption.receive(response):
@@ -119,8 +119,19 @@ class _Source:
         self._wanted, self._delivered = asyncio.Event(), asyncio.Event()
         self._reader = asyncio.create_task(self._read(frames))
 
-    async def write_to(self, call: _Call) -> None:
+    def start_writing(self, call: _Call) -> asyncio.Task[None]:
         """Send the outbox as it fills. The call's reader reports whatever breaks the call."""
+        writer = asyncio.create_task(self._write(call))
+        # A write that failed as the call ended would replace the server's status with INTERNAL:
+        # https://github.com/grpc/grpc/issues/36066
+        call.add_done_callback(lambda _: writer.cancel())
+        return writer
+
+    async def stop(self) -> None:
+        """Read no more."""
+        await _cancel(self._reader)
+
+    async def _write(self, call: _Call) -> None:
         outbox = self._resumption.outbox
         with contextlib.suppress(grpc.RpcError, asyncio.InvalidStateError):
             while outbox or not self._reader.done():
@@ -134,10 +145,6 @@ class _Source:
                 call.cancel()
             else:
                 await call.done_writing()
-
-    async def stop(self) -> None:
-        """Read no more."""
-        await _cancel(self._reader)
 
     async def _read(self, frames: Iterable[Frame] | AsyncIterable[Frame]) -> None:
         try:

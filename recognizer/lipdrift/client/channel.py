@@ -1,29 +1,12 @@
 """The settings of a client's connection."""
 
-import json
-
 GET_BANK_TIMEOUT = 60.0
 
-_SERVICE_CONFIG = {
-    # Spreads streams over every address that the name resolves to, as for a headless Service.
-    "loadBalancingConfig": [{"round_robin": {}}],
-    # Passes over a replica that is shutting down, yet reports an absent server within 2 s.
-    "methodConfig": [
-        {
-            "name": [{"service": "lipdrift.v1.Recognizer"}],
-            "retryPolicy": {
-                "maxAttempts": 5,
-                "initialBackoff": "0.1s",
-                "maxBackoff": "1s",
-                "backoffMultiplier": 2,
-                "retryableStatusCodes": ["UNAVAILABLE"],
-            },
-        }
-    ],
-}
-
 CHANNEL_OPTIONS = (
-    ("grpc.service_config", json.dumps(_SERVICE_CONFIG)),
+    # Spreads streams over every address that the name resolves to, as for a headless Service.
+    ("grpc.lb_policy_name", "round_robin"),
+    # Streams resume by themselves. gRPC's replay of a broken stream can abort the process.
+    ("grpc.enable_retries", 0),
     # Notices a server that vanished. Servers allow a ping every 5 s.
     ("grpc.keepalive_time_ms", 10_000),
     ("grpc.keepalive_timeout_ms", 10_000),

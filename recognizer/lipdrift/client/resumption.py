@@ -24,10 +24,17 @@ from lipdrift.v1 import recognizer_pb2 as pb
 PATIENCE: Seconds = 30.0
 """How long a stream tries to resume before it gives up."""
 
+# Long enough to pass over a replica that is shutting down, yet an absent server is soon reported.
+_FIRST_PATIENCE: Seconds = 1.2
 _LONGEST_PAUSE: Seconds = 1.0
 
-# A proxy reports the death of the replica behind it as INTERNAL or CANCELLED.
-_BROKEN = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.INTERNAL, grpc.StatusCode.CANCELLED)
+# Through a proxy, the death of a replica can arrive as any of these.
+_BROKEN = (
+    grpc.StatusCode.UNAVAILABLE,
+    grpc.StatusCode.INTERNAL,
+    grpc.StatusCode.UNKNOWN,
+    grpc.StatusCode.CANCELLED,
+)
 
 
 class Resumption:
@@ -64,6 +71,8 @@ class Resumption:
 
     def receive(self, response: pb.StreamingRecognizeResponse) -> list[Result | Activity]:
         """Note a response's checkpoint, and return what it holds that is new to the caller."""
+        if not self._ever_accepted:
+            self._broken_since = None
         self._ever_accepted = self._accepted = True
         if response.HasField("checkpoint"):
             self._checkpoint = response.checkpoint.state
@@ -91,9 +100,10 @@ class Resumption:
         if self._broken_since is None:
             self._broken_since = time.monotonic()
         waited = time.monotonic() - self._broken_since
-        if self._ever_accepted and (code in _BROKEN or replica_is_full) and waited < PATIENCE:
+        patience = PATIENCE if self._ever_accepted else _FIRST_PATIENCE
+        if (code in _BROKEN or (replica_is_full and self._ever_accepted)) and waited < patience:
             # At random, so that the streams of one replica do not all return at once.
-            return min(0.05 + waited, _LONGEST_PAUSE) * random.uniform(0.5, 1.0)
+            return min(0.05 + waited / 2, _LONGEST_PAUSE) * random.uniform(0.5, 1.0)
         raise explain(error, self._address) from None
 
     def _forget_before(self, moment: Seconds) -> None:
