@@ -8,6 +8,7 @@ MAX_FRAMES = 500_000
 MAX_WIDTH = 4096
 MAX_ARRAY_BYTES = 1_000_000_000
 MAX_TEXT_BYTES = 64_000_000
+MAX_ROW_CHARACTERS = 2_000_000
 MAX_MAGNITUDE = 1e15  # so that squares of values, and their sums, stay finite in float32
 
 

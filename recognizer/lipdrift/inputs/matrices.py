@@ -3,6 +3,7 @@
 A row that is wholly NaN is a frame in which no face was seen.
 """
 
+import re
 import warnings
 from collections.abc import Sequence
 from pathlib import Path
@@ -21,6 +22,8 @@ from lipdrift.inputs.limits import (
 from lipdrift.inputs.tables import DELIMITERS, filled_rows, read_text, to_number, top_rows
 from lipdrift.measurements import Measurements
 
+_TIME = re.compile(r"time(stamp)?(\b|_)", re.IGNORECASE)
+_SECONDS = re.compile(r"time(_s| ?\(s\)| ?\[s\])?")
 _COUNTERS = {"", "frame", "index"}
 
 
@@ -55,7 +58,9 @@ def read_csv(path: Path, fps: float) -> Measurements:
     times: Floats = np.arange(len(table)) / fps
     kept = []
     for index, column in enumerate(table.T):
-        if names.get(index) == "time":
+        if _TIME.match(name := names.get(index, "")):
+            if not _SECONDS.fullmatch(name):
+                raise LipdriftError(f"is column {name!r} in seconds? Name it `time`, or remove it")
             times = _times(column, numbers)
         elif not (np.isnan(column).all() or _counts_frames(names.get(index), index, column)):
             kept.append(index)
@@ -75,7 +80,7 @@ def _delimiter(text: str) -> str:
 
 
 def _parse(text: str, delimiter: str) -> tuple[list[str], list[int], Floats]:
-    """The last row above the numbers, their rows' numbers, and a table with NaN for the rest."""
+    """The header, each row's number, and a table that holds NaN wherever there is no number."""
     header: list[str] = []
     numbers: list[int] = []
     rows: list[Floats] = []
@@ -87,7 +92,8 @@ def _parse(text: str, delimiter: str) -> tuple[list[str], list[int], Floats]:
         _check_size(len(rows) + 1, width)
         values = [to_number(cell) for cell in cells]
         if not rows and (all(value is None for value in values) or _numbers_columns(cells, text)):
-            header = cells
+            if not any(_TIME.match(name) for name in header):  # else this is a row of units
+                header = cells
         elif cells != header:
             for index, (cell, value) in enumerate(zip(cells, values, strict=True)):
                 if value is None and cell:

@@ -8,13 +8,12 @@ from contextlib import suppress
 from pathlib import Path
 
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs.limits import MAX_TEXT_BYTES, check_limit
+from lipdrift.inputs.limits import MAX_ROW_CHARACTERS, MAX_TEXT_BYTES, check_limit
 
 DELIMITERS = "\t;,"
 """The comma is last because beside either of the others it is a decimal comma."""
 
 _TOP_ROWS = 50
-_TOP_CHARACTERS = 500_000
 
 
 def read_text(path: Path) -> str:
@@ -26,13 +25,28 @@ def read_text(path: Path) -> str:
         raise LipdriftError("the file is not UTF-8 text: save it as UTF-8 (CSV UTF-8)") from error
 
 
+def numbered_lines(path: Path, most: int) -> list[tuple[int, str]]:
+    """The lines of a file that are not blank, trimmed, each with its number."""
+    text = read_text(path)
+    check_limit(text.count("\n"), most, "rows", "split the file")
+    lines = [
+        (number, line) for number, line in enumerate(map(str.strip, text.split("\n")), 1) if line
+    ]
+    for number, line in lines:
+        check_limit(len(line), MAX_ROW_CHARACTERS, f"characters in row {number}", "shorten it")
+    return lines
+
+
 def filled_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
     """Each row that is not empty: its number as a spreadsheet shows it, and its trimmed cells."""
-    number, exhausted = 0, False
+    number, length, exhausted = 0, 0, False
 
     def lines() -> Iterator[str]:
-        nonlocal exhausted
-        yield from io.StringIO(text)
+        nonlocal length, exhausted
+        for line in io.StringIO(text):
+            length += len(line)
+            check_limit(length, MAX_ROW_CHARACTERS, f"characters in row {number + 1}", "shorten it")
+            yield line
         exhausted = True
 
     try:
@@ -41,7 +55,7 @@ def filled_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         ):
             if exhausted:  # only an open quote keeps the reader asking past a row's last line
                 raise LipdriftError(f"row {number}: a quote is left open")
-            cells = [cell.strip() for cell in row]
+            length, cells = 0, [cell.strip() for cell in row]
             if any(cells):
                 yield number, cells
     except csv.Error as error:
@@ -52,7 +66,7 @@ def top_rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     """The first few of `filled_rows`, as far as they parse, to judge a delimiter by."""
     rows = []
     with suppress(LipdriftError):
-        for row in itertools.islice(filled_rows(text[:_TOP_CHARACTERS], delimiter), _TOP_ROWS):
+        for row in itertools.islice(filled_rows(text[:MAX_ROW_CHARACTERS], delimiter), _TOP_ROWS):
             rows.append(row)
     return rows
 

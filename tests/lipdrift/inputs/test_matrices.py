@@ -39,6 +39,7 @@ def npy(array):
         ",0,1\n0,1.5,-2\n1,0.25,4\n",
         "0,1\n1.5,-2\n0.25,4\n",
         "Frame,a,b\n7,1.5,-2\nFrame,a,b\n8,0.25,4\n",
+        "Time (s),a,b\ns,mm,mm\n3.0,1.5,-2\n3.1,0.25,4\n",
         "a,b,TIME\n1.5,-2,3.0\n0.25,4,3.1\n",
     ],
 )
@@ -59,6 +60,7 @@ def test_a_table_reads_alike_however_it_was_saved(tmp_path, text):
         ("1.234;2\n0,5;4\n", "one decimal mark"),
         ("width\n1,5\n0,25\n", "row 2 may be two numbers or one"),
         ("time,a\n0.1,1\n0.1,2\n", "row 3: time must"),
+        ("time_ms,a\n0,1.5\n40,2\n", "'time_ms' in seconds"),
         ("a,b\n", "no rows of numbers"),
         ("1,2".encode("utf-16"), "save it as UTF-8"),
         ("1," * 5000, "values a frame is over the limit"),

@@ -48,7 +48,7 @@ def tilted(image):
     "change",
     [
         tilted,
-        lambda image: image // 3,
+        lambda image: image // 6,
         lambda image: cv2.resize(image, None, fx=4, fy=4, interpolation=cv2.INTER_CUBIC),
         lambda image: np.pad(image, ((700, 92), (1400, 160), (0, 0))),
     ],

@@ -37,6 +37,14 @@ def test_each_row_gives_a_take_or_its_reason(rows, jobs):
         assert cause in unreadable.reason
 
 
+def test_only_background_may_be_very_long(tmp_path):
+    np.save(tmp_path / "a.npy", np.ones(3001))
+    (tmp_path / "words.csv").write_text("path,word,end\na.npy,yes\na.npy,yes,1\na.npy,_background")
+    whole, span, background = load_takes(read_dataset(tmp_path))
+    assert "3,001 frames is over the limit" in whole.reason
+    assert (span.word, background.word) == ("yes", "_background")
+
+
 def test_progress_counts_each_file_once(rows):
     calls = []
     load_takes(rows, progress=lambda *counts: calls.append(counts))

@@ -69,15 +69,17 @@ def test_a_fault_gives_file_and_row(tmp_path, row, cause):
         ("path,word,Word\n", "two columns are named 'word'"),
         ("path,word\n", "lists no takes"),
         ("path,word\n" + "a,b\n" * 500_001, "rows is over the limit"),
+        ("path,word\n" + "a," * 1_000_001, "characters in row 2 is over the limit"),
+        ("path,word" + "," * 10_000 + "\na,b" * 1000, "cells is over the limit"),
     ],
-    ids=["no header", "twice", "no rows", "too long"],
+    ids=["no header", "twice", "no rows", "too long", "too wide", "too sparse"],
 )
 def test_an_unusable_manifest_is_refused(tmp_path, text, cause):
     with pytest.raises(LipdriftError, match=cause):
         read(tmp_path, text)
 
 
-TAKES = "path,word,Split,take\na,yes,train,1\nb,no,train,2\nc,no,test,2\nd,no,train,3\n"
+TAKES = "path,word,Split,take\na,yes,train,1\nb,no,Train,2\nc,no,test,2\nd,no,train,3\n"
 
 
 def test_a_row_must_meet_every_condition(tmp_path):

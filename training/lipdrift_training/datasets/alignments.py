@@ -6,9 +6,9 @@ from pathlib import Path
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.sources import naming
-from lipdrift.inputs.tables import read_text
+from lipdrift.inputs.tables import numbered_lines
 from lipdrift.words import spell
-from lipdrift_training.datasets.rows import Row
+from lipdrift_training.datasets.rows import MAX_ROWS, Row
 
 _TICKS_A_SECOND = 25_000
 _PAUSES = {"sil", "sp"}
@@ -26,9 +26,9 @@ def read_alignment(recording: Path, path: str, columns: Mapping[str, str]) -> li
     name = Path(path).with_suffix(".align").as_posix()
     rows = []
     with naming(name):
-        for number, line in enumerate(read_text(recording.with_suffix(".align")).split("\n"), 1):
+        for number, line in numbered_lines(recording.with_suffix(".align"), MAX_ROWS):
             match = _LINE.fullmatch(spell(line))
-            if not spell(line) or (match and match[3] in _PAUSES):
+            if match and match[3] in _PAUSES:
                 continue
             if not match or int(match[1]) >= int(match[2]):
                 raise LipdriftError(f"row {number}: write start, end and word: 17750 22500 bin")

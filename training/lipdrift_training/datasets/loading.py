@@ -13,7 +13,8 @@ from lipdrift.inputs import read_measurements
 from lipdrift.inputs.sources import check_fps
 from lipdrift.measurements import DEFAULT_FPS, Measurements
 from lipdrift.vision.models import ModelsError
-from lipdrift_training.datasets.rows import Row
+from lipdrift.words import BACKGROUND
+from lipdrift_training.datasets.rows import MAX_TAKE_FRAMES, Row
 from lipdrift_training.takes import Take
 
 _OVERHANG: Seconds = 0.1  # labels made from the sound may outlast the picture by this much
@@ -80,7 +81,7 @@ def _take(row: Row, recording: Measurements | str) -> Take | Unreadable:
 
 
 def _span_fault(row: Row, recording: Measurements) -> str:
-    """Why the row's span holds nothing to read, or an empty string."""
+    """Why the row's span cannot be a take, or an empty string."""
     last = float(recording.times[-1])
     step = last / max(len(recording) - 1, 1)
     length = last + step
@@ -90,8 +91,13 @@ def _span_fault(row: Row, recording: Measurements) -> str:
             f"the span from {start:g} s to {end:g} s lies outside the recording's {length:g} s: "
             "check the times, and --fps for input without timestamps"
         )
-    # A word may be shorter than a frame, so the frames on either side count.
     first, stop = np.searchsorted(recording.times, [start, end])
+    if stop - first > MAX_TAKE_FRAMES and row.word != BACKGROUND:
+        return (
+            f"a take of {stop - first:,} frames is over the limit of {MAX_TAKE_FRAMES:,}: "
+            "give the word's start and end in a manifest"
+        )
+    # A word may be shorter than a frame, so the frames on either side count.
     if not recording.seen[max(first - 1, 0) : stop + 1].any():
         return f"no face was found from {start:g} s to {end:g} s"
     return ""

@@ -13,7 +13,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import check_limit
 from lipdrift.inputs.tables import DELIMITERS, filled_rows, read_text, to_number, top_rows
 from lipdrift.words import spell
-from lipdrift_training.datasets.rows import MAX_ROWS, Row
+from lipdrift_training.datasets.rows import MAX_CELLS, MAX_ROWS, Row
 
 _YES = {"", "yes", "y", "true", "1"}
 _NO = {"no", "n", "false", "0"}
@@ -27,12 +27,14 @@ def column_name(text: str) -> str:
 def read_manifest(manifest: Path) -> list[Row]:
     """The rows of a manifest. A fault is reported with its row's number."""
     text = read_text(manifest)
-    check_limit(text.count("\n") - 1, MAX_ROWS, "rows", "split the manifest")
     header, lines = _find_header(text)
+    count = text.count("\n")
+    check_limit(count, MAX_ROWS, "rows", "split the manifest")
+    check_limit(count * len(header), MAX_CELLS, "cells", "remove unused columns")
     files: dict[str, Path] = {}
     rows = []
     for number, cells in lines:
-        if [column_name(cell) for cell in cells] == header:
+        if column_name(cells[0]) == header[0] and list(map(column_name, cells)) == header:
             continue  # manifests that were joined end to end
         try:
             columns = _by_name(header, cells)

@@ -58,8 +58,10 @@ def _select(rows: list[Row], condition: str) -> list[Row]:
     tables = [{"path": row.path, "word": row.word, **row.columns} for row in rows]
     if not any(name in table for table in tables):
         raise LipdriftError(f"--where: no column is named {name!r}, only {_some(list(tables[0]))}")
-    wanted = {spell(value) for value in [listed, *listed.split(",")]}
-    cells = [spell(table.get(name, "")) for table in tables]
+    # "A" and "a" may be two words, but "Train" and "train" are one split.
+    compare = spell if name in ("word", "path") else column_name
+    wanted = {compare(value) for value in [listed, *listed.split(",")]}
+    cells = [compare(table.get(name, "")) for table in tables]
     if wanted.isdisjoint(cells):
         raise LipdriftError(f"--where {condition!r} leaves no row: {name} is {_some(cells)}")
     return [row for row, cell in zip(rows, cells, strict=True) if cell in wanted]

@@ -7,6 +7,8 @@ from pathlib import Path
 from lipdrift.arrays import Floats, Seconds
 
 MAX_ROWS = 500_000
+MAX_CELLS = 10_000_000
+MAX_TAKE_FRAMES = 3000
 
 
 @dataclass(frozen=True)

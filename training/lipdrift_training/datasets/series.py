@@ -7,21 +7,15 @@ import numpy as np
 
 from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs.limits import MAX_FRAMES, MAX_MAGNITUDE, MAX_WIDTH, check_limit
-from lipdrift.inputs.tables import read_text
+from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH, check_limit
+from lipdrift.inputs.tables import numbered_lines
 from lipdrift.words import spell
 from lipdrift_training.datasets.rows import MAX_ROWS, Row
 
 
 def read_series(file: Path) -> list[Row]:
     """The takes of a `.ts` file, each named `file:line`."""
-    text = read_text(file)
-    check_limit(text.count("\n"), MAX_ROWS, "rows", "split the file")
-    lines = [
-        (number, line)
-        for number, line in enumerate(map(str.strip, text.split("\n")), 1)
-        if line and not line.startswith(("#", "%"))
-    ]
+    lines = [line for line in numbered_lines(file, MAX_ROWS) if line[1][0] not in "#%"]
     start = next((i for i, (_, line) in enumerate(lines) if line.lower() == "@data"), None)
     if start is None:
         raise LipdriftError("there is no @data line, so this is not a .ts data set")
@@ -45,7 +39,7 @@ def read_series(file: Path) -> list[Row]:
 
 
 def _declared_labels(header: list[str]) -> set[str]:
-    tags = {words[0]: words[1:] for line in header if (words := spell(line).casefold().split())}
+    tags = {words[0]: words[1:] for words in (spell(line).casefold().split() for line in header)}
     if tags.get("@timestamps") == ["true"]:
         raise LipdriftError("@timeStamps true is not supported: resample the series evenly")
     if tags.get("@classlabel", [])[:1] != ["true"]:
@@ -58,7 +52,6 @@ def _values(series: str) -> Floats:
     check_limit(series.count(":") + 1, MAX_WIDTH, "dimensions", "reduce them")
     dimensions = []
     for dimension in series.replace("?", "nan").split(":"):
-        check_limit(dimension.count(",") + 1, MAX_FRAMES, "frames", "cut the series")
         try:
             values = [float(cell) for cell in dimension.split(",")]
         except ValueError as error:
