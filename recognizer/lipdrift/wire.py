@@ -1,6 +1,6 @@
 """Conversions between the library's values and the messages of `lipdrift.v1`.
 
-Each `*_message` function has an inverse named `read_*`. Client and server share both.
+A `*_message` function makes a message, and a `read_*` function reads one.
 """
 
 from dataclasses import dataclass
@@ -88,6 +88,7 @@ def config_message(bank: str, options: StreamOptions, checkpoint: bytes) -> pb.S
             grammar=options.grammar,
             priors=options.priors,
             max_alternatives=options.max_alternatives,
+            span=options.span and pb.Span(start=options.span[0], end=options.span[1]),
         ),
         single=options.single,
         interim_results=options.interim,
@@ -107,6 +108,7 @@ def read_options(streaming: pb.StreamingConfig) -> StreamOptions:
         max_alternatives=config.max_alternatives
         if config.HasField("max_alternatives")
         else StreamOptions.max_alternatives,
+        span=(config.span.start, config.span.end) if config.HasField("span") else None,
     )
 
 

@@ -38,6 +38,11 @@ class Seat:
         if self._leaving and not in_word:
             raise _shutting_down()
 
+    def word_ended(self) -> None:
+        """Note that a final was sent. A speaker who never rests can leave only here."""
+        if self._leaving:
+            raise _shutting_down()
+
     def leave_after_word(self) -> None:
         """End the stream now if it is at rest, and otherwise after its word."""
         self._leaving = True

@@ -33,7 +33,7 @@ class Call:
 
     def parse(self, kind: type[Request], data: bytes) -> Request:
         """Count a request and decode it."""
-        self._metrics.received.inc()
+        self._metrics.received += 1
         try:
             return kind.FromString(data)
         except DecodeError:

@@ -1,9 +1,14 @@
 """What a server tells Prometheus. No label takes its value from a client."""
 
-from collections.abc import Callable, Collection
+import bisect
+import itertools
+import math
+from collections.abc import Callable, Collection, Iterator
 
 import grpc
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
+from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
+from prometheus_client.utils import floatToGoString
 
 from lipdrift.arrays import Seconds
 from lipdrift.bank import Bank
@@ -25,13 +30,17 @@ _CONFIDENCE_BUCKETS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 
 
 
 class MethodMetrics:
-    """The `grpc_server_*` series of one method."""
+    """The `grpc_server_*` series of one method.
+
+    Attributes:
+        received: The number of requests so far.
+    """
 
     def __init__(self, method: str, counters: dict[str, Counter], handling: Histogram) -> None:
-        labels = (_METHOD_TYPES[method], SERVICE, method)
+        self.labels = labels = (_METHOD_TYPES[method], SERVICE, method)
         self.method = method
         self.started = counters["started"].labels(*labels)
-        self.received = counters["msg_received"].labels(*labels)
+        self.received = 0
         self.sent = counters["msg_sent"].labels(*labels)
         # Every status starts at zero, or `rate` would miss its first call.
         self._handled = {code: counters["handled"].labels(*labels, _CODES[code]) for code in _CODES}
@@ -44,7 +53,11 @@ class MethodMetrics:
 
 
 class Metrics:
-    """The metrics of one server, in a registry of their own."""
+    """The metrics of one server, in a registry of their own.
+
+    What changes with every frame is counted in plain numbers, which only the event loop writes.
+    The library's locked counters would cost as much as scoring the frame does.
+    """
 
     def __init__(self, active_streams: Callable[[], int], max_streams: int) -> None:
         self.registry = CollectorRegistry()
@@ -55,7 +68,6 @@ class Metrics:
             for name, meaning, *more_labels in (
                 ("started", "Calls started."),
                 ("handled", "Calls ended, by status.", "grpc_code"),
-                ("msg_received", "Requests received."),
                 ("msg_sent", "Responses sent."),
             )
         }
@@ -68,10 +80,8 @@ class Metrics:
             active_streams
         )
         self._gauge("lipdrift_max_streams", "The limit on active streams.").set(max_streams)
-        self._frames = self._counter("lipdrift_frames", "Frames scored.")
-        self._scoring = self._histogram(
-            "lipdrift_scoring_seconds", "Time to score one frame.", _SCORING_BUCKETS
-        )
+        self._frames_by_bucket = [0] * (len(_SCORING_BUCKETS) + 1)
+        self._scoring_seconds = 0.0
         self._results = self._counter("lipdrift_results", "Final results.", "outcome")
         self._confidence = self._histogram(
             "lipdrift_confidence", "Confidence of final results.", _CONFIDENCE_BUCKETS
@@ -87,11 +97,30 @@ class Metrics:
             self._results.labels(outcome)
         for outcome in ("loaded", "failed"):
             self.bank_loads.labels(outcome)
+        self.registry.register(self)
+
+    def collect(self) -> Iterator[Metric]:
+        """The series that are counted in plain numbers."""
+        received = CounterMetricFamily(
+            "grpc_server_msg_received", "Requests received.", labels=_METHOD_LABELS
+        )
+        for method in self.methods.values():
+            received.add_metric(method.labels, method.received)
+        yield received
+        frames = list(itertools.accumulate(self._frames_by_bucket))
+        bounds = map(floatToGoString, (*_SCORING_BUCKETS, math.inf))
+        yield CounterMetricFamily("lipdrift_frames", "Frames scored.", frames[-1])
+        yield HistogramMetricFamily(
+            "lipdrift_scoring_seconds",
+            "Time to score one frame.",
+            list(zip(bounds, frames, strict=True)),
+            self._scoring_seconds,
+        )
 
     def frame_scored(self, seconds: Seconds) -> None:
         """Count a frame and the time that it took."""
-        self._frames.inc()
-        self._scoring.observe(seconds)
+        self._frames_by_bucket[bisect.bisect_left(_SCORING_BUCKETS, seconds)] += 1
+        self._scoring_seconds += seconds
 
     def count_final(self, result: Result) -> None:
         """Count a final result."""

@@ -9,6 +9,7 @@ from datetime import UTC, datetime
 
 from prometheus_client import disable_created_metrics
 
+from lipdrift_server.gathering import GatheringSelector
 from lipdrift_server.server import Server
 from lipdrift_server.settings import ServerSettings
 
@@ -38,16 +39,19 @@ def run(settings: ServerSettings, log_level: str) -> None:
     logging.getLogger("lipdrift_server").setLevel(log_level.upper())
     logging.captureWarnings(True)
     disable_created_metrics()  # type: ignore[no-untyped-call]
-    asyncio.run(_serve(settings))
+    server = Server(settings)
+    selector = GatheringSelector(lambda: server.active_streams)
+    with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(selector)) as runner:
+        runner.run(_serve(server))
 
 
-async def _serve(settings: ServerSettings) -> None:
+async def _serve(server: Server) -> None:
     loop = asyncio.get_running_loop()
     signals: asyncio.Queue[int] = asyncio.Queue()
     hangup = getattr(signal, "SIGHUP", None)  # Windows has none
     for number in filter(None, (signal.SIGTERM, signal.SIGINT, hangup)):
         signal.signal(number, lambda got, _: loop.call_soon_threadsafe(signals.put_nowait, got))
-    async with Server(settings) as server:
+    async with server:
         # A full collection would walk the compiler's objects and stall every stream meanwhile.
         gc.freeze()
         while await signals.get() == hangup:

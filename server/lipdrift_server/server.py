@@ -78,9 +78,14 @@ class Server:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        logger.info("draining", extra={"streams": len(self._admission)})
+        logger.info("draining", extra={"streams": self.active_streams})
         await self._running.aclose()
         logger.info("stopped")
+
+    @property
+    def active_streams(self) -> int:
+        """The number of streams and takes in progress."""
+        return len(self._admission)
 
     async def reload(self) -> None:
         """Read the bank and token files now. A bad file is logged, and the old one serves on."""

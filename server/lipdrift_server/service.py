@@ -75,6 +75,8 @@ class Service:
     async def _recognize(self, data: bytes, context: Context) -> bytes:
         async with self._call("Recognize", context) as call, self._admission.seat() as seat:
             request = call.parse(pb.RecognizeRequest, data)
+            if not request.frames:
+                raise LipdriftError("the take holds no frames")
             results: list[Result] = []
 
             async def report(events: list[Event]) -> None:

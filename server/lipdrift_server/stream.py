@@ -73,8 +73,8 @@ class Stream(contextlib.ExitStack):
             except LipdriftError as error:
                 message = f"frame {self._frames} (at {frame.time:g} s): {error}"
                 raise Refusal(status_of(error), message) from None
-            if events:
-                await self._emit(events)
+            if events and await self._emit(events):
+                self._seat.word_ended()
             self._seat.progress(self._in_word)
 
     async def finish(self) -> None:
@@ -99,14 +99,13 @@ class Stream(contextlib.ExitStack):
         self._frames += 1
         return events
 
-    async def _emit(self, events: list[Event]) -> None:
+    async def _emit(self, events: list[Event]) -> bool:
+        """Report events, and say whether a word ended among them."""
+        finals = [event for event in events if isinstance(event, Result) and event.final]
+        for final in finals:
+            self._metrics.count_final(final)
         for event in events:
-            match event:
-                case Result(final=True):
-                    self._metrics.count_final(event)
-                    self._in_word = self._single
-                case Activity(kind="speech_begin"):
-                    self._in_word = True
-                case Activity(kind="speech_end" | "face_lost"):
-                    self._in_word = self._single
+            if isinstance(event, Activity) and not self._single:
+                self._in_word = event.kind == "speech_begin"
         await self._report(events)
+        return bool(finals)

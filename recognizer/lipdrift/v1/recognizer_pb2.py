@@ -24,7 +24,7 @@ _sym_db = _symbol_database.Default()
 
 
 
-DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1clipdrift/v1/recognizer.proto\x12\x0blipdrift.v1\"\x87\x01\n\x19StreamingRecognizeRequest\x12\x38\n\x10streaming_config\x18\x01 \x01(\x0b\x32\x1c.lipdrift.v1.StreamingConfigH\x00\x12%\n\x06\x66rames\x18\x02 \x01(\x0b\x32\x13.lipdrift.v1.FramesH\x00\x42\t\n\x07request\"\x8e\x01\n\x1aStreamingRecognizeResponse\x12\x1f\n\x04\x62\x61nk\x18\x01 \x01(\x0b\x32\x11.lipdrift.v1.Bank\x12\"\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x12.lipdrift.v1.Event\x12+\n\ncheckpoint\x18\x03 \x01(\x0b\x32\x17.lipdrift.v1.Checkpoint\"f\n\x10RecognizeRequest\x12.\n\x06\x63onfig\x18\x01 \x01(\x0b\x32\x1e.lipdrift.v1.RecognitionConfig\x12\"\n\x06\x66rames\x18\x02 \x03(\x0b\x32\x12.lipdrift.v1.Frame\"8\n\x11RecognizeResponse\x12#\n\x06result\x18\x01 \x01(\x0b\x32\x13.lipdrift.v1.Result\"\x1e\n\x0eGetBankRequest\x12\x0c\n\x04\x62\x61nk\x18\x01 \x01(\t\"2\n\x0fGetBankResponse\x12\x1f\n\x04\x62\x61nk\x18\x01 \x01(\x0b\x32\x11.lipdrift.v1.Bank\"\x8b\x02\n\x11RecognitionConfig\x12\x0c\n\x04\x62\x61nk\x18\x01 \x01(\t\x12\x16\n\tthreshold\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\nvocabulary\x18\x03 \x03(\t\x12\x0f\n\x07grammar\x18\x04 \x01(\t\x12:\n\x06priors\x18\x05 \x03(\x0b\x32*.lipdrift.v1.RecognitionConfig.PriorsEntry\x12\x1d\n\x10max_alternatives\x18\x06 \x01(\x05H\x01\x88\x01\x01\x1a-\n\x0bPriorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x0c\n\n_thresholdB\x13\n\x11_max_alternatives\"~\n\x0fStreamingConfig\x12.\n\x06\x63onfig\x18\x01 \x01(\x0b\x32\x1e.lipdrift.v1.RecognitionConfig\x12\x0e\n\x06single\x18\x02 \x01(\x08\x12\x17\n\x0finterim_results\x18\x03 \x01(\x08\x12\x12\n\ncheckpoint\x18\x04 \x01(\x0c\",\n\x06\x46rames\x12\"\n\x06\x66rames\x18\x01 \x03(\x0b\x32\x12.lipdrift.v1.Frame\"\x8c\x01\n\x05\x46rame\x12\x0c\n\x04time\x18\x01 \x01(\x01\x12\x31\n\x0cmeasurements\x18\x02 \x01(\x0b\x32\x19.lipdrift.v1.MeasurementsH\x00\x12\x0f\n\x05image\x18\x03 \x01(\x0cH\x00\x12&\n\x07no_face\x18\x04 \x01(\x0b\x32\x13.lipdrift.v1.NoFaceH\x00\x42\t\n\x07\x63ontent\"\x1e\n\x0cMeasurements\x12\x0e\n\x06values\x18\x01 \x03(\x02\"\x08\n\x06NoFace\"b\n\x05\x45vent\x12%\n\x06result\x18\x01 \x01(\x0b\x32\x13.lipdrift.v1.ResultH\x00\x12)\n\x08\x61\x63tivity\x18\x02 \x01(\x0b\x32\x15.lipdrift.v1.ActivityH\x00\x42\x07\n\x05\x65vent\"\x9a\x01\n\x06Result\x12\x0c\n\x04word\x18\x01 \x01(\t\x12\x10\n\x08no_match\x18\x02 \x01(\x08\x12\x12\n\nconfidence\x18\x03 \x01(\x01\x12\r\n\x05start\x18\x04 \x01(\x01\x12\x0b\n\x03\x65nd\x18\x05 \x01(\x01\x12.\n\x0c\x61lternatives\x18\x06 \x03(\x0b\x32\x18.lipdrift.v1.Alternative\x12\x10\n\x08is_final\x18\x07 \x01(\x08\"/\n\x0b\x41lternative\x12\x0c\n\x04word\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x01\"A\n\x08\x41\x63tivity\x12\'\n\x04kind\x18\x01 \x01(\x0e\x32\x19.lipdrift.v1.ActivityKind\x12\x0c\n\x04time\x18\x02 \x01(\x01\"0\n\nCheckpoint\x12\x13\n\x0bresend_from\x18\x01 \x01(\x01\x12\r\n\x05state\x18\x02 \x01(\x0c\"\x95\x01\n\x04\x42\x61nk\x12\r\n\x05words\x18\x01 \x03(\t\x12*\n\x04kind\x18\x02 \x01(\x0e\x32\x1c.lipdrift.v1.MeasurementKind\x12\r\n\x05width\x18\x03 \x01(\x05\x12\x0c\n\x04rate\x18\x04 \x01(\x01\x12\r\n\x05model\x18\x05 \x01(\t\x12\x11\n\tthreshold\x18\x06 \x01(\x01\x12\x13\n\x0b\x66ingerprint\x18\x07 \x01(\t*\xa6\x01\n\x0c\x41\x63tivityKind\x12\x1d\n\x19\x41\x43TIVITY_KIND_UNSPECIFIED\x10\x00\x12\x1e\n\x1a\x41\x43TIVITY_KIND_SPEECH_BEGIN\x10\x01\x12\x1c\n\x18\x41\x43TIVITY_KIND_SPEECH_END\x10\x02\x12\x1b\n\x17\x41\x43TIVITY_KIND_FACE_LOST\x10\x03\x12\x1c\n\x18\x41\x43TIVITY_KIND_FACE_FOUND\x10\x04*\x87\x01\n\x0fMeasurementKind\x12 \n\x1cMEASUREMENT_KIND_UNSPECIFIED\x10\x00\x12\x19\n\x15MEASUREMENT_KIND_LIPS\x10\x01\x12\x1a\n\x16MEASUREMENT_KIND_MOUTH\x10\x02\x12\x1b\n\x17MEASUREMENT_KIND_VECTOR\x10\x03\x32\x89\x02\n\nRecognizer\x12i\n\x12StreamingRecognize\x12&.lipdrift.v1.StreamingRecognizeRequest\x1a\'.lipdrift.v1.StreamingRecognizeResponse(\x01\x30\x01\x12J\n\tRecognize\x12\x1d.lipdrift.v1.RecognizeRequest\x1a\x1e.lipdrift.v1.RecognizeResponse\x12\x44\n\x07GetBank\x12\x1b.lipdrift.v1.GetBankRequest\x1a\x1c.lipdrift.v1.GetBankResponseB8\n\x0blipdrift.v1B\x0fRecognizerProtoP\x01Z\x16lipdrift/v1;lipdriftv1b\x06proto3')
+DESCRIPTOR = _descriptor_pool.Default().AddSerializedFile(b'\n\x1clipdrift/v1/recognizer.proto\x12\x0blipdrift.v1\"\x87\x01\n\x19StreamingRecognizeRequest\x12\x38\n\x10streaming_config\x18\x01 \x01(\x0b\x32\x1c.lipdrift.v1.StreamingConfigH\x00\x12%\n\x06\x66rames\x18\x02 \x01(\x0b\x32\x13.lipdrift.v1.FramesH\x00\x42\t\n\x07request\"\x8e\x01\n\x1aStreamingRecognizeResponse\x12\x1f\n\x04\x62\x61nk\x18\x01 \x01(\x0b\x32\x11.lipdrift.v1.Bank\x12\"\n\x06\x65vents\x18\x02 \x03(\x0b\x32\x12.lipdrift.v1.Event\x12+\n\ncheckpoint\x18\x03 \x01(\x0b\x32\x17.lipdrift.v1.Checkpoint\"f\n\x10RecognizeRequest\x12.\n\x06\x63onfig\x18\x01 \x01(\x0b\x32\x1e.lipdrift.v1.RecognitionConfig\x12\"\n\x06\x66rames\x18\x02 \x03(\x0b\x32\x12.lipdrift.v1.Frame\"8\n\x11RecognizeResponse\x12#\n\x06result\x18\x01 \x01(\x0b\x32\x13.lipdrift.v1.Result\"\x1e\n\x0eGetBankRequest\x12\x0c\n\x04\x62\x61nk\x18\x01 \x01(\t\"2\n\x0fGetBankResponse\x12\x1f\n\x04\x62\x61nk\x18\x01 \x01(\x0b\x32\x11.lipdrift.v1.Bank\"\xac\x02\n\x11RecognitionConfig\x12\x0c\n\x04\x62\x61nk\x18\x01 \x01(\t\x12\x16\n\tthreshold\x18\x02 \x01(\x01H\x00\x88\x01\x01\x12\x12\n\nvocabulary\x18\x03 \x03(\t\x12\x0f\n\x07grammar\x18\x04 \x01(\t\x12:\n\x06priors\x18\x05 \x03(\x0b\x32*.lipdrift.v1.RecognitionConfig.PriorsEntry\x12\x1d\n\x10max_alternatives\x18\x06 \x01(\x05H\x01\x88\x01\x01\x12\x1f\n\x04span\x18\x07 \x01(\x0b\x32\x11.lipdrift.v1.Span\x1a-\n\x0bPriorsEntry\x12\x0b\n\x03key\x18\x01 \x01(\t\x12\r\n\x05value\x18\x02 \x01(\x01:\x02\x38\x01\x42\x0c\n\n_thresholdB\x13\n\x11_max_alternatives\"\"\n\x04Span\x12\r\n\x05start\x18\x01 \x01(\x01\x12\x0b\n\x03\x65nd\x18\x02 \x01(\x01\"~\n\x0fStreamingConfig\x12.\n\x06\x63onfig\x18\x01 \x01(\x0b\x32\x1e.lipdrift.v1.RecognitionConfig\x12\x0e\n\x06single\x18\x02 \x01(\x08\x12\x17\n\x0finterim_results\x18\x03 \x01(\x08\x12\x12\n\ncheckpoint\x18\x04 \x01(\x0c\",\n\x06\x46rames\x12\"\n\x06\x66rames\x18\x01 \x03(\x0b\x32\x12.lipdrift.v1.Frame\"\x8c\x01\n\x05\x46rame\x12\x0c\n\x04time\x18\x01 \x01(\x01\x12\x31\n\x0cmeasurements\x18\x02 \x01(\x0b\x32\x19.lipdrift.v1.MeasurementsH\x00\x12\x0f\n\x05image\x18\x03 \x01(\x0cH\x00\x12&\n\x07no_face\x18\x04 \x01(\x0b\x32\x13.lipdrift.v1.NoFaceH\x00\x42\t\n\x07\x63ontent\"\x1e\n\x0cMeasurements\x12\x0e\n\x06values\x18\x01 \x03(\x02\"\x08\n\x06NoFace\"b\n\x05\x45vent\x12%\n\x06result\x18\x01 \x01(\x0b\x32\x13.lipdrift.v1.ResultH\x00\x12)\n\x08\x61\x63tivity\x18\x02 \x01(\x0b\x32\x15.lipdrift.v1.ActivityH\x00\x42\x07\n\x05\x65vent\"\x9a\x01\n\x06Result\x12\x0c\n\x04word\x18\x01 \x01(\t\x12\x10\n\x08no_match\x18\x02 \x01(\x08\x12\x12\n\nconfidence\x18\x03 \x01(\x01\x12\r\n\x05start\x18\x04 \x01(\x01\x12\x0b\n\x03\x65nd\x18\x05 \x01(\x01\x12.\n\x0c\x61lternatives\x18\x06 \x03(\x0b\x32\x18.lipdrift.v1.Alternative\x12\x10\n\x08is_final\x18\x07 \x01(\x08\"/\n\x0b\x41lternative\x12\x0c\n\x04word\x18\x01 \x01(\t\x12\x12\n\nconfidence\x18\x02 \x01(\x01\"A\n\x08\x41\x63tivity\x12\'\n\x04kind\x18\x01 \x01(\x0e\x32\x19.lipdrift.v1.ActivityKind\x12\x0c\n\x04time\x18\x02 \x01(\x01\"0\n\nCheckpoint\x12\x13\n\x0bresend_from\x18\x01 \x01(\x01\x12\r\n\x05state\x18\x02 \x01(\x0c\"\x95\x01\n\x04\x42\x61nk\x12\r\n\x05words\x18\x01 \x03(\t\x12*\n\x04kind\x18\x02 \x01(\x0e\x32\x1c.lipdrift.v1.MeasurementKind\x12\r\n\x05width\x18\x03 \x01(\x05\x12\x0c\n\x04rate\x18\x04 \x01(\x01\x12\r\n\x05model\x18\x05 \x01(\t\x12\x11\n\tthreshold\x18\x06 \x01(\x01\x12\x13\n\x0b\x66ingerprint\x18\x07 \x01(\t*\xa6\x01\n\x0c\x41\x63tivityKind\x12\x1d\n\x19\x41\x43TIVITY_KIND_UNSPECIFIED\x10\x00\x12\x1e\n\x1a\x41\x43TIVITY_KIND_SPEECH_BEGIN\x10\x01\x12\x1c\n\x18\x41\x43TIVITY_KIND_SPEECH_END\x10\x02\x12\x1b\n\x17\x41\x43TIVITY_KIND_FACE_LOST\x10\x03\x12\x1c\n\x18\x41\x43TIVITY_KIND_FACE_FOUND\x10\x04*\x87\x01\n\x0fMeasurementKind\x12 \n\x1cMEASUREMENT_KIND_UNSPECIFIED\x10\x00\x12\x19\n\x15MEASUREMENT_KIND_LIPS\x10\x01\x12\x1a\n\x16MEASUREMENT_KIND_MOUTH\x10\x02\x12\x1b\n\x17MEASUREMENT_KIND_VECTOR\x10\x03\x32\x89\x02\n\nRecognizer\x12i\n\x12StreamingRecognize\x12&.lipdrift.v1.StreamingRecognizeRequest\x1a\'.lipdrift.v1.StreamingRecognizeResponse(\x01\x30\x01\x12J\n\tRecognize\x12\x1d.lipdrift.v1.RecognizeRequest\x1a\x1e.lipdrift.v1.RecognizeResponse\x12\x44\n\x07GetBank\x12\x1b.lipdrift.v1.GetBankRequest\x1a\x1c.lipdrift.v1.GetBankResponseB8\n\x0blipdrift.v1B\x0fRecognizerProtoP\x01Z\x16lipdrift/v1;lipdriftv1b\x06proto3')
 
 _globals = globals()
 _builder.BuildMessageAndEnumDescriptors(DESCRIPTOR, _globals)
@@ -34,10 +34,10 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['DESCRIPTOR']._serialized_options = b'\n\013lipdrift.v1B\017RecognizerProtoP\001Z\026lipdrift/v1;lipdriftv1'
   _globals['_RECOGNITIONCONFIG_PRIORSENTRY']._loaded_options = None
   _globals['_RECOGNITIONCONFIG_PRIORSENTRY']._serialized_options = b'8\001'
-  _globals['_ACTIVITYKIND']._serialized_start=1779
-  _globals['_ACTIVITYKIND']._serialized_end=1945
-  _globals['_MEASUREMENTKIND']._serialized_start=1948
-  _globals['_MEASUREMENTKIND']._serialized_end=2083
+  _globals['_ACTIVITYKIND']._serialized_start=1848
+  _globals['_ACTIVITYKIND']._serialized_end=2014
+  _globals['_MEASUREMENTKIND']._serialized_start=2017
+  _globals['_MEASUREMENTKIND']._serialized_end=2152
   _globals['_STREAMINGRECOGNIZEREQUEST']._serialized_start=46
   _globals['_STREAMINGRECOGNIZEREQUEST']._serialized_end=181
   _globals['_STREAMINGRECOGNIZERESPONSE']._serialized_start=184
@@ -51,31 +51,33 @@ if not _descriptor._USE_C_DESCRIPTORS:
   _globals['_GETBANKRESPONSE']._serialized_start=522
   _globals['_GETBANKRESPONSE']._serialized_end=572
   _globals['_RECOGNITIONCONFIG']._serialized_start=575
-  _globals['_RECOGNITIONCONFIG']._serialized_end=842
-  _globals['_RECOGNITIONCONFIG_PRIORSENTRY']._serialized_start=762
-  _globals['_RECOGNITIONCONFIG_PRIORSENTRY']._serialized_end=807
-  _globals['_STREAMINGCONFIG']._serialized_start=844
-  _globals['_STREAMINGCONFIG']._serialized_end=970
-  _globals['_FRAMES']._serialized_start=972
-  _globals['_FRAMES']._serialized_end=1016
-  _globals['_FRAME']._serialized_start=1019
-  _globals['_FRAME']._serialized_end=1159
-  _globals['_MEASUREMENTS']._serialized_start=1161
-  _globals['_MEASUREMENTS']._serialized_end=1191
-  _globals['_NOFACE']._serialized_start=1193
-  _globals['_NOFACE']._serialized_end=1201
-  _globals['_EVENT']._serialized_start=1203
-  _globals['_EVENT']._serialized_end=1301
-  _globals['_RESULT']._serialized_start=1304
-  _globals['_RESULT']._serialized_end=1458
-  _globals['_ALTERNATIVE']._serialized_start=1460
-  _globals['_ALTERNATIVE']._serialized_end=1507
-  _globals['_ACTIVITY']._serialized_start=1509
-  _globals['_ACTIVITY']._serialized_end=1574
-  _globals['_CHECKPOINT']._serialized_start=1576
-  _globals['_CHECKPOINT']._serialized_end=1624
-  _globals['_BANK']._serialized_start=1627
-  _globals['_BANK']._serialized_end=1776
-  _globals['_RECOGNIZER']._serialized_start=2086
-  _globals['_RECOGNIZER']._serialized_end=2351
+  _globals['_RECOGNITIONCONFIG']._serialized_end=875
+  _globals['_RECOGNITIONCONFIG_PRIORSENTRY']._serialized_start=795
+  _globals['_RECOGNITIONCONFIG_PRIORSENTRY']._serialized_end=840
+  _globals['_SPAN']._serialized_start=877
+  _globals['_SPAN']._serialized_end=911
+  _globals['_STREAMINGCONFIG']._serialized_start=913
+  _globals['_STREAMINGCONFIG']._serialized_end=1039
+  _globals['_FRAMES']._serialized_start=1041
+  _globals['_FRAMES']._serialized_end=1085
+  _globals['_FRAME']._serialized_start=1088
+  _globals['_FRAME']._serialized_end=1228
+  _globals['_MEASUREMENTS']._serialized_start=1230
+  _globals['_MEASUREMENTS']._serialized_end=1260
+  _globals['_NOFACE']._serialized_start=1262
+  _globals['_NOFACE']._serialized_end=1270
+  _globals['_EVENT']._serialized_start=1272
+  _globals['_EVENT']._serialized_end=1370
+  _globals['_RESULT']._serialized_start=1373
+  _globals['_RESULT']._serialized_end=1527
+  _globals['_ALTERNATIVE']._serialized_start=1529
+  _globals['_ALTERNATIVE']._serialized_end=1576
+  _globals['_ACTIVITY']._serialized_start=1578
+  _globals['_ACTIVITY']._serialized_end=1643
+  _globals['_CHECKPOINT']._serialized_start=1645
+  _globals['_CHECKPOINT']._serialized_end=1693
+  _globals['_BANK']._serialized_start=1696
+  _globals['_BANK']._serialized_end=1845
+  _globals['_RECOGNIZER']._serialized_start=2155
+  _globals['_RECOGNIZER']._serialized_end=2420
 # @@protoc_insertion_point(module_scope)

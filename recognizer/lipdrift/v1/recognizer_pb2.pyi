@@ -253,6 +253,7 @@ class RecognitionConfig(_message.Message):
     GRAMMAR_FIELD_NUMBER: _builtins.int
     PRIORS_FIELD_NUMBER: _builtins.int
     MAX_ALTERNATIVES_FIELD_NUMBER: _builtins.int
+    SPAN_FIELD_NUMBER: _builtins.int
     bank: _builtins.str
     """The name of a bank in the server's folder. Empty for the server's default bank."""
     threshold: _builtins.float
@@ -269,6 +270,10 @@ class RecognitionConfig(_message.Message):
     def priors(self) -> _containers.ScalarMap[_builtins.str, _builtins.float]:
         """How likely words are, relative to 1 for each word that is not named."""
 
+    @_builtins.property
+    def span(self) -> Global___Span:
+        """For a single take, where its word is. Unset lets the server find it."""
+
     def __init__(
         self,
         *,
@@ -278,10 +283,11 @@ class RecognitionConfig(_message.Message):
         grammar: _builtins.str = ...,
         priors: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         max_alternatives: _builtins.int | None = ...,
+        span: Global___Span | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_alternatives", b"_max_alternatives", "_threshold", b"_threshold", "max_alternatives", b"max_alternatives", "threshold", b"threshold"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_max_alternatives", b"_max_alternatives", "_threshold", b"_threshold", "max_alternatives", b"max_alternatives", "span", b"span", "threshold", b"threshold"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_alternatives", b"_max_alternatives", "_threshold", b"_threshold", "bank", b"bank", "grammar", b"grammar", "max_alternatives", b"max_alternatives", "priors", b"priors", "threshold", b"threshold", "vocabulary", b"vocabulary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_alternatives", b"_max_alternatives", "_threshold", b"_threshold", "bank", b"bank", "grammar", b"grammar", "max_alternatives", b"max_alternatives", "priors", b"priors", "span", b"span", "threshold", b"threshold", "vocabulary", b"vocabulary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_alternatives: _TypeAlias = _typing.Literal["max_alternatives"]  # noqa: Y015
     _WhichOneofArgType__max_alternatives: _TypeAlias = _typing.Literal["_max_alternatives", b"_max_alternatives"]  # noqa: Y015
@@ -293,6 +299,30 @@ class RecognitionConfig(_message.Message):
     def WhichOneof(self, oneof_group: _WhichOneofArgType__threshold) -> _WhichOneofReturnType__threshold | None: ...
 
 Global___RecognitionConfig: _TypeAlias = RecognitionConfig  # noqa: Y015
+
+@_typing.final
+class Span(_message.Message):
+    """The start and end of a word. Frames outside it only settle the front end."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    START_FIELD_NUMBER: _builtins.int
+    END_FIELD_NUMBER: _builtins.int
+    start: _builtins.float
+    end: _builtins.float
+    def __init__(
+        self,
+        *,
+        start: _builtins.float = ...,
+        end: _builtins.float = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["end", b"end", "start", b"start"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Span: _TypeAlias = Span  # noqa: Y015
 
 @_typing.final
 class StreamingConfig(_message.Message):
