@@ -67,6 +67,16 @@ def test_only_the_recurrent_network_remembers_and_its_best_free_run_is_kept():
     assert error == pytest.approx(recurrent.errors.min())
 
 
+def test_a_recurrent_fit_goes_on_from_a_feedforward_one():
+    rng = np.random.default_rng(0)
+    inputs = rng.normal(40, 5, (300, 2))
+    targets = inputs[:, 0] + np.roll(inputs[:, 1], 1)
+    first = fit(inputs, targets, rng, hidden=6, iterations=5)
+    second = fit(inputs, targets, rng, recurrent=True, start=first.network, iterations=40)
+    assert second.errors[0] == pytest.approx(first.errors.min())
+    assert second.errors.min() < second.errors[0] / 2
+
+
 @pytest.mark.parametrize(
     ("targets", "cause"), [(np.zeros(4), r"shape \(5\)"), (np.full(5, np.nan), "missing")]
 )

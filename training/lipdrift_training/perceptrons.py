@@ -80,26 +80,37 @@ def fit(
     lengths: Sequence[int] | None = None,
     iterations: int = 200,
     precisions: Precisions | None = None,
+    start: Perceptron | None = None,
 ) -> Fit:
     """Train a network to map (rows, inputs) to (rows,) targets, both in any units.
 
     Args:
         lengths: The lengths of the sequences that the rows form, if there are several.
         precisions: Those for the standardised data, if not the defaults.
+        start: Go on from this network, with its hidden units, instead of from random weights.
+            A feedforward fit is a good start for a recurrent one.
     """
     at_least(1, hidden=hidden)
     at_least(0, iterations=iterations)
-    x = finite("the inputs", inputs, (None, None))
+    if start is not None:
+        start.check()
+    x = finite("the inputs", inputs, (None, None if start is None else len(start.input_weights)))
     t = finite("the targets", targets, (len(x),))
     at_least(2, rows=len(x))
     starts = sequence_starts(len(x), lengths)
     origin, scale = x.mean(axis=0), np.where(np.ptp(x, axis=0) > 0, x.std(axis=0), 1.0)
-    level, size = t.mean(), t.std() or 1.0
+    level, size = float(t.mean()), float(t.std()) or 1.0
     x, t = (x - origin) / scale, (t - level) / size
-    precisions = precisions or (RECURRENT if recurrent else FEEDFORWARD)
 
-    network = best = random_network(x.shape[1], hidden, recurrent, rng)
-    errors = [free_error(network, x, t, starts)]
+    if start is None:
+        network = random_network(x.shape[1], hidden, recurrent, rng)
+    else:
+        network = _rescaled(start, -origin / scale, 1 / scale, -level / size, 1 / size)
+        if recurrent and network.recurrent_weights is None:
+            network = replace(network, recurrent_weights=np.zeros(2 * network.hidden_bias.shape))
+    recurrent = network.recurrent_weights is not None
+    precisions = precisions or (RECURRENT if recurrent else FEEDFORWARD)
+    best, errors = network, [free_error(network, x, t, starts)]
     for _ in range(iterations):
         network = em_step(network, x, t, starts, precisions)
         # The hidden targets contain the label, and the recurrent E-step ignores later labels.
@@ -108,14 +119,20 @@ def fit(
         if error < min(errors):
             best = network
         errors.append(error)
-    in_own_units = replace(
-        best,
-        input_weights=best.input_weights / scale[:, None],
-        hidden_bias=best.hidden_bias - (origin / scale) @ best.input_weights,
-        output_weights=best.output_weights * size,
-        output_bias=best.output_bias * size + level,
+    return Fit(_rescaled(best, origin, scale, level, size), np.array(errors) * size**2)
+
+
+def _rescaled(
+    network: Perceptron, origin: Floats, scale: Floats, level: float, size: float
+) -> Perceptron:
+    """The same network for inputs origin + scale x and outputs level + size y."""
+    return replace(
+        network,
+        input_weights=network.input_weights / scale[:, None],
+        hidden_bias=network.hidden_bias - (origin / scale) @ network.input_weights,
+        output_weights=network.output_weights * size,
+        output_bias=network.output_bias * size + level,
     )
-    return Fit(in_own_units, np.array(errors) * size**2)
 
 
 def random_network(

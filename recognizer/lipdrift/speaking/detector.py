@@ -22,7 +22,9 @@ LONGEST_GAP: Seconds = 0.5
 def bundled_network() -> Perceptron:
     """The network that comes with the package."""
     stored = json.loads(files("lipdrift.speaking").joinpath("network.json").read_bytes())
-    return Perceptron(**{name: np.array(value)[()] for name, value in stored["network"].items()})
+    weights = stored["network"]
+    bias = weights.pop("output_bias")
+    return Perceptron(output_bias=bias, **{name: np.array(rows) for name, rows in weights.items()})
 
 
 class SpeakingDetector:

@@ -22,7 +22,7 @@ def fit_paper_networks(
     *,
     hidden: int = 4,
     samples: int = 20,
-    alpha: float = 0.005,
+    alpha: float = 0.01,
     iterations: int = 20,
     resample_below: float = 0.0,
     seed: int = 0,

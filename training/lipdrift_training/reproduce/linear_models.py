@@ -71,12 +71,15 @@ def fit_hidden(values: Floats) -> SecondOrder:
 
     start = fit_observed(values)
     half = math.log(start.process_noise / 2)
+    noise_range = (half - 10, half + 3)
+
+    def cost(point: Floats) -> float:
+        return -model(point).log_likelihood(values) / len(values)
+
     best = scipy.optimize.minimize(
-        lambda point: -model(point).log_likelihood(values) / len(values),
+        cost,
         [start.constant, start.current, start.delayed, half, half],
         method="L-BFGS-B",
-        bounds=scipy.optimize.Bounds(
-            [-np.inf, -3, -1, half - 10, half - 10], [np.inf, 1, 1, half + 3, half + 3]
-        ),
+        bounds=[(-np.inf, np.inf), (-3.0, 1.0), (-1.0, 1.0), noise_range, noise_range],
     )
     return model(best.x)

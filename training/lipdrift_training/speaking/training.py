@@ -10,7 +10,7 @@ from lipdrift_training.speaking.clips import Clip
 
 # Labels change seldom, so hidden targets that follow them closely would teach the network to copy
 # its last target. A stiff hidden layer keeps the targets near what a free run can reach.
-_PRECISIONS = perceptrons.Precisions(hidden=300.0, output=1.0)
+_PRECISIONS = perceptrons.Precisions(hidden=1000.0, output=3.0)
 
 
 def lessons(clips: Sequence[Clip], rng: np.random.Generator) -> tuple[Floats, Bools, list[int]]:
@@ -24,15 +24,17 @@ def lessons(clips: Sequence[Clip], rng: np.random.Generator) -> tuple[Floats, Bo
 
 
 def train_detector(
-    clips: Sequence[Clip], rng: np.random.Generator, *, hidden: int = 16, iterations: int = 200
+    clips: Sequence[Clip], rng: np.random.Generator, *, hidden: int = 12, iterations: int = 150
 ) -> perceptrons.Fit:
     """A recurrent network whose output is near 1 during speech and near 0 at rest."""
     inputs, labels, lengths = lessons(clips, rng)
+    # The feedforward algorithm is true EM and gets much further alone. Feedback then refines it.
+    feedforward = perceptrons.fit(inputs, labels, rng, hidden=hidden, iterations=iterations)
     return perceptrons.fit(
         inputs,
         labels,
         rng,
-        hidden=hidden,
+        start=feedforward.network,
         recurrent=True,
         lengths=lengths,
         iterations=iterations,
