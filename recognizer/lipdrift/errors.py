@@ -7,3 +7,7 @@ class LipdriftError(ValueError):
 
 class FrameError(LipdriftError):
     """A frame that a stream cannot accept. The stream's state is as it was before that frame."""
+
+
+class ForeignCheckpointError(LipdriftError):
+    """A checkpoint that was made with another bank."""

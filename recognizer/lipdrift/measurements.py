@@ -89,3 +89,12 @@ class Measurements:
         """The frames with start <= time < end, at their original times."""
         rows = slice(*np.searchsorted(self.times, [start, end]))
         return type(self)(self.kind, self.times[rows], self.values[rows], self.seen[rows])
+
+
+def check_readable(kind: str, width: int, bank_kind: str, bank_width: int) -> None:
+    """Refuse measurements that a bank was not made for. A plain matrix needs only the width."""
+    if width != bank_width or kind not in (bank_kind, "vector"):
+        raise LipdriftError(
+            f"the bank reads {bank_width} {bank_kind} measurements a frame, "
+            f"but this input has {width} of kind {kind}"
+        )

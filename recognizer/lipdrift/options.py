@@ -3,6 +3,8 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
+from lipdrift.arrays import Seconds
+
 
 @dataclass(frozen=True)
 class StreamOptions:
@@ -17,6 +19,8 @@ class StreamOptions:
         grammar: Sentence patterns, one a line, such as `(volume|light) (up|down) [please]`.
         priors: How likely words are, relative to 1 for each word that is not named.
         max_alternatives: The most alternatives that a result carries.
+        span: With `single`, the word's start and end where the caller knows them. Frames outside
+            it only settle the front end.
     """
 
     single: bool = False
@@ -26,3 +30,4 @@ class StreamOptions:
     grammar: str = ""
     priors: Mapping[str, float] = field(default_factory=dict)
     max_alternatives: int = 5
+    span: tuple[Seconds, Seconds] | None = None

@@ -1,9 +1,10 @@
 """A take: one recording of one word."""
 
+import math
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from lipdrift.arrays import Seconds
+from lipdrift.arrays import Floats, Seconds
 from lipdrift.measurements import Measurements
 
 
@@ -26,3 +27,21 @@ class Take:
     end: Seconds | None = None
     context: bool = True
     columns: Mapping[str, str] = field(default_factory=dict)
+
+    def own_frames(self) -> Measurements:
+        """The recording, less any frames that belong to something else."""
+        if self.context:
+            return self.recording
+        times = self.recording.times
+        first = 0 if self.start is None else _nearest_frame(times, self.start)
+        last = len(times) if self.end is None else _nearest_frame(times, self.end)
+        last = max(last, first + 1)
+        return self.recording.between(
+            times[min(first, len(times) - 1)], times[last] if last < len(times) else math.inf
+        )
+
+
+def _nearest_frame(times: Floats, time: Seconds) -> int:
+    """The first frame from `time` on, allowing for the rounding of labels."""
+    period = (times[-1] - times[0]) / max(len(times) - 1, 1)
+    return int(times.searchsorted(time - period / 2))

@@ -1,0 +1,59 @@
+"""`lipdrift inspect`: describe a bank."""
+
+import json
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+if TYPE_CHECKING:
+    from lipdrift.front_end import FrontEnd
+
+
+def inspect(
+    path: Annotated[
+        Path | None, typer.Argument(metavar="[BANK]", help="The bundled one if none is named.")
+    ] = None,
+    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+) -> None:
+    """Describe a bank: its words, its front end and how well it did in training."""
+    from lipdrift.bank_file import load_bank
+    from lipdrift.confidence import IMPOSTOR_SHARE
+    from lipdrift.paced.networks import PacedNetworks
+    from lipdrift_app.terminal import print_table
+
+    bank = load_bank(path)
+    networks = bank.networks
+    if as_json:
+        sizes = {"width": bank.width, "features": networks.width, "fingerprint": bank.fingerprint}
+        print(json.dumps(bank.description() | sizes))
+        return
+    facts = {
+        "Model": f"{bank.model}, {len(bank.words)} words",
+        "Input": f"{bank.width} {bank.kind} measurements a frame, resampled to {bank.rate:g} fps",
+        "Front end": _describe(bank.front_end),
+        "Accuracy": "unknown" if bank.accuracy is None else f"{bank.accuracy:.1%}, cross-validated",
+        "Threshold": f"{bank.threshold:g}, for speech of which {IMPOSTOR_SHARE:.0%} is not taught",
+        "Credit": bank.credit,
+        "Fingerprint": bank.fingerprint,
+    }
+    for name, fact in facts.items():
+        if fact:
+            print(f"{name + ':':<13}{fact}")
+    print()
+    if isinstance(networks, PacedNetworks):
+        seconds = [f"{ticks / bank.rate:.2f}" for ticks in networks.ticks - 2 * networks.margin]
+        rows = zip(bank.words, networks.takes, seconds, networks.units, strict=True)
+        print_table(("Word", "Takes", "Seconds", "Hidden units"), rows)
+    else:
+        print_table(("Word", "Hidden units"), ((word, networks.hidden) for word in bank.words))
+
+
+def _describe(front_end: "FrontEnd") -> str:
+    reduced = front_end.components < len(front_end.origin)
+    steps = [
+        f"{front_end.components} {'principal components' if reduced else 'standardised columns'}",
+        f"a running mean over {front_end.memory:g} s removed" if front_end.memory else "mean kept",
+        f"with deltas, {2 * front_end.components} features",
+    ]
+    return "; ".join(steps)

@@ -1,0 +1,97 @@
+"""What `recognize` and `evaluate` share: a stream's options, and a bank here or on a server."""
+
+from collections.abc import Iterator
+from contextlib import contextmanager
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated, NamedTuple
+
+import typer
+
+from lipdrift.errors import LipdriftError
+from lipdrift.options import StreamOptions
+
+if TYPE_CHECKING:
+    from lipdrift.client import Security
+    from lipdrift.recognizer import Listener
+
+_LARGEST_GRAMMAR = 2**20
+
+BankOption = Annotated[
+    Path | None, typer.Option("--bank", help="The bank. The bundled one knows the ten digits.")
+]
+GrammarOption = Annotated[
+    Path | None, typer.Option(help="A file of sentence patterns, such as (light|fan) (on|off).")
+]
+WordOption = Annotated[
+    list[str] | None, typer.Option("--word", help="Listen for this word alone. May be repeated.")
+]
+PriorOption = Annotated[
+    list[str] | None,
+    typer.Option(metavar="WORD=WEIGHT", help="How likely a word is, where the others have 1."),
+]
+ThresholdOption = Annotated[
+    float | None, typer.Option(min=0, max=1, help="The least confidence that counts as a match.")
+]
+
+
+class Ear(NamedTuple):
+    """A bank that streams can be run on, wherever it is."""
+
+    words: tuple[str, ...]
+    kind: str
+    width: int
+    listen: "Listener"
+
+
+@contextmanager
+def open_ear(
+    bank: Path | None, server: str | None, name: str, security: "Security"
+) -> Iterator[Ear]:
+    """Load the bank, or connect to the server."""
+    if bank and server:
+        raise LipdriftError("give --bank or --server, not both")
+    if server:
+        from lipdrift.client import Client
+
+        with Client(server, bank=name, security=security) as client:
+            info = client.get_bank()
+            yield Ear(tuple(info.words), info.kind, info.width, client.stream)
+    else:
+        from lipdrift.bank_file import load_bank
+        from lipdrift.recognizer import listener
+
+        loaded = load_bank(bank)
+        yield Ear(loaded.words, loaded.kind, loaded.width, listener(loaded))
+
+
+def stream_options(
+    grammar: Path | None, words: list[str] | None, priors: list[str] | None, threshold: float | None
+) -> StreamOptions:
+    """The options of a hands-free stream, from the command line's."""
+    return StreamOptions(
+        threshold=threshold,
+        vocabulary=tuple(words or ()),
+        grammar=_read_grammar(grammar) if grammar else "",
+        priors=dict(map(_prior, priors or ())),
+    )
+
+
+def _prior(setting: str) -> tuple[str, float]:
+    word, _, weight = setting.rpartition("=")
+    try:
+        return word, float(weight)
+    except ValueError:
+        raise LipdriftError(f"--prior takes WORD=WEIGHT, such as stop=3, not {setting!r}") from None
+
+
+def _read_grammar(path: Path) -> str:
+    try:
+        with path.open(encoding="utf-8-sig") as file:
+            text = file.read(_LARGEST_GRAMMAR)
+    except OSError as error:
+        raise LipdriftError(f"cannot read the grammar {path}: {error.strerror}") from error
+    except UnicodeDecodeError as error:
+        raise LipdriftError(f"the grammar {path} is not UTF-8 text; save it as UTF-8") from error
+    if not text.strip():
+        raise LipdriftError(f"the grammar {path} is empty")
+    return text

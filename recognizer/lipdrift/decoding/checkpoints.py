@@ -1,0 +1,72 @@
+"""The bytes of a checkpoint: the bank's fingerprint, then little-endian doubles."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lipdrift.arrays import Bools, Floats, Seconds
+from lipdrift.bank import Bank
+from lipdrift.decoding.tape import SNAPSHOT_HEAD
+from lipdrift.errors import ForeignCheckpointError, LipdriftError
+from lipdrift.events import Checkpoint
+
+_VERSION = b"\x01"
+_HEAD = 1 + 16
+_LARGEST = 1e15
+
+
+class Resumption(NamedTuple):
+    """Where a stream goes on from.
+
+    Attributes:
+        resend_from: The time of the first frame that it needs.
+        place: (nodes,) its place in the grammar.
+        tape: The tape's snapshot, or None where the front end starts afresh.
+        decoder: What else the decoder must know.
+    """
+
+    resend_from: Seconds
+    place: Bools
+    tape: Floats | None
+    decoder: Floats
+
+
+def pack(bank: Bank, resumption: Resumption) -> Checkpoint:
+    """The checkpoint to hand to a client."""
+    tape = np.empty(0) if resumption.tape is None else resumption.tape
+    nodes = np.flatnonzero(resumption.place)
+    sizes = [resumption.resend_from, len(resumption.place), len(nodes), len(tape)]
+    numbers = np.concatenate([sizes, nodes, tape, resumption.decoder]).astype("<f8")
+    return Checkpoint(resumption.resend_from, _head(bank) + numbers.tobytes())
+
+
+def unpack(bank: Bank, node_count: int, state: bytes) -> Resumption:
+    """Read a checkpoint, which comes from a client and so may be anything."""
+    require(state[:1] == _VERSION and len(state) >= _HEAD + 32 and len(state) % 8 == _HEAD % 8)
+    if state[:_HEAD] != _head(bank):
+        raise ForeignCheckpointError("the checkpoint belongs to another bank; start afresh")
+    numbers = np.frombuffer(state[_HEAD:], "<f8").astype(np.float64)
+    require(bool((np.abs(numbers) < _LARGEST).all()))
+    total, marked, taped = (int(number) for number in numbers[1:4])
+    require(total == node_count and marked > 0)
+    require(taped in (0, SNAPSHOT_HEAD + len(bank.front_end.start())))
+    require(len(numbers) >= 4 + marked + taped)
+    nodes, tape, decoder = np.split(numbers[4:], [marked, marked + taped])
+    require(nodes.min() >= 0 and nodes.max() < total)
+    if taped:
+        next_tick = tape[0] + tape[1] / bank.rate
+        require(
+            min(tape[1:3]) >= 0 and abs(next_tick - numbers[0]) <= 2 * bank.front_end.longest_gap
+        )
+    place = np.bincount(nodes.astype(np.int64), minlength=total) > 0
+    return Resumption(float(numbers[0]), place, tape if taped else None, decoder)
+
+
+def require(sound: bool) -> None:
+    """Refuse a checkpoint that is not."""
+    if not sound:
+        raise LipdriftError("the checkpoint is damaged, or was made with other options")
+
+
+def _head(bank: Bank) -> bytes:
+    return _VERSION + bytes.fromhex(bank.fingerprint)[: _HEAD - 1]

@@ -1,0 +1,79 @@
+"""Hands-free recognition with the paper's networks, which have no entry or exit to chain.
+
+The speaking detector cuts the stream at pauses, and each piece is judged as one word.
+"""
+
+import numpy as np
+
+from lipdrift.arrays import Floats, Seconds
+from lipdrift.bank import Bank
+from lipdrift.decoding.checkpoints import Resumption, require
+from lipdrift.decoding.endless import CHECKPOINT_EVERY, SENTENCE_TIMEOUT, EndlessDecoder
+from lipdrift.decoding.verdicts import Verdicts
+from lipdrift.errors import LipdriftError
+from lipdrift.events import Event
+from lipdrift.speaking import SpeakingDetector
+
+PAUSE: Seconds = 0.25
+SHORTEST_WORD: Seconds = 0.15
+LONGEST_WORD: Seconds = 6.0
+_DETECTOR_LAG: Seconds = 0.08
+
+
+class PausingDecoder(EndlessDecoder):
+    """Judges what lies between pauses."""
+
+    def __init__(
+        self, bank: Bank, interim: bool, verdicts: Verdicts, resumption: Resumption | None
+    ) -> None:
+        if bank.kind != "lips":
+            raise LipdriftError(
+                "the paper's model needs face video to find words by itself; "
+                "use single mode (--single), or train a paced bank"
+            )
+        super().__init__(bank, interim, verdicts, resumption.tape if resumption else None)
+        self._lag = self._ticks(_DETECTOR_LAG)
+        self._reset()
+        if resumption and resumption.tape is not None:
+            require(len(resumption.decoder) > 2)
+            self._heard, self._last_word = map(float, resumption.decoder[:2])
+            self._detector = SpeakingDetector(resumption.decoder[2:])
+
+    def push(self, time: Seconds, values: Floats) -> list[Event]:
+        """Add a frame with a face in it."""
+        self._tape.append(time, values)
+        if time <= self._heard:  # sent again after a checkpoint, for the tape alone
+            return []
+        self._heard, now = time, len(self._tape)
+        if self._detector.push(time, values):
+            self._span = self._span[0] if self._span else max(now - 1 - self._lag, 0), now
+        if self._span is None:
+            return [self._move_on()] if now > self._ticks(CHECKPOINT_EVERY) + self._lag else []
+        start, end = self._span
+        if now - end >= self._ticks(PAUSE) or now - start >= self._ticks(LONGEST_WORD):
+            return self._flush()
+        if end - start < self._ticks(SHORTEST_WORD) + self._lag:
+            return []
+        return self._set_speaking(True, start) + self._interims(start, end)
+
+    def _reset(self) -> None:
+        self._detector = SpeakingDetector()
+        self._span: tuple[int, int] | None = None
+        self._heard = self._last_word = -1e14
+
+    def _flush(self) -> list[Event]:
+        span, self._span = self._span, None
+        if not span or not self._speaking:
+            return []
+        start, end = span[0], max(span[1] - self._lag, span[0] + 1)
+        result = self._judge(start, end, final=True)
+        self._last_word = result.end
+        ended = self._set_speaking(False, end)
+        return [result, self._move_on(), *ended]
+
+    def _move_on(self) -> Event:
+        if self._heard - self._last_word > SENTENCE_TIMEOUT:
+            self._verdicts.place = self._verdicts.graph.start()
+        self._tape.drop(max(len(self._tape) - self._lag - self._bank.margin - 1, 0))
+        times = [self._heard, self._last_word]
+        return self._checkpoint(np.concatenate([times, self._detector.state()]))

@@ -1,0 +1,84 @@
+"""From evidence to a result, under a stream's vocabulary, grammar, priors and threshold."""
+
+import numpy as np
+
+from lipdrift.arrays import Bools, Floats, Seconds
+from lipdrift.bank import Bank
+from lipdrift.confidence import IMPOSTOR_SHARE, Evidence
+from lipdrift.errors import LipdriftError
+from lipdrift.events import Alternative, Result
+from lipdrift.grammar import Graph, parse_grammar
+from lipdrift.options import StreamOptions
+from lipdrift.words import spell
+
+
+class Verdicts:
+    """Decides what was said, and follows the stream's place in its grammar.
+
+    Attributes:
+        graph: The words that may be said, in their order.
+        place: (nodes,) the nodes at which the speaker may be.
+        log_priors: (words,).
+    """
+
+    def __init__(self, bank: Bank, options: StreamOptions) -> None:
+        self._bank, self._alternatives = bank, options.max_alternatives
+        self._calibration = bank.single if options.single else bank.hands_free
+        self._threshold = bank.threshold if options.threshold is None else options.threshold
+        if not 0 <= self._threshold <= 1:
+            raise LipdriftError(f"the threshold must be from 0 to 1, not {self._threshold}")
+        if options.max_alternatives < 1:
+            raise LipdriftError(f"max_alternatives must be 1 or more, not {self._alternatives}")
+        self.graph = _graph(bank, options)
+        self.place: Bools = self.graph.start()
+        self.log_priors: Floats = np.zeros(len(bank.words))
+        for word, prior in options.priors.items():
+            if not 0 < prior < np.inf:
+                raise LipdriftError(f"the prior of {word!r} must be above 0, not {prior}")
+            self.log_priors[_index(bank, word, "the priors")] = np.log(prior)
+
+    def consider(
+        self, evidence: Evidence, start: Seconds, end: Seconds, *, final: bool, sought: bool = True
+    ) -> Result:
+        """The result for a span. A final one moves the place in the grammar.
+
+        `sought` is False where the search took the span for no word. A lowered threshold does not
+        turn such a span into one.
+        """
+        allowed = np.unique(self.graph.open_arcs(self.place)[:, 2])
+        # The bank's other words compete as impostors: saying one must not pass for an allowed word.
+        others = max(len(self.log_priors) - len(allowed), 1)
+        odds = IMPOSTOR_SHARE / (1 - IMPOSTOR_SHARE) * len(allowed) / others
+        log_priors = np.full(len(self.log_priors), np.log(min(odds, 1)))
+        log_priors[allowed] = self.log_priors[allowed]
+        chances = self._calibration.probabilities(evidence, log_priors)
+        ranks = self._calibration.sharpness * evidence.strengths + log_priors
+        leaders = allowed[np.argsort(-ranks[allowed], kind="stable")[: self._alternatives]]
+        best, words = int(leaders[0]), self._bank.words
+        least = self._threshold if sought else max(self._threshold, self._bank.threshold)
+        accepted = chances[best] >= least
+        if final and (accepted or sought):
+            # After a refusal the speaker may go on, or say the word again.
+            self.place = self.graph.after(self.place, best) | (self.place & ~accepted)
+        alternatives = tuple(Alternative(words[word], float(chances[word])) for word in leaders)
+        word = words[best] if accepted else None
+        return Result(word, float(chances[best]), start, end, alternatives, final)
+
+
+def _graph(bank: Bank, options: StreamOptions) -> Graph:
+    if options.grammar and options.vocabulary:
+        raise LipdriftError("give a grammar or a vocabulary, not both")
+    if options.grammar:
+        return parse_grammar(options.grammar, bank.words)
+    chosen = {
+        _index(bank, word, f"word {position} of the vocabulary")
+        for position, word in enumerate(options.vocabulary, 1)
+    }
+    return Graph.loop(sorted(chosen) or range(len(bank.words)))
+
+
+def _index(bank: Bank, word: str, where: str) -> int:
+    try:
+        return bank.words.index(spell(word))
+    except ValueError:
+        raise LipdriftError(f"{where}: the bank has no word {word[:100]!r}") from None

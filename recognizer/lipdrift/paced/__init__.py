@@ -1,0 +1,1 @@
+"""The paced diffusion network: its parameters, its likelihood and the search over its graphs."""

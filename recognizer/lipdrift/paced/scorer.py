@@ -1,0 +1,230 @@
+"""The streaming Girsanov scorer.
+
+A word's likelihood is an integral over its hidden paths (equation 3.8). A paced network has one
+hidden path, its clock, so the integral is a forward recursion on the clock's grid. Each word is
+scored on the graph rest -> word -> rest, where both rests may be empty.
+"""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lipdrift.arrays import Floats
+from lipdrift.compiled import kernel
+from lipdrift.paced.clock import PAD, STEPS
+from lipdrift.paced.increments import EXTRA_COLUMNS, FILLER, REST, WEIGHT, multiply
+from lipdrift.paced.networks import Lattice
+
+EVIDENCE_LIMIT = 100.0
+"""One tick's evidence is clipped to this many nats either way, so that weights stay in range."""
+_RESCALE_EVERY = 3
+_FLOOR = 1e-160  # three ticks at the limit keep this above the slow, subnormal numbers
+_BLAS_FROM_TICKS = 4
+
+# Costs in nats, for each tick unless they say otherwise.
+REST_COST = 1.5
+FILLER_COST = 3.0
+PAUSE_COST = 2.5
+"""For the clock to wait while the lips rest in the middle of a word, on top of REST_COST."""
+MARGIN_COST = 4.0
+"""For there to be any rest before the word, and again for any after it."""
+
+
+class Mass(NamedTuple):
+    """The likelihood of the ticks so far, split by where the hidden path is now.
+
+    Attributes:
+        cells: (3, cells) the mass on each clock value, and two rows to work in.
+        words: (3, words) the mass in the rest before each word, that in the rest after it, and
+            the log of the factor by which all of that word's mass was scaled down.
+    """
+
+    cells: Floats
+    words: Floats
+
+    @classmethod
+    def create(cls, lattice: Lattice) -> "Mass":
+        """The mass before the first tick."""
+        return cls(np.zeros((3, len(lattice.energy))), np.zeros((3, len(lattice.grid.first) - 1)))
+
+
+class Scorer:
+    """Every word's log-likelihood for a take that arrives in pieces of any size.
+
+    With `loose`, the take may hold rest or other movement around the word, and pauses inside it.
+    """
+
+    def __init__(self, lattice: Lattice, *, loose: bool) -> None:
+        self._lattice, self._loose = lattice, loose
+        self._mass = Mass.create(lattice)
+        self._seen = 0
+
+    def push(self, increments: Floats) -> None:
+        """Add rows from `observe`."""
+        if len(increments) < _BLAS_FROM_TICKS:
+            _project_and_advance(self._lattice, self._mass, increments, self._seen, self._loose)
+        else:
+            pulls = increments[:, :-EXTRA_COLUMNS] @ self._lattice.readout.T
+            advance(self._lattice, self._mass, increments, pulls, self._seen, self._loose)
+        self._seen += len(increments)
+
+    def scores(self) -> Floats:
+        """(words,) the log-likelihood that the ticks so far held each whole word."""
+        return finish(self._lattice, self._mass)
+
+
+@kernel
+def exponential(x: float) -> float:
+    """exp of `x` clipped to EVIDENCE_LIMIT, to 1e-4 there, in arithmetic that vectorises."""
+    r = min(max(x, -EVIDENCE_LIMIT), EVIDENCE_LIMIT) * (1 / 512)
+    power = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120)))))
+    for _ in range(9):
+        power *= power
+    return power
+
+
+@kernel
+def idle_evidence(row: Floats) -> float:
+    """The evidence that a tick belongs to no word."""
+    return float(max(row[REST] - REST_COST, row[FILLER] - FILLER_COST))
+
+
+@kernel
+def pause_evidence(row: Floats) -> float:
+    """The evidence that a tick is a pause inside a word."""
+    return float(row[REST] - REST_COST - PAUSE_COST)
+
+
+@kernel
+def advance(
+    lattice: Lattice, mass: Mass, increments: Floats, pulls: Floats, seen: int, loose: bool
+) -> None:
+    """Move `mass` on by some ticks. `pulls` is (ticks, units): the increments times the readout."""
+    grid, energy = lattice.grid, lattice.energy
+    unit, blend, live, entry, first = grid.unit, grid.blend, grid.live, grid.entry, grid.first
+    now, moved, factor = mass.cells[0], mass.cells[1], mass.cells[2]
+    before, after, scale = mass.words[0], mass.words[1], mass.words[2]
+    margin = np.exp(-MARGIN_COST) if loose else 0.0
+    one, two, three, here, into = now[PAD - 1 :], now[PAD - 2 :], now, now[PAD:], moved[PAD:]
+    for t in range(len(increments)):
+        pull, weight = pulls[t], increments[t, WEIGHT]
+        for s in range(len(now)):
+            lower, upper = pull[unit[s]], pull[unit[s] + np.uint32(1)]
+            factor[s] = lower + blend[s] * (upper - lower) - weight * energy[s]
+        for s in range(len(here)):
+            into[s] = (
+                STEPS[0] * here[s] + STEPS[1] * one[s] + STEPS[2] * two[s] + STEPS[3] * three[s]
+            )
+        idle = exponential(idle_evidence(increments[t]))
+        if seen + t == 0:
+            moved[:] = entry
+            before[:] = margin * idle
+            after[:] = 0
+            scale[:] = 0
+        elif loose:
+            for w in range(len(scale)):
+                cells = slice(first[w], first[w + 1])
+                leaving = _cross_edges(
+                    before[w], entry[cells], moved[cells], now[cells], grid.exit[cells]
+                )
+                before[w] *= idle
+                after[w] = (after[w] + margin * leaving) * idle
+        pause = exponential(pause_evidence(increments[t])) if loose and seen + t else 0.0
+        for s in range(len(now)):
+            now[s] = live[s] * moved[s] * exponential(factor[s]) + pause * now[s]
+        if (seen + t) % _RESCALE_EVERY == _RESCALE_EVERY - 1:
+            for w in range(len(scale)):
+                total = _rescale(now[first[w] + PAD : first[w + 1]], before[w] + after[w])
+                before[w] = before[w] / total + margin * _FLOOR
+                after[w] = after[w] / total + margin * _FLOOR
+                scale[w] += np.log(total)
+
+
+@kernel
+def _cross_edges(waiting: float, entry: Floats, moved: Floats, now: Floats, out: Floats) -> float:
+    """Let `waiting` mass into a word, and return the mass that leaves it."""
+    leaving = 0.0
+    for s in range(len(now)):
+        moved[s] += waiting * entry[s]
+        leaving += now[s] * out[s]
+    return leaving
+
+
+@kernel
+def _rescale(cells: Floats, total: float) -> float:
+    """Divide a word's cells by all of its mass, of which `total` is elsewhere, and return that."""
+    for s in range(len(cells)):
+        total += cells[s]
+    inverse = 1 / total
+    for s in range(len(cells)):
+        cells[s] = cells[s] * inverse + _FLOOR
+    return total
+
+
+@kernel
+def finish(lattice: Lattice, mass: Mass) -> Floats:
+    """(words,) the log of the mass that has left each word, or may leave it now."""
+    first, leaving = lattice.grid.first, lattice.grid.exit
+    scores = np.empty(len(first) - 1)
+    for w in range(len(scores)):
+        total = mass.words[1, w]
+        for s in range(first[w], first[w + 1]):
+            total += mass.cells[0, s] * leaving[s]
+        scores[w] = mass.words[2, w] + np.log(max(total, 1e-300))
+    return scores
+
+
+@kernel
+def _project_and_advance(
+    lattice: Lattice, mass: Mass, increments: Floats, seen: int, loose: bool
+) -> None:
+    readout = lattice.readout
+    pulls = np.empty((len(increments), len(readout)), np.float32)
+    for t in range(len(increments)):
+        multiply(readout, increments[t], readout.shape[1], pulls[t])
+    advance(lattice, mass, increments, pulls, seen, loose)
+
+
+@kernel
+def cell_evidence(lattice: Lattice, word: int, increments: Floats) -> Floats:
+    """(ticks, cells) the evidence for each live cell of one word."""
+    grid, readout = lattice.grid, lattice.readout
+    first, last = grid.first[word] + PAD, grid.first[word + 1]
+    lowest = np.int64(grid.unit[first])
+    own = readout[lowest : np.int64(grid.unit[last - 1]) + 2]
+    pull = np.empty(len(own), np.float32)
+    evidence = np.empty((len(increments), last - first))
+    for t in range(len(increments)):
+        multiply(own, increments[t], readout.shape[1], pull)
+        for s in range(first, last):
+            j = np.int64(grid.unit[s]) - lowest
+            drawn = pull[j] + grid.blend[s] * (pull[j + 1] - pull[j])
+            evidence[t, s - first] = drawn - increments[t, WEIGHT] * lattice.energy[s]
+    return evidence
+
+
+@kernel
+def locate(lattice: Lattice, word: int, increments: Floats) -> tuple[int, int]:
+    """The first tick of a word on its likeliest loose path, and the tick after its last."""
+    cells = slice(lattice.grid.first[word] + PAD, lattice.grid.first[word + 1])
+    entry, leaving = np.log(lattice.grid.entry[cells]), np.log(lattice.grid.exit[cells])
+    steps = np.log(np.array(STEPS))
+    evidence = cell_evidence(lattice, word, increments)
+    score, began = np.full(len(entry), -np.inf), np.zeros(len(entry), np.int64)
+    best, span = -np.inf, (0, len(increments))
+    for t in range(len(increments)):
+        idle = idle_evidence(increments[t])  # every score is kept relative to idling throughout
+        for s in range(len(entry) - 1, -1, -1):
+            top, start = entry[s] - (MARGIN_COST if t else 0.0), t
+            for step in range(min(len(steps), s + 1)):
+                if score[s - step] + steps[step] > top:
+                    top, start = score[s - step] + steps[step], began[s - step]
+            top += evidence[t, s]
+            paused = score[s] + pause_evidence(increments[t])
+            if top > paused:
+                began[s] = start
+            score[s] = max(top, paused) - idle
+            ended = score[s] + leaving[s] - (MARGIN_COST if t + 1 < len(increments) else 0.0)
+            if ended > best:
+                best, span = ended, (began[s], t + 1)
+    return span

@@ -1,0 +1,72 @@
+"""One fit, from clips to a bank that is not yet calibrated."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lipdrift.bank import Bank, check_vocabulary_size
+from lipdrift.confidence import Calibration
+from lipdrift.errors import LipdriftError
+from lipdrift.judging import Networks
+from lipdrift.paced.networks import PacedNetworks
+from lipdrift.words import BACKGROUND
+from lipdrift_training.clips import Clip
+from lipdrift_training.components import blocks, fit_front_end
+from lipdrift_training.diffusion.words import fit_paper_networks
+from lipdrift_training.examples import cut
+from lipdrift_training.paced.alignment import Batch
+from lipdrift_training.paced.background import fit_background
+from lipdrift_training.paced.em import extend_words, fit_words
+from lipdrift_training.paced.tuning import tune
+from lipdrift_training.recipe import Recipe
+
+DEFAULT_CALIBRATION = {
+    "paced": Calibration(1.0, (1.0, 2.0, 0.0, 1.0, 0.0, 0.0)),
+    "paper": Calibration(0.5, (1.1, 0.0, 0.0, 0.0, 0.0, 0.0)),
+}
+"""For a bank with nothing to hold out. Pooled over the training rows of the benchmark's corpora."""
+
+
+def fit(
+    clips: Sequence[Clip], recipe: Recipe, base: Bank | None = None, withheld: Sequence[Clip] = ()
+) -> tuple[Bank, str]:
+    """A bank for the clips, or `base` with them added, and why training stopped.
+
+    Nothing is learned from the spans of `withheld`, although they may share a reel with `clips`.
+    """
+    spoken = [clip for clip in clips if clip.word != BACKGROUND]
+    known = base.words if base else ()
+    words = (*known, *sorted({clip.word for clip in spoken} - set(known)))
+    check_vocabulary_size(len(words))
+    front_end = base.front_end if base else fit_front_end(spoken, recipe)
+    examples = cut(clips, front_end, base.margin if base else recipe.margin, withheld)
+    index = {word: label for label, word in enumerate(words)}
+    labels, margins = np.array([index[word] for word in examples.words]), np.array(examples.margins)
+    batch = Batch.join(examples.takes)
+    if base:
+        if not isinstance(base.networks, PacedNetworks):
+            raise LipdriftError("a bank of the paper's model cannot be added to; train it afresh")
+        extended = extend_words(base.networks, batch, labels, margins, recipe)
+        reason = f"EM ran its {recipe.iterations} iterations"
+        return replace(base, words=words, networks=extended, accuracy=None), reason
+    networks: Networks
+    if recipe.model == "paper":
+        by_word = [[examples.takes[i] for i in np.flatnonzero(labels == w)] for w in index.values()]
+        networks, reason = fit_paper_networks(
+            by_word,
+            front_end.rate,
+            hidden=recipe.hidden,
+            samples=recipe.samples,
+            alpha=recipe.alpha,
+            seed=recipe.seed,
+        )
+    else:
+        networks, reason = fit_words(batch, labels, margins, blocks(front_end), recipe)
+        rng = np.random.default_rng(recipe.seed)
+        networks = fit_background(networks, examples.takes, examples.outside, rng)
+        if recipe.tuning_steps and len(words) > 1:
+            networks = tune(networks, batch, labels, recipe.tuning_steps)
+    calibration = DEFAULT_CALIBRATION[recipe.model]
+    margin = round(float(margins.mean()))
+    return Bank(words, front_end, networks, margin, calibration, calibration), reason

@@ -1,0 +1,1 @@
+"""Fitting paced networks: EM, the background, and discriminative tuning."""

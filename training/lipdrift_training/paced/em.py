@@ -1,0 +1,177 @@
+"""EM for paced networks.
+
+The M-step is equation 7.19, one linear solve. Its Gaussian prior is centred on the network pooled
+over all words. That prior and the shared Sigma are what make one to three takes enough.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy.linalg
+
+from lipdrift.arrays import Floats, Ints
+from lipdrift.paced.clock import Grid, lay_out
+from lipdrift.paced.increments import EXTRA_COLUMNS, TEMPER
+from lipdrift.paced.networks import Lattice, PacedNetworks
+from lipdrift_training.paced.alignment import Batch, Statistics, align, weigh_increments
+from lipdrift_training.recipe import Recipe
+
+_CONVERGED = 0.002  # nats a tick
+_POOLED_UNITS = 10
+_LEAST_VARIANCE = 1e-6
+OLD_TAKES_WORTH = 1.5
+"""When a word is adapted, all of its earlier takes together count as at most this many."""
+
+
+def fit_words(
+    batch: Batch, labels: Ints, margins: Floats, blocks: Ints, recipe: Recipe
+) -> tuple[PacedNetworks, str]:
+    """Networks for the labelled takes, with an empty background, and why EM stopped."""
+    takes = np.bincount(labels)
+    ticks = np.bincount(labels, np.diff(batch.first)) / takes
+    units = count_units(ticks)
+    grid = lay_out(ticks, units)
+    retention, bias = _leak(batch, recipe.retention)
+    remainder = batch.remainder(retention, bias)
+    whitening = _whitening(remainder.T @ remainder / len(remainder), blocks, recipe)
+    weights, reached, reason = None, -np.inf, f"EM ran its {recipe.iterations} iterations"
+    for iteration in range(recipe.iterations + 1):
+        whitened = remainder @ whitening
+        rows = weigh_increments(whitened)
+        statistics = _expect(grid, weights, rows, batch.first, labels)
+        counts, moments = _counts(grid, statistics), statistics.moments / TEMPER
+        precision = counts + (recipe.prior, 0)
+        weights = _solve(precision, moments + recipe.prior * _pooled(units, counts, moments))
+
+        scatter = (rows[:, :-EXTRA_COLUMNS].T @ whitened) / TEMPER
+        explained = weights.T @ (2 * moments - times(counts, weights))
+        colouring = np.linalg.inv(whitening)
+        sigma = colouring.T @ (scatter - (explained + explained.T) / 2) @ colouring / len(rows)
+        whitening = _whitening(sigma, blocks, recipe)
+        weights = weights @ colouring @ whitening
+
+        # The Gaussian normaliser makes likelihoods under different Sigmas comparable.
+        squares = float(np.trace(scatter)) * TEMPER / 2
+        level = (statistics.log_likelihood - squares) / len(rows)
+        level -= TEMPER * np.linalg.slogdet(colouring)[1]
+        if iteration > 1 and abs(level - reached) < _CONVERGED:
+            reason = f"EM converged after {iteration} iterations"
+            break
+        reached = level
+    assert weights is not None
+    size = len(retention)
+    margin = np.bincount(labels, margins) / takes
+    shape = ticks, margin, takes, units
+    untuned = np.zeros((2, size)), np.zeros_like(weights), np.eye(size)
+    return PacedNetworks(retention, bias, whitening, *shape, weights, precision, *untuned), reason
+
+
+def extend_words(
+    base: PacedNetworks, batch: Batch, labels: Ints, margins: Floats, recipe: Recipe
+) -> PacedNetworks:
+    """Add takes to networks whose own are gone. Labels from `base.count` on are new words."""
+    words = max(base.count, int(labels.max()) + 1)
+
+    def grown(values: Floats | Ints, length: int = words) -> Floats:
+        return np.concatenate([values, np.zeros((length - len(values), *values.shape[1:]))])
+
+    fresh = np.bincount(labels, minlength=words)
+    old = np.where(fresh > 0, np.minimum(grown(base.takes), OLD_TAKES_WORTH), grown(base.takes))
+    ticks, margin = (
+        (old * grown(before) + np.bincount(labels, now, words)) / (old + fresh)
+        for before, now in ((base.ticks, np.diff(batch.first)), (base.margin, margins))
+    )
+    units = np.concatenate([base.units, count_units(ticks[base.count :])])
+    grid, total = lay_out(ticks, units), int(units.sum())
+    known = np.arange(total) < len(base.weights)
+    prior = (
+        grown(base.precision, total)
+        * np.repeat(old / np.maximum(grown(base.takes), 1), units)[:, None]
+    )
+    prior[~known, 0] = recipe.prior
+    centre = grown(base.weights, total)
+    pooled = _pooled(base.units, base.precision, times(base.precision, base.weights), units)
+    centre[~known] = pooled[~known]
+    rows = weigh_increments(batch.remainder(base.retention, base.bias) @ base.whitening)
+    weights = None
+    for _ in range(recipe.iterations + 1):
+        statistics = _expect(grid, weights, rows, batch.first, labels)
+        precision = prior + _counts(grid, statistics)
+        weights = _solve(precision, times(prior, centre) + statistics.moments / TEMPER)
+    assert weights is not None
+    return replace(
+        base,
+        ticks=ticks,
+        margin=margin,
+        takes=np.rint(old + fresh).astype(np.int64),
+        units=units,
+        weights=weights,
+        precision=precision,
+        offsets=grown(base.offsets, total) * np.repeat(old / (old + fresh), units)[:, None],
+    )
+
+
+def count_units(ticks: Floats) -> Ints:
+    """One hidden unit for each tick of a short word; a long one moves more smoothly."""
+    return np.asarray(np.maximum(np.rint(np.minimum(ticks, 10 * (ticks / 10) ** 0.4)), 2), np.int64)
+
+
+def times(banded: Floats, weights: Floats) -> Floats:
+    """The product of a symmetric tridiagonal matrix, given as (units, 2), with `weights`."""
+    product = banded[:, :1] * weights
+    product[:-1] += banded[:-1, 1:] * weights[1:]
+    product[1:] += banded[:-1, 1:] * weights[:-1]
+    return np.asarray(product)
+
+
+def _expect(
+    grid: Grid, weights: Floats | None, rows: Floats, first: Ints, labels: Ints
+) -> Statistics:
+    """With no weights yet, the clock's own steps give an almost linear alignment."""
+    if weights is None:
+        weights = np.zeros((int(grid.unit[-1]) + 2, rows.shape[1] - EXTRA_COLUMNS))
+    takes = np.arange(len(labels))
+    return align(Lattice.create(grid, weights), rows, first, takes, labels, np.ones(len(labels)))
+
+
+def _counts(grid: Grid, statistics: Statistics) -> Floats:
+    """(units, 2) the matrix a of equation 7.19."""
+    seen, upper, size = statistics.occupancy / TEMPER, grid.blend, len(statistics.moments)
+    diagonal = np.bincount(grid.unit, seen * (1 - upper) ** 2, size)
+    diagonal += np.bincount(grid.unit + 1, seen * upper**2, size)
+    return np.column_stack([diagonal, np.bincount(grid.unit, seen * upper * (1 - upper), size)])
+
+
+def _solve(precision: Floats, moments: Floats) -> Floats:
+    return np.asarray(scipy.linalg.solveh_banded(precision.T, moments, lower=True))
+
+
+def _pooled(units: Ints, counts: Floats, moments: Floats, onto: Ints | None = None) -> Floats:
+    """The one network that fits all words best, read at the hidden units of `onto`."""
+
+    def spread(sizes: Ints) -> Floats:
+        places = np.concatenate([np.linspace(0, _POOLED_UNITS - 1, size) for size in sizes])
+        return np.asarray(np.maximum(1 - abs(places[:, None] - np.arange(_POOLED_UNITS)), 0))
+
+    shared = spread(units)
+    gram = shared.T @ times(counts, shared) + np.eye(_POOLED_UNITS)
+    pooled = np.linalg.solve(gram, shared.T @ moments)
+    return np.asarray((shared if onto is None else spread(onto)) @ pooled)
+
+
+def _leak(batch: Batch, scale: float) -> tuple[Floats, Floats]:
+    """Each unit's retention by least squares over all words, and the bias that goes with it."""
+    now, before = (values.mean(axis=0, dtype=np.float64) for values in (batch.now, batch.before))
+    centred = batch.before - before.astype(np.float32)
+    slope = (centred * batch.now).sum(axis=0) / ((centred**2).sum(axis=0) + _LEAST_VARIANCE)
+    retention = scale * np.clip(slope, -1, 1)
+    return retention.astype(np.float32), (now - retention * before).astype(np.float32)
+
+
+def _whitening(sigma: Floats, blocks: Ints, recipe: Recipe) -> Floats:
+    """Regularise Sigma, and return the inverse of its root."""
+    variances = np.maximum(np.diag(sigma), 0)
+    typical = (np.bincount(blocks, variances) / np.bincount(blocks))[blocks]
+    added = recipe.shrinkage * variances + recipe.ridge * typical + _LEAST_VARIANCE
+    root = np.linalg.cholesky((1 - recipe.shrinkage) * sigma + np.diag(added))
+    return np.asarray(np.linalg.inv(root).T, np.float32)

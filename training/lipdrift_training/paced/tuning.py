@@ -1,0 +1,87 @@
+"""Discriminative tuning: maximum mutual information.
+
+EM makes each network explain its own takes. Tuning then raises the posterior of the right word,
+by an offset to every weight and a change of metric that all words share. The gradient is equation
+7.15's statistics, weighted by label minus posterior. Both changes are penalised, so takes that are
+already told apart leave the networks as they were.
+"""
+
+from dataclasses import replace
+
+import numpy as np
+import scipy.optimize
+import scipy.special
+
+from lipdrift.arrays import Floats, Ints
+from lipdrift.paced.increments import TEMPER
+from lipdrift.paced.networks import Lattice, PacedNetworks
+from lipdrift_training.paced.alignment import Batch, align, basis, score_all, weigh_increments
+
+SHARPNESS = 2.0
+"""The posterior is a softmax of this many ticks' worth of untempered evidence."""
+OFFSET_PENALTY = 2.0
+METRIC_PENALTY = 30.0
+_METRIC_STEP = 2.0
+_NEGLIGIBLE = 2e-3
+
+
+def tune(networks: PacedNetworks, batch: Batch, labels: Ints, steps: int) -> PacedNetworks:
+    """The networks, tuned on their own training takes by at most `steps` steps of L-BFGS."""
+    objective = Objective(networks, batch, labels)
+    found = scipy.optimize.minimize(
+        objective,
+        np.zeros(objective.size),
+        jac=True,
+        method="L-BFGS-B",
+        options={"maxiter": steps, "maxfun": steps + 3, "ftol": 1e-4},
+    )
+    offsets, metric = objective.unpack(found.x)
+    return replace(networks, offsets=offsets, metric=metric)
+
+
+class Objective:
+    """The penalised negative log-posterior of the labels, with its gradient."""
+
+    def __init__(self, networks: PacedNetworks, batch: Batch, labels: Ints) -> None:
+        self._networks, self._first, self._labels = networks, batch.first, labels
+        remainder = batch.remainder(networks.retention, networks.bias)
+        self._rows = weigh_increments(remainder @ networks.whitening)
+        self._grid = networks.lattice.grid
+        self._basis = basis(self._grid)
+        self._sharpness = SHARPNESS / TEMPER / np.diff(batch.first).mean()
+        # The optimiser works in units in which every parameter is about equally well known.
+        offset_steps = np.repeat(networks.precision[:, 0] ** -0.5, networks.width)
+        metric_steps = np.full(networks.width**2, _METRIC_STEP / np.sqrt(len(self._rows)))
+        self._steps = np.concatenate([offset_steps, metric_steps])
+        penalties = np.repeat(
+            [OFFSET_PENALTY, METRIC_PENALTY], [offset_steps.size, metric_steps.size]
+        )
+        self._penalties = penalties * self._steps**2
+        self.size = len(self._steps)
+
+    def unpack(self, point: Floats) -> tuple[Floats, Floats]:
+        """The offsets and the metric at a point."""
+        width = self._networks.width
+        changes = (point * self._steps).reshape(-1, width)
+        return changes[:-width], np.eye(width) + changes[-width:]
+
+    def __call__(self, point: Floats) -> tuple[float, Floats]:
+        offsets, metric = self.unpack(point)
+        weights, form = self._networks.weights + offsets, metric @ metric.T
+        # The metric is folded into the readout, so that the increments can stay as they are.
+        energy = Lattice.create(self._grid, weights @ metric).energy
+        lattice = Lattice(self._grid, (weights @ form).astype(np.float32), energy)
+        logits = self._sharpness * score_all(lattice, self._rows, self._first)
+        log_posterior = scipy.special.log_softmax(logits, axis=1)
+        right = np.arange(len(logits)), self._labels
+        errors = -np.exp(log_posterior)
+        errors[right] += 1
+        takes, words = map(np.ascontiguousarray, np.nonzero(abs(errors) > _NEGLIGIBLE))
+        statistics = align(lattice, self._rows, self._first, takes, words, errors[takes, words])
+        expected = self._basis.T @ (statistics.occupancy[:, None] * (self._basis @ weights))
+        by_form = (statistics.moments - expected / 2).T @ weights
+        gradient = np.concatenate(
+            [(statistics.moments - expected) @ form, (by_form + by_form.T) @ metric]
+        )
+        loss = self._penalties @ point**2 / 2 - log_posterior[right].sum()
+        return loss, self._penalties * point - self._sharpness * self._steps * gradient.ravel()

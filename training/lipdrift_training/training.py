@@ -1,0 +1,183 @@
+"""Training a bank: choose settings, fit, and calibrate by cross-validation."""
+
+from collections import Counter
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+from functools import partial
+from typing import Any, Literal
+
+import joblib
+from threadpoolctl import threadpool_limits
+
+from lipdrift.bank import Bank
+from lipdrift.errors import LipdriftError
+from lipdrift.measurements import check_readable
+from lipdrift.words import BACKGROUND, spell
+from lipdrift_training.calibration import calibrate
+from lipdrift_training.clips import prepare
+from lipdrift_training.fitting import fit
+from lipdrift_training.folds import Fold, split
+from lipdrift_training.recipe import Recipe
+from lipdrift_training.takes import Take
+from lipdrift_training.trials import Trials, try_fold
+
+LOOK_ALIKE_SHARE = 0.15
+_VECTOR_CANDIDATES: tuple[dict[str, Any], ...] = ({}, {"retention": 0.5}, {"retention": 0.0})
+
+
+@dataclass(frozen=True)
+class TrainingOptions:
+    """What a user may choose.
+
+    Attributes:
+        model: `paced`, or `paper` for section 9.3.3's recipe.
+        features: For face video, `contour` leaves out the grey levels.
+        quick: Skip cross-validation and discriminative tuning.
+        seed: The same takes and seed give the same bank, whatever `jobs` is.
+        jobs: How many fits run at once; -1 for one on each core.
+        hidden: The paper's model: hidden units.
+        samples: The paper's model: hidden paths for each take.
+        alpha: The paper's model: the precision of the prior.
+    """
+
+    model: Literal["paced", "paper"] = "paced"
+    features: Literal["contour+intensity", "contour"] = "contour+intensity"
+    quick: bool = False
+    seed: int = 0
+    jobs: int = 1
+    hidden: int = Recipe.hidden
+    samples: int = Recipe.samples
+    alpha: float = Recipe.alpha
+
+
+@dataclass(frozen=True)
+class Training:
+    """A bank, and what training found.
+
+    Attributes:
+        bank: The bank.
+        stopped: Why training stopped.
+        look_alikes: Pairs of words, with the share of their held-out takes taken for the other.
+    """
+
+    bank: Bank
+    stopped: str
+    look_alikes: tuple[tuple[str, str, float], ...] = ()
+
+    @property
+    def accuracy(self) -> float | None:
+        """The cross-validated accuracy, or None if nothing was held out."""
+        return self.bank.accuracy
+
+
+def train(
+    takes: Sequence[Take],
+    options: TrainingOptions | None = None,
+    *,
+    base: Bank | None = None,
+    progress: Callable[[int, int], None] | None = None,
+) -> Training:
+    """Fit a network to each word of `takes`.
+
+    Args:
+        takes: At least one for each word, and any number labelled `_background`.
+        options: The defaults suit every task that has been measured.
+        base: A bank to add words to, or to adapt to these takes. Its own data is not needed.
+        progress: Called with the fits that are done and their total.
+    """
+    options = options or TrainingOptions()
+    recipe = _recipe(options)
+    if not {spell(take.word) for take in takes} - {BACKGROUND}:
+        raise LipdriftError("there are no takes of any word to train on")
+    if base:
+        for take in takes:
+            check_readable(take.recording.kind, take.recording.width, base.kind, base.width)
+        takes = _as_kind_of(base, takes)
+    # More BLAS threads would change the order of sums, and with it the bank's last digits.
+    with threadpool_limits(1):
+        clips = prepare(takes)
+        folds = [] if options.quick else split(clips)
+        if folds and not base and recipe.model == "paced" and takes[0].recording.kind == "vector":
+            recipe = _choose(folds, recipe, options.jobs)
+        jobs = [partial(try_fold, fold, recipe, base, calibrating=True) for fold in folds]
+        (bank, stopped), *tried = _run(
+            [partial(fit, clips, recipe, base), *jobs], options.jobs, progress
+        )
+        if not tried:
+            return Training(bank, stopped)
+        trials = _pooled(tried)
+        single = calibrate(trials.single, trials.single_impostors, bank.single)
+        prior = bank.hands_free if base else single
+        hands_free = calibrate(trials.hands_free, trials.hands_free_impostors, prior)
+    bank = replace(bank, single=single, hands_free=hands_free, accuracy=_accuracy(trials))
+    return Training(bank, stopped, _look_alikes(trials.guesses))
+
+
+def _recipe(options: TrainingOptions) -> Recipe:
+    if options.model not in ("paced", "paper"):
+        raise LipdriftError(f"the model must be paced or paper, not {options.model!r}")
+    if options.features not in ("contour+intensity", "contour"):
+        raise LipdriftError(
+            f"features must be contour+intensity or contour, not {options.features!r}"
+        )
+    if options.seed < 0 or not options.jobs:
+        raise LipdriftError("the seed may not be negative, nor jobs 0")
+    shared = {name: value for name, value in vars(options).items() if hasattr(Recipe, name)}
+    return Recipe(**shared, tuning_steps=0 if options.quick else Recipe.tuning_steps)
+
+
+def _as_kind_of(base: Bank, takes: Sequence[Take]) -> list[Take]:
+    """Exported measurements come back as plain matrices, and are the bank's kind all the same."""
+    recordings = {take.recording: replace(take.recording, kind=base.kind) for take in takes}
+    return [replace(take, recording=recordings[take.recording]) for take in takes]
+
+
+def _choose(folds: Sequence[Fold], recipe: Recipe, jobs: int) -> Recipe:
+    """Only data can say whether the level of a user's own features matters, or just their change."""
+    candidates = [replace(recipe, **changes) for changes in _VECTOR_CANDIDATES]
+    work = [
+        partial(try_fold, fold, replace(candidate, tuning_steps=0), None, calibrating=False)
+        for candidate in candidates
+        for fold in folds
+    ]
+    tried = _run(work, jobs)
+    scores = [
+        _accuracy(_pooled(tried[i : i + len(folds)])) for i in range(0, len(work), len(folds))
+    ]
+    return candidates[scores.index(max(scores))]
+
+
+def _run(
+    work: Sequence[Callable[[], Any]], jobs: int, progress: Callable[[int, int], None] | None = None
+) -> list[Any]:
+    parallel = joblib.Parallel(jobs, prefer="threads", return_as="generator")
+    results = []
+    for result in parallel(joblib.delayed(_on_one_thread)(job) for job in work):
+        results.append(result)
+        if progress:
+            progress(len(results), len(work))
+    return results
+
+
+def _on_one_thread(job: Callable[[], Any]) -> Any:
+    with threadpool_limits(1):
+        return job()
+
+
+def _pooled(tried: Sequence[Trials]) -> Trials:
+    pooled = Trials()
+    for trials in tried:
+        pooled.extend(trials)
+    return pooled
+
+
+def _accuracy(trials: Trials) -> float:
+    return sum(said == heard for said, heard in trials.guesses) / len(trials.guesses)
+
+
+def _look_alikes(guesses: Sequence[tuple[str, str]]) -> tuple[tuple[str, str, float], ...]:
+    tried = Counter(said for said, _ in guesses)
+    mistaken = Counter(tuple(sorted(guess)) for guess in guesses if guess[0] != guess[1])
+    pairs = [(a, b, count / (tried[a] + tried[b])) for (a, b), count in mistaken.items()]
+    alike = [pair for pair in pairs if pair[2] >= LOOK_ALIKE_SHARE]
+    return tuple(sorted(alike, key=lambda pair: (-pair[2], pair)))
