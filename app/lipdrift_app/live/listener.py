@@ -1,0 +1,131 @@
+"""Streaming one page's measurements to the service."""
+
+import asyncio
+from collections.abc import AsyncIterator, Callable, Iterable
+from dataclasses import replace
+from typing import TypeAlias
+
+import grpc
+
+from lipdrift.arrays import Seconds
+from lipdrift.client import ServerError
+from lipdrift.events import Activity, Result
+from lipdrift.measurements import Frame
+from lipdrift.options import StreamOptions
+from lipdrift_app.live import limits
+from lipdrift_app.live.camera import History
+from lipdrift_app.live.service import Service
+from lipdrift_app.live.takes import LEAD_IN
+
+BACKLOG = 60
+"""Frames that may wait for a slow service. Beyond that the oldest are dropped."""
+
+RETRY_AFTER: Seconds = 2.0
+
+# A lost server is reported by the service, and a stream that sat idle is simply opened again.
+_PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED)
+
+Report: TypeAlias = Callable[[Result | Activity | ServerError], None]
+
+
+class Listener:
+    """Keeps a hands-free stream open, and gives way to a push-to-talk one while a key is held."""
+
+    def __init__(self, service: Service, history: History, report: Report) -> None:
+        self._service = service
+        self._history = history
+        self._report = report
+        self._options: StreamOptions | None = None
+        self._hands_free = False
+        self._stream: _Stream | None = None
+        self._pressed: Seconds | None = None
+        self._tasks: set[asyncio.Task[None]] = set()
+
+    def listen(self, threshold: float | None, hands_free: bool) -> None:
+        """Start listening, or go on with new settings."""
+        self.pause()
+        self._options = StreamOptions(interim=True, threshold=threshold)
+        self._hands_free = hands_free
+
+    def pause(self) -> None:
+        """Stop listening, and abandon any word in progress."""
+        self._abandon()
+        self._options = self._pressed = None
+
+    def press(self) -> None:
+        """One word begins. Its stream starts a little earlier, so that the front end is settled."""
+        if self._options and self._pressed is None and self._history:
+            self._abandon()
+            self._pressed = self._history.now
+            lead_in = self._history.since(self._pressed - LEAD_IN)
+            self._open(replace(self._options, single=True), lead_in)
+
+    def release(self) -> None:
+        """The word has ended. Closing its stream brings the result."""
+        if self._pressed is not None and self._stream:
+            self._stream.put(None)
+            self._stream = self._pressed = None
+
+    def push(self, frame: Frame) -> None:
+        """Send the history's latest frame."""
+        if self._pressed is not None and frame.time - self._pressed > limits.TAKE_SECONDS:
+            self.release()
+        if self._pressed is None and self._stream and self._is_stale(self._stream, frame.time):
+            self._abandon()
+        if self._stream:
+            self._stream.put(frame)
+        elif self._options and self._hands_free and self._service.reachable:
+            self._open(self._options, [frame])
+
+    async def close(self) -> None:
+        """End every stream."""
+        for task in self._tasks:
+            task.cancel()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+
+    def _is_stale(self, stream: "_Stream", now: Seconds) -> bool:
+        failed = stream.task.done() and now - stream.opened > RETRY_AFTER
+        return (
+            failed or stream.generation != self._service.generation or not self._service.reachable
+        )
+
+    def _open(self, options: StreamOptions, frames: Iterable[Frame]) -> None:
+        self._stream = _Stream(self._service, options, self._report, self._history.now)
+        self._tasks.add(self._stream.task)
+        self._stream.task.add_done_callback(self._tasks.discard)
+        for frame in frames:
+            self._stream.put(frame)
+
+    def _abandon(self) -> None:
+        if self._stream:
+            self._stream.task.cancel()
+            self._stream = None
+
+
+class _Stream:
+    """One call to the service, fed from a queue. None closes it."""
+
+    def __init__(
+        self, service: Service, options: StreamOptions, report: Report, opened: Seconds
+    ) -> None:
+        self.generation = service.generation
+        self.opened = opened
+        self._queue: asyncio.Queue[Frame | None] = asyncio.Queue(BACKLOG)
+        self.task = asyncio.create_task(self._run(service, options, report))
+
+    def put(self, frame: Frame | None) -> None:
+        if self._queue.full():
+            self._queue.get_nowait()
+        self._queue.put_nowait(frame)
+
+    async def _frames(self) -> AsyncIterator[Frame]:
+        while (frame := await self._queue.get()) is not None:
+            yield frame
+
+    async def _run(self, service: Service, options: StreamOptions, report: Report) -> None:
+        try:
+            async for event in service.client.stream(self._frames(), options):
+                report(event)
+        except ServerError as error:
+            if self.generation == service.generation and error.code not in _PASSING:
+                report(error)
