@@ -3,10 +3,13 @@
 import math
 from dataclasses import dataclass
 
+import numpy as np
+
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Frame, Measurements
 from lipdrift.speaking import SpeakingDetector, find_takes
+from lipdrift.speaking.motion import mouth_shape
 from lipdrift_app.live import limits
 from lipdrift_app.live.camera import History
 from lipdrift_app.live.takes import LEAD_IN, LEAD_OUT, cut_take
@@ -17,6 +20,11 @@ PAUSE: Seconds = 0.6
 
 LONGEST_GAP: Seconds = 0.5
 """A word in which the face goes unseen for longer is asked for again."""
+
+SETTLED = 0.2
+"""A mouth has settled within this share of its farthest distance from where it ends."""
+
+SETTLING: Seconds = 0.2
 
 
 @dataclass
@@ -122,4 +130,19 @@ class Recorder:
         """The edges of the speech that overlaps a span, which only hindsight can place."""
         recent = Measurements.from_frames("lips", self._history.since(start - 3 * LEAD_IN))
         spans = [span for span in find_takes(recent) if span[1] > start and span[0] < end]
-        return (spans[0][0], spans[-1][1]) if spans else None
+        return _without_still_tail(recent, spans[0][0], spans[-1][1]) if spans else None
+
+
+def _without_still_tail(
+    recording: Measurements, start: Seconds, end: Seconds
+) -> tuple[Seconds, Seconds]:
+    """The span up to where the mouth has settled.
+
+    The detector waits to be sure that speech is over. Taught with that wait inside it, a word
+    would be recognised that much later.
+    """
+    span = recording.between(start, math.nextafter(end, math.inf))
+    times, shapes = span.times[span.seen], mouth_shape(span.values[span.seen])
+    distances = np.linalg.norm(shapes - np.median(shapes[-3:], axis=0), axis=1)
+    last_away = times[distances >= SETTLED * distances.max()][-1]
+    return start, min(end, float(last_away) + SETTLING)

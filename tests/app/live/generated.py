@@ -1,0 +1,22 @@
+"""Generated takes of made-up words, which differ in how often the mouth opens."""
+
+import numpy as np
+
+from lipdrift.measurements import CONTOUR_WIDTH, LIPS_WIDTH, RING_POINTS, Measurements
+from lipdrift_training.takes import Take
+
+START, END, LENGTH = 0.5, 1.3, 1.6
+
+
+def generated_take(word, openings, rng, fps=25.0):
+    times = np.arange(round(LENGTH * fps)) / fps
+    progress = np.clip((times - START) / (END - START), 0, 1)
+    opening = 0.1 * np.sin(np.pi * openings * progress)[:, None] ** 2
+    angles = np.linspace(0, 2 * np.pi, RING_POINTS, endpoint=False)
+    across = -np.concatenate([0.28 * np.cos(angles), 0.24 * np.cos(angles)]) * (1 - opening)
+    down = 0.6 - np.tile(np.sin(angles), 2) * (np.repeat([0.09, 0], RING_POINTS) + opening)
+    values = np.zeros((len(times), LIPS_WIDTH))
+    values[:, :CONTOUR_WIDTH] = np.stack([across, down], -1).reshape(len(times), -1)
+    values[:, CONTOUR_WIDTH:] = 5 * opening * np.linspace(-1, 1, LIPS_WIDTH - CONTOUR_WIDTH)
+    values += rng.normal(0, 0.002, values.shape)
+    return Take(word, Measurements.from_matrix(values, fps, "lips"), START, END)

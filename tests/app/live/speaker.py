@@ -1,0 +1,82 @@
+"""A person who mouths words on request, made from the corpus's real video."""
+
+import threading
+import time
+
+import cv2
+import numpy as np
+
+from lipdrift.inputs.video import video_images
+
+WIDTH, HEIGHT, FPS = 320, 240, 25
+AROUND_THE_FACE = np.s_[240:480, 110:430]
+BLEND = 0.12  # seconds between the resting face and a take
+
+
+class Speaker:
+    """The corpus's takes are cut tight, so each is blended from and to one resting face."""
+
+    def __init__(self, corpus):
+        self.filter = None  # applied to every picture, to spoil the light or the framing
+        self._corpus = corpus
+        self._rest = self._read("hello", 1)[0][1]
+        self._script = [(0.0, self._rest)]
+        self._rng = np.random.default_rng(0)
+        self._noise = self._rng.integers(0, 4, (2 * HEIGHT, WIDTH, 3), np.uint8)
+
+    def mouth(self, word, take, now):
+        """Begin one take of the corpus at `now`, and return how long it lasts."""
+        script = [(now + BLEND + offset, image) for offset, image in self._read(word, take)]
+        self._script = [(now, self._rest), *script, (script[-1][0] + BLEND, self._rest)]
+        return self._script[-1][0] - now
+
+    def picture(self, now):
+        times, images = zip(*self._script, strict=True)
+        index, share = divmod(np.interp(now, times, range(len(times))), 1)
+        following = images[min(int(index) + 1, len(images) - 1)]
+        image = cv2.addWeighted(images[int(index)], 1 - share, following, share, 0)
+        image = self.filter(image) if self.filter else image
+        return cv2.add(image, self._noise[self._rng.integers(HEIGHT) :][:HEIGHT])
+
+    def _read(self, word, take):
+        images = video_images(self._corpus / word / f"{take:02}.mp4")
+        return [(offset, image[AROUND_THE_FACE]) for offset, image in images]
+
+
+class Webcam:
+    """Shows a speaker to Chromium.
+
+    Chromium plays a Y4M file as its camera, and reads each frame from disk as it falls due. So a
+    file of one frame, overwritten many times a second, is a camera that can answer a prompt.
+    """
+
+    HEADER = f"YUV4MPEG2 W{WIDTH} H{HEIGHT} F{FPS}:1 Ip C420jpeg\nFRAME\n".encode()
+
+    def __init__(self, path, speaker):
+        self.path, self.speaker = path, speaker
+        self._stopped = threading.Event()
+        self._thread = threading.Thread(target=self._run)
+
+    def __enter__(self):
+        self.path.write_bytes(self.HEADER + self._frame())
+        self._thread.start()
+        return self
+
+    def __exit__(self, *_):
+        self._stopped.set()
+        self._thread.join()
+
+    def mouth(self, word, take):
+        """Mouth a take, and return when the lips are at rest again."""
+        time.sleep(self.speaker.mouth(word, take, time.monotonic()))
+
+    def _frame(self):
+        picture = self.speaker.picture(time.monotonic())
+        return cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420).tobytes()
+
+    def _run(self):
+        with self.path.open("r+b", buffering=0) as file:
+            while not self._stopped.wait(0.5 / FPS):
+                frame = self._frame()
+                file.seek(len(self.HEADER))
+                file.write(frame)

@@ -1,0 +1,179 @@
+"""Teaching and listening over the page's socket, with real video and the real service."""
+
+import asyncio
+import shutil
+import signal
+import sys
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+import pytest
+from lipdrift.bank_file import load_bank
+from yarl import URL
+
+from lipdrift.client import AsyncClient
+from lipdrift_app.live.folder import TakeFolder
+from lipdrift_app.live.service import Source
+from lipdrift_server import Server, ServerSettings
+from tests.app.live.generated import generated_take
+from tests.app.live.speaker import Speaker
+from tests.app.live.visitor import serving, visiting
+
+WORDS = ["connection", "hello", "previous"]
+
+
+@pytest.fixture(scope="module")
+def taught_once(data, tmp_path_factory):
+    async def teach():
+        speaker = Speaker(data / "miracl-face")
+        async with serving(home) as address, visiting(address, speaker) as visitor:
+            await visitor.wait(1)
+            for take in (1, 2, 3):
+                for word in WORDS:
+                    await visitor.record(word, take)
+            await visitor.retrain("train")
+
+    home = tmp_path_factory.mktemp("taught")
+    asyncio.run(teach())
+    return home
+
+
+@pytest.fixture
+def taught(taught_once, home):
+    return shutil.copytree(taught_once, home)
+
+
+@pytest.fixture
+async def visitor(taught, speaker):
+    async with serving(taught) as address, visiting(address, speaker) as visitor:
+        yield visitor
+
+
+async def say(visitor, word, take):
+    await visitor.wait(1.2)
+    await visitor.mouth(word, take)
+    return await visitor.rest_until("result", final=True)
+
+
+def counts(teaching):
+    return {entry["word"]: len(entry["takes"]) for entry in teaching["words"]}
+
+
+async def test_the_next_start_listens_with_the_personal_bank_and_offers_a_refresh(visitor):
+    assert visitor.state["bank"]["source"] == "personal"
+    assert visitor.state["teaching"]["refresh"]
+    await visitor.send("listen", threshold=0, handsFree=True)
+    assert [(await say(visitor, word, 4))["word"] for word in WORDS] == WORDS
+    assert (await visitor.expect("result", final=False))["alternatives"]
+
+
+async def test_without_hands_free_only_a_held_key_is_heard(visitor):
+    await visitor.send("listen", threshold=0, handsFree=False)
+    await visitor.mouth("previous", 4)
+    await visitor.wait(1.5)
+    await visitor.send("press")
+    await visitor.mouth("hello", 4)
+    await visitor.send("release")
+    assert (await visitor.expect("result", final=True))["word"] == "hello"
+
+
+async def test_a_correction_is_learned_without_a_restart_and_can_be_undone(visitor, taught):
+    original = load_bank(taught / "personal.bank").fingerprint
+    await visitor.send("listen", threshold=0, handsFree=True)
+    result = await say(visitor, "hello", 4)
+    teaching = await visitor.retrain("correct", id=result["id"], word="hello")
+    assert counts(teaching) == {"connection": 3, "hello": 4, "previous": 3}
+    assert load_bank(taught / "personal.bank").fingerprint != original
+    assert (await say(visitor, "previous", 4))["word"] == "previous"
+
+    teaching = await visitor.retrain("undo")
+    assert (counts(teaching)["hello"], teaching["undo"]) == (3, "redo")
+    assert load_bank(taught / "personal.bank").fingerprint == original
+
+
+async def test_an_open_stream_follows_a_rename_and_a_deletion(visitor):
+    await visitor.send("listen", threshold=0, handsFree=True)
+    await visitor.wait(0.5)
+    await visitor.retrain("rename", word="hello", text="你好")
+    await visitor.retrain("delete", word="previous")
+    assert sorted(visitor.state["bank"]["words"]) == ["connection", "你好"]
+    assert (await say(visitor, "hello", 4))["word"] == "你好"
+
+
+async def test_a_second_sitting_is_scored_by_a_bank_that_never_saw_it(visitor):
+    assert visitor.state["teaching"]["report"]["held_out"] is None
+    await visitor.send("new_sitting")
+    await visitor.wait(1)
+    await visitor.record("hello", 5)
+    await visitor.record("connection", 5, label="previous")
+    teaching = await visitor.retrain("train")
+    assert teaching["report"]["held_out"] == {"accuracy": 0.5, "takes": 2}
+    assert not teaching["refresh"]
+
+
+async def test_the_bank_can_be_downloaded_until_everything_is_deleted(visitor, taught, tmp_path):
+    download = tmp_path / "download.bank"
+    download.write_bytes(await (await visitor.http.get("/personal.bank")).read())
+    assert sorted(load_bank(download).words) == WORDS
+    await visitor.send("erase")
+    await visitor.until(lambda state: state["bank"]["source"] == "bundled")
+    assert list(taught.iterdir()) == []
+    assert (await visitor.http.get("/personal.bank")).status == 404
+
+
+async def test_a_damaged_take_is_counted_and_the_rest_are_learned(visitor, taught):
+    next((taught / "takes").iterdir()).write_bytes(b"damaged")
+    report = (await visitor.retrain("rename", word="hello", text="hi"))["report"]
+    assert (report["takes"], report["unreadable"]) == (8, 1)
+
+
+async def test_a_lost_server_is_reported_and_listening_resumes_on_its_return(taught, speaker):
+    settings = partial(ServerSettings, bank=taught / "personal.bank", metrics_port=None, grace=1)
+    server = await Server(settings(port=0)).__aenter__()
+    named = Source("server", server.address, connect=partial(AsyncClient, server.address))
+    async with serving(taught, named) as address, visiting(address, speaker) as visitor:
+        await visitor.send("listen", threshold=0, handsFree=True)
+        await visitor.wait(0.5)
+        await server.__aexit__()
+        await visitor.until(lambda state: not state["bank"]["reachable"])
+        assert (await visitor.wait(0.2))["contour"]
+        async with Server(settings(port=int(server.address.rpartition(":")[2]))):
+            await visitor.until(lambda state: state["bank"]["reachable"])
+            assert (await say(visitor, "hello", 4))["word"] == "hello"
+
+
+async def test_a_kill_during_training_loses_nothing(taught, start_live, lipdrift, tmp_path):
+    TakeFolder(taught).add_take(generated_take("new", 2, np.random.default_rng(0)), "prompt")
+    process = start_live()
+    async with visiting(process.address) as visitor:
+        await visitor.send("train")
+        await visitor.until(lambda state: state["teaching"]["training"])
+        process.kill()
+    async with serving(taught) as address, visiting(address) as visitor:
+        assert counts(visitor.state["teaching"]) == dict.fromkeys(WORDS, 3) | {"new": 1}
+        assert visitor.state["bank"]["source"] == "personal"
+    lipdrift("train", taught, "-o", tmp_path / "mine.bank", "--quick")
+    assert sorted(load_bank(tmp_path / "mine.bank").words) == sorted([*WORDS, "new"])
+
+
+async def test_a_folder_of_the_first_format_opens_and_its_unreadable_bank_is_made_again(home):
+    shutil.copytree(Path(__file__).with_name("generated-folder-1"), home)
+    (home / "personal.bank").write_bytes(b"from a release whose banks are no longer read")
+    async with serving(home) as address, visiting(address) as visitor:
+        teaching = visitor.state["teaching"]
+        assert sorted(visitor.state["bank"]["words"]) == ["once", "два, раза"]
+        assert counts(teaching) == {"once": 2, "два, раза": 2, "planned": 0}
+        assert teaching["spoken"] == [["once", "Just the once"]]
+        assert counts(await visitor.retrain("undo"))["once"] == 1
+
+
+@pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
+async def test_a_taken_port_is_one_line_and_ctrl_c_is_quiet(start_live, lipdrift):
+    process = start_live()
+    second = lipdrift("live", "--no-browser", "--port", URL(process.address).port, ok=False)
+    assert "choose another with --port" in second.stderr.splitlines()[-1]
+    async with visiting(process.address) as visitor:
+        process.send_signal(signal.SIGINT)
+        await visitor.socket.receive()
+        assert await asyncio.to_thread(process.wait, 60) == 0

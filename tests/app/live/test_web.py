@@ -1,0 +1,132 @@
+"""The server's doors: who may come in, and how much they may bring."""
+
+import asyncio
+import struct
+
+import aiohttp
+import numpy as np
+import pytest
+import pytest_asyncio
+from yarl import URL
+
+from lipdrift.inputs import save_measurements
+from lipdrift.measurements import LIPS_WIDTH, Measurements
+from lipdrift_app.live import limits
+from tests.app.live.visitor import packet, serving, visiting
+
+pytestmark = pytest.mark.asyncio(loop_scope="module")
+GREY = np.full((120, 160, 3), 128, np.uint8)
+
+
+@pytest_asyncio.fixture(scope="module", loop_scope="module")
+async def address(tmp_path_factory):
+    async with serving(tmp_path_factory.mktemp("home")) as address:
+        yield address
+
+
+@pytest_asyncio.fixture(loop_scope="module")
+async def http(address):
+    async with aiohttp.ClientSession(address) as session:
+        yield session
+
+
+async def upload(http, path):
+    return await http.post("/video", params={"name": path.name}, data=path.read_bytes())
+
+
+async def test_the_page_may_load_nothing_from_elsewhere(http):
+    response = await http.get("/")
+    assert response.status == 200
+    assert "default-src 'self'" in response.headers["Content-Security-Policy"]
+
+
+async def test_localhost_is_the_same_machine(http, address):
+    host = f"localhost:{URL(address).port}"
+    assert (await http.get("/", headers={"Host": host, "Origin": f"http://{host}"})).status == 200
+
+
+@pytest.mark.parametrize(
+    "headers",
+    [
+        {"Host": "elsewhere.example"},
+        {"Host": "localhost.elsewhere.example", "Origin": "http://localhost.elsewhere.example"},
+        {"Origin": "https://elsewhere.example"},
+        {"Origin": "http://127.0.0.1:1"},
+        {"Origin": "null"},
+    ],
+)
+async def test_a_foreign_host_or_origin_is_refused_everywhere(http, headers):
+    for path in ("/", "/static/main.js", "/personal.bank", "/take"):
+        assert (await http.get(path, headers=headers)).status == 403
+    assert (await http.post("/video", headers=headers, data=b"video")).status == 403
+    with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
+        await http.ws_connect("/socket", headers=headers)
+
+
+async def test_only_takes_in_the_manifest_can_be_replayed(http, tmp_path):
+    path = tmp_path / "other.take"
+    save_measurements(path, Measurements.from_matrix(np.ones((5, LIPS_WIDTH)), kind="lips"))
+    assert (await http.get("/take", params={"path": str(path)})).status == 400
+
+
+@pytest.mark.parametrize(
+    ("bad", "cause"),
+    [
+        (b"tiny", "a time and an image"),
+        (struct.pack("<d", 2.0) + b"no picture", "not JPEG"),
+        (packet(0.5, GREY), "must rise"),
+        (packet(float("nan"), GREY), "must rise"),
+        (packet(2.0, np.zeros((2000, 2000), np.uint8)), "over the limit"),
+    ],
+    ids=["short", "no image", "early", "nan", "huge"],
+)
+async def test_a_bad_frame_is_answered_and_the_next_is_read(address, bad, cause):
+    async with visiting(address) as visitor:
+        for frame in (packet(1.0, GREY), bad, packet(3.0, GREY)):
+            await visitor.socket.send_bytes(frame)
+        assert cause in (await visitor.expect("error"))["text"]
+        assert (await visitor.expect("sight", time=3.0))["hint"] == "no_face"
+
+
+async def test_a_frame_over_the_limit_closes_the_socket(address):
+    async with visiting(address) as visitor:
+        await visitor.socket.send_bytes(bytes(limits.FRAME_BYTES + 1))
+        await visitor.socket.receive()
+        assert visitor.socket.closed
+
+
+@pytest.mark.parametrize("text", ["{", "[]", '{"type": "plan", "words": [1]}', '{"type": "x"}'])
+async def test_a_bad_request_gets_an_error_and_the_socket_lives(address, text):
+    async with visiting(address) as visitor:
+        await visitor.socket.send_str(text)
+        await visitor.expect("error")
+        await visitor.socket.send_bytes(packet(1.0, GREY))
+        assert await visitor.expect("sight", time=1.0)
+
+
+async def test_a_video_that_browsers_cannot_play_is_read(http, data):
+    answer = await (await upload(http, data / "variants" / "original.mpg")).json()
+    assert "three" in [result["word"] for result in answer["results"] if result["final"]]
+    assert len(answer["trace"]["contours"]) == 75
+
+
+@pytest.mark.parametrize("name", ["audio-only.mp4", "cut-short.mp4", "empty.mp4", "no-face.mp4"])
+async def test_an_unusable_video_is_refused_by_its_own_name(http, data, name):
+    response = await upload(http, data / "variants" / "refuse" / name)
+    assert response.status == 400
+    assert (await response.text()).startswith(f"{name}: ")
+
+
+async def test_a_recording_over_the_limit_is_refused(http, tmp_path):
+    values = np.ones((limits.UPLOAD_SECONDS + 2, LIPS_WIDTH))
+    save_measurements(tmp_path / "long.take", Measurements.from_matrix(values, 1.0, "lips"))
+    assert "at most 120 seconds" in await (await upload(http, tmp_path / "long.take")).text()
+
+
+async def test_an_upload_over_the_limit_is_refused_before_its_body_is_sent(address):
+    reader, writer = await asyncio.open_connection("127.0.0.1", URL(address).port)
+    length = limits.UPLOAD_BYTES + 1
+    head = f"POST /video HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {length}\r\n\r\n"
+    writer.write(head.encode())
+    assert b" 413 " in await reader.readline()
+    writer.close()
