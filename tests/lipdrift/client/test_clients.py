@@ -1,0 +1,222 @@
+"""Each test runs on the blocking client and on the asyncio client."""
+
+import asyncio
+import subprocess
+import sys
+
+import numpy as np
+import pytest
+
+from lipdrift.bank_file import save_bank
+from lipdrift.client import AsyncClient, Client, Security, ServerError, resumption
+from lipdrift.errors import LipdriftError
+from lipdrift.events import Activity
+from lipdrift.measurements import Frame
+from lipdrift.options import StreamOptions
+from tests.server.harness import (
+    HANDS_FREE,
+    SINGLE,
+    Code,
+    capitals,
+    finals,
+    free_port,
+    local_finals,
+    metric,
+    open_stream,
+    server,
+    speech,
+    stub,
+    until,
+)
+
+
+class Listener:
+    """One stream of either client, fed by the test. An exception that it is fed is raised."""
+
+    def __init__(self, blocking, address, options=HANDS_FREE):
+        self.events, self._queue = [], asyncio.Queue()
+        self._loop = asyncio.get_running_loop()
+        arguments = address, options
+        run = asyncio.to_thread(self._block, *arguments) if blocking else self._await(*arguments)
+        self.task = asyncio.create_task(run)
+
+    def feed(self, frames):
+        for frame in frames:
+            self._queue.put_nowait(frame)
+
+    async def finish(self, frames=()):
+        self.feed([*frames, None])
+        await self.task
+        return finals(self.events)
+
+    async def _next(self):
+        frame = await self._queue.get()
+        if isinstance(frame, Exception):
+            raise frame
+        return frame
+
+    def _block(self, address, options):
+        def frames():
+            while frame := asyncio.run_coroutine_threadsafe(self._next(), self._loop).result():
+                yield frame
+
+        with Client(address) as client:
+            for event in client.stream(frames(), options):
+                self.events.append(event)
+
+    async def _await(self, address, options):
+        async def frames():
+            while frame := await self._next():
+                yield frame
+
+        async with AsyncClient(address) as client:
+            async for event in client.stream(frames(), options):
+                self.events.append(event)
+
+
+@pytest.fixture(params=[True, False], ids=["blocking", "asyncio"])
+def listen(request):
+    return lambda *arguments: Listener(request.param, *arguments)
+
+
+async def scored(running, count):
+    await until(lambda: metric(running.metrics_address, "lipdrift_frames_total") >= count)
+
+
+def test_the_client_imports_neither_numba_nor_opencv():
+    code = "import sys, lipdrift.client; print({'numba', 'cv2'} & set(sys.modules))"
+    assert subprocess.check_output([sys.executable, "-c", code], text=True).strip() == "set()"
+
+
+async def test_results_come_while_frames_are_still_being_sent(listen):
+    frames = speech("one two")
+    async with server() as running:
+        listener = listen(running.address)
+        listener.feed(frames)
+        await until(lambda: finals(listener.events))
+        assert await listener.finish() == local_finals(frames)
+    assert any(isinstance(event, Activity) for event in listener.events)
+
+
+@pytest.mark.parametrize(
+    "options", [HANDS_FREE, StreamOptions(grammar="one two three four five"), SINGLE]
+)
+async def test_restarts_lose_and_repeat_no_word(listen, options):
+    frames = speech("one" if options.single else "one two three four five")
+    port, third = free_port(), len(frames) // 3
+    async with server(port=port, metrics_port=0, grace=0.2) as running:
+        listener = listen(running.address, options)
+        listener.feed(frames[:third])
+        await scored(running, third)
+    listener.feed(frames[third : 2 * third])
+    async with server(port=port, metrics_port=0, grace=0.2) as running:
+        await scored(running, third)
+    async with server(port=port, metrics_port=0) as running:
+        assert await listener.finish(frames[2 * third :]) == local_finals(frames, options)
+        resent = metric(running.metrics_address, "lipdrift_frames_total")
+    assert options.single or resent < len(frames) - third / 2
+
+
+async def test_a_stream_outlives_its_connections(listen):
+    frames = speech("six zero eight")
+    async with server(metrics_port=0, max_connection_age=0.3, grace=0.1) as running:
+        listener = listen(running.address)
+        listener.feed(frames[: len(frames) // 2])
+        await until(lambda: metric(running.metrics_address, "grpc_server_started_total") >= 3)
+        assert await listener.finish(frames[len(frames) // 2 :]) == local_finals(frames)
+
+
+async def test_a_restart_with_another_bank_repeats_no_word(listen, tmp_path):
+    save_bank(capitals(), tmp_path / "other.bank")
+    frames, port = speech("one two three"), free_port()
+    cut = sum(frame.time < local_finals(frames)[1].start for frame in frames)
+    async with server(port=port, grace=0.2) as running:
+        listener = listen(running.address)
+        listener.feed(frames[:cut])
+        await until(lambda: finals(listener.events))
+    async with server(port=port, bank=tmp_path / "other.bank"):
+        heard = await listener.finish(frames[cut:])
+    assert [final.word for final in heard] == ["one", "TWO", "THREE"]
+
+
+async def test_a_resuming_stream_waits_for_room_but_a_new_one_does_not(listen):
+    frames, port = speech("one two"), free_port()
+    async with server(port=port, metrics_port=0, grace=0.2) as running:
+        listener = listen(running.address)
+        listener.feed(frames[:5])
+        await scored(running, 5)
+    async with server(port=port, metrics_port=0, max_streams=1) as full, stub(full.address) as raw:
+        occupant = await open_stream(raw)
+        refusals = full.metrics_address, "grpc_server_handled_total"
+        await until(lambda: metric(*refusals, grpc_code="ResourceExhausted"))
+        with pytest.raises(ServerError, match="too many streams"):
+            await listen(full.address).finish()
+        occupant.cancel()
+        assert await listener.finish(frames[5:]) == local_finals(frames)
+
+
+async def test_a_server_that_never_returns_is_reported(listen, monkeypatch):
+    monkeypatch.setattr(resumption, "PATIENCE", 0.1)
+    async with server(metrics_port=0) as running:
+        listener = listen(running.address)
+        listener.feed(speech("one")[:5])
+        await scored(running, 5)
+    with pytest.raises(ServerError, match=f"{running.address} is unavailable"):
+        await listener.finish()
+
+
+async def test_an_absent_server_is_reported_without_waiting_for_it(listen, monkeypatch):
+    monkeypatch.setattr(resumption, "PATIENCE", float("inf"))
+    with pytest.raises(ServerError, match="check that `lipdrift serve` runs") as failure:
+        await listen(f"127.0.0.1:{free_port()}").finish()
+    assert failure.value.code == Code.UNAVAILABLE
+    assert "\n" not in str(failure.value)
+
+
+async def test_a_refusal_reaches_a_caller_that_is_still_sending(listen):
+    frames = speech("one two three four five")
+    frames[9] = Frame(frames[9].time, np.zeros(3))
+    async with server() as running:
+        for _ in range(10):  # the status races with the frames that follow the bad one
+            with pytest.raises(ServerError, match=r"^frame 9 ") as refusal:
+                await listen(running.address).finish(frames)
+            assert refusal.value.code == Code.INVALID_ARGUMENT
+
+
+@pytest.mark.parametrize("count", [0, 40])
+async def test_an_error_in_the_frames_reaches_the_caller_and_yields_no_word(listen, count):
+    error = OSError("the camera was unplugged")
+    async with server() as running:
+        listener = listen(running.address, SINGLE)
+        with pytest.raises(OSError, match="unplugged") as raised:
+            await listener.finish([*speech("one")[:count], error])
+    assert raised.value is error
+    assert finals(listener.events) == []
+
+
+async def test_a_caller_that_stops_listening_frees_its_stream():
+    def first_event():
+        with Client(running.address) as client:
+            for event in client.stream(speech("one two three")):
+                return event
+        return None
+
+    async with server(metrics_port=0) as running, AsyncClient(running.address) as client:
+        events = client.stream(speech("one two three"))
+        assert await anext(events) == await asyncio.to_thread(first_event)
+        await events.aclose()
+        await until(lambda: metric(running.metrics_address, "lipdrift_active_streams") == 0)
+
+
+def test_bad_security_files_are_named(tmp_path):
+    with pytest.raises(LipdriftError, match="both a certificate and its key"):
+        Security(key=tmp_path / "key.pem")
+    with pytest.raises(LipdriftError, match=r"cannot read .*ca\.pem"):
+        Client("127.0.0.1:1", security=Security(ca=tmp_path / "ca.pem"))
+    (tmp_path / "token").write_text("one\ntwo\n")
+    address, security = f"127.0.0.1:{free_port()}", Security(token_file=tmp_path / "token")
+    with (
+        Client(address, security=security) as client,
+        pytest.raises(LipdriftError, match="one tok"),
+    ):
+        client.get_bank()

@@ -1,0 +1,207 @@
+"""Real servers, generated speech and raw calls, for the tests of server, client and deployment."""
+
+import asyncio
+import contextlib
+import dataclasses
+import functools
+import json
+import os
+import socket
+import subprocess
+import sys
+import threading
+import time
+import urllib.request
+
+import grpc
+import numpy as np
+from prometheus_client.parser import text_string_to_metric_families
+
+from lipdrift import wire
+from lipdrift.bank_file import load_bank
+from lipdrift.events import Result
+from lipdrift.generate import generate_stream
+from lipdrift.options import StreamOptions
+from lipdrift.recognizer import Recognizer
+from lipdrift.v1 import recognizer_pb2 as pb
+from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
+from lipdrift_server import Server, ServerSettings
+
+Code = grpc.StatusCode
+HANDS_FREE = StreamOptions()
+SINGLE = StreamOptions(single=True)
+DEADLINE = 90  # seconds; only a broken test waits this long
+
+
+@functools.cache
+def digits():
+    return load_bank(None)
+
+
+@functools.cache
+def capitals():
+    """Another bank, which reports the digits in capitals."""
+    return dataclasses.replace(digits(), words=tuple(word.upper() for word in digits().words))
+
+
+def speech(words, seed=0):
+    """Frames of generated lip movement."""
+    return list(generate_stream(digits(), words.split(), np.random.default_rng(seed)))
+
+
+def finals(events):
+    return [event for event in events if isinstance(event, Result) and event.final]
+
+
+def local_events(frames, options=HANDS_FREE):
+    """What a recogniser reports without a server: a list for each frame, and one for the close."""
+    recognizer = Recognizer(digits(), options)
+    return [recognizer.push(*frame) for frame in frames] + [recognizer.close()]
+
+
+def local_finals(frames, options=HANDS_FREE):
+    return finals(event for events in local_events(frames, options) for event in events)
+
+
+def frames_into_word(frames):
+    """How many of the frames a stream must be sent to be inside its first word."""
+    for count, events in enumerate(local_events(frames), start=1):
+        if any(getattr(event, "kind", None) == "speech_begin" for event in events):
+            assert not finals(events)
+            return count
+    raise AssertionError("no speech begins")
+
+
+def server(**settings):
+    """A server in this process, on free ports."""
+    return Server(ServerSettings(**{"port": 0, "metrics_port": None} | settings))
+
+
+def free_port():
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        return listener.getsockname()[1]
+
+
+def is_listening(port):
+    with contextlib.suppress(OSError), socket.create_connection(("127.0.0.1", port)):
+        return True
+    return False
+
+
+def scrape(address):
+    with urllib.request.urlopen(f"http://{address}/metrics") as reply:
+        return reply.read().decode()
+
+
+def metric(address, name, **labels):
+    """The sum of a metric's series that have these labels."""
+    families = text_string_to_metric_families(scrape(address))
+    series = [sample for family in families for sample in family.samples if sample.name == name]
+    assert series, f"no metric is named {name}"
+    return sum(sample.value for sample in series if labels.items() <= sample.labels.items())
+
+
+async def until(condition):
+    """Wait until `condition()` holds, and return its value."""
+    async with asyncio.timeout(DEADLINE):
+        while not (value := await asyncio.to_thread(condition)):
+            await asyncio.sleep(0.02)
+    return value
+
+
+def config(options=HANDS_FREE, bank="", checkpoint=b""):
+    message = wire.config_message(bank, options, checkpoint)
+    return pb.StreamingRecognizeRequest(streaming_config=message)
+
+
+def request(*frames):
+    messages = [f if isinstance(f, pb.Frame) else wire.frame_message(f) for f in frames]
+    return pb.StreamingRecognizeRequest(frames=pb.Frames(frames=messages))
+
+
+@contextlib.asynccontextmanager
+async def stub(address, options=()):
+    async with grpc.aio.insecure_channel(address, options) as channel:
+        yield RecognizerStub(channel)
+
+
+async def open_stream(stub, first=None):
+    """A raw call that the server has accepted."""
+    call = stub.StreamingRecognize(timeout=DEADLINE)
+    await call.write(first or config())
+    assert (await call.read()).HasField("bank")
+    return call
+
+
+async def ending(call):
+    """Read a raw call to its end: its status, its details and its finals."""
+    events = []
+    with contextlib.suppress(grpc.RpcError):
+        while (response := await call.read()) is not grpc.aio.EOF:
+            events += wire.read_events(response)
+    return await call.code(), await call.details(), finals(events)
+
+
+def exchange(address, *requests):
+    """Send requests, as messages or as bytes, on one call: its status, details and responses."""
+    encoded = [r if isinstance(r, bytes) else r.SerializeToString() for r in requests]
+    with grpc.insecure_channel(address) as channel:
+        method = channel.stream_stream("/lipdrift.v1.Recognizer/StreamingRecognize")
+        call, responses = method(iter(encoded), timeout=DEADLINE), []
+        with contextlib.suppress(grpc.RpcError):
+            responses.extend(map(pb.StreamingRecognizeResponse.FromString, call))
+        return call.code(), call.details(), responses
+
+
+class Replica:
+    """`lipdrift serve` in a process of its own, on free ports unless the arguments name others."""
+
+    def __init__(self, *arguments, environment=None):
+        ports = {"LIPDRIFT_PORT": "0", "LIPDRIFT_METRICS_PORT": "0"}
+        self.process = subprocess.Popen(
+            [sys.executable, "-m", "lipdrift_app", "serve", *map(str, arguments)],
+            env=os.environ | ports | (environment or {}),
+            stderr=subprocess.PIPE,
+            encoding="utf-8",
+        )
+        self.lines = []
+        self._reader = threading.Thread(target=self._read_log)
+        self._reader.start()
+
+    def __enter__(self):
+        return self
+
+    def __exit__(self, *_):
+        self.process.kill()
+        self.wait()
+
+    @property
+    def address(self):
+        return self.logged("serving")["address"]
+
+    @property
+    def metrics_address(self):
+        return self.logged("serving")["metrics"]
+
+    def logged(self, event, count=1):
+        """Wait for the log to hold an event `count` times, and return that record."""
+        deadline = time.monotonic() + DEADLINE
+        while True:
+            alive = self._reader.is_alive()
+            records = [json.loads(line) for line in self.lines if f'"event": "{event}"' in line]
+            if len(records) >= count:
+                return records[count - 1]
+            assert alive, self.lines
+            assert time.monotonic() < deadline, self.lines
+            time.sleep(0.02)
+
+    def wait(self):
+        """Wait for the exit, and return its code."""
+        code = self.process.wait(DEADLINE)
+        self._reader.join()
+        return code
+
+    def _read_log(self):
+        with self.process.stderr as log:
+            for line in log:
+                self.lines.append(line)

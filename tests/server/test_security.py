@@ -1,0 +1,128 @@
+import asyncio
+import subprocess
+
+import grpc
+import pytest
+from grpc_health.v1 import health_pb2, health_pb2_grpc
+
+from lipdrift.client import AsyncClient, Client, Security, ServerError
+from lipdrift.errors import LipdriftError
+from tests.server.harness import Code, server, speech
+
+
+@pytest.fixture(scope="module")
+def pem(tmp_path_factory, program):
+    """Self-signed certificates and keys: `pem("server")` is such a pair."""
+    folder = tmp_path_factory.mktemp("tls")
+
+    def pair(name):
+        return folder / f"{name}.crt", folder / f"{name}.key"
+
+    for name in ("server", "client", "stranger"):
+        certificate, key = pair(name)
+        recipe = (
+            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 "
+            f"-subj /CN={name} -addext subjectAltName=IP:127.0.0.1"
+        )
+        command = [program("openssl"), *recipe.split(), "-out", certificate, "-keyout", key]
+        subprocess.run(command, check=True, capture_output=True)
+    return pair
+
+
+async def outcome(running, bank="", **security):
+    """The word that both clients hear, or the status that both are refused with."""
+    arguments = {"address": running.address, "bank": bank, "security": Security(**security)}
+
+    def blocking():
+        with Client(**arguments) as client:
+            return client.recognize(speech("two"))
+
+    async with AsyncClient(**arguments) as client:
+        calls = asyncio.to_thread(blocking), client.recognize(speech("two")), client.get_bank()
+        *heard, described = await asyncio.gather(*calls, return_exceptions=True)
+    (result,) = {each.code if isinstance(each, ServerError) else each.word for each in heard}
+    assert getattr(described, "code", result) == result
+    assert isinstance(described, ServerError) == isinstance(result, Code)
+    return result
+
+
+def tls(pem):
+    return dict(zip(("tls_certificate", "tls_key"), pem("server"), strict=True))
+
+
+async def test_tls_serves_only_clients_that_trust_the_server(pem):
+    async with server(**tls(pem)) as running:
+        assert await outcome(running, ca=pem("server")[0]) == "two"
+        refused = outcome(running), outcome(running, ca=pem("stranger")[0])
+        assert set(await asyncio.gather(*refused, outcome(running, tls=True))) == {Code.UNAVAILABLE}
+
+
+async def test_mutual_tls_serves_only_known_clients_yet_probes_need_no_tls(pem):
+    def showing(name):
+        certificate, key = pem(name)
+        return outcome(running, ca=pem("server")[0], certificate=certificate, key=key)
+
+    async with server(**tls(pem), tls_client_ca=pem("client")[0], health_port=0) as running:
+        assert await showing("client") == "two"
+        refused = showing("stranger"), outcome(running, ca=pem("server")[0])
+        assert set(await asyncio.gather(*refused)) == {Code.UNAVAILABLE}
+        async with grpc.aio.insecure_channel(running.health_address) as channel:
+            reply = await health_pb2_grpc.HealthStub(channel).Check(health_pb2.HealthCheckRequest())
+        assert reply.status == reply.SERVING
+        async with AsyncClient(running.health_address) as client:
+            with pytest.raises(ServerError) as refusal:
+                await client.get_bank()
+        assert refusal.value.code == Code.UNIMPLEMENTED
+
+
+def test_a_key_of_another_certificate_stops_the_start(pem):
+    with pytest.raises(LipdriftError, match=r"server\.crt and .*client\.key"):
+        server(tls_certificate=pem("server")[0], tls_key=pem("client")[1])
+
+
+@pytest.fixture
+def token(tmp_path):
+    def write(text):
+        (tmp_path / text).write_text(f"{text}\n")
+        return tmp_path / text
+
+    return write
+
+
+async def test_a_token_opens_all_banks_or_those_that_it_names(folder, tmp_path, token):
+    (tmp_path / "tokens").write_text("# staff\nmaster\n\nfamily ana, günay\n", encoding="utf-8")
+    async with server(bank=folder, token_file=tmp_path / "tokens") as running:
+        assert await outcome(running, "ana") == Code.UNAUTHENTICATED
+        assert await outcome(running, "ana", token_file=token("guess")) == Code.UNAUTHENTICATED
+        assert await outcome(running, "bo", token_file=token("master")) == "two"
+        assert await outcome(running, "ana", token_file=token("family")) == "two"
+        assert await outcome(running, "günay", token_file=token("family")) == "TWO"
+        for name in ("bo", "absent", ""):
+            code = await outcome(running, name, token_file=token("family"))
+            assert code == Code.PERMISSION_DENIED
+
+
+async def test_tokens_are_replaced_by_a_good_file_and_not_by_a_bad_one(tmp_path, token):
+    tokens = tmp_path / "tokens"
+    tokens.write_text("old")
+    async with server(token_file=tokens) as running:
+        for content in ("new", ""):
+            tokens.write_text(content)
+            await running.reload()
+            assert await outcome(running, token_file=token("new")) == "two"
+            assert await outcome(running, token_file=token("old")) == Code.UNAUTHENTICATED
+
+
+@pytest.mark.parametrize(
+    ("content", "cause"),
+    [
+        (b"\n# none yet\n", "holds no token"),
+        (b"a ana\na bo", "line 2: this token is listed twice"),
+        ("şifre".encode(), "line 1: a token must be printable ASCII"),
+        (b"\xff\xfe", "not UTF-8"),
+    ],
+)
+def test_a_bad_token_file_stops_the_start(tmp_path, content, cause):
+    (tmp_path / "tokens").write_bytes(content)
+    with pytest.raises(LipdriftError, match=cause):
+        server(token_file=tmp_path / "tokens")
