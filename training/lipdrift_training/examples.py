@@ -1,12 +1,14 @@
 """Clips as the networks will see them: features, cut after the front end has run over the reel."""
 
+from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
+from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats
+from lipdrift.arrays import Bools, Floats, Ints
 from lipdrift.errors import LipdriftError
 from lipdrift.front_end import FrontEnd, span_ticks
 from lipdrift.paced.networks import LONGEST_WORD_TICKS
@@ -14,6 +16,15 @@ from lipdrift.words import BACKGROUND
 from lipdrift_training.clips import Clip, Reel
 
 _LONGEST_REEL_TICKS = 5_000_000
+_PASSAGE_TICKS = 200
+
+
+class Label(NamedTuple):
+    """A word's first tick in a passage, the tick after its last, and the word."""
+
+    start: int
+    end: int
+    word: str
 
 
 @dataclass(frozen=True, eq=False)
@@ -25,12 +36,15 @@ class Examples:
         takes: The features of each take's word, margin included.
         margins: For each take, the mean number of ticks of margin at its two ends.
         outside: Stretches that hold no labelled word.
+        passages: Stretches of the reels that hold more than one word's span, each with the word,
+            first tick and end of its labels.
     """
 
     words: list[str]
     takes: list[Floats]
     margins: list[float]
     outside: list[Floats]
+    passages: list[tuple[Floats, list[Label]]]
 
 
 def cut(
@@ -44,23 +58,51 @@ def cut(
         if clip.reel in spans:
             spans[clip.reel].append(clip)
     cuts: dict[Clip, tuple[Floats, float]] = {}
-    outside = []
+    outside, passages, hidden = [], [], set(withheld)
     for reel, on_reel in spans.items():
         if (reel.times[-1] - reel.times[0]) * front_end.rate > _LONGEST_REEL_TICKS:
             raise LipdriftError(f"a recording may last {_LONGEST_REEL_TICKS:,} frames; split it")
         features = front_end.features(front_end.start(), front_end.ticks(reel.times, reel.inputs))
         free = np.ones(len(features) - 1, bool)
+        known, labels = free.copy(), []
         for clip in on_reel:
             if clip.word != BACKGROUND:
                 first, last = _ticks(clip, front_end.rate, 0, len(free))
                 start, end = _ticks(clip, front_end.rate, margin, len(free))
                 free[first:last] = False
+                if clip in hidden:
+                    known[first:last] = False
+                else:
+                    labels.append(Label(first, last, clip.word))
                 cuts[clip] = features[start : end + 1], (first - start + end - last) / 2
-        edges = np.flatnonzero(np.diff(free, prepend=False, append=False)).reshape(-1, 2)
-        outside += [features[start : end + 1] for start, end in edges]
+        outside += [features[start : end + 1] for start, end in _runs(free)]
+        if len(labels) != 1 or free.any():
+            passages += _passages(features, known, sorted(labels))
     spoken = [clip for clip in clips if clip.word != BACKGROUND]
     takes, margins = [cuts[clip][0] for clip in spoken], [cuts[clip][1] for clip in spoken]
-    return Examples([clip.word for clip in spoken], takes, margins, outside)
+    return Examples([clip.word for clip in spoken], takes, margins, outside, passages)
+
+
+def _runs(marks: Bools) -> Ints:
+    """(runs, 2) the start and end of each run of True."""
+    return np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _passages(
+    features: Floats, known: Bools, labels: list[Label]
+) -> Iterator[tuple[Floats, list[Label]]]:
+    """Cut the known ticks into short passages, never inside a word."""
+    within = np.zeros(len(known) + 1, bool)
+    for label in labels:
+        within[label.start + 1 : label.end] = True
+    for start, stop in _runs(known).tolist():
+        while start < stop:
+            end = min(start + _PASSAGE_TICKS, stop)
+            end = min(end + int(within[end:].argmin()), stop)
+            inside = labels[bisect_left(labels, (start,)) : bisect_left(labels, (end,))]
+            moved = [Label(first - start, last - start, word) for first, last, word in inside]
+            yield features[start : end + 1], moved
+            start = end
 
 
 def _ticks(clip: Clip, rate: float, margin: int, count: int) -> tuple[int, int]:

@@ -17,6 +17,7 @@ from lipdrift_training.diffusion.words import fit_paper_networks
 from lipdrift_training.examples import cut
 from lipdrift_training.paced.alignment import Batch
 from lipdrift_training.paced.background import fit_background
+from lipdrift_training.paced.chaining import tune_search
 from lipdrift_training.paced.em import extend_words, fit_words
 from lipdrift_training.paced.tuning import tune
 from lipdrift_training.recipe import Recipe
@@ -67,6 +68,12 @@ def fit(
         networks = fit_background(networks, examples.takes, examples.outside, rng)
         if recipe.tuning_steps and len(words) > 1:
             networks = tune(networks, batch, labels, recipe.tuning_steps)
+        if recipe.search_steps and examples.passages:
+            passages = [
+                (features, np.array([(index[w], *span) for *span, w in said], int).reshape(-1, 3))
+                for features, said in examples.passages
+            ]
+            networks = tune_search(networks, passages, recipe.search_steps)
     calibration = DEFAULT_CALIBRATION[recipe.model]
     margin = round(float(margins.mean()))
     return Bank(words, front_end, networks, margin, calibration, calibration), reason

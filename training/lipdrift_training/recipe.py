@@ -23,6 +23,7 @@ class Recipe:
         ridge: The share of each block's mean variance that is added to that diagonal.
         iterations: The most iterations of EM.
         tuning_steps: The most iterations of discriminative tuning.
+        search_steps: The same, of tuning for the search.
         hidden: The paper's model: hidden units.
         samples: The paper's model: hidden paths for each take.
         alpha: The paper's model: the precision of the prior.
@@ -41,6 +42,7 @@ class Recipe:
     ridge: float = 0.2
     iterations: int = 5
     tuning_steps: int = 15
+    search_steps: int = 0
     hidden: int = 4
     samples: int = 20
     alpha: float = 0.01

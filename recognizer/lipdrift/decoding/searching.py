@@ -39,7 +39,7 @@ class SearchingDecoder(EndlessDecoder):
         resumption: Resumption | None,
     ) -> None:
         super().__init__(bank, interim, verdicts, resumption.tape if resumption else None)
-        searched = networks.untuned
+        searched = networks.searched
         self._observer = searched.observer
         self._search = Search(
             searched, verdicts.graph, verdicts.log_priors, self._ticks(SHORTEST_RUN)

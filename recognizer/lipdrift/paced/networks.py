@@ -27,6 +27,8 @@ LONGEST_WORD_TICKS = 10_000
 MOST_TICKS = 1_000_000
 """The most that the usual lengths of all words may add up to."""
 _LARGEST_PARAMETER = 1e12
+_BY_WORD = ("ticks", "margin", "takes", "units", "search_costs")
+_BY_UNIT = ("weights", "precision", "offsets")
 
 
 class Lattice(NamedTuple):
@@ -71,6 +73,8 @@ class PacedNetworks:
         background: (1 + fillers, features) the constant drift of rest and of each filler.
         offsets: (units, features) what discriminative tuning added to `weights`.
         metric: (features, features) what discriminative tuning multiplied `whitening` by.
+        search_offsets: (units + fillers, features) what tuning for the search added instead.
+        search_costs: (words,) what it added to the cost of entering each word.
     """
 
     retention: Floats
@@ -85,11 +89,14 @@ class PacedNetworks:
     background: Floats
     offsets: Floats
     metric: Floats
+    search_offsets: Floats
+    search_costs: Floats
 
     def __post_init__(self) -> None:
         size = len(finite("retention", self.retention, (None,)))
         words = len(finite("ticks", self.ticks, (None,)))
         units = len(finite("weights", self.weights, (None, size)))
+        fillers = len(finite("background", self.background, (None, size))) - 1
         shapes = {
             "retention": (size,),
             "bias": (size,),
@@ -103,6 +110,8 @@ class PacedNetworks:
             "background": (None, size),
             "offsets": (units, size),
             "metric": (size, size),
+            "search_offsets": (units + fillers, size),
+            "search_costs": (words,),
         }
         for name, shape in shapes.items():
             value = finite(name, getattr(self, name), shape)
@@ -112,7 +121,7 @@ class PacedNetworks:
             object.__setattr__(self, name, np.ascontiguousarray(value, kind))
         if not words or self.units.min() < 2 or self.units.sum() != units:
             raise LipdriftError("the networks' hidden units do not match their weights")
-        if len(self.background) < 2:
+        if fillers < 1:
             raise LipdriftError("the networks lack rest or fillers")
         if not 1 <= self.ticks.min() <= self.ticks.max() <= LONGEST_WORD_TICKS:
             raise LipdriftError(f"a word must last from 1 to {LONGEST_WORD_TICKS:,} frames")
@@ -150,18 +159,19 @@ class PacedNetworks:
         return Observer(*(np.ascontiguousarray(matrix, np.float32) for matrix in matrices))
 
     @cached_property
-    def untuned(self) -> Self:
-        """The same networks without discriminative tuning."""
-        return replace(self, offsets=np.zeros_like(self.offsets), metric=np.eye(self.width))
+    def searched(self) -> Self:
+        """The networks as the search sees them."""
+        offsets, fillers = np.split(self.search_offsets, [len(self.weights)])
+        background = np.vstack([self.background[:1], self.background[1:] + fillers])
+        return replace(self, offsets=offsets, metric=np.eye(self.width), background=background)
 
     def select(self, words: Ints) -> Self:
         """The networks of some of the words, given in rising order."""
         units = np.repeat(np.isin(np.arange(self.count), words), self.units)
-        by_word = {
-            name: getattr(self, name)[words] for name in ("ticks", "margin", "takes", "units")
-        }
-        by_unit = {name: getattr(self, name)[units] for name in ("weights", "precision", "offsets")}
-        return replace(self, **by_word, **by_unit)
+        chosen = {name: getattr(self, name)[words] for name in _BY_WORD}
+        chosen |= {name: getattr(self, name)[units] for name in _BY_UNIT}
+        dropped = np.flatnonzero(~units)
+        return replace(self, **chosen, search_offsets=np.delete(self.search_offsets, dropped, 0))
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         """Everything that `from_tensors` needs."""

@@ -17,12 +17,13 @@ from lipdrift.grammar import Graph
 from lipdrift.paced.clock import EDGE, PAD, STEPS
 from lipdrift.paced.increments import FILLER, REST, WEIGHT, multiply
 from lipdrift.paced.networks import PacedNetworks
-from lipdrift.paced.scorer import REST_COST, pause_evidence
+from lipdrift.paced.scorer import PAUSE_COST
 
 # Costs in nats.
 WORD_COST = 6.0
-FILLER_ENTRY_COST = 8.0
-FILLER_TICK_COST = 2.5
+REST_TICK_COST = 1.5
+FILLER_ENTRY_COST = 4.0
+FILLER_TICK_COST = 3.0
 UNFINISHED_COST = 10.0
 """For a stream to end in the middle of a sentence."""
 
@@ -70,7 +71,7 @@ class Search:
             [graph.arcs[:, :2], np.cumsum(sizes) - sizes, grid.first[words], sizes]
         )
         self._model = (networks.lattice.readout, grid.unit, _cell_table(networks), self._arcs)
-        self._costs = log_priors[words] - WORD_COST
+        self._costs = (log_priors - networks.search_costs)[words] - WORD_COST
         self._graph, self._shortest_run = graph, shortest_run
         self._scores = np.empty(sizes.sum() + 4 * graph.nodes, np.float32)
         self._segments = np.empty(len(self._scores), np.int64)
@@ -107,23 +108,25 @@ class Search:
         return values[-4 * self._graph.nodes :].reshape(4, -1)
 
 
+def word_edges(networks: PacedNetworks) -> Floats:
+    """(2, cells) the log weights of entering and of leaving a word at each cell, in a chain.
+
+    A network also knows a margin around its word. In a chain, that belongs to its neighbours.
+    """
+    grid = networks.lattice.grid
+    inset = np.minimum(networks.margin / np.maximum(networks.ticks - 1, 1), 0.4)
+    away = np.stack([grid.place, 1 - grid.place]) - np.repeat(inset, np.diff(grid.first))
+    return np.where(abs(away) < 0.5, -0.5 * (away / EDGE) ** 2, -np.inf)
+
+
 _TABLES: WeakKeyDictionary[PacedNetworks, Floats] = WeakKeyDictionary()
 
 
 def _cell_table(networks: PacedNetworks) -> Floats:
     """(cells, 5) what the search reads of each cell. All streams of a bank share one table."""
     if networks not in _TABLES:
-        grid = networks.lattice.grid
-        # A network also knows a margin around its word. In a chain, that belongs to its neighbours.
-        inset = np.repeat(networks.margin / np.maximum(networks.ticks - 1, 1), np.diff(grid.first))
-        entry, leaving = (
-            np.where(abs(away) < 0.5, -0.5 * (away / EDGE) ** 2, -np.inf)
-            for away in (
-                grid.place - np.minimum(inset, 0.4),
-                1 - np.minimum(inset, 0.4) - grid.place,
-            )
-        )
-        columns = grid.blend, networks.lattice.energy, entry, leaving, grid.place < _NEARLY_OVER
+        grid, energy = networks.lattice.grid, networks.lattice.energy
+        columns = grid.blend, energy, *word_edges(networks), grid.place < _NEARLY_OVER
         _TABLES[networks] = np.column_stack(columns).astype(np.float32)
     return _TABLES[networks]
 
@@ -190,8 +193,8 @@ def _step(
     _gather(node_scores, node_segments, skips, tick, shortest)
     pull = np.empty(len(readout), np.float32)
     multiply(readout, row, readout.shape[1], pull)
-    rest = row[REST] - REST_COST  # every score is kept relative to resting throughout
-    pause, weight = pause_evidence(row) - rest, row[WEIGHT]
+    rest = row[REST] - REST_TICK_COST  # every score is kept relative to resting throughout
+    pause, weight = -PAUSE_COST, row[WEIGHT]
 
     node_scores[_ARRIVED] = -np.inf
     for a in range(len(arcs)):

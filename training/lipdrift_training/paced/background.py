@@ -40,7 +40,11 @@ def fit_background(
     quiet = candidates[speed[candidates] <= np.quantile(speed[candidates], _QUIET_SHARE)]
     count = int(np.clip(len(increments) // _TICKS_PER_FILLER, 1, MOST_FILLERS))
     fillers = _cluster(increments, count, rng)
-    return replace(networks, background=np.vstack([increments[quiet].mean(axis=0), fillers]))
+    return replace(
+        networks,
+        background=np.vstack([increments[quiet].mean(axis=0), fillers]),
+        search_offsets=np.vstack([networks.search_offsets[: len(networks.weights)], 0 * fillers]),
+    )
 
 
 def _cluster(increments: Floats, count: int, rng: np.random.Generator) -> Floats:

@@ -40,7 +40,7 @@ def fit_words(
         rows = weigh_increments(whitened)
         statistics = _expect(grid, weights, rows, batch.first, labels)
         counts, moments = _counts(grid, statistics), statistics.moments / TEMPER
-        precision = counts + (recipe.prior, 0)
+        precision = counts + np.array([recipe.prior, 0])
         weights = _solve(precision, moments + recipe.prior * _pooled(units, counts, moments))
 
         scatter = (rows[:, :-EXTRA_COLUMNS].T @ whitened) / TEMPER
@@ -60,10 +60,23 @@ def fit_words(
         reached = level
     assert weights is not None
     size = len(retention)
-    margin = np.bincount(labels, margins) / takes
-    shape = ticks, margin, takes, units
-    untuned = np.zeros((2, size)), np.zeros_like(weights), np.eye(size)
-    return PacedNetworks(retention, bias, whitening, *shape, weights, precision, *untuned), reason
+    networks = PacedNetworks(
+        retention=retention,
+        bias=bias,
+        whitening=whitening,
+        ticks=ticks,
+        margin=np.bincount(labels, margins) / takes,
+        takes=takes,
+        units=units,
+        weights=weights,
+        precision=precision,
+        background=np.zeros((2, size)),
+        offsets=np.zeros_like(weights),
+        metric=np.eye(size),
+        search_offsets=np.zeros((len(weights) + 1, size)),
+        search_costs=np.zeros(len(ticks)),
+    )
+    return networks, reason
 
 
 def extend_words(
@@ -99,6 +112,8 @@ def extend_words(
         precision = prior + _counts(grid, statistics)
         weights = _solve(precision, times(prior, centre) + statistics.moments / TEMPER)
     assert weights is not None
+    kept = np.repeat(old / (old + fresh), units)[:, None]
+    searched, fillers = np.split(base.search_offsets, [len(base.weights)])
     return replace(
         base,
         ticks=ticks,
@@ -107,7 +122,9 @@ def extend_words(
         units=units,
         weights=weights,
         precision=precision,
-        offsets=grown(base.offsets, total) * np.repeat(old / (old + fresh), units)[:, None],
+        offsets=grown(base.offsets, total) * kept,
+        search_offsets=np.vstack([grown(searched, total) * kept, fillers]),
+        search_costs=grown(base.search_costs),
     )
 
 

@@ -6,6 +6,7 @@ by an offset to every weight and a change of metric that all words share. The gr
 already told apart leave the networks as they were.
 """
 
+from collections.abc import Callable
 from dataclasses import replace
 
 import numpy as np
@@ -28,15 +29,17 @@ _NEGLIGIBLE = 2e-3
 def tune(networks: PacedNetworks, batch: Batch, labels: Ints, steps: int) -> PacedNetworks:
     """The networks, tuned on their own training takes by at most `steps` steps of L-BFGS."""
     objective = Objective(networks, batch, labels)
-    found = scipy.optimize.minimize(
-        objective,
-        np.zeros(objective.size),
-        jac=True,
-        method="L-BFGS-B",
-        options={"maxiter": steps, "maxfun": steps + 3, "ftol": 1e-4},
-    )
-    offsets, metric = objective.unpack(found.x)
+    offsets, metric = objective.unpack(minimise(objective, objective.size, steps))
     return replace(networks, offsets=offsets, metric=metric)
+
+
+def minimise(objective: Callable[[Floats], tuple[float, Floats]], size: int, steps: int) -> Floats:
+    """Where L-BFGS gets to from 0. Its line search guards the step when the gradient is tiny."""
+    options = {"maxiter": steps, "maxfun": steps + 3, "ftol": 1e-4}
+    found = scipy.optimize.minimize(
+        objective, np.zeros(size), jac=True, method="L-BFGS-B", options=options
+    )
+    return np.asarray(found.x)
 
 
 class Objective:
