@@ -1,5 +1,6 @@
 """The options that every command with `--server` shares."""
 
+import os
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -32,6 +33,9 @@ def security(
     tls: bool, ca: Path | None, certificate: Path | None, key: Path | None, token_file: Path | None
 ) -> "Security":
     """What a client needs of those options."""
+    # gRPC's core would otherwise log each failed handshake above the one-line error.
+    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+
     from lipdrift.client import Security
 
     return Security(ca=ca, certificate=certificate, key=key, token_file=token_file, tls=tls)

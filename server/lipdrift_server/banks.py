@@ -149,7 +149,7 @@ class Banks:
     def _publish(self) -> None:
         held = {*self._current.values(), *self._leases}
         default = self._current.get(DEFAULT)
-        self._metrics.show_banks([version.bank for version in held], default and default.bank)
+        self._metrics.show_banks([each.bank for each in held], default.bank if default else None)
 
 
 def _stamp(file: Path | None) -> _Stamp | None:

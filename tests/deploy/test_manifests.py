@@ -63,6 +63,7 @@ def test_compose_mounts_files_that_exist_and_outwaits_the_grace():
 
 def test_the_image_pins_a_fitting_version_of_every_dependency():
     pinned = (DEPLOY / "container" / "requirements.txt").read_text()
-    pins = dict(re.findall(r"^([\w.-]+)==(\S+)", pinned, re.MULTILINE))
+    found = re.findall(r"^([\w.-]+)==(\S+)", pinned, re.MULTILINE)
+    pins = {canonicalize_name(name): version for name, version in found}
     for needed in map(Requirement, PROJECT["dependencies"]):
         assert pins[canonicalize_name(needed.name)] in needed.specifier

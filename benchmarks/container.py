@@ -1,0 +1,159 @@
+"""Builds the image with buildah, checks it, and times its start.
+
+    python -m benchmarks.container VIDEO WORD [--base FOLDER]
+
+VIDEO must hold the digit WORD. The base is a Debian tree from debootstrap, so no image registry is
+needed; `--base` names one that you made before. It must run as root. The container shares this
+machine's network, and listens on loopback alone.
+"""
+
+import argparse
+import contextlib
+import functools
+import json
+import os
+import signal
+import statistics
+import subprocess
+import sys
+import tempfile
+import time
+from collections.abc import Iterator
+from pathlib import Path
+
+from benchmarks.serving.servers import free_port
+
+ROOT = Path(__file__).resolve().parents[1]
+STARTS = 5
+
+
+class Container:
+    """A container of the image, in buildah storage of its own."""
+
+    def __init__(self, scratch: Path, base: Path) -> None:
+        self._buildah = [
+            *("env", "BUILDAH_ISOLATION=chroot", "buildah", "--storage-driver=vfs"),
+            *(f"--root={scratch / 'storage'}", f"--runroot={scratch / 'run'}"),
+        ]
+        ca = [f"--secret=id=ca,src={os.environ['PIP_CERT']}"] if "PIP_CERT" in os.environ else []
+        # The OCI format would drop the health check.
+        build = ["build", "--format=docker", "--pull-never", "--tag=lipdrift", *ca]
+        build.append(f"--build-arg=BASE={self._import(base)}")
+        subprocess.run([*self._buildah, *build, "-f", ROOT / "deploy/Dockerfile", ROOT], check=True)
+        self._name = self._ask("from", "--pull-never", "lipdrift")
+        self.config = json.loads(self._ask("inspect", self._name))["Docker"]["config"]
+        self.files = Path(self._ask("mount", self._name))
+        self.ports = {name: free_port() for name in ("PORT", "HEALTH_PORT", "METRICS_PORT")}
+
+    def command(self, *inside: str) -> list[str]:
+        """What runs `inside` as the image's user, with an empty /tmp, printing its pid and time."""
+        settings = self.ports | {"HOST": "127.0.0.1", "MAX_IMAGE_STREAMS": 0}
+        variables = [f"--env=LIPDRIFT_{name}={value}" for name, value in settings.items()]
+        announce = ["sh", "-c", 'echo $$ $(date +%s.%N); exec "$@"', "sh"]
+        empty = "--mount=type=tmpfs,destination=/tmp,tmpfs-mode=1777"
+        return [*self._buildah, "run", empty, *variables, self._name, "--", *announce, *inside]
+
+    def is_healthy(self) -> bool:
+        """The verdict of the image's own health check."""
+        check = self.command(*self.config["Healthcheck"]["Test"][1:])
+        return subprocess.run(check, capture_output=True).returncode == 0
+
+    def _ask(self, *arguments: str | Path) -> str:
+        return subprocess.check_output([*self._buildah, *arguments], text=True).strip()
+
+    def _import(self, folder: Path) -> str:
+        empty = self._ask("from", "scratch")
+        self._ask("add", empty, folder, "/")
+        self._ask("config", "--env=PATH=/usr/sbin:/usr/bin:/sbin:/bin", empty)
+        return self._ask("commit", "--rm", empty, "base")
+
+
+def debootstrap(folder: Path) -> Path:
+    """Make the least Debian that can build the image."""
+    packages = "--include=python3-venv,ca-certificates"
+    subprocess.run(["debootstrap", "--variant=minbase", packages, "bookworm", folder], check=True)
+    return folder
+
+
+def require(holds: bool, claim: str) -> None:
+    """Print a claim that holds, and stop at one that does not."""
+    if not holds:
+        sys.exit(f"FAILED: {claim}")
+    print(f"ok: {claim}")
+
+
+@contextlib.contextmanager
+def serving(container: Container, *flags: str) -> Iterator[tuple[int, float]]:
+    """Run the image's command until SIGTERM. Yields its pid and the seconds to SERVING."""
+    command = container.command(*container.config["Entrypoint"], *container.config["Cmd"], *flags)
+    pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
+    with subprocess.Popen(command, **pipes) as process:
+        pid, began = process.stdout.readline().split()
+        for line in process.stdout:
+            if '"event": "serving"' in line:
+                break
+        else:
+            sys.exit(f"FAILED: the server did not start: {line}")
+        try:
+            yield int(pid), time.time() - float(began)
+        finally:
+            os.kill(int(pid), signal.SIGTERM)  # buildah would not pass the signal on
+            log = process.stdout.read()
+    if process.returncode:
+        sys.exit(f"FAILED: SIGTERM ended the server with {process.returncode}: {log}")
+
+
+def check(container: Container, video: Path, word: str) -> None:
+    """Stream a video through the container, and see that it keeps its promises."""
+    began = time.time()
+    require(not container.is_healthy(), "the health check fails while no server runs")
+    with serving(container, "--max-image-streams=1") as (pid, _):
+        require(container.is_healthy(), "the health check passes while one does")
+        process = Path("/proc", str(pid))
+        require("Uid:\t10001" in (process / "status").read_text(), "the server is not root")
+        address = f"127.0.0.1:{container.ports['PORT']}"
+        recognize = [sys.executable, "-m", "lipdrift_app", "recognize", "--json", "--server"]
+        lines = subprocess.check_output([*recognize, address, video], text=True).splitlines()
+        heard = [result["word"] for result in map(json.loads, lines) if result["word"]]
+        require(heard == [word], f"it hears {heard} in {video.name}")
+        kernels = functools.partial(Path.glob, pattern="**/*.nbc")
+        built = sorted(file.name for file in kernels(container.files / "opt/lipdrift/kernels"))
+        used = sorted(file.name for file in kernels(process / "root/tmp/kernels"))
+        require(bool(built) and used == built, "it compiled no kernel")
+    written = [
+        file
+        for folder in ("opt", "usr", "var", "home", "root")
+        for file in (container.files / folder).rglob("*")
+        if file.lstat().st_mtime > began
+    ]
+    require(
+        not written, f"it exits with 0 on SIGTERM, having written nothing outside /tmp {written}"
+    )
+
+
+def time_start(container: Container) -> None:
+    """Compare the time to SERVING with the time to import numba and grpc, in turns."""
+    starts, imports = [], []
+    for _ in range(STARTS):
+        with serving(container) as (_, seconds):
+            starts.append(seconds)
+        code = "import numba, grpc, time; print(time.time())"
+        _, began, ended = subprocess.check_output(container.command("python", "-c", code)).split()
+        imports.append(float(ended) - float(began))
+    start, peer = statistics.median(starts), statistics.median(imports)
+    print(
+        f"Start to SERVING: {start:.2f} s, importing numba and grpc {peer:.2f} s, "
+        f"ratio {start / peer:.2f} (target: at most 3)"
+    )
+
+
+if __name__ == "__main__":
+    parser = argparse.ArgumentParser(usage=__doc__)
+    parser.add_argument("video", type=Path)
+    parser.add_argument("word")
+    parser.add_argument("--base", type=Path)
+    given = parser.parse_args()
+    with tempfile.TemporaryDirectory() as scratch:
+        built = Container(Path(scratch), given.base or debootstrap(Path(scratch, "debian")))
+        check(built, given.video, given.word)
+        time_start(built)

@@ -1,0 +1,1 @@
+"""What the benchmarks of the server share: its peer, and the load."""

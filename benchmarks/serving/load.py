@@ -1,0 +1,184 @@
+"""Live streams for a gRPC server, sent more cheaply than the server can read them.
+
+A Python gRPC client spends more on a message than a server does, so on a small machine it would
+measure itself. This one writes prepared HTTP/2 frames to a socket for each stream.
+"""
+
+import selectors
+import socket
+import struct
+import time
+from collections.abc import Sequence
+from dataclasses import dataclass, field
+
+_DATA, _HEADERS, _RESET, _SETTINGS, _PING, _WINDOW_UPDATE = 0, 1, 3, 4, 6, 8
+_END_STREAM = _ACK = 1
+_END_HEADERS = 4
+_INITIAL_WINDOW = 65_535
+_REQUEST_HEADERS = {
+    ":method": "POST",
+    ":scheme": "http",
+    ":path": "/lipdrift.v1.Recognizer/StreamingRecognize",
+    ":authority": "localhost",
+    "content-type": "application/grpc",
+    "te": "trailers",
+}
+
+
+@dataclass(frozen=True)
+class Script:
+    """What one stream sends and is told.
+
+    Attributes:
+        requests: The configuration, then a request for each frame.
+        responses: The response to each request that has one, by the request's index.
+    """
+
+    requests: Sequence[bytes]
+    responses: dict[int, bytes]
+
+
+@dataclass
+class Played:
+    """How a server kept up.
+
+    Attributes:
+        delays: For each frame that has a response, seconds from its due time to that response.
+        overrun: The server fell a whole flow-control window behind, and the run was cut short.
+    """
+
+    frames: int = 0
+    delays: list[float] = field(default_factory=list)
+    overrun: bool = False
+
+
+def _frame(kind: int, flags: int, stream: int, payload: bytes = b"") -> bytes:
+    return struct.pack(">IBI", len(payload) << 8 | kind, flags, stream) + payload
+
+
+def _message(request: bytes) -> bytes:
+    return _frame(_DATA, 0, 1, struct.pack(">BI", 0, len(request)) + request)
+
+
+def _opening() -> bytes:
+    literals = "".join(
+        f"\0{chr(len(name))}{name}{chr(len(value))}{value}"
+        for name, value in _REQUEST_HEADERS.items()
+    )
+    wide = 2**30  # responses never wait for this side
+    return (
+        b"PRI * HTTP/2.0\r\n\r\nSM\r\n\r\n"
+        + _frame(_SETTINGS, 0, 0, struct.pack(">HI", 4, wide))
+        + _frame(_WINDOW_UPDATE, 0, 0, struct.pack(">I", wide))
+        + _frame(_HEADERS, _END_HEADERS, 1, literals.encode())
+    )
+
+
+class _Stream:
+    """One connection with one call on it."""
+
+    def __init__(self, port: int, first: bytes) -> None:
+        self.socket = socket.create_connection(("127.0.0.1", port))
+        self.socket.setsockopt(socket.IPPROTO_TCP, socket.TCP_NODELAY, 1)
+        self.socket.sendall(_opening() + first)
+        self.window = _INITIAL_WINDOW - len(first)
+        self.awaited = [time.perf_counter()]  # when each unanswered request was due
+        self._unread = b""
+
+    def receive(self) -> list[float]:
+        """Read what has come, and return the delay of each response in it."""
+        received = self.socket.recv(65_536)
+        if not received:
+            raise ConnectionError("the server hung up")
+        self._unread += received
+        delays = []
+        while len(self._unread) >= 9:
+            head, flags, stream = struct.unpack_from(">IBI", self._unread)
+            kind, end = head & 0xFF, 9 + (head >> 8)
+            if len(self._unread) < end:
+                break
+            payload, self._unread = self._unread[9:end], self._unread[end:]
+            if kind == _DATA:
+                delays.append(time.perf_counter() - self.awaited.pop(0))
+            elif kind == _WINDOW_UPDATE and stream == 1:
+                self.window += int.from_bytes(payload)
+            elif kind in (_SETTINGS, _PING) and not flags & _ACK:
+                self.socket.sendall(_frame(kind, _ACK, 0, payload if kind == _PING else b""))
+            elif kind == _RESET or (kind == _HEADERS and flags & _END_STREAM):
+                raise ConnectionError(f"the server ended a stream: {payload!r}")
+        return delays
+
+
+class Streams:
+    """`count` accepted streams to a port on loopback. To leave drops them without a goodbye."""
+
+    def __init__(self, port: int, script: Script, count: int) -> None:
+        self._script = script
+        self._messages = [_message(request) for request in script.requests]
+        self._selector = selectors.DefaultSelector()
+        self._streams = [_Stream(port, self._messages[0]) for _ in range(count)]
+        for stream in self._streams:
+            self._selector.register(stream.socket, selectors.EVENT_READ, stream)
+        self._await_responses()
+
+    def __enter__(self) -> "Streams":
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self._selector.close()
+        for stream in self._streams:
+            stream.socket.close()
+
+    def play(self, frames: int, fps: float, stagger: int = 1) -> Played:
+        """Send each stream its first `frames` frames, evenly interleaved.
+
+        Streams begin over the first `stagger` frame times, so their words do not end together.
+        """
+        played, count = Played(), len(self._streams)
+        began = time.perf_counter()
+        for turn in range((frames + stagger - 1) * count):
+            tick, number = divmod(turn, count)
+            index, stream = 1 + tick - number % stagger, self._streams[number]
+            if not 1 <= index <= frames:
+                continue
+            due = began + turn / (count * fps)
+            played.delays += self._receive(0)
+            while (wait := due - time.perf_counter()) > 0:
+                played.delays += self._receive(wait)
+            if not self._send(stream, index, due):
+                played.overrun = True
+                return played
+            played.frames += 1
+        played.delays += self._await_responses()
+        return played
+
+    def rush(self, frames: int) -> None:
+        """Send each stream its first `frames` frames as fast as the server takes them."""
+        for stream in self._streams:
+            for index in range(1, frames + 1):
+                while not self._send(stream, index, time.perf_counter()):
+                    self._receive(1)
+        self._await_responses()
+
+    def _send(self, stream: _Stream, index: int, due: float) -> bool:
+        """Send a request, unless the stream's flow-control window is too small."""
+        size = len(self._messages[index]) - 9
+        if size > stream.window:
+            return False
+        stream.window -= size
+        stream.socket.sendall(self._messages[index])
+        if index in self._script.responses:
+            stream.awaited.append(due)
+        return True
+
+    def _receive(self, timeout: float) -> list[float]:
+        return [delay for key, _ in self._selector.select(timeout) for delay in key.data.receive()]
+
+    def _await_responses(self) -> list[float]:
+        delays, deadline = [], time.monotonic() + 60
+        for stream in self._streams:
+            while stream.awaited:
+                if time.monotonic() > deadline:
+                    raise TimeoutError("the server owes responses")
+                delays += self._receive(1)
+        return delays
