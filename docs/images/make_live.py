@@ -10,10 +10,10 @@ import tempfile
 from pathlib import Path
 
 import numpy as np
-from lipdrift.bank_file import load_bank
-from lipdrift.generate import generate_stream
 from playwright.sync_api import sync_playwright
 
+from lipdrift.bank_file import load_bank
+from lipdrift.generate import generate_stream
 from lipdrift.inputs import save_measurements
 
 WORDS = ["four", "one", "five", "nine", "seven"]
@@ -32,19 +32,19 @@ def photograph(address: str, recording: Path) -> None:
     with sync_playwright() as playwright:
         chromium = shutil.which("chromium")
         browser = playwright.chromium.launch(executable_path=chromium, args=CHROMIUM_FLAGS)
-        page = browser.new_page(viewport={"width": 1200, "height": 760}, device_scale_factor=1.5)
+        page = browser.new_page(viewport={"width": 1280, "height": 796}, device_scale_factor=1.5)
         page.emulate_media(reduced_motion="reduce")
         page.goto(address)
         page.locator("#invitation").wait_for()
         page.set_input_files("#video-file", recording)
-        page.locator("#transcript li").nth(len(WORDS) - 1).wait_for()
+        page.locator("#word", has_text=WORDS[-1]).wait_for()
         page.screenshot(path=Path(__file__).with_name("live.png"))
 
 
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         recording = Path(folder, "generated lip movement.take")
-        generated = generate_stream(load_bank(None), WORDS, np.random.default_rng(0))
+        generated = generate_stream(load_bank(None), WORDS, np.random.default_rng(2))
         save_measurements(recording, generated)
         command = [sys.executable, "-m", "lipdrift_app", "live", "--no-browser", "--port", "0"]
         with subprocess.Popen([*command, "--home", folder], stdout=subprocess.PIPE) as server:

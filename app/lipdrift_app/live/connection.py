@@ -7,6 +7,7 @@ JSON request; `_obey` lists them.
 
 import asyncio
 import json
+import math
 from concurrent.futures import ThreadPoolExecutor
 from functools import partial
 from typing import Any
@@ -40,6 +41,7 @@ class Connection:
         self._recorder = Recorder(self._history)
         self._origin: Origin = "prompt"
         self._new_sitting = False
+        self._last_end = -math.inf
 
     async def run(self) -> None:
         """Serve the page until it goes."""
@@ -82,6 +84,7 @@ class Connection:
                 "contour": None if sight.contour is None else sight.contour.round(4).tolist(),
                 "hint": sight.hint,
                 "recording": self._recorder.active,
+                "secondsLeft": self._recorder.seconds_left,
             }
         finally:
             self._send(answer)
@@ -103,7 +106,9 @@ class Connection:
 
     def _report(self, event: Result | Activity | LipdriftError) -> None:
         if isinstance(event, Result):
-            self._send(self._studio.present(event, self._history))
+            self._send(self._studio.present(event, self._history, self._last_end))
+            if event.final:
+                self._last_end = event.end
         elif isinstance(event, Activity):
             self._send({"type": "activity", "kind": event.kind})
         else:

@@ -1,6 +1,7 @@
 """Streaming one page's measurements to the service."""
 
 import asyncio
+import math
 from collections.abc import AsyncIterator, Callable, Iterable
 from dataclasses import replace
 from typing import TypeAlias
@@ -15,7 +16,7 @@ from lipdrift.options import StreamOptions
 from lipdrift_app.live import limits
 from lipdrift_app.live.camera import History
 from lipdrift_app.live.service import Service
-from lipdrift_app.live.takes import LEAD_IN
+from lipdrift_app.live.takes import LEAD_IN, LEAD_OUT
 
 BACKLOG = 60
 """Frames that may wait for a slow service. Beyond that the oldest are dropped."""
@@ -39,6 +40,7 @@ class Listener:
         self._hands_free = False
         self._stream: _Stream | None = None
         self._pressed: Seconds | None = None
+        self._deaf_until = -math.inf
         self._tasks: set[asyncio.Task[None]] = set()
 
     def listen(self, threshold: float | None, hands_free: bool) -> None:
@@ -65,16 +67,22 @@ class Listener:
         if self._pressed is not None and self._stream:
             self._stream.put(None)
             self._stream = self._pressed = None
+            # The lips are still closing, which a new hands-free stream would take for speech.
+            self._deaf_until = self._history.now + LEAD_OUT
 
     def push(self, frame: Frame) -> None:
         """Send the history's latest frame."""
+        if not self._service.reachable:
+            self._abandon()
+            self._pressed = None
+            return
         if self._pressed is not None and frame.time - self._pressed > limits.TAKE_SECONDS:
             self.release()
         if self._pressed is None and self._stream and self._is_stale(self._stream, frame.time):
             self._abandon()
         if self._stream:
             self._stream.put(frame)
-        elif self._options and self._hands_free and self._service.reachable:
+        elif self._options and self._hands_free and frame.time > self._deaf_until:
             self._open(self._options, [frame])
 
     async def close(self) -> None:
@@ -85,9 +93,7 @@ class Listener:
 
     def _is_stale(self, stream: "_Stream", now: Seconds) -> bool:
         failed = stream.task.done() and now - stream.opened > RETRY_AFTER
-        return (
-            failed or stream.generation != self._service.generation or not self._service.reachable
-        )
+        return failed or stream.generation != self._service.generation
 
     def _open(self, options: StreamOptions, frames: Iterable[Frame]) -> None:
         self._stream = _Stream(self._service, options, self._report, self._history.now)

@@ -58,6 +58,13 @@ class Recorder:
         """Whether a take is under way."""
         return self._attempt is not None
 
+    @property
+    def seconds_left(self) -> int | None:
+        """What remains of a timed take that is under way."""
+        if not (self._attempt and self._seconds):
+            return None
+        return math.ceil(self._attempt.start + self._seconds - self._history.now)
+
     def prompt(self, word: str, seconds: Seconds | None = None) -> None:
         """Wait for `word`, or with `seconds` record that long from the next face on."""
         self._word, self._seconds, self._attempt = word, seconds, None

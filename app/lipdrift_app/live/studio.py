@@ -8,6 +8,7 @@ from contextlib import suppress
 from dataclasses import asdict, replace
 from typing import Any, Self, TypeAlias
 
+from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Result
 from lipdrift.measurements import Frame
@@ -58,6 +59,7 @@ class Studio:
             "teaching": self.teacher.describe(),
             "limits": {
                 "uploadBytes": limits.UPLOAD_BYTES,
+                "uploadSeconds": limits.UPLOAD_SECONDS,
                 "wordCharacters": limits.WORD_CHARACTERS,
                 "spokenCharacters": limits.SPOKEN_CHARACTERS,
             },
@@ -79,12 +81,15 @@ class Studio:
         self._jobs.add(task)
         task.add_done_callback(self._jobs.discard)
 
-    def present(self, result: Result, frames: Iterable[Frame]) -> Message:
-        """A result for the page. A final's frames are remembered, under `id`, for a correction."""
+    def present(self, result: Result, frames: Iterable[Frame], after: Seconds) -> Message:
+        """A result for the page. A final's frames are remembered, under `id`, for a correction.
+
+        `after` is the end of the final before it, which must not pass for this one's lead-in.
+        """
         message = {"type": "result", **asdict(result)}
         if result.final:
             with suppress(LipdriftError):
-                take = cut_take(frames, BACKGROUND, result.start, result.end)
+                take = cut_take(frames, BACKGROUND, result.start, result.end, after)
                 message["id"] = number = next(self._numbers)
                 self._heard[number] = take
                 self._heard.pop(number - CORRECTABLE_RESULTS, None)

@@ -42,17 +42,17 @@ async def read_upload(
     results = await _recognize(studio, recording, options)
     if not any(result.final for result in results) and recording.times[-1] <= ONE_WORD_SECONDS:
         results = await _recognize(studio, recording, replace(options, single=True))
-    return {
-        "trace": trace(Take("", recording)),
-        "results": [studio.present(result, recording) for result in results],
-    }
+    messages, last_end = [], 0.0
+    for result in results:
+        messages.append(studio.present(result, recording, last_end))
+        last_end = result.end if result.final else last_end
+    return {"trace": trace(Take("", recording)), "results": messages}
 
 
 def _measure(path: Path) -> Measurements:
     # Not `read_measurements`, whose cache would outlive "Delete everything".
-    source = load_measurements(path) if path.suffix == SUFFIX else _track(path)
     frames: list[Frame] = []
-    for frame in source:
+    for frame in load_measurements(path) if path.suffix == SUFFIX else _track(path):
         if frame.time > limits.UPLOAD_SECONDS:
             raise LipdriftError(
                 f"the page reads at most {limits.UPLOAD_SECONDS} seconds; "

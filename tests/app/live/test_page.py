@@ -75,6 +75,13 @@ def expect_lips(page):
     expect(page.locator("#overlay path")).to_have_attribute("d", re.compile("^M"))
 
 
+def drop(page, path):
+    session = page.context.new_cdp_session(page)
+    dragged = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 99, "y": 99, "data": dragged})
+
+
 def mouth_until(webcam, word, take, done):
     """Mouth a take again if it goes unnoticed, as a person would: a busy machine drops frames."""
     for _ in range(5):
@@ -95,7 +102,8 @@ def answer_prompt(page, webcam, takes):
 
 
 def read_lips(page, webcam, word, take):
-    press(page, "Clear") if page.locator("#transcript li").count() else None
+    if page.locator("#transcript li").count():
+        press(page, "Clear")
     mouth_until(webcam, word, take, page.locator("#transcript li").count)
     return page.inner_text("#bars li >> nth=0 >> bdi")
 
@@ -121,7 +129,6 @@ def test_three_words_are_taught_through_the_page_and_other_takes_recognised(
     asked = [answer_prompt(page, webcam, takes) for _ in range(3)]
 
     page.reload()
-    page.get_by_label("takes each").select_option("3")
     expect_lips(page)
     press(page, "Continue recording")
     asked += [answer_prompt(page, webcam, takes) for _ in range(6)]
@@ -156,13 +163,22 @@ def test_three_words_are_taught_through_the_page_and_other_takes_recognised(
     page.locator("#toast").get_by_role("button", name="Undo").click()
     page.get_by_role("link", name="Teach", exact=True).click()
     expect(page.get_by_role("button", name="Redo training")).to_be_visible()
+    page.locator("#words").get_by_role("button", name="previous").click()
+    expect(page.locator("#takes svg path.shape")).to_have_count(3)
+    page.get_by_label("New name").fill("back")
+    press(page, "Rename")
+    page.locator("#words").get_by_role("button", name="back").click()
+    press(page, "Delete word")
+    expect(page.locator("#scores")).to_contain_text("Learned 2 words from 6 takes")
     press(page, "Delete everything")
-    press(page, "Yes, delete everything")
+    press(page, "Delete it all")
     expect(page.locator("#bank-name")).to_contain_text("Bundled")
     assert list(home.iterdir()) == []
 
 
-def test_the_page_guides_drops_frames_and_comes_back_by_itself(start_live, open_page, webcam):
+def test_the_page_guides_comes_back_by_itself_drops_frames_and_pauses(
+    start_live, open_page, webcam
+):
     process = start_live()
     page = open_page(process.address, *webcam.flags)
     expect_lips(page)
@@ -188,11 +204,11 @@ def test_the_page_guides_drops_frames_and_comes_back_by_itself(start_live, open_
         for (let n = 0; n < 25; n++) await new Promise((r) => video.requestVideoFrameCallback(r));
     }""")
     assert 1 <= page.evaluate("sent") <= 3
+    page.context.browser.close()
 
-
-def test_a_browser_that_cannot_listen_in_a_hidden_tab_says_so(start_live, open_page, webcam):
+    # A browser that gets frames only as it paints them says that it has paused when hidden.
     script = "delete window.MediaStreamTrackProcessor"
-    page = open_page(start_live().address, *webcam.flags, script=script)
+    page = open_page(process.address, *webcam.flags, script=script)
     expect_lips(page)
     # Playwright keeps its pages visible.
     page.evaluate("""() => {
@@ -217,7 +233,21 @@ def test_without_a_camera_a_video_is_read_and_spoken_at_phone_width(start_live, 
     page.set_input_files("#video-file", data / "variants" / "refuse" / "no-face.mp4")
     expect(page.locator("#toast")).to_contain_text("no-face.mp4: no face was found")
 
-    page.set_input_files("#video-file", data / "variants" / "browser-variable-rate.webm")
+    page.get_by_label("Sensitivity").fill("95")
+    drop(page, data / "variants" / "29.97fps.mp4")
     expect(page.locator("#transcript")).to_contain_text("Three coffees, please")
     assert ["local", "Three coffees, please"] in page.evaluate("spoken")
+
+    page.get_by_label("Sensitivity").fill("5")
+    page.get_by_label("Speak aloud").uncheck()
+    drop(page, data / "miracl-face" / "connection" / "01.mp4")
+    expect(page.locator("#clip-name")).to_have_text("01.mp4")
+    expect(page.locator("#word")).to_have_text("Not sure")
+    expect(page.locator("#choices button")).to_have_count(3)
+    page.evaluate("spoken.length = 0")
+    page.locator("#choices button").last.click()
+    expect(page.locator("#confidence")).to_have_text("You chose this")
+    assert page.evaluate("spoken") == []
+    press(page, "Repeat")
+    assert page.evaluate("spoken") == [["local", page.inner_text("#transcript button >> nth=0")]]
     assert page.evaluate("document.documentElement.scrollWidth") <= 360

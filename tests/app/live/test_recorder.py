@@ -5,6 +5,7 @@ import pytest
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
 from lipdrift.measurements import Frame
+from lipdrift.vision.tracker import LipTracker
 from lipdrift.words import BACKGROUND
 from lipdrift_app.live.camera import History
 from lipdrift_app.live.recorder import Recorder
@@ -15,8 +16,8 @@ TOLERANCE = 0.45  # lips move before the sound begins, and close after it ends
 
 
 class Session:
-    def __init__(self, clip):
-        self.rows = list(clip.values)
+    def __init__(self, rows):
+        self.rows = list(rows)
         self.history = History()
         self.recorder = Recorder(self.history)
         self.takes = []
@@ -36,7 +37,7 @@ class Session:
 
 @pytest.fixture
 def session(data):
-    session = Session(read_measurements(data / "grid" / "s1" / "bbaf3s.mp4"))
+    session = Session(read_measurements(data / "grid" / "s1" / "bbaf3s.mp4").values)
     session.rest(2)
     return session
 
@@ -50,6 +51,15 @@ def test_a_phrase_is_found_whole_with_rest_on_both_sides(session):
     assert SOUND[1] - SOUND[0] - 0.2 < take.end - take.start < SOUND[1] - SOUND[0] + 2 * TOLERANCE
     assert take.start == pytest.approx(1.0, abs=0.05)
     assert take.recording.times[-1] - take.end == pytest.approx(0.5, abs=0.05)
+
+
+def test_a_take_ends_when_the_mouth_settles_and_not_when_the_detector_is_sure(speaker):
+    session, tracker = Session([]), LipTracker()
+    session.recorder.prompt("previous")
+    seconds = speaker.mouth("previous", 1, now=2)
+    session.play(tracker.track(speaker.picture(n / FPS)).values for n in range(5 * FPS))
+    (take,) = session.takes
+    assert take.end - take.start == pytest.approx(seconds, abs=0.25)
 
 
 def test_rest_is_no_take(session):
@@ -94,7 +104,9 @@ def test_a_held_key_marks_a_take_that_hardly_moves(session):
 def test_background_is_timed_from_when_there_is_a_face(session):
     session.recorder.prompt(BACKGROUND, seconds=4)
     session.play([None] * 50)
-    session.rest(5)
+    session.rest(1.4)
+    assert session.recorder.seconds_left == 3
+    session.rest(3.6)
     (take,) = session.takes
     assert (take.word, take.start, take.end) == (BACKGROUND, None, None)
     assert take.recording.seen.all()

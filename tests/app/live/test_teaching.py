@@ -9,13 +9,16 @@ from pathlib import Path
 
 import numpy as np
 import pytest
-from lipdrift.bank_file import load_bank
-from yarl import URL
 
+from lipdrift.bank_file import load_bank, save_bank
 from lipdrift.client import AsyncClient
+from lipdrift.errors import LipdriftError
+from lipdrift.measurements import Measurements
 from lipdrift_app.live.folder import TakeFolder
 from lipdrift_app.live.service import Source
 from lipdrift_server import Server, ServerSettings
+from lipdrift_training.takes import Take
+from lipdrift_training.training import train
 from tests.app.live.generated import generated_take
 from tests.app.live.speaker import Speaker
 from tests.app.live.visitor import serving, visiting
@@ -168,12 +171,19 @@ async def test_a_folder_of_the_first_format_opens_and_its_unreadable_bank_is_mad
         assert counts(await visitor.retrain("undo"))["once"] == 1
 
 
+async def test_a_bank_that_does_not_read_faces_is_refused(home, tmp_path):
+    recording = Measurements.from_matrix(np.random.default_rng(0).normal(size=(30, 3)))
+    save_bank(train([Take("wave", recording)]).bank, tmp_path / "waves.bank")
+    with pytest.raises(LipdriftError, match="waves reads vector measurements"):
+        async with serving(home, Source("file", "waves", tmp_path / "waves.bank")):
+            pass
+
+
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
-async def test_a_taken_port_is_one_line_and_ctrl_c_is_quiet(start_live, lipdrift):
-    process = start_live()
-    second = lipdrift("live", "--no-browser", "--port", URL(process.address).port, ok=False)
-    assert "choose another with --port" in second.stderr.splitlines()[-1]
+async def test_a_named_bank_is_used_until_a_quiet_ctrl_c(start_live, taught_once):
+    process = start_live("--bank", taught_once / "personal.bank")
     async with visiting(process.address) as visitor:
+        assert (visitor.state["bank"]["source"], visitor.state["bank"]["words"]) == ("file", WORDS)
         process.send_signal(signal.SIGINT)
         await visitor.socket.receive()
         assert await asyncio.to_thread(process.wait, 60) == 0

@@ -9,9 +9,13 @@ import pytest
 import pytest_asyncio
 from yarl import URL
 
+from lipdrift.errors import LipdriftError
 from lipdrift.inputs import save_measurements
 from lipdrift.measurements import LIPS_WIDTH, Measurements
 from lipdrift_app.live import limits
+from lipdrift_app.live.folder import TakeFolder
+from lipdrift_app.live.studio import Studio
+from lipdrift_app.live.web import serve_page
 from tests.app.live.visitor import packet, serving, visiting
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
@@ -31,13 +35,20 @@ async def http(address):
 
 
 async def upload(http, path):
-    return await http.post("/video", params={"name": path.name}, data=path.read_bytes())
+    query = {"name": path.name, "threshold": "0.05"}
+    return await http.post("/video", params=query, data=path.read_bytes())
 
 
 async def test_the_page_may_load_nothing_from_elsewhere(http):
     response = await http.get("/")
     assert response.status == 200
     assert "default-src 'self'" in response.headers["Content-Security-Policy"]
+
+
+async def test_a_taken_port_is_refused_with_the_remedy(address, tmp_path):
+    with pytest.raises(LipdriftError, match="choose another with --port"):
+        async with serve_page(Studio(TakeFolder(tmp_path)), URL(address).port):
+            pass
 
 
 async def test_localhost_is_the_same_machine(http, address):

@@ -44,10 +44,11 @@ function showWord(word, note) {
 }
 
 function showWaiting() {
-  const { words } = link.state.bank;
+  const { words, source } = link.state.bank;
   const more = words.length > WORDS_NAMED ? ` and ${words.length - WORDS_NAMED} more` : "";
   shown = null;
-  display("waiting", "Mouth a word", `No sound is needed. It knows ${words.slice(0, WORDS_NAMED).join(" · ")}${more}.`);
+  if (source === "bundled") display("waiting", "Mouth a digit", "From zero to nine. No sound is needed.");
+  else display("waiting", "Mouth a word", `${words.slice(0, WORDS_NAMED).join("\u00a0· ")}${more}`);
   showBars(words.map((word) => ({ word, confidence: null })));
 }
 
@@ -122,6 +123,12 @@ handsFree.onchange = () => {
 byId("repeat").onclick = () => say(shown.word, { asked: true });
 
 on("result", showResult);
+on("activity", ({ kind }) => {
+  // Movement that comes to no result must not leave its bars under the last word.
+  if (kind !== "speech_end") return;
+  if (shown) showBars(shown.alternatives);
+  else showWaiting();
+});
 on("erased", () => {
   clearTranscript();
   showWaiting();

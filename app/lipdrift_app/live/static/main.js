@@ -18,6 +18,8 @@ import { counted, sentence } from "./wording.js";
 
 let intent = { type: "pause" };
 let moving = false;
+let countdown = "";
+let reachable = true;
 
 const isTeaching = () => location.hash === "#/teach";
 
@@ -41,7 +43,7 @@ function declareIntent() {
 function drawStatus() {
   const active = moving || talk.held;
   if (intent.type === "pause") showStatus(link.open && isTeaching() ? "Not recording" : "Paused", "idle");
-  else if (intent.type === "record") showStatus(active ? "Recording" : "Ready", active ? "active" : "ready");
+  else if (intent.type === "record") showStatus(active ? `Recording${countdown}` : "Ready", active ? "active" : "ready");
   else if (active) showStatus("Reading your lips", "active");
   else showStatus(intent.handsFree ? "Listening" : "Hold to talk", intent.handsFree ? "ready" : "idle");
   const title = document.hidden ? `${intent.type === "listen" ? "Listening" : "Paused"} · lipdrift` : "lipdrift";
@@ -69,7 +71,6 @@ function drawOutage() {
   showText(byId("outage"), text);
 }
 
-let reachable = true;
 on("state", ({ bank }) => {
   const owner = { bundled: "Bundled digits", personal: "Your bank" }[bank.source] ?? bank.name;
   showText(byId("bank-name"), `${owner} · ${counted(bank.words.length, "word")}`);
@@ -77,8 +78,9 @@ on("state", ({ bank }) => {
   if (reachable !== bank.reachable) declareIntent();
   reachable = bank.reachable;
 });
-on("sight", ({ recording }) => {
-  if (intent.type !== "record" || moving === Boolean(recording)) return;
+on("sight", ({ recording, secondsLeft }) => {
+  if (intent.type !== "record") return;
+  countdown = secondsLeft ? ` · ${secondsLeft} s` : "";
   moving = Boolean(recording);
   drawStatus();
 });

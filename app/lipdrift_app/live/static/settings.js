@@ -6,6 +6,7 @@ export const settings = {
   camera: null,
   voice: null,
   aloud: null, // null: speak for any bank but the bundled one
+  takes: 5,
   handsFree: true,
   threshold: null, // null: the bank's own
   ...JSON.parse(localStorage.getItem(KEY)),

@@ -2,7 +2,7 @@
 
 import { byId, element } from "./dom.js";
 import { toast } from "./toast.js";
-import { phraseFor } from "./voice.js";
+import { phraseFor, say } from "./voice.js";
 import { percent } from "./wording.js";
 
 const MOST_LINES = 500;
@@ -16,7 +16,7 @@ function enableButtons() {
 export function addLine({ word, confidence }) {
   if (word === null && list.firstChild?.className === "unsure") list.firstChild.remove();
   const time = new Date().toLocaleTimeString([], { hour: "2-digit", minute: "2-digit" });
-  const line = element("li", {}, element("time", { className: "quiet" }, time), element("bdi"), element("span", { className: "quiet" }));
+  const line = element("li", {}, element("time", { className: "quiet" }, time), element("span"), element("span", { className: "quiet" }));
   amendLine(line, word, word === null ? "" : percent(confidence));
   list.prepend(line);
   list.children[MOST_LINES]?.remove();
@@ -26,7 +26,8 @@ export function addLine({ word, confidence }) {
 
 export function amendLine(line, word, note) {
   line.className = word === null ? "unsure" : "";
-  line.children[1].textContent = word === null ? "no match" : phraseFor(word);
+  const sayAgain = { dir: "auto", title: "Say it again", onclick: () => say(word, { asked: true }) };
+  line.children[1].replaceChildren(word === null ? "no match" : element("button", sayAgain, phraseFor(word)));
   line.children[2].textContent = note;
 }
 
@@ -37,7 +38,7 @@ export function clearTranscript() {
 
 byId("clear").onclick = clearTranscript;
 byId("copy").onclick = async () => {
-  const lines = [...list.querySelectorAll("li:not(.unsure) bdi")].map((line) => line.textContent);
+  const lines = [...list.querySelectorAll("button")].map((line) => line.textContent);
   await navigator.clipboard.writeText(lines.reverse().join("\n"));
   toast("Copied.");
 };

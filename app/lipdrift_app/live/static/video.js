@@ -78,6 +78,12 @@ async function openVideo(file) {
   }
 }
 
+clip.onloadedmetadata = () => {
+  const most = link.state.limits.uploadSeconds;
+  if (!Number.isFinite(clip.duration) || clip.duration <= most) return;
+  toast(`The page reads at most ${most} seconds. Use “lipdrift recognize” for more.`);
+  closeVideo();
+};
 clip.onloadeddata = () => player.classList.toggle("pictured", clip.videoWidth > 0);
 byId("clip-close").onclick = closeVideo;
 byId("open-video").onclick = () => chooser.click();

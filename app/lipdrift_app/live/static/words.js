@@ -7,10 +7,11 @@ import { emit, on } from "./events.js";
 import { startLesson } from "./lesson.js";
 import { link, request } from "./link.js";
 import { planPrompts } from "./prompts.js";
+import { remember, settings } from "./settings.js";
 import { counted } from "./wording.js";
 
 const IDEAS = ["Good morning", "Water, please", "Thank you", "I need help", "Open the window"];
-const SECONDS_A_TAKE = 3.5;
+const SECONDS_A_TAKE = 3;
 const SECONDS_A_BACKGROUND = 9;
 const MOST_DOTS = 8;
 
@@ -92,6 +93,10 @@ byId("refresh-later").onclick = () => {
 };
 byId("erase").onclick = () => byId("erasing").showModal();
 byId("erase-now").onclick = () => request({ type: "erase" }) && emit("erased");
-rounds.onchange = draw;
+rounds.value = settings.takes;
+rounds.onchange = () => {
+  remember({ takes: Number(rounds.value) });
+  draw();
+};
 on("state", draw);
 on("camera", draw);
