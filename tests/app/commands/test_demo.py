@@ -1,0 +1,40 @@
+import re
+from dataclasses import replace
+
+import numpy as np
+
+from lipdrift import load_bank
+from lipdrift_app.demonstration import USUAL_WORDS, Script, perform
+
+
+def test_the_demo_reads_generated_words_with_nothing_downloaded(lipdrift, tmp_path, monkeypatch):
+    monkeypatch.setenv("LIPDRIFT_CACHE", str(tmp_path))
+    said = lipdrift("demo", "seven", "four").stdout
+    for word in ("seven", "four"):
+        assert re.search(rf"^{word} +[\d.-]+ s  {word}  \d+%$", said, re.MULTILINE)
+    for phrase in ("is generated", "127.0.0.1:", "Read 2 of 2", "lipdrift live", "recognize VIDEO"):
+        assert phrase in said
+    assert not list(tmp_path.iterdir())
+
+
+def test_a_word_that_the_bank_lacks_is_one_line(lipdrift):
+    done = lipdrift("demo", "eleven", ok=False)
+    assert done.stderr.startswith("error: the bank has no word 'eleven'")
+    assert not done.stdout
+
+
+def test_the_usual_script_is_a_few_different_words_and_lasts_a_few_seconds():
+    script = Script.write(load_bank(None), (), np.random.default_rng(0))
+    assert len(set(script.words)) == USUAL_WORDS
+    assert 10 < script.seconds < 15
+
+
+async def test_turns_in_which_nothing_is_read_are_reported():
+    script = Script.write(load_bank(None), ["four"], np.random.default_rng(0))
+    silent_around = replace(
+        script,
+        words=("one", "four", "two"),
+        ends=np.array([0.1, script.seconds - 0.1, script.seconds]),
+    )
+    heard = [(turn, r and r.word) async for turn, r in perform(silent_around, lambda _: None)]
+    assert heard == [(0, None), (1, "four"), (2, None)]
