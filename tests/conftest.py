@@ -15,25 +15,18 @@ settings.register_profile("seeded", derandomize=True, deadline=None, database=No
 settings.load_profile("seeded")
 
 
-def lack(reason):
-    """Skip the test, except in CI, which must have everything."""
-    if os.environ.get("CI"):
-        pytest.fail(reason)
-    pytest.skip(reason)
-
-
 @pytest.fixture(scope="session")
 def data():
     """The folder of corpora."""
     if not DATA.is_dir():
-        lack("the corpora are not in ../shared/data")
+        pytest.skip("the corpora are not in ../shared/data")
     return DATA
 
 
 @pytest.fixture(scope="session")
 def program():
     """Find a system program by name."""
-    return lambda name: shutil.which(name) or lack(f"{name} is not installed")
+    return lambda name: shutil.which(name) or pytest.skip(f"{name} is not installed")
 
 
 @pytest.fixture(scope="session")
@@ -50,3 +43,12 @@ def lipdrift():
         return done
 
     return run
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_runtest_makereport():
+    """CI must have everything, so there a skip of any kind fails."""
+    report = yield
+    if report.skipped and os.environ.get("CI"):
+        report.outcome = "failed"
+    return report

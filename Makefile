@@ -1,0 +1,39 @@
+# Every target sets up what it needs in .venv. PYTHON must be 3.11, 3.12 or 3.13.
+
+PYTHON ?= python3
+BIN := .venv/bin
+DIGITS := zero,one,two,three,four,five,six,seven,eight,nine
+
+# The tests look for system programs on the PATH, and .ci/run puts some in .tools.
+export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
+
+.PHONY: demo test lint bank
+
+demo: .venv/.product
+	$(BIN)/lipdrift demo
+
+test: .venv/.dev
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+
+lint: .venv/.dev
+	$(BIN)/ruff check
+	$(BIN)/ruff format --check
+	$(BIN)/mypy
+	$(BIN)/lint-imports
+
+bank: .venv/.product
+	$(BIN)/lipdrift train ../shared/data/grid/words.csv \
+		--where split=train --where word=$(DIGITS) \
+		--credit "GRID corpus: Cooke, Barker, Cunningham and Shao 2006, CC BY 4.0" \
+		-o recognizer/lipdrift/digits.bank
+
+$(BIN)/pip:
+	$(PYTHON) -m venv .venv
+
+.venv/.product: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable .
+	@touch $@
+
+.venv/.dev: pyproject.toml | $(BIN)/pip
+	$(BIN)/pip install --quiet --editable ".[dev]"
+	@touch $@ .venv/.product
