@@ -53,11 +53,16 @@ AlphaOption = Annotated[
 def load(rows: Sequence["Row"], *, mouth_only: bool, fps: float, jobs: int) -> list["Take | None"]:
     """A take for each row, or None and a warning where it cannot be read."""
     from lipdrift.errors import LipdriftError
+    from lipdrift.inputs.sources import MEASURED_SUFFIXES
+    from lipdrift.vision.models import ensure_models
     from lipdrift_app.terminal import progress_bar, warn
     from lipdrift_training.datasets import Unreadable, load_takes
 
     if not jobs:
         raise LipdriftError("--jobs may not be 0; give 1 or more, or -1 for every core")
+    suffixes = {row.source.suffix.lower() for row in rows if isinstance(row.source, Path)}
+    if jobs != 1 and not mouth_only and suffixes - MEASURED_SUFFIXES:
+        ensure_models()  # once and with a notice, before the workers would each fetch them
     with progress_bar("Measuring") as progress:
         loaded = load_takes(rows, mouth_only=mouth_only, fps=fps, jobs=jobs, progress=progress)
     for take in loaded:

@@ -42,6 +42,12 @@ class Ear(NamedTuple):
     width: int
     listen: "Listener"
 
+    def check(self, options: StreamOptions) -> None:
+        """Refuse options that do not suit the bank, before any input is measured."""
+        from lipdrift.decoding.verdicts import read_options
+
+        read_options(self.words, options)
+
 
 @contextmanager
 def open_ear(
@@ -77,8 +83,8 @@ def stream_options(
 
 
 def _prior(setting: str) -> tuple[str, float]:
-    word, _, weight = setting.rpartition("=")
     try:
+        word, weight = setting.rsplit("=", 1)
         return word, float(weight)
     except ValueError:
         raise LipdriftError(f"--prior takes WORD=WEIGHT, such as stop=3, not {setting!r}") from None

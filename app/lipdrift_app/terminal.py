@@ -17,6 +17,11 @@ def warn(message: str) -> None:
     print(f"warning: {message}", file=sys.stderr)
 
 
+def counted(count: int, noun: str) -> str:
+    """Such as `1 word` or `2 words`."""
+    return f"{count:,} {noun}{'' if count == 1 else 's'}"
+
+
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """A bar to report (done, total) to. It shows only on a terminal."""

@@ -1,6 +1,7 @@
 """The bank's file: safetensors, with the format's version, a description and a checksum."""
 
 import json
+import operator
 import os
 from pathlib import Path
 from typing import Any
@@ -15,12 +16,14 @@ from lipdrift.diffusion.words import PaperNetworks
 from lipdrift.errors import LipdriftError
 from lipdrift.front_end import FrontEnd
 from lipdrift.paced.networks import PacedNetworks
+from lipdrift.words import spell
 
 FORMAT_VERSION = 1
 LARGEST_BANK = 256 * 2**20
 BUNDLED_BANK = Path(__file__).with_name("digits.bank")
 
 _KEY = "lipdrift.bank"
+_MALFORMED = (LookupError, TypeError, ValueError, OverflowError, RecursionError)
 _MODELS: dict[str, type[PacedNetworks] | type[PaperNetworks]] = {
     "paced": PacedNetworks,
     "paper": PaperNetworks,
@@ -49,7 +52,8 @@ def load_bank(path: str | os.PathLike[str] | None = None) -> Bank:
         # safetensors reads metadata only from a path, which a reload could swap under us.
         layout = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
         header = json.loads(layout["__metadata__"][_KEY])
-        if header["version"] <= FORMAT_VERSION:
+        version = operator.index(header["version"])
+        if version <= FORMAT_VERSION:
             if header["sha256"] != fingerprint(header["bank"], tensors):
                 raise LipdriftError("its checksum is wrong")
             return _assemble(header["bank"], tensors)
@@ -59,12 +63,9 @@ def load_bank(path: str | os.PathLike[str] | None = None) -> Bank:
             f"{path} is damaged or is not a bank{cause}; copy it afresh or train it again"
         ) from error
     raise LipdriftError(
-        f"{path} has the newer format {header['version']}, and this lipdrift reads up to "
+        f"{path} has the newer format {version}, and this lipdrift reads up to "
         f"{FORMAT_VERSION}; upgrade lipdrift"
     )
-
-
-_MALFORMED = (LookupError, TypeError, ValueError, OverflowError, RecursionError)
 
 
 def _check_size(size: int, path: str | os.PathLike[str]) -> None:
@@ -84,9 +85,13 @@ def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> 
     networks = _MODELS[description["model"]].from_tensors(
         {name.removeprefix("networks."): tensor for name, tensor in tensors.items()}
     )
-    accuracy = description["accuracy"]
+    words, accuracy = description["words"], description["accuracy"]
+    if words != [spell(word.encode().decode()) for word in map(str, words)]:
+        raise LipdriftError("its words are not plain text")
+    if accuracy is not None and not 0 <= accuracy <= 1:
+        raise LipdriftError("its accuracy is no share")
     return Bank(
-        tuple(description["words"]),
+        tuple(words),
         front_end,
         networks,
         int(description["margin"]),

@@ -35,12 +35,13 @@ def edges(patches: Floats) -> Floats:
     strengths = np.empty((len(patches), EDGES_WIDTH), np.float32)
     for first in range(0, len(patches), _BLOCK_FRAMES):
         images = patches[first : first + _BLOCK_FRAMES].reshape(-1, PATCH_SIDE, PATCH_SIDE)
-        down, across = np.gradient(images, axis=(1, 2))
+        down, across = (np.gradient(images, axis=axis) for axis in (1, 2))
         slopes = _COMPASS @ np.stack([across, down], axis=1).reshape(len(images), 2, -1)
         energy = np.maximum(slopes, 0).reshape(-1, PATCH_SIDE, PATCH_SIDE) ** 2
         pooled = (_POOLING @ energy @ _POOLING.T).reshape(len(images), -1)
         strengths[first : first + _BLOCK_FRAMES] = np.sqrt(np.sqrt(pooled))
-    return strengths / np.maximum(np.linalg.norm(strengths, axis=1, keepdims=True), 1e-6)
+    strengths /= np.maximum(np.linalg.norm(strengths, axis=1, keepdims=True), 1e-6)
+    return strengths
 
 
 def mirror_order() -> Ints:

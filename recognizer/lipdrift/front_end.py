@@ -24,6 +24,7 @@ LONGEST_GAP: Seconds = 0.5
 """Missing frames are bridged up to this long."""
 LARGEST_VALUE = 1e12
 UNUSABLE_VALUE = f"a value is not finite, or is larger than {LARGEST_VALUE:g}"
+_LARGEST_GAIN = 1e22  # its product with the largest value must fit in float32
 _SHORTEST_GAP_TICKS = 4
 _EARLY = 0.05  # of a tick: timestamps are often rounded to milliseconds
 
@@ -53,6 +54,8 @@ class FrontEnd:
         inputs = {"lips": LIPS_WIDTH, "mouth": EDGES_WIDTH, "vector": None}[self.kind]
         origin = finite("the origin", self.origin, (inputs,))
         projection = finite("the projection", self.projection, (None, len(origin)))
+        if (np.abs(origin) > 2 * LARGEST_VALUE).any() or (np.abs(projection) > _LARGEST_GAIN).any():
+            raise LipdriftError("the front end's values are too large to compute with")
         object.__setattr__(self, "origin", origin.astype(np.float32))
         object.__setattr__(self, "projection", np.ascontiguousarray(projection, np.float32))
         if not (projection.size and 1e-6 <= self.rate <= 1e6):
@@ -137,6 +140,8 @@ def absorb(
         component = np.float32(0)
         for i in range(len(centred)):
             component += projection[k, i] * centred[i]
+        if abs(component) > LARGEST_VALUE:  # keeps every later sum, and checkpoints, in range
+            component = np.float32(math.copysign(LARGEST_VALUE, component))
         for t in range(len(ticks)):
             behind = max(1 - (offset + t) / elapsed, 0.0) if elapsed else 0.0
             ticks[t, k] = component + behind * (last[k] - component)

@@ -51,15 +51,15 @@ class Graph:
 
     def open_arcs(self, place: Bools) -> Ints:
         """The arcs that may be taken from any of the nodes marked in `place`."""
-        reached = place.copy()
+        reached = place.tolist()
         for source, target in 2 * self.skips.tolist():
             reached[target] |= reached[source]
-        return self.arcs[reached[self.arcs[:, 0]]]
+        return np.asarray(self.arcs[np.array(reached)[self.arcs[:, 0]]])
 
     def after(self, place: Bools, word: int) -> Bools:
         """(nodes,) where `word` leads from `place`."""
         arcs = self.open_arcs(place)
-        return np.bincount(arcs[arcs[:, 2] == word, 1], minlength=self.nodes) > 0
+        return np.isin(np.arange(self.nodes), arcs[arcs[:, 2] == word, 1])
 
 
 class _Token(NamedTuple):
@@ -141,7 +141,7 @@ class _Parser:
         readings = self._readings()
         known = [size for size, reading in enumerate(readings, 1) if reading in self._index]
         if not known:
-            self._fail(f"the bank has no word {readings[0]!r}")
+            self._fail(f"the bank has no word {readings[0][:100]!r}")
         del self._tokens[-known[-1] :]
         self.arcs.append((source, self._node(), self._index[readings[known[-1] - 1]]))
         return self.arcs[-1][1]

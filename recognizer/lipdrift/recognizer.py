@@ -85,9 +85,8 @@ class Recognizer:
         else:
             values = np.ascontiguousarray(values, np.float32)
             if values.shape != self._shape:
-                raise FrameError(
-                    f"it has {values.size} values, and the bank needs {self._shape[0]}"
-                )
+                size = values.size if values.ndim == 1 else f"a {values.shape} array of"
+                raise FrameError(f"it has {size} values, and the bank needs {self._shape[0]}")
             if self._face_at is not None and time - self._face_at <= self._longest_gap:
                 events = self._decoder.push(time, values)
             else:
@@ -100,18 +99,14 @@ class Recognizer:
         """End the stream, and return the results that were still pending."""
         if self._closed:
             return []
-        self._closed = True
-        return self._decoder.close(math.nextafter(self._time, math.inf) if self._started else 0.0)
+        self._closed, started = True, self._time > -math.inf
+        return self._decoder.close(math.nextafter(self._time, math.inf) if started else 0.0)
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Event]:
         """Push every frame and close the stream, yielding events as they are decided."""
         for time, values in frames:
             yield from self.push(time, values)
         yield from self.close()
-
-    @property
-    def _started(self) -> bool:
-        return self._time > -math.inf
 
     def _find(self, time: Seconds, values: Floats) -> list[Event]:
         """Take the first face of a stream, or the first after a long gap."""
@@ -133,10 +128,8 @@ class Recognizer:
             self._lost_since = time
             endless = isinstance(self._decoder, EndlessDecoder)
             return self._decoder.close(time) if endless else []
-        if (
-            time - (self._lost_since if self._face_at is None else self._face_at)
-            <= self._longest_gap
-        ):
+        unseen_since = self._lost_since if self._face_at is None else self._face_at
+        if time - unseen_since <= self._longest_gap:
             return []
         self._face_lost = True
         return [*self._end_run(time), Activity("face_lost", self._lost_since)]

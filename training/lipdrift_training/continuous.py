@@ -3,13 +3,14 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 
 from lipdrift.arrays import Seconds
 from lipdrift.events import Result
 from lipdrift.measurements import Measurements
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Listener
+from lipdrift.words import spell
 from lipdrift_training.matching import Said, match, word_errors
 from lipdrift_training.takes import Take
 
@@ -32,6 +33,10 @@ class Tally:
     errors: int
     duration: Seconds
 
+    def missing(self, labels: int) -> "Tally":
+        """The tally with more labels, none of which was heard."""
+        return replace(self, labels=self.labels + labels, errors=self.errors + labels)
+
     def rates(self) -> dict[str, float | None]:
         """The four measures, each None where there is nothing to divide by."""
         ratios = {
@@ -50,8 +55,8 @@ def evaluate_continuous(
     recordings: dict[Measurements, list[Said]] = defaultdict(list)
     for take in takes:
         start = -math.inf if take.start is None else take.start
-        label = Said(take.word, start, math.inf if take.end is None else take.end)
-        recordings[take.own_frames()] += [label] if take.word in words else []
+        label = Said(spell(take.word), start, math.inf if take.end is None else take.end)
+        recordings[take.own_frames()] += [label] if label.word in words else []
     said = accepted = matched = errors = 0
     for recording, labels in recordings.items():
         labels.sort(key=lambda label: label.start)

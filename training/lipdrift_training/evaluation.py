@@ -14,12 +14,13 @@ from lipdrift.events import Result
 from lipdrift.measurements import check_readable
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Listener, listener
-from lipdrift.words import spell
+from lipdrift.words import BACKGROUND, spell
 from lipdrift_training.takes import Take
 from lipdrift_training.training import TrainingOptions, train
 
 _CONTEXT_BEFORE: Seconds = 10.0  # five time constants of the running mean
 _CONTEXT_AFTER: Seconds = 1.0
+_MOST_BACKGROUND: Seconds = 30.0  # such a take may be longer than single mode allows
 CALIBRATION_BINS = 10
 
 
@@ -96,6 +97,8 @@ def try_take(
         span = start, float(frames.times[-1]) + 1 if take.end is None else take.end
         frames = frames.between(span[0] - _CONTEXT_BEFORE, span[1] + _CONTEXT_AFTER)
     word = spell(take.word)
+    if word == BACKGROUND and len(frames):
+        frames = frames.between(frames.times[0], frames.times[0] + _MOST_BACKGROUND)
     try:
         events = list(listen(frames, replace(options or StreamOptions(), single=True, span=span)))
     except FrameError as error:

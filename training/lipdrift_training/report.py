@@ -3,6 +3,7 @@
 import io
 import warnings
 from pathlib import Path
+from typing import Any
 
 import numpy as np
 from matplotlib.axes import Axes
@@ -52,7 +53,7 @@ def _confusion(evaluation: Evaluation, axes: Axes) -> None:
     image = axes.imshow(shares, cmap="Blues", vmin=0, vmax=1)
     axes.figure.colorbar(image, label="Share of the word's takes")
     if len(names) <= _MOST_NAMED:
-        style = {"parse_math": False, "fontsize": min(10, 260 / len(names))}
+        style: dict[str, Any] = {"parse_math": False, "fontsize": min(10, 260 / len(names))}
         axes.set_xticks(range(len(names)), [name[:24] for name in names], rotation=90, **style)
         axes.set_yticks(range(len(names)), [name[:24] for name in names], **style)
     axes.set(title="Confusion matrix", xlabel="Best word", ylabel="Word said")

@@ -1,13 +1,19 @@
 """`lipdrift evaluate`: measure a bank on labelled takes."""
 
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift_app import connection, listening
 from lipdrift_app import data as shared
+
+if TYPE_CHECKING:
+    from lipdrift.options import StreamOptions
+    from lipdrift_training.evaluation import Outcome
+    from lipdrift_training.takes import Take
 
 
 def evaluate(
@@ -54,7 +60,7 @@ def evaluate(
     from lipdrift_training.cluster import cluster
     from lipdrift_training.continuous import evaluate_continuous
     from lipdrift_training.datasets import read_dataset
-    from lipdrift_training.evaluation import Evaluation, Outcome, jackknife, try_take
+    from lipdrift_training.evaluation import Evaluation, Outcome, jackknife
     from lipdrift_training.training import TrainingOptions
 
     if leave_out and (bank or server or continuous):
@@ -63,27 +69,29 @@ def evaluate(
         raise LipdriftError("--report draws single takes; drop --continuous")
     rows = read_dataset(data, where or ())
     options = listening.stream_options(grammar, word, prior, threshold)
-    security = connection.security(tls, ca, certificate, key, token_file)
-    with cluster(scheduler), listening.open_ear(bank, server, bank_name, security) as ear:
-        mouth_only = mouth_only or ear.kind == "mouth"
-        loaded = shared.load(rows, mouth_only=mouth_only, fps=fps, jobs=jobs)
-        takes = [take for take in loaded if take]
-        if leave_out:
-            words = tuple({row.word for row in rows} - {BACKGROUND})
-            training = TrainingOptions(model, features, quick, seed, jobs, hidden, samples, alpha)
+    if leave_out:
+        words = tuple({row.word for row in rows} - {BACKGROUND})
+        training = TrainingOptions(model, features, quick, seed, jobs, hidden, samples, alpha)
+        with cluster(scheduler):
+            loaded = shared.load(rows, mouth_only=mouth_only, fps=fps, jobs=jobs)
+            takes = [take for take in loaded if take]
             with progress_bar("Leaving out") as progress:
                 found = jackknife(takes, leave_out.lower(), training, options, progress).outcomes
-        else:
+    else:
+        security = connection.security(tls, ca, certificate, key, token_file)
+        with cluster(scheduler), listening.open_ear(bank, server, bank_name, security) as ear:
+            ear.check(options)
+            words, mouth_only = ear.words, mouth_only or ear.kind == "mouth"
+            loaded = shared.load(rows, mouth_only=mouth_only, fps=fps, jobs=jobs)
+            takes = [take for take in loaded if take]
             for take in takes:
                 check_readable(take.recording.kind, take.recording.width, ear.kind, ear.width)
             if continuous:
-                tally = evaluate_continuous(ear.listen, ear.words, takes, options)
+                unread = sum(r.word in words for r, t in zip(rows, loaded, strict=True) if not t)
+                tally = evaluate_continuous(ear.listen, words, takes, options).missing(unread)
                 summaries.print_tally(tally, as_json=as_json)
                 return
-            words, found = (
-                ear.words,
-                tuple(try_take(ear.listen, ear.words, t, options) for t in takes),
-            )
+            found = _try_each(ear, takes, options)
     outcomes = iter(found)
     evaluation = Evaluation(
         tuple(
@@ -96,3 +104,17 @@ def evaluate(
 
         draw_report(evaluation, report)
     summaries.print_evaluation(evaluation, rows, as_json=as_json)
+
+
+def _try_each(
+    ear: listening.Ear, takes: Sequence["Take"], options: "StreamOptions"
+) -> tuple["Outcome", ...]:
+    from lipdrift_app.terminal import progress_bar
+    from lipdrift_training.evaluation import try_take
+
+    outcomes = []
+    with progress_bar("Recognising") as progress:
+        for take in takes:
+            outcomes.append(try_take(ear.listen, ear.words, take, options))
+            progress(len(outcomes), len(takes))
+    return tuple(outcomes)

@@ -20,7 +20,7 @@ def inspect(
     from lipdrift.bank_file import load_bank
     from lipdrift.confidence import IMPOSTOR_SHARE
     from lipdrift.paced.networks import PacedNetworks
-    from lipdrift_app.terminal import print_table
+    from lipdrift_app.terminal import counted, print_table
 
     bank = load_bank(path)
     networks = bank.networks
@@ -29,7 +29,7 @@ def inspect(
         print(json.dumps(bank.description() | sizes))
         return
     facts = {
-        "Model": f"{bank.model}, {len(bank.words)} words",
+        "Model": f"{bank.model}, {counted(len(bank.words), 'word')}",
         "Input": f"{bank.width} {bank.kind} measurements a frame, resampled to {bank.rate:g} fps",
         "Front end": _describe(bank.front_end),
         "Accuracy": "unknown" if bank.accuracy is None else f"{bank.accuracy:.1%}, cross-validated",

@@ -43,19 +43,23 @@ def recognize(
     token_file: connection.TokenFileOption = None,
 ) -> None:
     """Read lips, and print each result as soon as it is final."""
+    from lipdrift.vision.models import ModelsError
     from lipdrift_app.terminal import describe_result
 
     options = replace(listening.stream_options(grammar, word, prior, threshold), single=single)
     security = connection.security(tls, ca, certificate, key, token_file)
     failed = False
     with listening.open_ear(bank, server, bank_name, security) as ear:
+        ear.check(options)
         for source in inputs:
             try:
                 for result in _finals(ear, source, options, mouth_only, fps):
                     line = f"{source}  {describe_result(result)}"
                     print(_json_line(source, result) if as_json else line, flush=True)
+            except ModelsError:
+                raise
             except LipdriftError as error:  # one bad input must not cost the others their results
-                named = source in str(error) or str(Path(source)) in str(error)
+                named = str(error).startswith((f"{source}: ", f"{Path(source)}: "))
                 print(f"error: {error}" if named else f"error: {source}: {error}", file=sys.stderr)
                 failed = True
     if failed:

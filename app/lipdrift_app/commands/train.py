@@ -37,7 +37,7 @@ def train(
     from lipdrift.bank import check_vocabulary_size
     from lipdrift.bank_file import load_bank, save_bank
     from lipdrift.words import BACKGROUND
-    from lipdrift_app.terminal import progress_bar, warn
+    from lipdrift_app.terminal import counted, progress_bar, warn
     from lipdrift_training import training
     from lipdrift_training.cluster import cluster
     from lipdrift_training.datasets import read_dataset
@@ -63,12 +63,15 @@ def train(
             raise LipdriftError(f"no take of {', '.join(map(repr, lost[:5]))} could be read")
         with progress_bar("Training") as progress:
             trained = training.train(takes, options, base=bank, progress=progress)
-    bank = replace(trained.bank, credit=" ".join(filter(None, [trained.bank.credit, credit])))
+    bank = trained.bank
+    if credit not in bank.credit:
+        bank = replace(bank, credit="; ".join(filter(None, [bank.credit, credit])))
     save_bank(bank, output)
 
     for first, second, share in trained.look_alikes[:_MOST_LOOK_ALIKES]:
         warn(f"{first!r} and {second!r} look alike on the lips: {share:.0%} were confused")
-    print(f"Wrote {output}: {len(bank.words)} words from {len(takes)} takes. {trained.stopped}.")
+    taught = f"{counted(len(bank.words), 'word')} from {counted(len(takes), 'take')}"
+    print(f"Wrote {output}: {taught}. {trained.stopped}.")
     if trained.accuracy is not None:
         print(f"Cross-validated accuracy: {trained.accuracy:.1%}")
     elif not quick:

@@ -44,12 +44,10 @@ class EndlessDecoder(ABC):
         events = self._flush() if len(self._tape) else []
         events += self._set_speaking(False, len(self._tape))
         self._tape = Tape(self._bank.front_end)
+        # Whoever comes back, however much later, may finish the sentence or begin another.
+        self._verdicts.place = place = self._verdicts.place | self._verdicts.graph.start()
         self._reset()
-        return [*events, self._fresh_checkpoint(time)]
-
-    def _fresh_checkpoint(self, time: Seconds) -> Checkpoint:
-        """The checkpoint of a stream whose tape is empty, with its next frame at `time` or later."""
-        return pack(self._bank, Resumption(time, self._verdicts.place, None, np.empty(0)))
+        return [*events, pack(self._bank, Resumption(time, place, None, np.empty(0)))]
 
     def _checkpoint(self, decoder: Floats) -> Checkpoint:
         resend_from, tape = self._tape.snapshot()

@@ -23,6 +23,8 @@ _DETECTOR_LAG: Seconds = 0.08
 class PausingDecoder(EndlessDecoder):
     """Judges what lies between pauses."""
 
+    _span: tuple[int, int] | None  # the first tick of the speech in progress, and its latest
+
     def __init__(
         self, bank: Bank, interim: bool, verdicts: Verdicts, resumption: Resumption | None
     ) -> None:
@@ -58,7 +60,7 @@ class PausingDecoder(EndlessDecoder):
 
     def _reset(self) -> None:
         self._detector = SpeakingDetector()
-        self._span: tuple[int, int] | None = None
+        self._span = None
         self._heard = self._last_word = -1e14
 
     def _flush(self) -> list[Event]:

@@ -9,7 +9,7 @@ from lipdrift.events import Event, Result
 from lipdrift.front_end import span_ticks
 from lipdrift.judging import create_judge
 from lipdrift.options import StreamOptions
-from lipdrift.paced.networks import PacedNetworks
+from lipdrift.paced.networks import LONGEST_WORD_TICKS, PacedNetworks
 
 LONGEST_TAKE: Seconds = 60.0
 INTERIM_EVERY: Seconds = 0.1
@@ -29,9 +29,7 @@ class SingleDecoder:
         self._read = 0  # ticks that have left the tape
         self._judged = 0
         self._block = max(round(INTERIM_EVERY * bank.rate), 1) if options.interim else _BLOCK_TICKS
-        self._longest = LONGEST_TAKE
-        if isinstance(bank.networks, PacedNetworks):
-            self._longest = max(LONGEST_TAKE, 3 * float(bank.networks.ticks.max()) / bank.rate)
+        self._longest = _longest_take(bank)
 
     def push(self, time: Seconds, values: Floats) -> list[Event]:
         """Add a frame with a face in it."""
@@ -71,3 +69,10 @@ class SingleDecoder:
         evidence = self._judge.evidence()
         start, end = (self._tape.time(tick - self._read) for tick in (evidence.start, evidence.end))
         return self._verdicts.consider(evidence, *(self._options.span or (start, end)), final=final)
+
+
+def _longest_take(bank: Bank) -> Seconds:
+    """A user's own series may be far slower or longer than any word."""
+    if isinstance(bank.networks, PacedNetworks):
+        return max(LONGEST_TAKE, 3 * float(bank.networks.ticks.max()) / bank.rate)
+    return max(LONGEST_TAKE, LONGEST_WORD_TICKS / bank.rate if bank.kind == "vector" else 0)

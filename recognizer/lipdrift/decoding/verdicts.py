@@ -1,5 +1,7 @@
 """From evidence to a result, under a stream's vocabulary, grammar, priors and threshold."""
 
+from collections.abc import Sequence
+
 import numpy as np
 
 from lipdrift.arrays import Bools, Floats, Seconds
@@ -25,17 +27,8 @@ class Verdicts:
         self._bank, self._alternatives = bank, options.max_alternatives
         self._calibration = bank.single if options.single else bank.hands_free
         self._threshold = bank.threshold if options.threshold is None else options.threshold
-        if not 0 <= self._threshold <= 1:
-            raise LipdriftError(f"the threshold must be from 0 to 1, not {self._threshold}")
-        if options.max_alternatives < 1:
-            raise LipdriftError(f"max_alternatives must be 1 or more, not {self._alternatives}")
-        self.graph = _graph(bank, options)
+        self.graph, self.log_priors = read_options(bank.words, options)
         self.place: Bools = self.graph.start()
-        self.log_priors: Floats = np.zeros(len(bank.words))
-        for word, prior in options.priors.items():
-            if not 0 < prior < np.inf:
-                raise LipdriftError(f"the prior of {word!r} must be above 0, not {prior}")
-            self.log_priors[_index(bank, word, "the priors")] = np.log(prior)
 
     def consider(
         self, evidence: Evidence, start: Seconds, end: Seconds, *, final: bool, sought: bool = True
@@ -52,6 +45,8 @@ class Verdicts:
         log_priors = np.full(len(self.log_priors), np.log(min(odds, 1)))
         log_priors[allowed] = self.log_priors[allowed]
         chances = self._calibration.probabilities(evidence, log_priors)
+        if not np.isfinite(chances).all():
+            raise LipdriftError("the scores overflow: the bank or the frames hold huge values")
         ranks = self._calibration.sharpness * evidence.strengths + log_priors
         leaders = allowed[np.argsort(-ranks[allowed], kind="stable")[: self._alternatives]]
         best, words = int(leaders[0]), self._bank.words
@@ -65,20 +60,34 @@ class Verdicts:
         return Result(word, float(chances[best]), start, end, alternatives, final)
 
 
-def _graph(bank: Bank, options: StreamOptions) -> Graph:
+def read_options(words: Sequence[str], options: StreamOptions) -> tuple[Graph, Floats]:
+    """Check a stream's options against a bank's words, and return its graph and log priors."""
+    if options.threshold is not None and not 0 <= options.threshold <= 1:
+        raise LipdriftError(f"the threshold must be from 0 to 1, not {options.threshold}")
+    if options.max_alternatives < 1:
+        raise LipdriftError(f"max_alternatives must be 1 or more, not {options.max_alternatives}")
+    log_priors = np.zeros(len(words))
+    for word, prior in options.priors.items():
+        if not 0 < prior < np.inf:
+            raise LipdriftError(f"the prior of {word[:100]!r} must be above 0, not {prior}")
+        log_priors[_index(words, word, "the priors")] = np.log(prior)
+    return _graph(words, options), log_priors
+
+
+def _graph(words: Sequence[str], options: StreamOptions) -> Graph:
     if options.grammar and options.vocabulary:
         raise LipdriftError("give a grammar or a vocabulary, not both")
     if options.grammar:
-        return parse_grammar(options.grammar, bank.words)
+        return parse_grammar(options.grammar, words)
     chosen = {
-        _index(bank, word, f"word {position} of the vocabulary")
+        _index(words, word, f"word {position} of the vocabulary")
         for position, word in enumerate(options.vocabulary, 1)
     }
-    return Graph.loop(sorted(chosen) or range(len(bank.words)))
+    return Graph.loop(sorted(chosen) or range(len(words)))
 
 
-def _index(bank: Bank, word: str, where: str) -> int:
+def _index(words: Sequence[str], word: str, where: str) -> int:
     try:
-        return bank.words.index(spell(word))
+        return words.index(spell(word))
     except ValueError:
         raise LipdriftError(f"{where}: the bank has no word {word[:100]!r}") from None
