@@ -17,7 +17,7 @@ from lipdrift.compiled import kernel
 
 ALIGNMENTS = 4
 BAUM_WELCH_ITERATIONS = 3
-_UNFINISHED_COST = 10.0
+UNFINISHED_COST = 10.0
 _MOVES = 3
 _TINY = 1e-3
 
@@ -196,7 +196,7 @@ class _WordModel(GaussianHMM):
 
     def _compute_log_likelihood(self, X: Floats) -> Floats:
         densities: Floats = super()._compute_log_likelihood(X)
-        densities[-1] -= _UNFINISHED_COST * np.arange(self.n_components)[::-1]
+        densities[-1] -= UNFINISHED_COST * np.arange(self.n_components)[::-1]
         return densities
 
 
@@ -254,7 +254,7 @@ def viterbi(densities: Floats, edges: Ints, moves: Floats) -> tuple[Floats, Ints
                         top, taken[t, s] = best[s - step] + moves[s - step, step], step
                 best[s] = top + densities[t, s]
         for s in range(size):
-            best[s] -= _UNFINISHED_COST * (size - 1 - s)
+            best[s] -= UNFINISHED_COST * (size - 1 - s)
         state = best.argmax()
         scores[take] = best[state]
         for t in range(last - 1, first - 1, -1):

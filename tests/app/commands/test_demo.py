@@ -2,8 +2,10 @@ import re
 from dataclasses import replace
 
 import numpy as np
+import pytest
 
-from lipdrift import load_bank
+from lipdrift import LipdriftError, load_bank
+from lipdrift_app.commands.demo import demo
 from lipdrift_app.demonstration import USUAL_WORDS, Script, perform
 
 
@@ -17,10 +19,11 @@ def test_the_demo_reads_generated_words_with_nothing_downloaded(lipdrift, tmp_pa
     assert not list(tmp_path.iterdir())
 
 
-def test_a_word_that_the_bank_lacks_is_one_line(lipdrift):
-    done = lipdrift("demo", "eleven", ok=False)
-    assert done.stderr.startswith("error: the bank has no word 'eleven'")
-    assert not done.stdout
+def test_a_word_that_the_bank_lacks_is_refused_before_anything_starts(capsys, monkeypatch):
+    monkeypatch.setenv("GRPC_VERBOSITY", "NONE")  # the command would leave it set
+    with pytest.raises(LipdriftError, match="no word 'eleven'"):
+        demo(["eleven"])
+    assert not capsys.readouterr().out
 
 
 def test_the_usual_script_is_a_few_different_words_and_lasts_a_few_seconds():

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 from PIL import Image, ImageSequence
 
-from lipdrift import Measurements, load_bank, save_bank
+from lipdrift import LipdriftError, Measurements, load_bank, save_bank
 from lipdrift.generate import draw_path, generate_stream
 from lipdrift.measurements import MOUTH_WIDTH
 from lipdrift_app.commands.sample import sample
@@ -70,7 +70,7 @@ def test_a_bank_without_a_contour_gets_the_plot_and_the_reason(kind, width, tmp_
     assert "knows no lip contour" in capsys.readouterr().err
 
 
-def test_a_word_that_the_bank_lacks_is_one_line_and_writes_nothing(lipdrift, tmp_path):
-    done = lipdrift("sample", "eleven", "-o", tmp_path / "out", ok=False)
-    assert done.stderr.startswith("error: the bank has no word 'eleven'")
+def test_a_word_that_the_bank_lacks_is_refused_and_nothing_is_written(tmp_path):
+    with pytest.raises(LipdriftError, match="no word 'eleven'"):
+        sample("eleven", tmp_path / "out")
     assert not (tmp_path / "out").exists()

@@ -1,0 +1,114 @@
+"""The cost of training, with measurements in memory: `python -m benchmarks.training_speed`.
+
+First, 10 words of 5 takes of face video, beside hmmlearn: 5 left-to-right states, diagonal
+covariances and its default stopping rule, started by its own k-means or from takes cut evenly.
+hmmlearn is handed the features, while lipdrift's time includes fitting and running the front end.
+
+Then the whole default training on ever more takes of grid-geometry. Sizes rise, so that the peak
+memory of the process is always that of the latest.
+"""
+
+import argparse
+import logging
+import resource
+import sys
+from collections.abc import Sequence
+from functools import partial
+from pathlib import Path
+
+import numpy as np
+from hmmlearn.hmm import GaussianHMM
+
+from benchmarks.tasks import DATA, load_corpus, select
+from benchmarks.timing import cpu_seconds, in_turns, spread
+from lipdrift.arrays import Floats
+from lipdrift.errors import LipdriftError
+from lipdrift_training import Take, TrainingOptions, train
+from lipdrift_training.clips import prepare
+from lipdrift_training.components import fit_front_end
+from lipdrift_training.examples import cut
+from lipdrift_training.recipe import Recipe
+
+STATES = 5
+SIZES = (2_500, 5_000, 10_000, 25_000)
+
+
+def features_by_word(takes: Sequence[Take]) -> list[list[Floats]]:
+    """Each word's takes, as the networks see them."""
+    clips, recipe = prepare(takes), Recipe()
+    examples = cut(clips, fit_front_end(clips, recipe), recipe.margin)
+    pairs = list(zip(examples.words, examples.takes, strict=True))
+    return [[take[1:] for said, take in pairs if said == w] for w in sorted(set(examples.words))]
+
+
+def fit_hmmlearn(words: Sequence[Sequence[Floats]], *, k_means: bool) -> None:
+    """Train a model for each word. A slight prior keeps a state that is never reached finite."""
+    moves = np.eye(STATES) + np.eye(STATES, k=1)
+    for takes in words:
+        model = GaussianHMM(STATES, "diag", means_weight=1e-3, params="tmc", random_state=0)
+        model.init_params = "mc" if k_means else "c"
+        if not k_means:
+            parts = zip(*(np.array_split(take, STATES) for take in takes), strict=True)
+            model.means_ = np.array([np.concatenate(part).mean(axis=0) for part in parts])
+        model.startprob_, model.transmat_ = np.eye(STATES)[0], moves / moves.sum(axis=1)[:, None]
+        model.fit(np.concatenate(takes, dtype=np.float64), [len(take) for take in takes])
+
+
+def compare(takes: Sequence[Take], rounds: int) -> None:
+    """Print the cost of a small bank."""
+    words = features_by_word(takes)
+    peers = {
+        "hmmlearn from k-means": partial(fit_hmmlearn, words, k_means=True),
+        "hmmlearn from even cuts": partial(fit_hmmlearn, words, k_means=False),
+    }
+    rivals = peers | {
+        "`train --quick`": partial(train, takes, TrainingOptions(quick=True)),
+        "of which the front end": partial(features_by_word, takes),
+        "`train`": partial(train, takes),
+    }
+    seconds = in_turns(rivals, rounds)
+    print(f"| {len(takes)} takes | CPU s | " + "".join(f"Share of {peer} | " for peer in peers))
+    print("| --- | ---: | ---: | ---: |")
+    for name, own in seconds.items():
+        shares = " | ".join(spread(own / seconds[peer], 2) for peer in peers)
+        print(f"| {name} | {np.median(own):.3f} | {shares} |")
+
+
+def scale(takes: Sequence[Take], sizes: Sequence[int]) -> None:
+    """Print the cost of the default training on even samples of `takes`."""
+    if max(sizes) > len(takes):
+        raise LipdriftError(f"there are only {len(takes):,} takes, not {max(sizes):,}")
+    shuffled = [takes[i] for i in np.random.default_rng(0).permutation(len(takes))]
+    train(shuffled[:100])  # loads the kernels
+    print("\n| Takes | CPU s | ms a take | Peak memory, MB |\n| ---: | ---: | ---: | ---: |")
+    print(f"| before training | | | {_peak_megabytes():.0f} |")
+    for size in sorted(sizes):
+        spent = cpu_seconds(partial(train, shuffled[:size]))
+        cells = f"{size:,} | {spent:.1f} | {1000 * spent / size:.2f} | {_peak_megabytes():.0f}"
+        print(f"| {cells} |", flush=True)
+
+
+def _peak_megabytes() -> float:
+    unit = 1 if sys.platform == "darwin" else 1024
+    return resource.getrusage(resource.RUSAGE_SELF).ru_maxrss * unit / 1e6
+
+
+def main() -> None:
+    """Print both tables."""
+    parser = argparse.ArgumentParser("python -m benchmarks.training_speed", description=__doc__)
+    parser.add_argument("--data", type=Path, default=DATA, help="the folder of corpora")
+    parser.add_argument("--rounds", type=int, default=7)
+    parser.add_argument("--sizes", type=int, nargs="*", default=SIZES, help="takes; or none")
+    arguments = parser.parse_args()
+    logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    faces = load_corpus(arguments.data / "miracl-face")
+    compare(select(faces, "take", range(1, 6)), arguments.rounds)
+    if arguments.sizes:
+        scale(load_corpus(arguments.data / "grid-geometry", fps=25), arguments.sizes)
+
+
+if __name__ == "__main__":
+    try:
+        main()
+    except LipdriftError as error:
+        sys.exit(f"error: {error}")

@@ -1,0 +1,167 @@
+"""Training on a real Dask cluster of two worker processes, on loopback."""
+
+import json
+import logging
+import os
+import socket
+import sys
+import threading
+from collections import Counter
+from contextlib import contextmanager
+
+import dask
+import joblib
+import numpy as np
+import pytest
+from distributed import Client, LocalCluster, WorkerPlugin, get_task_stream
+
+from lipdrift import LipdriftError, load_bank
+from lipdrift_app.commands.evaluate import evaluate
+from lipdrift_training import TrainingOptions, load_takes, read_dataset, train
+from lipdrift_training import cluster as cluster_module
+from lipdrift_training.cluster import cluster
+from lipdrift_training.evaluation import jackknife
+from lipdrift_training.folds import FOLDS
+
+WORDS = ("fall", "rise", "wave")
+PAPER = TrainingOptions(model="paper", quick=True, hidden=1, samples=3)
+
+
+def local_cluster(workers):
+    return LocalCluster(
+        n_workers=workers,
+        threads_per_worker=1,
+        host="127.0.0.1",
+        dashboard_address=None,
+        scheduler_kwargs={"dashboard": False, "dashboard_address": "127.0.0.1:0"},
+        silence_logs=logging.CRITICAL,
+    )
+
+
+@pytest.fixture(scope="module")
+def client():
+    retries = dask.config.set({"distributed.scheduler.allowed-failures": 1})
+    with retries, local_cluster(2) as workers, Client(workers, set_as_default=False) as client:
+        yield client
+
+
+@pytest.fixture(scope="module")
+def folder(tmp_path_factory):
+    """Generated takes: three words, each said twice by five speakers."""
+    folder, rng, rows = tmp_path_factory.mktemp("takes"), np.random.default_rng(0), []
+    for number in range(10 * len(WORDS)):
+        word, clock = number % len(WORDS), np.linspace(0, 1, rng.integers(12, 18))[:, None]
+        shape = np.sin((1 + word) * 2 * clock + np.arange(3))
+        np.save(folder / f"{number}.npy", shape + rng.normal(0, 0.2, shape.shape))
+        rows.append(f"{number}.npy,{WORDS[word]},s{number // 6}")
+    (folder / "words.csv").write_text("\n".join(["path,word,speaker", *rows]))
+    return folder
+
+
+@pytest.fixture(scope="module")
+def takes(folder):
+    return load_takes(read_dataset(folder))
+
+
+@contextmanager
+def tasks_done(client):
+    """Counts the tasks that the workers finish, by their function's name."""
+    done = Counter()
+    with get_task_stream(client) as stream:
+        yield done
+    done.update(task["key"].rpartition("-")[0] for task in stream.data)
+
+
+def test_the_command_measures_and_trains_on_workers_and_gives_the_same_bank(
+    lipdrift, client, folder, takes
+):
+    address = client.scheduler.address
+    with tasks_done(client) as done:
+        lipdrift("train", "words.csv", "-o", "far.bank", "--scheduler", address, cwd=folder)
+    assert load_bank(folder / "far.bank").fingerprint == train(takes).bank.fingerprint
+    assert done.pop("measure") == len(takes)
+    assert done.total() > FOLDS
+
+
+def test_leaving_out_speakers_on_workers_gives_the_same_outcomes(client, folder, takes, capsys):
+    address = client.scheduler.address
+    with tasks_done(client) as done:
+        evaluate(folder, leave_out="speaker", quick=True, as_json=True, scheduler=address)
+    near = jackknife(takes, "speaker", TrainingOptions(quick=True)).outcomes
+    far = json.loads(capsys.readouterr().out)["takes"]
+    assert [take["predicted"] for take in far] == [outcome.predicted for outcome in near]
+    assert [take["confidence"] for take in far] == pytest.approx([o.confidence for o in near])
+    assert done.total() - done["measure"] >= 5
+
+
+def test_each_word_of_the_papers_model_is_a_task(client, takes):
+    with tasks_done(client) as done, cluster(client.scheduler.address):
+        far = train(takes, PAPER).bank
+    assert far.fingerprint == train(takes, PAPER).bank.fingerprint
+    assert done["monte_carlo_em"] == len(WORDS)
+
+
+def test_face_video_gives_the_same_bank(client, data):
+    rows = read_dataset(data / "miracl-face", ["word=begin,choose", "take=1,2"])
+    near = train(load_takes(rows)).bank
+    with cluster(client.scheduler.address):
+        assert train(load_takes(rows)).bank.fingerprint == near.fingerprint
+
+
+def test_a_workers_own_error_arrives_as_it_is(client, takes):
+    with cluster(client.scheduler.address), pytest.raises(LipdriftError, match="cannot be added"):
+        train(takes, TrainingOptions(quick=True), base=train(takes, PAPER).bank)
+
+
+def test_a_worker_that_dies_during_training_changes_nothing(client, takes, tmp_path):
+    class DieOnce(WorkerPlugin):
+        """The first worker to start a second fit dies, and its nanny starts another."""
+
+        started = 0
+
+        def transition(self, key, start, finish, **_):
+            self.started += finish == "executing"
+            if self.started == 2:
+                try:
+                    (tmp_path / "died").touch(exist_ok=False)
+                except FileExistsError:
+                    return
+                os._exit(1)
+
+    before = set(client.run(os.getpid).values())
+    client.register_plugin(DieOnce(), name="die-once")
+    with cluster(client.scheduler.address):
+        far = train(takes).bank
+    client.unregister_worker_plugin("die-once")
+    assert far.fingerprint == train(takes).bank.fingerprint
+    assert len(before - set(client.run(os.getpid).values())) == 1
+
+
+def test_a_task_that_kills_every_worker_is_an_error(client):
+    with cluster(client.scheduler.address), pytest.raises(LipdriftError, match="killed every"):
+        joblib.Parallel()([joblib.delayed(os._exit)(1)])
+
+
+def test_an_empty_cluster_is_waited_for_and_a_lost_one_is_an_error(caplog):
+    with local_cluster(0) as empty, cluster(empty.scheduler_address):
+        assert "waiting for a worker" in caplog.text
+        closing = threading.Timer(0.3, empty.close)
+        closing.start()
+        with pytest.raises(LipdriftError, match="Dask"):
+            joblib.Parallel()([joblib.delayed(os.getpid)()])
+        closing.join()
+
+
+def test_an_address_where_no_scheduler_listens_is_named(monkeypatch):
+    monkeypatch.setattr(cluster_module, "_CONNECT_SECONDS", 0.3)
+    with socket.socket() as deaf:
+        deaf.bind(("127.0.0.1", 0))
+        address = f"127.0.0.1:{deaf.getsockname()[1]}"
+        with pytest.raises(LipdriftError, match=f"answers at {address}"), cluster(address):
+            pass
+
+
+def test_a_missing_dask_names_the_extra(monkeypatch):
+    monkeypatch.setitem(sys.modules, "distributed", None)
+    with pytest.raises(LipdriftError, match="`dask` extra"), cluster("127.0.0.1:0"):
+        pass
