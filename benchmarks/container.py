@@ -126,9 +126,7 @@ def check(container: Container, video: Path, word: str) -> None:
         for file in (container.files / folder).rglob("*")
         if file.lstat().st_mtime > began
     ]
-    require(
-        not written, f"it exits with 0 on SIGTERM, having written nothing outside /tmp {written}"
-    )
+    require(not written, f"it exits with 0, and the files changed outside /tmp are {written}")
 
 
 def time_start(container: Container) -> None:

@@ -75,7 +75,7 @@ def compare_cpu(script: Script) -> None:
         with (
             lipdrift_server() as ours,
             bare_server(script) as bare,
-            bare_server(script, gathering=streams) as gathering,
+            bare_server(script, gathering=True) as gathering,
         ):
             servers = ours, bare, gathering
             rounds = np.array(

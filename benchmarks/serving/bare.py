@@ -41,6 +41,6 @@ if __name__ == "__main__":
     if given["gathering"]:
         from lipdrift_server.gathering import GatheringSelector
 
-        loop = asyncio.SelectorEventLoop(GatheringSelector(lambda: given["gathering"]))
+        loop = asyncio.SelectorEventLoop(GatheringSelector(lambda: True))
     options = [tuple(pair) for pair in given["options"]]
     loop.run_until_complete(serve(given["port"], responses, options))

@@ -77,8 +77,8 @@ def lipdrift_server() -> contextlib.AbstractContextManager[Running]:
 
 
 @contextlib.contextmanager
-def bare_server(script: Script, gathering: int = 0) -> Iterator[Running]:
-    """The peer. It may have lipdrift's loop, set for `gathering` streams."""
+def bare_server(script: Script, *, gathering: bool = False) -> Iterator[Running]:
+    """The peer that scores nothing. With `gathering`, it has lipdrift's event loop."""
     port = free_port()
     responses = {index: response.hex() for index, response in script.responses.items()}
     options = grpc_options(ServerSettings())

@@ -2,13 +2,19 @@
 
 import asyncio
 import contextlib
-import time
-from collections.abc import AsyncIterator
+from collections.abc import AsyncIterator, Callable
+from time import monotonic
 
 import grpc
 
 from lipdrift.arrays import Seconds
+from lipdrift_server.gathering import PERIOD
 from lipdrift_server.refusal import Refusal, over_limit
+
+_CROWD = 8
+# A stream that has a frame for wake after wake is a recording, or is catching up.
+_QUICK: Seconds = 1.75 * PERIOD
+_HURRY_FRAMES = 8
 
 
 def _shutting_down() -> Refusal:
@@ -25,16 +31,23 @@ class Seat:
         refusal: Why the stream was removed, if it was.
     """
 
-    def __init__(self, scope: asyncio.Timeout, max_idle: Seconds) -> None:
+    def __init__(
+        self, scope: asyncio.Timeout, max_idle: Seconds, hurry: Callable[[Seconds], None]
+    ) -> None:
         self.refusal: Refusal | None = None
-        self._scope, self._max_idle = scope, max_idle
-        self._last_progress = time.monotonic()
+        self._scope, self._max_idle, self._hurry = scope, max_idle, hurry
+        self._quick_frames = 0
+        self._last_progress = monotonic()
         self._in_word = self._leaving = False
         self._timer = asyncio.get_running_loop().call_later(max_idle, self._check_idle)
 
     def progress(self, in_word: bool) -> None:
-        """Note that frames were handled and their results sent."""
-        self._last_progress, self._in_word = time.monotonic(), in_word
+        """Note that a frame was handled and its results sent."""
+        now = monotonic()
+        self._quick_frames = self._quick_frames + 1 if now - self._last_progress < _QUICK else 0
+        if self._quick_frames > _HURRY_FRAMES:
+            self._hurry(now)
+        self._last_progress, self._in_word = now, in_word
         if self._leaving and not in_word:
             raise _shutting_down()
 
@@ -60,7 +73,7 @@ class Seat:
         self._timer.cancel()
 
     def _check_idle(self) -> None:
-        left = self._last_progress + self._max_idle - time.monotonic()
+        left = self._last_progress + self._max_idle - monotonic()
         if left > 0:
             self._timer = asyncio.get_running_loop().call_later(left, self._check_idle)
             return
@@ -77,10 +90,15 @@ class Admission:
         self._max_streams, self._max_idle = max_streams, max_idle
         self._seats: set[Seat] = set()
         self._draining = False
+        self._hurried_at: Seconds = 0.0
         self._emptied = asyncio.Event()
 
     def __len__(self) -> int:
         return len(self._seats)
+
+    def is_live_crowd(self) -> bool:
+        """Whether streams are many and all keep a camera's pace, so their frames may gather."""
+        return len(self._seats) >= _CROWD and monotonic() - self._hurried_at > _QUICK
 
     @contextlib.asynccontextmanager
     async def seat(self) -> AsyncIterator[Seat]:
@@ -90,7 +108,7 @@ class Admission:
         if len(self._seats) >= self._max_streams:
             raise over_limit("too many streams", self._max_streams, "max-streams")
         scope = asyncio.timeout(None)
-        seat = Seat(scope, self._max_idle)
+        seat = Seat(scope, self._max_idle, self._hurry)
         self._seats.add(seat)
         try:
             async with scope:
@@ -115,3 +133,6 @@ class Admission:
         for seat in self._seats:
             seat.remove(_shutting_down())
         await self._emptied.wait()
+
+    def _hurry(self, now: Seconds) -> None:
+        self._hurried_at = now

@@ -9,7 +9,6 @@ from datetime import UTC, datetime
 
 from prometheus_client import disable_created_metrics
 
-from lipdrift_server.gathering import GatheringSelector
 from lipdrift_server.server import Server
 from lipdrift_server.settings import ServerSettings
 
@@ -40,8 +39,7 @@ def run(settings: ServerSettings, log_level: str) -> None:
     logging.captureWarnings(True)
     disable_created_metrics()  # type: ignore[no-untyped-call]
     server = Server(settings)
-    selector = GatheringSelector(lambda: server.active_streams)
-    with asyncio.Runner(loop_factory=lambda: asyncio.SelectorEventLoop(selector)) as runner:
+    with asyncio.Runner(loop_factory=server.new_event_loop) as runner:
         runner.run(_serve(server))
 
 

@@ -13,6 +13,7 @@ from lipdrift.arrays import Seconds
 from lipdrift_server import transport
 from lipdrift_server.admission import Admission
 from lipdrift_server.banks import Banks
+from lipdrift_server.gathering import GatheringSelector
 from lipdrift_server.images import Images
 from lipdrift_server.metrics import SERVICE, Metrics
 from lipdrift_server.service import Service
@@ -78,14 +79,13 @@ class Server:
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        logger.info("draining", extra={"streams": self.active_streams})
+        logger.info("draining", extra={"streams": len(self._admission)})
         await self._running.aclose()
         logger.info("stopped")
 
-    @property
-    def active_streams(self) -> int:
-        """The number of streams and takes in progress."""
-        return len(self._admission)
+    def new_event_loop(self) -> asyncio.AbstractEventLoop:
+        """A loop on which this server needs less CPU, for a program that does little else."""
+        return asyncio.SelectorEventLoop(GatheringSelector(self._admission.is_live_crowd))
 
     async def reload(self) -> None:
         """Read the bank and token files now. A bad file is logged, and the old one serves on."""

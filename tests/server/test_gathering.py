@@ -1,27 +1,47 @@
+import selectors
 import socket
 
 import pytest
 
-from lipdrift_server import gathering
+from lipdrift_server import admission, gathering
+from lipdrift_server.admission import Admission
 from lipdrift_server.gathering import GatheringSelector
 
 
 @pytest.mark.parametrize(
-    ("streams", "timeout", "naps"),
+    ("allowed", "worked", "timeout", "naps"),
     [
-        (1, None, []),
-        (11, None, [0.001]),
-        (1000, 5.0, [0.003]),
-        (1000, 0, []),  # the loop has work to do
-        (1000, 0.002, []),  # a timer is due first
+        (True, 0.003, None, [0.005]),
+        (False, 0.003, None, []),
+        (True, 0.009, None, []),  # the work filled the period
+        (True, 0.003, 0, []),  # more work is ready
+        (True, 0.003, 0.002, []),  # a timer is due first
     ],
 )
-def test_it_naps_only_when_streams_are_many_and_nothing_is_due(monkeypatch, streams, timeout, naps):
+def test_it_naps_out_a_period_only_if_nothing_is_due(monkeypatch, allowed, worked, timeout, naps):
     taken = []
     monkeypatch.setattr(gathering, "sleep", taken.append)
     sender, receiver = socket.socketpair()
-    with sender, receiver, GatheringSelector(lambda: streams) as selector:
-        key = selector.register(receiver, gathering.selectors.EVENT_READ)
+    with sender, receiver, GatheringSelector(lambda: allowed) as selector:
+        key = selector.register(receiver, selectors.EVENT_READ)
         sender.send(b"frame")
+        monkeypatch.setattr(gathering, "monotonic", lambda: 100.0)
+        selector.select()
+        monkeypatch.setattr(gathering, "monotonic", lambda: 100.0 + worked)
         assert [ready for ready, _ in selector.select(timeout)] == [key]
     assert taken == pytest.approx(naps)
+
+
+async def test_frames_gather_only_while_streams_are_many_and_none_is_in_a_hurry(monkeypatch):
+    now = 100.0
+    monkeypatch.setattr(admission, "monotonic", lambda: now)
+    monkeypatch.setattr(admission, "_CROWD", 2)
+    door = Admission(max_streams=2, max_idle=60)
+    async with door.seat():
+        assert not door.is_live_crowd()
+        async with door.seat() as seat:
+            for interval, live in ((1 / 30, True), (gathering.PERIOD, False), (1 / 30, True)):
+                for _ in range(20):
+                    now += interval
+                    seat.progress(in_word=False)
+                assert door.is_live_crowd() == live
