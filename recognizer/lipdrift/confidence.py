@@ -16,7 +16,19 @@ from lipdrift.errors import LipdriftError
 
 IMPOSTOR_SHARE = 0.25
 """Confidences are calibrated for speech of which this share is no taught word."""
-CUES = ("one", "over_fillers", "over_rest", "over_second", "misfit", "log_ticks")
+CUES = (
+    "one",
+    "over_fillers",
+    "over_rest",
+    "over_second",
+    "over_third",
+    "worst_part",
+    "amplitude",
+    "log_ticks",
+)
+"""Each `over_` is the best word's lead for a tick, but that over the third word is in units of its
+own misfit. `worst_part` is its lead over the fillers in its worst third, and `amplitude` is how much
+of its expected evidence it found."""
 
 
 class Evidence(NamedTuple):

@@ -12,7 +12,7 @@ from lipdrift.paced.clock import CELLS_PER_TICK, STEPS
 from lipdrift.paced.networks import PacedNetworks
 from lipdrift.words import spell
 
-_NOISE = 0.5  # of the fitted noise, much of which is the difference between takes
+_NOISE = 0.25  # of the fitted noise, much of which is the difference between takes
 _REST: Seconds = 0.5
 _SETTLING: Seconds = 0.25
 _PAPER_TAKE: Seconds = 0.5

@@ -9,9 +9,12 @@ from lipdrift.confidence import Evidence
 from lipdrift.diffusion.words import PaperNetworks
 from lipdrift.paced.increments import EXTRA_COLUMNS, FILLER, REST, WEIGHT, observe
 from lipdrift.paced.networks import PacedNetworks
-from lipdrift.paced.scorer import FILLER_COST, REST_COST, Scorer, locate
+from lipdrift.paced.scorer import Scorer, cell_evidence, idle_evidence, locate
 
 Networks: TypeAlias = PacedNetworks | PaperNetworks
+
+_PACE_SLACK = 0.25
+_MISFIT_SCALE = 5.0  # brings that cue to the size of the others, which their prior assumes
 
 
 class Judge(Protocol):
@@ -54,11 +57,33 @@ class _PacedJudge:
         scores = self._scorer.scores()
         best = int(scores.argmax())
         start, end = locate(self._networks.lattice, best, rows) if self._loose else (0, len(rows))
-        idle = np.maximum(rows[:, REST] - REST_COST, rows[:, FILLER] - FILLER_COST)
-        word, inside = scores[best] - idle[:start].sum() - idle[end:].sum(), rows[start:end]
-        perfect = ((inside[:, :-EXTRA_COLUMNS] ** 2).sum(axis=1) / inside[:, WEIGHT]).sum() / 2
-        leads = word - inside[:, FILLER].sum(), word - inside[:, REST].sum(), perfect - word
-        return _evidence(scores, start, end, *leads)
+        outside = sum(map(idle_evidence, rows[:start])) + sum(map(idle_evidence, rows[end:]))
+        cues = _paced_cues(self._networks, best, scores - outside, rows[start:end])
+        return Evidence(scores, cues, start, end)
+
+
+def _paced_cues(networks: PacedNetworks, best: int, scores: Floats, rows: Floats) -> Floats:
+    """The cues of the best word, given the rows that it covers and every word's score on them."""
+    lattice, weights = networks.lattice, rows[:, WEIGHT].astype(np.float64)
+    word, fillers, ticks = scores[best], rows[:, FILLER].sum(), len(rows)
+    second, third = _rivals(scores, fillers)
+    level = float(networks.level[0]) * weights.sum()
+    perfect = ((rows[:, :-EXTRA_COLUMNS] ** 2).sum(axis=1) / weights).sum() / 2 + level
+    expected = lattice.energy[lattice.grid.cells(best)].mean() * weights.sum() + level
+
+    cells = cell_evidence(lattice, best, rows)
+    pace = np.linspace(0, 1, ticks)[:, None] - np.linspace(0, 1, cells.shape[1])
+    leads = np.where(abs(pace) <= _PACE_SLACK, cells, -np.inf).max(axis=1) - rows[:, FILLER]
+    part = max(ticks // 3, 1)
+    return _cues(
+        ticks,
+        (word - fillers) / ticks,
+        (word - rows[:, REST].sum()) / ticks,
+        (word - second) / ticks,
+        _MISFIT_SCALE * (word - third) / max(perfect - word, 1e-3),
+        np.convolve(leads, np.ones(part), "valid").min() / part,
+        (word - level) / max(expected, 1e-3),
+    )
 
 
 class _PaperJudge:
@@ -74,15 +99,17 @@ class _PaperJudge:
 
     def evidence(self) -> Evidence:
         scores = self._scorer.scores()
-        return _evidence(scores, 0, self._ticks, scores.max() - scores.mean(), scores.max(), 0)
+        best, ticks = scores.max(), self._ticks
+        leads = best - np.array([scores.mean(), 0, *_rivals(scores, 0.0)])
+        return Evidence(scores, _cues(ticks, *(leads / ticks), 0, 0), 0, ticks)
 
 
-def _evidence(
-    scores: Floats, start: int, end: int, over_fillers: float, over_rest: float, misfit: float
-) -> Evidence:
-    ticks = end - start
-    over_second = scores.max() - np.partition(scores, -2)[-2] if len(scores) > 1 else over_fillers
-    leads = np.array([over_fillers, over_rest, over_second, misfit]) / ticks
+def _rivals(scores: Floats, stand_in: float) -> tuple[float, float]:
+    """The second and third scores. `stand_in` serves where a bank has too few words."""
+    second, third = [*np.sort(scores)[-2:-4:-1].tolist(), stand_in, stand_in][:2]
+    return second, min(second, third)
+
+
+def _cues(ticks: int, *leads: float) -> Floats:
     # arcsinh is linear near 0, where the decision is, and keeps one wild cue from ruling.
-    cues = np.concatenate([[1], np.arcsinh(leads), [np.log(ticks / 10)]])
-    return Evidence(scores, cues, start, end)
+    return np.concatenate([[1], np.arcsinh(leads), [np.log(ticks / 10)]])

@@ -44,7 +44,7 @@ def fit_front_end(clips: Sequence[Clip], recipe: Recipe) -> FrontEnd:
         period for clip in clips[:: 1 + len(clips) // 500] if (period := clip.reel.period) > 0
     ]
     rate = float(f"{1 / np.median(periods):.5g}") if periods else DEFAULT_FPS
-    origin = np.mean([_before(clip) for clip in clips], axis=0, dtype=np.float64)
+    origin = np.array([_before(clip) for clip in clips], np.float64).mean(axis=0)
     if kind == "lips":
         return FrontEnd(
             kind, min(rate, DEFAULT_FPS), origin, projection, recipe.memory, recipe.lead_in

@@ -22,9 +22,11 @@ from lipdrift_training.paced.em import extend_words, fit_words
 from lipdrift_training.paced.tuning import tune
 from lipdrift_training.recipe import Recipe
 
+_FEW_TAKES = 20
+
 DEFAULT_CALIBRATION = {
-    "paced": Calibration(1.0, (1.0, 2.0, 0.0, 1.0, 0.0, 0.0)),
-    "paper": Calibration(0.5, (1.1, 0.0, 0.0, 0.0, 0.0, 0.0)),
+    "paced": Calibration(1.6, (-0.5, 0.0, 0.5, 0.9, 0.8, 0.9, 0.4, 0.0)),
+    "paper": Calibration(0.5, (1.1, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)),
 }
 """For a bank with nothing to hold out. Pooled over the training rows of the benchmark's corpora."""
 
@@ -67,7 +69,9 @@ def fit(
         rng = np.random.default_rng(recipe.seed)
         networks = fit_background(networks, examples.takes, examples.outside, rng)
         if recipe.tuning_steps and len(words) > 1:
-            networks = tune(networks, batch, labels, recipe.tuning_steps)
+            # Softening helps a few takes of a face. Other data lost by it in cross-validation.
+            soften = front_end.kind == "lips" and 2 <= len(labels) / len(words) <= _FEW_TAKES
+            networks = tune(networks, batch, labels, recipe.tuning_steps, soften=soften)
         if recipe.search_steps and examples.passages:
             passages = [
                 (features, np.array([(index[w], *span) for *span, w in said], int).reshape(-1, 3))

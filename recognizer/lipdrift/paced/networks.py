@@ -26,7 +26,7 @@ from lipdrift.paced.increments import Observer
 LONGEST_WORD_TICKS = 10_000
 MOST_TICKS = 1_000_000
 """The most that the usual lengths of all words may add up to."""
-_LARGEST_PARAMETER = 1e12
+_LARGEST_PARAMETER = 1e9
 _BY_WORD = ("ticks", "margin", "takes", "units", "search_costs")
 _BY_UNIT = ("weights", "precision", "offsets")
 
@@ -73,6 +73,8 @@ class PacedNetworks:
         background: (1 + fillers, features) the constant drift of rest and of each filler.
         offsets: (units, features) what discriminative tuning added to `weights`.
         metric: (features, features) what discriminative tuning multiplied `whitening` by.
+        level: (1,) evidence added to every word alike, for each unit of a tick's weight. It gives
+            back what tuning took from the words against rest and the fillers.
         search_offsets: (units + fillers, features) what tuning for the search added instead.
         search_costs: (words,) what it added to the cost of entering each word.
     """
@@ -89,6 +91,7 @@ class PacedNetworks:
     background: Floats
     offsets: Floats
     metric: Floats
+    level: Floats
     search_offsets: Floats
     search_costs: Floats
 
@@ -110,6 +113,7 @@ class PacedNetworks:
             "background": (None, size),
             "offsets": (units, size),
             "metric": (size, size),
+            "level": (1,),
             "search_offsets": (units + fillers, size),
             "search_costs": (words,),
         }
@@ -142,7 +146,8 @@ class PacedNetworks:
     def lattice(self) -> Lattice:
         """The words, ready for the kernels."""
         grid = lay_out(self.ticks, self.units)
-        return Lattice.create(grid, (self.weights + self.offsets) @ self.metric)
+        lattice = Lattice.create(grid, (self.weights + self.offsets) @ self.metric)
+        return lattice._replace(energy=lattice.energy - self.level)
 
     @cached_property
     def observer(self) -> Observer:
@@ -163,7 +168,8 @@ class PacedNetworks:
         """The networks as the search sees them."""
         offsets, fillers = np.split(self.search_offsets, [len(self.weights)])
         background = np.vstack([self.background[:1], self.background[1:] + fillers])
-        return replace(self, offsets=offsets, metric=np.eye(self.width), background=background)
+        untuned = {"metric": np.eye(self.width), "level": np.zeros(1)}
+        return replace(self, offsets=offsets, background=background, **untuned)
 
     def select(self, words: Ints) -> Self:
         """The networks of some of the words, given in rising order."""

@@ -9,17 +9,18 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats
+from lipdrift.arrays import Floats, Ints
 from lipdrift.compiled import kernel
 from lipdrift.paced.clock import PAD, STEPS
 from lipdrift.paced.increments import EXTRA_COLUMNS, FILLER, REST, WEIGHT, multiply
 from lipdrift.paced.networks import Lattice
 
-EVIDENCE_LIMIT = 100.0
+EVIDENCE_LIMIT = 80.0
 """One tick's evidence is clipped to this many nats either way, so that weights stay in range."""
-_RESCALE_EVERY = 3
-_FLOOR = 1e-160  # three ticks at the limit keep this above the slow, subnormal numbers
+_RESCALE_EVERY = 4
+_FLOOR = 1e-160  # four ticks at the limit keep this above the slow, subnormal numbers
 _BLAS_FROM_TICKS = 4
+_BEFORE, _AFTER, _SCALE = range(3)
 
 # Costs in nats, for each tick unless they say otherwise.
 REST_COST = 1.5
@@ -34,7 +35,7 @@ class Mass(NamedTuple):
     """The likelihood of the ticks so far, split by where the hidden path is now.
 
     Attributes:
-        cells: (3, cells) the mass on each clock value, and two rows to work in.
+        cells: (2, cells) the mass on each clock value, and a row to work in.
         words: (3, words) the mass in the rest before each word, that in the rest after it, and
             the log of the factor by which all of that word's mass was scaled down.
     """
@@ -45,7 +46,7 @@ class Mass(NamedTuple):
     @classmethod
     def create(cls, lattice: Lattice) -> "Mass":
         """The mass before the first tick."""
-        return cls(np.zeros((3, len(lattice.energy))), np.zeros((3, len(lattice.grid.first) - 1)))
+        return cls(np.zeros((2, len(lattice.energy))), np.zeros((3, len(lattice.grid.first) - 1)))
 
 
 class Scorer:
@@ -75,12 +76,15 @@ class Scorer:
 
 @kernel
 def exponential(x: float) -> float:
-    """exp of `x` clipped to EVIDENCE_LIMIT, to 1e-4 there, in arithmetic that vectorises."""
-    r = min(max(x, -EVIDENCE_LIMIT), EVIDENCE_LIMIT) * (1 / 512)
-    power = 1 + r * (1 + r * (1 / 2 + r * (1 / 6 + r * (1 / 24 + r * (1 / 120)))))
-    for _ in range(9):
+    """exp of `x` clipped to EVIDENCE_LIMIT, to 5e-4 there, in single precision that vectorises."""
+    single, limit = np.float32, np.float32(EVIDENCE_LIMIT)
+    clipped = single(x) if single(x) < limit else limit
+    r = (clipped if clipped > -limit else -limit) * single(1 / 256)
+    tail = single(1 / 6) + r * (single(1 / 24) + r * single(1 / 120))
+    power = single(1) + r * (single(1) + r * (single(1 / 2) + r * tail))
+    for _ in range(8):
         power *= power
-    return power
+    return power  # type: ignore[return-value]
 
 
 @kernel
@@ -101,9 +105,8 @@ def advance(
 ) -> None:
     """Move `mass` on by some ticks. `pulls` is (ticks, units): the increments times the readout."""
     grid, energy = lattice.grid, lattice.energy
-    unit, blend, live, entry, first = grid.unit, grid.blend, grid.live, grid.entry, grid.first
-    now, moved, factor = mass.cells[0], mass.cells[1], mass.cells[2]
-    before, after, scale = mass.words[0], mass.words[1], mass.words[2]
+    unit, blend, live = grid.unit, grid.blend, grid.live
+    now, moved, factor = mass.cells[0], mass.cells[1], np.empty(len(energy), np.float32)
     margin = np.exp(-MARGIN_COST) if loose else 0.0
     one, two, three, here, into = now[PAD - 1 :], now[PAD - 2 :], now, now[PAD:], moved[PAD:]
     for t in range(len(increments)):
@@ -111,54 +114,60 @@ def advance(
         for s in range(len(now)):
             lower, upper = pull[unit[s]], pull[unit[s] + np.uint32(1)]
             factor[s] = lower + blend[s] * (upper - lower) - weight * energy[s]
+        for s in range(len(now)):
+            factor[s] = exponential(factor[s])
         for s in range(len(here)):
             into[s] = (
                 STEPS[0] * here[s] + STEPS[1] * one[s] + STEPS[2] * two[s] + STEPS[3] * three[s]
             )
         idle = exponential(idle_evidence(increments[t]))
         if seen + t == 0:
-            moved[:] = entry
-            before[:] = margin * idle
-            after[:] = 0
-            scale[:] = 0
+            moved[:] = grid.entry
+            mass.words[_BEFORE], mass.words[_AFTER:] = margin * idle, 0
         elif loose:
-            for w in range(len(scale)):
-                cells = slice(first[w], first[w + 1])
-                leaving = _cross_edges(
-                    before[w], entry[cells], moved[cells], now[cells], grid.exit[cells]
-                )
-                before[w] *= idle
-                after[w] = (after[w] + margin * leaving) * idle
+            _cross_edges(grid.first, grid.entry, grid.exit, now, moved, mass.words, idle, margin)
         pause = exponential(pause_evidence(increments[t])) if loose and seen + t else 0.0
         for s in range(len(now)):
-            now[s] = live[s] * moved[s] * exponential(factor[s]) + pause * now[s]
+            now[s] = live[s] * moved[s] * factor[s] + pause * now[s]
         if (seen + t) % _RESCALE_EVERY == _RESCALE_EVERY - 1:
-            for w in range(len(scale)):
-                total = _rescale(now[first[w] + PAD : first[w + 1]], before[w] + after[w])
-                before[w] = before[w] / total + margin * _FLOOR
-                after[w] = after[w] / total + margin * _FLOOR
-                scale[w] += np.log(total)
+            _rescale(grid.first, now, mass.words, margin * _FLOOR)
 
 
 @kernel
-def _cross_edges(waiting: float, entry: Floats, moved: Floats, now: Floats, out: Floats) -> float:
-    """Let `waiting` mass into a word, and return the mass that leaves it."""
-    leaving = 0.0
-    for s in range(len(now)):
-        moved[s] += waiting * entry[s]
-        leaving += now[s] * out[s]
-    return leaving
+def _cross_edges(
+    first: Ints,
+    entry: Floats,
+    out: Floats,
+    now: Floats,
+    moved: Floats,
+    words: Floats,
+    idle: float,
+    margin: float,
+) -> None:
+    """Let mass into each word from the rest before it, and out into the rest after it."""
+    for w in range(len(first) - 1):
+        waiting, leaving = words[_BEFORE, w], 0.0
+        for s in range(np.uint64(first[w]), np.uint64(first[w + 1])):
+            moved[s] += waiting * entry[s]
+            leaving += now[s] * out[s]
+        words[_BEFORE, w] *= idle
+        words[_AFTER, w] = (words[_AFTER, w] + margin * leaving) * idle
 
 
 @kernel
-def _rescale(cells: Floats, total: float) -> float:
-    """Divide a word's cells by all of its mass, of which `total` is elsewhere, and return that."""
-    for s in range(len(cells)):
-        total += cells[s]
-    inverse = 1 / total
-    for s in range(len(cells)):
-        cells[s] = cells[s] * inverse + _FLOOR
-    return total
+def _rescale(first: Ints, now: Floats, words: Floats, rest_floor: float) -> None:
+    """Bring each word's mass back to a sum of 1."""
+    for w in range(len(first) - 1):
+        low, high = np.uint64(first[w] + PAD), np.uint64(first[w + 1])
+        total = words[_BEFORE, w] + words[_AFTER, w]
+        for s in range(low, high):
+            total += now[s]
+        inverse = 1 / total
+        for s in range(low, high):
+            now[s] = now[s] * inverse + _FLOOR
+        words[_BEFORE, w] = words[_BEFORE, w] * inverse + rest_floor
+        words[_AFTER, w] = words[_AFTER, w] * inverse + rest_floor
+        words[_SCALE, w] += np.log(total)
 
 
 @kernel
@@ -167,10 +176,10 @@ def finish(lattice: Lattice, mass: Mass) -> Floats:
     first, leaving = lattice.grid.first, lattice.grid.exit
     scores = np.empty(len(first) - 1)
     for w in range(len(scores)):
-        total = mass.words[1, w]
+        total = mass.words[_AFTER, w]
         for s in range(first[w], first[w + 1]):
             total += mass.cells[0, s] * leaving[s]
-        scores[w] = mass.words[2, w] + np.log(max(total, 1e-300))
+        scores[w] = mass.words[_SCALE, w] + np.log(max(total, 1e-300))
     return scores
 
 

@@ -27,6 +27,7 @@ FILLER_TICK_COST = 3.0
 UNFINISHED_COST = 10.0
 """For a stream to end in the middle of a sentence."""
 
+_REACH = 0.25
 _NEARLY_OVER = 0.75  # a word this far through is no rival to one that has just ended
 _SAME_END_TICKS = 2
 _LOG_STEPS = tuple(float(step) for step in np.log(STEPS))
@@ -116,7 +117,11 @@ def word_edges(networks: PacedNetworks) -> Floats:
     grid = networks.lattice.grid
     inset = np.minimum(networks.margin / np.maximum(networks.ticks - 1, 1), 0.4)
     away = np.stack([grid.place, 1 - grid.place]) - np.repeat(inset, np.diff(grid.first))
-    return np.where(abs(away) < 0.5, -0.5 * (away / EDGE) ** 2, -np.inf)
+    # The ends do not reach each other, so a word lasts at least about a fifth of its usual time.
+    reach = np.repeat(
+        np.maximum(_REACH, 0.5 / (np.diff(grid.first) - PAD - 1)), np.diff(grid.first)
+    )
+    return np.where(abs(away) <= reach, -0.5 * (away / EDGE) ** 2, -np.inf)
 
 
 _TABLES: WeakKeyDictionary[PacedNetworks, Floats] = WeakKeyDictionary()

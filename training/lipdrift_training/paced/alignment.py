@@ -98,9 +98,10 @@ def score_all(lattice: Lattice, rows: Floats, first: Ints) -> Floats:
 def _score(
     lattice: Lattice, mass: Mass, rows: Floats, pulls: Floats, first: Ints, scores: Floats
 ) -> None:
+    seen, loose = first[0], first[0] > 0  # 0 and False; as literals they would compile it again
     for take in range(len(first) - 1):
         ticks = slice(first[take], first[take + 1])
-        advance(lattice, mass, rows[ticks], pulls[ticks], np.int64(0), len(first) == 0)
+        advance(lattice, mass, rows[ticks], pulls[ticks], seen, loose)
         scores[take] = finish(lattice, mass)
 
 

@@ -73,6 +73,7 @@ def fit_words(
         background=np.zeros((2, size)),
         offsets=np.zeros_like(weights),
         metric=np.eye(size),
+        level=np.zeros(1),
         search_offsets=np.zeros((len(weights) + 1, size)),
         search_costs=np.zeros(len(ticks)),
     )
@@ -182,6 +183,7 @@ def _leak(batch: Batch, scale: float) -> tuple[Floats, Floats]:
     centred = batch.before - before.astype(np.float32)
     slope = (centred * batch.now).sum(axis=0) / ((centred**2).sum(axis=0) + _LEAST_VARIANCE)
     retention = scale * np.clip(slope, -1, 1)
+    retention[len(retention) // 2 :] /= 2  # much of a delta's own memory is the word's shape
     return retention.astype(np.float32), (now - retention * before).astype(np.float32)
 
 

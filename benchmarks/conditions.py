@@ -1,0 +1,77 @@
+"""The ways in which a second day differs from the first, applied to video before it is tracked."""
+
+import hashlib
+from collections.abc import Callable
+from dataclasses import dataclass, replace
+from pathlib import Path
+
+import cv2
+import numpy as np
+
+from lipdrift.cache import cache_folder
+from lipdrift.inputs import read_measurements, save_measurements
+from lipdrift.measurements import Frame, Measurements
+from lipdrift.vision.tracker import LipTracker
+from lipdrift_training import Take
+
+SOURCE_FPS = 25
+
+
+def _dim(image, rng):
+    noisy = 0.35 * image + 3 * rng.standard_normal(image.shape, np.float32)
+    return np.clip(noisy, 0, 255).astype(np.uint8)
+
+
+def _tilt(image, _):
+    height, width = image.shape[:2]
+    turn = cv2.getRotationMatrix2D((width / 2, height / 2), 12, 1)
+    return cv2.warpAffine(image, turn, (width, height), borderMode=cv2.BORDER_REPLICATE)
+
+
+@dataclass(frozen=True)
+class Condition:
+    """A change of picture, frame rate or speed. New rates repeat or drop the nearest frames."""
+
+    name: str
+    allowed_loss: float | None
+    picture: Callable = lambda image, _: image
+    fps: float = SOURCE_FPS
+    speed: float = 1.0
+    lost: float = 0.0
+
+    def apply(self, video: Path, take: Take) -> Take:
+        """The take as it would have been recorded. Measurements are kept in the cache folder."""
+        key = hashlib.sha256(self.name.encode() + video.read_bytes()).digest()
+        kept = cache_folder() / "conditions" / f"{key.hex()}.take"
+        if not kept.exists():
+            kept.parent.mkdir(parents=True, exist_ok=True)
+            save_measurements(kept, self._measure(video, np.random.default_rng(list(key))))
+        start, end = take.start / self.speed, take.end / self.speed
+        return replace(take, recording=read_measurements(kept), start=start, end=end)
+
+    def _measure(self, video: Path, rng: np.random.Generator) -> Measurements:
+        capture = cv2.VideoCapture(str(video))
+        images = []
+        while (image := capture.read()[1]) is not None:
+            images.append(image)
+        times = np.arange(0, (len(images) - 0.5) / SOURCE_FPS / self.speed, 1 / self.fps)
+        times = times[(rng.random(len(times)) >= self.lost) | (times == 0)]
+        tracker, frames = LipTracker(), []
+        for time in times:
+            nearest = min(round(time * self.speed * SOURCE_FPS), len(images) - 1)
+            face = tracker.track(self.picture(images[nearest], rng))
+            frames.append(Frame(time, face.values if face else None))
+        return Measurements.from_frames("lips", frames)
+
+
+CONDITIONS = (
+    Condition("mirrored", 3, picture=lambda image, _: cv2.flip(image, 1)),
+    Condition("dimmed to 35%, with noise", 3, picture=_dim),
+    Condition("tilted 12 degrees", 3, picture=_tilt),
+    Condition("30 fps", 3, fps=30),
+    Condition("60 fps", 3, fps=60),
+    Condition("a tenth of frames lost", 3, lost=0.1),
+    Condition("15 fps", 6, fps=15),
+    Condition("30% faster", None, speed=1.3),
+    Condition("30% slower", None, speed=0.7),
+)
