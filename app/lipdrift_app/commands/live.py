@@ -39,6 +39,8 @@ def live(
     """Open the webcam page, which reads your lips and learns your words."""
     if bank and server:
         raise LipdriftError("--bank and --server both name a bank: give one of them")
+    if bank and bank.is_dir():
+        raise LipdriftError(f"{bank} is a folder: name a bank file, or give the folder as --home")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
     import asyncio

@@ -40,6 +40,8 @@ class TakeFolder:
         self._manifest = root / "words.csv"
         self._notes = root / "folder.json"
         self._takes = root / "takes"
+        if root.is_file():
+            raise LipdriftError(f"{root} is a file; name a folder with --home")
         if not self._notes.exists():
             for path in (self.bank, self._manifest, self._takes):
                 if path.exists():

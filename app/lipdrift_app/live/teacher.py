@@ -53,8 +53,8 @@ class Teacher:
         try:
             await self._service.use(self._personal)
         except LipdriftError as error:
-            logger.warning("%s; training the bank again from your takes", error)
-            await self._train()
+            logger.warning("training the bank again from your takes, because %s", error)
+            await self._rebuild()
 
     def keep(self, take: Take, origin: Origin, *, new_sitting: bool = False) -> str:
         """Add a take at once, even during training, and return its path."""
@@ -107,6 +107,14 @@ class Teacher:
             "refresh": bool(notes.report)
             and (not self._has_recorded or contents.sitting_is_over()),
         }
+
+    async def _rebuild(self) -> None:
+        """The page must open whatever has become of the takes, so that they can be mended there."""
+        try:
+            await self._train()
+        except LipdriftError as error:
+            logger.warning("listening with the bundled bank, because %s", error)
+            await self._service.use(self._untaught)
 
     async def _train(self) -> None:
         contents = self.folder.read()

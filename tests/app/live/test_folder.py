@@ -149,6 +149,8 @@ def test_somebody_elses_data_set_is_not_adopted(tmp_path):
     (tmp_path / "words.csv").write_text("path,word\n")
     with pytest.raises(LipdriftError, match="not made by lipdrift live"):
         TakeFolder(tmp_path)
+    with pytest.raises(LipdriftError, match="is a file"):
+        TakeFolder(tmp_path / "words.csv")
 
 
 @pytest.mark.parametrize(

@@ -171,6 +171,13 @@ async def test_a_folder_of_the_first_format_opens_and_its_unreadable_bank_is_mad
         assert counts(await visitor.retrain("undo"))["once"] == 1
 
 
+async def test_the_page_opens_when_neither_the_bank_nor_the_takes_can_be_read(taught):
+    (taught / "personal.bank").unlink()
+    shutil.rmtree(taught / "takes")
+    async with serving(taught) as address, visiting(address) as visitor:
+        assert visitor.state["bank"]["source"] == "bundled"
+
+
 async def test_a_bank_that_does_not_read_faces_is_refused(home, tmp_path):
     recording = Measurements.from_matrix(np.random.default_rng(0).normal(size=(30, 3)))
     save_bank(train([Take("wave", recording)]).bank, tmp_path / "waves.bank")

@@ -43,13 +43,15 @@ function showWord(word, note) {
   }
 }
 
+const emptyBars = () => link.state.bank.words.map((word) => ({ word, confidence: null }));
+
 function showWaiting() {
   const { words, source } = link.state.bank;
   const more = words.length > WORDS_NAMED ? ` and ${words.length - WORDS_NAMED} more` : "";
   shown = null;
   if (source === "bundled") display("waiting", "Mouth a digit", "From zero to nine. No sound is needed.");
   else display("waiting", "Mouth a word", `${words.slice(0, WORDS_NAMED).join("\u00a0· ")}${more}`);
-  showBars(words.map((word) => ({ word, confidence: null })));
+  showBars(emptyBars());
 }
 
 function showResult(result) {
@@ -125,9 +127,7 @@ byId("repeat").onclick = () => say(shown.word, { asked: true });
 on("result", showResult);
 on("activity", ({ kind }) => {
   // Movement that comes to no result must not leave its bars under the last word.
-  if (kind !== "speech_end") return;
-  if (shown) showBars(shown.alternatives);
-  else showWaiting();
+  if (kind === "speech_end") showBars(shown?.alternatives ?? emptyBars());
 });
 on("erased", () => {
   clearTranscript();
