@@ -67,7 +67,7 @@ def compare(takes: Sequence[Take], rounds: int) -> None:
         "`train`": partial(train, takes),
     }
     seconds = in_turns(rivals, rounds)
-    print(f"| {len(takes)} takes | CPU s | " + "".join(f"Share of {peer} | " for peer in peers))
+    print(f"| {len(takes)} takes | CPU s |" + "".join(f" Share of {peer} |" for peer in peers))
     print("| --- | ---: | ---: | ---: |")
     for name, own in seconds.items():
         shares = " | ".join(spread(own / seconds[peer], 2) for peer in peers)

@@ -6,7 +6,7 @@ from typing import Annotated
 import typer
 
 _NEXT_STEPS = """
-Generated movement is far easier to read than a face. To go on to real lips:
+Generated movement says nothing of accuracy on a real face. To go on to real lips:
   lipdrift live               use your webcam, and teach it your own words
   lipdrift recognize VIDEO    read the digits in a video of a face"""
 
