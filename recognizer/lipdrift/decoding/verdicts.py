@@ -13,6 +13,10 @@ from lipdrift.grammar import Graph, parse_grammar
 from lipdrift.options import StreamOptions
 from lipdrift.words import spell
 
+HOPELESS = 1e-3
+"""A refused word this unlikely does not advance a sentence. The search may have invented it to
+reach a word that the grammar does not allow yet."""
+
 
 class Verdicts:
     """Decides what was said, and follows the stream's place in its grammar.
@@ -52,7 +56,7 @@ class Verdicts:
         best, words = int(leaders[0]), self._bank.words
         least = self._threshold if sought else max(self._threshold, self._bank.threshold)
         accepted = chances[best] >= least
-        if final and (accepted or sought):
+        if final and (accepted or (sought and chances[best] >= HOPELESS)):
             # After a refusal the speaker may go on, or say the word again.
             self.place = self.graph.after(self.place, best) | (self.place & ~accepted)
         alternatives = tuple(Alternative(words[word], float(chances[word])) for word in leaders)

@@ -1,0 +1,91 @@
+from dataclasses import replace
+
+import pytest
+
+from lipdrift_training import Take
+from tests.app.shell import QUICKLY, manifest, refusal, run, saved
+from tests.speech import ALIEN, labelled, takes, taught
+
+
+@pytest.fixture
+def evaluate(tmp_path):
+    def command(given, *arguments):
+        bank = saved(taught(), tmp_path)
+        return run("evaluate", manifest(given, tmp_path), "--bank", bank, *QUICKLY, *arguments)
+
+    return command
+
+
+def mixed():
+    """A span, a whole take, a mislabelled one, an unreadable one and an impostor."""
+    (span,) = labelled(1, "light", 1)
+    up, down, other = takes(["up", "down", ALIEN], 1, seed=9)
+    return [span, up, replace(down, word="up"), Take("down", None), other]
+
+
+def test_json_holds_the_accuracy_and_every_take_in_order(evaluate):
+    given = mixed()
+    (report,) = evaluate(given, "--json").json()
+    assert (set(report), report["accuracy"]) == ({"accuracy", "takes"}, 0.5)
+    confidences = [take.pop("confidence") for take in report["takes"]]
+    assert [confidence >= taught().threshold for confidence in confidences] == [1, 1, 1, 0, 0]
+    assert report["takes"][4].pop("predicted") in taught().words
+    whole = {"start": None, "end": None}
+    assert report["takes"] == [
+        {"path": "0.npy", "word": "light", "predicted": "light", "accepted": True}
+        | {"start": 1, "end": given[0].end},
+        {"path": "1.npy", "word": "up", "predicted": "up", "accepted": True} | whole,
+        {"path": "2.npy", "word": "up", "predicted": "down", "accepted": True} | whole,
+        {"path": "3.npy", "word": "down", "predicted": None, "accepted": False} | whole,
+        {"path": "4.npy", "word": ALIEN, "accepted": False} | whole,
+    ]
+
+
+def test_accuracy_ignores_rejection_and_is_null_for_impostors_alone(evaluate):
+    (strict,) = evaluate(takes(["up"], 1), "--json", "--threshold", 1).json()
+    assert (strict["accuracy"], strict["takes"][0]["accepted"]) == (1, False)
+    assert evaluate(takes([ALIEN], 1), "--json").json()[0]["accuracy"] is None
+
+
+def test_a_person_sees_each_word_the_confusions_and_three_figures(evaluate, tmp_path):
+    done = evaluate(mixed(), "--report", tmp_path / "report")
+    lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
+    assert {"up 2 50% 100%", f"{ALIEN} 1 not taught 0%", "up taken for down: 1"} <= set(lines)
+    assert lines[-1] == "Accuracy: 50.0% (2 of 4)"
+    assert done.stderr.startswith("warning: skipped 3.npy")
+    assert len(list((tmp_path / "report").glob("*.png"))) == 3
+
+
+def test_continuous_evaluation_counts_the_words_of_an_unreadable_file_as_missed(evaluate):
+    given = [*labelled(1, "up", 1, "light", 1, "down", 1), Take("up", None)]
+    (report,) = evaluate(given, "--continuous", "--json").json()
+    rates = "word_error_rate", "recall", "precision", "false_accepts_per_hour"
+    assert [report[name] for name in rates] == [0.25, 0.75, 1, 0]
+    assert "Recall: 75.0%" in evaluate(given, "--continuous").stdout
+
+
+@pytest.mark.parametrize("model", ["paced", "paper"])
+def test_each_speaker_can_be_left_out_in_turn(model, tmp_path):
+    given = [
+        replace(take, columns={"speaker": speaker})
+        for seed, speaker in enumerate("ab")
+        for take in takes(["up", "down"], 2, seed=seed)
+    ]
+    options = "--leave-out", "Speaker", "--model", model, "--quick", "--json"
+    data = manifest([*given, Take("up", None, columns={"speaker": "a"})], tmp_path)
+    (report,) = run("evaluate", data, *options, *QUICKLY).json()
+    assert [take["predicted"] for take in report["takes"]] == [*(t.word for t in given), None]
+
+
+@pytest.mark.parametrize(
+    ("arguments", "cause"),
+    [
+        ((), "the bank reads 440 lips measurements a frame, but this input has 6"),
+        (("--word", "left"), "no word 'left'"),
+        (("--leave-out", "speaker"), "two or more values"),
+        (("--leave-out", "speaker", "--continuous"), "trains its own banks"),
+        (("--continuous", "--report", "figures"), "drop --continuous"),
+    ],
+)
+def test_a_mistake_is_one_line(arguments, cause, tmp_path):
+    assert cause in refusal("evaluate", manifest(takes(count=1), tmp_path), *QUICKLY, *arguments)

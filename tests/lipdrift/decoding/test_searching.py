@@ -1,0 +1,50 @@
+"""What the search over paced networks can do that cutting at pauses cannot."""
+
+import pytest
+
+from tests.speech import accepted, finals, hear, speak, taught
+
+PHRASES = ("go", "go home", "lights off", "stop")
+each_kind = pytest.mark.parametrize("kind", ["vector", "lips"])
+
+
+@each_kind
+def test_words_with_no_rest_between_them_are_told_apart(kind):
+    words = ["volume", "up", "light", "down", "down"]
+    assert accepted(hear(taught(kind), speak(1, *words, 1, kind=kind)[0])) == words
+
+
+@each_kind
+def test_a_phrase_that_begins_another_does_not_end_it_early(kind):
+    recording, _ = speak(1, "go home", 1, "go", 2, "go", "stop", 1, kind=kind)
+    events = hear(taught(kind, words=PHRASES), recording)
+    assert accepted(events) == ["go home", "go", "go", "stop"]
+
+
+@each_kind
+@pytest.mark.parametrize(("phrase", "pause"), [("lights off", 0.3), ("go home", 0.15)])
+def test_a_pause_inside_a_phrase_does_not_end_it(kind, phrase, pause):
+    first, second = phrase.split()
+    recording, _ = speak(1, first, pause, second, 1, kind=kind)
+    results = finals(hear(taught(kind, words=PHRASES), recording))
+    assert [result.alternatives[0].word for result in results] == [phrase]
+
+
+@each_kind
+def test_unknown_words_are_mostly_reported_as_no_match(kind):
+    # They are random movements, so now and then one is much like a taught word.
+    recording, _ = speak(*[item for n in range(30) for item in (1, f"word{n}")], 1, kind=kind)
+    words = [result.word for result in finals(hear(taught(kind), recording))]
+    assert words.count(None) >= 20
+    assert len(words) - words.count(None) <= 10
+
+
+@each_kind
+def test_the_last_word_of_a_long_stream_scores_as_it_does_in_a_fresh_one(kind):
+    recording, said = speak(*[0.8, "up", 0.8, "light"] * 30, 1, kind=kind)
+    recent = recording.between(said[-1].start - 20, float("inf"))
+    old, fresh = (finals(hear(taught(kind), frames))[-1] for frames in (recording, recent))
+    assert old.word == fresh.word == "light"
+    assert (old.start, old.end, old.confidence) == pytest.approx(
+        (fresh.start, fresh.end, fresh.confidence), abs=1e-3
+    )

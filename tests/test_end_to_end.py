@@ -1,0 +1,57 @@
+"""From real video, through a trained bank and a server in its own process, to words."""
+
+import csv
+import json
+import subprocess
+
+from lipdrift.bank_file import load_bank
+from tests.server.harness import Replica, metric
+
+
+def test_a_bank_from_five_takes_names_the_other_five_through_a_server(data, lipdrift, tmp_path):
+    # Posture gives this corpus's words away, so this shows the plumbing and not lipreading.
+    corpus, bank = data / "miracl-face", tmp_path / "words.bank"
+    with (corpus / "words.csv").open() as file:
+        words = {
+            str(corpus / r["path"]): r["word"] for r in csv.DictReader(file) if int(r["take"]) > 5
+        }
+    lipdrift("train", corpus / "words.csv", "--where", "take=1,2,3,4,5", "-o", bank)
+    with Replica("--bank", bank) as server:
+        done = lipdrift("recognize", "--single", "--json", "--server", server.address, *words)
+        results = [json.loads(line) for line in done.stdout.splitlines()]
+        assert [result["input"] for result in results] == list(words)
+        assert len(results) == 50
+        assert sum(result["word"] == words[result["input"]] for result in results) >= 45
+
+        address, matches = server.metrics_address, sum(bool(r["word"]) for r in results)
+        assert metric(address, "lipdrift_results_total", outcome="match") == matches
+        assert metric(address, "lipdrift_results_total") == 50
+        assert metric(address, "lipdrift_confidence_count") == 50
+        assert metric(address, "lipdrift_frames_total") > 50
+        assert metric(address, "grpc_server_started_total", grpc_method="StreamingRecognize") == 50
+
+        command = "evaluate", corpus / "words.csv", "--where", "take=6", "--json", "--jobs", 1
+        here, there = (
+            json.loads(lipdrift(*command, *place).stdout)
+            for place in (("--bank", bank), ("--server", server.address))
+        )
+        assert [take["predicted"] for take in here["takes"]] == [
+            take["predicted"] for take in there["takes"]
+        ]
+
+
+def test_a_bank_trained_at_30_fps_reads_video_at_another_rate(data, program, lipdrift, tmp_path):
+    corpus, bank, words = data / "miracl-face", tmp_path / "words.bank", ["begin", "stop", "web"]
+    for word in words:
+        (tmp_path / "data" / word).mkdir(parents=True)
+        for take in ("01.mp4", "02.mp4", "03.mp4"):
+            retimed = "-vf", "framerate=30", "-preset", "ultrafast", tmp_path / "data" / word / take
+            command = [program("ffmpeg"), "-v", "error", "-i", corpus / word / take, *retimed]
+            subprocess.run(command, stdin=subprocess.DEVNULL, check=True)
+    lipdrift("train", tmp_path / "data", "-o", bank, "--jobs", 1)
+    assert load_bank(bank).rate == 30
+    videos = [corpus / word / take for word in words for take in ("06.mp4", "07.mp4")]
+    with Replica("--bank", bank) as server:
+        done = lipdrift("recognize", "--single", "--json", "--server", server.address, *videos)
+    best = [json.loads(line)["alternatives"][0]["word"] for line in done.stdout.splitlines()]
+    assert best == [video.parent.name for video in videos]

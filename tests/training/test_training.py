@@ -1,0 +1,176 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from lipdrift.bank_file import load_bank, save_bank
+from lipdrift.errors import LipdriftError
+from lipdrift.measurements import Measurements
+from lipdrift.words import BACKGROUND
+from lipdrift_training import Take, TrainingOptions, evaluate, train
+from tests.speech import ALIEN, WORDS, accepted, finals, hear, hide, labelled, speak, takes, taught
+
+each_model = pytest.mark.parametrize("model", ["paced", "paper"])
+
+
+def altered(originals, change):
+    """The takes, with `change` applied to each one's values."""
+    return [
+        replace(take, recording=Measurements.from_matrix(change(take.recording.values), 25))
+        for take in originals
+    ]
+
+
+def accuracy(bank, tests=None):
+    return evaluate(bank, tests or takes(count=2, seed=9, kind=bank.kind)).accuracy
+
+
+@each_model
+def test_the_same_seed_gives_the_same_file_for_any_number_of_jobs(model, tmp_path):
+    files = []
+    for seed, jobs in [(1, 1), (1, 3), (2, 1)]:
+        options = TrainingOptions(model=model, seed=seed, jobs=jobs)
+        save_bank(train(takes(WORDS[:2], 3, kind="lips"), options).bank, tmp_path / "words.bank")
+        files.append((tmp_path / "words.bank").read_bytes())
+    assert files[0] == files[1] != files[2]
+
+
+def test_training_reports_its_progress_its_accuracy_and_why_it_stopped():
+    steps = []
+    training = train(takes(count=2), progress=lambda *step: steps.append(step))
+    assert steps == [(done, len(steps)) for done in range(1, len(steps) + 1)] != []
+    assert (training.accuracy, training.look_alikes) == (1, ())
+    assert training.stopped.startswith("EM ")
+
+
+def test_two_names_for_one_movement_are_reported_as_look_alikes():
+    twins = [replace(take, word="twin") for take in takes(["up"], seed=1)]
+    training = train(takes(["up", "down"]) + twins)
+    assert [pair[:2] for pair in training.look_alikes] == [("twin", "up")]
+    assert training.accuracy < 1
+
+
+@pytest.mark.parametrize("kind", ["vector", "lips", "mouth"])
+def test_one_take_of_each_word_is_enough(kind):
+    training = train(takes(count=1, kind=kind))
+    assert training.accuracy is None
+    assert accuracy(training.bank) == 1
+    recording, _ = speak(1, "up", 1, "light", 1, kind=kind)
+    assert accepted(hear(training.bank, recording)) == ["up", "light"]
+
+
+@pytest.mark.parametrize("count", [1, 4])
+def test_a_bank_of_one_word_accepts_it_and_refuses_another(count):
+    bank = train(takes(["up"], count)).bank
+    assert accepted(hear(bank, speak(1, "up", 1, ALIEN, 1)[0])) == ["up"]
+
+
+def test_tightly_cut_takes_work_hands_free():
+    bank = train(takes(rest=0, kind="lips")).bank
+    recording, _ = speak(1, "up", 3, "light", 1, kind="lips")
+    assert [result.word for result in finals(hear(bank, recording))] == ["up", "light"]
+
+
+@each_model
+@pytest.mark.parametrize(
+    "change",
+    [
+        pytest.param(lambda x: np.hstack([x, 0 * x[:, :1], 7 + 0 * x[:, :1]]), id="constant"),
+        pytest.param(lambda x: np.hstack([x, x]), id="repeated"),
+        pytest.param(lambda x: x * [1e-9, 1e9, 1, 1, 1, 1] + [0, 0, 1e3, 0, 0, 0], id="scaled"),
+        pytest.param(lambda x: np.tile(x, 20), id="wide"),
+    ],
+)
+def test_awkward_columns_do_no_harm(change, model):
+    options = TrainingOptions(model=model, quick=True)
+    bank = train(altered(takes(rest=0), change), options).bank
+    assert accuracy(bank, altered(takes(count=2, seed=9, rest=0), change)) == 1
+
+
+@each_model
+@pytest.mark.parametrize("frames", [1, 2, 3])
+def test_very_short_takes_give_a_working_bank(frames, model, tmp_path):
+    short = altered(takes(count=3, rest=0), lambda values: values[3::3][:frames])
+    save_bank(train(short, TrainingOptions(model=model)).bank, tmp_path / "short.bank")
+    outcomes = evaluate(load_bank(tmp_path / "short.bank"), short).outcomes
+    assert all(outcome.predicted and 0 <= outcome.confidence <= 1 for outcome in outcomes)
+    assert frames == 1 or sum(outcome.right for outcome in outcomes) > len(outcomes) / 2
+
+
+@each_model
+def test_takes_that_never_move_give_a_bank_that_is_sure_of_nothing(model):
+    still = altered(takes(count=2), np.ones_like)
+    outcomes = evaluate(train(still, TrainingOptions(model=model)).bank, still).outcomes
+    assert not any(outcome.accepted for outcome in outcomes)
+
+
+def test_words_are_learned_from_spans_of_one_recording_with_a_lost_face():
+    spans = labelled(*[item for word in WORDS * 3 for item in (0.4, word)], 2)
+    recording = hide(spans[0].recording, spans[-1].end + 0.2, spans[-1].end + 1.2)
+    training = train([replace(take, recording=recording) for take in spans])
+    assert training.accuracy == accuracy(training.bank) == 1
+
+
+def test_background_takes_are_no_word_and_teach_the_bank_what_to_refuse():
+    def mumble(seed):
+        recording, _ = speak(0.6, "up", 0.6, seed=seed)
+        return replace(recording, values=recording.values * np.float32([1, 1, 1, 1, 0.3, 0.3]))
+
+    background = [Take(BACKGROUND, mumble(seed)) for seed in range(1, 9)]
+    wary = train(takes() + background).bank
+    assert wary.words == WORDS
+    naive, informed = (finals(hear(bank, mumble(0), single=True))[0] for bank in (taught(), wary))
+    assert informed.confidence < naive.confidence
+    assert accuracy(wary) == 1
+
+
+def test_two_spellings_of_a_word_are_one_word():
+    spellings = ["caf\u00e9  noir", "cafe\u0301 noir"]
+    same = [replace(t, word=word) for t, word in zip(takes(["up"], 2), spellings, strict=True)]
+    assert train(same).bank.words == ("caf\u00e9 noir",)
+
+
+@pytest.mark.parametrize("count", [1, 3])
+def test_a_bank_gains_a_word_without_its_own_takes(count):
+    bank = train(takes(["left"], count), base=taught()).bank
+    assert bank.words == (*WORDS, "left")
+    assert accuracy(bank, takes(bank.words, 2, seed=9)) == 1
+    assert accepted(hear(bank, speak(1, "left", 1, "up", 1)[0])) == ["left", "up"]
+
+
+def test_a_bank_adapts_to_a_speaker_who_moves_differently():
+    def other(**settings):
+        return altered(takes(**settings), lambda values: np.roll(values, 2, axis=1))
+
+    adapted, tests = train(other(count=2), base=taught()).bank, other(count=2, seed=9)
+    assert adapted.words == WORDS
+    assert accuracy(taught(), tests) < accuracy(adapted, tests) == 1
+
+
+UP = speak(0.5, "up", 0.5)[0]
+
+
+@pytest.mark.parametrize(
+    ("given", "message"),
+    [
+        ([], "no takes"),
+        ([Take(BACKGROUND, UP)], "no takes"),
+        ([Take(" ", UP)], "empty"),
+        ([Take("up", UP), *takes(count=1, kind="lips")], "train on one kind"),
+        ([Take("up", hide(UP, 0, 9))], "no frame with a face"),
+        ([Take("up", UP, 5, 6)], "no face between"),
+        ([Take("up", replace(UP, values=UP.values * np.nan))], "not finite"),
+        ([Take("up", replace(UP, times=-UP.times))], "times do not rise"),
+    ],
+)
+def test_unusable_takes_are_refused_with_the_cause(given, message):
+    with pytest.raises(LipdriftError, match=message):
+        train(given)
+
+
+@pytest.mark.parametrize(
+    ("kind", "model", "message"), [("lips", "paced", "bank reads"), ("vector", "paper", "afresh")]
+)
+def test_a_bank_that_cannot_be_added_to_says_why(kind, model, message):
+    with pytest.raises(LipdriftError, match=message):
+        train(takes(count=1), base=taught(kind, model))
