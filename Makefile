@@ -7,7 +7,7 @@ DIGITS := zero,one,two,three,four,five,six,seven,eight,nine
 # The tests look for system programs on the PATH, and .ci/run puts some in .tools.
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo test lint bank
+.PHONY: demo test lint check-install bank
 
 demo: .venv/.product
 	$(BIN)/lipdrift demo
@@ -20,6 +20,9 @@ lint: .venv/.dev
 	$(BIN)/ruff format --check
 	$(BIN)/mypy
 	$(BIN)/lint-imports
+
+check-install: .venv/.dev
+	$(BIN)/python .ci/check_install.py
 
 bank: .venv/.product
 	$(BIN)/lipdrift train ../shared/data/grid/words.csv \
