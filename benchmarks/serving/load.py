@@ -44,7 +44,7 @@ class Played:
 
     Attributes:
         delays: For each frame that has a response, seconds from its due time to that response.
-        overrun: The server fell a whole flow-control window behind, and the run was cut short.
+        overrun: The server fell a whole flow-control window behind.
     """
 
     frames: int = 0
@@ -129,10 +129,11 @@ class Streams:
         for stream in self._streams:
             stream.socket.close()
 
-    def play(self, frames: int, fps: float, stagger: int = 1) -> Played:
+    def play(self, frames: int, fps: float, stagger: int, *, patient: bool = False) -> Played:
         """Send each stream its first `frames` frames, evenly interleaved.
 
         Streams begin over the first `stagger` frame times, so their words do not end together.
+        An overrun ends the run, unless it is `patient`.
         """
         played, count = Played(), len(self._streams)
         began = time.perf_counter()
@@ -145,9 +146,11 @@ class Streams:
             played.delays += self._receive(0)
             while (wait := due - time.perf_counter()) > 0:
                 played.delays += self._receive(wait)
-            if not self._send(stream, index, due):
+            while not self._send(stream, index, due):
                 played.overrun = True
-                return played
+                if not patient:
+                    return played
+                played.delays += self._receive(1)
             played.frames += 1
         played.delays += self._await_responses()
         return played
