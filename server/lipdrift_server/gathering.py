@@ -23,8 +23,11 @@ class GatheringSelector(selectors.DefaultSelector):
         self._woke = 0.0
 
     def select(self, timeout: Seconds | None = None) -> list[tuple[selectors.SelectorKey, int]]:
-        if timeout == 0:
-            return super().select(0)
+        # gRPC signals each event with a byte, and reads one byte on each turn of the loop. To nap
+        # before they are all read would fill its socket and hold every stream to that pace.
+        ready = super().select(0)
+        if ready or timeout == 0:
+            return ready
         nap = self._woke + PERIOD - monotonic()
         if nap > 0 and (timeout is None or timeout > nap) and self._allowed():
             sleep(nap)
