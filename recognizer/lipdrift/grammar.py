@@ -47,7 +47,7 @@ class Graph:
 
     def start(self) -> Bools:
         """(nodes,) the place before any word."""
-        return np.arange(self.nodes) == 0
+        return np.isin(np.arange(self.nodes), [0])
 
     def open_arcs(self, place: Bools) -> Ints:
         """The arcs that may be taken from any of the nodes marked in `place`."""

@@ -14,7 +14,7 @@ from tests.lipdrift.paced.oracles import sample_clocks
 WORDS, TICKS, WIDTH = 12, 10, 4
 RETENTION = np.array([0.5, -0.3, 0, 0])  # the trainer shrinks that of deltas, the second half
 SIGMA = np.array([[1, 0.5, 0, 0], [0.5, 1, 0, 0], [0, 0, 0.5, -0.2], [0, 0, -0.2, 2]])
-UNREGULARISED = Recipe(shrinkage=0, ridge=0, prior=0.01, iterations=15)
+UNREGULARISED = Recipe(shrinkage=0, prior=0.01, iterations=15)
 _TICKS = np.full(WORDS, float(TICKS))
 GRID = lay_out(_TICKS, count_units(_TICKS))
 DRIFTS = GRID.read(3 * np.random.default_rng(0).standard_normal((count_units(_TICKS).sum(), WIDTH)))
@@ -38,7 +38,7 @@ def simulate(words, count, seed=0):
 
 
 def fit(words, count, recipe=UNREGULARISED):
-    return fit_words(*simulate(words, count), np.arange(WIDTH), recipe)
+    return fit_words(*simulate(words, count), np.arange(WIDTH), np.zeros(WIDTH), recipe)
 
 
 def drift_error(networks, word):
