@@ -16,7 +16,7 @@ from lipdrift.bank_file import load_bank
 from lipdrift.generate import generate_stream
 from lipdrift.inputs import save_measurements
 
-WORDS = ["four", "one", "five", "nine", "seven"]
+WORDS = ["four", "one", "five", "seven"]
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
