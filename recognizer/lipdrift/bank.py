@@ -34,6 +34,8 @@ class Bank:
         single: The calibration for takes that hold one word.
         hands_free: The calibration for the spans that the search finds.
         threshold: The least confidence that counts as a match, unless a stream sets its own.
+        hands_free_threshold: The same for hands-free streams. It differs only in a bank that was
+            trained on connected speech.
         accuracy: The cross-validated accuracy, where training could measure one.
         credit: Whose data it was trained on.
     """
@@ -45,6 +47,7 @@ class Bank:
     single: Calibration
     hands_free: Calibration
     threshold: float = DEFAULT_THRESHOLD
+    hands_free_threshold: float = DEFAULT_THRESHOLD
     accuracy: float | None = None
     credit: str = ""
 
@@ -55,7 +58,8 @@ class Bank:
         networks = self.networks
         if (networks.count, networks.width) != (len(self.words), 2 * self.front_end.components):
             raise LipdriftError("the networks do not match the words and the front end")
-        if not (0 <= self.margin <= _WIDEST_MARGIN and 0 <= self.threshold <= 1):
+        thresholds = self.threshold, self.hands_free_threshold
+        if not (0 <= self.margin <= _WIDEST_MARGIN and all(0 <= t <= 1 for t in thresholds)):
             raise LipdriftError("the bank's margin or threshold is out of range")
 
     @property
@@ -101,6 +105,7 @@ class Bank:
             "single": asdict(self.single),
             "hands_free": asdict(self.hands_free),
             "threshold": self.threshold,
+            "hands_free_threshold": self.hands_free_threshold,
             "accuracy": self.accuracy,
             "credit": self.credit,
         }

@@ -98,6 +98,7 @@ def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> 
         Calibration(**description["single"]),
         Calibration(**description["hands_free"]),
         float(description["threshold"]),
+        float(description["hands_free_threshold"]),
         None if accuracy is None else float(accuracy),
         str(description["credit"]),
     )

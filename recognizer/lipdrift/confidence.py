@@ -27,8 +27,8 @@ CUES = (
     "log_ticks",
 )
 """Each `over_` is the best word's lead for a tick, but that over the third word is in units of its
-own misfit. `worst_part` is its lead over the fillers in its worst third, and `amplitude` is how much
-of its expected evidence it found."""
+own misfit. `worst_part` is its lead over the fillers in its worst third, and `amplitude` is how
+much of its expected evidence it found."""
 
 
 class Evidence(NamedTuple):

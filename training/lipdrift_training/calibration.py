@@ -6,13 +6,16 @@ import numpy as np
 import scipy.optimize
 import scipy.special
 
-from lipdrift.arrays import Floats
+from lipdrift.arrays import Bools, Floats
+from lipdrift.bank import DEFAULT_THRESHOLD
 from lipdrift.confidence import IMPOSTOR_SHARE, Calibration
 from lipdrift_training.trials import Trial
 
 PRIOR_PRECISION = 0.5
 """Draws the weights toward the prior's, so that a few dozen trials cannot run away with them."""
 _SHARPNESS_PRECISION = 8.0
+_RIGHT_ANSWERS_REFUSED = 0.03
+_LOWEST_THRESHOLD = 0.2
 _RIVALS = 20  # words further behind than these add nothing to a softmax
 
 
@@ -54,3 +57,32 @@ def calibrate(
     bounds = [(-10, 10)] + [(-100, 100)] * len(prior.weights)
     found = scipy.optimize.minimize(loss, centre, method="L-BFGS-B", bounds=bounds).x
     return Calibration(float(np.exp(found[0])), tuple(found[1:].tolist()))
+
+
+def choose_threshold(trials: Sequence[Trial], calibration: Calibration) -> float:
+    """Even odds, or less where words are so alike that that would refuse many right answers."""
+    confidences, right = _decisions(trials, calibration)
+    if not right.any():
+        return DEFAULT_THRESHOLD
+    lenient = np.quantile(confidences[right], _RIGHT_ANSWERS_REFUSED)
+    return round(float(np.clip(lenient, _LOWEST_THRESHOLD, DEFAULT_THRESHOLD)), 2)
+
+
+def threshold_for_sentences(trials: Sequence[Trial], calibration: Calibration) -> float:
+    """The threshold with the fewest word errors in these streams, as they are.
+
+    Refusing a wrong word swaps one error for another. Only words that were not there count for it.
+    """
+    confidences, right = _decisions(trials, calibration)
+    absent = np.array([trial.truth is None for trial in trials])
+    candidates = np.arange(1, 20) / 20
+    accepted = confidences >= candidates[:, None]
+    errors = accepted @ absent.astype(int) + ~accepted @ right.astype(int)
+    return float(candidates[errors.argmin()])
+
+
+def _decisions(trials: Sequence[Trial], calibration: Calibration) -> tuple[Floats, Bools]:
+    """The best word's confidence in each trial, and whether it was right."""
+    chances = [calibration.probabilities(trial.evidence, np.zeros(1)) for trial in trials]
+    right = [trial.truth == own.argmax() for trial, own in zip(trials, chances, strict=True)]
+    return np.array([own.max() for own in chances]), np.array(right, bool)

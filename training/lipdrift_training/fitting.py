@@ -5,24 +5,28 @@ from dataclasses import replace
 
 import numpy as np
 
+from lipdrift.arrays import Ints
 from lipdrift.bank import Bank, check_vocabulary_size
 from lipdrift.confidence import Calibration
 from lipdrift.errors import LipdriftError
+from lipdrift.front_end import FrontEnd
 from lipdrift.judging import Networks
 from lipdrift.paced.networks import PacedNetworks
 from lipdrift.words import BACKGROUND
 from lipdrift_training.clips import Clip
-from lipdrift_training.components import blocks, fit_front_end
+from lipdrift_training.components import CONTOUR_COMPONENTS, blocks, fit_front_end
 from lipdrift_training.diffusion.words import fit_paper_networks
-from lipdrift_training.examples import cut
+from lipdrift_training.examples import Examples, cut
 from lipdrift_training.paced.alignment import Batch
 from lipdrift_training.paced.background import fit_background
 from lipdrift_training.paced.chaining import tune_search
-from lipdrift_training.paced.em import extend_words, fit_words
+from lipdrift_training.paced.em import distrust, extend_words, fit_words
 from lipdrift_training.paced.tuning import tune
 from lipdrift_training.recipe import Recipe
 
 _FEW_TAKES = 20
+_FACE_ITERATIONS = 2
+_DISTRUST = 1.0, 0.15
 
 DEFAULT_CALIBRATION = {
     "paced": Calibration(1.6, (-0.5, 0.0, 0.5, 0.9, 0.8, 0.9, 0.4, 0.0)),
@@ -65,19 +69,40 @@ def fit(
             seed=recipe.seed,
         )
     else:
-        networks, reason = fit_words(batch, labels, margins, blocks(front_end), recipe)
-        rng = np.random.default_rng(recipe.seed)
-        networks = fit_background(networks, examples.takes, examples.outside, rng)
-        if recipe.tuning_steps and len(words) > 1:
-            # Softening helps a few takes of a face. Other data lost by it in cross-validation.
-            soften = front_end.kind == "lips" and 2 <= len(labels) / len(words) <= _FEW_TAKES
-            networks = tune(networks, batch, labels, recipe.tuning_steps, soften=soften)
-        if recipe.search_steps and examples.passages:
-            passages = [
-                (features, np.array([(index[w], *span) for *span, w in said], int).reshape(-1, 3))
-                for features, said in examples.passages
-            ]
-            networks = tune_search(networks, passages, recipe.search_steps)
+        networks, reason = _fit_paced(examples, batch, labels, index, front_end, recipe)
     calibration = DEFAULT_CALIBRATION[recipe.model]
     margin = round(float(margins.mean()))
     return Bank(words, front_end, networks, margin, calibration, calibration), reason
+
+
+def _fit_paced(
+    examples: Examples,
+    batch: Batch,
+    labels: Ints,
+    index: dict[str, int],
+    front_end: FrontEnd,
+    recipe: Recipe,
+) -> tuple[PacedNetworks, str]:
+    # The three rules for face video were measured on training rows, and other data lost by them.
+    face, takes = front_end.kind == "lips", len(labels) / len(index)
+    if face:  # more iterations overfit its alignments
+        recipe = replace(recipe, iterations=min(recipe.iterations, _FACE_ITERATIONS))
+    networks, reason = fit_words(
+        batch, labels, np.array(examples.margins), blocks(front_end), recipe
+    )
+    rng = np.random.default_rng(recipe.seed)
+    networks = fit_background(networks, examples.takes, examples.outside, rng)
+    if recipe.tuning_steps and len(index) > 1:
+        if face and takes > _FEW_TAKES:
+            # Many takes can spare some trust in the grey levels, which differ most between faces.
+            grey = np.tile(np.arange(front_end.components) > CONTOUR_COMPONENTS, 2)
+            networks = distrust(networks, blocks(front_end), np.where(grey, *_DISTRUST))
+        soften = face and 2 <= takes <= _FEW_TAKES
+        networks = tune(networks, batch, labels, recipe.tuning_steps, soften=soften)
+    if recipe.tuning_steps and recipe.search_steps and examples.passages:
+        passages = [
+            (features, np.array([(index[w], *span) for *span, w in said], np.int64).reshape(-1, 3))
+            for features, said in examples.passages
+        ]
+        networks = tune_search(networks, passages, recipe.search_steps)
+    return networks, reason

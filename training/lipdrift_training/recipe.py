@@ -42,7 +42,7 @@ class Recipe:
     ridge: float = 0.2
     iterations: int = 5
     tuning_steps: int = 15
-    search_steps: int = 0
+    search_steps: int = 20
     hidden: int = 4
     samples: int = 20
     alpha: float = 0.01

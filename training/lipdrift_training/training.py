@@ -13,7 +13,7 @@ from lipdrift.bank import Bank
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import check_readable
 from lipdrift.words import BACKGROUND, spell
-from lipdrift_training.calibration import calibrate
+from lipdrift_training.calibration import calibrate, choose_threshold, threshold_for_sentences
 from lipdrift_training.clips import prepare
 from lipdrift_training.fitting import fit
 from lipdrift_training.folds import Fold, split
@@ -22,7 +22,8 @@ from lipdrift_training.takes import Take
 from lipdrift_training.trials import Trials, try_fold
 
 LOOK_ALIKE_SHARE = 0.15
-_VECTOR_CANDIDATES: tuple[dict[str, Any], ...] = ({}, {"retention": 0.5}, {"retention": 0.0})
+_ENOUGH_SENTENCES = 100
+_VECTOR_CANDIDATES: tuple[dict[str, Any], ...] = ({}, {"retention": 0.8}, {"retention": 0.0})
 
 
 @dataclass(frozen=True)
@@ -109,7 +110,17 @@ def train(
         single = calibrate(trials.single, trials.single_impostors, bank.single)
         prior = bank.hands_free if base else single
         hands_free = calibrate(trials.hands_free, trials.hands_free_impostors, prior)
-    bank = replace(bank, single=single, hands_free=hands_free, accuracy=_accuracy(trials))
+    threshold = hands_free_threshold = choose_threshold(trials.single, single)
+    if len(trials.sentences) >= _ENOUGH_SENTENCES:
+        hands_free_threshold = threshold_for_sentences(trials.hands_free, hands_free)
+    bank = replace(
+        bank,
+        single=single,
+        hands_free=hands_free,
+        threshold=threshold,
+        hands_free_threshold=hands_free_threshold,
+        accuracy=_accuracy(trials),
+    )
     return Training(bank, stopped, _look_alikes(trials.guesses))
 
 
@@ -133,7 +144,7 @@ def _as_kind_of(base: Bank, takes: Sequence[Take]) -> list[Take]:
 
 
 def _choose(folds: Sequence[Fold], recipe: Recipe, jobs: int) -> Recipe:
-    """Only data can say whether the level of a user's own features matters, or just their change."""
+    """Only data can say if the level of a user's own features matters, or just their change."""
     candidates = [replace(recipe, **changes) for changes in _VECTOR_CANDIDATES]
     work = [
         partial(try_fold, fold, replace(candidate, tuning_steps=0), None, calibrating=False)

@@ -3,6 +3,7 @@
 from collections import defaultdict
 from collections.abc import Sequence
 from dataclasses import dataclass, field, replace
+from itertools import pairwise
 from typing import NamedTuple
 
 import numpy as np
@@ -23,6 +24,7 @@ from lipdrift_training.paced.background import fit_background
 from lipdrift_training.recipe import Recipe
 
 _IMPOSTOR_GROUPS = 4
+_NO_REST = 0.05
 _MOST_TRIED = 1_000
 _MOST_STREAMED_FRAMES = 12_000
 
@@ -49,6 +51,7 @@ class Trials:
         single_impostors: The same takes, heard by a bank that lacks their word.
         hands_free: The spans that the search found in held-out recordings.
         hands_free_impostors: Those that it found on words that the bank lacked.
+        sentences: The spans in which a final followed another with no rest between.
     """
 
     guesses: list[tuple[str, str]] = field(default_factory=list)
@@ -56,6 +59,8 @@ class Trials:
     single_impostors: list[Trial] = field(default_factory=list)
     hands_free: list[Trial] = field(default_factory=list)
     hands_free_impostors: list[Trial] = field(default_factory=list)
+
+    sentences: list[Said] = field(default_factory=list)
 
     def extend(self, other: "Trials") -> None:
         """Add another fold's."""
@@ -75,7 +80,9 @@ def try_fold(fold: Fold, recipe: Recipe, base: Bank | None, *, calibrating: bool
         return trials
     reels = _unseen_reels(fold) if bank.model == "paced" or bank.kind == "lips" else {}
     for reel, clips in reels.items():
-        trials.hands_free += [trial for trial, _ in _try_stream(bank, reel, clips)]
+        found = _try_stream(bank, reel, clips)
+        trials.hands_free += [trial for trial, _ in found]
+        trials.sentences += [b for (_, a), (_, b) in pairwise(found) if b.start - a.end < _NO_REST]
     groups = min(_IMPOSTOR_GROUPS, len(bank.words)) if len(bank.words) > 1 else 0
     examples = None if base else cut(fold.kept, bank.front_end, bank.margin, fold.held)
     for group in range(groups):
@@ -85,7 +92,9 @@ def try_fold(fold: Fold, recipe: Recipe, base: Bank | None, *, calibrating: bool
         for reel, clips in reels.items():
             if clips[len(clips) // 2].word in unknown:
                 found = _try_stream(lesser, reel, clips)
-                trials.hands_free_impostors += [trial for trial, word in found if word in unknown]
+                trials.hands_free_impostors += [
+                    trial for trial, said in found if said.word in unknown
+                ]
     return trials
 
 
@@ -112,7 +121,7 @@ def _unseen_reels(fold: Fold) -> dict[Reel, list[Clip]]:
     return chosen
 
 
-def _try_stream(bank: Bank, reel: Reel, clips: Sequence[Clip]) -> list[tuple[Trial, str]]:
+def _try_stream(bank: Bank, reel: Reel, clips: Sequence[Clip]) -> list[tuple[Trial, Said]]:
     """Each final of a hands-free run, with the word that was said during most of it, if any."""
     events = Recognizer(bank).run(reel.recording)
     heard = [Said(e.alternatives[0].word, e.start, e.end) for e in events if isinstance(e, Result)]
@@ -123,7 +132,12 @@ def _try_stream(bank: Bank, reel: Reel, clips: Sequence[Clip]) -> list[tuple[Tri
         covered = [label for label in labels if 2 * label.overlap(said) > said.end - said.start]
         word = said.word if right else next((c.word for c in covered if c.word != said.word), "")
         truth = bank.words.index(word) if word in bank.words else None
-        trials.append((Trial(weigh(bank.networks, bank.rate, take, loose=True), truth), word))
+        trials.append(
+            (
+                Trial(weigh(bank.networks, bank.rate, take, loose=True), truth),
+                said._replace(word=word),
+            )
+        )
     return trials
 
 

@@ -19,7 +19,7 @@ from lipdrift.paced.search import Search, Segment
 
 SHORTEST_WAIT: Seconds = 0.2
 LONGEST_WAIT: Seconds = 1.5
-SURE_LEAD = 10.0
+SURE_LEAD = 6.0
 """Between the two waits after a word's end, its final is given once it leads by this many nats."""
 SHORTEST_RUN: Seconds = 0.25
 """Movement that is no word is reported as no match if it lasts this long."""

@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lipdrift.arrays import Bools, Floats, Seconds
-from lipdrift.bank import Bank
+from lipdrift.bank import DEFAULT_THRESHOLD, Bank
 from lipdrift.confidence import IMPOSTOR_SHARE, Evidence
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Alternative, Result
@@ -30,7 +30,8 @@ class Verdicts:
     def __init__(self, bank: Bank, options: StreamOptions) -> None:
         self._bank, self._alternatives = bank, options.max_alternatives
         self._calibration = bank.single if options.single else bank.hands_free
-        self._threshold = bank.threshold if options.threshold is None else options.threshold
+        usual = bank.threshold if options.single else bank.hands_free_threshold
+        self._threshold = usual if options.threshold is None else options.threshold
         self.graph, self.log_priors = read_options(bank.words, options)
         self.place: Bools = self.graph.start()
 
@@ -54,7 +55,7 @@ class Verdicts:
         ranks = self._calibration.sharpness * evidence.strengths + log_priors
         leaders = allowed[np.argsort(-ranks[allowed], kind="stable")[: self._alternatives]]
         best, words = int(leaders[0]), self._bank.words
-        least = self._threshold if sought else max(self._threshold, self._bank.threshold)
+        least = self._threshold if sought else max(self._threshold, DEFAULT_THRESHOLD)
         accepted = chances[best] >= least
         if final and (accepted or (sought and chances[best] >= HOPELESS)):
             # After a refusal the speaker may go on, or say the word again.

@@ -76,6 +76,7 @@ class PacedNetworks:
         level: (1,) evidence added to every word alike, for each unit of a tick's weight. It gives
             back what tuning took from the words against rest and the fillers.
         search_offsets: (units + fillers, features) what tuning for the search added instead.
+        search_metric: (features, features) the metric that goes with those.
         search_costs: (words,) what it added to the cost of entering each word.
     """
 
@@ -93,6 +94,7 @@ class PacedNetworks:
     metric: Floats
     level: Floats
     search_offsets: Floats
+    search_metric: Floats
     search_costs: Floats
 
     def __post_init__(self) -> None:
@@ -115,6 +117,7 @@ class PacedNetworks:
             "metric": (size, size),
             "level": (1,),
             "search_offsets": (units + fillers, size),
+            "search_metric": (size, size),
             "search_costs": (words,),
         }
         for name, shape in shapes.items():
@@ -168,8 +171,8 @@ class PacedNetworks:
         """The networks as the search sees them."""
         offsets, fillers = np.split(self.search_offsets, [len(self.weights)])
         background = np.vstack([self.background[:1], self.background[1:] + fillers])
-        untuned = {"metric": np.eye(self.width), "level": np.zeros(1)}
-        return replace(self, offsets=offsets, background=background, **untuned)
+        tuning = {"offsets": offsets, "metric": self.search_metric, "level": np.zeros(1)}
+        return replace(self, background=background, **tuning)
 
     def select(self, words: Ints) -> Self:
         """The networks of some of the words, given in rising order."""

@@ -25,7 +25,7 @@ _BEFORE, _AFTER, _SCALE = range(3)
 # Costs in nats, for each tick unless they say otherwise.
 REST_COST = 1.5
 FILLER_COST = 3.0
-PAUSE_COST = 2.5
+PAUSE_COST = 1.5
 """For the clock to wait while the lips rest in the middle of a word, on top of REST_COST."""
 MARGIN_COST = 4.0
 """For there to be any rest before the word, and again for any after it."""

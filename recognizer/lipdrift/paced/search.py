@@ -17,11 +17,11 @@ from lipdrift.grammar import Graph
 from lipdrift.paced.clock import EDGE, PAD, STEPS
 from lipdrift.paced.increments import FILLER, REST, WEIGHT, multiply
 from lipdrift.paced.networks import PacedNetworks
-from lipdrift.paced.scorer import PAUSE_COST
 
 # Costs in nats.
 WORD_COST = 6.0
-REST_TICK_COST = 1.5
+REST_TICK_COST = 2.0
+PAUSE_TICK_COST = 0.6
 FILLER_ENTRY_COST = 4.0
 FILLER_TICK_COST = 3.0
 UNFINISHED_COST = 10.0
@@ -199,7 +199,7 @@ def _step(
     pull = np.empty(len(readout), np.float32)
     multiply(readout, row, readout.shape[1], pull)
     rest = row[REST] - REST_TICK_COST  # every score is kept relative to resting throughout
-    pause, weight = -PAUSE_COST, row[WEIGHT]
+    pause, weight = -PAUSE_TICK_COST, row[WEIGHT]
 
     node_scores[_ARRIVED] = -np.inf
     for a in range(len(arcs)):

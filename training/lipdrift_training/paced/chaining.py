@@ -1,28 +1,30 @@
 """Discriminative tuning for the search, on recordings that hold more than one word's span.
 
 A search can also miss a word or invent one, which tuning on cut takes never sees. Here the rivals
-of the labels are all paths through the loop of words, rest and fillers. The weights, the fillers
-and the cost of entering each word all move.
+of the labels are all paths through the loop of words, rest and fillers. The weights, the fillers,
+the metric and the cost of entering each word all move.
 """
 
 from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
+from scipy.sparse import csr_array
 
 from lipdrift.arrays import Floats, Ints
 from lipdrift.paced import search
-from lipdrift.paced.increments import EXTRA_COLUMNS, REST, WEIGHT, observe
-from lipdrift.paced.networks import Lattice, PacedNetworks
+from lipdrift.paced.increments import EXTRA_COLUMNS, FILLER, REST, WEIGHT, observe
+from lipdrift.paced.networks import PacedNetworks
 from lipdrift_training.paced.alignment import basis
 from lipdrift_training.paced.passages import Chains, contrast
 from lipdrift_training.paced.tuning import minimise
 
 SOFTNESS = 0.5
 """Multiplies all evidence, so that near misses are rivals too."""
-CHAIN_PENALTY = 1.0
-COST_PENALTY = 0.3
+PENALTIES = 0.6, 20.0, 0.3
+"""On the squares of the offsets, of the change of metric and of the costs."""
 SLACK_TICKS = 2
+_SUMMING_GAIN = 0.5  # nats a tick that words gain here by summing over paths, and not in the search
 _MOST_VALUES = 60_000_000  # ticks times cells in one step, which bounds its time
 
 
@@ -32,66 +34,98 @@ def tune_search(
     """The networks, tuned on passages: features, with the word, start and end of each label."""
     values = sum(len(features) for features, _ in passages) * len(networks.lattice.energy)
     objective = SearchObjective(networks, passages[:: 1 + values // _MOST_VALUES])
-    offsets, costs = objective.unpack(minimise(objective, objective.size, steps))
-    return replace(networks, search_offsets=offsets, search_costs=costs)
+    return objective.networks(minimise(objective, objective.size, steps))
 
 
 class SearchObjective:
     """The penalised negative log-posterior of the passages' labels, with its gradient."""
 
     def __init__(self, networks: PacedNetworks, passages: Sequence[tuple[Floats, Ints]]) -> None:
-        self._networks, self._grid = networks, networks.lattice.grid
-        observer = networks.searched.observer
-        self._passages = [(observe(observer, features), said) for features, said in passages]
-        self._basis = basis(self._grid).astype(np.float32)
+        self._networks, self._passages = networks, passages
+        self._basis = basis(networks.lattice.grid).astype(np.float32)
         self._edges = np.exp(search.word_edges(networks))
-        ticks = sum(len(rows) for rows, _ in self._passages)
-        fillers = len(networks.background) - 1
+        ticks = sum(len(features) for features, _ in passages)
+        fillers, width = len(networks.background) - 1, networks.width
         known = np.concatenate([networks.precision[:, 0], np.full(fillers, ticks / fillers / 4)])
-        self._steps = np.concatenate(
-            [np.repeat(known**-0.5, networks.width), 3 * networks.takes**-0.5]
+        steps = (
+            np.repeat(known**-0.5, width),
+            np.full(width**2, ticks**-0.5),
+            3 * networks.takes**-0.5,
         )
-        sizes = [len(known) * networks.width, networks.count]
-        self._penalties = np.repeat([CHAIN_PENALTY, COST_PENALTY], sizes) * self._steps**2
+        self._steps = np.concatenate(steps)
+        self._penalties = np.repeat(PENALTIES, [len(part) for part in steps]) * self._steps**2
         self.size = len(self._steps)
 
-    def unpack(self, point: Floats) -> tuple[Floats, Floats]:
-        """The offsets of the hidden units and then the fillers, and the words' added costs."""
-        offsets, costs = np.split(point * self._steps, [-self._networks.count])
-        return offsets.reshape(-1, self._networks.width), costs
+    def networks(self, point: Floats) -> PacedNetworks:
+        """The networks at a point."""
+        width = self._networks.width
+        changes, costs = np.split(point * self._steps, [-self._networks.count])
+        offsets, metric = np.split(changes.reshape(-1, width), [-width])
+        tuning = {"search_offsets": offsets, "search_metric": np.eye(width) + metric}
+        return replace(self._networks, search_costs=costs, **tuning)
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
-        networks, units = self._networks, len(self._networks.weights)
-        offsets, costs = self.unpack(point)
-        drifts = (np.vstack([networks.weights, networks.background[1:]]) + offsets).astype(
-            np.float32
+        networks = self.networks(point).searched
+        sums = _Sums(networks, self._basis, self._edges)
+        log_posterior = sum(sums.add(*passage) for passage in self._passages)
+        by_drift, by_form = sums.gradients()
+        parts = (
+            by_drift @ networks.metric.T,
+            np.linalg.solve(networks.metric.T, by_form + by_form.T),
+            -sums.entries,
         )
-        energy = Lattice.create(self._grid, drifts[:units]).energy
-        filler_energy = (drifts[units:] ** 2).sum(axis=1) / 2
-        entering = np.repeat(
-            np.exp(-SOFTNESS * (search.WORD_COST + costs)), np.diff(self._grid.first)
-        )
+        gradient = SOFTNESS * self._steps * np.concatenate([part.ravel() for part in parts])
+        return self._penalties @ point**2 / 2 - log_posterior, self._penalties * point - gradient
+
+
+class _Sums:
+    """Labels' statistics less their rivals', for the hidden units, then rest, then the fillers."""
+
+    def __init__(self, networks: PacedNetworks, outputs: csr_array, edges: Floats) -> None:
+        self._observer, self._lattice, self._outputs = networks.observer, networks.lattice, outputs
+        self._drifts = np.vstack([self._lattice.readout, self._observer.background[:, :-1]])
+        first = self._lattice.grid.first
+        entering = np.exp(-SOFTNESS * (search.WORD_COST + networks.search_costs))
         filling = np.exp(-SOFTNESS * search.FILLER_ENTRY_COST)
-        chains = Chains(self._grid.first, self._edges[0] * entering, self._edges[1], filling)
-        moments, occupancy = np.zeros(drifts.shape), np.zeros(len(energy))
-        filled, entries = np.zeros(len(filler_energy)), np.zeros(networks.count)
-        loss = self._penalties @ point**2 / 2
-        for rows, said in self._passages:
-            increments, weight = rows[:, :-EXTRA_COLUMNS], rows[:, WEIGHT, None]
-            pulls = increments @ drifts.T
-            fillers = pulls[:, units:] - weight * filler_energy
-            rest = rows[:, REST, None] - search.REST_TICK_COST
-            words = pulls[:, :units] @ self._basis.T - weight * energy
-            best = fillers.max(axis=1, keepdims=True) - search.FILLER_TICK_COST
-            evidence = SOFTNESS * (np.hstack([words, rest, best]) - rest)
-            errors = np.zeros(evidence.shape)
-            loss -= contrast(chains, evidence, said, SLACK_TICKS, errors, entries)
-            errors = np.where(abs(errors) > 1e-6, errors, 0).astype(np.float32)
-            by_filler = errors[:, -1:] * (np.arange(len(filled)) == fillers.argmax(axis=1)[:, None])
-            moments += np.hstack([errors[:, :-2] @ self._basis, by_filler]).T @ increments
-            occupancy += weight[:, 0] @ errors[:, :-2]
-            filled += weight[:, 0] @ by_filler
-        moments[:units] -= self._basis.T @ (occupancy[:, None] * (self._basis @ drifts[:units]))
-        moments[units:] -= filled[:, None] * drifts[units:]
-        gradient = SOFTNESS * np.concatenate([moments.ravel(), -entries])
-        return loss, self._penalties * point - self._steps * gradient
+        self._chains = Chains(
+            first, edges[0] * np.repeat(entering, np.diff(first)), edges[1], filling
+        )
+        self._moments = np.zeros(self._drifts.shape)
+        self._cells, self._idle = np.zeros(first[-1]), np.zeros(len(networks.background))
+        self._still = np.zeros((networks.width, networks.width))
+        self.entries = np.zeros(networks.count)
+
+    def add(self, features: Floats, said: Ints) -> float:
+        """Count one passage in, and return the log-posterior of its labels."""
+        rows, units = observe(self._observer, features), len(self._lattice.readout)
+        increments, weight = rows[:, :-EXTRA_COLUMNS], rows[:, WEIGHT, None]
+        pulls = increments @ self._drifts.T
+        idle = pulls[:, units:] - weight * self._observer.background[:, -1]
+        rest = rows[:, REST, None] - search.REST_TICK_COST + _SUMMING_GAIN
+        words = pulls[:, :units] @ self._outputs.T - weight * self._lattice.energy
+        filler = rows[:, FILLER, None] - search.FILLER_TICK_COST
+        evidence = SOFTNESS * (np.hstack([words, rest, filler]) - rest)
+        errors = np.zeros(evidence.shape)
+        result = contrast(self._chains, evidence, said, SLACK_TICKS, errors, self.entries)
+        by_cell, resting, filling = np.split(np.float32(errors * (abs(errors) > 1e-6)), [-2, -1], 1)
+
+        still = rows[:, REST, None] > idle[:, :1] + 1e-3
+        chosen = np.arange(idle.shape[1] - 1) == idle[:, 1:].argmax(axis=1)[:, None]
+        by_idle = np.hstack([resting * ~still, filling * chosen])
+        self._moments += np.hstack([by_cell @ self._outputs, by_idle]).T @ increments
+        self._cells += weight[:, 0] @ by_cell
+        self._idle += weight[:, 0] @ by_idle
+        motion = features[1:, features.shape[1] // 2 :] @ self._observer.motion.T
+        self._still += (increments * (resting * still / weight)).T @ increments
+        self._still -= (motion * (resting * still * weight)).T @ motion
+        return result
+
+    def gradients(self) -> tuple[Floats, Floats]:
+        """By the drifts, less rest's, and by the quadratic form between increments and drifts."""
+        units = len(self._lattice.readout)
+        in_cells = self._cells[:, None] * (self._outputs @ self._drifts[:units])
+        expected = np.vstack(
+            [self._outputs.T @ in_cells, self._idle[:, None] * self._drifts[units:]]
+        )
+        by_form = (self._moments - expected / 2).T @ self._drifts + self._still / 2
+        return np.delete(self._moments - expected, units, axis=0), by_form

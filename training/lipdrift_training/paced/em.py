@@ -75,6 +75,7 @@ def fit_words(
         metric=np.eye(size),
         level=np.zeros(1),
         search_offsets=np.zeros((len(weights) + 1, size)),
+        search_metric=np.eye(size),
         search_costs=np.zeros(len(ticks)),
     )
     return networks, reason
@@ -190,7 +191,23 @@ def _leak(batch: Batch, scale: float) -> tuple[Floats, Floats]:
 def _whitening(sigma: Floats, blocks: Ints, recipe: Recipe) -> Floats:
     """Regularise Sigma, and return the inverse of its root."""
     variances = np.maximum(np.diag(sigma), 0)
-    typical = (np.bincount(blocks, variances) / np.bincount(blocks))[blocks]
-    added = recipe.shrinkage * variances + recipe.ridge * typical + _LEAST_VARIANCE
+    added = (
+        recipe.shrinkage * variances
+        + recipe.ridge * block_means(variances, blocks)
+        + _LEAST_VARIANCE
+    )
     root = np.linalg.cholesky((1 - recipe.shrinkage) * sigma + np.diag(added))
     return np.asarray(np.linalg.inv(root).T, np.float32)
+
+
+def block_means(values: Floats, blocks: Ints) -> Floats:
+    """Each value replaced by the mean of its block."""
+    return np.asarray((np.bincount(blocks, values) / np.bincount(blocks))[blocks])
+
+
+def distrust(networks: PacedNetworks, blocks: Ints, shares: Floats) -> PacedNetworks:
+    """Give the metric the effect of more noise: `shares` of each block's mean variance."""
+    whitening = networks.whitening.astype(np.float64)
+    added = shares * block_means((np.linalg.inv(whitening) ** 2).sum(axis=0), blocks)
+    root = np.linalg.cholesky(np.eye(len(added)) + whitening.T @ (added[:, None] * whitening))
+    return replace(networks, metric=np.linalg.inv(root).T)

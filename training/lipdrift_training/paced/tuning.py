@@ -44,7 +44,9 @@ def tune(
     stretch = float(lengths[0] / (lengths[1] + 1e-9))
     metric = metric / np.clip(stretch, 1, np.sqrt(SHARPEST / objective.sharpness))
     tuned = replace(networks, offsets=offsets, metric=metric)
-    lost = _lead_over_idling(networks, batch, labels) - _lead_over_idling(tuned, batch, labels)
+    lost = _lead_over_idling(
+        replace(networks, metric=np.eye(len(metric))), batch, labels
+    ) - _lead_over_idling(tuned, batch, labels)
     return replace(tuned, level=np.array([lost]))
 
 
@@ -111,7 +113,7 @@ class Objective:
         """The offsets and the metric at a point."""
         width = self._networks.width
         changes = (point * self._steps).reshape(-1, width)
-        return changes[:-width], np.eye(width) + changes[-width:]
+        return changes[:-width], self._networks.metric @ (np.eye(width) + changes[-width:])
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         offsets, metric = self.unpack(point)
@@ -129,7 +131,10 @@ class Objective:
         expected = self._basis.T @ (statistics.occupancy[:, None] * (self._basis @ weights))
         by_form = (statistics.moments - expected / 2).T @ weights
         gradient = np.concatenate(
-            [(statistics.moments - expected) @ form, (by_form + by_form.T) @ metric]
+            [
+                (statistics.moments - expected) @ form,
+                self._networks.metric.T @ (by_form + by_form.T) @ metric,
+            ]
         )
         loss = self._penalties @ point**2 / 2 - log_posterior[right].sum()
         return loss, self._penalties * point - self._scale * self._steps * gradient.ravel()
