@@ -11,11 +11,11 @@ from lipdrift.bank import DEFAULT_THRESHOLD
 from lipdrift.confidence import IMPOSTOR_SHARE, Calibration
 from lipdrift_training.trials import Trial
 
-PRIOR_PRECISION = 0.5
+PRIOR_PRECISION = 1.5
 """Draws the weights toward the prior's, so that a few dozen trials cannot run away with them."""
 _SHARPNESS_PRECISION = 8.0
-_RIGHT_ANSWERS_REFUSED = 0.03
-_LOWEST_THRESHOLD = 0.2
+_RIGHT_ANSWERS_REFUSED = 0.08
+_THRESHOLDS = 0.3, 0.7
 _RIVALS = 20  # words further behind than these add nothing to a softmax
 
 
@@ -60,12 +60,12 @@ def calibrate(
 
 
 def choose_threshold(trials: Sequence[Trial], calibration: Calibration) -> float:
-    """Even odds, or less where words are so alike that that would refuse many right answers."""
+    """The strictest threshold, within bounds, that refuses few of the right answers."""
     confidences, right = _decisions(trials, calibration)
     if not right.any():
         return DEFAULT_THRESHOLD
     lenient = np.quantile(confidences[right], _RIGHT_ANSWERS_REFUSED)
-    return round(float(np.clip(lenient, _LOWEST_THRESHOLD, DEFAULT_THRESHOLD)), 2)
+    return round(float(np.clip(lenient, *_THRESHOLDS)), 2)
 
 
 def threshold_for_sentences(trials: Sequence[Trial], calibration: Calibration) -> float:

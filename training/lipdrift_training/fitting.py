@@ -29,10 +29,11 @@ _FACE_ITERATIONS = 2
 _DISTRUST = 1.0, 0.15
 
 DEFAULT_CALIBRATION = {
-    "paced": Calibration(1.6, (-0.5, 0.0, 0.5, 0.9, 0.8, 0.9, 0.4, 0.0)),
+    "paced": Calibration(1.56, (0.2, -0.1, 0.65, 1.1, 1.2, 0.95, -0.1, 0.7)),
     "paper": Calibration(0.5, (1.1, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)),
 }
-"""For a bank with nothing to hold out. Pooled over the training rows of the benchmark's corpora."""
+"""For a bank with nothing to hold out. The paced one was fitted to training rows of many corpora.
+The paper's says only that three words in four are taught ones."""
 
 
 def fit(

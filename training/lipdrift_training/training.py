@@ -19,7 +19,7 @@ from lipdrift_training.fitting import fit
 from lipdrift_training.folds import Fold, split
 from lipdrift_training.recipe import Recipe
 from lipdrift_training.takes import Take
-from lipdrift_training.trials import Trials, try_fold
+from lipdrift_training.trials import Trials, try_fold, try_impostors
 
 LOOK_ALIKE_SHARE = 0.15
 _ENOUGH_SENTENCES = 100
@@ -100,7 +100,8 @@ def train(
         folds = [] if options.quick else split(clips)
         if folds and not base and recipe.model == "paced" and takes[0].recording.kind == "vector":
             recipe = _choose(folds, recipe, options.jobs)
-        jobs = [partial(try_fold, fold, recipe, base, calibrating=True) for fold in folds]
+        jobs = [partial(try_fold, fold, recipe, base, hands_free=True) for fold in folds]
+        jobs += [partial(try_impostors, fold, i, recipe, base) for i, fold in enumerate(folds)]
         (bank, stopped), *tried = _run(
             [partial(fit, clips, recipe, base), *jobs], options.jobs, progress
         )
@@ -147,7 +148,7 @@ def _choose(folds: Sequence[Fold], recipe: Recipe, jobs: int) -> Recipe:
     """Only data can say if the level of a user's own features matters, or just their change."""
     candidates = [replace(recipe, **changes) for changes in _VECTOR_CANDIDATES]
     work = [
-        partial(try_fold, fold, replace(candidate, tuning_steps=0), None, calibrating=False)
+        partial(try_fold, fold, replace(candidate, tuning_steps=0), None, hands_free=False)
         for candidate in candidates
         for fold in folds
     ]

@@ -1,8 +1,8 @@
 """What a fold's bank makes of the clips that it has not seen."""
 
 from collections import defaultdict
-from collections.abc import Sequence
-from dataclasses import dataclass, field, replace
+from collections.abc import Iterator, Sequence
+from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
 
@@ -12,15 +12,13 @@ from lipdrift.bank import Bank
 from lipdrift.confidence import Evidence
 from lipdrift.events import Result
 from lipdrift.judging import weigh
-from lipdrift.paced.networks import PacedNetworks
 from lipdrift.recognizer import Recognizer
 from lipdrift.words import BACKGROUND
 from lipdrift_training.clips import Clip, Reel
-from lipdrift_training.examples import Examples, cut
+from lipdrift_training.examples import cut
 from lipdrift_training.fitting import fit
 from lipdrift_training.folds import Fold
 from lipdrift_training.matching import Said, match
-from lipdrift_training.paced.background import fit_background
 from lipdrift_training.recipe import Recipe
 
 _IMPOSTOR_GROUPS = 4
@@ -48,7 +46,7 @@ class Trials:
     Attributes:
         guesses: The word that was said and the best word, for each held-out take of a taught word.
         single: Those takes.
-        single_impostors: The same takes, heard by a bank that lacks their word.
+        single_impostors: Takes heard by a bank that was fitted without their word.
         hands_free: The spans that the search found in held-out recordings.
         hands_free_impostors: Those that it found on words that the bank lacked.
         sentences: The spans in which a final followed another with no rest between.
@@ -68,34 +66,46 @@ class Trials:
             getattr(self, name).extend(values)
 
 
-def try_fold(fold: Fold, recipe: Recipe, base: Bank | None, *, calibrating: bool) -> Trials:
-    """Fit on a fold and test. Only `calibrating` adds the impostors and the hands-free trials."""
+def try_fold(fold: Fold, recipe: Recipe, base: Bank | None, *, hands_free: bool) -> Trials:
+    """Fit on a fold, and test its held-out takes of taught words."""
     bank, _ = fit(fold.kept, recipe, base, fold.held)
-    held = [clip for clip in fold.held if clip.word in bank.words]
-    held = [held[i] for i in np.random.default_rng(0).permutation(len(held))[:_MOST_TRIED]]
+    held = _some([clip for clip in fold.held if clip.word in bank.words])
     trials = Trials(single=_try_takes(bank, held))
     best = [bank.words[trial.evidence.scores.argmax()] for trial in trials.single]
     trials.guesses = [(clip.word, word) for clip, word in zip(held, best, strict=True)]
-    if not calibrating:
-        return trials
-    reels = _unseen_reels(fold) if bank.model == "paced" or bank.kind == "lips" else {}
-    for reel, clips in reels.items():
-        found = _try_stream(bank, reel, clips)
+    for found in _try_streams(bank, fold) if hands_free else ():
         trials.hands_free += [trial for trial, _ in found]
         trials.sentences += [b for (_, a), (_, b) in pairwise(found) if b.start - a.end < _NO_REST]
-    groups = min(_IMPOSTOR_GROUPS, len(bank.words)) if len(bank.words) > 1 else 0
-    examples = None if base else cut(fold.kept, bank.front_end, bank.margin, fold.held)
-    for group in range(groups):
-        unknown = set(bank.words[group::groups])
-        lesser = _without(bank, unknown, examples)
-        trials.single_impostors += _try_takes(lesser, [c for c in held if c.word in unknown])
-        for reel, clips in reels.items():
-            if clips[len(clips) // 2].word in unknown:
-                found = _try_stream(lesser, reel, clips)
-                trials.hands_free_impostors += [
-                    trial for trial, said in found if said.word in unknown
-                ]
     return trials
+
+
+def try_impostors(fold: Fold, turn: int, recipe: Recipe, base: Bank | None) -> Trials:
+    """Fit on a fold without a share of its words, which `turn` picks, and test those words."""
+    words = sorted({clip.word for clip in fold.kept} - {BACKGROUND, *(base.words if base else ())})
+    groups = min(_IMPOSTOR_GROUPS, len(words))
+    if groups < 2:
+        return Trials()
+    unknown = set(words[turn % groups :: groups])
+    # Takes of an unknown word need not be held out, unless their speaker or recording is known.
+    speakers = {clip.speaker for clip in fold.held}
+    spare = [clip for clip in fold.kept if clip.word in unknown]
+    kept = [clip for clip in fold.kept if clip.word not in unknown]
+    bank, _ = fit(kept, recipe, base, fold.held + spare)
+    reels = {clip.reel for clip in kept}
+    held = fold.held + [
+        clip for clip in spare if clip.speaker in speakers and clip.reel not in reels
+    ]
+    trials = Trials(
+        single_impostors=_try_takes(bank, _some([c for c in held if c.word in unknown]))
+    )
+    wanted = {clip.reel for clip in held if clip.word in unknown}
+    for found in _try_streams(bank, Fold(kept, [clip for clip in held if clip.reel in wanted])):
+        trials.hands_free_impostors += [trial for trial, said in found if said.word in unknown]
+    return trials
+
+
+def _some(clips: Sequence[Clip]) -> list[Clip]:
+    return [clips[i] for i in np.random.default_rng(0).permutation(len(clips))[:_MOST_TRIED]]
 
 
 def _try_takes(bank: Bank, clips: Sequence[Clip]) -> list[Trial]:
@@ -107,18 +117,19 @@ def _try_takes(bank: Bank, clips: Sequence[Clip]) -> list[Trial]:
     ]
 
 
-def _unseen_reels(fold: Fold) -> dict[Reel, list[Clip]]:
+def _try_streams(bank: Bank, fold: Fold) -> Iterator[list[tuple[Trial, Said]]]:
+    """Listen hands-free to held-out recordings of which the fit saw no part."""
+    if bank.model == "paper" and bank.kind != "lips":
+        return
     seen, frames = {clip.reel for clip in fold.kept}, 0
     reels: dict[Reel, list[Clip]] = defaultdict(list)
     for clip in fold.held:
         if clip.reel not in seen:
             reels[clip.reel].append(clip)
-    chosen, candidates = {}, list(reels)
-    for reel in (candidates[i] for i in np.random.default_rng(0).permutation(len(reels))):
-        chosen[reel] = reels[reel]
-        if (frames := frames + len(reel.times)) > _MOST_STREAMED_FRAMES:
-            break
-    return chosen
+    for first in _some([clips[0] for clips in reels.values()]):
+        yield _try_stream(bank, first.reel, reels[first.reel])
+        if (frames := frames + len(first.reel.times)) > _MOST_STREAMED_FRAMES:
+            return
 
 
 def _try_stream(bank: Bank, reel: Reel, clips: Sequence[Clip]) -> list[tuple[Trial, Said]]:
@@ -139,19 +150,3 @@ def _try_stream(bank: Bank, reel: Reel, clips: Sequence[Clip]) -> list[tuple[Tri
             )
         )
     return trials
-
-
-def _without(bank: Bank, unknown: set[str], examples: Examples | None) -> Bank:
-    """The bank less some words, with fillers that have not seen those words either."""
-    kept = np.array([label for label, word in enumerate(bank.words) if word not in unknown])
-    if isinstance(bank.networks, PacedNetworks):
-        networks = bank.networks.select(kept)
-        if examples:
-            pairs = zip(examples.words, examples.takes, strict=True)
-            takes = [take for word, take in pairs if word not in unknown]
-            networks = fit_background(networks, takes, examples.outside, np.random.default_rng(0))
-        return replace(bank, words=tuple(bank.words[label] for label in kept), networks=networks)
-    paper = replace(
-        bank.networks, weights=bank.networks.weights[kept], bias=bank.networks.bias[kept]
-    )
-    return replace(bank, words=tuple(bank.words[label] for label in kept), networks=paper)

@@ -27,8 +27,6 @@ LONGEST_WORD_TICKS = 10_000
 MOST_TICKS = 1_000_000
 """The most that the usual lengths of all words may add up to."""
 _LARGEST_PARAMETER = 1e9
-_BY_WORD = ("ticks", "margin", "takes", "units", "search_costs")
-_BY_UNIT = ("weights", "precision", "offsets")
 
 
 class Lattice(NamedTuple):
@@ -173,14 +171,6 @@ class PacedNetworks:
         background = np.vstack([self.background[:1], self.background[1:] + fillers])
         tuning = {"offsets": offsets, "metric": self.search_metric, "level": np.zeros(1)}
         return replace(self, background=background, **tuning)
-
-    def select(self, words: Ints) -> Self:
-        """The networks of some of the words, given in rising order."""
-        units = np.repeat(np.isin(np.arange(self.count), words), self.units)
-        chosen = {name: getattr(self, name)[words] for name in _BY_WORD}
-        chosen |= {name: getattr(self, name)[units] for name in _BY_UNIT}
-        dropped = np.flatnonzero(~units)
-        return replace(self, **chosen, search_offsets=np.delete(self.search_offsets, dropped, 0))
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         """Everything that `from_tensors` needs."""
