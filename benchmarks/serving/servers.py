@@ -69,11 +69,11 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def lipdrift_server() -> contextlib.AbstractContextManager[Running]:
+def lipdrift_server(*more_flags: str) -> contextlib.AbstractContextManager[Running]:
     """`lipdrift serve` as users run it, with metrics and logs, but with room for more streams."""
     port = free_port()
     flags = f"--port {port} --metrics-port 0 --max-streams 5000 --max-idle 600"
-    return _running(["-m", "lipdrift_app", "serve", *flags.split()], port)
+    return _running(["-m", "lipdrift_app", "serve", *flags.split(), *more_flags], port)
 
 
 @contextlib.contextmanager

@@ -1,0 +1,150 @@
+"""Hands-free recognition of GRID: `python -m benchmarks.hands_free`.
+
+Banks come from the default `train` on `train` clips, and listen at their default thresholds.
+"""
+
+import argparse
+import time
+import tracemalloc
+from collections.abc import Iterable, Iterator, Sequence
+from functools import cached_property
+from itertools import islice
+from pathlib import Path
+
+import numpy as np
+
+from benchmarks.streams import GRAMMAR, PERIOD, first_takes, join, phrases, sentences
+from benchmarks.tasks import DATA, DIGITS, Fold, load_task, select
+from lipdrift import Bank, Frame, Recognizer, Result, StreamOptions
+from lipdrift.recognizer import listener
+from lipdrift_training import Take, TrainingOptions, train
+from lipdrift_training.continuous import evaluate_continuous
+from lipdrift_training.evaluation import reliability
+from lipdrift_training.matching import Said, match
+
+HOURS = 10
+FRESH_SECONDS = 20
+HOUR_FRAMES = round(3600 / PERIOD)
+
+
+def finals(bank: Bank, frames: Iterable[Frame]) -> Iterator[tuple[Result, float]]:
+    """Each final, with the time of the frame that decided it."""
+    recognizer, now = Recognizer(bank), 0.0
+    for now, values in frames:
+        events = recognizer.push(now, values)
+        yield from ((event, now) for event in events if isinstance(event, Result))
+    yield from ((event, now) for event in recognizer.close() if isinstance(event, Result))
+
+
+def rates(bank: Bank, takes: Sequence[Take], grammar: str = "") -> dict[str, float | None]:
+    """What `evaluate --continuous` reports."""
+    options = StreamOptions(grammar=grammar)
+    return evaluate_continuous(listener(bank), bank.words, takes, options).rates()
+
+
+def calibration_error(bank: Bank, takes: Sequence[Take]) -> float:
+    """The expected calibration error of every final's best word, accepted or not."""
+    confidences, right = [], []
+    for said in sentences(takes):
+        results = [result for result, _ in finals(bank, said[0].recording)]
+        heard = [Said(r.alternatives[0].word, r.start, r.end) for r in results]
+        right += match(heard, [Said(take.word, take.start, take.end) for take in said])
+        confidences += [result.confidence for result in results]
+    claimed, found, mass = reliability(np.array(confidences), np.array(right, float)).T
+    return float(mass @ abs(claimed - found))
+
+
+def _train(takes: Sequence[Take]) -> Bank:
+    return train(takes, TrainingOptions(jobs=-1)).bank
+
+
+class Benchmark:
+    """Each public method measures one part and prints it."""
+
+    def __init__(self, fold: Fold) -> None:
+        self._train, self._test = fold
+
+    @cached_property
+    def _digits(self) -> Bank:
+        return _train(select(self._train, "word", DIGITS))
+
+    def words(self) -> None:
+        """All 51 words, on whole clips."""
+        bank, clips = _train(self._train), sentences(self._test)
+        for name, grammar, target in (("GRID's grammar", GRAMMAR, 9), ("no grammar", "", 18)):
+            error = rates(bank, self._test, grammar)["word_error_rate"]
+            print(f"Word error, {name}: {error:.1%} (target: {target}%)")
+        delays, at_rest = [], 0
+        for said in clips:
+            first, last = said[0], said[-1]
+            heard = [(r, now) for r, now in finals(bank, first.recording) if r.word]
+            at_rest += sum(r.end <= first.start or r.start >= last.end for r, _ in heard)
+            waits = [
+                now - last.end for r, now in heard if r.word == last.word and r.end > last.start
+            ]
+            delays += waits[-1:]
+        median, late = 1000 * np.quantile(delays, [0.5, 0.95])
+        print(
+            f"From a clip's last word to its final: median {median:.0f} ms, "
+            f"95th percentile {late:.0f} ms (target: 300)\n"
+            f"Words during rest: {at_rest} in {len(clips)} clips (target: under 1 in 100)\n"
+            f"Calibration error of those finals: {calibration_error(bank, self._test):.3f}"
+        )
+
+    def digits(self) -> None:
+        """A bank of digits, among the other words of whole clips."""
+        _print_spotting("Digits in sentences", self._digits, self._test, "88%, 90%")
+
+    def phrases(self) -> None:
+        """16 phrases from 5 takes each, in one stream with real rest between them."""
+        bank = _train(first_takes(phrases(self._train), 5))
+        _print_spotting("Phrases", bank, join(phrases(self._test)), "90%, 90%")
+
+    def endless(self) -> None:
+        """The test clips over and over, for 10 hours of stream time."""
+        loop = join([said[0] for said in sentences(self._test)])[0].recording
+        total = HOURS * HOUR_FRAMES
+
+        def frames(start: int) -> Iterator[Frame]:
+            for index in range(start, total):
+                row = index % len(loop)
+                yield Frame(index * PERIOD, loop.values[row] if loop.seen[row] else None)
+
+        tracemalloc.start()
+        recognizer, source, costs, sizes, last = Recognizer(self._digits), frames(0), [], [], None
+        for _ in range(HOURS):
+            began = time.process_time()
+            for frame in islice(source, HOUR_FRAMES):
+                for event in recognizer.push(*frame):
+                    last = event if isinstance(event, Result) and event.word else last
+            costs.append(time.process_time() - began)
+            sizes.append(tracemalloc.get_traced_memory()[0])
+        tracemalloc.stop()
+        afresh = finals(self._digits, frames(round((last.start - FRESH_SECONDS) / PERIOD)))
+        twin = min((result for result, _ in afresh), key=lambda r: abs(r.start - last.start))
+        print(
+            f"Hour {HOURS} against hour 2: {costs[-1] / costs[1]:.2f} of the CPU time, "
+            f"{(sizes[-1] - sizes[1]) / 1e3:+.1f} kB of memory\n"
+            f"Its last word, {last.word}, and a fresh stream's, {twin.word}: confidences "
+            f"{abs(twin.confidence - last.confidence):.1e} apart (tolerance: 1e-3), "
+            f"ends {abs(twin.end - last.end):.3f} s apart"
+        )
+
+
+def _print_spotting(title: str, bank: Bank, takes: Sequence[Take], target: str) -> None:
+    found = rates(bank, takes)
+    print(
+        f"{title}: recall {found['recall']:.1%}, precision {found['precision']:.1%} "
+        f"(target: {target}); calibration error {calibration_error(bank, takes):.3f}"
+    )
+
+
+if __name__ == "__main__":
+    parts = [name for name in vars(Benchmark) if not name.startswith("_")]
+    parser = argparse.ArgumentParser(prog="python -m benchmarks.hands_free", description=__doc__)
+    parser.add_argument("--parts", nargs="+", choices=parts, default=parts)
+    parser.add_argument("--data", type=Path, default=DATA, help="the folder of corpora")
+    arguments = parser.parse_args()
+    benchmark = Benchmark(*load_task("grid-words", arguments.data))
+    for part in arguments.parts:
+        getattr(benchmark, part)()
