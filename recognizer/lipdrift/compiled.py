@@ -23,5 +23,9 @@ _CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SHARED))
 def kernel(function: Function) -> Function:
     """Compile `function` with numba on its first call, and keep the machine code on disk."""
     function.__qualname__ += f"_{_CHECKSUM:08x}"
-    compiler = numba.njit(cache=True, nogil=True, fastmath=_FAST_MATH, error_model="numpy")
+    # A kernel that another calls has several compiled copies, which may order sums differently,
+    # and which one runs depends on what was cached. Inlined, it gives the same digits every time.
+    compiler = numba.njit(
+        cache=True, nogil=True, forceinline=True, fastmath=_FAST_MATH, error_model="numpy"
+    )
     return cast(Function, compiler(function))

@@ -38,7 +38,7 @@ def simulate(words, count, seed=0):
 
 
 def fit(words, count, recipe=UNREGULARISED):
-    return fit_words(*simulate(words, count), np.arange(WIDTH), np.zeros(WIDTH), recipe)
+    return fit_words(*simulate(words, count), np.arange(WIDTH), recipe)
 
 
 def drift_error(networks, word):
