@@ -14,7 +14,7 @@ from tests.lipdrift.paced.oracles import sample_clocks
 WORDS, TICKS, WIDTH = 12, 10, 4
 RETENTION = np.array([0.5, -0.3, 0, 0])  # the trainer shrinks that of deltas, the second half
 SIGMA = np.array([[1, 0.5, 0, 0], [0.5, 1, 0, 0], [0, 0, 0.5, -0.2], [0, 0, -0.2, 2]])
-UNREGULARISED = Recipe(shrinkage=0, prior=0.01, iterations=15)
+UNREGULARISED = Recipe(shrinkage=0, ridge=0, prior=0.01, iterations=15)
 _TICKS = np.full(WORDS, float(TICKS))
 GRID = lay_out(_TICKS, count_units(_TICKS))
 DRIFTS = GRID.read(3 * np.random.default_rng(0).standard_normal((count_units(_TICKS).sum(), WIDTH)))
@@ -80,3 +80,10 @@ def test_the_banded_product_is_that_of_the_full_matrix(size):
     banded, weights = rng.standard_normal((size, 2)), rng.standard_normal((size, 3))
     full = np.diag(banded[:, 0]) + np.diag(banded[:-1, 1], 1) + np.diag(banded[:-1, 1], -1)
     np.testing.assert_allclose(times(banded, weights), full @ weights)
+
+
+def test_em_recovers_the_noise_from_above():
+    # Tempered evidence blurs the clock, so a little of the drift's own change counts as noise.
+    whitening = fit(range(WORDS), 60)[0].whitening
+    shares = np.linalg.eigvalsh(whitening.T @ SIGMA @ whitening)
+    assert 0.5 < shares.min() < shares.max() < 1

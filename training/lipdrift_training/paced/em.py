@@ -11,7 +11,7 @@ import scipy.linalg
 
 from lipdrift.arrays import Floats, Ints
 from lipdrift.paced.clock import Grid, lay_out
-from lipdrift.paced.increments import EXTRA_COLUMNS, TEMPER
+from lipdrift.paced.increments import EXTRA_COLUMNS, TEMPER, WEIGHT
 from lipdrift.paced.networks import Lattice, PacedNetworks
 from lipdrift_training.paced.alignment import Batch, Statistics, align, weigh_increments
 from lipdrift_training.recipe import Recipe
@@ -46,7 +46,9 @@ def fit_words(
         scatter = (rows[:, :-EXTRA_COLUMNS].T @ whitened) / TEMPER
         explained = weights.T @ (2 * moments - times(counts, weights))
         colouring = np.linalg.inv(whitening)
-        sigma = colouring.T @ (scatter - (explained + explained.T) / 2) @ colouring / len(rows)
+        sigma = colouring.T @ (scatter - (explained + explained.T) / 2) @ colouring
+        # On clean takes every increment looks large and weighs little. Sigma must not shrink for it.
+        sigma /= min(rows[:, WEIGHT].sum() / TEMPER, len(rows))
         whitening = _whitening(sigma, blocks, recipe)
         weights = weights @ colouring @ whitening
 
