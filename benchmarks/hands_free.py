@@ -94,11 +94,17 @@ class Benchmark:
     def digits(self) -> None:
         """A bank of digits, among the other words of whole clips."""
         _print_spotting("Digits in sentences", self._digits, self._test, "88%, 90%")
+        print(f"Calibration error: {calibration_error(self._digits, self._test):.3f}")
 
     def phrases(self) -> None:
         """16 phrases from 5 takes each, in one stream with real rest between them."""
-        bank = _train(first_takes(phrases(self._train), 5))
-        _print_spotting("Phrases", bank, join(phrases(self._test)), "90%, 90%")
+        taught, stream = first_takes(phrases(self._train), 5), join(phrases(self._test))
+        _print_spotting("Phrases", _train(taught), stream, "90%, 90%")
+        # Confidences suppose that a quarter of what is said is not taught.
+        names = sorted({take.word for take in taught})
+        known = [name for place, name in enumerate(names) if place % 4 != place // 4]
+        error = calibration_error(_train(select(taught, "word", known)), stream)
+        print(f"Calibration error, with 4 of the phrases not taught: {error:.3f}")
 
     def endless(self) -> None:
         """The test clips over and over, for 10 hours of stream time."""
@@ -135,7 +141,7 @@ def _print_spotting(title: str, bank: Bank, takes: Sequence[Take], target: str) 
     found = rates(bank, takes)
     print(
         f"{title}: recall {found['recall']:.1%}, precision {found['precision']:.1%} "
-        f"(target: {target}); calibration error {calibration_error(bank, takes):.3f}"
+        f"(target: {target})"
     )
 
 

@@ -34,8 +34,7 @@ class Bank:
         single: The calibration for takes that hold one word.
         hands_free: The calibration for the spans that the search finds.
         threshold: The least confidence that counts as a match, unless a stream sets its own.
-        hands_free_threshold: The same for hands-free streams. It differs only in a bank that was
-            trained on connected speech.
+        hands_free_threshold: The same for hands-free streams.
         accuracy: The cross-validated accuracy, where training could measure one.
         credit: Whose data it was trained on.
     """

@@ -24,11 +24,12 @@ CUES = (
     "over_third",
     "worst_part",
     "amplitude",
+    "searched",
     "log_ticks",
 )
 """Each `over_` is the best word's lead for a tick, but that over the third word is in units of its
-own misfit. `worst_part` is its lead over the fillers in its worst third, and `amplitude` is how
-much of its expected evidence it found."""
+own misfit. `worst_part` is its lead over the fillers in its worst third, `amplitude` is how much of
+its expected evidence it found, and `searched` is `over_fillers` by the search's own networks."""
 
 
 class Evidence(NamedTuple):
@@ -70,9 +71,12 @@ class Calibration:
         if not 0 < self.sharpness < 1e6:
             raise LipdriftError("the calibration's sharpness must be above 0")
 
-    def probabilities(self, evidence: Evidence, log_priors: Floats) -> Floats:
-        """(words,) the probability that each was said. The remainder is that of no taught word."""
+    def probabilities(self, evidence: Evidence, log_priors: Floats, expected: float = 0) -> Floats:
+        """(words,) the probability that each was said. The remainder is that of no taught word.
+
+        `expected` is added to the log odds of a taught word.
+        """
         logits = self.sharpness * evidence.strengths + log_priors
         shares = np.exp(logits - logits.max())
-        taught = np.exp(-np.logaddexp(0, -evidence.cues @ self.weights))
+        taught = np.exp(-np.logaddexp(0, -evidence.cues @ self.weights - expected))
         return np.asarray(taught * shares / shares.sum())

@@ -56,7 +56,8 @@ def generate_stream(
 
 def _draw_paced(networks: PacedNetworks, word: int, rng: np.random.Generator) -> Floats:
     grid, half = networks.lattice.grid, networks.width // 2
-    drifts = grid.read(networks.weights)[grid.cells(word)]
+    # A mean over many takes is blurred, and tuning for the search restores what marks the word.
+    drifts = grid.read(networks.weights + networks.searched.offsets)[grid.cells(word)]
     # The networks treat a component and its delta as two units, but one fixes the other. Each tick
     # takes the components that come nearest to the drawn increment of both.
     nearest = np.linalg.pinv(networks.whitening[:half] + networks.whitening[half:])

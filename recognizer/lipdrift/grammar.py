@@ -47,7 +47,7 @@ class Graph:
 
     def start(self) -> Bools:
         """(nodes,) the place before any word."""
-        return np.isin(np.arange(self.nodes), [0])
+        return np.asarray(np.arange(self.nodes) == 0)
 
     def open_arcs(self, place: Bools) -> Ints:
         """The arcs that may be taken from any of the nodes marked in `place`."""
@@ -59,7 +59,7 @@ class Graph:
     def after(self, place: Bools, word: int) -> Bools:
         """(nodes,) where `word` leads from `place`."""
         arcs = self.open_arcs(place)
-        return np.isin(np.arange(self.nodes), arcs[arcs[:, 2] == word, 1])
+        return np.bincount(arcs[arcs[:, 2] == word, 1], minlength=self.nodes) > 0
 
 
 class _Token(NamedTuple):

@@ -5,6 +5,7 @@ from typing import Protocol, TypeAlias
 import numpy as np
 
 from lipdrift.arrays import Floats
+from lipdrift.compiled import kernel
 from lipdrift.confidence import Evidence
 from lipdrift.diffusion.words import PaperNetworks
 from lipdrift.paced.increments import EXTRA_COLUMNS, FILLER, REST, WEIGHT, observe
@@ -45,9 +46,11 @@ class _PacedJudge:
     def __init__(self, networks: PacedNetworks, loose: bool) -> None:
         self._networks, self._loose = networks, loose
         self._scorer = Scorer(networks.lattice, loose=loose)
+        self._features: list[Floats] = []
         self._increments: list[Floats] = []
 
     def push(self, features: Floats) -> None:
+        self._features.append(features[1:] if self._features else features)
         self._increments.append(observe(self._networks.observer, features))
         self._scorer.push(self._increments[-1])
 
@@ -58,11 +61,22 @@ class _PacedJudge:
         best = int(scores.argmax())
         start, end = locate(self._networks.lattice, best, rows) if self._loose else (0, len(rows))
         outside = sum(map(idle_evidence, rows[:start])) + sum(map(idle_evidence, rows[end:]))
-        cues = _paced_cues(self._networks, best, scores - outside, rows[start:end])
+        self._features = [np.concatenate(self._features)]
+        searched = _search_lead(self._networks.searched, best, self._features[0][start : end + 1])
+        cues = _paced_cues(self._networks, best, scores - outside, rows[start:end], searched)
         return Evidence(scores, cues, start, end)
 
 
-def _paced_cues(networks: PacedNetworks, best: int, scores: Floats, rows: Floats) -> Floats:
+def _search_lead(searched: PacedNetworks, word: int, features: Floats) -> float:
+    """How far a word beats the fillers, by the networks that were tuned to tell them apart."""
+    rows, scorer = observe(searched.observer, features), Scorer(searched.lattice, loose=True)
+    scorer.push(rows)
+    return float(scorer.scores()[word] - searched.search_costs[word] - rows[:, FILLER].sum())
+
+
+def _paced_cues(
+    networks: PacedNetworks, best: int, scores: Floats, rows: Floats, searched: float
+) -> Floats:
     """The cues of the best word, given the rows that it covers and every word's score on them."""
     lattice, weights = networks.lattice, rows[:, WEIGHT].astype(np.float64)
     word, fillers, ticks = scores[best], rows[:, FILLER].sum(), len(rows)
@@ -70,20 +84,32 @@ def _paced_cues(networks: PacedNetworks, best: int, scores: Floats, rows: Floats
     level = float(networks.level[0]) * weights.sum()
     perfect = ((rows[:, :-EXTRA_COLUMNS] ** 2).sum(axis=1) / weights).sum() / 2 + level
     expected = lattice.energy[lattice.grid.cells(best)].mean() * weights.sum() + level
-
-    cells = cell_evidence(lattice, best, rows)
-    pace = np.linspace(0, 1, ticks)[:, None] - np.linspace(0, 1, cells.shape[1])
-    leads = np.where(abs(pace) <= _PACE_SLACK, cells, -np.inf).max(axis=1) - rows[:, FILLER]
-    part = max(ticks // 3, 1)
     return _cues(
         ticks,
         (word - fillers) / ticks,
         (word - rows[:, REST].sum()) / ticks,
         (word - second) / ticks,
         _MISFIT_SCALE * (word - third) / max(perfect - word, 1e-3),
-        np.convolve(leads, np.ones(part), "valid").min() / part,
+        _worst_part(cell_evidence(lattice, best, rows), rows),
         (word - level) / max(expected, 1e-3),
+        searched / ticks,
     )
+
+
+@kernel
+def _worst_part(cells: Floats, rows: Floats) -> float:
+    """A word's least mean lead over the fillers in a third of the ticks, at about an even pace."""
+    ticks, count = cells.shape
+    part, total, worst = max(ticks // 3, 1), 0.0, np.inf
+    leads = np.full(ticks, -np.inf)
+    for t in range(ticks):
+        for s in range(count):
+            if abs(t / max(ticks - 1, 1) - s / (count - 1)) <= _PACE_SLACK + 1e-9:
+                leads[t] = max(leads[t], cells[t, s] - rows[t, FILLER])
+        total += leads[t] - (leads[t - part] if t >= part else 0.0)
+        if t >= part - 1:
+            worst = min(worst, total / part)
+    return worst
 
 
 class _PaperJudge:
@@ -101,7 +127,7 @@ class _PaperJudge:
         scores = self._scorer.scores()
         best, ticks = scores.max(), self._ticks
         leads = best - np.array([scores.mean(), 0, *_rivals(scores, 0.0)])
-        return Evidence(scores, _cues(ticks, *(leads / ticks), 0, 0), 0, ticks)
+        return Evidence(scores, _cues(ticks, *(leads / ticks), 0, 0, 0), 0, ticks)
 
 
 def _rivals(scores: Floats, stand_in: float) -> tuple[float, float]:

@@ -40,7 +40,8 @@ class BankInfo:
         width: The number of values in a frame.
         rate: The frames a second to which streams are resampled.
         model: "paced" or "paper".
-        threshold: The least confidence that counts as a match, unless a stream sets its own.
+        threshold: The least confidence that counts as a match in a single take, by default.
+        hands_free_threshold: The same for hands-free streams.
         fingerprint: Changes whenever the bank does.
     """
 
@@ -50,6 +51,7 @@ class BankInfo:
     rate: float
     model: str
     threshold: float
+    hands_free_threshold: float
     fingerprint: str
 
 
@@ -61,6 +63,7 @@ def bank_message(bank: BankInfo) -> pb.Bank:
         rate=bank.rate,
         model=bank.model,
         threshold=bank.threshold,
+        hands_free_threshold=bank.hands_free_threshold,
         fingerprint=bank.fingerprint,
     )
 
@@ -75,6 +78,7 @@ def read_bank(bank: pb.Bank) -> BankInfo:
         bank.rate,
         bank.model,
         bank.threshold,
+        bank.hands_free_threshold,
         bank.fingerprint,
     )
 

@@ -138,6 +138,7 @@ def _describe(bank: Bank) -> pb.Bank:
             bank.rate,
             bank.model,
             bank.threshold,
+            bank.hands_free_threshold,
             bank.fingerprint,
         )
     )

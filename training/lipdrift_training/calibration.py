@@ -15,7 +15,10 @@ PRIOR_PRECISION = 1.5
 """Draws the weights toward the prior's, so that a few dozen trials cannot run away with them."""
 _SHARPNESS_PRECISION = 8.0
 _RIGHT_ANSWERS_REFUSED = 0.08
-_THRESHOLDS = 0.3, 0.7
+_THRESHOLDS = 0.3, DEFAULT_THRESHOLD
+HANDS_FREE_THRESHOLD = 0.3
+"""It is lenient because the search has already turned away most of what is no word, and because a
+word in a long stream, or from another camera, earns less confidence than a held-out take does."""
 _RIVALS = 20  # words further behind than these add nothing to a softmax
 
 
@@ -75,7 +78,7 @@ def threshold_for_sentences(trials: Sequence[Trial], calibration: Calibration) -
     """
     confidences, right = _decisions(trials, calibration)
     absent = np.array([trial.truth is None for trial in trials])
-    candidates = np.arange(1, 20) / 20
+    candidates = np.linspace(0.05, HANDS_FREE_THRESHOLD, 6).round(2)
     accepted = confidences >= candidates[:, None]
     errors = accepted @ absent.astype(int) + ~accepted @ right.astype(int)
     return float(candidates[errors.argmin()])

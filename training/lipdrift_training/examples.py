@@ -1,9 +1,11 @@
 """Clips as the networks will see them: features, cut after the front end has run over the reel."""
 
+import math
 from bisect import bisect_left
 from collections import defaultdict
-from collections.abc import Iterator, Sequence
+from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass
+from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
@@ -17,6 +19,7 @@ from lipdrift_training.clips import Clip, Reel
 
 _LONGEST_REEL_TICKS = 5_000_000
 _PASSAGE_TICKS = 200
+_SLOWER_CAMERA = 0.6  # of the frames; webcams fall from 25 a second to 15 in dim light
 
 
 class Label(NamedTuple):
@@ -36,15 +39,15 @@ class Examples:
         takes: The features of each take's word, margin included.
         margins: For each take, the mean number of ticks of margin at its two ends.
         outside: Stretches that hold no labelled word.
-        passages: Stretches of the reels that hold more than one word's span, each with the word,
-            first tick and end of its labels.
+        passages: Stretches of the reels with their labels, made on demand and only once. None if
+            the reels hold nothing but one word each and rest.
     """
 
     words: list[str]
     takes: list[Floats]
     margins: list[float]
     outside: list[Floats]
-    passages: list[tuple[Floats, list[Label]]]
+    passages: Iterator[tuple[Floats, list[Label]]] | None
 
 
 def cut(
@@ -58,7 +61,7 @@ def cut(
         if clip.reel in spans:
             spans[clip.reel].append(clip)
     cuts: dict[Clip, tuple[Floats, float]] = {}
-    outside, passages, hidden = [], [], set(withheld)
+    outside, passages, hidden, talk = [], [], set(withheld), False
     for reel, on_reel in spans.items():
         if (reel.times[-1] - reel.times[0]) * front_end.rate > _LONGEST_REEL_TICKS:
             raise LipdriftError(f"a recording may last {_LONGEST_REEL_TICKS:,} frames; split it")
@@ -76,11 +79,25 @@ def cut(
                     labels.append(Label(first, last, clip.word))
                 cuts[clip] = features[start : end + 1], (first - start + end - last) / 2
         outside += [features[start : end + 1] for start, end in _runs(free)]
-        if len(labels) != 1 or free.any():
-            passages += _passages(features, known, sorted(labels))
+        versions = chain([features], _as_if_slower(reel, front_end))
+        passages.append(_passages(versions, known, sorted(labels)))
+        # Around a take that has no span there is only rest, which the search tells apart untuned.
+        talk |= len(labels) != 1 or (on_reel[0].labelled and bool(free.any()))
     spoken = [clip for clip in clips if clip.word != BACKGROUND]
     takes, margins = [cuts[clip][0] for clip in spoken], [cuts[clip][1] for clip in spoken]
-    return Examples([clip.word for clip in spoken], takes, margins, outside, passages)
+    return Examples(
+        [clip.word for clip in spoken], takes, margins, outside, chain(*passages) if talk else None
+    )
+
+
+def _as_if_slower(reel: Reel, front_end: FrontEnd) -> Iterator[Floats]:
+    """For face video, its features again, as a slower camera would have given them."""
+    if front_end.kind == "lips":
+        count = len(reel.times)
+        kept = np.linspace(0, count - 1, 1 + math.ceil(_SLOWER_CAMERA * (count - 1)))
+        frames = np.rint(kept).astype(np.int64)
+        ticks = front_end.ticks(reel.times[frames], reel.inputs[frames])
+        yield front_end.features(front_end.start(), ticks)
 
 
 def _runs(marks: Bools) -> Ints:
@@ -89,13 +106,13 @@ def _runs(marks: Bools) -> Ints:
 
 
 def _passages(
-    features: Floats, known: Bools, labels: list[Label]
+    versions: Iterable[Floats], known: Bools, labels: list[Label]
 ) -> Iterator[tuple[Floats, list[Label]]]:
-    """Cut the known ticks into short passages, never inside a word."""
+    """Cut the known ticks of each version of a reel's features into passages, between words."""
     within = np.zeros(len(known) + 1, bool)
     for label in labels:
         within[label.start + 1 : label.end] = True
-    for start, stop in _runs(known).tolist():
+    for features, (start, stop) in product(versions, _runs(known).tolist()):
         while start < stop:
             end = min(start + _PASSAGE_TICKS, stop)
             end = min(end + int(within[end:].argmin()), stop)

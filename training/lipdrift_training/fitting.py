@@ -29,8 +29,8 @@ _FACE_ITERATIONS = 2
 _DISTRUST = 1.0, 0.15
 
 DEFAULT_CALIBRATION = {
-    "paced": Calibration(1.56, (0.2, -0.1, 0.65, 1.1, 1.2, 0.95, -0.1, 0.7)),
-    "paper": Calibration(0.5, (1.1, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)),
+    "paced": Calibration(1.56, (0.2, -0.1, 0.65, 1.1, 1.2, 0.95, -0.1, 0.0, 0.7)),
+    "paper": Calibration(0.5, (1.1, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)),
 }
 """For a bank with nothing to hold out. The paced one was fitted to training rows of many corpora.
 The paper's says only that three words in four are taught ones."""
@@ -55,7 +55,7 @@ def fit(
     if base:
         if not isinstance(base.networks, PacedNetworks):
             raise LipdriftError("a bank of the paper's model cannot be added to; train it afresh")
-        extended = extend_words(base.networks, batch, labels, margins, recipe)
+        extended = extend_words(base.networks, words, batch, labels, margins, recipe)
         reason = f"EM ran its {recipe.iterations} iterations"
         return replace(base, words=words, networks=extended, accuracy=None), reason
     networks: Networks
@@ -89,7 +89,7 @@ def _fit_paced(
     if face:  # more iterations overfit its alignments
         recipe = replace(recipe, iterations=min(recipe.iterations, _FACE_ITERATIONS))
     networks, reason = fit_words(
-        batch, labels, np.array(examples.margins), blocks(front_end), recipe
+        list(index), batch, labels, np.array(examples.margins), blocks(front_end), recipe
     )
     rng = np.random.default_rng(recipe.seed)
     networks = fit_background(networks, examples.takes, examples.outside, rng)

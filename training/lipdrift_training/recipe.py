@@ -19,6 +19,7 @@ class Recipe:
         margin: The ticks added at each end of a labelled span.
         retention: Multiplies the least-squares value of 1 - rho dt.
         prior: How many ticks the pooled network is worth at each hidden unit.
+        shared_prior: How many more it is worth within a part that phrases share.
         shrinkage: How far Sigma is drawn toward its diagonal.
         ridge: The share of each block's mean variance that is added to that diagonal.
         iterations: The most iterations of EM.
@@ -38,6 +39,7 @@ class Recipe:
     margin: int = 1
     retention: float = 1.0
     prior: float = 1.5
+    shared_prior: float = 20.0
     shrinkage: float = 0.3
     ridge: float = 0.2
     iterations: int = 5

@@ -13,17 +13,23 @@ from lipdrift.bank import Bank
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import check_readable
 from lipdrift.words import BACKGROUND, spell
-from lipdrift_training.calibration import calibrate, choose_threshold, threshold_for_sentences
+from lipdrift_training.calibration import (
+    HANDS_FREE_THRESHOLD,
+    calibrate,
+    choose_threshold,
+    threshold_for_sentences,
+)
 from lipdrift_training.clips import prepare
 from lipdrift_training.fitting import fit
 from lipdrift_training.folds import Fold, split
+from lipdrift_training.paced.pooling import shared_parts
 from lipdrift_training.recipe import Recipe
 from lipdrift_training.takes import Take
 from lipdrift_training.trials import Trials, try_fold, try_impostors
 
 LOOK_ALIKE_SHARE = 0.15
 _ENOUGH_SENTENCES = 100
-_VECTOR_CANDIDATES: tuple[dict[str, Any], ...] = ({}, {"retention": 0.8}, {"retention": 0.0})
+_CLEAR_LEAD = 0.04
 
 
 @dataclass(frozen=True)
@@ -98,8 +104,8 @@ def train(
     with threadpool_limits(1):
         clips = prepare(takes)
         folds = [] if options.quick else split(clips)
-        if folds and not base and recipe.model == "paced" and takes[0].recording.kind == "vector":
-            recipe = _choose(folds, recipe, options.jobs)
+        if folds and not base and recipe.model == "paced":
+            recipe = _adjust(recipe, takes, folds, options.jobs)
         jobs = [partial(try_fold, fold, recipe, base, hands_free=True) for fold in folds]
         jobs += [partial(try_impostors, fold, i, recipe, base) for i, fold in enumerate(folds)]
         (bank, stopped), *tried = _run(
@@ -111,7 +117,7 @@ def train(
         single = calibrate(trials.single, trials.single_impostors, bank.single)
         prior = bank.hands_free if base else single
         hands_free = calibrate(trials.hands_free, trials.hands_free_impostors, prior)
-    threshold = hands_free_threshold = choose_threshold(trials.single, single)
+    threshold, hands_free_threshold = choose_threshold(trials.single, single), HANDS_FREE_THRESHOLD
     if len(trials.sentences) >= _ENOUGH_SENTENCES:
         hands_free_threshold = threshold_for_sentences(trials.hands_free, hands_free)
     bank = replace(
@@ -144,9 +150,21 @@ def _as_kind_of(base: Bank, takes: Sequence[Take]) -> list[Take]:
     return [replace(take, recording=recordings[take.recording]) for take in takes]
 
 
-def _choose(folds: Sequence[Fold], recipe: Recipe, jobs: int) -> Recipe:
-    """Only data can say if the level of a user's own features matters, or just their change."""
-    candidates = [replace(recipe, **changes) for changes in _VECTOR_CANDIDATES]
+def _adjust(recipe: Recipe, takes: Sequence[Take], folds: Sequence[Fold], jobs: int) -> Recipe:
+    """Choose the settings that only the data can decide."""
+    if shared_parts(spell(take.word) for take in takes):
+        # Labels such as "phrase 1" and "phrase 2" share a part that nobody says.
+        recipe = _choose([recipe, replace(recipe, shared_prior=0)], folds, jobs, _CLEAR_LEAD)
+    if takes[0].recording.kind == "vector":
+        # The level of a user's own features may matter, or just their change.
+        recipe = _choose([replace(recipe, retention=r) for r in (1.0, 0.8, 0.0)], folds, jobs)
+    return recipe
+
+
+def _choose(
+    candidates: Sequence[Recipe], folds: Sequence[Fold], jobs: int, head_start: float = 0.0
+) -> Recipe:
+    """The most accurate candidate, where the first has a head start."""
     work = [
         partial(try_fold, fold, replace(candidate, tuning_steps=0), None, hands_free=False)
         for candidate in candidates
@@ -156,6 +174,7 @@ def _choose(folds: Sequence[Fold], recipe: Recipe, jobs: int) -> Recipe:
     scores = [
         _accuracy(_pooled(tried[i : i + len(folds)])) for i in range(0, len(work), len(folds))
     ]
+    scores[0] += head_start
     return candidates[scores.index(max(scores))]
 
 

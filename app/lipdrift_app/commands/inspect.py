@@ -33,7 +33,8 @@ def inspect(
         "Input": f"{bank.width} {bank.kind} measurements a frame, resampled to {bank.rate:g} fps",
         "Front end": _describe(bank.front_end),
         "Accuracy": "unknown" if bank.accuracy is None else f"{bank.accuracy:.1%}, cross-validated",
-        "Threshold": f"{bank.threshold:g}, for speech of which {IMPOSTOR_SHARE:.0%} is not taught",
+        "Threshold": f"{bank.threshold:g} single, {bank.hands_free_threshold:g} hands-free",
+        "Confidence": f"for speech of which {IMPOSTOR_SHARE:.0%} is not taught",
         "Credit": bank.credit,
         "Fingerprint": bank.fingerprint,
     }

@@ -93,6 +93,7 @@ class Service:
             "name": self.source.name,
             "words": list(self._bank.words),
             "threshold": self._bank.threshold,
+            "handsFreeThreshold": self._bank.hands_free_threshold,
             "reachable": self.reachable,
         }
 

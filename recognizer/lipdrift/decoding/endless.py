@@ -25,7 +25,7 @@ class EndlessDecoder(ABC):
         self._bank, self._verdicts = bank, verdicts
         self._tape = Tape(bank.front_end, tape)
         self._interim, self._next_interim = interim, -np.inf
-        self._speaking = False
+        self._speaking, self._changed = False, -np.inf
 
     @abstractmethod
     def push(self, time: Seconds, values: Floats) -> list[Event]:
@@ -59,8 +59,8 @@ class EndlessDecoder(ABC):
     def _set_speaking(self, speaking: bool, tick: int) -> list[Event]:
         if speaking == self._speaking:
             return []
-        self._speaking = speaking
-        return [Activity("speech_begin" if speaking else "speech_end", self._tape.time(tick))]
+        self._speaking, self._changed = speaking, max(self._changed, self._tape.time(tick))
+        return [Activity("speech_begin" if speaking else "speech_end", self._changed)]
 
     def _judge(self, start: int, end: int, *, final: bool, sought: bool = True) -> Result:
         bank, tape = self._bank, self._tape

@@ -13,9 +13,11 @@ from lipdrift.grammar import Graph, parse_grammar
 from lipdrift.options import StreamOptions
 from lipdrift.words import spell
 
-HOPELESS = 1e-3
+HOPELESS = 0.02
 """A refused word this unlikely does not advance a sentence. The search may have invented it to
 reach a word that the grammar does not allow yet."""
+EXPECTED = 2.0
+"""In the middle of a sentence, impostors are this many nats less likely than at its start."""
 
 
 class Verdicts:
@@ -43,13 +45,14 @@ class Verdicts:
         `sought` is False where the search took the span for no word. A lowered threshold does not
         turn such a span into one.
         """
-        allowed = np.unique(self.graph.open_arcs(self.place)[:, 2])
+        allowed = np.bincount(self.graph.open_arcs(self.place)[:, 2]).nonzero()[0]
+        expected = EXPECTED if sought and not self.place[0] else 0.0
         # The bank's other words compete as impostors: saying one must not pass for an allowed word.
         others = max(len(self.log_priors) - len(allowed), 1)
         odds = IMPOSTOR_SHARE / (1 - IMPOSTOR_SHARE) * len(allowed) / others
-        log_priors = np.full(len(self.log_priors), np.log(min(odds, 1)))
+        log_priors = np.full(len(self.log_priors), np.log(min(odds, 1)) - expected)
         log_priors[allowed] = self.log_priors[allowed]
-        chances = self._calibration.probabilities(evidence, log_priors)
+        chances = self._calibration.probabilities(evidence, log_priors, expected)
         if not np.isfinite(chances).all():
             raise LipdriftError("the scores overflow: the bank or the frames hold huge values")
         ranks = self._calibration.sharpness * evidence.strengths + log_priors

@@ -1,6 +1,7 @@
 """Telling one kind of input from another, and reading it whole or as a stream."""
 
 import math
+import os
 from collections.abc import Iterator
 from contextlib import contextmanager
 from pathlib import Path
@@ -20,7 +21,7 @@ _MOST_FRAMES_HELD = 3600  # a stream that ends within this many frames is cached
 
 
 def read_measurements(
-    path: Path, *, mouth_only: bool = False, fps: float = DEFAULT_FPS
+    path: str | os.PathLike[str], *, mouth_only: bool = False, fps: float = DEFAULT_FPS
 ) -> Measurements:
     """Measure a whole recording, with times from 0. Footage is cached by its content.
 
@@ -31,6 +32,7 @@ def read_measurements(
         fps: The rate of input that has no timestamps.
     """
     check_fps(fps)
+    path = Path(path)
     with naming(path):
         found = _look_up(path, mouth_only, fps)
         if isinstance(found, Measurements):

@@ -46,11 +46,16 @@ class Observer(NamedTuple):
 @kernel
 def multiply(matrix: Floats, vector: Floats, size: int, product: Floats) -> None:
     """Write the product of the first `size` columns of a matrix with a vector."""
-    for i in range(len(matrix)):
-        total = np.float32(0)
+    last = len(matrix) - 1
+    for p in range(0, len(matrix), 4):  # four rows at once hide the wait for each one's sum
+        q, r, s = min(p + 1, last), min(p + 2, last), min(p + 3, last)
+        a = b = c = d = np.float32(0)
         for j in range(size):
-            total += matrix[i, j] * vector[j]
-        product[i] = total
+            a += matrix[p, j] * vector[j]
+            b += matrix[q, j] * vector[j]
+            c += matrix[r, j] * vector[j]
+            d += matrix[s, j] * vector[j]
+        product[p], product[q], product[r], product[s] = a, b, c, d
 
 
 @kernel

@@ -169,8 +169,8 @@ class PacedNetworks:
         """The networks as the search sees them."""
         offsets, fillers = np.split(self.search_offsets, [len(self.weights)])
         background = np.vstack([self.background[:1], self.background[1:] + fillers])
-        tuning = {"offsets": offsets, "metric": self.search_metric, "level": np.zeros(1)}
-        return replace(self, background=background, **tuning)
+        metric, level = self.search_metric, np.zeros(1)
+        return replace(self, background=background, offsets=offsets, metric=metric, level=level)
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         """Everything that `from_tensors` needs."""

@@ -26,6 +26,8 @@ FILLER_ENTRY_COST = 4.0
 FILLER_TICK_COST = 3.0
 UNFINISHED_COST = 10.0
 """For a stream to end in the middle of a sentence."""
+STIRRING = 6.0
+"""A word begins much like rest, so one that is under way counts only when it is this far ahead."""
 
 _REACH = 0.25
 _NEARLY_OVER = 0.75  # a word this far through is no rival to one that has just ended
@@ -84,7 +86,7 @@ class Search:
         self._nodes(self._scores)[_RESTING, place] = 0
 
     def step(self, increment: Floats) -> Segment | None:
-        """Add one row from `observe`. None means that the best path has only rested."""
+        """Add one row from `observe`. None means that the best path has hardly left rest."""
         packed, lead = _step(
             *self._model,
             self._costs,
@@ -247,7 +249,7 @@ def _leader(
             top = s
     leader = segments[top]
     if not leader & _ENDED:
-        return leader, 0.0
+        return leader if scores[top] > STIRRING else 0, 0.0
     rival = -np.inf
     for a in range(len(arcs)):
         copy, first, size = arcs[a, 2], arcs[a, 3], arcs[a, 4]

@@ -623,6 +623,7 @@ class Bank(_message.Message):
     MODEL_FIELD_NUMBER: _builtins.int
     THRESHOLD_FIELD_NUMBER: _builtins.int
     FINGERPRINT_FIELD_NUMBER: _builtins.int
+    HANDS_FREE_THRESHOLD_FIELD_NUMBER: _builtins.int
     kind: Global___MeasurementKind.ValueType
     width: _builtins.int
     """The number of values in a frame's measurements."""
@@ -631,9 +632,11 @@ class Bank(_message.Message):
     model: _builtins.str
     """"paced" or "paper"."""
     threshold: _builtins.float
-    """The least confidence that counts as a match, unless a stream sets its own."""
+    """The least confidence that counts as a match in a single take, unless a call sets its own."""
     fingerprint: _builtins.str
     """Changes whenever the bank does."""
+    hands_free_threshold: _builtins.float
+    """The same as `threshold`, for hands-free streams."""
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     def __init__(
@@ -646,10 +649,11 @@ class Bank(_message.Message):
         model: _builtins.str = ...,
         threshold: _builtins.float = ...,
         fingerprint: _builtins.str = ...,
+        hands_free_threshold: _builtins.float = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fingerprint", b"fingerprint", "kind", b"kind", "model", b"model", "rate", b"rate", "threshold", b"threshold", "width", b"width", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["fingerprint", b"fingerprint", "hands_free_threshold", b"hands_free_threshold", "kind", b"kind", "model", b"model", "rate", b"rate", "threshold", b"threshold", "width", b"width", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

@@ -38,7 +38,7 @@ def simulate(words, count, seed=0):
 
 
 def fit(words, count, recipe=UNREGULARISED):
-    return fit_words(*simulate(words, count), np.arange(WIDTH), recipe)
+    return fit_words([*map(str, words)], *simulate(words, count), np.arange(WIDTH), recipe)
 
 
 def drift_error(networks, word):
@@ -68,7 +68,7 @@ def test_em_says_why_it_stopped():
 
 def test_a_word_is_added_without_the_old_takes_and_without_moving_the_old_words():
     base, _ = fit(range(WORDS - 1), 30)
-    grown = extend_words(base, *simulate([WORDS - 1], 60), UNREGULARISED)
+    grown = extend_words(base, [*map(str, range(WORDS))], *simulate([WORDS - 1], 60), UNREGULARISED)
     np.testing.assert_allclose(grown.weights[: len(base.weights)], base.weights, atol=1e-3)
     np.testing.assert_array_equal(grown.whitening, base.whitening)
     assert drift_error(grown, WORDS - 1) < 0.2

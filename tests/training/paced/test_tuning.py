@@ -14,7 +14,7 @@ def problem(separation):
     takes = (shapes[labels] + rng.standard_normal((36, 9, 4))).astype(np.float32)
     batch = Batch.join([take[: 7 + place % 3] for place, take in enumerate(takes)])
     return (
-        fit_words(batch, labels, np.zeros(36), np.arange(4), Recipe())[0],
+        fit_words("abc", batch, labels, np.zeros(36), np.arange(4), Recipe())[0],
         batch,
         labels,
     )

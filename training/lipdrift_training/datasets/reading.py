@@ -1,5 +1,6 @@
 """Telling one kind of data set from another, and selecting its rows."""
 
+import os
 from collections.abc import Sequence
 from pathlib import Path
 
@@ -16,7 +17,7 @@ _MANIFEST = "words.csv"
 _MOST_LISTED = 8
 
 
-def read_dataset(data: Path, where: Sequence[str] = ()) -> list[Row]:
+def read_dataset(data: str | os.PathLike[str], where: Sequence[str] = ()) -> list[Row]:
     """The rows of a data set, in its own order. There is at least one.
 
     Args:
@@ -24,6 +25,7 @@ def read_dataset(data: Path, where: Sequence[str] = ()) -> list[Row]:
             file, or a video with a GRID `.align` file beside it.
         where: Conditions such as `take=1,2,3`, all of which a row must meet.
     """
+    data = Path(data)
     with naming(data):
         if (data / _MANIFEST).is_file():
             data /= _MANIFEST

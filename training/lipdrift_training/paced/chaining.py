@@ -1,4 +1,4 @@
-"""Discriminative tuning for the search, on recordings that hold more than one word's span.
+"""Discriminative tuning for the search, on recordings that hold more than their word and rest.
 
 A search can also miss a word or invent one, which tuning on cut takes never sees. Here the rivals
 of the labels are all paths through the loop of words, rest and fillers. The weights, the fillers,
@@ -21,27 +21,34 @@ from lipdrift_training.paced.tuning import minimise
 
 SOFTNESS = 0.5
 """Multiplies all evidence, so that near misses are rivals too."""
-PENALTIES = 0.6, 20.0, 0.3
+PENALTIES = 3.0, 20.0, 0.3
 """On the squares of the offsets, of the change of metric and of the costs."""
 SLACK_TICKS = 2
 _SUMMING_GAIN = 0.5  # nats a tick that words gain here by summing over paths, and not in the search
 _MOST_VALUES = 60_000_000  # ticks times cells in one step, which bounds its time
+_BLOCK_VALUES = 150_000
 
 
 def tune_search(
     networks: PacedNetworks, passages: Sequence[tuple[Floats, Ints]], steps: int
 ) -> PacedNetworks:
     """The networks, tuned on passages: features, with the word, start and end of each label."""
-    values = sum(len(features) for features, _ in passages) * len(networks.lattice.energy)
-    objective = SearchObjective(networks, passages[:: 1 + values // _MOST_VALUES])
+    step = 1 + _values(networks, passages) // _MOST_VALUES
+    objective = SearchObjective(networks, passages[::step])
     return objective.networks(minimise(objective, objective.size, steps))
+
+
+def _values(networks: PacedNetworks, passages: Sequence[tuple[Floats, Ints]]) -> int:
+    return sum(len(features) for features, _ in passages) * len(networks.lattice.energy)
 
 
 class SearchObjective:
     """The penalised negative log-posterior of the passages' labels, with its gradient."""
 
     def __init__(self, networks: PacedNetworks, passages: Sequence[tuple[Floats, Ints]]) -> None:
-        self._networks, self._passages = networks, passages
+        self._networks = networks
+        step = max(_BLOCK_VALUES * len(passages) // _values(networks, passages), 1)
+        self._blocks = [passages[start : start + step] for start in range(0, len(passages), step)]
         self._basis = basis(networks.lattice.grid).astype(np.float32)
         self._edges = np.exp(search.word_edges(networks))
         ticks = sum(len(features) for features, _ in passages)
@@ -67,7 +74,7 @@ class SearchObjective:
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         networks = self.networks(point).searched
         sums = _Sums(networks, self._basis, self._edges)
-        log_posterior = sum(sums.add(*passage) for passage in self._passages)
+        log_posterior = sum(map(sums.add, self._blocks))
         by_drift, by_form = sums.gradients()
         parts = (
             by_drift @ networks.metric.T,
@@ -95,9 +102,11 @@ class _Sums:
         self._still = np.zeros((networks.width, networks.width))
         self.entries = np.zeros(networks.count)
 
-    def add(self, features: Floats, said: Ints) -> float:
-        """Count one passage in, and return the log-posterior of its labels."""
-        rows, units = observe(self._observer, features), len(self._lattice.readout)
+    def add(self, passages: Sequence[tuple[Floats, Ints]]) -> float:
+        """Count some passages in, and return the log-posterior of their labels."""
+        rows = np.concatenate([observe(self._observer, features) for features, _ in passages])
+        deltas = np.concatenate([own[1:, own.shape[1] // 2 :] for own, _ in passages])
+        units = len(self._lattice.readout)
         increments, weight = rows[:, :-EXTRA_COLUMNS], rows[:, WEIGHT, None]
         pulls = increments @ self._drifts.T
         idle = pulls[:, units:] - weight * self._observer.background[:, -1]
@@ -105,8 +114,12 @@ class _Sums:
         words = pulls[:, :units] @ self._outputs.T - weight * self._lattice.energy
         filler = rows[:, FILLER, None] - search.FILLER_TICK_COST
         evidence = SOFTNESS * (np.hstack([words, rest, filler]) - rest)
-        errors = np.zeros(evidence.shape)
-        result = contrast(self._chains, evidence, said, SLACK_TICKS, errors, self.entries)
+        errors, start, result = np.zeros(evidence.shape), 0, 0.0
+        for features, said in passages:
+            own = slice(start, start := start + len(features) - 1)
+            result += contrast(
+                self._chains, evidence[own], said, SLACK_TICKS, errors[own], self.entries
+            )
         by_cell, resting, filling = np.split(np.float32(errors * (abs(errors) > 1e-6)), [-2, -1], 1)
 
         still = rows[:, REST, None] > idle[:, :1] + 1e-3
@@ -115,7 +128,7 @@ class _Sums:
         self._moments += np.hstack([by_cell @ self._outputs, by_idle]).T @ increments
         self._cells += weight[:, 0] @ by_cell
         self._idle += weight[:, 0] @ by_idle
-        motion = features[1:, features.shape[1] // 2 :] @ self._observer.motion.T
+        motion = deltas @ self._observer.motion.T
         self._still += (increments * (resting * still / weight)).T @ increments
         self._still -= (motion * (resting * still * weight)).T @ motion
         return result

@@ -4,6 +4,7 @@ The M-step is equation 7.19, one linear solve. Its Gaussian prior is centred on 
 over all words. That prior and the shared Sigma are what make one to three takes enough.
 """
 
+from collections.abc import Sequence
 from dataclasses import replace
 
 import numpy as np
@@ -14,23 +15,24 @@ from lipdrift.paced.clock import Grid, lay_out
 from lipdrift.paced.increments import EXTRA_COLUMNS, TEMPER, WEIGHT
 from lipdrift.paced.networks import Lattice, PacedNetworks
 from lipdrift_training.paced.alignment import Batch, Statistics, align, weigh_increments
+from lipdrift_training.paced.pooling import Pool
 from lipdrift_training.recipe import Recipe
 
 _CONVERGED = 0.002  # nats a tick
-_POOLED_UNITS = 10
 _LEAST_VARIANCE = 1e-6
 OLD_TAKES_WORTH = 1.5
 """When a word is adapted, all of its earlier takes together count as at most this many."""
 
 
 def fit_words(
-    batch: Batch, labels: Ints, margins: Floats, blocks: Ints, recipe: Recipe
+    words: Sequence[str], batch: Batch, labels: Ints, margins: Floats, blocks: Ints, recipe: Recipe
 ) -> tuple[PacedNetworks, str]:
     """Networks for the labelled takes, with an empty background, and why EM stopped."""
     takes = np.bincount(labels)
     ticks = np.bincount(labels, np.diff(batch.first)) / takes
     units = count_units(ticks)
-    grid = lay_out(ticks, units)
+    grid, pool = lay_out(ticks, units), Pool.create(words, units)
+    prior = (recipe.prior + recipe.shared_prior * pool.shared)[:, None]
     retention, bias = _leak(batch, recipe.retention)
     remainder = batch.remainder(retention, bias)
     whitening = _whitening(remainder.T @ remainder / len(remainder), blocks, recipe)
@@ -40,14 +42,14 @@ def fit_words(
         rows = weigh_increments(whitened)
         statistics = _expect(grid, weights, rows, batch.first, labels)
         counts, moments = _counts(grid, statistics), statistics.moments / TEMPER
-        precision = counts + np.array([recipe.prior, 0])
-        weights = _solve(precision, moments + recipe.prior * _pooled(units, counts, moments))
+        precision = counts + prior * np.array([1, 0])
+        weights = _solve(precision, moments + prior * pool.centre(counts, moments))
 
         scatter = (rows[:, :-EXTRA_COLUMNS].T @ whitened) / TEMPER
         explained = weights.T @ (2 * moments - times(counts, weights))
         colouring = np.linalg.inv(whitening)
         sigma = colouring.T @ (scatter - (explained + explained.T) / 2) @ colouring
-        # On clean takes every increment looks large and weighs little. Sigma must not shrink for it.
+        # On clean takes every increment looks large and weighs little, which must not shrink it.
         sigma /= min(rows[:, WEIGHT].sum() / TEMPER, len(rows))
         whitening = _whitening(sigma, blocks, recipe)
         weights = weights @ colouring @ whitening
@@ -84,10 +86,15 @@ def fit_words(
 
 
 def extend_words(
-    base: PacedNetworks, batch: Batch, labels: Ints, margins: Floats, recipe: Recipe
+    base: PacedNetworks,
+    names: Sequence[str],
+    batch: Batch,
+    labels: Ints,
+    margins: Floats,
+    recipe: Recipe,
 ) -> PacedNetworks:
     """Add takes to networks whose own are gone. Labels from `base.count` on are new words."""
-    words = max(base.count, int(labels.max()) + 1)
+    words = len(names)
 
     def grown(values: Floats | Ints, length: int = words) -> Floats:
         return np.concatenate([values, np.zeros((length - len(values), *values.shape[1:]))])
@@ -105,9 +112,10 @@ def extend_words(
         grown(base.precision, total)
         * np.repeat(old / np.maximum(grown(base.takes), 1), units)[:, None]
     )
+    pool = Pool.create(names, units)
     prior[~known, 0] = recipe.prior
     centre = grown(base.weights, total)
-    pooled = _pooled(base.units, base.precision, times(base.precision, base.weights), units)
+    pooled = pool.centre(grown(base.precision, total), times(grown(base.precision, total), centre))
     centre[~known] = pooled[~known]
     rows = weigh_increments(batch.remainder(base.retention, base.bias) @ base.whitening)
     weights = None
@@ -165,19 +173,6 @@ def _counts(grid: Grid, statistics: Statistics) -> Floats:
 
 def _solve(precision: Floats, moments: Floats) -> Floats:
     return np.asarray(scipy.linalg.solveh_banded(precision.T, moments, lower=True))
-
-
-def _pooled(units: Ints, counts: Floats, moments: Floats, onto: Ints | None = None) -> Floats:
-    """The one network that fits all words best, read at the hidden units of `onto`."""
-
-    def spread(sizes: Ints) -> Floats:
-        places = np.concatenate([np.linspace(0, _POOLED_UNITS - 1, size) for size in sizes])
-        return np.asarray(np.maximum(1 - abs(places[:, None] - np.arange(_POOLED_UNITS)), 0))
-
-    shared = spread(units)
-    gram = shared.T @ times(counts, shared) + np.eye(_POOLED_UNITS)
-    pooled = np.linalg.solve(gram, shared.T @ moments)
-    return np.asarray((shared if onto is None else spread(onto)) @ pooled)
 
 
 def _leak(batch: Batch, scale: float) -> tuple[Floats, Floats]:

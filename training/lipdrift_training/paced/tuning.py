@@ -73,9 +73,12 @@ def _soften(scores: Floats, labels: Ints) -> float:
 
 def minimise(objective: Callable[[Floats], tuple[float, Floats]], size: int, steps: int) -> Floats:
     """Where L-BFGS gets to from 0. Its line search guards the step when the gradient is tiny."""
-    options = {"maxiter": steps, "maxfun": steps + 3, "ftol": 1e-4}
     found = scipy.optimize.minimize(
-        objective, np.zeros(size), jac=True, method="L-BFGS-B", options=options
+        objective,
+        np.zeros(size),
+        jac=True,
+        method="L-BFGS-B",
+        options={"maxiter": steps, "maxfun": steps + 3, "ftol": 1e-4},
     )
     return np.asarray(found.x)
 

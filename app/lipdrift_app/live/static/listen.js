@@ -107,7 +107,8 @@ function announceCorrection({ training, unlearned, undo }) {
 }
 
 function showThreshold() {
-  const threshold = settings.threshold ?? link.state.bank.threshold;
+  const { bank } = link.state;
+  const threshold = settings.threshold ?? (settings.handsFree ? bank.handsFreeThreshold : bank.threshold);
   slider.value = 100 - 100 * threshold;
   byId("threshold").textContent = slider.ariaValueText = `accepts ${percent(threshold)} and up`;
 }
@@ -120,6 +121,7 @@ slider.onchange = () => emit("intent");
 handsFree.checked = settings.handsFree;
 handsFree.onchange = () => {
   remember({ handsFree: handsFree.checked });
+  if (link.state) showThreshold();
   emit("intent");
 };
 byId("repeat").onclick = () => say(shown.word, { asked: true });
