@@ -9,8 +9,9 @@ from lipdrift.compiled import kernel
 from lipdrift.confidence import Evidence
 from lipdrift.diffusion.words import PaperNetworks
 from lipdrift.paced.increments import EXTRA_COLUMNS, FILLER, REST, WEIGHT, observe
-from lipdrift.paced.networks import PacedNetworks
+from lipdrift.paced.networks import Lattice, PacedNetworks
 from lipdrift.paced.scorer import Scorer, cell_evidence, idle_evidence, locate
+from lipdrift.paced.search import PAUSE_TICK_COST
 
 Networks: TypeAlias = PacedNetworks | PaperNetworks
 
@@ -31,7 +32,7 @@ class Judge(Protocol):
 def create_judge(networks: Networks, rate: float, *, loose: bool) -> Judge:
     """A judge for one take. With `loose`, the take may hold rest around the word."""
     if isinstance(networks, PacedNetworks):
-        return _PacedJudge(networks, loose)
+        return _PacedJudge(networks, networks.lattice, loose)
     return _PaperJudge(networks, rate)
 
 
@@ -42,10 +43,20 @@ def weigh(networks: Networks, rate: float, features: Floats, *, loose: bool) -> 
     return judge.evidence()
 
 
+def weigh_found(networks: Networks, rate: float, features: Floats) -> Evidence:
+    """The same for a span that was found in a stream, in which pauses are as cheap as there."""
+    if not isinstance(networks, PacedNetworks):
+        return weigh(networks, rate, features, loose=True)
+    lattice = networks.lattice._replace(pause_cost=PAUSE_TICK_COST)
+    judge = _PacedJudge(networks, lattice, loose=True)
+    judge.push(features)
+    return judge.evidence()
+
+
 class _PacedJudge:
-    def __init__(self, networks: PacedNetworks, loose: bool) -> None:
-        self._networks, self._loose = networks, loose
-        self._scorer = Scorer(networks.lattice, loose=loose)
+    def __init__(self, networks: PacedNetworks, lattice: Lattice, loose: bool) -> None:
+        self._networks, self._lattice, self._loose = networks, lattice, loose
+        self._scorer = Scorer(lattice, loose=loose)
         self._features: list[Floats] = []
         self._increments: list[Floats] = []
 
@@ -59,19 +70,20 @@ class _PacedJudge:
         self._increments = [rows]
         scores = self._scorer.scores()
         best = int(scores.argmax())
-        start, end = locate(self._networks.lattice, best, rows) if self._loose else (0, len(rows))
+        start, end = locate(self._lattice, best, rows) if self._loose else (0, len(rows))
         outside = sum(map(idle_evidence, rows[:start])) + sum(map(idle_evidence, rows[end:]))
         self._features = [np.concatenate(self._features)]
-        searched = _search_lead(self._networks.searched, best, self._features[0][start : end + 1])
+        searched = self._search_lead(best, self._features[0][start : end + 1])
         cues = _paced_cues(self._networks, best, scores - outside, rows[start:end], searched)
         return Evidence(scores, cues, start, end)
 
-
-def _search_lead(searched: PacedNetworks, word: int, features: Floats) -> float:
-    """How far a word beats the fillers, by the networks that were tuned to tell them apart."""
-    rows, scorer = observe(searched.observer, features), Scorer(searched.lattice, loose=True)
-    scorer.push(rows)
-    return float(scorer.scores()[word] - searched.search_costs[word] - rows[:, FILLER].sum())
+    def _search_lead(self, word: int, features: Floats) -> float:
+        """How far a word beats the fillers, by the networks that were tuned to tell them apart."""
+        searched = self._networks.searched
+        rows = observe(searched.observer, features)
+        scorer = Scorer(searched.lattice._replace(pause_cost=self._lattice.pause_cost), loose=True)
+        scorer.push(rows)
+        return float(scorer.scores()[word] - searched.search_costs[word] - rows[:, FILLER].sum())
 
 
 def _paced_cues(

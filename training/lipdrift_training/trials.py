@@ -11,7 +11,7 @@ import numpy as np
 from lipdrift.bank import Bank
 from lipdrift.confidence import Evidence
 from lipdrift.events import Result
-from lipdrift.judging import weigh
+from lipdrift.judging import weigh, weigh_found
 from lipdrift.recognizer import Recognizer
 from lipdrift.words import BACKGROUND
 from lipdrift_training.clips import Clip, Reel
@@ -143,10 +143,6 @@ def _try_stream(bank: Bank, reel: Reel, clips: Sequence[Clip]) -> list[tuple[Tri
         covered = [label for label in labels if 2 * label.overlap(said) > said.end - said.start]
         word = said.word if right else next((c.word for c in covered if c.word != said.word), "")
         truth = bank.words.index(word) if word in bank.words else None
-        trials.append(
-            (
-                Trial(weigh(bank.networks, bank.rate, take, loose=True), truth),
-                said._replace(word=word),
-            )
-        )
+        trial = Trial(weigh_found(bank.networks, bank.rate, take), truth)
+        trials.append((trial, said._replace(word=word)))
     return trials

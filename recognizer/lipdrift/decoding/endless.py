@@ -11,7 +11,7 @@ from lipdrift.decoding.single import INTERIM_EVERY
 from lipdrift.decoding.tape import Tape
 from lipdrift.decoding.verdicts import Verdicts
 from lipdrift.events import Activity, Checkpoint, Event, Result
-from lipdrift.judging import weigh
+from lipdrift.judging import weigh_found
 
 CHECKPOINT_EVERY: Seconds = 2.0
 SENTENCE_TIMEOUT: Seconds = 5.0
@@ -65,7 +65,7 @@ class EndlessDecoder(ABC):
     def _judge(self, start: int, end: int, *, final: bool, sought: bool = True) -> Result:
         bank, tape = self._bank, self._tape
         features = tape.features(max(start - bank.margin, 0), end + bank.margin)
-        evidence = weigh(bank.networks, bank.rate, features, loose=True)
+        evidence = weigh_found(bank.networks, bank.rate, features)
         span = tape.time(start), tape.time(end)
         return self._verdicts.consider(evidence, *span, final=final, sought=sought)
 

@@ -36,11 +36,13 @@ class Lattice(NamedTuple):
         grid: Their clocks.
         readout: (units, features) the drift that each hidden unit adds.
         energy: (cells,) half the squared length of each cell's drift.
+        pause_cost: Nats a tick, on top of rest's, for a clock to wait while the lips rest.
     """
 
     grid: Grid
     readout: Floats
     energy: Floats
+    pause_cost: float = 1.5
 
     @classmethod
     def create(cls, grid: Grid, readout: Floats) -> "Lattice":

@@ -25,8 +25,6 @@ _BEFORE, _AFTER, _SCALE = range(3)
 # Costs in nats, for each tick unless they say otherwise.
 REST_COST = 1.5
 FILLER_COST = 3.0
-PAUSE_COST = 1.5
-"""For the clock to wait while the lips rest in the middle of a word, on top of REST_COST."""
 MARGIN_COST = 4.0
 """For there to be any rest before the word, and again for any after it."""
 
@@ -94,9 +92,9 @@ def idle_evidence(row: Floats) -> float:
 
 
 @kernel
-def pause_evidence(row: Floats) -> float:
+def pause_evidence(lattice: Lattice, row: Floats) -> float:
     """The evidence that a tick is a pause inside a word."""
-    return float(row[REST] - REST_COST - PAUSE_COST)
+    return float(row[REST] - REST_COST - lattice.pause_cost)
 
 
 @kernel
@@ -126,7 +124,7 @@ def advance(
             mass.words[_BEFORE], mass.words[_AFTER:] = margin * idle, 0
         elif loose:
             _cross_edges(grid.first, grid.entry, grid.exit, now, moved, mass.words, idle, margin)
-        pause = exponential(pause_evidence(increments[t])) if loose and seen + t else 0.0
+        pause = exponential(pause_evidence(lattice, increments[t])) if loose and seen + t else 0.0
         for s in range(len(now)):
             now[s] = live[s] * moved[s] * factor[s] + pause * now[s]
         if (seen + t) % _RESCALE_EVERY == _RESCALE_EVERY - 1:
@@ -229,7 +227,7 @@ def locate(lattice: Lattice, word: int, increments: Floats) -> tuple[int, int]:
                 if score[s - step] + steps[step] > top:
                     top, start = score[s - step] + steps[step], began[s - step]
             top += evidence[t, s]
-            paused = score[s] + pause_evidence(increments[t])
+            paused = score[s] + pause_evidence(lattice, increments[t])
             if top > paused:
                 began[s] = start
             score[s] = max(top, paused) - idle

@@ -21,7 +21,7 @@ from lipdrift.paced.networks import PacedNetworks
 # Costs in nats.
 WORD_COST = 6.0
 REST_TICK_COST = 2.0
-PAUSE_TICK_COST = 0.6
+PAUSE_TICK_COST = 0.3
 FILLER_ENTRY_COST = 4.0
 FILLER_TICK_COST = 3.0
 UNFINISHED_COST = 10.0
@@ -31,6 +31,7 @@ STIRRING = 6.0
 
 _REACH = 0.25
 _NEARLY_OVER = 0.75  # a word this far through is no rival to one that has just ended
+_MIDDLE = 0.6  # only this much of a word may hold a pause, or rest would pass for its ends
 _SAME_END_TICKS = 2
 _LOG_STEPS = tuple(float(step) for step in np.log(STEPS))
 
@@ -40,7 +41,7 @@ _TICK_MASK = (1 << _TICK_BITS) - 1
 _BEGUN, _ENDED, _IS_WORD = (1 << (2 * _TICK_BITS + bit) for bit in range(3))
 
 # The columns of the table of cells, and the rows of the arrays of nodes.
-_BLEND, _ENERGY, _ENTRY, _EXIT, _RIVAL = range(5)
+_BLEND, _ENERGY, _ENTRY, _EXIT, _RIVAL, _PAUSE = range(6)
 _RESTING, _FILLING, _ARRIVED, _LEAVING = range(4)
 
 
@@ -130,10 +131,11 @@ _TABLES: WeakKeyDictionary[PacedNetworks, Floats] = WeakKeyDictionary()
 
 
 def _cell_table(networks: PacedNetworks) -> Floats:
-    """(cells, 5) what the search reads of each cell. All streams of a bank share one table."""
+    """(cells, 6) what the search reads of each cell. All streams of a bank share one table."""
     if networks not in _TABLES:
         grid, energy = networks.lattice.grid, networks.lattice.energy
-        columns = grid.blend, energy, *word_edges(networks), grid.place < _NEARLY_OVER
+        pause = np.where(abs(grid.place - 0.5) < _MIDDLE / 2, -PAUSE_TICK_COST, -np.inf)
+        columns = grid.blend, energy, *word_edges(networks), grid.place < _NEARLY_OVER, pause
         _TABLES[networks] = np.column_stack(columns).astype(np.float32)
     return _TABLES[networks]
 
@@ -201,7 +203,7 @@ def _step(
     pull = np.empty(len(readout), np.float32)
     multiply(readout, row, readout.shape[1], pull)
     rest = row[REST] - REST_TICK_COST  # every score is kept relative to resting throughout
-    pause, weight = -PAUSE_TICK_COST, row[WEIGHT]
+    weight = row[WEIGHT]
 
     node_scores[_ARRIVED] = -np.inf
     for a in range(len(arcs)):
@@ -221,8 +223,8 @@ def _step(
             lower, upper = pull[unit[cell]], pull[unit[cell] + np.uint32(1)]
             best += lower + cells[cell, _BLEND] * (upper - lower)
             best -= weight * cells[cell, _ENERGY] + rest
-            if scores[s] + pause > best:
-                best, segment = scores[s] + pause, segments[s]
+            if scores[s] + cells[cell, _PAUSE] > best:
+                best, segment = scores[s] + cells[cell, _PAUSE], segments[s]
             scores[s], segments[s] = best, segment
             if best + cells[cell, _EXIT] > node_scores[_ARRIVED, target]:
                 node_scores[_ARRIVED, target] = best + cells[cell, _EXIT]

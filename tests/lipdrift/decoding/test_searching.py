@@ -22,7 +22,7 @@ def test_a_phrase_that_begins_another_does_not_end_it_early(kind):
 
 
 @each_kind
-@pytest.mark.parametrize(("phrase", "pause"), [("lights off", 0.3), ("go home", 0.15)])
+@pytest.mark.parametrize(("phrase", "pause"), [("lights off", 0.6), ("go home", 0.3)])
 def test_a_pause_inside_a_phrase_does_not_end_it(kind, phrase, pause):
     first, second = phrase.split()
     recording, _ = speak(1, first, pause, second, 1, kind=kind)

@@ -8,7 +8,7 @@ from scipy.special import logsumexp
 from lipdrift.paced.clock import STEPS, lay_out
 from lipdrift.paced.increments import EXTRA_COLUMNS, FILLER, REST, WEIGHT
 from lipdrift.paced.networks import Lattice
-from lipdrift.paced.scorer import FILLER_COST, MARGIN_COST, PAUSE_COST, REST_COST
+from lipdrift.paced.scorer import FILLER_COST, MARGIN_COST, REST_COST
 
 
 def random_lattice(rng, ticks, units, width=4, size=1.0):
@@ -38,7 +38,7 @@ def _terms(lattice, units, word, rows):
     evidence = rows[:, :-EXTRA_COLUMNS] @ drift.T
     evidence -= rows[:, [WEIGHT]] * (drift**2).sum(axis=1) / 2
     idle = np.maximum(rows[:, REST] - REST_COST, rows[:, FILLER] - FILLER_COST).astype(float)
-    pause = rows[:, REST].astype(float) - REST_COST - PAUSE_COST
+    pause = rows[:, REST].astype(float) - REST_COST - lattice.pause_cost
     return (
         np.log(lattice.grid.entry[cells]),
         np.log(lattice.grid.exit[cells]),
