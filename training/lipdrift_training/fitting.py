@@ -43,6 +43,8 @@ def fit(
 
     Nothing is learned from the spans of `withheld`, although they may share a reel with `clips`.
     """
+    if recipe.model == "paper":  # it has no model of rest, so it must learn the takes' own
+        clips = [clip.as_given() for clip in clips]
     spoken = [clip for clip in clips if clip.word != BACKGROUND]
     known = base.words if base else ()
     words = (*known, *sorted({clip.word for clip in spoken} - set(known)))
