@@ -11,7 +11,7 @@ from benchmarks.baselines import BASELINES, count_right, featurise
 from benchmarks.columns import freeze, train_column
 from benchmarks.tasks import TASKS, Fold, load_task
 from lipdrift import Measurements
-from lipdrift_training import Take
+from lipdrift_training import Take, read_dataset
 
 
 def said(words, rng, speaker=""):
@@ -25,8 +25,16 @@ def said(words, rng, speaker=""):
     ]
 
 
+@functools.cache
+def labels_alone(path, **_):
+    """A corpus's rows as takes. Folds depend on nothing else, and tracking takes minutes."""
+    blank = Measurements.from_matrix(np.zeros((2, 1)))
+    return [Take(row.word, blank, columns=row.columns) for row in read_dataset(path)]
+
+
 @pytest.mark.parametrize("name", TASKS)
-def test_no_fold_trains_on_what_it_tests(name, data):
+def test_no_fold_trains_on_what_it_tests(name, data, monkeypatch):
+    monkeypatch.setattr("benchmarks.tasks.load_corpus", labels_alone)
     for train, test in load_task(name, data):
         assert set(train).isdisjoint(test)
         assert {take.word for take in test} <= {take.word for take in train}
