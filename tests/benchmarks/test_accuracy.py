@@ -11,7 +11,7 @@ from benchmarks.baselines import BASELINES, count_right, featurise
 from benchmarks.columns import freeze, train_column
 from benchmarks.tasks import TASKS, Fold, load_task
 from lipdrift import Measurements
-from lipdrift_training import Take, read_dataset
+from lipdrift_training import Take, load_takes, read_dataset
 
 
 def said(words, rng, speaker=""):
@@ -95,9 +95,12 @@ def test_a_frozen_take_keeps_its_length_and_its_first_frame():
     assert frozen.recording.values.ravel().tolist() == [5] * 7
 
 
-@pytest.mark.parametrize("task", ["grid-digits-3", "miracl-3"])
-def test_the_final_fit_has_the_networks_that_train_gives(task, data):
-    takes = load_task(task, data)[0].train
+@pytest.mark.parametrize(
+    ("corpus", "where"),
+    [("grid", ["split=train", "word=one,two,three"]), ("miracl", ["take=1,2,3"])],
+)
+def test_the_final_fit_has_the_networks_that_train_gives(corpus, where, data):
+    takes = load_takes(read_dataset(data / corpus, where)[:15], mouth_only=corpus == "miracl")
     short, whole = (train_column("lipdrift", takes, final_fit=only) for only in (True, False))
     np.testing.assert_equal(short.tensors(), whole.tensors())
     assert (short.margin, short.front_end.memory) == (whole.margin, whole.front_end.memory)
