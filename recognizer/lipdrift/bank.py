@@ -19,6 +19,9 @@ from lipdrift.words import spell
 
 MOST_WORDS = 5_000
 DEFAULT_THRESHOLD = 0.5
+HANDS_FREE_THRESHOLD = 0.3
+"""It is lenient because the search has already turned away most of what is no word, and because a
+word in a long stream, or from another camera, earns less confidence than a held-out take does."""
 _WIDEST_MARGIN = 10
 
 
@@ -34,7 +37,8 @@ class Bank:
         single: The calibration for takes that hold one word.
         hands_free: The calibration for the spans that the search finds.
         threshold: The least confidence that counts as a match, unless a stream sets its own.
-        hands_free_threshold: The same for hands-free streams.
+        hands_free_threshold: The same for hands-free streams. A word that comes out of rest needs
+            at least HANDS_FREE_THRESHOLD.
         accuracy: The cross-validated accuracy, where training could measure one.
         credit: Whose data it was trained on.
     """

@@ -7,7 +7,7 @@ import scipy.optimize
 import scipy.special
 
 from lipdrift.arrays import Bools, Floats
-from lipdrift.bank import DEFAULT_THRESHOLD
+from lipdrift.bank import DEFAULT_THRESHOLD, HANDS_FREE_THRESHOLD
 from lipdrift.confidence import IMPOSTOR_SHARE, Calibration
 from lipdrift_training.trials import Trial
 
@@ -16,9 +16,6 @@ PRIOR_PRECISION = 1.5
 _SHARPNESS_PRECISION = 8.0
 _RIGHT_ANSWERS_REFUSED = 0.08
 _THRESHOLDS = 0.3, DEFAULT_THRESHOLD
-HANDS_FREE_THRESHOLD = 0.3
-"""It is lenient because the search has already turned away most of what is no word, and because a
-word in a long stream, or from another camera, earns less confidence than a held-out take does."""
 _RIVALS = 20  # words further behind than these add nothing to a softmax
 
 

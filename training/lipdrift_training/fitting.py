@@ -29,7 +29,7 @@ _FACE_ITERATIONS = 2
 _DISTRUST = 1.0, 0.15
 
 DEFAULT_CALIBRATION = {
-    "paced": Calibration(1.56, (0.2, -0.1, 0.65, 1.1, 1.2, 0.95, -0.1, 0.0, 0.7)),
+    "paced": Calibration(1.56, (0.05, 0.0, 0.72, 1.12, 1.45, 0.92, -0.18, 0.05, 0.6)),
     "paper": Calibration(0.5, (1.1, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)),
 }
 """For a bank with nothing to hold out. The paced one was fitted to training rows of many corpora.

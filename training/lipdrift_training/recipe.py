@@ -44,7 +44,7 @@ class Recipe:
     ridge: float = 0.2
     iterations: int = 5
     tuning_steps: int = 15
-    search_steps: int = 20
+    search_steps: int = 30
     hidden: int = 4
     samples: int = 20
     alpha: float = 0.01

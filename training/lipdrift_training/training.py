@@ -9,16 +9,11 @@ from typing import Any, Literal
 import joblib
 from threadpoolctl import threadpool_limits
 
-from lipdrift.bank import Bank
+from lipdrift.bank import HANDS_FREE_THRESHOLD, Bank
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import check_readable
 from lipdrift.words import BACKGROUND, spell
-from lipdrift_training.calibration import (
-    HANDS_FREE_THRESHOLD,
-    calibrate,
-    choose_threshold,
-    threshold_for_sentences,
-)
+from lipdrift_training.calibration import calibrate, choose_threshold, threshold_for_sentences
 from lipdrift_training.clips import prepare
 from lipdrift_training.fitting import fit
 from lipdrift_training.folds import Fold, split

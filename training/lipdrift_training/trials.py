@@ -57,7 +57,6 @@ class Trials:
     single_impostors: list[Trial] = field(default_factory=list)
     hands_free: list[Trial] = field(default_factory=list)
     hands_free_impostors: list[Trial] = field(default_factory=list)
-
     sentences: list[Said] = field(default_factory=list)
 
     def extend(self, other: "Trials") -> None:

@@ -62,12 +62,14 @@ class EndlessDecoder(ABC):
         self._speaking, self._changed = speaking, max(self._changed, self._tape.time(tick))
         return [Activity("speech_begin" if speaking else "speech_end", self._changed)]
 
-    def _judge(self, start: int, end: int, *, final: bool, sought: bool = True) -> Result:
+    def _judge(
+        self, start: int, end: int, *, final: bool, sought: bool = True, follows: bool = False
+    ) -> Result:
         bank, tape = self._bank, self._tape
         features = tape.features(max(start - bank.margin, 0), end + bank.margin)
         evidence = weigh_found(bank.networks, bank.rate, features)
         span = tape.time(start), tape.time(end)
-        return self._verdicts.consider(evidence, *span, final=final, sought=sought)
+        return self._verdicts.consider(evidence, *span, final=final, sought=sought, follows=follows)
 
     def _interims(self, start: int, end: int) -> list[Event]:
         now = self._tape.time(len(self._tape))

@@ -19,7 +19,7 @@ from lipdrift.paced.search import Search, Segment
 
 SHORTEST_WAIT: Seconds = 0.2
 LONGEST_WAIT: Seconds = 1.5
-SURE_LEAD = 6.0
+SURE_LEAD = 4.0
 """Between the two waits after a word's end, its final is given once it leads by this many nats."""
 SHORTEST_RUN: Seconds = 0.25
 """Movement that is no word is reported as no match if it lasts this long."""
@@ -111,7 +111,8 @@ class SearchingDecoder(EndlessDecoder):
     def _commit(self, segment: Segment, end: int) -> list[Event]:
         start, stop = self._lead + segment.start, self._lead + end
         events = self._set_speaking(True, start)
-        events.append(self._judge(start, stop, final=True, sought=segment.is_word))
+        follows = self._lead > 0 and not self._rested and segment.start < self._speech_after
+        events.append(self._judge(start, stop, final=True, sought=segment.is_word, follows=follows))
         self._rested = 0
         return [*events, self._restart(end)]
 

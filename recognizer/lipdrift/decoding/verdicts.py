@@ -5,7 +5,7 @@ from collections.abc import Sequence
 import numpy as np
 
 from lipdrift.arrays import Bools, Floats, Seconds
-from lipdrift.bank import DEFAULT_THRESHOLD, Bank
+from lipdrift.bank import DEFAULT_THRESHOLD, HANDS_FREE_THRESHOLD, Bank
 from lipdrift.confidence import IMPOSTOR_SHARE, Evidence
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Alternative, Result
@@ -34,16 +34,26 @@ class Verdicts:
         self._calibration = bank.single if options.single else bank.hands_free
         usual = bank.threshold if options.single else bank.hands_free_threshold
         self._threshold = usual if options.threshold is None else options.threshold
+        wary = options.threshold is None and not options.single
+        self._after_rest = max(usual, HANDS_FREE_THRESHOLD) if wary else self._threshold
         self.graph, self.log_priors = read_options(bank.words, options)
         self.place: Bools = self.graph.start()
 
     def consider(
-        self, evidence: Evidence, start: Seconds, end: Seconds, *, final: bool, sought: bool = True
+        self,
+        evidence: Evidence,
+        start: Seconds,
+        end: Seconds,
+        *,
+        final: bool,
+        sought: bool = True,
+        follows: bool = False,
     ) -> Result:
         """The result for a span. A final one moves the place in the grammar.
 
         `sought` is False where the search took the span for no word. A lowered threshold does not
-        turn such a span into one.
+        turn such a span into one. `follows` is True where it begins as the last one ends. Only then
+        does a bank's own leniency toward connected speech apply, or rest would give stray words.
         """
         allowed = np.bincount(self.graph.open_arcs(self.place)[:, 2]).nonzero()[0]
         expected = EXPECTED if sought and not self.place[0] else 0.0
@@ -58,8 +68,8 @@ class Verdicts:
         ranks = self._calibration.sharpness * evidence.strengths + log_priors
         leaders = allowed[np.argsort(-ranks[allowed], kind="stable")[: self._alternatives]]
         best, words = int(leaders[0]), self._bank.words
-        least = self._threshold if sought else max(self._threshold, DEFAULT_THRESHOLD)
-        accepted = chances[best] >= least
+        least = self._threshold if follows else self._after_rest
+        accepted = chances[best] >= (least if sought else max(least, DEFAULT_THRESHOLD))
         if final and (accepted or (sought and chances[best] >= HOPELESS)):
             # After a refusal the speaker may go on, or say the word again.
             self.place = self.graph.after(self.place, best) | (self.place & ~accepted)

@@ -31,7 +31,7 @@ STIRRING = 6.0
 
 _REACH = 0.25
 _NEARLY_OVER = 0.75  # a word this far through is no rival to one that has just ended
-_MIDDLE = 0.6  # only this much of a word may hold a pause, or rest would pass for its ends
+_MIDDLE = 0.4  # only this much of a word may hold a pause, or rest would pass for its ends
 _SAME_END_TICKS = 2
 _LOG_STEPS = tuple(float(step) for step in np.log(STEPS))
 

@@ -1,3 +1,5 @@
+from dataclasses import replace
+
 import numpy as np
 import pytest
 
@@ -28,6 +30,18 @@ def test_priors_set_the_odds_between_words_that_look_the_same():
 def test_the_threshold_decides_between_a_word_and_no_match(threshold, word):
     result = consider(verdicts(priors={"up": 3}, threshold=threshold), "down", "up")
     assert (result.word, result.alternatives[0].word) == (word, "up")
+
+
+@pytest.mark.parametrize(
+    ("threshold", "follows", "accepted"),
+    [(None, True, True), (None, False, False), (0.1, False, True)],
+)
+def test_a_banks_leniency_is_only_for_a_word_that_follows_another(threshold, follows, accepted):
+    lenient = replace(taught(), hands_free_threshold=0.1)
+    stream = Verdicts(lenient, StreamOptions(threshold=threshold))
+    result = consider(stream, *WORDS[:4], follows=follows)
+    assert result.confidence == pytest.approx(0.25)
+    assert (result.word is not None) == accepted
 
 
 def test_a_word_outside_the_vocabulary_does_not_pass_for_one_inside_it():
