@@ -5,6 +5,9 @@ now and then during rest, the search starts again from that point. Nothing older
 later result, so memory is constant and a stream that resumes there gives the same finals.
 """
 
+from collections.abc import Sequence
+from itertools import pairwise
+
 import numpy as np
 
 from lipdrift.arrays import Floats, Seconds
@@ -21,6 +24,8 @@ SHORTEST_WAIT: Seconds = 0.2
 LONGEST_WAIT: Seconds = 1.5
 SURE_LEAD = 4.0
 """Between the two waits after a word's end, its final is given once it leads by this many nats."""
+PATIENT_LEAD = 6.0
+"""The same where one label begins another, whose second part may still follow after a pause."""
 SHORTEST_RUN: Seconds = 0.25
 """Movement that is no word is reported as no match if it lasts this long."""
 _KEPT_AT_REST: Seconds = 0.6
@@ -45,6 +50,7 @@ class SearchingDecoder(EndlessDecoder):
             searched, verdicts.graph, verdicts.log_priors, self._ticks(SHORTEST_RUN)
         )
         self._waits = max(self._ticks(SHORTEST_WAIT), bank.margin), self._ticks(LONGEST_WAIT)
+        self._sure = PATIENT_LEAD if _one_begins_another(bank.words) else SURE_LEAD
         self._rest_limit = self._ticks(CHECKPOINT_EVERY + _KEPT_AT_REST) + 1
         self._kept = self._ticks(_KEPT_AT_REST)
         self._speech_after = self._ticks(_SPEECH_AFTER)
@@ -99,7 +105,7 @@ class SearchingDecoder(EndlessDecoder):
         now, lead = self._search.ticks, self._lead
         if segment.end is not None:
             waited = now - segment.end
-            if waited >= self._waits[1] or (waited >= self._waits[0] and segment.lead >= SURE_LEAD):
+            if waited >= self._waits[0 if segment.lead >= self._sure else 1]:
                 return self._commit(segment, segment.end)
         elif now - segment.start >= self._longest:
             return self._commit(segment._replace(is_word=False), now - self._kept)
@@ -128,3 +134,8 @@ class SearchingDecoder(EndlessDecoder):
         while self._search.ticks and (segment := self._search.conclude()):
             events += self._commit(segment, segment.end or self._search.ticks) + self._catch_up()
         return events
+
+
+def _one_begins_another(words: Sequence[str]) -> bool:
+    # A lone Latin letter is said by its name, which is not how words with it begin.
+    return any(b.startswith(a) and len(a.encode()) > 1 for a, b in pairwise(sorted(words)))
