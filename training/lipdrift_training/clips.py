@@ -10,7 +10,8 @@ from scipy.ndimage import uniform_filter1d
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.front_end import LARGEST_VALUE, UNUSABLE_VALUE, describe
-from lipdrift.measurements import CONTOUR_WIDTH, Measurements
+from lipdrift.measurements import Measurements
+from lipdrift.speaking.motion import mouth_shape
 from lipdrift.words import BACKGROUND, spell
 from lipdrift_training.takes import Take
 
@@ -111,16 +112,26 @@ def _moving_part(reel: Reel, start: Seconds, end: Seconds) -> tuple[Seconds, Sec
     """Narrow a whole take to its word, where there is clearly rest before or after that."""
     if end - start < 2 * _SHORTEST_REST or len(reel.times) < 8:
         return start, end
-    values = reel.inputs[:, :CONTOUR_WIDTH] if reel.recording.kind == "lips" else reel.inputs
+    face = reel.recording.kind == "lips"
+    values = mouth_shape(reel.inputs) if face else reel.inputs
     smooth = uniform_filter1d(values, 3, axis=0, mode="nearest")
     speed = np.linalg.norm(np.diff(smooth, axis=0), axis=1) / np.diff(reel.times)
     speed = uniform_filter1d(speed, int(np.clip(_SMOOTHING / reel.period, 1, 9)), mode="nearest")
     floor, peak = np.quantile(speed, 0.1), speed.max()
     if peak <= 3 * floor:
         return start, end
-    moving = np.flatnonzero(speed >= floor + 0.2 * (peak - floor))
+    activity = (speed - floor) / (peak - floor)
+    # A tracked face jitters and twitches at rest, so only its main burst of movement counts.
+    moving = _richest_run(activity - 0.15) if face else np.flatnonzero(activity >= 0.2)
     first, last = reel.times[moving[0]], reel.times[moving[-1] + 1] + reel.period
     return (
         float(first) if first - start >= _SHORTEST_REST else start,
         float(last) if end - last >= _SHORTEST_REST else end,
     )
+
+
+def _richest_run(gains: Floats) -> range:
+    """The consecutive indices with the largest sum."""
+    totals = np.concatenate([[0], np.cumsum(gains)])
+    stop = int((totals - np.minimum.accumulate(totals)).argmax())
+    return range(int(totals[:stop].argmin()), stop)
