@@ -1,6 +1,7 @@
 # Every target sets up what it needs in .venv. PYTHON must be 3.11, 3.12 or 3.13.
 
 PYTHON ?= python3
+DATA ?= ../shared/data
 BIN := .venv/bin
 DIGITS := zero,one,two,three,four,five,six,seven,eight,nine
 
@@ -25,7 +26,7 @@ check-install: .venv/.dev
 	$(BIN)/python .ci/check_install.py
 
 bank: .venv/.product
-	$(BIN)/lipdrift train ../shared/data/grid/words.csv \
+	$(BIN)/lipdrift train $(DATA)/grid/words.csv \
 		--where split=train --where word=$(DIGITS) \
 		--credit "GRID corpus: Cooke, Barker, Cunningham and Shao 2006, CC BY 4.0" \
 		-o recognizer/lipdrift/digits.bank

@@ -4,13 +4,18 @@ Every bank comes from the default `train`, and its impostors are words that it w
 """
 
 import argparse
+from collections import defaultdict
 from collections.abc import Callable, Sequence
+from dataclasses import replace
+from itertools import product
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.tasks import DATA, Fold, load_task, select
+from benchmarks.tasks import DATA, Fold, load_corpus, load_task, select
+from lipdrift import Recognizer, Result, StreamOptions
 from lipdrift.confidence import IMPOSTOR_SHARE
+from lipdrift.words import BACKGROUND
 from lipdrift_training import TrainingOptions, evaluate, train
 from lipdrift_training.evaluation import Outcome, reliability
 
@@ -77,6 +82,33 @@ def refusal(data: Path) -> None:
     )
 
 
+def few_words(data: Path) -> None:
+    """One face teaches 3 words from takes 1-3, in 10 ways. Takes 6-10 test them and 4 others.
+
+    Talk, where it is taught, is takes 1-3 of the remaining 3 words under the label `_background`.
+    """
+    takes = load_corpus(data / "miracl-face")
+    early, late = select(takes, "take", range(1, 4)), select(takes, "take", range(6, 11))
+    words = sorted({take.word for take in takes})
+    for talk in (False, True):
+        tries = defaultdict(list)
+        for turn in range(len(words)):
+            known, other, unknown = np.split(np.roll(words, -turn), [3, 6])
+            background = [replace(t, word=BACKGROUND) for t in select(early, "word", other) if talk]
+            bank = train(select(early, "word", known) + background, OPTIONS).bank
+            for take, threshold in product(select(late, "word", [*known, *unknown]), (None, 0.8)):
+                events = Recognizer(bank, StreamOptions(threshold=threshold)).run(take.recording)
+                heard = {event.word for event in events if isinstance(event, Result)} - {None}
+                taught = take.word in known
+                tries[threshold, taught].append(take.word in heard if taught else bool(heard))
+        for threshold in (None, 0.8):
+            print(
+                f"3 words {'with' if talk else 'without'} talk, hands-free, threshold "
+                f"{threshold or 'by default'}: {np.mean(tries[threshold, True]):.0%} of known "
+                f"words heard, {np.mean(tries[threshold, False]):.0%} of unknown ones accepted"
+            )
+
+
 def adaptation(data: Path) -> None:
     """A bank of 14 MIRACL speakers, with take 1 of the fifteenth, on that speaker's takes 6-10."""
     rights = []
@@ -93,7 +125,7 @@ def adaptation(data: Path) -> None:
 
 
 PARTS: dict[str, Callable[[Path], None]] = {
-    part.__name__: part for part in (calibration, refusal, adaptation)
+    part.__name__: part for part in (calibration, refusal, few_words, adaptation)
 }
 
 if __name__ == "__main__":

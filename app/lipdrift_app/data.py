@@ -69,3 +69,17 @@ def load(rows: Sequence["Row"], *, mouth_only: bool, fps: float, jobs: int) -> l
         if isinstance(take, Unreadable):
             warn(f"skipped {take.row.path}: {take.reason}")
     return [None if isinstance(take, Unreadable) else take for take in loaded]
+
+
+def check_alike(rows: Sequence["Row"], takes: Sequence["Take | None"]) -> None:
+    """Refuse takes that one bank cannot read, naming a file of each sort."""
+    from lipdrift.errors import LipdriftError
+
+    sorts = {
+        f"{take.recording.width} values of kind {take.recording.kind}": row.path
+        for row, take in zip(rows, takes, strict=True)
+        if take
+    }
+    if len(sorts) > 1:
+        examples = ", but ".join(f"{path} has {sort}" for sort, path in [*sorts.items()][:2])
+        raise LipdriftError(f"{examples}; train on one kind")

@@ -55,7 +55,9 @@ def open_ear(
 ) -> Iterator[Ear]:
     """Load the bank, or connect to the server."""
     if bank and server:
-        raise LipdriftError("give --bank or --server, not both")
+        raise LipdriftError("give --bank or --server, not both; LIPDRIFT_SERVER also sets --server")
+    if name and not server:
+        raise LipdriftError("--bank-name picks one of a server's banks; for a file, give --bank")
     if server:
         from lipdrift.client import Client
 

@@ -56,6 +56,7 @@ class Measurements:
     @classmethod
     def from_matrix(cls, values: Floats, fps: float = DEFAULT_FPS, kind: Kind = "vector") -> Self:
         """Evenly spaced frames, from a (frames, width) matrix."""
+        check_fps(fps)
         count = len(values)
         return cls(
             kind, np.arange(count) / fps, np.asarray(values, np.float32), np.ones(count, bool)
@@ -89,6 +90,12 @@ class Measurements:
         """The frames with start <= time < end, at their original times."""
         rows = slice(*np.searchsorted(self.times, [start, end]))
         return type(self)(self.kind, self.times[rows], self.values[rows], self.seen[rows])
+
+
+def check_fps(fps: float) -> None:
+    """Refuse a rate that cannot time frames."""
+    if not 1e-6 <= fps <= 1e9:
+        raise LipdriftError(f"--fps must be a positive number of frames a second, not {fps:g}")
 
 
 def check_readable(kind: str, width: int, bank_kind: str, bank_width: int) -> None:

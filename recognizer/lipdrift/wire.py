@@ -117,13 +117,14 @@ def read_options(streaming: pb.StreamingConfig) -> StreamOptions:
 
 
 def frame_message(frame: Frame) -> pb.Frame:
-    if frame.values is None:
-        return pb.Frame(time=frame.time, no_face=pb.NoFace())
-    values = np.asarray(frame.values, np.float32)
+    time, given = frame
+    if given is None:
+        return pb.Frame(time=time, no_face=pb.NoFace())
+    values = np.asarray(given, np.float32)
     if values.ndim != 1:
         raise LipdriftError(f"a frame's values must be one row, not of shape {values.shape}")
     # protobuf reads a list five times faster than it reads an array.
-    return pb.Frame(time=frame.time, measurements=pb.Measurements(values=values.tolist()))
+    return pb.Frame(time=time, measurements=pb.Measurements(values=values.tolist()))
 
 
 def result_message(result: Result) -> pb.Result:

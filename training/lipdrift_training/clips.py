@@ -85,12 +85,12 @@ def prepare(takes: Sequence[Take]) -> list[Clip]:
         reel, word = reels[recording], spell(take.word)
         start, end = reel.times[0], reel.end
         labelled = take.start is not None or take.end is not None
-        if labelled:
+        if labelled and len(recording) > 1:
             start = start if take.start is None else max(take.start, start)
             end = end if take.end is None else min(take.end, end)
             if start >= end:
                 raise LipdriftError(f"a take of {word!r} has no face between its start and end")
-        elif word != BACKGROUND:
+        elif not labelled and word != BACKGROUND:
             start, end = _moving_part(reel, start, end)
         clips.append(Clip(word, reel, start, end, labelled, take.columns.get("speaker", "")))
     return clips

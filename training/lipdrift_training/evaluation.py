@@ -15,7 +15,7 @@ from lipdrift.measurements import check_readable
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Listener, listener
 from lipdrift.words import BACKGROUND, spell
-from lipdrift_training.takes import Take
+from lipdrift_training.takes import Take, check_takes
 from lipdrift_training.training import TrainingOptions, train
 
 _CONTEXT_BEFORE: Seconds = 10.0  # five time constants of the running mean
@@ -82,6 +82,7 @@ def reliability(confidences: Floats, rights: Floats, weights: Floats | None = No
 
 def evaluate(bank: Bank, takes: Sequence[Take], options: StreamOptions | None = None) -> Evaluation:
     """Recognise each take as one word."""
+    check_takes(takes)
     for take in takes:
         check_readable(take.recording.kind, take.recording.width, bank.kind, bank.width)
     return Evaluation(tuple(try_take(listener(bank), bank.words, take, options) for take in takes))
@@ -119,7 +120,10 @@ def jackknife(
     groups = [take.columns.get(column, "") for take in takes]
     values = sorted(set(groups))
     if len(values) < 2:
-        raise LipdriftError(f"leaving out by {column!r} needs that column, with two or more values")
+        raise LipdriftError(
+            f"leaving out by {column!r} needs that column, with two or more values; "
+            "it may be neither path nor word"
+        )
     outcomes: dict[Take, Outcome] = {}
     for done, value in enumerate(values, 1):
         held = [take for take, group in zip(takes, groups, strict=True) if group == value]

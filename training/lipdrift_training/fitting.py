@@ -29,11 +29,12 @@ _FACE_ITERATIONS = 2
 _DISTRUST = 1.0, 0.15
 
 DEFAULT_CALIBRATION = {
+    "face": Calibration(1.56, (-0.5, 0.0, 0.56, 0.72, 1.03, 0.35, 0.08, 0.33, 0.6)),
     "paced": Calibration(1.56, (0.05, 0.0, 0.72, 1.12, 1.45, 0.92, -0.18, 0.05, 0.6)),
     "paper": Calibration(0.5, (1.1, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)),
 }
-"""For a bank with nothing to hold out. The paced one was fitted to training rows of many corpora.
-The paper's says only that three words in four are taught ones."""
+"""For a bank with nothing to hold out. The paced ones were fitted to training rows, of face video
+and of many corpora. The paper's says only that three words in four are taught ones."""
 
 
 def fit(
@@ -73,7 +74,8 @@ def fit(
         )
     else:
         networks, reason = _fit_paced(examples, batch, labels, index, front_end, recipe)
-    calibration = DEFAULT_CALIBRATION[recipe.model]
+    face = (recipe.model, front_end.kind) == ("paced", "lips")
+    calibration = DEFAULT_CALIBRATION["face" if face else recipe.model]
     margin = round(float(margins.mean()))
     return Bank(words, front_end, networks, margin, calibration, calibration), reason
 

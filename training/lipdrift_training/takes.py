@@ -1,10 +1,11 @@
 """A take: one recording of one word."""
 
 import math
-from collections.abc import Mapping
+from collections.abc import Iterable, Mapping
 from dataclasses import dataclass, field
 
 from lipdrift.arrays import Floats, Seconds
+from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Measurements
 
 
@@ -39,6 +40,13 @@ class Take:
         return self.recording.between(
             times[min(first, len(times) - 1)], times[last] if last < len(times) else math.inf
         )
+
+
+def check_takes(takes: Iterable[object]) -> None:
+    """Refuse what `load_takes` gives in place of a take that it could not read."""
+    for take in takes:
+        if not isinstance(take, Take):
+            raise LipdriftError(f"expected a Take, not {take!r:.400}; leave it out")
 
 
 def _nearest_frame(times: Floats, time: Seconds) -> int:

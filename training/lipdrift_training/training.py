@@ -19,7 +19,7 @@ from lipdrift_training.fitting import fit
 from lipdrift_training.folds import Fold, split
 from lipdrift_training.paced.pooling import shared_parts
 from lipdrift_training.recipe import Recipe
-from lipdrift_training.takes import Take
+from lipdrift_training.takes import Take, check_takes
 from lipdrift_training.trials import Trials, try_fold, try_impostors
 
 LOOK_ALIKE_SHARE = 0.15
@@ -68,7 +68,7 @@ class Training:
 
     @property
     def accuracy(self) -> float | None:
-        """The cross-validated accuracy, or None if nothing was held out."""
+        """The cross-validated accuracy, or None if it could not be measured for the whole bank."""
         return self.bank.accuracy
 
 
@@ -89,6 +89,7 @@ def train(
     """
     options = options or TrainingOptions()
     recipe = _recipe(options)
+    check_takes(takes)
     if not {spell(take.word) for take in takes} - {BACKGROUND}:
         raise LipdriftError("there are no takes of any word to train on")
     if base:
@@ -115,13 +116,15 @@ def train(
     threshold, hands_free_threshold = choose_threshold(trials.single, single), HANDS_FREE_THRESHOLD
     if len(trials.sentences) >= _ENOUGH_SENTENCES:
         hands_free_threshold = threshold_for_sentences(trials.hands_free, hands_free)
+    # Adding to a bank tests only the new takes' words, and a lone word cannot be mistaken.
+    measured = len(bank.words) > 1 and set(bank.words) <= {clip.word for clip in clips}
     bank = replace(
         bank,
         single=single,
         hands_free=hands_free,
         threshold=threshold,
         hands_free_threshold=hands_free_threshold,
-        accuracy=_accuracy(trials),
+        accuracy=_accuracy(trials) if measured else None,
     )
     return Training(bank, stopped, _look_alikes(trials.guesses))
 

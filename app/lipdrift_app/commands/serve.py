@@ -27,7 +27,10 @@ def _port(name: str, description: str, default: int | None) -> Any:
         # Kubernetes sets LIPDRIFT_PORT=tcp://... in each pod beside a Service named lipdrift.
         if str(text).startswith("tcp://"):
             return default
-        return int(text)
+        try:
+            return int(text)
+        except ValueError:
+            raise typer.BadParameter(f"{text!r} is not a port number") from None
 
     return _setting(name, "Ports", description, parser=parse, metavar="PORT")
 

@@ -44,8 +44,11 @@ def train(
 
     if output.is_dir() or not output.parent.is_dir():
         raise LipdriftError(f"cannot write {output}: name a file in a folder that exists")
-    if output.resolve() == data.resolve():
-        raise LipdriftError(f"{data} would be overwritten: choose another name for the bank")
+    if output.is_file() and output.suffix != ".bank" and output.stat().st_size:
+        try:
+            load_bank(output)
+        except LipdriftError:
+            raise LipdriftError(f"{output} would be overwritten: choose another name") from None
     if base and (model, features) != ("paced", "contour+intensity"):
         raise LipdriftError("--from keeps that bank's model and features; drop those options")
     bank = load_bank(base) if base else None
@@ -58,7 +61,10 @@ def train(
     options = training.TrainingOptions(model, features, quick, seed, jobs, hidden, samples, alpha)
     mouth_only = mouth_only or bool(bank and bank.kind == "mouth")
     with cluster(scheduler):
-        takes = [t for t in shared.load(rows, mouth_only=mouth_only, fps=fps, jobs=jobs) if t]
+        loaded = shared.load(rows, mouth_only=mouth_only, fps=fps, jobs=jobs)
+        if not bank:
+            shared.check_alike(rows, loaded)
+        takes = [take for take in loaded if take]
         if lost := sorted(words - {take.word for take in takes}):
             raise LipdriftError(f"no take of {', '.join(map(repr, lost[:5]))} could be read")
         with progress_bar("Training") as progress:
@@ -75,4 +81,4 @@ def train(
     if trained.accuracy is not None:
         print(f"Cross-validated accuracy: {trained.accuracy:.1%}")
     elif not quick:
-        print("No take could be held out, so accuracy is unknown. Give each word two or more.")
+        print("The accuracy is unknown: it needs two takes each of all words, and two words.")

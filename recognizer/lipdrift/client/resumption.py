@@ -64,9 +64,10 @@ class Resumption:
 
     def send(self, frame: Frame) -> None:
         """Put a frame in the outbox, and keep it until a checkpoint has passed it."""
-        request = pb.StreamingRecognizeRequest(frames=pb.Frames(frames=[wire.frame_message(frame)]))
+        message = wire.frame_message(frame)
+        request = pb.StreamingRecognizeRequest(frames=pb.Frames(frames=[message]))
         with self._lock:
-            self._kept.append((frame.time, request))
+            self._kept.append((message.time, request))
             self.outbox.append(request)
 
     def receive(self, response: pb.StreamingRecognizeResponse) -> list[Result | Activity]:

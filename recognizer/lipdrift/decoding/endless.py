@@ -16,6 +16,7 @@ from lipdrift.judging import weigh_found
 CHECKPOINT_EVERY: Seconds = 2.0
 SENTENCE_TIMEOUT: Seconds = 5.0
 """After this much rest, an unfinished sentence is given up."""
+_SLOWEST_RATE = 10.0  # slower series get as many ticks for each wait as this rate would give
 
 
 class EndlessDecoder(ABC):
@@ -54,7 +55,7 @@ class EndlessDecoder(ABC):
         return pack(self._bank, Resumption(resend_from, self._verdicts.place, tape, decoder))
 
     def _ticks(self, duration: Seconds) -> int:
-        return max(round(duration * self._bank.rate), 1)
+        return max(round(duration * max(self._bank.rate, _SLOWEST_RATE)), 1)
 
     def _set_speaking(self, speaking: bool, tick: int) -> list[Event]:
         if speaking == self._speaking:

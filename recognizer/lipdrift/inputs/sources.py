@@ -1,6 +1,5 @@
 """Telling one kind of input from another, and reading it whole or as a stream."""
 
-import math
 import os
 from collections.abc import Iterator
 from contextlib import contextmanager
@@ -11,7 +10,7 @@ from lipdrift.inputs import cache, storage
 from lipdrift.inputs.folders import frame_files
 from lipdrift.inputs.limits import MAX_FRAMES, check_limit
 from lipdrift.inputs.matrices import read_csv, read_npy
-from lipdrift.measurements import DEFAULT_FPS, Frame, Kind, Measurements
+from lipdrift.measurements import DEFAULT_FPS, Frame, Kind, Measurements, check_fps
 from lipdrift.vision.models import ModelsError
 
 MEASURED_SUFFIXES = {storage.SUFFIX, ".npy", ".csv", ".tsv"}
@@ -43,13 +42,14 @@ def read_measurements(
 
 
 def stream_frames(
-    source: str, *, mouth_only: bool = False, fps: float = DEFAULT_FPS
+    source: str | os.PathLike[str], *, mouth_only: bool = False, fps: float = DEFAULT_FPS
 ) -> Iterator[Frame]:
     """The frames of what `read_measurements` reads, or of `camera:N`, each as it is measured.
 
     Memory does not grow with the length of the footage. A fault is raised when it is reached.
     """
     check_fps(fps)
+    source = os.fspath(source)
     with naming(source):
         if source.startswith(_CAMERA):
             yield from _watch(source.removeprefix(_CAMERA), mouth_only)
@@ -65,12 +65,6 @@ def stream_frames(
             yield frame
         if len(held) <= _MOST_FRAMES_HELD:
             cache.keep(found, Measurements.from_frames(_kind(mouth_only), held))
-
-
-def check_fps(fps: float) -> None:
-    """Refuse a rate that cannot time frames."""
-    if not (math.isfinite(fps) and 1e-6 <= fps <= 1e9):
-        raise LipdriftError(f"--fps must be a positive number of frames a second, not {fps:g}")
 
 
 @contextmanager

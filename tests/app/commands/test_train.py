@@ -76,6 +76,14 @@ def test_a_bank_gains_a_word_in_place_and_keeps_each_credit_once(tmp_path):
     for _ in range(2):
         run("train", data, "--from", bank, "-o", bank, "--credit", "Bo", *QUICKLY)
     assert (load_bank(bank).words, load_bank(bank).credit) == ((*WORDS, "a"), "Ana; Bo")
+    assert load_bank(bank).accuracy is None  # only the new word was tested
+
+
+def test_takes_of_two_widths_are_named(tmp_path, output):
+    (wide,) = takes(["up"], 1)
+    narrow = Take("down", replace(wide.recording, values=wide.recording.values[:, :2]))
+    said = refusal("train", manifest([wide, narrow], tmp_path), "-o", output, *QUICKLY)
+    assert "0.npy has 6 values of kind vector, but 1.npy has 2" in said
 
 
 @pytest.mark.parametrize(
@@ -83,6 +91,7 @@ def test_a_bank_gains_a_word_in_place_and_keeps_each_credit_once(tmp_path):
     [
         (("-o", "absent/words.bank"), "a folder that exists"),
         (("-o", "words.csv"), "would be overwritten"),
+        (("-o", "0.npy"), "would be overwritten"),
         (("--from", "words.csv"), "not a bank"),
         (("--from", "other.bank", "--model", "paper"), "--from keeps"),
         (("--jobs", 0), "--jobs may not be 0"),

@@ -1,8 +1,11 @@
 """What the search over paced networks can do that cutting at pauses cannot."""
 
+from dataclasses import replace
+
 import pytest
 
-from tests.speech import accepted, finals, hear, speak, taught
+from lipdrift_training import train
+from tests.speech import accepted, finals, hear, speak, takes, taught
 
 PHRASES = ("go", "go home", "lights off", "stop")
 each_kind = pytest.mark.parametrize("kind", ["vector", "lips"])
@@ -28,6 +31,15 @@ def test_a_pause_inside_a_phrase_does_not_end_it(kind, phrase, pause):
     recording, _ = speak(1, first, pause, second, 1, kind=kind)
     results = finals(hear(taught(kind, words=PHRASES), recording))
     assert [result.alternatives[0].word for result in results] == [phrase]
+
+
+def test_a_series_far_slower_than_video_is_searched_too():
+    def slow(recording):
+        return replace(recording, times=50 * recording.times)
+
+    bank = train([replace(take, recording=slow(take.recording)) for take in takes(rest=0)]).bank
+    recording, _ = speak(1, "up", 1, "volume", 1, "down", 1)
+    assert accepted(hear(bank, slow(recording))) == ["up", "volume", "down"]
 
 
 @each_kind

@@ -17,6 +17,7 @@ def read(folder, text, where=()):
     "text",
     [
         "path,word,start,end,speaker\nclips/a.mp4,yes,0.5,1.25,Ann\n",
+        "path,word,Start (s),End [seconds],speaker\nclips/a.mp4,yes,0.5,1.25,Ann\n",
         "\ufeffPath; WORD ;Start;End;Speaker\r\nclips\\a.mp4; yes ;0,5;1,25;Ann\r\n",
         'path, word, start, end, speaker\r"clips/a.mp4", "yes", "0,5", "1,25", Ann',
         "Takes, May;;\n\nspeaker;end;start;word;path;;\n;;;;\nAnn;1.25;.5;yes;clips/a.mp4;;\n;;\n",
@@ -34,6 +35,11 @@ def test_words_stay_as_typed_but_for_their_unicode_spelling(tmp_path):
     typed = [*words, unicodedata.normalize("NFD", words[-1])]
     rows = read(tmp_path, "path,word\n" + "".join(f"a.mp4,{word}\n" for word in typed))
     assert [row.word for row in rows] == [*words, words[-1]]
+
+
+def test_a_listed_value_that_no_row_has_is_mentioned(tmp_path, caplog):
+    assert len(read(tmp_path, "path,word\na.mp4,yes\nb.mp4,no\n", ["word=yes,noo"])) == 1
+    assert "no word is 'noo'" in caplog.text
 
 
 def test_a_file_is_found_under_either_unicode_spelling(tmp_path):

@@ -37,9 +37,21 @@ def test_a_video_in_no_words_folder_is_mentioned(tmp_path, caplog):
     assert "stray.mp4" in caplog.text
 
 
+def test_a_folder_with_no_recording_is_mentioned(tmp_path, caplog):
+    assert len(read_dataset(lay_out(tmp_path, "yes/1.mp4", "stop/1.wav"))) == 1
+    assert "stop: left out" in caplog.text
+
+
+def test_one_speaker_may_lack_a_word(tmp_path):
+    lay_out(tmp_path, "Ann/yes/1.mp4", "Bo/no/1.mp4", "Bo/yes/.DS_Store")
+    assert len(read_dataset(tmp_path)) == 2
+
+
 @pytest.mark.parametrize(
     ("paths", "cause"),
     [
+        (["yes/1.mp4", "no/.DS_Store"], "folder no is empty"),
+        (["Ann/yes/1.mp4", "Ann/no/.DS_Store"], "folder Ann/no is empty"),
         (["yes/1.mp4", "yes/old/1.mp4"], "different depths"),
         (["train/Ann/yes/1.mp4"], "has no place"),
         (["1.mp4"], "no takes were found"),

@@ -10,8 +10,7 @@ import numpy as np
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
-from lipdrift.inputs.sources import check_fps
-from lipdrift.measurements import DEFAULT_FPS, Measurements
+from lipdrift.measurements import DEFAULT_FPS, Measurements, check_fps
 from lipdrift.vision.models import ModelsError
 from lipdrift.words import BACKGROUND
 from lipdrift_training.datasets.rows import MAX_TAKE_FRAMES, Row

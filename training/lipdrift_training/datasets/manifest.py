@@ -17,11 +17,12 @@ from lipdrift_training.datasets.rows import MAX_CELLS, MAX_ROWS, Row
 
 _YES = {"", "yes", "y", "true", "1"}
 _NO = {"no", "n", "false", "0"}
+_IN_SECONDS = re.compile(r"^(start|end) ?[(\[](s|secs?|seconds)[)\]]$")
 
 
 def column_name(text: str) -> str:
     """The one spelling of a column's name."""
-    return spell(text).lower()
+    return _IN_SECONDS.sub(r"\1", spell(text).lower())
 
 
 def read_manifest(manifest: Path) -> list[Row]:

@@ -1,5 +1,6 @@
 """Telling one kind of data set from another, and selecting its rows."""
 
+import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -66,6 +67,8 @@ def _select(rows: list[Row], condition: str) -> list[Row]:
     cells = [compare(table.get(name, "")) for table in tables]
     if wanted.isdisjoint(cells):
         raise LipdriftError(f"--where {condition!r} leaves no row: {name} is {_some(cells)}")
+    if compare(listed) not in cells and (absent := wanted - {compare(listed), "", *cells}):
+        logging.getLogger(__name__).warning("--where: no %s is %s", name, _some(sorted(absent)))
     return [row for row, cell in zip(rows, cells, strict=True) if cell in wanted]
 
 

@@ -76,12 +76,12 @@ def fit_paper_networks(
         seed,
     )
     if not hidden:
-        return networks, "solved exactly, since no unit is hidden"
+        return networks, "EM was not needed, since no unit is hidden"
     steps = sum(len(take.times) - 1 for word in words for take in word)
     rise = sum(fit.objective[-1] - fit.objective[-2] for fit in fits) / steps
     size = np.mean([fit.effective_size[-1] for fit in fits])
     return networks, (
-        f"reached the limit of {iterations} iterations; the last changed the objective by "
+        f"EM reached the limit of {iterations} iterations; the last changed the objective by "
         f"{rise:+.3f} a frame, with {size:.1f} of {samples} samples effective"
     )
 
