@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lipdrift.confidence import CUES, Calibration, Evidence
-from lipdrift_training.calibration import calibrate
+from lipdrift_training.calibration import calibrate, threshold_for_streams
 from lipdrift_training.trials import Trial
 
 PRIOR = Calibration(1.0, (0.0,) * len(CUES))
@@ -25,3 +25,13 @@ def test_with_nothing_to_refuse_the_prior_stands():
     assert (
         calibrate([Trial(Evidence(np.zeros(2), np.ones(len(CUES)), 0, 9), 0)], [], PRIOR) == PRIOR
     )
+
+
+def test_a_smaller_vocabulary_listens_more_strictly():
+    assert [threshold_for_streams(words) for words in (1, 6, 8, 10, 500)] == [
+        0.5,
+        0.5,
+        0.38,
+        0.3,
+        0.3,
+    ]

@@ -15,7 +15,8 @@ PRIOR_PRECISION = 1.5
 """Draws the weights toward the prior's, so that a few dozen trials cannot run away with them."""
 _SHARPNESS_PRECISION = 8.0
 _RIGHT_ANSWERS_REFUSED = 0.08
-_THRESHOLDS = 0.3, DEFAULT_THRESHOLD
+_THRESHOLDS = HANDS_FREE_THRESHOLD, DEFAULT_THRESHOLD
+_FEW_WORDS = 6
 _RIVALS = 20  # words further behind than these add nothing to a softmax
 
 
@@ -68,14 +69,21 @@ def choose_threshold(trials: Sequence[Trial], calibration: Calibration) -> float
     return round(float(np.clip(lenient, *_THRESHOLDS)), 2)
 
 
-def threshold_for_sentences(trials: Sequence[Trial], calibration: Calibration) -> float:
-    """The threshold with the fewest word errors in these streams, as they are.
+def threshold_for_streams(words: int) -> float:
+    """The hands-free threshold. A few words teach the fillers little, so more gets past them."""
+    return round(float(np.clip(_FEW_WORDS * DEFAULT_THRESHOLD / words, *_THRESHOLDS)), 2)
+
+
+def threshold_for_sentences(
+    trials: Sequence[Trial], calibration: Calibration, most: float
+) -> float:
+    """The threshold, up to `most`, with the fewest word errors in these streams as they are.
 
     Refusing a wrong word swaps one error for another. Only words that were not there count for it.
     """
     confidences, right = _decisions(trials, calibration)
     absent = np.array([trial.truth is None for trial in trials])
-    candidates = np.linspace(0.05, HANDS_FREE_THRESHOLD, 6).round(2)
+    candidates = np.linspace(0.05, most, 6).round(2)
     accepted = confidences >= candidates[:, None]
     errors = accepted @ absent.astype(int) + ~accepted @ right.astype(int)
     return float(candidates[errors.argmin()])

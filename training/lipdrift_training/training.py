@@ -9,11 +9,16 @@ from typing import Any, Literal
 import joblib
 from threadpoolctl import threadpool_limits
 
-from lipdrift.bank import HANDS_FREE_THRESHOLD, Bank
+from lipdrift.bank import Bank
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import check_readable
 from lipdrift.words import BACKGROUND, spell
-from lipdrift_training.calibration import calibrate, choose_threshold, threshold_for_sentences
+from lipdrift_training.calibration import (
+    calibrate,
+    choose_threshold,
+    threshold_for_sentences,
+    threshold_for_streams,
+)
 from lipdrift_training.clips import prepare
 from lipdrift_training.fitting import fit
 from lipdrift_training.folds import Fold, split
@@ -113,16 +118,18 @@ def train(
         single = calibrate(trials.single, trials.single_impostors, bank.single)
         prior = bank.hands_free if base else single
         hands_free = calibrate(trials.hands_free, trials.hands_free_impostors, prior)
-    threshold, hands_free_threshold = choose_threshold(trials.single, single), HANDS_FREE_THRESHOLD
+    hands_free_threshold = threshold_for_streams(len(bank.words))
     if len(trials.sentences) >= _ENOUGH_SENTENCES:
-        hands_free_threshold = threshold_for_sentences(trials.hands_free, hands_free)
+        hands_free_threshold = threshold_for_sentences(
+            trials.hands_free, hands_free, hands_free_threshold
+        )
     # Adding to a bank tests only the new takes' words, and a lone word cannot be mistaken.
     measured = len(bank.words) > 1 and set(bank.words) <= {clip.word for clip in clips}
     bank = replace(
         bank,
         single=single,
         hands_free=hands_free,
-        threshold=threshold,
+        threshold=choose_threshold(trials.single, single),
         hands_free_threshold=hands_free_threshold,
         accuracy=_accuracy(trials) if measured else None,
     )
