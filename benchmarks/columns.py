@@ -60,8 +60,8 @@ def run_columns(
 
 def train_column(column: str, takes: Sequence[Take], *, final_fit: bool) -> Bank:
     """The bank of one of OPTIONS or ABLATIONS."""
-    if column in ABLATIONS:
-        return fit(prepare(takes), Recipe(**ABLATIONS[column]))[0]
+    if column in ABLATIONS:  # the search's tuning changes no take's best word
+        return fit(prepare(takes), Recipe(search_steps=0, **ABLATIONS[column]))[0]
     options = OPTIONS[column]
     if final_fit and not options.quick:
         return fit(prepare(takes), Recipe(features=options.features))[0]
