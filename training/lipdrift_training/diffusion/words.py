@@ -76,7 +76,7 @@ def fit_paper_networks(
         seed,
     )
     if not hidden:
-        return networks, "EM was not needed, since no unit is hidden"
+        return networks, "EM solved it exactly, since no unit is hidden"
     steps = sum(len(take.times) - 1 for word in words for take in word)
     rise = sum(fit.objective[-1] - fit.objective[-2] for fit in fits) / steps
     size = np.mean([fit.effective_size[-1] for fit in fits])
