@@ -49,7 +49,10 @@ async def _serve(server: Server) -> None:
     hangup = getattr(signal, "SIGHUP", None)  # Windows has none
     for number in filter(None, (signal.SIGTERM, signal.SIGINT, hangup)):
         signal.signal(number, lambda got, _: loop.call_soon_threadsafe(signals.put_nowait, got))
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)  # loading the kernels makes many objects and hardly any garbage
     async with server:
+        gc.set_threshold(*usual)
         # A full collection would walk the compiler's objects and stall every stream meanwhile.
         gc.freeze()
         while await signals.get() == hangup:
