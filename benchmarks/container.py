@@ -24,7 +24,7 @@ from pathlib import Path
 from benchmarks.serving.servers import free_port
 
 ROOT = Path(__file__).resolve().parents[1]
-STARTS = 5
+STARTS = 11
 
 
 class Container:

@@ -1,5 +1,6 @@
 """`lipdrift serve`."""
 
+import gc
 import os
 from enum import StrEnum
 from pathlib import Path
@@ -106,7 +107,10 @@ def serve(
     # gRPC's core would otherwise write lines of its own among the JSON logs.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
+    gc.disable()  # imports leave no garbage, and looking for it slows the start
     from lipdrift_server import ServerSettings
     from lipdrift_server.process import run
 
+    gc.freeze()
+    gc.enable()
     run(ServerSettings(**settings), log_level)
