@@ -17,7 +17,7 @@ def read(folder, text, where=()):
     "text",
     [
         "path,word,start,end,speaker\nclips/a.mp4,yes,0.5,1.25,Ann\n",
-        "path,word,Start (s),End [seconds],speaker\nclips/a.mp4,yes,0.5,1.25,Ann\n",
+        "path,word,Start (s),End\uff08seconds\uff09,speaker\nclips/a.mp4,yes,0.5,1.25,Ann\n",
         "\ufeffPath; WORD ;Start;End;Speaker\r\nclips\\a.mp4; yes ;0,5;1,25;Ann\r\n",
         'path, word, start, end, speaker\r"clips/a.mp4", "yes", "0,5", "1,25", Ann',
         "Takes, May;;\n\nspeaker;end;start;word;path;;\n;;;;\nAnn;1.25;.5;yes;clips/a.mp4;;\n;;\n",

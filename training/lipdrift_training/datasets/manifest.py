@@ -17,7 +17,7 @@ from lipdrift_training.datasets.rows import MAX_CELLS, MAX_ROWS, Row
 
 _YES = {"", "yes", "y", "true", "1"}
 _NO = {"no", "n", "false", "0"}
-_IN_SECONDS = re.compile(r"^(start|end) ?[(\[](s|secs?|seconds)[)\]]$")
+_IN_SECONDS = re.compile(r"^(start|end)\W+(s|secs?|seconds)\W*$")
 
 
 def column_name(text: str) -> str:
