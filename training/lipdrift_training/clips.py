@@ -90,7 +90,7 @@ def prepare(takes: Sequence[Take]) -> list[Clip]:
             end = end if take.end is None else min(take.end, end)
             if start >= end:
                 raise LipdriftError(f"a take of {word!r} has no face between its start and end")
-        elif not labelled and word != BACKGROUND:
+        elif word != BACKGROUND:
             start, end = _moving_part(reel, start, end)
         clips.append(Clip(word, reel, start, end, labelled, take.columns.get("speaker", "")))
     return clips

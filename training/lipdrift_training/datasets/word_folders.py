@@ -26,7 +26,8 @@ def read_word_folders(root: Path) -> list[Row]:
     loose: list[str] = []
     example_at_depth: dict[int, str] = {}
     counts: Counter[tuple[str, ...]] = Counter()
-    for recording in _recordings(root, 1):
+    recordings = list(_recordings(root, 1))
+    for recording in recordings:
         path = recording.relative_to(root).as_posix()
         folders = tuple(spell(name) for name in path.split("/")[:-1])
         if alignment_of(recording):
@@ -48,7 +49,7 @@ def read_word_folders(root: Path) -> list[Row]:
     if not rows:
         raise LipdriftError(f"no takes were found in word folders: {_LAYOUT}")
     if example_at_depth:
-        _check_unused(root, min(example_at_depth), {row.word for row in rows})
+        _check_unused(root, min(example_at_depth), {row.word for row in rows}, recordings)
     if loose:
         logging.getLogger(__name__).warning(
             "%s: left out %d in no word's folder, such as %s", root, len(loose), loose[0]
@@ -56,21 +57,18 @@ def read_word_folders(root: Path) -> list[Row]:
     return rows
 
 
-def _check_unused(root: Path, depth: int, words: set[str]) -> None:
+def _check_unused(root: Path, depth: int, words: set[str], recordings: list[Path]) -> None:
     """Speak up about a folder that stands where words do, and names none of them."""
-    folders = [root]
+    folders, expected = [root], words | {BACKGROUND}
+    used = {place for recording in recordings for place in (recording, *recording.parents)}
     for _ in range(depth):
         folders = [entry for up in folders for entry in visible_entries(up) if entry.is_dir()]
     for folder in folders:
-        if spell(folder.name) not in words | {BACKGROUND} and not _has_takes(folder):
+        if spell(folder.name) not in expected and folder not in used:
             if not visible_entries(folder):
                 name = folder.relative_to(root).as_posix()
                 raise LipdriftError(f"the word folder {name} is empty: add takes, or remove it")
             logging.getLogger(__name__).warning("%s: left out, as it holds no recording", folder)
-
-
-def _has_takes(folder: Path) -> bool:
-    return any(_recordings(folder, _DEEPEST)) or bool(frame_files(folder))
 
 
 def _recordings(folder: Path, depth: int) -> Iterator[Path]:
