@@ -64,7 +64,8 @@ def train_column(column: str, takes: Sequence[Take], *, final_fit: bool) -> Bank
         return fit(prepare(takes), Recipe(search_steps=0, **ABLATIONS[column]))[0]
     options = OPTIONS[column]
     if final_fit and not options.quick:
-        return fit(prepare(takes), Recipe(features=options.features))[0]
+        with threadpool_limits(1):  # as in `train`: more threads order their sums differently
+            return fit(prepare(takes), Recipe(features=options.features))[0]
     return train(takes, options).bank
 
 
