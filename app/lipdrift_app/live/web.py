@@ -38,16 +38,7 @@ async def serve_page(studio: Studio, port: int) -> AsyncIterator[str]:
     app[_STUDIO], app[_SOCKETS] = studio, set()
     app.on_response_prepare.append(_add_headers)
     app.on_shutdown.append(_close_sockets)
-    app.add_routes(
-        [
-            web.get("/", _index),
-            web.get("/socket", _socket),
-            web.get("/take", _take),
-            web.get("/personal.bank", _bank),
-            web.post("/video", _video),
-            web.static("/static", STATIC),
-        ]
-    )
+    app.add_routes(ROUTES)
     runner = web.AppRunner(app, access_log=None, shutdown_timeout=2)
     await runner.setup()
     try:
@@ -129,3 +120,13 @@ async def _video(request: web.Request) -> web.Response:
     return web.json_response(
         await read_upload(request.app[_STUDIO], request.content, name, threshold)
     )
+
+
+ROUTES = (
+    web.get("/", _index),
+    web.get("/socket", _socket),
+    web.get("/take", _take),
+    web.get("/personal.bank", _bank),
+    web.post("/video", _video),
+    web.static("/static", STATIC),
+)
