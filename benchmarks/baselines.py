@@ -15,11 +15,11 @@ import numpy as np
 from benchmarks import markov, warping
 from benchmarks.tasks import Fold
 from lipdrift.arrays import Floats, Ints
-from lipdrift_training.clips import Clip, prepare
-from lipdrift_training.components import fit_front_end
-from lipdrift_training.examples import cut
-from lipdrift_training.folds import split
-from lipdrift_training.recipe import Recipe
+from lipdrift_training.calibration.folds import split
+from lipdrift_training.fitting.clips import Clip, prepare
+from lipdrift_training.fitting.components import fit_front_end
+from lipdrift_training.fitting.examples import cut
+from lipdrift_training.fitting.recipe import Recipe
 
 _ENOUGH_HELD_TICKS = 6_000
 _PASSES = 2

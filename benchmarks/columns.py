@@ -12,9 +12,9 @@ from benchmarks.baselines import BASELINES, count_right, featurise
 from benchmarks.tasks import Fold
 from lipdrift.bank import Bank
 from lipdrift_training import Take, TrainingOptions, evaluate, train
-from lipdrift_training.clips import prepare
-from lipdrift_training.fitting import fit
-from lipdrift_training.recipe import Recipe
+from lipdrift_training.fitting.banks import fit
+from lipdrift_training.fitting.clips import prepare
+from lipdrift_training.fitting.recipe import Recipe
 
 OPTIONS = {
     "lipdrift": TrainingOptions(),

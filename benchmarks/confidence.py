@@ -14,10 +14,10 @@ import numpy as np
 
 from benchmarks.tasks import DATA, Fold, load_corpus, load_task, select
 from lipdrift import Recognizer, Result, StreamOptions
-from lipdrift.confidence import IMPOSTOR_SHARE
+from lipdrift.decoding.confidence import IMPOSTOR_SHARE
 from lipdrift.words import BACKGROUND
 from lipdrift_training import TrainingOptions, evaluate, train
-from lipdrift_training.evaluation import Outcome, reliability
+from lipdrift_training.evaluation.outcomes import Outcome, reliability
 
 CALIBRATED = "miracl-3", "miracl-unseen", "grid-words"
 OPTIONS = TrainingOptions(jobs=-1)

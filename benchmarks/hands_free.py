@@ -18,9 +18,9 @@ from benchmarks.tasks import DATA, DIGITS, Fold, load_task, select
 from lipdrift import Bank, Frame, Recognizer, Result, StreamOptions
 from lipdrift.recognizer import listener
 from lipdrift_training import Take, TrainingOptions, train
-from lipdrift_training.continuous import evaluate_continuous
-from lipdrift_training.evaluation import reliability
-from lipdrift_training.matching import Said, match
+from lipdrift_training.calibration.matching import Said, match
+from lipdrift_training.evaluation.continuous import evaluate_continuous
+from lipdrift_training.evaluation.outcomes import reliability
 
 HOURS = 10
 FRESH_SECONDS = 20

@@ -20,7 +20,7 @@ from benchmarks.tasks import DATA, DIGITS, load_task
 from lipdrift import Bank, Measurements, save_bank
 from lipdrift.client import Client
 from lipdrift_training import Take, TrainingOptions, evaluate, read_dataset, train
-from lipdrift_training.evaluation import try_take
+from lipdrift_training.evaluation.outcomes import try_take
 
 REST_FRAMES = round(1 / PERIOD)
 

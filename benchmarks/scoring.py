@@ -14,9 +14,9 @@ from hmmlearn.hmm import GaussianHMM
 from benchmarks.timing import in_turns, spread
 from lipdrift import Measurements
 from lipdrift.arrays import Floats
-from lipdrift.paced.increments import observe
-from lipdrift.paced.networks import PacedNetworks
-from lipdrift.paced.scorer import Scorer
+from lipdrift.models.paced.increments import observe
+from lipdrift.models.paced.networks import PacedNetworks
+from lipdrift.models.paced.scorer import Scorer
 from lipdrift_training import Take, TrainingOptions, train
 
 FRAMES = 30

@@ -24,10 +24,10 @@ from benchmarks.timing import cpu_seconds, in_turns, spread
 from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
 from lipdrift_training import Take, TrainingOptions, train
-from lipdrift_training.clips import prepare
-from lipdrift_training.components import fit_front_end
-from lipdrift_training.examples import cut
-from lipdrift_training.recipe import Recipe
+from lipdrift_training.fitting.clips import prepare
+from lipdrift_training.fitting.components import fit_front_end
+from lipdrift_training.fitting.examples import cut
+from lipdrift_training.fitting.recipe import Recipe
 
 STATES = 5
 SIZES = (2_500, 5_000, 10_000, 25_000)

@@ -21,7 +21,7 @@ from lipdrift.measurements import (
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
 from lipdrift_training import Take, TrainingOptions, train
-from lipdrift_training.matching import Said
+from lipdrift_training.calibration.matching import Said
 
 WORDS = ("down", "light", "up", "volume")
 ALIEN = "banana"  # moves faster than any other word, and so resembles none

@@ -4,7 +4,7 @@ import csv
 import json
 import subprocess
 
-from lipdrift.bank_file import load_bank
+from lipdrift.bank.file import load_bank
 from tests.server.harness import Replica, metric
 
 

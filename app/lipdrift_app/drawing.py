@@ -17,7 +17,7 @@ from lipdrift.atomic import write_atomically
 from lipdrift.bank import Bank
 from lipdrift.generate import to_measurements
 from lipdrift.measurements import CONTOUR_WIDTH, RING_POINTS
-from lipdrift_training.report import save_figure
+from lipdrift_training.evaluation.report import save_figure
 
 _MOST_PANELS = 6
 _MOST_MOUTHS = 3

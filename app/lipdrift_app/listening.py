@@ -65,7 +65,7 @@ def open_ear(
             info = client.get_bank()
             yield Ear(tuple(info.words), info.kind, info.width, client.stream)
     else:
-        from lipdrift.bank_file import load_bank
+        from lipdrift.bank.file import load_bank
         from lipdrift.recognizer import listener
 
         loaded = load_bank(bank)

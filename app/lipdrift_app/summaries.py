@@ -6,9 +6,9 @@ from collections.abc import Sequence
 from dataclasses import asdict
 
 from lipdrift_app.terminal import print_table
-from lipdrift_training.continuous import Tally
 from lipdrift_training.datasets import Row
-from lipdrift_training.evaluation import Evaluation, Outcome
+from lipdrift_training.evaluation.continuous import Tally
+from lipdrift_training.evaluation.outcomes import Evaluation, Outcome
 
 _MOST_CONFUSIONS = 5
 

@@ -16,7 +16,7 @@ import psutil
 
 from benchmarks.serving.load import Script
 from lipdrift import wire
-from lipdrift.bank_file import load_bank
+from lipdrift.bank.file import load_bank
 from lipdrift.generate import generate_stream
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer

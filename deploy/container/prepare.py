@@ -1,6 +1,6 @@
 """Do while the image is built what a server would otherwise do at its first start."""
 
-from lipdrift.bank_file import load_bank
+from lipdrift.bank.file import load_bank
 from lipdrift.recognizer import warm_up
 from lipdrift.vision.tracker import LipTracker
 

@@ -12,7 +12,7 @@ from pathlib import Path
 import numpy as np
 from playwright.sync_api import sync_playwright
 
-from lipdrift.bank_file import load_bank
+from lipdrift.bank.file import load_bank
 from lipdrift.generate import generate_stream
 from lipdrift.inputs import save_measurements
 

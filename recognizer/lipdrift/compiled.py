@@ -15,7 +15,8 @@ _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 # numba takes a cached kernel to be current if its own file is unchanged. Other files' kernels take
 # in code and constants from these, so their checksum becomes part of every cached kernel's name.
 _SHARED = [
-    Path(__file__).parent / "paced" / f"{name}.py" for name in ("clock", "increments", "scorer")
+    Path(__file__).parent / "models" / "paced" / f"{name}.py"
+    for name in ("clock", "increments", "scorer")
 ]
 _CHECKSUM = zlib.crc32(b"".join(path.read_bytes() for path in _SHARED))
 

@@ -8,8 +8,8 @@ from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import DEFAULT_FPS, Measurements
-from lipdrift.paced.clock import CELLS_PER_TICK, STEPS
-from lipdrift.paced.networks import PacedNetworks
+from lipdrift.models.paced.clock import CELLS_PER_TICK, STEPS
+from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.words import spell
 
 _NOISE = 0.25  # of the fitted noise, much of which is the difference between takes

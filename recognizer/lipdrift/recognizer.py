@@ -16,10 +16,10 @@ from lipdrift.decoding.single import SingleDecoder
 from lipdrift.decoding.verdicts import Verdicts
 from lipdrift.errors import FrameError, LipdriftError
 from lipdrift.events import Activity, Event
-from lipdrift.front_end import LARGEST_VALUE, UNUSABLE_VALUE
+from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
 from lipdrift.measurements import Frame
+from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.options import StreamOptions
-from lipdrift.paced.networks import PacedNetworks
 
 Listener: TypeAlias = Callable[[Iterable[Frame], StreamOptions], Iterable[Event]]
 """Runs one whole stream, on a bank in this process or through a client."""

@@ -16,7 +16,7 @@ from typing import TypeAlias
 import grpc
 
 from lipdrift.bank import Bank
-from lipdrift.bank_file import load_bank
+from lipdrift.bank.file import load_bank
 from lipdrift.errors import LipdriftError
 from lipdrift.recognizer import warm_up
 from lipdrift_server.metrics import Metrics

@@ -10,7 +10,7 @@ from unittest import mock
 import numpy as np
 import pytest
 
-from lipdrift.bank_file import save_bank
+from lipdrift.bank.file import save_bank
 from lipdrift_app.cli import main
 from tests.speech import FPS
 

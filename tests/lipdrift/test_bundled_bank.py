@@ -1,4 +1,4 @@
-from lipdrift.bank_file import BUNDLED_BANK, load_bank
+from lipdrift.bank.file import BUNDLED_BANK, load_bank
 
 
 def test_the_bundled_bank_is_small_and_credits_its_corpus():

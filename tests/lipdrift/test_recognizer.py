@@ -7,7 +7,7 @@ from hypothesis import strategies as st
 
 from lipdrift.errors import FrameError, LipdriftError
 from lipdrift.events import Result
-from lipdrift.front_end import LARGEST_VALUE
+from lipdrift.features.front_end import LARGEST_VALUE
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
 from tests.speech import WIDTH, finals, hear, speak, taught

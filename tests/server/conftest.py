@@ -1,6 +1,6 @@
 import pytest
 
-from lipdrift.bank_file import save_bank
+from lipdrift.bank.file import save_bank
 from tests.server.harness import capitals, digits
 
 

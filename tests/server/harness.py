@@ -18,7 +18,7 @@ import numpy as np
 from prometheus_client.parser import text_string_to_metric_families
 
 from lipdrift import wire
-from lipdrift.bank_file import load_bank
+from lipdrift.bank.file import load_bank
 from lipdrift.events import Result
 from lipdrift.generate import generate_stream
 from lipdrift.options import StreamOptions

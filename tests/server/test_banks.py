@@ -3,7 +3,7 @@ import unicodedata
 
 import pytest
 
-from lipdrift.bank_file import save_bank
+from lipdrift.bank.file import save_bank
 from lipdrift.client import AsyncClient, ServerError
 from lipdrift.errors import LipdriftError
 from tests.server.harness import (

@@ -5,7 +5,7 @@ import inspect
 import json
 import signal
 
-from lipdrift.bank_file import save_bank
+from lipdrift.bank.file import save_bank
 from lipdrift.client import Client
 from lipdrift_app.commands.serve import serve
 from lipdrift_server import ServerSettings

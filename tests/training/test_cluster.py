@@ -19,9 +19,9 @@ from lipdrift import LipdriftError, load_bank
 from lipdrift_app.commands.evaluate import evaluate
 from lipdrift_training import TrainingOptions, load_takes, read_dataset, train
 from lipdrift_training import cluster as cluster_module
+from lipdrift_training.calibration.folds import FOLDS
 from lipdrift_training.cluster import cluster
-from lipdrift_training.evaluation import jackknife
-from lipdrift_training.folds import FOLDS
+from lipdrift_training.evaluation.outcomes import jackknife
 
 WORDS = ("fall", "rise", "wave")
 PAPER = TrainingOptions(model="paper", quick=True, hidden=1, samples=3)

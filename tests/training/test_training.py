@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lipdrift.bank_file import load_bank, save_bank
+from lipdrift.bank.file import load_bank, save_bank
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Measurements
 from lipdrift.words import BACKGROUND

@@ -1,7 +1,7 @@
 """Training and evaluation of lipdrift banks."""
 
 from lipdrift_training.datasets import load_takes, read_dataset
-from lipdrift_training.evaluation import Evaluation, evaluate
+from lipdrift_training.evaluation.outcomes import Evaluation, evaluate
 from lipdrift_training.takes import Take
 from lipdrift_training.training import Training, TrainingOptions, train
 

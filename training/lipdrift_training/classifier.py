@@ -12,7 +12,7 @@ from lipdrift.arrays import Floats
 from lipdrift.checks import finite
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Result
-from lipdrift.front_end import LARGEST_VALUE, UNUSABLE_VALUE
+from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
 from lipdrift.measurements import Measurements
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer

@@ -13,19 +13,19 @@ from lipdrift.bank import Bank
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import check_readable
 from lipdrift.words import BACKGROUND, spell
-from lipdrift_training.calibration import (
+from lipdrift_training.calibration.confidences import (
     calibrate,
     choose_threshold,
     threshold_for_sentences,
     threshold_for_streams,
 )
-from lipdrift_training.clips import prepare
-from lipdrift_training.fitting import fit
-from lipdrift_training.folds import Fold, split
-from lipdrift_training.paced.pooling import shared_parts
-from lipdrift_training.recipe import Recipe
+from lipdrift_training.calibration.folds import Fold, split
+from lipdrift_training.calibration.trials import Trials, try_fold, try_impostors
+from lipdrift_training.fitting.banks import fit
+from lipdrift_training.fitting.clips import prepare
+from lipdrift_training.fitting.paced.pooling import shared_parts
+from lipdrift_training.fitting.recipe import Recipe
 from lipdrift_training.takes import Take, check_takes
-from lipdrift_training.trials import Trials, try_fold, try_impostors
 
 LOOK_ALIKE_SHARE = 0.15
 _ENOUGH_SENTENCES = 100

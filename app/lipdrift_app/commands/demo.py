@@ -25,7 +25,7 @@ def demo(
 
     import numpy as np
 
-    from lipdrift.bank_file import load_bank
+    from lipdrift.bank.file import load_bank
     from lipdrift_app.demonstration import Script, perform
     from lipdrift_app.terminal import describe_result
 

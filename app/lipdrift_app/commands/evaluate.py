@@ -12,7 +12,7 @@ from lipdrift_app import data as shared
 
 if TYPE_CHECKING:
     from lipdrift.options import StreamOptions
-    from lipdrift_training.evaluation import Outcome
+    from lipdrift_training.evaluation.outcomes import Outcome
     from lipdrift_training.takes import Take
 
 
@@ -58,9 +58,9 @@ def evaluate(
     from lipdrift_app import summaries
     from lipdrift_app.terminal import progress_bar
     from lipdrift_training.cluster import cluster
-    from lipdrift_training.continuous import evaluate_continuous
     from lipdrift_training.datasets import read_dataset
-    from lipdrift_training.evaluation import Evaluation, Outcome, jackknife
+    from lipdrift_training.evaluation.continuous import evaluate_continuous
+    from lipdrift_training.evaluation.outcomes import Evaluation, Outcome, jackknife
     from lipdrift_training.training import TrainingOptions
 
     if leave_out and (bank or server or continuous):
@@ -100,7 +100,7 @@ def evaluate(
         )
     )
     if report:
-        from lipdrift_training.report import draw_report
+        from lipdrift_training.evaluation.report import draw_report
 
         draw_report(evaluation, report)
     summaries.print_evaluation(evaluation, rows, as_json=as_json)
@@ -110,7 +110,7 @@ def _try_each(
     ear: listening.Ear, takes: Sequence["Take"], options: "StreamOptions"
 ) -> tuple["Outcome", ...]:
     from lipdrift_app.terminal import progress_bar
-    from lipdrift_training.evaluation import try_take
+    from lipdrift_training.evaluation.outcomes import try_take
 
     outcomes = []
     with progress_bar("Recognising") as progress:

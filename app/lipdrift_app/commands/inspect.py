@@ -7,7 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 if TYPE_CHECKING:
-    from lipdrift.front_end import FrontEnd
+    from lipdrift.features.front_end import FrontEnd
 
 
 def inspect(
@@ -17,9 +17,9 @@ def inspect(
     as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
 ) -> None:
     """Describe a bank: its words, its front end and how well it did in training."""
-    from lipdrift.bank_file import load_bank
-    from lipdrift.confidence import IMPOSTOR_SHARE
-    from lipdrift.paced.networks import PacedNetworks
+    from lipdrift.bank.file import load_bank
+    from lipdrift.decoding.confidence import IMPOSTOR_SHARE
+    from lipdrift.models.paced.networks import PacedNetworks
     from lipdrift_app.terminal import counted, print_table
 
     bank = load_bank(path)

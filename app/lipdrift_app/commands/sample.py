@@ -27,7 +27,7 @@ def sample(
     """Generate paths from a word's network, as a plot and as an animated lip contour."""
     import numpy as np
 
-    from lipdrift.bank_file import load_bank
+    from lipdrift.bank.file import load_bank
     from lipdrift.generate import draw_path
     from lipdrift_app.drawing import animate_lips, plot_paths
 

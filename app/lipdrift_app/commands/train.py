@@ -34,8 +34,8 @@ def train(
     """Teach a bank the words of a data set."""
     from dataclasses import replace
 
-    from lipdrift.bank import check_vocabulary_size
-    from lipdrift.bank_file import load_bank, save_bank
+    from lipdrift.bank.contents import check_vocabulary_size
+    from lipdrift.bank.file import load_bank, save_bank
     from lipdrift.words import BACKGROUND
     from lipdrift_app.terminal import counted, progress_bar, warn
     from lipdrift_training import training

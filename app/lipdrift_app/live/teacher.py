@@ -5,14 +5,14 @@ import logging
 from collections.abc import Callable, Sequence
 from typing import Any
 
-from lipdrift.bank_file import save_bank
+from lipdrift.bank.file import save_bank
 from lipdrift.errors import LipdriftError
 from lipdrift.words import BACKGROUND
 from lipdrift_app.live.contents import Origin
 from lipdrift_app.live.folder import TakeFolder
 from lipdrift_app.live.service import Service, Source
 from lipdrift_training.datasets import Row, load_takes, read_dataset
-from lipdrift_training.evaluation import evaluate
+from lipdrift_training.evaluation.outcomes import evaluate
 from lipdrift_training.takes import Take
 from lipdrift_training.training import train
 

@@ -11,7 +11,7 @@ from lipdrift.decoding.single import INTERIM_EVERY
 from lipdrift.decoding.tape import Tape
 from lipdrift.decoding.verdicts import Verdicts
 from lipdrift.events import Activity, Checkpoint, Event, Result
-from lipdrift.judging import weigh_found
+from lipdrift.models.judging import weigh_found
 
 CHECKPOINT_EVERY: Seconds = 2.0
 SENTENCE_TIMEOUT: Seconds = 5.0

@@ -16,9 +16,9 @@ from lipdrift.decoding.checkpoints import Resumption, require
 from lipdrift.decoding.endless import CHECKPOINT_EVERY, SENTENCE_TIMEOUT, EndlessDecoder
 from lipdrift.decoding.verdicts import Verdicts
 from lipdrift.events import Event
-from lipdrift.paced.increments import observe
-from lipdrift.paced.networks import PacedNetworks
-from lipdrift.paced.search import Search, Segment
+from lipdrift.models.paced.increments import observe
+from lipdrift.models.paced.networks import PacedNetworks
+from lipdrift.models.paced.search import Search, Segment
 
 SHORTEST_WAIT: Seconds = 0.2
 LONGEST_WAIT: Seconds = 1.5

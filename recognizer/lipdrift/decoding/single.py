@@ -6,10 +6,10 @@ from lipdrift.decoding.tape import Tape
 from lipdrift.decoding.verdicts import Verdicts
 from lipdrift.errors import FrameError, LipdriftError
 from lipdrift.events import Event, Result
-from lipdrift.front_end import span_ticks
-from lipdrift.judging import create_judge
+from lipdrift.features.front_end import span_ticks
+from lipdrift.models.judging import create_judge
+from lipdrift.models.paced.networks import LONGEST_WORD_TICKS, PacedNetworks
 from lipdrift.options import StreamOptions
-from lipdrift.paced.networks import LONGEST_WORD_TICKS, PacedNetworks
 
 LONGEST_TAKE: Seconds = 60.0
 INTERIM_EVERY: Seconds = 0.1

@@ -4,7 +4,7 @@ import numpy as np
 
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.errors import FrameError
-from lipdrift.front_end import UNUSABLE_VALUE, FrontEnd, absorb, describe, ticks_due
+from lipdrift.features.front_end import UNUSABLE_VALUE, FrontEnd, absorb, describe, ticks_due
 
 _FIRST_CAPACITY = 64
 SNAPSHOT_HEAD = 2

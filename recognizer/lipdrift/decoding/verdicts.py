@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from lipdrift.arrays import Bools, Floats, Seconds
-from lipdrift.bank import DEFAULT_THRESHOLD, HANDS_FREE_THRESHOLD, Bank
-from lipdrift.confidence import IMPOSTOR_SHARE, Evidence
+from lipdrift.bank.contents import DEFAULT_THRESHOLD, HANDS_FREE_THRESHOLD, Bank
+from lipdrift.decoding.confidence import IMPOSTOR_SHARE, Evidence
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Alternative, Result
 from lipdrift.grammar import Graph, parse_grammar

@@ -8,7 +8,7 @@ from numpy.typing import ArrayLike
 
 from lipdrift.arrays import Floats
 from lipdrift.checks import at_least
-from lipdrift.diffusion.kernels import Swarm, Trail
+from lipdrift.diffusion.kernels import Particles, Trail
 from lipdrift.diffusion.likelihood import log_reference_density
 from lipdrift.diffusion.network import Network
 from lipdrift.diffusion.sampling import force, start_swarm
@@ -89,10 +89,10 @@ def score(
     for path in gather(series, network.observable):
         runs = np.empty(repeats)
         for run in range(repeats):
-            swarm = start_swarm(network, 1, samples, rng)
-            trails = _follow(network, path, swarm, rng, resample_below)
+            particles = start_swarm(network, 1, samples, rng)
+            trails = _follow(network, path, particles, rng, resample_below)
             sizes += [trail.effective_size for trail in trails]
-            runs[run] = swarm.log_likelihood[0]
+            runs[run] = particles.log_likelihood[0]
         total += log_reference_density(network, Steps.of(path, network.observable))[0]
         total += _log_mean_exp(runs)
         jackknife = [_log_mean_exp(np.delete(runs, run)) for run in range(repeats)]
@@ -110,10 +110,10 @@ def filter(
     resample_below: float = 0.5,
 ) -> Filtered:
     """Track the hidden units through a series, using no frame's future."""
-    swarm = start_swarm(network, 1, samples, rng)
+    particles = start_swarm(network, 1, samples, rng)
     means, deviations = [network.initial_mean[None]], [network.initial_spread[None]]
     sizes: list[Floats] = [np.array([float(samples)])]
-    for trail in _follow(network, series, swarm, rng, resample_below):
+    for trail in _follow(network, series, particles, rng, resample_below):
         weights = np.exp(trail.log_weights)[:, None]
         mean = weights @ trail.states
         means.append(mean[:, 0])
@@ -134,20 +134,24 @@ def forecast(
 
     Each interval is one Euler step, so space `times` as the training data were spaced.
     """
-    swarm = start_swarm(network, 1, samples, rng)
-    for _ in _follow(network, series, swarm, rng, resample_below=0.5):
+    particles = start_swarm(network, 1, samples, rng)
+    for _ in _follow(network, series, particles, rng, resample_below=0.5):
         pass
     future = rising(times)
     if future[0] <= series.times[-1]:
         raise LipdriftError(f"a forecast's times must follow the last one, {series.times[-1]:g}")
-    hidden = rng.choice(swarm.states[0], samples, p=np.exp(swarm.log_weights[0]))
+    hidden = rng.choice(particles.states[0], samples, p=np.exp(particles.log_weights[0]))
     states = np.hstack([np.tile(series.values[-1], (samples, 1)), hidden])
     paths = run_from(network, states, np.append(series.times[-1], future), rng)
     return Forecast(future, paths[:, 1:, : network.observable])
 
 
 def _follow(
-    network: Network, series: Series, swarm: Swarm, rng: np.random.Generator, resample_below: float
+    network: Network,
+    series: Series,
+    particles: Particles,
+    rng: np.random.Generator,
+    resample_below: float,
 ) -> Iterator[Trail]:
     if not isinstance(series, Series):
         raise LipdriftError("expected one Series(values, times)")
@@ -155,7 +159,7 @@ def _follow(
     for first in range(0, len(series.times) - 1, _BLOCK_STEPS):
         rows = slice(first, first + _BLOCK_STEPS + 1)
         steps = Steps.of(Series(series.values[rows], series.times[rows]), network.observable)
-        yield force(network, steps, swarm, rng, resample_below)
+        yield force(network, steps, particles, rng, resample_below)
 
 
 def _log_mean_exp(values: Floats) -> float:

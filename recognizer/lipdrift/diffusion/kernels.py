@@ -32,7 +32,7 @@ class HiddenUnits(NamedTuple):
     linear: bool
 
 
-class Swarm(NamedTuple):
+class Particles(NamedTuple):
     """The samples of several paths, or of several networks on one path. Kernels update it."""
 
     states: Floats  # (paths, samples, hidden)
@@ -40,7 +40,7 @@ class Swarm(NamedTuple):
     log_likelihood: Floats  # (paths,)
 
 
-class Dice(NamedTuple):
+class Draws(NamedTuple):
     """The randomness of some steps, and when to use it for resampling."""
 
     noise: Floats  # (steps, samples, hidden) standard normal
@@ -157,8 +157,8 @@ def force_paths(
     pull: Floats,
     duration: Floats,
     bounds: Ints,
-    dice: Dice,
-    swarm: Swarm,
+    draws: Draws,
+    particles: Particles,
     trail: Trail,
 ) -> None:
     """Run `units` under the (steps, hidden) `drive` along each path, and weigh the samples.
@@ -166,17 +166,17 @@ def force_paths(
     `target` holds the units and drive of the network whose likelihood is wanted, if the samples
     come from another. The caller adds `base` to the likelihood.
     """
-    _, samples, hidden = swarm.states.shape
+    _, samples, hidden = particles.states.shape
     outputs, weights = np.empty((samples, hidden)), np.empty(samples)
     drift, wanted = np.empty((samples, hidden)), np.empty((samples, hidden))
     for path in range(len(bounds) - 1):
-        states, log_weights = swarm.states[path], swarm.log_weights[path]
+        states, log_weights = particles.states[path], particles.log_weights[path]
         for k in range(bounds[path], bounds[path + 1]):
-            step, noise, parents = duration[k], dice.noise[k], trail.parents[k]
+            step, noise, parents = duration[k], draws.noise[k], trail.parents[k]
             _weigh(units, gram, pull[k], step, states, outputs, log_weights)
-            swarm.log_likelihood[path] += _normalise(log_weights, weights)
+            particles.log_likelihood[path] += _normalise(log_weights, weights)
             trail.effective_size[k] = _choose_parents(
-                weights, dice.offsets[k], dice.resample_below, log_weights, parents
+                weights, draws.offsets[k], draws.resample_below, log_weights, parents
             )
             _drift(units, drive[k], states, outputs, drift)
             if target is not None:
@@ -186,7 +186,7 @@ def force_paths(
                     for j in range(hidden):
                         gap = (wanted[parents[s], j] - drift[parents[s], j]) / units.dispersion[j]
                         log_weights[s] += gap * (math.sqrt(step) * noise[s, j] - gap * step / 2)
-                swarm.log_likelihood[path] += _normalise(log_weights, weights)
+                particles.log_likelihood[path] += _normalise(log_weights, weights)
             _move(units.dispersion, drift, step, noise, parents, states)
             for s in range(samples):
                 trail.log_weights[k, s] = log_weights[s]
@@ -217,11 +217,11 @@ def force_words(
     grams: Floats,
     values: Floats,
     duration: float,
-    dice: Dice,
-    swarm: Swarm,
+    draws: Draws,
+    particles: Particles,
 ) -> None:
     """Run every word's section 9.3.3 network along the (frames, observable) `values`."""
-    words, samples, hidden = swarm.states.shape
+    words, samples, hidden = particles.states.shape
     frames, width = values.shape
     clamped = np.tanh(values / 2)
     zeros, ones = np.zeros(hidden), np.ones(hidden)
@@ -229,7 +229,7 @@ def force_words(
     shares, parents = np.empty(samples), np.empty(samples, np.int64)
     drive, pull = np.empty(width + hidden), np.empty(hidden)
     for word in range(words):
-        w, states, log_weights = weights[word], swarm.states[word], swarm.log_weights[word]
+        w, states, log_weights = weights[word], particles.states[word], particles.log_weights[word]
         units = HiddenUnits(w[width:, width:].copy(), zeros, ones, ones, zeros, -1.0, 2.0, False)
         for k in range(frames - 1):
             for j in range(width + hidden):
@@ -249,7 +249,7 @@ def force_words(
                     total += w[width + i, j] * drive[j]
                 pull[i] = total
             _weigh(units, grams[word], pull, duration, states, outputs, log_weights)
-            swarm.log_likelihood[word] += base + _normalise(log_weights, shares)
-            _choose_parents(shares, dice.offsets[k], dice.resample_below, log_weights, parents)
+            particles.log_likelihood[word] += base + _normalise(log_weights, shares)
+            _choose_parents(shares, draws.offsets[k], draws.resample_below, log_weights, parents)
             _drift(units, drive[width:], states, outputs, drift)
-            _move(ones, drift, duration, dice.noise[k], parents, states)
+            _move(ones, drift, duration, draws.noise[k], parents, states)

@@ -17,7 +17,7 @@ import numpy as np
 
 from lipdrift.arrays import Floats
 from lipdrift.checks import LARGEST, at_least
-from lipdrift.diffusion.kernels import Dice, HiddenUnits, Swarm, Trail, force_paths, trace_back
+from lipdrift.diffusion.kernels import Draws, HiddenUnits, Particles, Trail, force_paths, trace_back
 from lipdrift.diffusion.likelihood import Gradient, Statistics, girsanov, precision
 from lipdrift.diffusion.network import Network
 from lipdrift.diffusion.series import Series, Steps
@@ -119,37 +119,43 @@ def sample_hidden(
             `samples`. 0, as in the paper, is never.
     """
     steps = series if isinstance(series, Steps) else Steps.of(series, network.observable)
-    swarm = start_swarm(network, steps.paths, samples, rng)
-    initial = swarm.states.copy()
-    trail = force(network, steps, swarm, rng, resample_below, proposal)
+    particles = start_swarm(network, steps.paths, samples, rng)
+    initial = particles.states.copy()
+    trail = force(network, steps, particles, rng, resample_below, proposal)
     before, after = np.empty_like(trail.states), np.empty_like(trail.states)
     trace_back(trail, initial, steps.bounds, before, after)
     return HiddenSample(
-        network, steps, before, after, swarm.log_weights, swarm.log_likelihood, trail.effective_size
+        network,
+        steps,
+        before,
+        after,
+        particles.log_weights,
+        particles.log_likelihood,
+        trail.effective_size,
     )
 
 
-def start_swarm(network: Network, paths: int, samples: int, rng: np.random.Generator) -> Swarm:
+def start_swarm(network: Network, paths: int, samples: int, rng: np.random.Generator) -> Particles:
     """Equally weighted samples of nu_h."""
     at_least(1, samples=samples)
     log_weights = np.full((paths, samples), -np.log(samples))
-    return Swarm(network.draw_initial((paths, samples), rng), log_weights, np.zeros(paths))
+    return Particles(network.draw_initial((paths, samples), rng), log_weights, np.zeros(paths))
 
 
 def force(
     network: Network,
     steps: Steps,
-    swarm: Swarm,
+    particles: Particles,
     rng: np.random.Generator,
     resample_below: float,
     proposal: Network | None = None,
 ) -> Trail:
-    """Carry `swarm` along `steps`, in place."""
+    """Carry `particles` along `steps`, in place."""
     if not 0 <= resample_below <= 1:
         raise LipdriftError(f"resample_below must be from 0 to 1, not {resample_below}")
     seen, weight = network.observable, precision(network)[: network.observable]
-    shape = (len(steps), *swarm.states.shape[1:])
-    dice = Dice(rng.standard_normal(shape), rng.random(len(steps)), float(resample_below))
+    shape = (len(steps), *particles.states.shape[1:])
+    draws = Draws(rng.standard_normal(shape), rng.random(len(steps)), float(resample_below))
     trail = Trail(
         np.empty(shape), np.empty(shape[:2]), np.empty(shape[:2], np.int64), np.empty(len(steps))
     )
@@ -159,14 +165,18 @@ def force(
         gram = (readout * weight) @ readout.T
         pull = (steps.change - known * steps.duration[:, None]) @ (readout * weight).T
         base = girsanov(known, steps.change, steps.duration, weight)
-        swarm.log_likelihood[:] += steps.sum_by_path(base)
+        particles.log_likelihood[:] += steps.sum_by_path(base)
     units, target = _hidden_units(network), None
     if proposal is not None:
         _check_comparable(network, proposal)
         target = (units, drive)
         units, drive = _hidden_units(proposal), _clamped_drift(proposal, steps)[1]
-    force_paths(units, drive, target, gram, pull, steps.duration, steps.bounds, dice, swarm, trail)
-    if not (np.isfinite(swarm.log_likelihood).all() and (np.abs(swarm.states) < LARGEST).all()):
+    force_paths(
+        units, drive, target, gram, pull, steps.duration, steps.bounds, draws, particles, trail
+    )
+    if not (
+        np.isfinite(particles.log_likelihood).all() and (np.abs(particles.states) < LARGEST).all()
+    ):
         raise LipdriftError(
             "the hidden dynamics diverge: the network is unstable, "
             "or the time steps are too long for its gain and leak"

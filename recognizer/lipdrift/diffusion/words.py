@@ -15,7 +15,7 @@ from numpy.typing import NDArray
 
 from lipdrift.arrays import Floats
 from lipdrift.checks import at_least, finite
-from lipdrift.diffusion.kernels import Dice, Swarm, force_words
+from lipdrift.diffusion.kernels import Draws, Particles, force_words
 from lipdrift.diffusion.network import Network
 from lipdrift.diffusion.simulation import simulate
 from lipdrift.errors import LipdriftError
@@ -153,7 +153,7 @@ class PaperScorer:
         # Two generators, so that neither's place depends on the sizes of the pieces.
         self._noise, self._offsets = np.random.default_rng(networks.seed).spawn(2)
         words, samples = networks.count, networks.samples
-        self._swarm = Swarm(
+        self._particles = Particles(
             np.ones((words, samples, networks.hidden)),
             np.full((words, samples), -np.log(samples)),
             np.zeros(words),
@@ -167,20 +167,20 @@ class PaperScorer:
         values = np.concatenate([self._last, (fresh - networks.origin) / networks.scale])
         for first in range(0, len(values) - 1, _BLOCK_FRAMES):
             block = values[first : first + _BLOCK_FRAMES + 1]
-            dice = Dice(
+            draws = Draws(
                 self._noise.standard_normal((len(block) - 1, networks.samples, networks.hidden)),
                 self._offsets.random(len(block) - 1),
                 float(networks.resample_below),
             )
             parameters = networks.weights, networks.bias, networks.grams
-            force_words(*parameters, block, self._duration, dice, self._swarm)
+            force_words(*parameters, block, self._duration, draws, self._particles)
         self._last = values[-1:]
 
     def scores(self) -> Floats:
         """(words,) the scores so far, which are 0 until there are two frames."""
-        if not np.isfinite(self._swarm.log_likelihood).all():
+        if not np.isfinite(self._particles.log_likelihood).all():
             raise LipdriftError("the scores overflow: the features are huge beside those taught")
-        return self._swarm.log_likelihood.copy()
+        return self._particles.log_likelihood.copy()
 
 
 def frame_duration(rate: float) -> float:

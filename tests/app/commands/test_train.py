@@ -3,7 +3,7 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from lipdrift.bank_file import load_bank
+from lipdrift.bank.file import load_bank
 from lipdrift_app.commands.evaluate import evaluate
 from lipdrift_app.commands.train import train
 from lipdrift_training import Take, TrainingOptions

@@ -10,7 +10,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lipdrift.bank_file import load_bank, save_bank
+from lipdrift.bank.file import load_bank, save_bank
 from lipdrift.client import AsyncClient
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Measurements

@@ -7,7 +7,7 @@ import sys
 import numpy as np
 import pytest
 
-from lipdrift.bank_file import save_bank
+from lipdrift.bank.file import save_bank
 from lipdrift.client import AsyncClient, Client, Security, ServerError, resumption
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity

@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 from lipdrift.decoding.endless import CHECKPOINT_EVERY, SENTENCE_TIMEOUT
 from lipdrift.errors import ForeignCheckpointError, LipdriftError
 from lipdrift.events import Checkpoint
-from lipdrift.front_end import LARGEST_VALUE
+from lipdrift.features.front_end import LARGEST_VALUE
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
 from tests.speech import WORDS, drop, finals, hear, hide, speak, taught

@@ -4,7 +4,7 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lipdrift.decoding.tape import Tape
-from lipdrift.front_end import describe
+from lipdrift.features.front_end import describe
 from tests.speech import speak, taught
 
 

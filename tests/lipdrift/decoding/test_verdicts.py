@@ -3,7 +3,7 @@ from dataclasses import replace
 import numpy as np
 import pytest
 
-from lipdrift.confidence import CUES, Evidence
+from lipdrift.decoding.confidence import CUES, Evidence
 from lipdrift.decoding.verdicts import Verdicts
 from lipdrift.options import StreamOptions
 from tests.speech import WORDS, taught

@@ -1,0 +1,15 @@
+from .bank import Bank as Bank
+from .bank.file import load_bank as load_bank
+from .bank.file import save_bank as save_bank
+from .errors import FrameError as FrameError
+from .errors import LipdriftError as LipdriftError
+from .events import Activity as Activity
+from .events import Alternative as Alternative
+from .events import Checkpoint as Checkpoint
+from .events import Result as Result
+from .inputs import read_measurements as read_measurements
+from .inputs import stream_frames as stream_frames
+from .measurements import Frame as Frame
+from .measurements import Measurements as Measurements
+from .options import StreamOptions as StreamOptions
+from .recognizer import Recognizer as Recognizer

@@ -1,0 +1,137 @@
+"""A bank: the networks of a vocabulary, with their front end and calibration."""
+
+import hashlib
+import json
+from dataclasses import asdict, dataclass
+from functools import cached_property
+from typing import Any, Literal
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lipdrift.decoding.confidence import Calibration
+from lipdrift.errors import LipdriftError
+from lipdrift.features.front_end import FrontEnd
+from lipdrift.measurements import Kind
+from lipdrift.models.judging import Networks
+from lipdrift.models.paced.networks import PacedNetworks
+from lipdrift.words import spell
+
+MOST_WORDS = 5_000
+DEFAULT_THRESHOLD = 0.5
+HANDS_FREE_THRESHOLD = 0.3
+"""It is lenient because the search has already turned away most of what is no word, and because a
+word in a long stream, or from another camera, earns less confidence than a held-out take does."""
+_WIDEST_MARGIN = 10
+
+
+@dataclass(frozen=True, eq=False)
+class Bank:
+    """Everything that recognition needs. Get one from `load_bank` or from `train`.
+
+    Attributes:
+        words: The vocabulary.
+        front_end: From measurements to features.
+        networks: One for each word.
+        margin: The ticks added at each end of a word's span before it is scored.
+        single: The calibration for takes that hold one word.
+        hands_free: The calibration for the spans that the search finds.
+        threshold: The least confidence that counts as a match, unless a stream sets its own.
+        hands_free_threshold: The same for hands-free streams. A word that comes out of rest needs
+            at least HANDS_FREE_THRESHOLD.
+        accuracy: The cross-validated accuracy, where training could measure one.
+        credit: Whose data it was trained on.
+    """
+
+    words: tuple[str, ...]
+    front_end: FrontEnd
+    networks: Networks
+    margin: int
+    single: Calibration
+    hands_free: Calibration
+    threshold: float = DEFAULT_THRESHOLD
+    hands_free_threshold: float = DEFAULT_THRESHOLD
+    accuracy: float | None = None
+    credit: str = ""
+
+    def __post_init__(self) -> None:
+        check_vocabulary_size(len(self.words))
+        if len({spell(word) for word in self.words} - {""}) != len(self.words):
+            raise LipdriftError("a bank's words must be distinct, and none may be empty")
+        networks = self.networks
+        if (networks.count, networks.width) != (len(self.words), 2 * self.front_end.components):
+            raise LipdriftError("the networks do not match the words and the front end")
+        thresholds = self.threshold, self.hands_free_threshold
+        if not (0 <= self.margin <= _WIDEST_MARGIN and all(0 <= t <= 1 for t in thresholds)):
+            raise LipdriftError("the bank's margin or threshold is out of range")
+
+    @property
+    def kind(self) -> Kind:
+        """The measurements that it reads."""
+        return self.front_end.kind
+
+    @property
+    def width(self) -> int:
+        """The number of measurements in a frame."""
+        return self.front_end.width
+
+    @property
+    def rate(self) -> float:
+        """The frames a second to which streams are resampled."""
+        return self.front_end.rate
+
+    @property
+    def model(self) -> Literal["paced", "paper"]:
+        """The kind of its networks."""
+        return "paced" if isinstance(self.networks, PacedNetworks) else "paper"
+
+    @property
+    def nbytes(self) -> int:
+        """About how much memory it takes while serving, with what is derived from its arrays."""
+        return 3 * sum(tensor.nbytes for tensor in self.tensors().values())
+
+    @cached_property
+    def fingerprint(self) -> str:
+        """A hash of its whole content, in hexadecimal."""
+        return fingerprint(self.description(), self.tensors())
+
+    def description(self) -> dict[str, Any]:
+        """All that is not an array, as JSON holds it."""
+        return {
+            "words": list(self.words),
+            "model": self.model,
+            "kind": self.kind,
+            "rate": self.rate,
+            "memory": self.front_end.memory,
+            "lead_in": self.front_end.lead_in,
+            "margin": self.margin,
+            "single": asdict(self.single),
+            "hands_free": asdict(self.hands_free),
+            "threshold": self.threshold,
+            "hands_free_threshold": self.hands_free_threshold,
+            "accuracy": self.accuracy,
+            "credit": self.credit,
+        }
+
+    def tensors(self) -> dict[str, NDArray[Any]]:
+        """Every array, by its name in the file."""
+        front = {"origin": self.front_end.origin, "projection": self.front_end.projection}
+        return {f"front_end.{name}": value for name, value in front.items()} | {
+            f"networks.{name}": np.ascontiguousarray(value)
+            for name, value in self.networks.tensors().items()
+        }
+
+
+def check_vocabulary_size(words: int) -> None:
+    """Refuse a vocabulary that no bank may hold."""
+    if not 1 <= words <= MOST_WORDS:
+        raise LipdriftError(f"a bank holds from 1 to {MOST_WORDS:,} words, not {words:,}")
+
+
+def fingerprint(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> str:
+    """The SHA-256 of a bank's content."""
+    shapes = {name: [tensor.dtype.str, tensor.shape] for name, tensor in tensors.items()}
+    digest = hashlib.sha256(json.dumps([description, shapes], sort_keys=True).encode())
+    for name in sorted(tensors):
+        digest.update(tensors[name].tobytes())
+    return digest.hexdigest()

@@ -1,0 +1,104 @@
+"""The bank's file: safetensors, with the format's version, a description and a checksum."""
+
+import json
+import operator
+import os
+from pathlib import Path
+from typing import Any
+
+import safetensors.numpy
+from numpy.typing import NDArray
+
+from lipdrift.atomic import write_atomically
+from lipdrift.bank.contents import Bank, fingerprint
+from lipdrift.decoding.confidence import Calibration
+from lipdrift.diffusion.words import PaperNetworks
+from lipdrift.errors import LipdriftError
+from lipdrift.features.front_end import FrontEnd
+from lipdrift.models.paced.networks import PacedNetworks
+from lipdrift.words import spell
+
+FORMAT_VERSION = 1
+LARGEST_BANK = 256 * 2**20
+BUNDLED_BANK = Path(__file__).parents[1] / "digits.bank"
+
+_KEY = "lipdrift.bank"
+_MALFORMED = (LookupError, TypeError, ValueError, OverflowError, RecursionError)
+_MODELS: dict[str, type[PacedNetworks] | type[PaperNetworks]] = {
+    "paced": PacedNetworks,
+    "paper": PaperNetworks,
+}
+
+
+def save_bank(bank: Bank, path: str | os.PathLike[str]) -> None:
+    """Write a bank in one step, so that a reader sees the old file or the new one."""
+    header = {"version": FORMAT_VERSION, "sha256": bank.fingerprint, "bank": bank.description()}
+    content = safetensors.numpy.save(bank.tensors(), {_KEY: json.dumps(header)})
+    _check_size(len(content), path)
+    write_atomically(Path(path), content)
+
+
+def load_bank(path: str | os.PathLike[str] | None = None) -> Bank:
+    """Read a bank. With no path, read the bundled one, which knows the ten digits."""
+    path = BUNDLED_BANK if path is None else Path(path)
+    try:
+        with path.open("rb") as file:
+            _check_size(os.fstat(file.fileno()).st_size, path)
+            content = file.read(LARGEST_BANK)
+    except OSError as error:
+        raise LipdriftError(f"cannot read the bank {path}: {error.strerror}") from error
+    try:
+        tensors = safetensors.numpy.load(content)
+        # safetensors reads metadata only from a path, which a reload could swap under us.
+        layout = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+        header = json.loads(layout["__metadata__"][_KEY])
+        version = operator.index(header["version"])
+        if version <= FORMAT_VERSION:
+            if header["sha256"] != fingerprint(header["bank"], tensors):
+                raise LipdriftError("its checksum is wrong")
+            return _assemble(header["bank"], tensors)
+    except (safetensors.SafetensorError, *_MALFORMED) as error:
+        cause = f" ({error})" if isinstance(error, LipdriftError) else ""
+        raise LipdriftError(
+            f"{path} is damaged or is not a bank{cause}; copy it afresh or train it again"
+        ) from error
+    raise LipdriftError(
+        f"{path} has the newer format {version}, and this lipdrift reads up to "
+        f"{FORMAT_VERSION}; upgrade lipdrift"
+    )
+
+
+def _check_size(size: int, path: str | os.PathLike[str]) -> None:
+    if size > LARGEST_BANK:
+        raise LipdriftError(f"{path} is over the limit of {LARGEST_BANK >> 20} MiB for a bank")
+
+
+def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> Bank:
+    front_end = FrontEnd(
+        description["kind"],
+        float(description["rate"]),
+        tensors["front_end.origin"],
+        tensors["front_end.projection"],
+        float(description["memory"]),
+        float(description["lead_in"]),
+    )
+    networks = _MODELS[description["model"]].from_tensors(
+        {name.removeprefix("networks."): tensor for name, tensor in tensors.items()}
+    )
+    words, accuracy = description["words"], description["accuracy"]
+    if words != [spell(word.encode().decode()) for word in map(str, words)]:
+        raise LipdriftError("its words are not plain text")
+    if accuracy is not None and not 0 <= accuracy <= 1:
+        raise LipdriftError("its accuracy is no share")
+    return Bank(
+        tuple(words),
+        front_end,
+        networks,
+        int(description["margin"]),
+        Calibration(**description["single"]),
+        Calibration(**description["hands_free"]),
+        float(description["threshold"]),
+        float(description["hands_free_threshold"]),
+        None if accuracy is None else float(accuracy),
+        str(description["credit"]),
+    )

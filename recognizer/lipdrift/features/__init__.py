@@ -1,0 +1,1 @@
+"""From measurements to features: the kinds of measurement, and the front end."""

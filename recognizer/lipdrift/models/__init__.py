@@ -1,0 +1,1 @@
+"""Models of a word, and the graph on which they are scored."""

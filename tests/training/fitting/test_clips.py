@@ -1,0 +1,31 @@
+from dataclasses import replace
+
+import numpy as np
+import pytest
+
+from lipdrift.errors import LipdriftError
+from lipdrift.measurements import CONTOUR_WIDTH, Measurements
+from lipdrift_training import Take, load_takes, read_dataset, train
+from lipdrift_training.fitting.clips import prepare
+from tests.speech import speak
+
+
+def test_a_twitch_in_the_rest_is_no_part_of_the_word():
+    recording, (said,) = speak(2, "up", 2, kind="lips")
+    values = recording.values.copy()
+    values[8:11] += 0.4 * (values[round(25 * (said.start + 0.25))] - values[0])
+    values[:, :CONTOUR_WIDTH] += np.random.default_rng(0).normal(0, 2e-3, (len(values), 1))
+    (clip,) = prepare([Take("up", replace(recording, values=values))])
+    assert (clip.start, clip.end) == pytest.approx((said.start, said.end), abs=0.2)
+
+
+def test_a_span_of_one_frame_without_context_is_kept():
+    recording = Measurements.from_matrix(np.arange(10.0)[:, None], fps=10)
+    (clip,) = prepare([Take("at", recording, 0.31, 0.39, context=False)])
+    assert clip.reel.inputs.tolist() == [[3]]
+
+
+def test_a_take_that_could_not_be_read_is_refused_by_name(tmp_path):
+    (tmp_path / "words.csv").write_text("path,word\nabsent.npy,up\n")
+    with pytest.raises(LipdriftError, match=r"absent\.npy"):
+        train(load_takes(read_dataset(tmp_path)))

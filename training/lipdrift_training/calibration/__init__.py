@@ -1,0 +1,1 @@
+"""Cross-validation, and the confidences that are fitted to what it held out."""

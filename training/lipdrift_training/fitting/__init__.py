@@ -1,0 +1,1 @@
+"""One fit: from takes to a bank that is not yet calibrated."""

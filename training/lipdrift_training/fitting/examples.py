@@ -1,0 +1,132 @@
+"""Clips as the networks will see them: features, cut after the front end has run over the reel."""
+
+import math
+from bisect import bisect_left
+from collections import defaultdict
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass
+from itertools import chain, product
+from typing import NamedTuple
+
+import numpy as np
+
+from lipdrift.arrays import Bools, Floats, Ints
+from lipdrift.errors import LipdriftError
+from lipdrift.features.front_end import FrontEnd, span_ticks
+from lipdrift.models.paced.networks import LONGEST_WORD_TICKS
+from lipdrift.words import BACKGROUND
+from lipdrift_training.fitting.clips import Clip, Reel
+
+_LONGEST_REEL_TICKS = 5_000_000
+_PASSAGE_TICKS = 200
+_SLOWER_CAMERA = 0.6  # of the frames; webcams fall from 25 a second to 15 in dim light
+
+
+class Label(NamedTuple):
+    """A word's first tick in a passage, the tick after its last, and the word."""
+
+    start: int
+    end: int
+    word: str
+
+
+@dataclass(frozen=True, eq=False)
+class Examples:
+    """Features to learn from. Each matrix starts with the tick before its first.
+
+    Attributes:
+        words: The label of each take.
+        takes: The features of each take's word, margin included.
+        margins: For each take, the mean number of ticks of margin at its two ends.
+        outside: Stretches that hold no labelled word.
+        passages: Stretches of the reels with their labels, made on demand and only once. None if
+            the reels hold nothing but one word each and rest.
+    """
+
+    words: list[str]
+    takes: list[Floats]
+    margins: list[float]
+    outside: list[Floats]
+    passages: Iterator[tuple[Floats, list[Label]]] | None
+
+
+def cut(
+    clips: Sequence[Clip], front_end: FrontEnd, margin: int, withheld: Sequence[Clip] = ()
+) -> Examples:
+    """The examples of `clips`, in order. The spans of `withheld` are kept out of `outside`."""
+    spans: dict[Reel, list[Clip]] = defaultdict(list)
+    for clip in clips:
+        spans[clip.reel].append(clip)
+    for clip in withheld:
+        if clip.reel in spans:
+            spans[clip.reel].append(clip)
+    cuts: dict[Clip, tuple[Floats, float]] = {}
+    outside, passages, hidden, talk = [], [], set(withheld), False
+    for reel, on_reel in spans.items():
+        if (reel.times[-1] - reel.times[0]) * front_end.rate > _LONGEST_REEL_TICKS:
+            raise LipdriftError(f"a recording may last {_LONGEST_REEL_TICKS:,} frames; split it")
+        features = front_end.features(front_end.start(), front_end.ticks(reel.times, reel.inputs))
+        free = np.ones(len(features) - 1, bool)
+        known, labels = free.copy(), []
+        for clip in on_reel:
+            if clip.word != BACKGROUND:
+                first, last = _ticks(clip, front_end.rate, 0, len(free))
+                start, end = _ticks(clip, front_end.rate, margin, len(free))
+                free[first:last] = False
+                if clip in hidden:
+                    known[first:last] = False
+                else:
+                    labels.append(Label(first, last, clip.word))
+                cuts[clip] = features[start : end + 1], (first - start + end - last) / 2
+        outside += [features[start : end + 1] for start, end in _runs(free)]
+        versions = chain([features], _as_if_slower(reel, front_end))
+        passages.append(_passages(versions, known, sorted(labels)))
+        # Around a take that has no span there is only rest, which the search tells apart untuned.
+        talk |= len(labels) != 1 or (on_reel[0].labelled and bool(free.any()))
+    spoken = [clip for clip in clips if clip.word != BACKGROUND]
+    takes, margins = [cuts[clip][0] for clip in spoken], [cuts[clip][1] for clip in spoken]
+    return Examples(
+        [clip.word for clip in spoken], takes, margins, outside, chain(*passages) if talk else None
+    )
+
+
+def _as_if_slower(reel: Reel, front_end: FrontEnd) -> Iterator[Floats]:
+    """For face video, its features again, as a slower camera would have given them."""
+    if front_end.kind == "lips":
+        count = len(reel.times)
+        kept = np.linspace(0, count - 1, 1 + math.ceil(_SLOWER_CAMERA * (count - 1)))
+        frames = np.rint(kept).astype(np.int64)
+        ticks = front_end.ticks(reel.times[frames], reel.inputs[frames])
+        yield front_end.features(front_end.start(), ticks)
+
+
+def _runs(marks: Bools) -> Ints:
+    """(runs, 2) the start and end of each run of True."""
+    return np.flatnonzero(np.diff(marks, prepend=False, append=False)).reshape(-1, 2)
+
+
+def _passages(
+    versions: Iterable[Floats], known: Bools, labels: list[Label]
+) -> Iterator[tuple[Floats, list[Label]]]:
+    """Cut the known ticks of each version of a reel's features into passages, between words."""
+    within = np.zeros(len(known) + 1, bool)
+    for label in labels:
+        within[label.start + 1 : label.end] = True
+    for features, (start, stop) in product(versions, _runs(known).tolist()):
+        while start < stop:
+            end = min(start + _PASSAGE_TICKS, stop)
+            end = min(end + int(within[end:].argmin()), stop)
+            inside = labels[bisect_left(labels, (start,)) : bisect_left(labels, (end,))]
+            moved = [Label(first - start, last - start, word) for first, last, word in inside]
+            yield features[start : end + 1], moved
+            start = end
+
+
+def _ticks(clip: Clip, rate: float, margin: int, count: int) -> tuple[int, int]:
+    began = clip.reel.times[0]
+    start, end = span_ticks(clip.start - began, clip.end - began, rate, margin)
+    if end - start > LONGEST_WORD_TICKS:
+        raise LipdriftError(
+            f"a take of {clip.word!r} is over {LONGEST_WORD_TICKS:,} frames; give its start and end"
+        )
+    return min(start, count - 1), max(min(end, count), 1)

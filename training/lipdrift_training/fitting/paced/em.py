@@ -1,0 +1,210 @@
+"""EM for paced networks.
+
+The M-step is equation 7.19, one linear solve. Its Gaussian prior is centred on the network pooled
+over all words. That prior and the shared Sigma are what make one to three takes enough.
+"""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+import scipy.linalg
+
+from lipdrift.arrays import Floats, Ints
+from lipdrift.models.paced.clock import Grid, lay_out
+from lipdrift.models.paced.increments import EXTRA_COLUMNS, TEMPER, WEIGHT
+from lipdrift.models.paced.networks import Lattice, PacedNetworks
+from lipdrift_training.fitting.paced.alignment import Batch, Statistics, align, weigh_increments
+from lipdrift_training.fitting.paced.pooling import Pool
+from lipdrift_training.fitting.recipe import Recipe
+
+_CONVERGED = 0.002  # nats a tick
+_LEAST_VARIANCE = 1e-6
+OLD_TAKES_WORTH = 1.5
+"""When a word is adapted, all of its earlier takes together count as at most this many."""
+
+
+def fit_words(
+    words: Sequence[str], batch: Batch, labels: Ints, margins: Floats, blocks: Ints, recipe: Recipe
+) -> tuple[PacedNetworks, str]:
+    """Networks for the labelled takes, with an empty background, and why EM stopped."""
+    takes = np.bincount(labels)
+    ticks = np.bincount(labels, np.diff(batch.first)) / takes
+    units = count_units(ticks)
+    grid, pool = lay_out(ticks, units), Pool.create(words, units)
+    prior = (recipe.prior + recipe.shared_prior * pool.shared)[:, None]
+    retention, bias = _leak(batch, recipe.retention)
+    remainder = batch.remainder(retention, bias)
+    whitening = _whitening(remainder.T @ remainder / len(remainder), blocks, recipe)
+    weights, reached, reason = None, -np.inf, f"EM ran its {recipe.iterations} iterations"
+    for iteration in range(recipe.iterations + 1):
+        whitened = remainder @ whitening
+        rows = weigh_increments(whitened)
+        statistics = _expect(grid, weights, rows, batch.first, labels)
+        counts, moments = _counts(grid, statistics), statistics.moments / TEMPER
+        precision = counts + prior * np.array([1, 0])
+        weights = _solve(precision, moments + prior * pool.centre(counts, moments))
+
+        scatter = (rows[:, :-EXTRA_COLUMNS].T @ whitened) / TEMPER
+        explained = weights.T @ (2 * moments - times(counts, weights))
+        colouring = np.linalg.inv(whitening)
+        sigma = colouring.T @ (scatter - (explained + explained.T) / 2) @ colouring
+        # On clean takes every increment looks large and weighs little, which must not shrink it.
+        sigma /= min(rows[:, WEIGHT].sum() / TEMPER, len(rows))
+        whitening = _whitening(sigma, blocks, recipe)
+        weights = weights @ colouring @ whitening
+
+        # The Gaussian normaliser makes likelihoods under different Sigmas comparable.
+        squares = float(np.trace(scatter)) * TEMPER / 2
+        level = (statistics.log_likelihood - squares) / len(rows)
+        level -= TEMPER * np.linalg.slogdet(colouring)[1]
+        if iteration > 1 and abs(level - reached) < _CONVERGED:
+            reason = f"EM converged after {iteration} iterations"
+            break
+        reached = level
+    assert weights is not None
+    size = len(retention)
+    networks = PacedNetworks(
+        retention=retention,
+        bias=bias,
+        whitening=whitening,
+        ticks=ticks,
+        margin=np.bincount(labels, margins) / takes,
+        takes=takes,
+        units=units,
+        weights=weights,
+        precision=precision,
+        background=np.zeros((2, size)),
+        offsets=np.zeros_like(weights),
+        metric=np.eye(size),
+        level=np.zeros(1),
+        search_offsets=np.zeros((len(weights) + 1, size)),
+        search_metric=np.eye(size),
+        search_costs=np.zeros(len(ticks)),
+    )
+    return networks, reason
+
+
+def extend_words(
+    base: PacedNetworks,
+    names: Sequence[str],
+    batch: Batch,
+    labels: Ints,
+    margins: Floats,
+    recipe: Recipe,
+) -> PacedNetworks:
+    """Add takes to networks whose own are gone. Labels from `base.count` on are new words."""
+    words = len(names)
+
+    def grown(values: Floats | Ints, length: int = words) -> Floats:
+        return np.concatenate([values, np.zeros((length - len(values), *values.shape[1:]))])
+
+    fresh = np.bincount(labels, minlength=words)
+    old = np.where(fresh > 0, np.minimum(grown(base.takes), OLD_TAKES_WORTH), grown(base.takes))
+    ticks, margin = (
+        (old * grown(before) + np.bincount(labels, now, words)) / (old + fresh)
+        for before, now in ((base.ticks, np.diff(batch.first)), (base.margin, margins))
+    )
+    units = np.concatenate([base.units, count_units(ticks[base.count :])])
+    grid, total = lay_out(ticks, units), int(units.sum())
+    known = np.arange(total) < len(base.weights)
+    prior = (
+        grown(base.precision, total)
+        * np.repeat(old / np.maximum(grown(base.takes), 1), units)[:, None]
+    )
+    pool = Pool.create(names, units)
+    prior[~known, 0] = recipe.prior
+    centre = grown(base.weights, total)
+    pooled = pool.centre(grown(base.precision, total), times(grown(base.precision, total), centre))
+    centre[~known] = pooled[~known]
+    rows = weigh_increments(batch.remainder(base.retention, base.bias) @ base.whitening)
+    weights = None
+    for _ in range(recipe.iterations + 1):
+        statistics = _expect(grid, weights, rows, batch.first, labels)
+        precision = prior + _counts(grid, statistics)
+        weights = _solve(precision, times(prior, centre) + statistics.moments / TEMPER)
+    assert weights is not None
+    kept = np.repeat(old / (old + fresh), units)[:, None]
+    searched, fillers = np.split(base.search_offsets, [len(base.weights)])
+    return replace(
+        base,
+        ticks=ticks,
+        margin=margin,
+        takes=np.rint(old + fresh).astype(np.int64),
+        units=units,
+        weights=weights,
+        precision=precision,
+        offsets=grown(base.offsets, total) * kept,
+        search_offsets=np.vstack([grown(searched, total) * kept, fillers]),
+        search_costs=grown(base.search_costs),
+    )
+
+
+def count_units(ticks: Floats) -> Ints:
+    """One hidden unit for each tick of a short word; a long one moves more smoothly."""
+    return np.asarray(np.maximum(np.rint(np.minimum(ticks, 10 * (ticks / 10) ** 0.4)), 2), np.int64)
+
+
+def times(banded: Floats, weights: Floats) -> Floats:
+    """The product of a symmetric tridiagonal matrix, given as (units, 2), with `weights`."""
+    product = banded[:, :1] * weights
+    product[:-1] += banded[:-1, 1:] * weights[1:]
+    product[1:] += banded[:-1, 1:] * weights[:-1]
+    return np.asarray(product)
+
+
+def _expect(
+    grid: Grid, weights: Floats | None, rows: Floats, first: Ints, labels: Ints
+) -> Statistics:
+    """With no weights yet, the clock's own steps give an almost linear alignment."""
+    if weights is None:
+        weights = np.zeros((int(grid.unit[-1]) + 2, rows.shape[1] - EXTRA_COLUMNS))
+    takes = np.arange(len(labels))
+    return align(Lattice.create(grid, weights), rows, first, takes, labels, np.ones(len(labels)))
+
+
+def _counts(grid: Grid, statistics: Statistics) -> Floats:
+    """(units, 2) the matrix a of equation 7.19."""
+    seen, upper, size = statistics.occupancy / TEMPER, grid.blend, len(statistics.moments)
+    diagonal = np.bincount(grid.unit, seen * (1 - upper) ** 2, size)
+    diagonal += np.bincount(grid.unit + 1, seen * upper**2, size)
+    return np.column_stack([diagonal, np.bincount(grid.unit, seen * upper * (1 - upper), size)])
+
+
+def _solve(precision: Floats, moments: Floats) -> Floats:
+    return np.asarray(scipy.linalg.solveh_banded(precision.T, moments, lower=True))
+
+
+def _leak(batch: Batch, scale: float) -> tuple[Floats, Floats]:
+    """Each unit's retention by least squares over all words, and the bias that goes with it."""
+    now, before = (values.mean(axis=0, dtype=np.float64) for values in (batch.now, batch.before))
+    centred = batch.before - before.astype(np.float32)
+    slope = (centred * batch.now).sum(axis=0) / ((centred**2).sum(axis=0) + _LEAST_VARIANCE)
+    retention = scale * np.clip(slope, -1, 1)
+    retention[len(retention) // 2 :] /= 2  # much of a delta's own memory is the word's shape
+    return retention.astype(np.float32), (now - retention * before).astype(np.float32)
+
+
+def _whitening(sigma: Floats, blocks: Ints, recipe: Recipe) -> Floats:
+    """Regularise Sigma, and return the inverse of its root."""
+    variances = np.maximum(np.diag(sigma), 0)
+    added = (
+        recipe.shrinkage * variances
+        + recipe.ridge * block_means(variances, blocks)
+        + _LEAST_VARIANCE
+    )
+    root = np.linalg.cholesky((1 - recipe.shrinkage) * sigma + np.diag(added))
+    return np.asarray(np.linalg.inv(root).T, np.float32)
+
+
+def block_means(values: Floats, blocks: Ints) -> Floats:
+    """Each value replaced by the mean of its block."""
+    return np.asarray((np.bincount(blocks, values) / np.bincount(blocks))[blocks])
+
+
+def distrust(networks: PacedNetworks, blocks: Ints, shares: Floats) -> PacedNetworks:
+    """Give the metric the effect of more noise: `shares` of each block's mean variance."""
+    whitening = networks.whitening.astype(np.float64)
+    added = shares * block_means((np.linalg.inv(whitening) ** 2).sum(axis=0), blocks)
+    root = np.linalg.cholesky(np.eye(len(added)) + whitening.T @ (added[:, None] * whitening))
+    return replace(networks, metric=np.linalg.inv(root).T)

@@ -1,0 +1,149 @@
+"""Discriminative tuning: maximum mutual information.
+
+EM makes each network explain its own takes. Tuning then raises the posterior of the right word,
+by an offset to every weight and a change of metric that all words share. The gradient is equation
+7.15's statistics, weighted by label minus posterior. Both changes are penalised, so takes that are
+already told apart leave the networks as they were.
+"""
+
+from collections.abc import Callable
+from dataclasses import replace
+from itertools import pairwise
+
+import numpy as np
+import scipy.optimize
+import scipy.special
+
+from lipdrift.arrays import Floats, Ints
+from lipdrift.models.paced.increments import TEMPER, WEIGHT, observe
+from lipdrift.models.paced.networks import Lattice, PacedNetworks
+from lipdrift.models.paced.scorer import idle_evidence
+from lipdrift_training.fitting.paced.alignment import (
+    Batch,
+    align,
+    basis,
+    score_all,
+    weigh_increments,
+)
+
+SHARPEST = 2.0
+"""The posterior is a softmax of at most this many ticks' worth of untempered evidence."""
+STARTING_POSTERIOR = 0.55
+"""A few takes fit their own networks too well to leave any gradient. To soften the softmax is to
+blunt it until the right word's posterior starts no higher than this, on average."""
+OFFSET_PENALTY = 2.0
+METRIC_PENALTY = 10.0
+_SOFTER = 0.8 ** np.arange(14)
+_METRIC_STEP = 2.0
+_NEGLIGIBLE = 2e-3
+
+
+def tune(
+    networks: PacedNetworks, batch: Batch, labels: Ints, steps: int, *, soften: bool
+) -> PacedNetworks:
+    """The networks, tuned on their own training takes by at most `steps` steps of L-BFGS."""
+    objective = Objective(networks, batch, labels, soften=soften)
+    offsets, metric = objective.unpack(minimise(objective, objective.size, steps))
+    # A softened softmax rewards a mere stretch of the metric. With that undone, evidence keeps its
+    # weight against the clock's steps and the costs of rest.
+    lengths = [np.linalg.norm(w) for w in ((networks.weights + offsets) @ metric, networks.weights)]
+    stretch = float(lengths[0] / (lengths[1] + 1e-9))
+    metric = metric / np.clip(stretch, 1, np.sqrt(SHARPEST / objective.sharpness))
+    tuned = replace(networks, offsets=offsets, metric=metric)
+    lost = _lead_over_idling(
+        replace(networks, metric=np.eye(len(metric))), batch, labels
+    ) - _lead_over_idling(tuned, batch, labels)
+    return replace(tuned, level=np.array([lost]))
+
+
+def _lead_over_idling(networks: PacedNetworks, batch: Batch, labels: Ints) -> float:
+    """How far the right words beat rest and the fillers, for each unit of weight."""
+    takes = [
+        np.vstack([batch.before[start], batch.now[start:end]])
+        for start, end in pairwise(batch.first)
+    ]
+    rows = np.concatenate([observe(networks.observer, take) for take in takes])
+    own = align(
+        networks.lattice, rows, batch.first, np.arange(len(labels)), labels, np.ones(len(labels))
+    )
+    return float((own.log_likelihood - sum(map(idle_evidence, rows))) / rows[:, WEIGHT].sum())
+
+
+def _soften(scores: Floats, labels: Ints) -> float:
+    for sharpness in SHARPEST * _SOFTER:
+        posterior = scipy.special.softmax(sharpness * scores, axis=1)
+        if posterior[np.arange(len(labels)), labels].mean() <= STARTING_POSTERIOR:
+            break
+    return float(sharpness)
+
+
+def minimise(objective: Callable[[Floats], tuple[float, Floats]], size: int, steps: int) -> Floats:
+    """Where L-BFGS gets to from 0. Its line search guards the step when the gradient is tiny."""
+    found = scipy.optimize.minimize(
+        objective,
+        np.zeros(size),
+        jac=True,
+        method="L-BFGS-B",
+        options={"maxiter": steps, "maxfun": steps + 3, "ftol": 1e-4},
+    )
+    return np.asarray(found.x)
+
+
+class Objective:
+    """The penalised negative log-posterior of the labels, with its gradient."""
+
+    def __init__(
+        self, networks: PacedNetworks, batch: Batch, labels: Ints, *, soften: bool = False
+    ) -> None:
+        self._networks, self._first, self._labels = networks, batch.first, labels
+        remainder = batch.remainder(networks.retention, networks.bias)
+        self._rows = weigh_increments(remainder @ networks.whitening)
+        self._grid = networks.lattice.grid
+        self._basis = basis(self._grid)
+        evidence = TEMPER * np.diff(batch.first).mean()
+        self.sharpness = SHARPEST
+        if soften:
+            self.sharpness = _soften(
+                score_all(networks.lattice, self._rows, batch.first) / evidence, labels
+            )
+        self._scale = self.sharpness / evidence
+        # The optimiser works in units in which every parameter is about equally well known.
+        offset_steps = np.repeat(networks.precision[:, 0] ** -0.5, networks.width)
+        metric_steps = np.full(networks.width**2, _METRIC_STEP / np.sqrt(len(self._rows)))
+        self._steps = np.concatenate([offset_steps, metric_steps])
+        penalties = np.repeat(
+            [OFFSET_PENALTY, METRIC_PENALTY * self.sharpness**1.5],
+            [offset_steps.size, metric_steps.size],
+        )
+        self._penalties = penalties * self._steps**2
+        self.size = len(self._steps)
+
+    def unpack(self, point: Floats) -> tuple[Floats, Floats]:
+        """The offsets and the metric at a point."""
+        width = self._networks.width
+        changes = (point * self._steps).reshape(-1, width)
+        return changes[:-width], self._networks.metric @ (np.eye(width) + changes[-width:])
+
+    def __call__(self, point: Floats) -> tuple[float, Floats]:
+        offsets, metric = self.unpack(point)
+        weights, form = self._networks.weights + offsets, metric @ metric.T
+        # The metric is folded into the readout, so that the increments can stay as they are.
+        energy = Lattice.create(self._grid, weights @ metric).energy
+        lattice = Lattice(self._grid, (weights @ form).astype(np.float32), energy)
+        logits = self._scale * score_all(lattice, self._rows, self._first)
+        log_posterior = scipy.special.log_softmax(logits, axis=1)
+        right = np.arange(len(logits)), self._labels
+        errors = -np.exp(log_posterior)
+        errors[right] += 1
+        takes, words = map(np.ascontiguousarray, np.nonzero(abs(errors) > _NEGLIGIBLE))
+        statistics = align(lattice, self._rows, self._first, takes, words, errors[takes, words])
+        expected = self._basis.T @ (statistics.occupancy[:, None] * (self._basis @ weights))
+        by_form = (statistics.moments - expected / 2).T @ weights
+        gradient = np.concatenate(
+            [
+                (statistics.moments - expected) @ form,
+                self._networks.metric.T @ (by_form + by_form.T) @ metric,
+            ]
+        )
+        loss = self._penalties @ point**2 / 2 - log_posterior[right].sum()
+        return loss, self._penalties * point - self._scale * self._steps * gradient.ravel()
