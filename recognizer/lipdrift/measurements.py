@@ -9,14 +9,16 @@ There are three kinds of measurements:
 - `vector`: the user's own features, of any width.
 """
 
-from collections.abc import Iterable, Iterator
-from dataclasses import dataclass
+import logging
+from collections.abc import Iterable, Iterator, Sequence
+from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
 from lipdrift.arrays import Bools, Floats, Seconds
 from lipdrift.errors import LipdriftError
+from lipdrift.words import listed
 
 Kind: TypeAlias = Literal["lips", "mouth", "vector"]
 
@@ -46,12 +48,14 @@ class Measurements:
         times: (frames,) float64 seconds, strictly rising.
         values: (frames, width) float32; zeros where no face was seen.
         seen: (frames,) whether a face was seen.
+        columns: The distinct names of the values, if they came from a table with a header.
     """
 
     kind: Kind
     times: Floats
     values: Floats
     seen: Bools
+    columns: tuple[str, ...] = ()
 
     @classmethod
     def from_matrix(cls, values: Floats, fps: float = DEFAULT_FPS, kind: Kind = "vector") -> Self:
@@ -89,7 +93,33 @@ class Measurements:
     def between(self, start: Seconds, end: Seconds) -> Self:
         """The frames with start <= time < end, at their original times."""
         rows = slice(*np.searchsorted(self.times, [start, end]))
-        return type(self)(self.kind, self.times[rows], self.values[rows], self.seen[rows])
+        return replace(self, times=self.times[rows], values=self.values[rows], seen=self.seen[rows])
+
+    def in_order_of(self, columns: Sequence[str]) -> Self:
+        """These measurements with a bank's columns, in its order. Others go, with a warning.
+
+        Where either side has no names, or the order is right already, this is the same object.
+
+        Raises:
+            LipdriftError: One of `columns` is missing.
+        """
+        wanted = tuple(columns)
+        if not wanted or not self.columns or wanted == self.columns:
+            return self
+        # Case counts only where it must: OpenFace has both x_48 and X_48.
+        cased = any(len(set(map(str.lower, some))) < len(some) for some in (wanted, self.columns))
+        key = str if cased else str.lower
+        places = {key(name): place for place, name in enumerate(self.columns)}
+        if missing := [name for name in wanted if key(name) not in places]:
+            raise LipdriftError(
+                f"no column is named {listed(missing)}: the table has {listed(self.columns)}, "
+                f"and the bank reads {listed(wanted)}"
+            )
+        order = [places.pop(key(name)) for name in wanted]
+        if places:
+            unused = listed(self.columns[place] for place in places.values())
+            logging.getLogger(__name__).warning("left out %s: the bank has no such column", unused)
+        return replace(self, values=self.values.take(order, axis=1), columns=wanted)
 
 
 def check_fps(fps: float) -> None:

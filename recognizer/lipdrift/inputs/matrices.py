@@ -26,6 +26,13 @@ _TIME = re.compile(r"time(stamp)?(\b|_)", re.IGNORECASE)
 _SECONDS = re.compile(r"time(_s| ?\(s\)| ?\[s\])?")
 _COUNTERS = {"", "frame", "index"}
 
+MATRIX_SUFFIXES = {".npy", ".csv", ".tsv", ".txt"}
+
+
+def read_matrix(path: Path, fps: float) -> Measurements:
+    """A file with one of `MATRIX_SUFFIXES`."""
+    return read_npy(path, fps) if path.suffix.lower() == ".npy" else read_csv(path, fps)
+
 
 def read_npy(path: Path, fps: float) -> Measurements:
     """A (frames, width) array of numbers. One of a single axis has a value a frame."""
