@@ -5,6 +5,10 @@ from typing import Literal, TypeAlias
 
 from lipdrift.arrays import Seconds
 
+ActivityKind: TypeAlias = Literal[
+    "speech_begin", "speech_end", "face_lost", "face_found", "awake", "asleep"
+]
+
 
 @dataclass(frozen=True)
 class Alternative:
@@ -35,9 +39,13 @@ class Result:
 
 @dataclass(frozen=True)
 class Activity:
-    """A change in what the camera sees."""
+    """A change in what the camera sees, or in whether commands count.
 
-    kind: Literal["speech_begin", "speech_end", "face_lost", "face_found"]
+    Only a stream with a wake phrase reports "awake" and "asleep". It begins with "asleep", and
+    reports "awake" after each result that accepts the phrase.
+    """
+
+    kind: ActivityKind
     time: Seconds
 
 

@@ -21,6 +21,11 @@ class StreamOptions:
         max_alternatives: The most alternatives that a result carries.
         span: With `single`, the word's start and end where the caller knows them. Frames outside
             it only settle the front end.
+        connected: Commands may run together. Otherwise a bank that was taught from isolated takes
+            expects a pause around each command, unless there is a grammar.
+        wake: One of the bank's words, the wake phrase. Other words are reported only if they begin
+            within `wake_window` of its end. Empty means that every word counts.
+        wake_window: How long the stream stays awake.
     """
 
     single: bool = False
@@ -31,3 +36,6 @@ class StreamOptions:
     priors: Mapping[str, float] = field(default_factory=dict)
     max_alternatives: int = 5
     span: tuple[Seconds, Seconds] | None = None
+    connected: bool = False
+    wake: str = ""
+    wake_window: Seconds = 5.0
