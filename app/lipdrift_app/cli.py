@@ -11,6 +11,8 @@ from typing import Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
+from lipdrift_app.option_groups import with_option_groups
+from lipdrift_app.terminal import notify, printable
 
 COMMANDS = (
     "demo",
@@ -27,7 +29,11 @@ COMMANDS = (
 
 app = typer.Typer(add_completion=False, pretty_exceptions_enable=False)
 for _name in COMMANDS:
-    app.command(_name)(getattr(importlib.import_module(f"lipdrift_app.commands.{_name}"), _name))
+    _command = getattr(importlib.import_module(f"lipdrift_app.commands.{_name}"), _name)
+    if isinstance(_command, typer.Typer):
+        app.add_typer(_command, name=_name)
+    else:
+        app.command(_name)(with_option_groups(_command))
 
 
 def _print_version(asked: bool) -> None:
@@ -55,7 +61,7 @@ def _lipdrift(
 class _Notices(logging.Formatter):
     def format(self, record: logging.LogRecord) -> str:
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        return level + super().format(record)
+        return printable(level + super().format(record))
 
 
 def main() -> None:
@@ -64,16 +70,23 @@ def main() -> None:
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console has every letter
     try:
         status = app(None if sys.argv[1:] else ["--help"], "lipdrift", standalone_mode=False)
-        sys.stdout.flush()
     except typer.TyperException as error:
         command = " ".join(["lipdrift", *(name for name in sys.argv[1:2] if name in COMMANDS)])
         mistake = " ".join(error.format_message().split())
-        print(f"error: {mistake} (see `{command} --help`)", file=sys.stderr)
+        notify(f"error: {mistake} (see `{command} --help`)")
         status = error.exit_code
     except LipdriftError as error:
-        status = f"error: {error}"
+        status = printable(f"error: {error}")
     except BrokenPipeError:
+        status = 1
+    except OSError as error:
+        where = f"{error.filename}: " if error.filename else ""
+        status = printable(f"error: {where}{error.strerror or error}")
+    try:
+        sys.stdout.flush()
+    except OSError as error:
         # Python flushes once more as it exits, and would complain then.
         os.dup2(os.open(os.devnull, os.O_WRONLY), sys.stdout.fileno())
-        status = 1
+        unwanted = isinstance(error, BrokenPipeError)  # as when `head` has read enough
+        status = 1 if unwanted else f"error: cannot write to standard output: {error.strerror}"
     sys.exit(status)

@@ -1,7 +1,8 @@
-"""What `recognize` and `evaluate` share: a stream's options, and a bank here or on a server."""
+"""What the commands that listen share: a stream's options, and a bank here or on a server."""
 
 from collections.abc import Iterator
-from contextlib import contextmanager
+from contextlib import AbstractContextManager, contextmanager
+from dataclasses import dataclass, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
@@ -9,6 +10,7 @@ import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift.options import StreamOptions
+from lipdrift_app import connection
 
 if TYPE_CHECKING:
     from lipdrift.client import Security
@@ -32,10 +34,46 @@ PriorOption = Annotated[
 ThresholdOption = Annotated[
     float | None, typer.Option(min=0, max=1, help="The least confidence that counts as a match.")
 ]
+ConnectedOption = Annotated[
+    bool, typer.Option("--connected", help="Commands may run together, with no pause between.")
+]
 
 
-class Ear(NamedTuple):
-    """A bank that streams can be run on, wherever it is."""
+@dataclass(frozen=True)
+class StreamFlags:
+    """The option group that says what a stream listens for."""
+
+    grammar: GrammarOption = None
+    word: WordOption = None
+    prior: PriorOption = None
+    threshold: ThresholdOption = None
+    connected: ConnectedOption = False
+
+    def options(self) -> StreamOptions:
+        """The options of a hands-free stream."""
+        options = stream_options(self.grammar, self.word, self.prior, self.threshold)
+        return replace(options, connected=self.connected)
+
+
+@dataclass(frozen=True)
+class ServerFlags:
+    """The option group that names a server and says how to reach it."""
+
+    server: connection.ServerOption = None
+    bank_name: connection.BankNameOption = ""
+    tls: connection.TlsOption = False
+    ca: connection.CaOption = None
+    certificate: connection.CertificateOption = None
+    key: connection.KeyOption = None
+    token_file: connection.TokenFileOption = None
+
+    def security(self) -> "Security":
+        """What a client needs of these options."""
+        return connection.security(self.tls, self.ca, self.certificate, self.key, self.token_file)
+
+
+class OpenBank(NamedTuple):
+    """A bank that streams can be run on, in this process or on a server."""
 
     words: tuple[str, ...]
     kind: str
@@ -47,6 +85,14 @@ class Ear(NamedTuple):
         from lipdrift.decoding.verdicts import read_options
 
         read_options(self.words, options)
+
+
+def open_bank(bank: Path | None, remote: ServerFlags) -> AbstractContextManager[OpenBank]:
+    """Load the bank, or connect to the server."""
+    return open_ear(bank, remote.server, remote.bank_name, remote.security())
+
+
+Ear = OpenBank
 
 
 @contextmanager

@@ -1,20 +1,35 @@
 """Talking to a person. Results go to standard output; progress and warnings to standard error."""
 
+import re
 import sys
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
-
-from rich.console import Console
-from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
-from rich.table import Table
-from rich.text import Text
+from typing import Literal
 
 from lipdrift.events import Result
+
+# Control codes but the line feed, the marks that reorder a line, and bytes that were not UTF-8.
+_UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+
+
+def printable(text: object) -> str:
+    """The text with all that a terminal would obey spelled out, such as `\\x1b`."""
+    return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
+
+
+def show(text: object = "") -> None:
+    """Print a result at once. It may hold a user's words or file names."""
+    print(printable(text), flush=True)
+
+
+def notify(message: object) -> None:
+    """Print what is no result."""
+    sys.stderr.write(f"{printable(message)}\n")  # one write, so threads do not mix their lines
 
 
 def warn(message: str) -> None:
     """Say that something is amiss, and go on."""
-    print(f"warning: {message}", file=sys.stderr)
+    notify(f"warning: {message}")
 
 
 def counted(count: int, noun: str) -> str:
@@ -25,6 +40,9 @@ def counted(count: int, noun: str) -> str:
 @contextmanager
 def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
     """A bar to report (done, total) to. It shows only on a terminal."""
+    from rich.console import Console
+    from rich.progress import BarColumn, MofNCompleteColumn, Progress, TimeRemainingColumn
+
     console = Console(stderr=True)
     columns = label, BarColumn(), MofNCompleteColumn(), TimeRemainingColumn()
     with Progress(
@@ -36,11 +54,16 @@ def progress_bar(label: str) -> Iterator[Callable[[int, int], None]]:
 
 def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> None:
     """Print rows whose first cell is text and whose others are numbers."""
+    from rich.console import Console
+    from rich.table import Table
+    from rich.text import Text
+
     table = Table(box=None, pad_edge=False)
     for index, heading in enumerate(headings):
-        table.add_column(heading, justify="right" if index else "left", overflow="fold")
+        side: Literal["left", "right"] = "right" if index else "left"
+        table.add_column(Text(printable(heading)), justify=side, overflow="fold")
     for row in rows:
-        table.add_row(*(Text(str(cell)) for cell in row))
+        table.add_row(*(Text(printable(cell)) for cell in row))
     Console().print(table)
 
 
@@ -48,6 +71,6 @@ def describe_result(result: Result) -> str:
     """One line for a final result."""
     span = f"{result.start:6.2f}-{result.end:.2f} s"
     if result.word is not None:
-        return f"{span}  {result.word}  {result.confidence:.0%}"
+        return f"{span}  {printable(result.word)}  {result.confidence:.0%}"
     nearest = "".join(f"; nearest {a.word}, {a.confidence:.0%}" for a in result.alternatives[:1])
-    return f"{span}  (no match{nearest})"
+    return f"{span}  (no match{printable(nearest)})"

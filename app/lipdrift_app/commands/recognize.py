@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app import connection, listening
+from lipdrift_app import listening
 from lipdrift_app.data import FpsOption, MouthOnlyOption
 
 if TYPE_CHECKING:
@@ -27,29 +27,20 @@ def recognize(
     single: Annotated[
         bool, typer.Option("--single", help="Each input holds exactly one word.")
     ] = False,
-    grammar: listening.GrammarOption = None,
-    word: listening.WordOption = None,
-    prior: listening.PriorOption = None,
-    threshold: listening.ThresholdOption = None,
+    *,
+    stream: listening.StreamFlags,
     mouth_only: MouthOnlyOption = False,
     fps: FpsOption = 30.0,
     as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line a result.")] = False,
-    server: connection.ServerOption = None,
-    bank_name: connection.BankNameOption = "",
-    tls: connection.TlsOption = False,
-    ca: connection.CaOption = None,
-    certificate: connection.CertificateOption = None,
-    key: connection.KeyOption = None,
-    token_file: connection.TokenFileOption = None,
+    remote: listening.ServerFlags,
 ) -> None:
     """Read lips, and print each result as soon as it is final."""
     from lipdrift.vision.models import ModelsError
     from lipdrift_app.terminal import describe_result
 
-    options = replace(listening.stream_options(grammar, word, prior, threshold), single=single)
-    security = connection.security(tls, ca, certificate, key, token_file)
+    options = replace(stream.options(), single=single)
     failed = False
-    with listening.open_ear(bank, server, bank_name, security) as ear:
+    with listening.open_bank(bank, remote) as ear:
         ear.check(options)
         for source in inputs:
             try:
@@ -67,7 +58,7 @@ def recognize(
 
 
 def _finals(
-    ear: listening.Ear, source: str, options: "StreamOptions", mouth_only: bool, fps: float
+    ear: listening.OpenBank, source: str, options: "StreamOptions", mouth_only: bool, fps: float
 ) -> Iterator["Result"]:
     from lipdrift.events import Result
     from lipdrift.inputs import read_measurements, stream_frames
