@@ -1,0 +1,120 @@
+"""What the teaching operations take and give."""
+
+from collections.abc import Mapping
+from dataclasses import dataclass, field
+from typing import Literal, NamedTuple, TypeAlias
+
+from lipdrift.arrays import Seconds
+from lipdrift.measurements import Measurements
+
+Origin: TypeAlias = Literal["prompt", "correction", "rest", "talk"]
+
+
+class NewTake(NamedTuple):
+    """A recording, and the word's span on its clock. With no span, training finds the word."""
+
+    recording: Measurements
+    start: Seconds | None = None
+    end: Seconds | None = None
+
+
+@dataclass(frozen=True)
+class KeptTake:
+    """A take in a store.
+
+    Attributes:
+        word: Its word's text, or `_background` for rest, talk and what was none of the words.
+        start: Where the word begins, on a clock that is 0 at the take's first frame.
+        origin: An `Origin`, or whatever a row that was added to `words.csv` says.
+        sitting: From 1 up, or 0 if unknown.
+        recorded: When it was added, in ISO 8601. Empty if unknown.
+    """
+
+    id: str
+    word: str
+    start: Seconds | None
+    end: Seconds | None
+    origin: str
+    sitting: int
+    recorded: str
+
+
+@dataclass(frozen=True)
+class Word:
+    """A word, whose `id` outlasts a rename, and its takes from the oldest on."""
+
+    id: str
+    text: str
+    takes: tuple[KeptTake, ...] = ()
+
+
+@dataclass(frozen=True)
+class Change:
+    """An entry of the history.
+
+    Attributes:
+        number: Its place in the history.
+        description: Such as `rename “tea” to “chai”`, which reads well after "Undo".
+        takes: The ids of the takes that it adds or alters.
+    """
+
+    number: int
+    description: str
+    takes: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Report:
+    """What training found.
+
+    Attributes:
+        words: The bank's words.
+        takes: How many takes of them it learned from.
+        accuracy: The cross-validated accuracy, or None if there were too few takes to measure it.
+        held_out: What cross-validation held out: "takes", "sittings" or "people".
+        caveat: What the accuracy does not cover. Show it wherever the accuracy is shown.
+        look_alikes: Pairs of words, with the share of their takes that were taken for the other.
+        unreadable: A line for each take that was left out, with the reason.
+    """
+
+    words: tuple[str, ...]
+    takes: int
+    accuracy: float | None = None
+    held_out: str | None = None
+    caveat: str = ""
+    look_alikes: tuple[tuple[str, str, float], ...] = ()
+    unreadable: tuple[str, ...] = ()
+
+
+@dataclass(frozen=True)
+class Contents:
+    """All that a store holds, but for the measurements and the bank.
+
+    Attributes:
+        words: In the order of their texts. A word may have no take yet.
+        background: The takes of rest, of talk, and of what was none of the words.
+        bin: The takes that were removed or undone, whose files are still kept.
+        spoken: What to say aloud for a word, by its text, where that is not the word itself.
+        undo: The change that `undo` would take back.
+        redo: The change that `redo` would make again.
+        report: The report of the bank, or None if there is no bank.
+        stale: Whether the bank has yet to be trained on the present takes.
+        sitting: The sitting that a take would join now. An hour without a take ends one.
+        created: When the store was made, in ISO 8601. Empty before that, and after an erase.
+    """
+
+    words: tuple[Word, ...] = ()
+    background: tuple[KeptTake, ...] = ()
+    bin: tuple[KeptTake, ...] = ()
+    spoken: Mapping[str, str] = field(default_factory=dict)
+    undo: Change | None = None
+    redo: Change | None = None
+    report: Report | None = None
+    stale: bool = False
+    sitting: int = 1
+    created: str = ""
+
+    @property
+    def takes(self) -> tuple[KeptTake, ...]:
+        """Every take that is not in the bin."""
+        return (*(take for word in self.words for take in word.takes), *self.background)
