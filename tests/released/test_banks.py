@@ -1,7 +1,8 @@
 """Banks that were saved in each released format still open whole, and score as they did.
 
 Each was taught from generated speech. `take.npy` is a generated take of "up" at 25 fps, and
-`expected.json` holds what the release that wrote the banks made of it.
+`expected.json` holds what the release that wrote the banks made of it. `results.json` holds the
+same for the banks of video, and the generated "light", "up" and "down" in the two `.take` files.
 """
 
 import json
@@ -10,7 +11,7 @@ from pathlib import Path
 import numpy as np
 import pytest
 
-from lipdrift import Measurements, load_bank, save_bank
+from lipdrift import Measurements, Recognizer, load_bank, read_measurements, save_bank
 from lipdrift.models.judging import weigh
 from lipdrift_training import train
 from tests.speech import FPS, accepted, finals, hear, takes
@@ -44,3 +45,34 @@ def test_the_paced_one_still_gains_a_word_and_listens_hands_free():
     grown = train(takes(["left"], 1), base=load_bank(FOLDER / "paced.bank")).bank
     assert grown.words[-1] == "left"
     assert accepted(hear(grown, TAKE)) == ["up"]
+
+
+RESULTS = json.loads((FOLDER / "results.json").read_text())
+each_bank = pytest.mark.parametrize("name", RESULTS)
+
+
+def assert_as_released(events, expected):
+    assert len(finals(events)) == len(expected) > 0
+    for result, was in zip(finals(events), expected, strict=True):
+        confidences = {other.word: other.confidence for other in result.alternatives}
+        assert result.word == was["word"]
+        assert (result.start, result.end) == pytest.approx((was["start"], was["end"]), abs=1e-3)
+        assert confidences == pytest.approx(was["confidences"], abs=1e-3)
+
+
+@each_bank
+def test_a_bank_of_video_gives_the_results_that_it_gave(name):
+    bank, was = load_bank(FOLDER / f"{name}.bank"), RESULTS[name]
+    take = read_measurements(FOLDER / was["take"])
+    assert bank.fingerprint == was["fingerprint"]
+    assert_as_released(hear(bank, take.between(0, 1.6), single=True), was["single"])
+    assert_as_released(hear(bank, take, single=True, span=(1.9, 2.4)), was["span"])
+    assert_as_released(hear(bank, take), was["hands_free"])
+
+
+@each_bank
+def test_a_stream_goes_on_from_a_released_checkpoint(name):
+    bank, was = load_bank(FOLDER / f"{name}.bank"), RESULTS[name]
+    frames = read_measurements(FOLDER / was["take"]).between(was["resend_from"], np.inf)
+    resumed = Recognizer(bank, checkpoint=bytes.fromhex(was["checkpoint"]))
+    assert_as_released(list(resumed.run(frames)), was["resumed"])
