@@ -1,12 +1,12 @@
 """The streaming recogniser, through which files, the server and the webcam page all go."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
+from lipdrift.arrays import Bools, Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.decoding.checkpoints import require, unpack
 from lipdrift.decoding.endless import CHECKPOINT_EVERY, EndlessDecoder
@@ -95,6 +95,16 @@ class Recognizer:
         self._time = time
         return events
 
+    def push_many(self, times: Floats, values: Floats, seen: Bools | None = None) -> list[Event]:
+        """Add (frames,) times and (frames, width) values, with the result of pushing each in turn.
+
+        `seen` marks the frames that show a face; by default all do.
+        """
+        events: list[Event] = []
+        for index, time in enumerate(times):
+            events += self.push(time, values[index] if seen is None or seen[index] else None)
+        return events
+
     def close(self) -> list[Event]:
         """End the stream, and return the results that were still pending."""
         if self._closed:
@@ -140,6 +150,19 @@ class Recognizer:
             return []
         self._face_at = None
         return self._decoder.close(time)
+
+
+def push_together(
+    pushes: Sequence[tuple[Recognizer, Seconds, Floats | None]],
+) -> list[list[Event] | LipdriftError]:
+    """Push a frame to each of several streams, and give each one's events or its error."""
+    outcomes: list[list[Event] | LipdriftError] = []
+    for recognizer, time, values in pushes:
+        try:
+            outcomes.append(recognizer.push(time, values))
+        except LipdriftError as error:
+            outcomes.append(error)
+    return outcomes
 
 
 def listener(bank: Bank) -> Listener:

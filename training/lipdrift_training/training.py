@@ -10,6 +10,7 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from lipdrift.bank import Bank
+from lipdrift.bank.contents import HeldOut
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import check_readable
 from lipdrift.words import BACKGROUND, spell
@@ -76,6 +77,16 @@ class Training:
         """The cross-validated accuracy, or None if it could not be measured for the whole bank."""
         return self.bank.accuracy
 
+    @property
+    def held_out(self) -> HeldOut | None:
+        """What was held out to measure it: `takes` of one sitting, `sittings` or `people`."""
+        return self.bank.held_out
+
+    @property
+    def caveat(self) -> str:
+        """What the accuracy does not cover, in a sentence; empty if there is no accuracy."""
+        return self.bank.caveat
+
 
 def train(
     takes: Sequence[Take],
@@ -132,6 +143,7 @@ def train(
         threshold=choose_threshold(trials.single, single),
         hands_free_threshold=hands_free_threshold,
         accuracy=_accuracy(trials) if measured else None,
+        held_out=folds[0].held_out if measured else None,
     )
     return Training(bank, stopped, _look_alikes(trials.guesses))
 

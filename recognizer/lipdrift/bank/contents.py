@@ -4,11 +4,12 @@ import hashlib
 import json
 from dataclasses import asdict, dataclass
 from functools import cached_property
-from typing import Any, Literal
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
+from lipdrift.bank.migrations import without_additions
 from lipdrift.decoding.confidence import Calibration
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
@@ -16,6 +17,16 @@ from lipdrift.measurements import Kind
 from lipdrift.models.judging import Networks
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.words import spell
+
+HeldOut: TypeAlias = Literal["takes", "sittings", "people"]
+CAVEATS: dict[HeldOut | None, str] = {
+    None: "",
+    "takes": "Only takes of one sitting were held out, so expect less on another day, "
+    "in another pose or light, and much less from another person.",
+    "sittings": "Whole sittings were held out, but no person, so expect less from another person.",
+    "people": "Whole people were held out. That does not cover other cameras, light or ways of "
+    "mouthing than those of the takes.",
+}
 
 MOST_WORDS = 5_000
 DEFAULT_THRESHOLD = 0.5
@@ -41,6 +52,8 @@ class Bank:
             at least HANDS_FREE_THRESHOLD.
         accuracy: The cross-validated accuracy, where training could measure one.
         credit: Whose data it was trained on.
+        columns: The names of the measurements, if its takes were tables that named them.
+        held_out: What cross-validation held out to measure the accuracy.
     """
 
     words: tuple[str, ...]
@@ -53,6 +66,8 @@ class Bank:
     hands_free_threshold: float = DEFAULT_THRESHOLD
     accuracy: float | None = None
     credit: str = ""
+    columns: tuple[str, ...] = ()
+    held_out: HeldOut | None = None
 
     def __post_init__(self) -> None:
         check_vocabulary_size(len(self.words))
@@ -64,6 +79,8 @@ class Bank:
         thresholds = self.threshold, self.hands_free_threshold
         if not (0 <= self.margin <= _WIDEST_MARGIN and all(0 <= t <= 1 for t in thresholds)):
             raise LipdriftError("the bank's margin or threshold is out of range")
+        if len(self.columns) not in (0, self.width) or self.held_out not in CAVEATS:
+            raise LipdriftError("the bank's column names, or what it held out, make no sense")
 
     @property
     def kind(self) -> Kind:
@@ -86,6 +103,11 @@ class Bank:
         return "paced" if isinstance(self.networks, PacedNetworks) else "paper"
 
     @property
+    def caveat(self) -> str:
+        """What `accuracy` does not cover, in a sentence; empty where that is unknown."""
+        return CAVEATS[self.held_out]
+
+    @property
     def nbytes(self) -> int:
         """About how much memory it takes while serving, with what is derived from its arrays."""
         return 3 * sum(tensor.nbytes for tensor in self.tensors().values())
@@ -93,7 +115,7 @@ class Bank:
     @cached_property
     def fingerprint(self) -> str:
         """A hash of its whole content, in hexadecimal."""
-        return fingerprint(self.description(), self.tensors())
+        return fingerprint(without_additions(self.description()), self.tensors())
 
     def description(self) -> dict[str, Any]:
         """All that is not an array, as JSON holds it."""
@@ -111,6 +133,8 @@ class Bank:
             "hands_free_threshold": self.hands_free_threshold,
             "accuracy": self.accuracy,
             "credit": self.credit,
+            "columns": list(self.columns),
+            "held_out": self.held_out,
         }
 
     def tensors(self) -> dict[str, NDArray[Any]]:

@@ -11,6 +11,7 @@ from numpy.typing import NDArray
 
 from lipdrift.atomic import write_atomically
 from lipdrift.bank.contents import Bank, fingerprint
+from lipdrift.bank.migrations import FORMAT_VERSION, migrate
 from lipdrift.decoding.confidence import Calibration
 from lipdrift.diffusion.words import PaperNetworks
 from lipdrift.errors import LipdriftError
@@ -18,7 +19,6 @@ from lipdrift.features.front_end import FrontEnd
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.words import spell
 
-FORMAT_VERSION = 1
 LARGEST_BANK = 256 * 2**20
 BUNDLED_BANK = Path(__file__).parents[1] / "digits.bank"
 
@@ -32,9 +32,12 @@ _MODELS: dict[str, type[PacedNetworks] | type[PaperNetworks]] = {
 
 def save_bank(bank: Bank, path: str | os.PathLike[str]) -> None:
     """Write a bank in one step, so that a reader sees the old file or the new one."""
-    header = {"version": FORMAT_VERSION, "sha256": bank.fingerprint, "bank": bank.description()}
-    content = safetensors.numpy.save(bank.tensors(), {_KEY: json.dumps(header)})
+    description, tensors = bank.description(), bank.tensors()
+    checksum = fingerprint(description, tensors)
+    header = {"version": FORMAT_VERSION, "sha256": checksum, "bank": description}
+    content = safetensors.numpy.save(tensors, {_KEY: json.dumps(header)})
     _check_size(len(content), path)
+    _parse(content, f"what would be written to {path}")
     write_atomically(Path(path), content)
 
 
@@ -47,6 +50,10 @@ def load_bank(path: str | os.PathLike[str] | None = None) -> Bank:
             content = file.read(LARGEST_BANK)
     except OSError as error:
         raise LipdriftError(f"cannot read the bank {path}: {error.strerror}") from error
+    return _parse(content, path)
+
+
+def _parse(content: bytes, path: str | Path) -> Bank:
     try:
         tensors = safetensors.numpy.load(content)
         # safetensors reads metadata only from a path, which a reload could swap under us.
@@ -56,7 +63,7 @@ def load_bank(path: str | os.PathLike[str] | None = None) -> Bank:
         if version <= FORMAT_VERSION:
             if header["sha256"] != fingerprint(header["bank"], tensors):
                 raise LipdriftError("its checksum is wrong")
-            return _assemble(header["bank"], tensors)
+            return _assemble(migrate(header["bank"], version), tensors)
     except (safetensors.SafetensorError, *_MALFORMED) as error:
         cause = f" ({error})" if isinstance(error, LipdriftError) else ""
         raise LipdriftError(
@@ -101,4 +108,6 @@ def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> 
         float(description["hands_free_threshold"]),
         None if accuracy is None else float(accuracy),
         str(description["credit"]),
+        tuple(map(str, description["columns"])),
+        description["held_out"],
     )

@@ -8,7 +8,8 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lipdrift.bank.contents import fingerprint
-from lipdrift.bank.file import FORMAT_VERSION, LARGEST_BANK, load_bank, save_bank
+from lipdrift.bank.file import LARGEST_BANK, load_bank, save_bank
+from lipdrift.bank.migrations import FORMAT_VERSION
 from lipdrift.errors import LipdriftError
 from tests.speech import finals, hear, speak, taught
 
@@ -56,6 +57,13 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
     with pytest.raises(LipdriftError, match="cannot write"):
         save_bank(taught(), tmp_path / "folder")
     assert [entry.name for entry in tmp_path.rglob("*")] == ["folder"]
+
+
+def test_a_bank_that_could_not_be_read_back_replaces_nothing(path):
+    save_bank(taught(), path)
+    with pytest.raises(LipdriftError, match="would be written"):
+        save_bank(replace(taught(), words=("caf\udce9", "b", "c", "d")), path)
+    assert load_bank(path).words == taught().words
 
 
 def test_a_missing_bank_is_named(tmp_path):

@@ -1,9 +1,10 @@
 """Splitting clips for cross-validation so that held-out clips are as new as later ones will be."""
 
 from collections import Counter
-from collections.abc import Sequence
+from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
+from lipdrift.bank.contents import HeldOut
 from lipdrift.words import BACKGROUND
 from lipdrift_training.fitting.clips import Clip
 
@@ -16,22 +17,31 @@ class Fold(NamedTuple):
 
     kept: list[Clip]
     held: list[Clip]
+    held_out: HeldOut = "takes"
 
 
 def split(clips: Sequence[Clip]) -> list[Fold]:
-    """Folds by speaker, else by recording, else by take; none if nothing can be held out.
+    """Folds by speaker, else sitting, else recording, else take; none if nothing can be held out.
 
     Large data sets get only as many folds as it takes to hold out enough clips.
     """
     spoken = [clip for clip in clips if clip.word != BACKGROUND]
-    speakers = sorted({clip.speaker for clip in clips})
-    reels = {reel: index for index, reel in enumerate(dict.fromkeys(clip.reel for clip in clips))}
-    ways = [_by_take(clips)]
-    if FOLDS <= len({clip.reel for clip in spoken}) < len(spoken):
-        ways.insert(0, [reels[clip.reel] % FOLDS for clip in clips])
+    ways: list[tuple[HeldOut, Sequence[int | None]]] = []
     if len({clip.speaker for clip in spoken}) > 1:
-        ways.insert(0, [speakers.index(clip.speaker) % FOLDS for clip in clips])
-    return next((folds for numbers in ways if (folds := _folds(clips, numbers))), [])
+        ways.append(("people", _by_group([clip.speaker for clip in clips])))
+    # A sitting that taught a word of its own cannot test it, and that word would go unmeasured.
+    sittings = Counter(word for word, _ in {(clip.word, clip.sitting) for clip in spoken})
+    if min(sittings.values(), default=0) > 1:
+        ways.append(("sittings", _by_group([clip.sitting for clip in clips])))
+    if FOLDS <= len({clip.reel for clip in spoken}) < len(spoken):
+        ways.append(("takes", _by_group([clip.reel for clip in clips])))
+    ways.append(("takes", _by_take(clips)))
+    return next((folds for way in ways if (folds := _folds(clips, *way))), [])
+
+
+def _by_group(groups: Sequence[Hashable]) -> list[int]:
+    numbers = {group: index % FOLDS for index, group in enumerate(dict.fromkeys(groups))}
+    return [numbers[group] for group in groups]
 
 
 def _by_take(clips: Sequence[Clip]) -> list[int | None]:
@@ -45,7 +55,7 @@ def _by_take(clips: Sequence[Clip]) -> list[int | None]:
     return numbers
 
 
-def _folds(clips: Sequence[Clip], numbers: Sequence[int | None]) -> list[Fold]:
+def _folds(clips: Sequence[Clip], held_out: HeldOut, numbers: Sequence[int | None]) -> list[Fold]:
     folds: list[Fold] = []
     for number in range(FOLDS):
         kept = [clip for clip, own in zip(clips, numbers, strict=True) if own != number]
@@ -53,5 +63,5 @@ def _folds(clips: Sequence[Clip], numbers: Sequence[int | None]) -> list[Fold]:
         taught = {clip.word for clip in kept} - {BACKGROUND}
         wanted = sum(len(fold.held) for fold in folds) < _ENOUGH_HELD_OUT
         if wanted and any(clip.word in taught for clip in held):
-            folds.append(Fold(kept, held))
+            folds.append(Fold(kept, held, held_out))
     return folds

@@ -33,6 +33,7 @@ class Outcome(NamedTuple):
         predicted: The best word, accepted or not; None if the take could not be read.
         confidence: That word's.
         accepted: Whether it reached the threshold.
+        problem: Why the recogniser refused the take, if it did.
     """
 
     word: str
@@ -40,6 +41,7 @@ class Outcome(NamedTuple):
     predicted: str | None = None
     confidence: float = 0.0
     accepted: bool = False
+    problem: str = ""
 
     @property
     def right(self) -> bool:
@@ -103,7 +105,7 @@ def try_take(
     try:
         events = list(listen(frames, replace(options or StreamOptions(), single=True, span=span)))
     except FrameError as error:
-        raise LipdriftError(f"in a take of {word!r}, {error}") from error
+        return Outcome(word, word in words, problem=str(error))
     result = next(event for event in events if isinstance(event, Result) and event.final)
     best = result.alternatives[0].word if result.alternatives else None
     return Outcome(word, word in words, best, result.confidence, result.word is not None)

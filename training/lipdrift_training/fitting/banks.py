@@ -60,7 +60,7 @@ def fit(
             raise LipdriftError("a bank of the paper's model cannot be added to; train it afresh")
         extended = extend_words(base.networks, words, batch, labels, margins, recipe)
         reason = f"EM ran its {recipe.iterations} iterations"
-        return replace(base, words=words, networks=extended, accuracy=None), reason
+        return replace(base, words=words, networks=extended, accuracy=None, held_out=None), reason
     networks: Networks
     if recipe.model == "paper":
         by_word = [[examples.takes[i] for i in np.flatnonzero(labels == w)] for w in index.values()]

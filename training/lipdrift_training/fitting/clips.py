@@ -55,6 +55,7 @@ class Clip:
         end: When it ends.
         labelled: Whether the take gave those times. If not, they come from its movement.
         speaker: Empty if unknown.
+        sitting: The occasion on which it was recorded; empty if unknown.
     """
 
     word: str
@@ -62,7 +63,8 @@ class Clip:
     start: Seconds
     end: Seconds
     labelled: bool
-    speaker: str
+    speaker: str = ""
+    sitting: str = ""
 
     def as_given(self) -> "Clip":
         """The clip with any rest that its take had around the word."""
@@ -92,7 +94,8 @@ def prepare(takes: Sequence[Take]) -> list[Clip]:
                 raise LipdriftError(f"a take of {word!r} has no face between its start and end")
         elif word != BACKGROUND:
             start, end = _moving_part(reel, start, end)
-        clips.append(Clip(word, reel, start, end, labelled, take.columns.get("speaker", "")))
+        speaker, sitting = (take.columns.get(column, "") for column in ("speaker", "sitting"))
+        clips.append(Clip(word, reel, start, end, labelled, speaker, sitting))
     return clips
 
 
