@@ -17,7 +17,7 @@ from lipdrift.decoding.verdicts import Verdicts
 from lipdrift.errors import FrameError, LipdriftError
 from lipdrift.events import Activity, Event
 from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
-from lipdrift.measurements import Frame
+from lipdrift.measurements import Frame, Measurements
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.options import StreamOptions
 
@@ -42,6 +42,7 @@ class Recognizer:
         options = options or StreamOptions()
         verdicts = Verdicts(bank, options)
         self._shape, self._longest_gap = (bank.width,), bank.front_end.longest_gap
+        self._columns = bank.columns
         self._time = -math.inf
         self._face_at: Seconds | None = None  # the last frame with a face, in the current run
         self._lost_since: Seconds | None = None
@@ -114,6 +115,8 @@ class Recognizer:
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Event]:
         """Push every frame and close the stream, yielding events as they are decided."""
+        if isinstance(frames, Measurements):
+            frames = frames.in_order_of(self._columns)
         for time, values in frames:
             yield from self.push(time, values)
         yield from self.close()

@@ -1,8 +1,8 @@
 """A take: one recording of one word."""
 
 import math
-from collections.abc import Iterable, Mapping
-from dataclasses import dataclass, field
+from collections.abc import Iterable, Mapping, Sequence
+from dataclasses import dataclass, field, replace
 
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.errors import LipdriftError
@@ -47,6 +47,18 @@ def check_takes(takes: Iterable[object]) -> None:
     for take in takes:
         if not isinstance(take, Take):
             raise LipdriftError(f"expected a Take, not {take!r:.400}; leave it out")
+
+
+def in_order_of(columns: Sequence[str], takes: Sequence[Take]) -> list[Take]:
+    """The takes, with named columns in this order. Those that shared a recording still do."""
+    recordings = dict.fromkeys(take.recording for take in takes)
+    ordered = {recording: recording.in_order_of(columns) for recording in recordings}
+    return [
+        take
+        if ordered[take.recording] is take.recording
+        else replace(take, recording=ordered[take.recording])
+        for take in takes
+    ]
 
 
 def _nearest_frame(times: Floats, time: Seconds) -> int:

@@ -26,7 +26,7 @@ from lipdrift_training.fitting.banks import fit
 from lipdrift_training.fitting.clips import prepare
 from lipdrift_training.fitting.paced.pooling import shared_parts
 from lipdrift_training.fitting.recipe import Recipe
-from lipdrift_training.takes import Take, check_takes
+from lipdrift_training.takes import Take, check_takes, in_order_of
 
 LOOK_ALIKE_SHARE = 0.15
 _ENOUGH_SENTENCES = 100
@@ -108,6 +108,9 @@ def train(
     check_takes(takes)
     if not {spell(take.word) for take in takes} - {BACKGROUND}:
         raise LipdriftError("there are no takes of any word to train on")
+    named = (take.recording.columns for take in takes if take.recording.columns)
+    columns = (base.columns if base else ()) or next(named, ())
+    takes = in_order_of(columns, takes)
     if base:
         for take in takes:
             check_readable(take.recording.kind, take.recording.width, base.kind, base.width)
@@ -123,6 +126,7 @@ def train(
         (bank, stopped), *tried = _run(
             [partial(fit, clips, recipe, base), *jobs], options.jobs, progress
         )
+        bank = replace(bank, columns=columns)
         if not tried:
             return Training(bank, stopped)
         trials = _pooled(tried)

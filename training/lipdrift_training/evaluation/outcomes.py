@@ -15,7 +15,7 @@ from lipdrift.measurements import check_readable
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Listener, listener
 from lipdrift.words import BACKGROUND, spell
-from lipdrift_training.takes import Take, check_takes
+from lipdrift_training.takes import Take, check_takes, in_order_of
 from lipdrift_training.training import TrainingOptions, train
 
 _CONTEXT_BEFORE: Seconds = 10.0  # five time constants of the running mean
@@ -85,6 +85,7 @@ def reliability(confidences: Floats, rights: Floats, weights: Floats | None = No
 def evaluate(bank: Bank, takes: Sequence[Take], options: StreamOptions | None = None) -> Evaluation:
     """Recognise each take as one word."""
     check_takes(takes)
+    takes = in_order_of(bank.columns, takes)
     for take in takes:
         check_readable(take.recording.kind, take.recording.width, bank.kind, bank.width)
     return Evaluation(tuple(try_take(listener(bank), bank.words, take, options) for take in takes))
