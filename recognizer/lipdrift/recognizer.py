@@ -20,6 +20,7 @@ from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
 from lipdrift.measurements import Frame, Measurements
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.options import StreamOptions
+from lipdrift.wake import WakeGate
 
 Listener: TypeAlias = Callable[[Iterable[Frame], StreamOptions], Iterable[Event]]
 """Runs one whole stream, on a bank in this process or through a client."""
@@ -41,6 +42,8 @@ class Recognizer:
     ) -> None:
         options = options or StreamOptions()
         verdicts = Verdicts(bank, options)
+        self._gate = WakeGate(options, checkpoint) if options.wake else None
+        checkpoint = self._gate.checkpoint if self._gate else checkpoint
         self._shape, self._longest_gap = (bank.width,), bank.front_end.longest_gap
         self._columns = bank.columns
         self._time = -math.inf
@@ -94,7 +97,7 @@ class Recognizer:
                 events = self._find(time, values)
             self._face_at, self._lost_since = time, None
         self._time = time
-        return events
+        return self._gate.filter(events, time) if self._gate else events
 
     def push_many(self, times: Floats, values: Floats, seen: Bools | None = None) -> list[Event]:
         """Add (frames,) times and (frames, width) values, with the result of pushing each in turn.
@@ -111,7 +114,8 @@ class Recognizer:
         if self._closed:
             return []
         self._closed, started = True, self._time > -math.inf
-        return self._decoder.close(math.nextafter(self._time, math.inf) if started else 0.0)
+        events = self._decoder.close(math.nextafter(self._time, math.inf) if started else 0.0)
+        return self._gate.filter(events) if self._gate else events
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Event]:
         """Push every frame and close the stream, yielding events as they are decided."""

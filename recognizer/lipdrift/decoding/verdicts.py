@@ -11,6 +11,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.events import Alternative, Result
 from lipdrift.grammar import Graph, parse_grammar
 from lipdrift.options import StreamOptions
+from lipdrift.wake import allow_wake
 from lipdrift.words import spell
 
 HOPELESS = 0.02
@@ -89,7 +90,7 @@ def read_options(words: Sequence[str], options: StreamOptions) -> tuple[Graph, F
         if not 0 < prior < np.inf:
             raise LipdriftError(f"the prior of {word[:100]!r} must be above 0, not {prior}")
         log_priors[_index(words, word, "the priors")] = np.log(prior)
-    return _graph(words, options), log_priors
+    return allow_wake(_graph(words, options), words, options), log_priors
 
 
 def _graph(words: Sequence[str], options: StreamOptions) -> Graph:
