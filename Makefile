@@ -8,7 +8,7 @@ DIGITS := zero,one,two,three,four,five,six,seven,eight,nine
 # The tests look for system programs on the PATH, and .ci/run puts some in .tools.
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo test lint check-install bank
+.PHONY: demo test lint check-install benchmarks bank
 
 demo: .venv/.product
 	$(BIN)/lipdrift demo
@@ -24,6 +24,10 @@ lint: .venv/.dev
 
 check-install: .venv/.dev
 	$(BIN)/python .ci/check_install.py
+
+# Rewrites the tables of docs/benchmarks.md: all, or such as NAMES="accuracy scoring".
+benchmarks: .venv/.dev
+	LIPDRIFT_CORPORA=$(DATA) $(BIN)/python -m benchmarks $(NAMES)
 
 bank: .venv/.product
 	$(BIN)/lipdrift train $(DATA)/grid/words.csv \

@@ -1,5 +1,6 @@
 """The benchmark's 13 tasks, each as folds of takes to train on and takes to test."""
 
+import os
 from collections.abc import Callable, Iterable
 from functools import cache, partial
 from pathlib import Path
@@ -9,7 +10,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift_training import Take, load_takes, read_dataset
 from lipdrift_training.datasets import Unreadable
 
-DATA = Path("../shared/data")
+DATA = Path(os.environ.get("LIPDRIFT_CORPORA", "../shared/data"))
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 
 
