@@ -1,5 +1,6 @@
 """Writing measurements for other programs, in forms that `read_measurements` reads back."""
 
+import csv
 import io
 from pathlib import Path
 
@@ -32,18 +33,23 @@ def export_measurements(path: Path, measurements: Measurements) -> None:
         np.save(content, values)
     else:
         check_limit(values.size * _LONGEST_CELL, MAX_TEXT_BYTES, "bytes of CSV", "write .npy")
+        header = io.StringIO()
+        csv.writer(header, lineterminator="").writerow(["time", *_names(measurements)])
         np.savetxt(
             content,
             np.column_stack([measurements.times, values]),
             fmt=["%.9f"] + ["%.9g"] * measurements.width,
             delimiter=",",
-            header=",".join(["time", *_names(measurements)]),
+            header=header.getvalue(),
             comments="",
+            encoding="utf-8",
         )
     write_atomically(path, content.getvalue())
 
 
 def _names(measurements: Measurements) -> list[str]:
+    if measurements.columns:
+        return list(measurements.columns)
     if measurements.kind != "lips":
         return [f"value{index}" for index in range(measurements.width)]
     points = range(CONTOUR_POINTS)

@@ -9,7 +9,7 @@ MAX_WIDTH = 4096
 MAX_ARRAY_BYTES = 1_000_000_000
 MAX_TEXT_BYTES = 64_000_000
 MAX_ROW_CHARACTERS = 2_000_000
-MAX_MAGNITUDE = 1e15  # so that squares of values, and their sums, stay finite in float32
+MAX_MAGNITUDE = 1e12  # what the front end accepts, so that its sums stay finite in float32
 
 
 def check_limit(amount: float, limit: float, unit: str, remedy: str) -> None:

@@ -9,11 +9,11 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs import cache, storage
 from lipdrift.inputs.folders import frame_files
 from lipdrift.inputs.limits import MAX_FRAMES, check_limit
-from lipdrift.inputs.matrices import read_csv, read_npy
+from lipdrift.inputs.matrices import MATRIX_SUFFIXES, read_matrix
 from lipdrift.measurements import DEFAULT_FPS, Frame, Kind, Measurements, check_fps
 from lipdrift.vision.models import ModelsError
 
-MEASURED_SUFFIXES = {storage.SUFFIX, ".npy", ".csv", ".tsv"}
+MEASURED_SUFFIXES = {storage.SUFFIX, *MATRIX_SUFFIXES}
 
 _CAMERA = "camera:"
 _MOST_FRAMES_HELD = 3600  # a stream that ends within this many frames is cached too
@@ -93,13 +93,10 @@ def _look_up(path: Path, mouth_only: bool, fps: float) -> Measurements | Path:
         raise LipdriftError("not a regular file" if path.exists() else "no such file or folder")
     if not path.stat().st_size:
         raise LipdriftError("the file is empty")
-    match path.suffix.lower():
-        case storage.SUFFIX:
-            return storage.load_measurements(path)
-        case ".npy":
-            return read_npy(path, fps)
-        case ".csv" | ".tsv":
-            return read_csv(path, fps)
+    if path.suffix.lower() == storage.SUFFIX:
+        return storage.load_measurements(path)
+    if path.suffix.lower() in MATRIX_SUFFIXES:
+        return read_matrix(path, fps)
     entry = cache.entry_for([path], _kind(mouth_only))
     return cache.recall(entry) or entry
 

@@ -3,17 +3,34 @@
 import csv
 import io
 import itertools
+import re
+import unicodedata
 from collections.abc import Iterator
 from contextlib import suppress
 from pathlib import Path
+from typing import TypeAlias
 
+from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_ROW_CHARACTERS, MAX_TEXT_BYTES, check_limit
 
 DELIMITERS = "\t;,"
 """The comma is last because beside either of the others it is a decimal comma."""
 
+NumberedRow: TypeAlias = tuple[int, list[str]]
+"""A row's number as a spreadsheet shows it, and its trimmed cells."""
+
+TIME_UNITS = {
+    **dict.fromkeys(["s", "sec", "secs", "second", "seconds", "ss msec", "hh mm ss ms"], 1),
+    **dict.fromkeys(["ms", "msec", "millis", "millisecond", "milliseconds"], 10**3),
+    **dict.fromkeys(["us", "μs", "usec", "microseconds"], 10**6),
+    **dict.fromkeys(["ns", "nanoseconds"], 10**9),
+}
+"""How many of each unit make a second, as `plain_name` spells it. The two odd ones are ELAN's."""
+
 _TOP_ROWS = 50
+_GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([,.'\u2019\s])\d{3}(?:\2\d{3})*)(?:(?!\2)[,.](\d+))?")
+_CLOCK = re.compile(r"(?:0 days )?(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
 
 
 def read_text(path: Path) -> str:
@@ -37,8 +54,8 @@ def numbered_lines(path: Path, most: int) -> list[tuple[int, str]]:
     return lines
 
 
-def filled_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
-    """Each row that is not empty: its number as a spreadsheet shows it, and its trimmed cells."""
+def all_rows(text: str, delimiter: str) -> Iterator[NumberedRow]:
+    """Each row. A blank line has no cells."""
     number, length, exhausted = 0, 0, False
 
     def lines() -> Iterator[str]:
@@ -55,14 +72,18 @@ def filled_rows(text: str, delimiter: str) -> Iterator[tuple[int, list[str]]]:
         ):
             if exhausted:  # only an open quote keeps the reader asking past a row's last line
                 raise LipdriftError(f"row {number}: a quote is left open")
-            length, cells = 0, [cell.strip() for cell in row]
-            if any(cells):
-                yield number, cells
+            length = 0
+            yield number, [cell.strip() for cell in row]
     except csv.Error as error:
         raise LipdriftError(f"row {number + 1}: a quote is left open, or {error}") from error
 
 
-def top_rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
+def filled_rows(text: str, delimiter: str) -> Iterator[NumberedRow]:
+    """Each row that is not empty."""
+    return (row for row in all_rows(text, delimiter) if any(row[1]))
+
+
+def top_rows(text: str, delimiter: str) -> list[NumberedRow]:
     """The first few of `filled_rows`, as far as they parse, to judge a delimiter by."""
     rows = []
     with suppress(LipdriftError):
@@ -71,9 +92,28 @@ def top_rows(text: str, delimiter: str) -> list[tuple[int, list[str]]]:
     return rows
 
 
+def plain_name(name: str) -> str:
+    """A column's name as lower-case words: `frameIdx` and `Frame_idx` are both `frame idx`."""
+    parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
+    return " ".join(re.findall(r"[^\W\d_]+|\d+", parted.lower()))
+
+
 def to_number(cell: str) -> float | None:
-    """A cell's value, with a decimal point or a decimal comma. None if it is not a number."""
+    """A cell's value, with a decimal point or a decimal comma. None if it is not a number.
+
+    A lone point or comma is decimal. Marks that can only divide thousands are passed over.
+    """
+    cell = cell.replace("\N{MINUS SIGN}", "-")
     try:
-        return float(cell.replace(",", ".").replace("\N{MINUS SIGN}", "-"))
+        return float(cell.replace(",", "."))
     except ValueError:
+        match = _GROUPED.fullmatch(cell)
+        return float(f"{match[1].replace(match[2], '')}.{match[3] or 0}") if match else None
+
+
+def clock_time(cell: str) -> Seconds | None:
+    """The seconds in `1:02:03.5` or `02:03.5`. None if the cell is no such time."""
+    match = _CLOCK.fullmatch(cell)
+    if not match:
         return None
+    return 3600 * int(match[1] or 0) + 60 * int(match[2]) + float(match[3].replace(",", "."))

@@ -1,0 +1,333 @@
+"""Telling a table's features from the columns that keep its books.
+
+Trackers write a time, a frame counter, a flag for success, confidences and identities beside their
+measurements. The first four say when each row was and whether it shows a face; none is a feature.
+"""
+
+import logging
+import re
+from collections.abc import Callable
+from dataclasses import dataclass
+from datetime import datetime
+from pathlib import Path
+
+import numpy as np
+
+from lipdrift.arrays import Bools, Floats, Ints
+from lipdrift.errors import LipdriftError
+from lipdrift.inputs.limits import (
+    MAX_ARRAY_BYTES,
+    MAX_FRAMES,
+    MAX_MAGNITUDE,
+    MAX_WIDTH,
+    check_limit,
+)
+from lipdrift.inputs.tables import TIME_UNITS, clock_time, plain_name
+from lipdrift.measurements import Measurements
+from lipdrift.words import listed
+
+_UNIT = "|".join(TIME_UNITS)
+_TIME = re.compile(
+    rf"(?:(?:frame|elapsed|pts|video) )?(?:time ?stamps?|times?|(?P<short>t|pts|elapsed))"
+    rf"(?: (?:in )?(?P<unit>{_UNIT}))?|(?P<bare>secs?|seconds|ms|msec|millis|milliseconds)"
+)
+_FRAME = re.compile(r"frames?( ?(index|idx|id|no|nr|num|number|count|counter))?")
+_INDEX = re.compile(r"unnamed 0( \d)?|(.* )?coords|scorer|level 0")  # pandas and DeepLabCut
+_PERHAPS_INDEX = re.compile(r"index|idx|id|i|n|row|sample|step")
+_FLAG = re.compile(r"(is |has )?(face )?(success|detected|found|valid|tracked|seen)|has face")
+_IDENTITY = re.compile(
+    r"(face|track|person|subject|participant|speaker|trial|take|class)( ?(id|idx|index))?"
+    r"|id|label|word|fps"
+)
+_CONFIDENCE = re.compile(r"\b(confidence|conf|likelihood)\b|^(instance |detection |face )?score$")
+_VISIBILITY = re.compile(r"\b(visibility|presence)\b")
+_SCORE = re.compile(r"\b(score|prob|probability)\b")
+_LEAST_CONFIDENCE = 0.1  # far under DeepLabCut's own cut-off of 0.6, so only a lost face is below
+_FEWEST_TO_JUDGE = 8  # rows: fewer rise evenly by chance
+_SLOWEST_LIKELY_STEP = 4  # seconds; milliseconds step by more than this up to 240 fps
+
+
+@dataclass(eq=False)
+class Column:
+    """One column of a table.
+
+    Attributes:
+        name: As the header spells it; empty if there is none.
+        values: (rows,) NaN wherever there is no number.
+        texts: The cells that hold something else, by their row's number.
+        unit: From a row of units.
+    """
+
+    name: str
+    values: Floats
+    texts: dict[int, str]
+    unit: str = ""
+
+    @property
+    def empty(self) -> bool:
+        """Whether it holds neither numbers nor text."""
+        return not self.texts and bool(np.isnan(self.values).all())
+
+
+@dataclass(frozen=True, eq=False)
+class Table:
+    """Columns of one length.
+
+    Attributes:
+        columns: From left to right.
+        numbers: (rows,) each row's number, for messages.
+        blank: (rows,) whether the row is a line with nothing on it, not even a delimiter.
+        is_text: Whether it is a text table, and not an array.
+    """
+
+    columns: list[Column]
+    numbers: Ints
+    blank: Bools
+    is_text: bool = True
+
+
+def is_bookkeeping(name: str) -> bool:
+    """Whether a name is that of a time, a counter or a flag. An index has no name."""
+    patterns = _TIME, _FRAME, _INDEX, _PERHAPS_INDEX, _FLAG
+    return not name or any(pattern.fullmatch(plain_name(name)) for pattern in patterns)
+
+
+def check_size(frames: int, width: int) -> None:
+    """Refuse a matrix that is over a limit."""
+    check_limit(frames, MAX_FRAMES, "frames", "cut the recording into parts")
+    check_limit(width, MAX_WIDTH, "values a frame", "each row must be one frame")
+    check_limit(8 * frames * width, MAX_ARRAY_BYTES, "bytes of numbers", "cut it into parts")
+
+
+def to_measurements(table: Table, fps: float, source: Path) -> Measurements:
+    """A table's features, with a frame for each row and for each that its counter skips."""
+    sorter = _Sorter(table, source)
+    times, counts = sorter.take_times(), sorter.take_counts()
+    seen, by_point = sorter.take_tracking()
+    features = sorter.take_features()
+    with np.errstate(over="ignore", invalid="ignore"):
+        values = np.stack([column.values for column in features], axis=1, dtype=np.float32)
+    missing = np.isnan(values)
+    seen &= ~missing.all(axis=1)
+    if by_point and (partial := seen & missing.any(axis=1)).any():
+        sorter.warn(f"{partial.sum()} rows lack some points, and count as frames with no face")
+        seen &= ~partial
+    if not seen.any():
+        raise LipdriftError("no row shows a face: every value is missing, or marked as failed")
+    values[~seen] = 0
+    sorter.require(
+        (values.min(axis=1) >= -MAX_MAGNITUDE) & (values.max(axis=1) <= MAX_MAGNITUDE),
+        f"a value is missing, not finite or beyond {MAX_MAGNITUDE:g}",
+    )
+    places = sorter.frame_numbers(times, counts)
+    placed = ~np.isnan(places)
+    frames = (places[placed] - places[placed][0]).astype(np.int64)
+    check_size(int(frames[-1]) + 1, len(features))
+    every = np.arange(frames[-1] + 1)
+    times = every / fps if times is None else np.interp(every, frames, times[placed])
+    spread, shown = np.zeros((len(every), len(features)), np.float32), np.zeros(len(every), bool)
+    spread[frames], shown[frames] = values[placed], seen[placed]
+    return Measurements("vector", times, spread, shown, _names(features))
+
+
+def _names(features: list[Column]) -> tuple[str, ...]:
+    names = tuple(column.name or str(place) for place, column in enumerate(features))
+    positional = names == tuple(map(str, range(len(names))))
+    return () if positional or len(set(names)) < len(names) else names
+
+
+class _Sorter:
+    """Hands out a table's columns by their role, each once."""
+
+    def __init__(self, table: Table, source: Path) -> None:
+        self._table, self._source = table, source
+        self._named = any(column.name for column in table.columns)
+        self._left = {column: plain_name(column.name) for column in table.columns}
+        self._filled = np.zeros(len(table.numbers), bool)
+        for column in table.columns:
+            self._filled |= ~np.isnan(column.values)
+        if not self._filled.any():
+            raise LipdriftError("the file holds no rows of numbers")
+        self._timed = False
+
+    def warn(self, message: str) -> None:
+        logging.getLogger(__name__).warning("%s: %s", self._source, message)
+
+    def require(self, sound: Bools, fault: str) -> None:
+        if not sound.all():
+            raise LipdriftError(f"row {self._table.numbers[sound.argmin()]}: {fault}")
+
+    def take_times(self) -> Floats | None:
+        """(rows,) seconds from the first row, and NaN in empty rows."""
+        clocks = []
+        for column, name in list(self._left.items()):
+            match = _TIME.fullmatch(name)
+            if not match:
+                if name.partition(" ")[0] in ("time", "timestamp") and not column.texts:
+                    raise LipdriftError(_ask_unit(column))
+                continue
+            unit = match["unit"] or match["bare"] or ("s" if column.texts else column.unit)
+            values = self._numbers(column, _moment) if column.texts else column.values
+            if (match["short"] or match["bare"]) and not (np.diff(values[self._filled]) > 0).all():
+                continue  # so short a name may as well be a feature's
+            del self._left[column]
+            if name == "time" or values[self._filled].any():  # OpenFace gives images the time 0
+                clocks.append((unit not in TIME_UNITS, name != "time", column, values, unit))
+        if not clocks:
+            return None
+        unitless, renamed, column, values, unit = min(clocks, key=lambda clock: clock[:2])
+        self._filled |= ~np.isnan(values)
+        with np.errstate(over="ignore", invalid="ignore"):
+            values = (values - values[self._filled.argmax()]) / TIME_UNITS.get(unit, 1)
+        self.require(self._rises(values), "time must be seconds that rise, a row for each frame")
+        step = np.median(np.diff(values[self._filled])) if self._filled.sum() > 1 else 0
+        if unitless and (unit or (renamed and step >= 1)):
+            raise LipdriftError(_ask_unit(column))
+        if unitless and step >= _SLOWEST_LIKELY_STEP:
+            self.warn(f"read as {step:g} s a frame; {_ask_unit(column)}")
+        self._timed = True
+        return values
+
+    def take_counts(self) -> Floats | None:
+        """(rows,) each row's frame number, and NaN in empty rows."""
+        counters: list[Column] = []
+        indexes: list[Column] = []
+        for column, name in self._left.items():
+            known = column.values[self._filled]
+            whole = bool((np.abs(known) <= MAX_MAGNITUDE).all() and (known == known.round()).all())
+            first = self._named and column is self._table.columns[0]
+            index = _INDEX.fullmatch(name) or (first and not name)
+            if _FRAME.fullmatch(name) and not np.isnan(known).all():
+                counters.append(column)
+            elif whole and (index or (_PERHAPS_INDEX.fullmatch(name) and _mostly_ones(known))):
+                indexes.insert(0, column)  # each saving by pandas puts a newer one in front
+        counters += indexes
+        for column in counters:
+            del self._left[column]
+        if not counters:
+            return None
+        column = counters[0]
+        counts = self._numbers(column)
+        sound = self._rises(counts) & (~self._filled | (counts == counts.round()))
+        if self._timed and not sound.all():
+            return None
+        self.require(
+            sound, f"{column.name or 'the index'!r} must count up: keep one row for each frame"
+        )
+        start = counts[self._filled][0]
+        if start > 1 and not self._timed and _FRAME.fullmatch(plain_name(column.name)):
+            self.warn("times count from the first row, though its frame is not 0 or 1")
+        return counts
+
+    def take_tracking(self) -> tuple[Bools, bool]:
+        """(rows,) whether the tracker found a face, and whether it finds each point apart."""
+        seen, flagged, confidences = np.ones(len(self._filled), bool), False, []
+        names = set(self._left.values())
+        for column, name in list(self._left.items()):
+            if _FLAG.fullmatch(name):
+                flags = self._numbers(column, {"true": 1, "false": 0, "yes": 1, "no": 0}.get)
+                self.require(np.isin(flags, (0, 1)) | np.isnan(flags), f"{name} must be 0 or 1")
+                seen, flagged = seen & (flags != 0), True
+            elif _CONFIDENCE.search(name) or _scores_a_point(name, names):
+                confidences.append(column.values)
+            elif not _VISIBILITY.search(name):
+                continue
+            del self._left[column]
+        if confidences and not flagged:
+            best = np.fmax.reduce(confidences)
+            if (best >= _LEAST_CONFIDENCE).any():
+                seen &= ~(best < _LEAST_CONFIDENCE)
+        return seen, len(confidences) > 1
+
+    def take_features(self) -> list[Column]:
+        """The rest, less what holds no number and what only says whose row it is."""
+        features, unused, ramps = [], [], []
+        for column, name in self._left.items():
+            title = column.name or f"column {self._table.columns.index(column) + 1}"
+            known = column.values[~np.isnan(column.values)]
+            if _IDENTITY.fullmatch(name):
+                unused += [title] if len({*known.tolist(), *column.texts.values()}) > 1 else []
+            elif not len(known):
+                unused += [title] if column.name or column.texts or not self._named else []
+            else:
+                self._numbers(column)
+                features.append(column)
+                ramps += [title] if self._table.is_text and _rises_evenly(known) else []
+        if not features:
+            raise LipdriftError("the table has no column of features")
+        if unused:
+            self.warn(f"left out {listed(unused)}, which holds no measurements")
+        if ramps:
+            self.warn(
+                f"{listed(ramps)} rises like a counter or a clock, but is read as a feature: "
+                "if it is not one, name it `frame` or `time` in a header"
+            )
+        return features
+
+    def frame_numbers(self, times: Floats | None, counts: Floats | None) -> Floats:
+        """(rows,) rising whole numbers, and NaN for an empty row that stands for no frame."""
+        if counts is not None:
+            return counts
+        if times is None:
+            if self._table.blank.any():
+                row = self._table.numbers[self._table.blank.argmax()]
+                self.warn(f"blank lines, such as row {row}, count as frames with no face")
+            return np.arange(float(len(self._filled)))
+        # Empty rows are frames where the clock leaves room for them, and else mere spacing.
+        rows = np.flatnonzero(self._filled)
+        steps, between = np.diff(times[rows]), np.diff(rows)
+        adjacent = steps[between == 1]
+        roomy = steps > 1.5 * np.median(adjacent) if len(adjacent) else False
+        places = np.full(len(times), np.nan)
+        places[rows] = np.cumsum([0, *np.where(roomy, between, 1)])
+        return places
+
+    def _rises(self, values: Floats) -> Bools:
+        """(rows,) whether each row is empty, or has a number above that of the row before."""
+        known, sound = values[self._filled], np.ones(len(values), bool)
+        rising = known > np.append(-np.inf, known[:-1])
+        sound[self._filled] = rising & (np.abs(known) <= MAX_MAGNITUDE)
+        return sound
+
+    def _numbers(
+        self, column: Column, read: Callable[[str], float | None] = lambda _: None
+    ) -> Floats:
+        """A column's values, with those that `read` finds in its text. Other text is refused."""
+        values = column.values.copy() if column.texts else column.values
+        for number, cell in column.texts.items():
+            value = read(cell.lower())
+            if value is None:
+                raise LipdriftError(f"row {number}: {cell[:40]!r} is not a number")
+            values[self._table.numbers.searchsorted(number)] = value
+        return values
+
+
+def _scores_a_point(name: str, names: set[str]) -> bool:
+    """Whether a name is such as SLEAP's `nose.score`, beside a `nose.x`."""
+    sibling = _SCORE.sub("x", name)
+    return sibling != name and sibling in names
+
+
+def _ask_unit(column: Column) -> str:
+    return f"is column {column.name!r} in seconds? Name it `time_s` or `time_ms`, or remove it"
+
+
+def _moment(cell: str) -> float | None:
+    try:
+        moment = datetime.fromisoformat(cell.upper())
+    except ValueError:
+        return clock_time(cell)
+    return (moment.replace(tzinfo=None) - datetime(2000, 1, 1)).total_seconds()
+
+
+def _mostly_ones(values: Floats) -> bool:
+    steps = np.diff(values)
+    return bool((steps > 0).all() and 2 * (steps == 1).sum() >= len(steps))
+
+
+def _rises_evenly(values: Floats) -> bool:
+    """Whether every step is upward, and three in four are within a tenth of the usual one."""
+    if len(values) < _FEWEST_TO_JUDGE or not (np.abs(values) <= MAX_MAGNITUDE).all():
+        return False
+    steps = np.diff(values)
+    return bool((steps > 0).all() and np.isclose(steps, np.median(steps), 0.1, 0).mean() >= 0.75)

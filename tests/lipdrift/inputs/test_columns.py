@@ -1,0 +1,133 @@
+"""Generated numbers, in the layouts that trackers, pandas and R write."""
+
+import numpy as np
+import pytest
+
+from lipdrift.inputs import read_measurements
+
+
+@pytest.fixture
+def read(tmp_path):
+    def read(text):
+        (tmp_path / "table.csv").write_text(text, encoding="utf-8")
+        return read_measurements(tmp_path / "table.csv", fps=25)
+
+    return read
+
+
+GAPS = {
+    "pandas": "a,b\n1.5,2\n3,4\n,\n,\n5,6\n",
+    "pandas after dropna": ",a,b\n0,1.5,2\n1,3,4\n4,5,6\n",
+    "pandas saved twice": ",Unnamed: 0,a,b\n0,0,1.5,2\n1,1,3,4\n2,4,5,6\n",
+    "R": '"","a","b"\n"1",1.5,2\n"2",3,4\n"3",NA,NA\n"4",NA,NA\n"5",5,6\n',
+    "a spreadsheet": "a;b\n1,5;2\n3;4\n#N/A;#N/A\n;\n5;6\n",
+    "Praat": "Time_s  a  b\n0  1.5  2\n0.04  3  4\n0.08  --undefined--  --undefined--\n"
+    "0.12  --undefined--  --undefined--\n0.16  5  6\n",
+    "a counter": "frameIdx,a,b\n0,1.5,2\n1,3,4\n4,5,6\n",
+    "a counter and a clock": "Frame #,time,a,b\n1,0,1.5,2\n2,0.04,3,4\n5,0.16,5,6\n",
+    "a clock and empty rows": "time,a,b\n0,1.5,2\n0.04,3,4\n,,\n,,\n0.16,5,6\n",
+    "a flag": "a,b,face_detected\n1.5,2,True\n3,4,True\n0,0,False\n,,False\n5,6,True\n",
+    "OpenFace": "frame, face_id, timestamp, confidence, success, a, b\n"
+    "1, 0, 0.000, 0.98, 1, 1.5, 2\n2, 0, 0.040, 0.98, 1, 3, 4\n3, 0, 0.080, 0.00, 0, 0, 0\n"
+    "4, 0, 0.120, 0.30, 0, 9, 9\n5, 0, 0.160, 0.98, 1, 5, 6\n",
+    "DeepLabCut": "scorer,net,net,net\nbodyparts,lip,lip,lip\ncoords,x,y,likelihood\n"
+    "0,1.5,2,0.99\n1,3,4,0.5\n2,,,\n3,9,9,0.001\n4,5,6,0.99\n",
+    "SLEAP": "track,frame_idx,instance.score,lip.x,lip.y,lip.score\n"
+    "track_0,0,0.9,1.5,2,0.9\ntrack_0,1,0.9,3,4,0.8\ntrack_0,4,0.9,5,6,1.01\n",
+}
+
+
+@pytest.mark.parametrize("text", GAPS.values(), ids=GAPS)
+def test_two_lost_frames_keep_their_place_and_only_features_are_features(read, text, caplog):
+    table = read(text)
+    assert table.values.tolist() == [[1.5, 2], [3, 4], [0, 0], [0, 0], [5, 6]]
+    assert table.seen.tolist() == [True, True, False, False, True]
+    np.testing.assert_allclose(table.times, np.arange(5) / 25)
+    assert not caplog.text
+
+
+@pytest.mark.parametrize("text", ["a,b\n,\n1.5,2\n", ",\n1.5,2\n", 'a\n""\n1.5\n'])
+def test_a_face_that_comes_late_keeps_its_time(read, text):
+    assert read(text).seen.tolist() == [False, True]
+
+
+@pytest.mark.parametrize(
+    ("heading", "names"),
+    [
+        ("x_48,X_48", ("x_48", "X_48")),
+        ("Lips, May\nwidth,height\nmm,mm", ("width", "height")),
+        ("# width,height", ("width", "height")),
+        ("a,a", ("a", "a.1")),
+        ("upper,lower\ny,y", ("upper_y", "lower_y")),
+        ("index,t", ("index", "t")),
+        ("jawOpen_score,prob_a", ("jawOpen_score", "prob_a")),
+        ("0,1", ()),
+        ("My lips,", ()),
+    ],
+)
+def test_features_keep_their_names(read, heading, names):
+    table = read(f"{heading}\n3.5,4\n1.5,2\n")
+    assert (table.columns, table.values.tolist()) == (names, [[3.5, 4], [1.5, 2]])
+
+
+def test_deeplabcut_names_a_point_whichever_network_found_it(read, caplog):
+    table = read(
+        "scorer,net,net,net,net,net,net\nindividuals,ann,ann,ann,ann,ann,ann\n"
+        "bodyparts,up,up,up,low,low,low\ncoords,x,y,likelihood,x,y,likelihood\n"
+        "0,1.5,2,0.9,3,4,0.01\n1,1.5,2,0.9,,,\n"
+    )
+    assert table.columns == ("up_x", "up_y", "low_x", "low_y")
+    assert table.seen.tolist() == [True, False]
+    assert "lack some points" in caplog.text
+
+
+@pytest.mark.parametrize(
+    "row", ['0.5,"1,225.5"', "0,5;1.225,5", "0,5;1 225,5", "0,5;1\u202f225,5", "0.5;1'225.5"]
+)
+def test_marks_that_can_only_be_for_thousands_are_read(read, row):
+    assert read(row).values.tolist() == [[0.5, 1225.5]]
+
+
+def ramp(header, first):
+    return header + "".join(f"{first(row)},{row % 3}.5\n" for row in range(10))
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("a,area\n1.5,12 mm\n2.5,13 mm\n", "left out 'area'"),
+        ("a,b,c\n1.5,,2\n2.5,,3\n", "left out 'b'"),
+        ("a,label\n1.5,0\n2.5,1\n", "left out 'label'"),
+        (ramp("Bild,a\n", int), "'Bild' rises like a counter"),
+        (ramp("", lambda row: round(row / 30, 3)), "'column 1' rises like a counter"),
+        (ramp("time,a\n", lambda row: 40 * row), "read as 40 s a frame"),
+        (ramp("frame,a\n", lambda row: row + 5), "times count from the first row"),
+        ("a,b\n1.5,2\n3,4\n\n5,6\n", "row 4, count as frames with no face"),
+        ('a,b\n987,"1,225"\n', "'1,225' is read as a fraction"),
+    ],
+)
+def test_what_is_not_understood_is_mentioned_with_its_file(read, text, warning, caplog):
+    read(text)
+    assert "table.csv: " in caplog.text
+    assert warning in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("pattern", "lost"),
+    [
+        ("frame-counter-as-feature/*.csv", []),
+        ("txt-matrix-as-video/savetxt.txt", []),
+        ("openface-csv/openface.csv", []),
+        ("openface-csv/openface-time-failed.csv", [5, 6]),
+        ("missing-frames-csv/[fp]*.csv", [5, 6]),
+        ("missing-frames-csv/dlc-empty.csv", [5]),
+    ],
+)
+def test_the_reported_tables_have_twelve_frames_of_four_values(data, pattern, lost, caplog):
+    tables = [read_measurements(path, fps=25) for path in (data.parent / "cases").glob(pattern)]
+    assert tables
+    for table in tables:
+        assert table.values[0] == pytest.approx([301.3, 298.7, 306.4, 301.0])
+        assert table.times == pytest.approx(np.arange(12) / 25)
+        assert np.flatnonzero(~table.seen).tolist() == lost
+    assert not caplog.text
