@@ -45,6 +45,38 @@ def test_only_background_may_be_very_long(tmp_path):
     assert (span.word, background.word) == ("yes", "_background")
 
 
+def timed(folder, **clocks):
+    for name, times in clocks.items():
+        rows = "".join(f"{time},{index % 3}\n" for index, time in enumerate(times))
+        (folder / f"{name}.csv").write_text(f"time,a\n{rows}")
+
+
+def test_only_the_takes_that_a_jump_in_time_spoils_are_skipped(tmp_path):
+    even = np.arange(20) / 25
+    late = even >= 0.4
+    timed(tmp_path, a=even, jump=even + 600 * late, epoch=even + 2e9 * late, slow=even * 1000)
+    (tmp_path / "words.csv").write_text(
+        "path,word,end\na.csv,w\njump.csv,w,0.3\njump.csv,w\nepoch.csv,w,0.3\nslow.csv,w"
+    )
+    whole, before, *spoiled = load_takes(read_dataset(tmp_path))
+    assert (whole.word, before.end) == ("w", 0.3)
+    assert "jumps from 0.36 s to 600.4 s" in spoiled[0].reason
+    assert all("its time jumps" in take.reason for take in spoiled)
+
+
+def test_padding_does_not_count_towards_a_takes_length(tmp_path):
+    np.save(tmp_path / "a.npy", np.pad(np.ones(20), (0, 4000), constant_values=np.nan))
+    (tmp_path / "words.csv").write_text("path,word\na.npy,yes")
+    assert load_takes(read_dataset(tmp_path))[0].recording.seen.sum() == 20
+
+
+def test_a_workers_warning_reaches_the_caller(tmp_path, caplog):
+    (tmp_path / "a.csv").write_text("a,note\n1.5,x\n")
+    (tmp_path / "words.csv").write_text("path,word\na.csv,yes")
+    load_takes(read_dataset(tmp_path), jobs=2)
+    assert "a.csv: left out 'note'" in caplog.text
+
+
 def test_progress_counts_each_file_once(rows):
     calls = []
     load_takes(rows, progress=lambda *counts: calls.append(counts))

@@ -1,4 +1,5 @@
 import unicodedata
+from pathlib import Path
 
 import pytest
 from hypothesis import given
@@ -6,6 +7,7 @@ from hypothesis import strategies as st
 
 from lipdrift.errors import LipdriftError
 from lipdrift_training.datasets import read_dataset
+from lipdrift_training.datasets.manifest import read_header
 
 
 def read(folder, text, where=()):
@@ -28,6 +30,66 @@ def test_a_manifest_reads_alike_however_it_was_saved(tmp_path, text):
     (row,) = read(tmp_path, text)
     assert (row.word, row.start, row.end, row.context) == ("yes", 0.5, 1.25, True)
     assert (row.source, row.columns) == (tmp_path / "clips/a.mp4", {"speaker": "Ann"})
+
+
+@pytest.mark.parametrize(
+    ("names", "cells"),
+    [
+        ("start_time,end_time", "0.9,1.08"),
+        ("startTime,endTime", "0.9,1.08"),
+        ("Begin Time (s),End Time (s)", "0.9,1.08"),
+        ("Begin Time - hh:mm:ss.ms,End Time - hh:mm:ss.ms", "00:00:00.900,00:00:01.080"),
+        ("Begin Time - PAL,Begin Time - msec,End Time - msec,Duration - PAL", "0:22,900,1080,0:4"),
+        ("start_ms,stop_ms", "900,1080"),
+        ("tmin,tmax", "0.9,1.08"),
+        ("from,to", "0.9,1.08"),
+        ("onset,offset", "0.9,1.08"),
+        ("start,duration", "0.9,0.18"),
+        ("offset,duration", "0.9,0.18"),
+        ("start,end,duration,confidence", "0.9,1.08,3.0,0.97"),
+    ],
+)
+def test_spans_are_read_as_annotation_tools_name_them(tmp_path, names, cells, caplog):
+    (row,) = read(tmp_path, f"path,word,{names}\na.mp4,blue,{cells}\n")
+    assert (row.start, row.end, caplog.text) == (0.9, 1.08, "")
+
+
+def test_the_reported_manifests_keep_their_spans(data):
+    manifests = list((data.parent / "cases/span-columns-ignored").glob("*.?sv"))
+    spans = {tuple((row.start, row.end) for row in read_dataset(one)) for one in manifests}
+    assert (len(manifests), spans) == (4, {((0.9, 1.08), (1.2, 1.45))})
+
+
+@pytest.mark.parametrize(
+    ("text", "warning"),
+    [
+        ("path,word,Anfang,Ende\na.mp4,yes,0.9,1.08", "'anfang', 'ende' is not read as a time"),
+        ("path,word,duration\na.mp4,yes,3", "'duration' is not read"),
+        ("path,word,start,length\na.mp4,yes,1,2", "'length' is not read"),
+        ("path,word,a,b\na.mp4,yes,1,2\na.mp4,no,3,4", "a.mp4 is both 'yes' and 'no'"),
+    ],
+)
+def test_columns_that_may_be_a_span_are_mentioned(tmp_path, text, warning, caplog):
+    assert read(tmp_path, text)[0].end is None
+    assert warning in caplog.text
+
+
+def test_the_corpora_and_the_pages_folder_load_without_a_word(data, caplog):
+    manifests = [*data.glob("*/words.csv"), *Path("tests").glob("**/generated-folder-1/words.csv")]
+    assert len(manifests) > 7
+    assert all(read_dataset(manifest)[0].source.exists() for manifest in manifests)
+    assert not caplog.text
+
+
+def test_the_first_header_counts_and_keeps_its_spelling(tmp_path):
+    (row,) = read(tmp_path, "Path,Word\na.mp4,a;path;word;b\n")
+    assert (row.word, read_header(tmp_path / "words.csv")) == ("a;path;word;b", ["Path", "Word"])
+
+
+def test_paths_may_start_where_the_manifest_was_written_from(tmp_path):
+    (tmp_path / "lab").mkdir()
+    (tmp_path / "lab/a.mp4").touch()
+    assert read(tmp_path / "lab", "path,word\nlab/a.mp4,yes")[0].source == tmp_path / "lab/a.mp4"
 
 
 def test_words_stay_as_typed_but_for_their_unicode_spelling(tmp_path):
@@ -74,11 +136,13 @@ def test_a_fault_gives_file_and_row(tmp_path, row, cause):
         ("file,label\na.mp4,yes\n", "`path` and `word`"),
         ("path,word,Word\n", "two columns are named 'word'"),
         ("path,word\n", "lists no takes"),
+        ("path,word,start_frame,end_frame\na,b,1,9\n", "'start_frame' is not in seconds"),
+        ("path,word,offset\na,b,1\n", "the start or the end"),
         ("path,word\n" + "a,b\n" * 500_001, "rows is over the limit"),
         ("path,word\n" + "a," * 1_000_001, "characters in row 2 is over the limit"),
         ("path,word" + "," * 10_000 + "\na,b" * 1000, "cells is over the limit"),
     ],
-    ids=["no header", "twice", "no rows", "too long", "too wide", "too sparse"],
+    ids=["no header", "twice", "no rows", "frames", "offset", "too long", "too wide", "too sparse"],
 )
 def test_an_unusable_manifest_is_refused(tmp_path, text, cause):
     with pytest.raises(LipdriftError, match=cause):

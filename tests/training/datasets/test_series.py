@@ -55,3 +55,24 @@ def test_any_text_gives_finite_takes_or_a_refusal(tmp_path_factory, pieces):
     for take in load_takes(rows):
         assert len(take.recording)
         assert np.isfinite(take.recording.values).all()
+
+
+def test_an_archive_of_padded_series_is_a_data_set(tmp_path):
+    np.savez(tmp_path / "a.npz", X=[[[1, 2], [3, 4]], [[5, 6], [np.nan] * 2]], y=["up", "down"])
+    assert [(r.path, r.word, r.source.tolist()) for r in read_dataset(tmp_path / "a.npz")] == [
+        ("a.npz:1", "up", [[1, 2], [3, 4]]),
+        ("a.npz:2", "down", [[5, 6]]),
+    ]
+
+
+@pytest.mark.parametrize(
+    ("arrays", "cause"),
+    [
+        ({"X": np.ones((2, 3))}, "it holds 'X', but"),
+        ({"X": [[1, np.nan, 3]], "y": [0]}, "take 1: a value is missing"),
+    ],
+)
+def test_an_archive_without_labels_or_with_holes_is_refused(tmp_path, arrays, cause):
+    np.savez(tmp_path / "a.npz", **arrays)
+    with pytest.raises(LipdriftError, match=cause):
+        read_dataset(tmp_path / "a.npz")

@@ -55,6 +55,11 @@ def test_one_speaker_may_lack_a_word(tmp_path):
         (["yes/1.mp4", "yes/old/1.mp4"], "different depths"),
         (["train/Ann/yes/1.mp4"], "has no place"),
         (["1.mp4"], "no takes were found"),
+        (["s1/a.mp4", "s1/align/a.align"], "s1/align/a.align would not .* as s1/a.align"),
+        (["s1/a.mp4", "s2/a.mp4", "subs/s2/a.srt"], "belongs beside its recording, as s2/a.srt"),
+        (["ann/a.mp4", "ann/other.TextGrid"], "give both one name"),
+        (["ann/a.mp4", "ann/a.ass"], "a.ass: labels of this format are not read"),
+        (["caf\udce9/1.mp4"], "is not valid text"),
     ],
 )
 def test_an_ambiguous_layout_is_refused(tmp_path, paths, cause):
@@ -77,3 +82,38 @@ def test_a_faulty_alignment_gives_file_and_row(tmp_path, line):
     (lay_out(tmp_path, "a.mpg") / "a.align").write_text(f"0 100 sil\n{line}\n")
     with pytest.raises(LipdriftError, match=r"a\.align: row 2"):
         read_dataset(tmp_path)
+
+
+def test_labels_in_a_folder_next_to_the_data_are_noticed(tmp_path):
+    lay_out(tmp_path, "video/s1/a.mpg", "align/s1/a.align")
+    with pytest.raises(LipdriftError, match=r"\.\./align/s1/a\.align .* as s1/a\.align"):
+        read_dataset(tmp_path / "video")
+
+
+@pytest.mark.parametrize("text", ["path,word\nann/1.mp4,yes", "filename;label\nann/1.mp4;yes"])
+def test_a_list_of_takes_under_another_name_is_not_passed_over(tmp_path, text):
+    (lay_out(tmp_path, "ann/1.mp4") / "labels.csv").write_text(text)
+    with pytest.raises(LipdriftError, match=r"labels\.csv would not be used: give it as DATA"):
+        read_dataset(tmp_path)
+
+
+def test_among_labelled_recordings_a_folder_names_only_a_known_word(tmp_path, caplog):
+    lay_out(tmp_path, "s1/a.mp4", "s1/a.take", "s1/b.mp4", "s2/c.mp4", "bin/1.mp4")
+    (lay_out(tmp_path, "_background/1.mp4") / "s1/a.align").write_text("0 5000 bin")
+    assert [(row.path, row.word) for row in read_dataset(tmp_path)] == [
+        ("_background/1.mp4", "_background"),
+        ("bin/1.mp4", "bin"),
+        ("s1/a.mp4", "bin"),
+    ]
+    assert all(f"skipped {path}" in caplog.text for path in ("s1/a.take", "s1/b.mp4", "s2/c.mp4"))
+
+
+def test_a_text_file_is_a_take_only_if_it_holds_numbers(tmp_path, caplog):
+    lay_out(tmp_path, "yes/1.mp4", "yes/2.mp4")
+    (tmp_path / "yes/1.txt").write_text("Yes.")
+    (tmp_path / "yes/2.txt").write_text("Text: GOOD MORNING\nConf: 4\n")
+    (tmp_path / "yes/3.txt").write_text("0.1 0.2 0.3\n0.4 0.5 0.6\n")
+    (tmp_path / "yes/README.txt").write_text("Recorded in May 2024.")
+    assert [row.path for row in read_dataset(tmp_path)] == ["yes/1.mp4", "yes/2.mp4", "yes/3.txt"]
+    (warning,) = caplog.messages
+    assert "2.txt has no times and is not read" in warning

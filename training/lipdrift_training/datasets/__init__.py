@@ -1,4 +1,4 @@
-"""Labelled data: word folders, CSV manifests, GRID alignments and `.ts` files.
+"""Labelled data: word folders, CSV manifests, label files and files of series.
 
 `read_dataset` lists the rows without opening a recording, and `load_takes` measures them.
 """

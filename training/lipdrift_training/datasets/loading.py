@@ -1,7 +1,10 @@
 """Measuring the recordings that rows name, each once."""
 
+import logging
+import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
+from logging.handlers import BufferingHandler
 from pathlib import Path
 
 import joblib
@@ -10,6 +13,7 @@ import numpy as np
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
+from lipdrift.inputs.limits import MAX_FRAMES
 from lipdrift.measurements import DEFAULT_FPS, Measurements, check_fps
 from lipdrift.vision.models import ModelsError
 from lipdrift.words import BACKGROUND
@@ -17,6 +21,9 @@ from lipdrift_training.datasets.rows import MAX_TAKE_FRAMES, Row
 from lipdrift_training.takes import Take
 
 _OVERHANG: Seconds = 0.1  # labels made from the sound may outlast the picture by this much
+_LONGEST_JUMP = 100  # frames: 4 s at 25 fps, which is longer than any word
+_LONGEST_RECORDING = 10 * MAX_FRAMES  # frames, once its gaps are filled
+_MOST_WARNINGS = 100  # about one file
 
 
 @dataclass(frozen=True)
@@ -47,36 +54,77 @@ def load_takes(
     check_fps(fps)
     files = list(dict.fromkeys(row.source for row in rows if isinstance(row.source, Path)))
     results = joblib.Parallel(n_jobs=jobs, return_as="generator")(
-        joblib.delayed(_measure)(file, mouth_only, fps) for file in files
+        joblib.delayed(_measure)(file, mouth_only, fps, os.getpid()) for file in files
     )
     recordings: dict[Path, Measurements | str] = {}
-    for file, result in zip(files, results, strict=True):
+    for file, (result, warnings) in zip(files, results, strict=True):
         recordings[file] = result
+        for warning in warnings:
+            logging.getLogger(warning.name).handle(warning)
         if progress:
             progress(len(recordings), len(files))
+    measured = [one for one in recordings.values() if not isinstance(one, str) and len(one) > 1]
+    period = float(np.median([_period(one) for one in measured])) if measured else 1 / fps
     return [
-        _take(row, recordings[row.source])
+        _take(row, recordings[row.source], period)
         if isinstance(row.source, Path)
-        else _take(row, Measurements.from_matrix(row.source, fps))
+        else _take(row, Measurements.from_matrix(row.source, fps), period)
         for row in rows
     ]
 
 
-def _measure(file: Path, mouth_only: bool, fps: float) -> Measurements | str:
+def _measure(
+    file: Path, mouth_only: bool, fps: float, caller: int
+) -> tuple[Measurements | str, list[logging.LogRecord]]:
+    """A file's measurements or its fault, and what was logged where the caller cannot see it."""
+    logger, held = logging.getLogger("lipdrift"), BufferingHandler(_MOST_WARNINGS)
+    if os.getpid() != caller:
+        logger.addHandler(held)
     try:
-        return read_measurements(file, mouth_only=mouth_only, fps=fps)
+        return read_measurements(file, mouth_only=mouth_only, fps=fps), held.buffer
     except ModelsError:
         raise
     except LipdriftError as error:
-        return str(error).removeprefix(f"{file}: ")
+        return str(error).removeprefix(f"{file}: "), []
+    finally:
+        logger.removeHandler(held)
 
 
-def _take(row: Row, recording: Measurements | str) -> Take | Unreadable:
+def _period(recording: Measurements) -> Seconds:
+    """The usual time between frames. Faces are read no faster than `DEFAULT_FPS`."""
+    usual = float(np.median(np.diff(recording.times)))
+    return usual if recording.kind == "vector" else max(usual, 1 / DEFAULT_FPS)
+
+
+def _take(row: Row, recording: Measurements | str, period: Seconds) -> Take | Unreadable:
     if isinstance(recording, str):
         fault = recording
-    elif not (fault := _span_fault(row, recording)):
+    elif not (fault := _span_fault(row, recording) or _clock_fault(row, recording, period)):
         return Take(row.word, recording, row.start, row.end, row.context, row.columns)
     return Unreadable(row, f"{fault} ({row.place})" if row.place else fault)
+
+
+def _clock_fault(row: Row, recording: Measurements, period: Seconds) -> str:
+    """Why a take's times do not suit a data set whose frames are `period` apart, if they do not."""
+    times = recording.times
+    if times[-1] <= _LONGEST_RECORDING * period:  # else no span of it can be used
+        if row.word == BACKGROUND:
+            return ""
+        span = recording.between(row.start or 0, row.end or np.inf)
+        faces = np.flatnonzero(span.seen)
+        times = span.times[faces[0] : faces[-1] + 1] if len(faces) else times[:0]
+    steps = np.diff(times)
+    if len(steps) and steps.max() > _LONGEST_JUMP * period:
+        before, after = times[steps.argmax() :][:2]
+        return (
+            f"its time jumps from {before:g} s to {after:g} s, over the limit of "
+            f"{_LONGEST_JUMP} frames of {period:.3g} s: mend the times, or cut the recording there"
+        )
+    if steps.sum() > _LONGEST_RECORDING * period or (
+        row.word != BACKGROUND and steps.sum() > MAX_TAKE_FRAMES * period
+    ):
+        return f"{steps.sum():g} s is too long beside takes with frames of {period:.3g} s"
+    return ""
 
 
 def _span_fault(row: Row, recording: Measurements) -> str:
@@ -91,9 +139,10 @@ def _span_fault(row: Row, recording: Measurements) -> str:
             "check the times, and --fps for input without timestamps"
         )
     first, stop = np.searchsorted(recording.times, [start, end])
-    if stop - first > MAX_TAKE_FRAMES and row.word != BACKGROUND:
+    frames = len(np.trim_zeros(recording.seen[first:stop]))  # padding does not count
+    if frames > MAX_TAKE_FRAMES and row.word != BACKGROUND:
         return (
-            f"a take of {stop - first:,} frames is over the limit of {MAX_TAKE_FRAMES:,}: "
+            f"a take of {frames:,} frames is over the limit of {MAX_TAKE_FRAMES:,}: "
             "give the word's start and end in a manifest"
         )
     # A word may be shorter than a frame, so the frames on either side count.

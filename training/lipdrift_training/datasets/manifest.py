@@ -1,23 +1,42 @@
 """The CSV manifest: a row for each take, with `path`, `word` and any other columns."""
 
 import itertools
-import math
+import logging
 import os
 import re
 import unicodedata
-from collections.abc import Iterator
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
+from typing import NamedTuple
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import check_limit
-from lipdrift.inputs.tables import DELIMITERS, filled_rows, read_text, to_number, top_rows
-from lipdrift.words import spell
+from lipdrift.inputs.tables import DELIMITERS, filled_rows, read_text, top_rows
+from lipdrift.words import listed, spell
 from lipdrift_training.datasets.rows import MAX_CELLS, MAX_ROWS, Row
+from lipdrift_training.datasets.spans import SpanColumns, span_role
+
+WORD_NAMES = ("word", "words", "label", "text", "annotation")
+"""What a table of one recording's labels may call its words."""
 
 _YES = {"", "yes", "y", "true", "1"}
 _NO = {"no", "n", "false", "0"}
 _IN_SECONDS = re.compile(r"^(start|end)\W+(s|secs?|seconds)\W*$")
+_FRACTION = re.compile(r"\d+[.,]\d+|(\d+:)+\d\d[.,]\d+")
+
+
+class Header(NamedTuple):
+    """The row that names a manifest's columns, and the delimiter under which it does."""
+
+    number: int
+    cells: list[str]
+    delimiter: str
+
+    @property
+    def names(self) -> list[str]:
+        """The columns' names in their one spelling."""
+        return [column_name(cell) for cell in self.cells]
 
 
 def column_name(text: str) -> str:
@@ -25,48 +44,74 @@ def column_name(text: str) -> str:
     return _IN_SECONDS.sub(r"\1", spell(text).lower())
 
 
+def find_header(text: str, *, of_one_recording: bool = False) -> Header | None:
+    """The first row that names `path` and `word` or, for one recording, a word and a start."""
+
+    def fits(header: Header) -> bool:
+        names = set(header.names)
+        timed = not names.isdisjoint(WORD_NAMES) and "start" in map(span_role, header.cells)
+        return {"path", "word"} <= names or (of_one_recording and timed)
+
+    rows = (Header(*row, mark) for mark in DELIMITERS for row in top_rows(text, mark))
+    return min(filter(fits, rows), key=lambda header: header.number, default=None)
+
+
+def read_header(manifest: Path) -> list[str]:
+    """The names of a manifest's columns, as they were typed."""
+    return _header(read_text(manifest), of_one_recording=False).cells
+
+
 def read_manifest(manifest: Path) -> list[Row]:
     """The rows of a manifest. A fault is reported with its row's number."""
-    text = read_text(manifest)
-    header, lines = _find_header(text)
+    rows = read_rows(manifest)
+    paths = list(dict.fromkeys(row.path for row in rows))
+    files = dict(zip(paths, _locate_all(manifest.absolute().parent, paths), strict=True))
+    return [replace(row, source=files[row.path]) for row in rows]
+
+
+def read_rows(table: Path, recording: str = "") -> list[Row]:
+    """Rows whose files are not located yet. With `recording`, the table needs no `path`."""
+    text = read_text(table)
+    header = _header(text, of_one_recording=bool(recording))
+    names = header.names
     count = text.count("\n")
     check_limit(count, MAX_ROWS, "rows", "split the manifest")
-    check_limit(count * len(header), MAX_CELLS, "cells", "remove unused columns")
-    files: dict[str, Path] = {}
+    check_limit(count * len(names), MAX_CELLS, "cells", "remove unused columns")
+    spans = SpanColumns(dict(zip(names, header.cells, strict=True)))
+    word_name = next(name for name in WORD_NAMES if name in names)
     rows = []
-    for number, cells in lines:
-        if column_name(cells[0]) == header[0] and list(map(column_name, cells)) == header:
-            continue  # manifests that were joined end to end
+    for number, cells in filled_rows(text, header.delimiter):
+        # A header comes again in manifests that were joined end to end.
+        again = column_name(cells[0]) == names[0] and list(map(column_name, cells)) == names
+        if number <= header.number or again:
+            continue
         try:
-            columns = _by_name(header, cells)
-            if re.search(r"[\0\n]", columns["path"] + columns["word"]):
+            columns = _by_name(names, cells)
+            path, word = columns.pop("path", recording), columns.pop(word_name)
+            if recording and not word:
+                continue  # a pause
+            if re.search(r"[\0\n]", path + word):
                 raise LipdriftError("the path or word holds a line break or NUL: check its quotes")
-            path, word = columns.pop("path"), spell(columns.pop("word"))
             if not (path and word):
                 raise LipdriftError(f"the {'word' if path else 'path'} is empty")
-            start, end = _span(columns.pop("start", ""), columns.pop("end", ""))
+            start, end = spans.take(columns)
             context = _yes_or_no(columns.pop("context", ""))
-            if path not in files:
-                files[path] = _locate(manifest.parent, path)
         except LipdriftError as error:
             raise LipdriftError(f"row {number}: {error}") from error
-        place = f"{manifest.name} row {number}"
-        rows.append(Row(path, word, files[path], start, end, context, columns, place))
+        place = f"{table.name} row {number}"
+        rows.append(Row(path, spell(word), table, start, end, context, columns, place))
+    _warn_of_lost_spans(table, rows, spans)
     return rows
 
 
-def _find_header(text: str) -> tuple[list[str], Iterator[tuple[int, list[str]]]]:
-    """The column names and the rows below them. The delimiter is the one that shows the names."""
-    for delimiter in DELIMITERS:
-        for number, cells in top_rows(text, delimiter):
-            header = [column_name(cell) for cell in cells]
-            if {"path", "word"} <= set(header):
-                named = sorted(filter(None, header))
-                for name, following in itertools.pairwise(named):
-                    if name == following:
-                        raise LipdriftError(f"row {number}: two columns are named {name!r}")
-                return header, (row for row in filled_rows(text, delimiter) if row[0] > number)
-    raise LipdriftError("no row at the top names the columns `path` and `word`: add a header")
+def _header(text: str, *, of_one_recording: bool) -> Header:
+    header = find_header(text, of_one_recording=of_one_recording)
+    if not header:
+        raise LipdriftError("no row at the top names the columns `path` and `word`: add a header")
+    for name, following in itertools.pairwise(sorted(filter(None, header.names))):
+        if name == following:
+            raise LipdriftError(f"row {header.number}: two columns are named {name!r}")
+    return header
 
 
 def _by_name(header: list[str], cells: list[str]) -> dict[str, str]:
@@ -77,26 +122,49 @@ def _by_name(header: list[str], cells: list[str]) -> dict[str, str]:
     return {name: cell for name, cell in itertools.zip_longest(header, cells, fillvalue="") if name}
 
 
-def _span(start_cell: str, end_cell: str) -> tuple[Seconds | None, Seconds | None]:
-    start, end = _seconds("start", start_cell), _seconds("end", end_cell)
-    if end is not None and end <= (start or 0):
-        raise LipdriftError(f"end {end:g} is not after start {start or 0:g}")
-    return start, end
-
-
-def _seconds(name: str, cell: str) -> Seconds | None:
-    if not cell:
-        return None
-    seconds = to_number(cell)
-    if seconds is None or not 0 <= seconds < math.inf:
-        raise LipdriftError(f"{name} is {cell[:40]!r}: write seconds from 0 up, such as 1.25")
-    return seconds
-
-
 def _yes_or_no(cell: str) -> bool:
     if cell.lower() not in _YES | _NO:
         raise LipdriftError(f"context is {cell[:40]!r}: write yes or no")
     return cell.lower() in _YES
+
+
+def _warn_of_lost_spans(table: Path, rows: Sequence[Row], spans: SpanColumns) -> None:
+    """Speak up where takes run to their recording's end, and the table suggests they should not."""
+    open_ended = [row for row in rows if row.end is None]
+    timelike = [
+        name
+        for row in open_ended
+        for name, cell in row.columns.items()
+        if name in spans.doubtful or (not spans.used and _FRACTION.fullmatch(cell))
+    ]
+    log = logging.getLogger(__name__)
+    if unread := [name for name in timelike if name != "confidence"]:
+        log.warning(
+            "%s: %s is not read as a time; for a word's span, name the columns `start` and `end`",
+            table,
+            listed(unread),
+        )
+    first: dict[str, Row] = {}
+    for row in open_ended:
+        if (other := first.setdefault(row.path, row)).word != row.word:
+            log.warning(
+                "%s: %s is both %r and %r up to its end; give each a `start` and an `end`",
+                *(table, row.path, other.word, row.word),
+            )
+            break
+
+
+def _locate_all(folder: Path, paths: Sequence[str]) -> list[Path]:
+    """Paths are relative to the manifest's folder, unless none of them is found there.
+
+    A program that wrote the manifest may have given them from the folder that it ran in.
+    """
+    files = [_locate(folder, path) for path in paths]
+    if not any(map(os.path.lexists, files)):
+        for base in Path.cwd(), *folder.parents:
+            if all(os.path.lexists(_locate(base, path)) for path in paths):
+                return [_locate(base, path) for path in paths]
+    return files
 
 
 def _locate(folder: Path, path: str) -> Path:
@@ -104,4 +172,4 @@ def _locate(folder: Path, path: str) -> Path:
     portable = path.replace("\\", "/")
     spellings = [path, portable, *(unicodedata.normalize(f, portable) for f in ("NFC", "NFD"))]
     found = (spelling for spelling in spellings if os.path.lexists(folder / spelling))
-    return (folder / next(found, portable)).absolute()
+    return folder / next(found, portable)

@@ -1,4 +1,7 @@
-"""The `.ts` format of the UEA and UCR archives: a line `1,2,3:4,5,6:label` for each take."""
+"""Data sets that hold their series themselves: `.ts` files, and `.npz` files of `X` and `y`.
+
+The `.ts` format of the UEA and UCR archives has a line `1,2,3:4,5,6:label` for each take.
+"""
 
 import math
 from pathlib import Path
@@ -8,8 +11,9 @@ import numpy as np
 from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH, check_limit
+from lipdrift.inputs.matrices import read_arrays
 from lipdrift.inputs.tables import numbered_lines
-from lipdrift.words import spell
+from lipdrift.words import listed, spell
 from lipdrift_training.datasets.rows import MAX_ROWS, Row
 
 
@@ -38,6 +42,36 @@ def read_series(file: Path) -> list[Row]:
     return rows
 
 
+def read_series_arrays(file: Path) -> list[Row]:
+    """The takes of `X`, which is (takes, frames, values) and padded with NaN, labelled by `y`."""
+    arrays = read_arrays(file)
+    series, labels = arrays.get("X", np.empty(0)), arrays.get("y", np.empty(0))
+    sound = series.ndim in (2, 3) and series.dtype.kind in "biuf" and labels.dtype.kind in "biufU"
+    if not sound or labels.shape != series.shape[:1]:
+        raise LipdriftError(
+            f"it holds {listed(arrays)}, but a data set needs the numbers `X` of shape "
+            "(takes, frames, values) and the labels `y` of shape (takes,)"
+        )
+    check_limit(len(series), MAX_ROWS, "takes", "split the file")
+    check_limit(math.prod(series.shape[2:]), MAX_WIDTH, "values a frame", "reduce them")
+    rows = []
+    for number, (padded, label) in enumerate(zip(series, labels.tolist(), strict=True), 1):
+        try:
+            if label != label or not (word := spell(str(label))):
+                raise LipdriftError("its label is missing")
+            values = without_padding(padded if padded.ndim == 2 else padded[:, None])
+            rows.append(Row(f"{file.name}:{number}", word, _checked(values)))
+        except LipdriftError as error:
+            raise LipdriftError(f"take {number}: {error}") from error
+    return rows
+
+
+def without_padding(series: Floats) -> Floats:
+    """(frames, values) without the frames of NaN at its end."""
+    filled = np.flatnonzero(~np.isnan(series).all(axis=1))
+    return series[: filled[-1] + 1 if len(filled) else 0]
+
+
 def _declared_labels(header: list[str]) -> set[str]:
     tags = {words[0]: words[1:] for words in (spell(line).casefold().split() for line in header)}
     if tags.get("@timestamps") == ["true"]:
@@ -61,7 +95,10 @@ def _values(series: str) -> Floats:
         dimensions.append(np.array(values))
     if len({len(dimension) for dimension in dimensions}) > 1:
         raise LipdriftError("its dimensions differ in length")
-    matrix = np.column_stack(dimensions)
+    return _checked(np.column_stack(dimensions))
+
+
+def _checked(matrix: Floats) -> Floats:
     if not (matrix.size and (np.abs(matrix) <= MAX_MAGNITUDE).all()):
         raise LipdriftError(f"a value is missing or beyond {MAX_MAGNITUDE:g}: fill it in")
     return matrix.astype(np.float32)

@@ -1,38 +1,89 @@
-"""Data laid out as `word/take` or `speaker/word/take`, where a take is a file or a frame folder."""
+"""A folder as a data set: recordings with label files beside them, or in folders named by word."""
 
 import logging
+import re
 from collections import Counter
 from collections.abc import Iterator
+from contextlib import suppress
+from dataclasses import replace
 from pathlib import Path
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.folders import frame_files, visible_entries
-from lipdrift.inputs.sources import MEASURED_SUFFIXES
 from lipdrift.words import BACKGROUND, spell
-from lipdrift_training.datasets.alignments import alignment_of, read_alignment
+from lipdrift_training.datasets.file_roles import Role, head_of, recording_stems, role_of
+from lipdrift_training.datasets.pairing import misplaced, pair, read_labelled
 from lipdrift_training.datasets.rows import Row
 
-_VIDEO_SUFFIXES = {
-    *(".3gp", ".avi", ".flv", ".gif", ".h264", ".m2ts", ".m4v", ".mjpeg", ".mkv", ".mov"),
-    *(".mp4", ".mpeg", ".mpg", ".mts", ".mxf", ".ogv", ".ts", ".webm", ".wmv", ".y4m"),
-}
 _DEEPEST = 3
 _LAYOUT = "lay takes out as WORD/TAKE or as SPEAKER/WORD/TAKE, or list them in a words.csv"
+_LABEL_FOLDER = re.compile(
+    r"(align(ment)?|annotation|label|sub(title)?|textgrid|transcript(ion)?)s?", re.IGNORECASE
+)
 
 
-def read_word_folders(root: Path) -> list[Row]:
-    """A row for each take, with the columns `take` (counted from 1) and, if given, `speaker`."""
-    rows: list[Row] = []
+def read_word_folders(root: Path, tier: str | None = None) -> list[Row]:
+    """A row for each take, with the columns `speaker` and `take` where the folders give them."""
+    found = dict(_walk(root, 1))
+    recordings = [file for file, role in found.items() if role is Role.RECORDING]
+    labels = pair([file for file, role in found.items() if role is Role.LABELS], recordings, root)
+    rows = {
+        recording: _with_speaker(read_labelled(recording, files, root, tier))
+        for recording, files in labels.items()
+    }
+    bare = [recording for recording in recordings if recording not in labels]
+    if bare:
+        _check_labels_outside(root, bare)
+    if labels:
+        words = {row.word for labelled in rows.values() for row in labelled}
+        bare = _named_by_known_words(root, bare, words, set(labels))
+    named = _named_by_folders(root, bare, recordings)
+    if not named and not labels:
+        raise LipdriftError(f"no takes were found in word folders: {_LAYOUT}")
+    _check_transcripts(named, [file for file, role in found.items() if role is Role.NOTES])
+    rows |= {recording: [row] for recording, row in named.items()}
+    return [row for recording in recordings for row in rows.get(recording, ())]
+
+
+def _with_speaker(rows: list[Row]) -> list[Row]:
+    """The nearest folder names the speaker of a labelled recording, unless it names its word."""
+    if not rows:
+        return rows
+    words = {row.word for row in rows}
+    speakers = [name for name in _folders(rows[0].path) if name not in words]
+    speaker = {"speaker": speakers[-1]} if speakers else {}
+    return [replace(row, columns={**speaker, **row.columns}) for row in rows]
+
+
+def _folders(path: str) -> tuple[str, ...]:
+    return tuple(spell(name) for name in path.split("/")[:-1])
+
+
+def _named_by_known_words(
+    root: Path, bare: list[Path], words: set[str], labelled: set[Path]
+) -> list[Path]:
+    """Where others have label files, a folder may be a speaker's whose labels are missing."""
+    kept, stems = [], {recording.with_suffix("") for recording in labelled}
+    for recording in bare:
+        path = recording.relative_to(root).as_posix()
+        if recording.with_suffix("") in stems:
+            _warn("skipped %s: its label file serves another recording of that name", path)
+        elif {*words, BACKGROUND}.isdisjoint(_folders(path)[-1:]):
+            _warn("skipped %s: it has no label file beside it, though others have", path)
+        else:
+            kept.append(recording)
+    return kept
+
+
+def _named_by_folders(root: Path, bare: list[Path], recordings: list[Path]) -> dict[Path, Row]:
+    rows: dict[Path, Row] = {}
     loose: list[str] = []
     example_at_depth: dict[int, str] = {}
     counts: Counter[tuple[str, ...]] = Counter()
-    recordings = list(_recordings(root, 1))
-    for recording in recordings:
+    for recording in bare:
         path = recording.relative_to(root).as_posix()
-        folders = tuple(spell(name) for name in path.split("/")[:-1])
-        if alignment_of(recording):
-            rows += read_alignment(recording, path, {"speaker": folders[-1]} if folders else {})
-        elif not folders:
+        folders = _folders(path)
+        if not folders:
             loose.append(path)
         elif len(folders) >= _DEEPEST or not folders[-1]:
             raise LipdriftError(f"{path} has no place in the data set: {_LAYOUT}")
@@ -40,21 +91,38 @@ def read_word_folders(root: Path) -> list[Row]:
             counts[folders] += 1
             speaker = {"speaker": folders[0]} if len(folders) == 2 else {}
             columns = {**speaker, "take": str(counts[folders])}
-            rows.append(Row(path, folders[-1], recording.absolute(), columns=columns))
+            rows[recording] = Row(path, folders[-1], recording.absolute(), columns=columns)
             if folders[-1] != BACKGROUND:
                 example_at_depth.setdefault(len(folders), path)
     if len(example_at_depth) > 1:
         examples = " and ".join(example_at_depth.values())
         raise LipdriftError(f"{examples} lie at different depths: {_LAYOUT}")
-    if not rows:
-        raise LipdriftError(f"no takes were found in word folders: {_LAYOUT}")
     if example_at_depth:
-        _check_unused(root, min(example_at_depth), {row.word for row in rows}, recordings)
-    if loose:
-        logging.getLogger(__name__).warning(
-            "%s: left out %d in no word's folder, such as %s", root, len(loose), loose[0]
-        )
+        _check_unused(root, min(example_at_depth), {folders[-1] for folders in counts}, recordings)
+    if loose and rows:
+        _warn("%s: left out %d in no word's folder, such as %s", root, len(loose), loose[0])
     return rows
+
+
+def _check_labels_outside(root: Path, bare: list[Path]) -> None:
+    """Refuse recordings whose labels lie in a folder next to `root`, as GRID is shipped."""
+    here = root.resolve()
+    stems = {recording.stem for recording in bare}
+    with suppress(OSError):  # what lies outside the data set need not be readable
+        for folder in filter(Path.is_dir, visible_entries(here.parent)):
+            if folder != here and _LABEL_FOLDER.fullmatch(folder.name):
+                for file, role in _walk(folder, 1):
+                    if role is Role.LABELS and file.stem in stems:
+                        raise misplaced(file, bare, root)
+
+
+def _check_transcripts(rows: dict[Path, Row], notes: list[Path]) -> None:
+    """Speak up about a text beside a take, unless it mentions the word of the take's folder."""
+    takes = {recording.with_suffix(""): row for recording, row in rows.items()}
+    for file in notes:
+        row = takes.get(file.with_suffix(""))
+        if row and row.word.casefold() not in spell(head_of(file)).casefold():
+            _warn("%s has no times and is not read: %s is taken as %r", file, row.path, row.word)
 
 
 def _check_unused(root: Path, depth: int, words: set[str], recordings: list[Path]) -> None:
@@ -68,16 +136,24 @@ def _check_unused(root: Path, depth: int, words: set[str], recordings: list[Path
             if not visible_entries(folder):
                 name = folder.relative_to(root).as_posix()
                 raise LipdriftError(f"the word folder {name} is empty: add takes, or remove it")
-            logging.getLogger(__name__).warning("%s: left out, as it holds no recording", folder)
+            _warn("%s: left out, as it holds no recording", folder)
 
 
-def _recordings(folder: Path, depth: int) -> Iterator[Path]:
+def _walk(folder: Path, depth: int) -> Iterator[tuple[Path, Role]]:
     """The files and frame folders under `folder`, down to one level too deep for a take."""
-    for entry in visible_entries(folder):
+    entries = visible_entries(folder)
+    stems = recording_stems(entries)
+    for entry in entries:
         if not entry.is_dir():
-            if entry.suffix.lower() in _VIDEO_SUFFIXES | MEASURED_SUFFIXES:
-                yield entry
+            if role := role_of(entry, stems):
+                yield entry, role
         elif depth <= _DEEPEST + 1:
+            inside = dict(_walk(entry, depth + 1))
             # Images beside other recordings are their thumbnails.
-            inside = list(_recordings(entry, depth + 1))
-            yield from inside or ([entry] if frame_files(entry) else [])
+            if Role.RECORDING not in inside.values() and frame_files(entry):
+                yield entry, Role.RECORDING
+            yield from inside.items()
+
+
+def _warn(message: str, *arguments: object) -> None:
+    logging.getLogger(__name__).warning(message, *arguments)
