@@ -4,8 +4,10 @@ import sys
 import numpy as np
 import pytest
 from sklearn.base import clone, is_classifier
-from sklearn.exceptions import NotFittedError
+from sklearn.exceptions import DataConversionWarning, NotFittedError
 from sklearn.model_selection import GridSearchCV, cross_val_score
+from sklearn.utils import get_tags
+from sklearn.utils.estimator_checks import check_estimator
 
 from lipdrift import LipdriftError
 from lipdrift_training.classifier import DiffusionClassifier
@@ -33,6 +35,10 @@ def test_cross_validation_finds_the_classes_and_not_shuffled_labels():
     assert cross_val_score(classifier, X, y, cv=3).mean() > 0.9
     shuffled = np.random.default_rng(0).permutation(y)
     assert cross_val_score(classifier, X, shuffled, cv=3).mean() < 0.6
+
+
+def test_scikit_learns_own_checks_pass():
+    check_estimator(DiffusionClassifier(quick=True), on_skip=None)
 
 
 def test_a_grid_search_reaches_both_models():
@@ -72,7 +78,7 @@ def test_columns_follow_the_classes_when_there_are_more_than_ten():
 
 @pytest.mark.parametrize(
     "labels",
-    [["_background", "", " "], [10, -1, 2], [True, False], [0.5, 2.5], [(1, "b"), (1, "a")], ["x"]],
+    [["_background", "", " "], [10, -1, 2], [True, False], [1.0, 2.0], [(1, "b"), (1, "a")], ["x"]],
 )
 def test_labels_come_back_as_they_were_given(labels):
     X, indices = waves(len(labels), each=2)
@@ -80,6 +86,29 @@ def test_labels_come_back_as_they_were_given(labels):
     classifier = DiffusionClassifier(quick=True).fit(X, y)
     assert classifier.classes_.tolist() == sorted(labels)
     assert classifier.predict(X).tolist() == y
+
+
+def test_a_seed_may_be_a_random_state_or_none():
+    def fingerprint(state):
+        classifier = DiffusionClassifier("paper", quick=True, hidden=1, random_state=state)
+        return classifier.set_params(samples=2).fit(*waves(2, each=1)).bank_.fingerprint
+
+    assert fingerprint(np.random.RandomState(1)) == fingerprint(np.random.RandomState(1))
+    assert fingerprint(None) != fingerprint(None)
+
+
+def test_a_column_of_labels_is_flattened_with_a_warning():
+    X, y = waves()
+    with pytest.warns(DataConversionWarning):
+        classifier = DiffusionClassifier(quick=True).fit(X, y[:, None])
+    assert classifier.predict(X).tolist() == y.tolist()
+
+
+def test_an_array_padded_with_nan_is_the_same_as_its_sequences(fitted):
+    X, _ = waves(seed=1)
+    padded = [np.pad(one, [(0, 30 - len(one)), (0, 0)], constant_values=np.nan) for one in X]
+    np.testing.assert_array_equal(fitted.predict_proba(np.array(padded)), fitted.predict_proba(X))
+    assert get_tags(fitted).input_tags.three_d_array
 
 
 def test_one_array_of_flat_sequences_is_one_channel():
@@ -101,6 +130,9 @@ def test_one_array_of_flat_sequences_is_one_channel():
         ([np.ones((5, 2))] * 2, [0, "a"], "a type that sorts"),
         ([np.ones((5, 2))] * 2, np.eye(2), "one label for each"),
         ([np.ones((5, 2))] * 2, [0, np.nan], "a label is missing"),
+        ([np.ones((5, 2))] * 2, [0.5, 2.5], "Unknown label type: continuous"),
+        ([np.ones((5, 2))] * 2, None, "requires y"),
+        ([[1, np.nan, 3]], [0], "missing.* in sequence 0"),
         ([], [], "no takes"),
     ],
 )
