@@ -52,16 +52,17 @@ def _lipdrift(
 ) -> None:
     """A lipreader that anyone can teach."""
     if context.invoked_subcommand != "serve":  # a server writes its log as JSON
-        handler = logging.StreamHandler()
-        handler.setFormatter(_Notices())
-        logging.basicConfig(handlers=[handler])
+        logging.getLogger().addHandler(_NOTICES)
         logging.getLogger("lipdrift").setLevel(logging.INFO)
 
 
-class _Notices(logging.Formatter):
-    def format(self, record: logging.LogRecord) -> str:
+class _Notices(logging.Handler):
+    def emit(self, record: logging.LogRecord) -> None:
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
-        return printable(level + super().format(record))
+        notify(level + self.format(record))
+
+
+_NOTICES = _Notices()
 
 
 def main() -> None:
@@ -82,6 +83,8 @@ def main() -> None:
     except OSError as error:
         where = f"{error.filename}: " if error.filename else ""
         status = printable(f"error: {where}{error.strerror or error}")
+    finally:
+        logging.getLogger().removeHandler(_NOTICES)
     try:
         sys.stdout.flush()
     except OSError as error:

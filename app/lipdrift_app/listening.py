@@ -9,14 +9,17 @@ from typing import TYPE_CHECKING, Annotated, NamedTuple
 import typer
 
 from lipdrift.errors import LipdriftError
+from lipdrift.measurements import Kind, Measurements, check_readable
 from lipdrift.options import StreamOptions
 from lipdrift_app import connection
+from lipdrift_app.text_files import read_text
 
 if TYPE_CHECKING:
+    from lipdrift.bank import Bank
     from lipdrift.client import Security
     from lipdrift.recognizer import Listener
 
-_LARGEST_GRAMMAR = 2**20
+_ACTIONS = "Actions"
 
 BankOption = Annotated[
     Path | None, typer.Option("--bank", help="The bank. The bundled one knows the ten digits.")
@@ -72,12 +75,44 @@ class ServerFlags:
         return connection.security(self.tls, self.ca, self.certificate, self.key, self.token_file)
 
 
+@dataclass(frozen=True)
+class ActionFlags:
+    """The option group that makes words act."""
+
+    actions: Annotated[
+        Path | None,
+        typer.Option(help="A TOML file that says what words do.", rich_help_panel=_ACTIONS),
+    ] = None
+    dry_run: Annotated[
+        bool,
+        typer.Option("--dry-run", help="Only say what would be done.", rich_help_panel=_ACTIONS),
+    ] = False
+    wake: Annotated[
+        str,
+        typer.Option(
+            metavar="WORD", help="Count words only just after this one.", rich_help_panel=_ACTIONS
+        ),
+    ] = ""
+    wake_window: Annotated[
+        float,
+        typer.Option(metavar="SECONDS", help="For how long.", rich_help_panel=_ACTIONS),
+    ] = StreamOptions.wake_window
+
+    def __post_init__(self) -> None:
+        if self.dry_run and not self.actions:
+            raise LipdriftError("--dry-run shows what --actions FILE would do, so give that too")
+        if self.wake_window != StreamOptions.wake_window and not self.wake:
+            raise LipdriftError("--wake-window follows a wake phrase, so give --wake WORD too")
+
+
 class OpenBank(NamedTuple):
     """A bank that streams can be run on, in this process or on a server."""
 
     words: tuple[str, ...]
-    kind: str
+    kind: Kind
     width: int
+    rate: float
+    columns: tuple[str, ...]
     listen: "Listener"
 
     def check(self, options: StreamOptions) -> None:
@@ -85,6 +120,23 @@ class OpenBank(NamedTuple):
         from lipdrift.decoding.verdicts import read_options
 
         read_options(self.words, options)
+
+    def read(self, path: Path, *, mouth_only: bool, fps: float) -> Measurements:
+        """Measure a recording as the bank needs it, or refuse it."""
+        from lipdrift.inputs.sources import naming, read_measurements
+
+        recording = read_measurements(path, mouth_only=mouth_only or self.kind == "mouth", fps=fps)
+        with naming(path):
+            recording = recording.in_order_of(self.columns)
+            check_readable(recording.kind, recording.width, self.kind, self.width)
+        return recording
+
+
+def local_bank(bank: "Bank") -> OpenBank:
+    """A bank in this process."""
+    from lipdrift.recognizer import listener
+
+    return OpenBank(bank.words, bank.kind, bank.width, bank.rate, bank.columns, listener(bank))
 
 
 def open_bank(bank: Path | None, remote: ServerFlags) -> AbstractContextManager[OpenBank]:
@@ -109,13 +161,11 @@ def open_ear(
 
         with Client(server, bank=name, security=security) as client:
             info = client.get_bank()
-            yield Ear(tuple(info.words), info.kind, info.width, client.stream)
+            yield Ear(info.words, info.kind, info.width, info.rate, (), client.stream)
     else:
         from lipdrift.bank.file import load_bank
-        from lipdrift.recognizer import listener
 
-        loaded = load_bank(bank)
-        yield Ear(loaded.words, loaded.kind, loaded.width, listener(loaded))
+        yield local_bank(load_bank(bank))
 
 
 def stream_options(
@@ -125,7 +175,7 @@ def stream_options(
     return StreamOptions(
         threshold=threshold,
         vocabulary=tuple(words or ()),
-        grammar=_read_grammar(grammar) if grammar else "",
+        grammar=read_text(grammar, "the grammar") if grammar else "",
         priors=dict(map(_prior, priors or ())),
     )
 
@@ -136,16 +186,3 @@ def _prior(setting: str) -> tuple[str, float]:
         return word, float(weight)
     except ValueError:
         raise LipdriftError(f"--prior takes WORD=WEIGHT, such as stop=3, not {setting!r}") from None
-
-
-def _read_grammar(path: Path) -> str:
-    try:
-        with path.open(encoding="utf-8-sig") as file:
-            text = file.read(_LARGEST_GRAMMAR)
-    except OSError as error:
-        raise LipdriftError(f"cannot read the grammar {path}: {error.strerror}") from error
-    except UnicodeDecodeError as error:
-        raise LipdriftError(f"the grammar {path} is not UTF-8 text; save it as UTF-8") from error
-    if not text.strip():
-        raise LipdriftError(f"the grammar {path} is empty")
-    return text

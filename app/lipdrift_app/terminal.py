@@ -19,12 +19,13 @@ def printable(text: object) -> str:
 
 def show(text: object = "") -> None:
     """Print a result at once. It may hold a user's words or file names."""
-    print(printable(text), flush=True)
+    sys.stdout.write(f"{printable(text)}\n")  # one write, so threads do not mix their lines
+    sys.stdout.flush()
 
 
 def notify(message: object) -> None:
     """Print what is no result."""
-    sys.stderr.write(f"{printable(message)}\n")  # one write, so threads do not mix their lines
+    sys.stderr.write(f"{printable(message)}\n")
 
 
 def warn(message: str) -> None:

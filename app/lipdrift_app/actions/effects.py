@@ -1,0 +1,209 @@
+"""What an action can do: an HTTP request, an MQTT message or a program.
+
+Each describes itself without its secrets, and `perform` blocks for about `timeout` at most. It
+returns what there is to add to the description, and raises `LipdriftError` or `OSError`.
+"""
+
+import asyncio
+import json
+import os
+import re
+import shlex
+import subprocess
+import tempfile
+import time
+from functools import partial
+from pathlib import PurePath
+from typing import Annotated, Literal, Self
+from urllib.parse import quote, urlsplit
+
+import aiohttp
+from paho.mqtt.client import Client
+from paho.mqtt.enums import CallbackAPIVersion
+from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, model_validator
+
+from lipdrift.arrays import Seconds
+from lipdrift.errors import LipdriftError
+from lipdrift_app.actions.placeholders import Filler, JsonTemplate, Template, holds_words
+
+_percent_encode = partial(quote, safe="")
+_SHELLS = {"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"}
+_WINDOWS_SHELLS = re.compile(r"(cmd|powershell|pwsh)(\.exe)?|.*\.(bat|cmd)", re.IGNORECASE)
+_OUTPUT_SHOWN = 200  # bytes: about a line
+
+
+class Table(BaseModel):
+    """A table of the actions file. An unknown key or a value of another type is a mistake."""
+
+    model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
+
+
+class _Message(Table):
+    """What a request and an MQTT message share: a body of text or of JSON."""
+
+    body: Template | None = None
+    as_json: JsonTemplate = Field(None, alias="json")
+
+    @model_validator(mode="after")
+    def _one_body(self) -> Self:
+        if self.body is not None and self.as_json is not None:
+            raise LipdriftError("give body or json, not both")
+        return self
+
+    def _content(self, filler: Filler) -> str:
+        if self.as_json is None:
+            return filler.text(self.body or "")
+        return json.dumps(filler.json(self.as_json), ensure_ascii=False)
+
+
+class Request(_Message):
+    """An HTTP request. It goes through no proxy and follows no redirect."""
+
+    url: Template
+    method: Literal["GET", "POST", "PUT", "PATCH", "DELETE"] = "POST"
+    headers: dict[str, Template] = {}
+
+    @field_validator("url")
+    @classmethod
+    def _fixed_host(cls, url: str) -> str:
+        address = urlsplit(Filler(secrets=True).text(url))
+        if holds_words(address.netloc):
+            raise LipdriftError("a word may not choose the host")
+        if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
+            raise LipdriftError("it must begin with http:// or https:// and a host")
+        return url
+
+    def describe(self, filler: Filler) -> str:
+        url = re.sub("//[^/]*@", "//", filler.text(self.url, _percent_encode), count=1)
+        return f"{self.method} {url} {self._content(filler)}".rstrip()
+
+    def perform(self, filler: Filler, timeout: Seconds) -> str:
+        try:
+            status, reason = asyncio.run(self._send(filler, timeout))
+        except aiohttp.ClientConnectorError as error:
+            if type(error) is aiohttp.ClientConnectorError and error.errno:
+                raise OSError(os.strerror(error.errno)) from None  # asyncio rewords it
+            raise error.os_error from None
+        except (aiohttp.ClientError, ValueError) as error:  # their messages quote the URL
+            raise LipdriftError(f"the request broke down ({type(error).__name__})") from None
+        if status >= 300:
+            raise LipdriftError(f"the answer was {status} {reason}")
+        return f"{status} {reason}"
+
+    async def _send(self, filler: Filler, timeout: Seconds) -> tuple[int, str | None]:
+        kind = "text/plain; charset=utf-8" if self.as_json is None else "application/json"
+        async with (
+            asyncio.timeout(timeout),
+            aiohttp.ClientSession(headers={"Content-Type": kind}) as session,
+            session.request(
+                self.method,
+                filler.text(self.url, _percent_encode),
+                data=self._content(filler).encode() or None,
+                headers={key: filler.text(v, _percent_encode) for key, v in self.headers.items()},
+                allow_redirects=False,
+            ) as response,
+        ):
+            return response.status, response.reason
+
+
+class Publication(_Message):
+    """An MQTT message. Each has its own connection, so a broker may restart between commands."""
+
+    topic: Annotated[Template, Field(min_length=1)]
+    host: Annotated[Template, Field(min_length=1)] = "localhost"
+    port: Annotated[int, Field(ge=1, le=65535)] | None = None
+    username: Template | None = None
+    password: Template = ""
+    tls: bool = False
+    ca: str | None = None
+    qos: Literal[0, 1, 2] = 1
+    retain: bool = False
+
+    @model_validator(mode="after")
+    def _fixed_broker(self) -> Self:
+        if holds_words(self.host):
+            raise LipdriftError("a word may not choose the host")
+        if {"+", "#"} & set(self.topic):
+            raise LipdriftError("the topic of a message may hold neither + nor #")
+        return self
+
+    def describe(self, filler: Filler) -> str:
+        return f"publish {self._content(filler)} to {self._topic(filler)} on {self.host}"
+
+    def perform(self, filler: Filler, timeout: Seconds) -> str:
+        client, deadline = Client(CallbackAPIVersion.VERSION2), time.monotonic() + timeout
+        client.connect_timeout = timeout
+        if self.username is not None:
+            client.username_pw_set(filler.text(self.username), filler.text(self.password))
+        if secure := bool(self.tls or self.ca):
+            client.tls_set(self.ca)
+        refusals = []
+        client.on_connect = lambda _, __, ___, code, ____: refusals.append(code)
+        # The keep-alive also bounds the TLS handshake.
+        port, keepalive = self.port or (8883 if secure else 1883), int(timeout) + 1
+        client.connect(filler.text(self.host), port, keepalive)
+
+        def step() -> None:
+            if time.monotonic() > deadline:
+                raise TimeoutError
+            if client.loop(0.1):
+                why = f": {refusals[0]}" if refusals and refusals[0].is_failure else ""
+                raise LipdriftError(f"the broker closed the connection{why}")
+
+        try:
+            while not client.is_connected():
+                step()
+            sent = client.publish(self._topic(filler), self._content(filler), self.qos, self.retain)
+            while not sent.is_published():
+                step()
+        finally:
+            client.disconnect()
+        return ""
+
+    def _content(self, filler: Filler) -> str:
+        unset = self.body is None and self.as_json is None
+        return filler.text("{sentence}") if unset else super()._content(filler)
+
+    def _topic(self, filler: Filler) -> str:
+        level = partial(re.sub, "[/+#%$]", lambda mark: _percent_encode(mark[0]))
+        return filler.text(self.topic, level)
+
+
+class Program(RootModel[Annotated[list[Template], Field(min_length=1, strict=True)]]):
+    """A program and its arguments. No shell reads them."""
+
+    @model_validator(mode="after")
+    def _words_are_data(self) -> Self:
+        if holds_words(self.root[0]):
+            raise LipdriftError("a word may not choose the program")
+        names = [PurePath(part).name for part in self.root]
+        scripts = self.root if _WINDOWS_SHELLS.fullmatch(names[0]) else []
+        for place, flag in enumerate(self.root):
+            if re.fullmatch("-[a-z]*c[a-z]*", flag) and _SHELLS.intersection(names[:place]):
+                scripts = self.root[place + 1 : place + 2]
+                break
+        if any(map(holds_words, scripts)):
+            raise LipdriftError(
+                "a shell would run the words as code; pass them after the script, as in "
+                """["sh", "-c", 'echo "$1"', "sh", "{sentence}"]"""
+            )
+        return self
+
+    def describe(self, filler: Filler) -> str:
+        return f"run {shlex.join(map(filler.text, self.root))}"
+
+    def perform(self, filler: Filler, timeout: Seconds) -> str:
+        command = [filler.text(part) for part in self.root]
+        # A pipe would make this wait for whatever the program leaves running.
+        with tempfile.TemporaryFile() as output:
+            try:
+                status = subprocess.call(
+                    command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, timeout=timeout
+                )
+            except subprocess.TimeoutExpired:
+                raise TimeoutError from None
+            output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_SHOWN, 0))
+            last = output.read().decode(errors="replace").strip().rpartition("\n")[2]
+        if status:
+            raise LipdriftError(f"it exited with status {status}{last and ': '}{last}")
+        return last

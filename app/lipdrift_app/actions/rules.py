@@ -1,0 +1,167 @@
+"""Which of a stream's sentences act: patterns, thresholds, cool-downs and confirmation.
+
+Every time here is on the stream's clock, so a file acts as the same speech would from a camera.
+"""
+
+import math
+from collections.abc import Callable, Sequence
+from dataclasses import dataclass, replace
+
+from lipdrift.arrays import Seconds
+from lipdrift.errors import LipdriftError
+from lipdrift.events import Result
+from lipdrift.grammar import Graph, parse_grammar
+from lipdrift.options import StreamOptions
+from lipdrift.sentences import Sentence, SentenceFinder
+from lipdrift.words import spell
+from lipdrift_app.actions.file import ANY_WORD, Action, Actions
+from lipdrift_app.actions.reports import Report, Status
+
+
+@dataclass
+class _Rule:
+    """An action's state in one stream. Its patterns are given by their place in the finder's."""
+
+    action: Action
+    pattern: int | None = None
+    confirmation: int | None = None
+    cools_until: Seconds = -math.inf
+    unconfirmed: Sentence | None = None
+
+
+class Rules:
+    """Follows one stream's final results, and calls `act` for each action that is due.
+
+    With a grammar, only the words of its whole sentences reach the actions' patterns.
+
+    Args:
+        words: The bank's.
+        strict: A word that the bank lacks is an error. Otherwise its action is reported as
+            unusable, and the others work.
+    """
+
+    def __init__(
+        self,
+        file: Actions,
+        words: Sequence[str],
+        options: StreamOptions,
+        act: Callable[[Action, Sentence], None],
+        report: Callable[[Report], None],
+        strict: bool = True,
+    ) -> None:
+        self._act, self._report = act, report
+        self._wake, self._wake_doubted = spell(options.wake), False
+        self._thresholds = {spell(word): least for word, least in file.thresholds.items()}
+        self._grammar = _grammar_finder(words, options) if options.grammar else None
+
+        def refuse(said: str, reason: str) -> None:
+            if strict:
+                raise LipdriftError(reason)
+            report(Report("unusable", said, 0.0, reason))
+
+        for word in sorted(self._thresholds.keys() - set(words)):
+            refuse(word, f"thresholds: the bank has no word {word!r}")
+        self._rules: list[_Rule] = []
+        graphs: list[Graph] = []
+        for number, action in enumerate(file.actions, 1):
+            rule, key = _Rule(action), "say"
+            try:
+                if action.say != ANY_WORD:
+                    graphs.append(parse_grammar(action.say, words))
+                    rule.pattern = len(graphs) - 1
+                if isinstance(action.confirm, str):
+                    key = "confirm"
+                    graphs.append(parse_grammar(action.confirm, words))
+                    rule.confirmation = len(graphs) - 1
+                self._rules.append(rule)
+            except LipdriftError as error:
+                place = str(error).removeprefix("grammar ").removeprefix("line 1, ")
+                refuse(action.say, f"action {number}, {key}, {place}")
+        self._finder = SentenceFinder(graphs, words)
+
+    def push(self, result: Result) -> None:
+        """Add a final result."""
+        least = self._thresholds.get(result.word or "", 0.0)
+        if doubted := result.confidence < least:
+            self._tell("unsure", Sentence((result,)), f"not counted, as it needs {least:.0%}")
+        if result.word == self._wake:
+            self._wake_doubted = doubted
+        if doubted or self._wake_doubted:
+            result = replace(result, word=None)
+        if self._grammar:
+            self._admit(self._grammar.push(result))
+        else:
+            self._hear(result)
+
+    def pause(self) -> None:
+        """The speaker has stopped, so a whole sentence will grow no longer."""
+        if self._grammar:
+            self._admit(self._grammar.pause())
+        for sentence in self._finder.pause():
+            self._obey(sentence)
+
+    def _admit(self, sentences: list[Sentence]) -> None:
+        for sentence in sentences:
+            for result in sentence.results:
+                self._hear(result if sentence.patterns else replace(result, word=None))
+
+    def _hear(self, result: Result) -> None:
+        for rule in self._rules:
+            if rule.pattern is None and result.word not in (None, self._wake):
+                self._consider(rule, Sentence((result,)))
+        for sentence in self._finder.push(result):
+            self._obey(sentence)
+
+    def _obey(self, sentence: Sentence) -> None:
+        waiting = [] if sentence.words == [self._wake] else self._rules
+        answers = [
+            self._answer(rule, rule.unconfirmed, sentence) for rule in waiting if rule.unconfirmed
+        ]
+        if not any(answers):
+            for rule in self._rules:
+                if rule.pattern in sentence.patterns:
+                    self._consider(rule, sentence)
+
+    def _consider(self, rule: _Rule, sentence: Sentence) -> None:
+        action, left = rule.action, rule.cools_until - sentence.results[-1].end
+        if sentence.confidence < action.threshold:
+            self._tell("unsure", sentence, f"not done, as it needs {action.threshold:.0%}")
+        elif left > 0:
+            self._tell("cooling", sentence, f"not done, as it cools down for {left:.1f} s more")
+        elif action.confirm:
+            rule.unconfirmed = sentence
+            answer = "it again" if action.confirm is True else action.confirm
+            self._tell(
+                "confirm", sentence, f"to confirm, say {answer} within {action.confirm_within:g} s"
+            )
+        else:
+            rule.cools_until = sentence.results[-1].end + action.cooldown
+            self._act(action, sentence)
+
+    def _answer(self, rule: _Rule, asked: Sentence, answer: Sentence) -> bool:
+        """Settle a request for confirmation, and say whether `answer` was meant for it."""
+        action = rule.action
+        again = action.confirm is True and answer.words == asked.words
+        late = answer.results[0].start - asked.results[-1].end > action.confirm_within
+        if late or not (again or rule.confirmation in answer.patterns):
+            rule.unconfirmed = None
+            self._tell("cancelled", asked, f"not done, as it was not confirmed{' in time' * late}")
+            return False
+        if answer.confidence < action.threshold:
+            self._tell("unsure", answer, f"not counted, as it needs {action.threshold:.0%}")
+        else:
+            rule.unconfirmed, rule.cools_until = None, answer.results[-1].end + action.cooldown
+            self._act(action, asked)
+        return True
+
+    def _tell(self, status: Status, sentence: Sentence, detail: str) -> None:
+        self._report(Report(status, sentence.text, sentence.confidence, detail))
+
+
+def _grammar_finder(words: Sequence[str], options: StreamOptions) -> SentenceFinder:
+    """Finds the stream's sentences. A wake phrase that is in none of them is one by itself."""
+    graphs = [parse_grammar(options.grammar, words)]
+    wake = [index for index, word in enumerate(words) if word == spell(options.wake)]
+    if wake and wake[0] not in graphs[0].arcs[:, 2]:
+        graphs.append(Graph.loop(wake))
+    return SentenceFinder(graphs, words)

@@ -1,0 +1,116 @@
+import json
+import socket
+from urllib.parse import unquote
+
+import pytest
+
+from tests.app.actions.devices import PASSWORD, USER
+
+ODD = """$(touch x); "ç'/#+ {env:HOME} %2F&a=1"""
+
+
+def anything(effect):
+    return f'[[action]]\nsay = "*"\n{effect}\n'
+
+
+@pytest.fixture
+def silent_port():
+    """Takes connections, and never answers."""
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        yield listener.getsockname()[1]
+
+
+def test_a_program_gets_a_word_as_one_argument(obey, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    script = 'printf "%s|" "$@"'
+    command = json.dumps(["sh", "-c", script, "sh", "{sentence}", "{1}", "{{word}}"])
+    (report,) = obey(anything(f"run = {command}"), ODD, words=[ODD])
+    assert report.status == "done"
+    assert report.detail.endswith(f": {ODD}|{ODD}|{{word}}|")
+    assert not (tmp_path / "x").exists()
+
+
+def test_a_request_carries_a_word_as_data_and_its_secret_is_not_shown(obey, endpoint, monkeypatch):
+    monkeypatch.setenv("TOKEN", "secret")
+    monkeypatch.setenv("http_proxy", f"{endpoint.url}/proxy")
+    effect = f"""[action.http]
+        url = "{endpoint.url}/{{env:TOKEN}}/{{word}}?q={{word}}"
+        headers = {{ Authorization = "Bearer {{env:TOKEN}}", X-Said = "{{word}}" }}
+        json = {{ said = ["{{sentence}}"], sure = "{{confidence}}", level = 3 }}"""
+    (report,) = obey(anything(effect), ODD, words=[ODD])
+    ((method, path, headers, body),) = endpoint.requests
+    _, token, rest = path.split("?")[0].split("/")
+    assert (method, token, unquote(rest)) == ("POST", "secret", ODD)
+    assert [unquote(pair) for pair in path.split("?")[1].split("&")] == [f"q={ODD}"]
+    assert (headers["Authorization"], unquote(headers["X-Said"])) == ("Bearer secret", ODD)
+    assert headers["Content-Type"] == "application/json"
+    assert json.loads(body) == {"said": [ODD], "sure": 0.9, "level": 3}
+    assert report.status == "done"
+    assert "secret" not in str(report)
+
+
+def test_a_password_in_a_url_is_sent_and_not_shown(obey, endpoint):
+    url = endpoint.url.replace("//", "//me:secret@")
+    (report,) = obey(anything(f'http = {{url = "{url}/on", method = "GET"}}'), "on")
+    assert endpoint.requests[0].headers["Authorization"] == "Basic bWU6c2VjcmV0"
+    assert report.detail == f"GET {endpoint.url}/on: 200 OK"
+
+
+@pytest.mark.parametrize("status", [302, 401, 500])
+def test_an_answer_that_is_no_success_fails(obey, endpoint, status):
+    (report,) = obey(anything(f'http.url = "{endpoint.url}/{status}"'), "on")
+    assert (report.status, len(endpoint.requests)) == ("failed", 1)
+    assert f"the answer was {status}" in report.detail
+
+
+def message(port, password=PASSWORD, more=""):
+    account = f'host = "127.0.0.1", port = {port}, username = "{USER}", password = "{password}"'
+    return anything(f'mqtt = {{ topic = "said/{{word}}", {account}{more} }}')
+
+
+@pytest.mark.parametrize("qos", [0, 1, 2])
+def test_a_message_reaches_the_broker_with_the_word_as_one_level(obey, broker, qos):
+    port, receive = broker
+    (report,) = obey(message(port, more=f", qos = {qos}"), ODD, words=[ODD])
+    assert report.status == "done", report
+    topic, payload = receive()
+    assert ([unquote(level) for level in topic.split("/")], payload) == (["said", ODD], ODD)
+
+
+def test_a_wrong_password_is_reported(obey, broker):
+    (report,) = obey(message(broker[0], "wrong"), "on")
+    assert report.status == "failed"
+    assert "Not authorized" in report.detail
+
+
+@pytest.mark.parametrize(
+    "effect",
+    [
+        'http.url = "http://127.0.0.1:PORT"',
+        'mqtt = {topic = "a", host = "127.0.0.1", port = PORT}',
+        'mqtt = {topic = "a", host = "127.0.0.1", port = PORT, tls = true}',
+        'run = ["sleep", "600"]',
+    ],
+)
+def test_what_never_answers_is_stopped(obey, silent_port, effect):
+    (report,) = obey(anything(effect.replace("PORT", str(silent_port)) + "\ntimeout = 0.3"), "on")
+    assert report.status == "failed"
+    assert "timeout of 0.3 s" in report.detail
+
+
+@pytest.mark.parametrize(
+    ("effect", "cause"),
+    [
+        ('http.url = "http://127.0.0.1:PORT"', "Connection refused"),
+        ('mqtt = {topic = "a", host = "127.0.0.1", port = PORT}', "Connection refused"),
+        ('run = ["/absent/program"]', "No such file"),
+        ('run = ["sh", "-c", "echo one; echo two >&2; exit 3"]', "status 3: two"),
+        ('run = ["echo", "{2}"]', "the sentence has no word 2"),
+    ],
+)
+def test_a_failure_is_reported_with_its_cause(obey, effect, cause):
+    with socket.socket() as bound:  # but not listening
+        bound.bind(("127.0.0.1", 0))
+        reports = obey(anything(effect.replace("PORT", str(bound.getsockname()[1]))), "on", "off")
+    assert [report.status for report in reports] == ["failed", "failed"]
+    assert cause in reports[0].detail
