@@ -16,6 +16,7 @@ _JITTER = 0.01  # smaller motion, in units of the distance between the eyes, cou
 _FLOOR_RISE = 1 - np.exp(-TICK / 0.8)
 
 SHAPES = 3
+OPENING, HEIGHT, WIDTH = range(SHAPES)
 INPUTS = SHAPES * (3 + 2 * len(_MEMORIES))
 STATE_SIZE = 1 + SHAPES * (3 + 2 * len(_MEMORIES))
 

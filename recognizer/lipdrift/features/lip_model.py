@@ -1,0 +1,265 @@
+"""The lip model: a small convolutional network that describes speech alike on every face.
+
+1. Ten *shape columns* are read off the contour: widths, openings, curves and thicknesses.
+2. At each tick the inputs are those columns less their running mean, their change, and the two
+   openings as they are, since a shut mouth is shut on anybody.
+3. One convolution over time, then some residual ones, each three ticks wide, give the outputs.
+
+The network is causal, but it was taught to describe the tick `LOOK_AHEAD` before its newest.
+`lipdrift_training.lip_model` trains it.
+"""
+
+import math
+from collections.abc import Mapping
+from dataclasses import dataclass, fields
+from functools import cache, cached_property
+from importlib.resources import files
+from typing import Self, TypeAlias
+
+import numpy as np
+import safetensors.numpy
+
+from lipdrift.arrays import Floats, Ints
+from lipdrift.checks import finite
+from lipdrift.compiled import kernel
+from lipdrift.errors import LipdriftError
+from lipdrift.measurements import CONTOUR_POINTS, CONTOUR_WIDTH
+
+RATE = 25.0
+"""Ticks a second: the frame rate of the GRID corpus."""
+LOOK_AHEAD = 3
+COLUMNS = 10
+OPENINGS = (4, 5)
+INPUTS = 2 * COLUMNS + len(OPENINGS)
+TAPS = 3
+BUNDLED_FILE = "lip_model.safetensors"
+
+SPREADS = np.array([0.03, 0.017, 0.016, 0.025, 0.05, 0.04, 0.004, 0.02, 0.009, 0.01], np.float32)
+"""Each column's standard deviation within one of GRID's training speakers, in eye distances."""
+_MEMORY = 50  # ticks: the running mean's time constant, as for the other features of a face
+_HEAD = 1 + 2 * COLUMNS  # of a state: a count of ticks, the running mean and the last tick
+# No face has a column beyond the first of these. Together they keep every sum within float32.
+_LARGEST_COLUMN, _LARGEST_WEIGHT, _MOST_UNITS, _MOST_BLOCKS = 2.0, 50.0, 256, 5
+
+Weights: TypeAlias = tuple[Floats, Floats, Floats, Floats, Floats]
+
+
+def _column_map() -> Floats:
+    x, y = np.eye(CONTOUR_WIDTH, dtype=np.float32).reshape(CONTOUR_POINTS, 2, -1).swapaxes(0, 1)
+    beside = (y[23] + y[27]) / 2
+    widths = [x[30] - x[20], x[27] - x[23], x[33] - x[37]]
+    openings = [y[35] - y[25], (y[33] + y[37]) / 2 - beside]
+    curves = [beside - y[25], (y[20] + y[30]) / 2 - y[25]]
+    # Heights, not distances: a turning head slides the outer ring sideways along the inner.
+    thicknesses = [y[25] - y[5], y[15] - y[35]]
+    return np.array([*widths, y[25], *openings, *curves, *thicknesses])
+
+
+COLUMN_MAP = _column_map()
+"""(COLUMNS, CONTOUR_WIDTH). The columns are the width at the corners, the upper lip and the lower
+lip; the upper lip's height; the opening in the middle and beside it; the upper lip's curve and the
+corners' drop; and the thickness of the upper and the lower lip."""
+
+
+def shape_columns(values: Floats) -> Floats:
+    """(..., COLUMNS) from (..., width) `lips` measurements."""
+    return np.asarray(values[..., :CONTOUR_WIDTH] @ COLUMN_MAP.T, np.float32)
+
+
+@dataclass(frozen=True, eq=False)
+class LipModel:
+    """The network's float32 weights. A convolution's rows run from its oldest tap to its newest.
+
+    Attributes:
+        entry: (TAPS x INPUTS, units) the first convolution.
+        blocks: (blocks, TAPS x units, units) the residual convolutions.
+        biases: (1 + blocks, units) of all those.
+        readout: (units, outputs). The outputs that tell most about speech come first.
+        readout_bias: (outputs,).
+    """
+
+    entry: Floats
+    blocks: Floats
+    biases: Floats
+    readout: Floats
+    readout_bias: Floats
+
+    def __post_init__(self) -> None:
+        units = self._adopt("entry", (TAPS * INPUTS, None))[1]
+        blocks = self._adopt("blocks", (None, TAPS * units, units))[0]
+        self._adopt("biases", (1 + blocks, units))
+        outputs = self._adopt("readout", (units, None))[1]
+        self._adopt("readout_bias", (outputs,))
+        if not (0 < outputs <= units <= _MOST_UNITS and blocks <= _MOST_BLOCKS):
+            raise LipdriftError(
+                f"a lip model has at most {_MOST_BLOCKS} blocks of {_MOST_UNITS} units, and no "
+                f"more outputs than units, not {blocks} of {units} with {outputs} outputs"
+            )
+
+    def _adopt(self, name: str, shape: tuple[int | None, ...]) -> tuple[int, ...]:
+        weights = finite(f"the lip model's {name}", getattr(self, name), shape)
+        if (np.abs(weights) > _LARGEST_WEIGHT).any():
+            raise LipdriftError(f"the lip model's {name} is too large to compute with")
+        object.__setattr__(self, name, weights.astype(np.float32))
+        return weights.shape
+
+    @classmethod
+    def from_tensors(cls, tensors: Mapping[str, Floats]) -> Self:
+        """The model that gave these `tensors()`."""
+        names = [field.name for field in fields(cls)]
+        if set(tensors) != set(names):
+            raise LipdriftError(f"a lip model has the tensors {', '.join(names)}, and no others")
+        return cls(**tensors)
+
+    @staticmethod
+    @cache
+    def bundled() -> "LipModel":
+        """The model that comes with the package, trained on 18 speakers of the GRID corpus."""
+        stored = files("lipdrift.features").joinpath(BUNDLED_FILE).read_bytes()
+        return LipModel.from_tensors(safetensors.numpy.load(stored))
+
+    def tensors(self) -> dict[str, Floats]:
+        """The weights by name."""
+        return {field.name: getattr(self, field.name) for field in fields(self)}
+
+    @cached_property
+    def weights(self) -> Weights:
+        """The weights as `step` and `step_rows` take them."""
+        return self.entry, self.blocks, self.biases, self.readout, self.readout_bias
+
+    @property
+    def outputs(self) -> int:
+        """The number of values that a tick gives."""
+        return len(self.readout_bias)
+
+    @property
+    def state_size(self) -> int:
+        """The length of a stream's state."""
+        blocks, _, units = self.blocks.shape
+        return _HEAD + (TAPS - 1) * (INPUTS + blocks * units)
+
+    def start(self) -> Floats:
+        """The state before the first tick, which is taken to have been held for ever."""
+        return np.zeros(self.state_size, np.float32)
+
+    def advance(self, state: Floats, columns: Floats) -> Floats:
+        """(ticks, outputs) for (ticks, COLUMNS), advancing `state` in place.
+
+        Row t describes tick t - LOOK_AHEAD. How a stream is cut into calls changes no digit.
+        """
+        columns = np.ascontiguousarray(columns, np.float32)
+        if state.shape != (self.state_size,) or columns.shape[1:] != (COLUMNS,):
+            raise LipdriftError(
+                f"the lip model takes {self.state_size} values of state and {COLUMNS} columns, "
+                f"not {state.shape} and {columns.shape}"
+            )
+        outputs = np.empty((len(columns), self.outputs), np.float32)
+        step_rows(self.weights, state[None], np.zeros(len(columns), np.int64), columns, outputs)
+        return outputs
+
+    def encode(self, columns: Floats) -> Floats:
+        """(ticks, outputs) of a whole recording, whose last tick is held. Row t describes t."""
+        held = np.concatenate([columns, *[columns[-1:]] * LOOK_AHEAD])
+        return self.advance(self.start(), held)[LOOK_AHEAD:]
+
+
+@kernel
+def step_rows(
+    weights: Weights, states: Floats, owners: Ints, columns: Floats, outputs: Floats
+) -> None:
+    """For each row in turn, advance `states[owners[row]]` by `columns[row]` into `outputs[row]`.
+
+    A row's result depends on no other stream's rows.
+    """
+    scratch = new_scratch(weights)
+    for row in range(len(owners)):
+        step(weights, states[owners[row]], columns[row], outputs[row], scratch)
+
+
+@kernel
+def new_scratch(weights: Weights) -> Floats:
+    """Working memory for `step`, which any number of streams may use in turn."""
+    return np.empty((2, TAPS * max(INPUTS, weights[0].shape[1])), np.float32)
+
+
+@kernel
+def step(
+    weights: Weights, state: Floats, columns: Floats, outputs: Floats, scratch: Floats
+) -> None:
+    """Advance one stream's `state` by one tick's `columns`, and fill `outputs`."""
+    entry, blocks, biases, readout, readout_bias = weights
+    units, first = entry.shape[1], state[0] == 0
+    window, hidden = scratch[0], scratch[1]
+    _take_in(state, columns, hidden)
+    at = _slide(state, _HEAD, hidden, INPUTS, window, first)
+    _affine(window, entry, biases[0], hidden)
+    for j in range(units):
+        hidden[j] = max(hidden[j], np.float32(0))
+    for block in range(len(blocks)):
+        at = _slide(state, at, hidden, units, window, first)
+        _affine(window, blocks[block], biases[1 + block], hidden)
+        middle = window[units:]
+        for j in range(units):
+            hidden[j] = middle[j] + max(hidden[j], np.float32(0))
+    _affine(hidden, readout, readout_bias, outputs)
+
+
+@kernel
+def network_inputs(columns: Floats) -> Floats:
+    """(streams, ticks, INPUTS) what the first convolution sees of (streams, ticks, COLUMNS)."""
+    streams, ticks, _ = columns.shape
+    inputs = np.empty((streams, ticks, INPUTS), np.float32)
+    for stream in range(streams):
+        state = np.zeros(_HEAD, np.float32)
+        for t in range(ticks):
+            _take_in(state, columns[stream, t], inputs[stream, t])
+    return inputs
+
+
+@kernel
+def _take_in(state: Floats, columns: Floats, inputs: Floats) -> None:
+    first = state[0] == 0
+    state[0] = min(abs(state[0]) + 1, _MEMORY)
+    for k in range(COLUMNS):
+        now = np.float32(min(max(columns[k], -_LARGEST_COLUMN), _LARGEST_COLUMN) / SPREADS[k])
+        mean, last = (now, now) if first else (state[1 + k], state[1 + COLUMNS + k])
+        state[1 + k] = mean + (now - mean) / state[0]
+        state[1 + COLUMNS + k] = now
+        inputs[k] = now - state[1 + k]
+        inputs[COLUMNS + k] = 2 * (now - last)  # a tick's change is about half a spread
+    for i, k in enumerate(OPENINGS):
+        # The root draws apart lips that touch and lips that nearly do.
+        inputs[2 * COLUMNS + i] = 2 * math.sqrt(max(state[1 + COLUMNS + k], 0.0) + 0.05) - 2
+
+
+@kernel
+def _slide(state: Floats, at: int, newest: Floats, size: int, window: Floats, first: bool) -> int:
+    """Fill `window` with the two taps at `state[at:]` and `newest`. Returns where they end."""
+    older, old = state[at:], state[at + size :]
+    middle, last = window[size:], window[2 * size :]
+    if first:
+        for j in range(size):
+            older[j] = old[j] = newest[j]
+    for j in range(size):
+        window[j], middle[j], last[j] = older[j], old[j], newest[j]
+    for j in range(size):
+        older[j], old[j] = middle[j], last[j]
+    return at + 2 * size
+
+
+@kernel
+def _affine(x: Floats, matrix: Floats, bias: Floats, y: Floats) -> None:
+    """y = x matrix + bias. The vector lanes are outputs, so no sum depends on their width."""
+    rows, size = matrix.shape
+    for j in range(size):
+        y[j] = bias[j]
+    whole = rows - rows % 6  # six rows a pass spare five loads and stores of y
+    for i in range(0, whole, 6):
+        a, b, c, d, e, f = x[i], x[i + 1], x[i + 2], x[i + 3], x[i + 4], x[i + 5]
+        for j in range(size):
+            y[j] += (a * matrix[i, j] + b * matrix[i + 1, j] + c * matrix[i + 2, j]) + (
+                d * matrix[i + 3, j] + e * matrix[i + 4, j] + f * matrix[i + 5, j]
+            )
+    for i in range(whole, rows):
+        for j in range(size):
+            y[j] += x[i] * matrix[i, j]
