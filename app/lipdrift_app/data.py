@@ -1,85 +1,164 @@
-"""What `train` and `evaluate` share: their options, and loading a data set with its warnings."""
+"""What the commands that read data share: their options, and loading a data set with warnings."""
 
 from collections.abc import Sequence
+from dataclasses import asdict, dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, Literal
+from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
+from lipdrift.errors import LipdriftError
+from lipdrift_app.terminal import progress_bar, warn
+
 if TYPE_CHECKING:
+    from lipdrift.bank import Bank
+    from lipdrift_app.listening import OpenBank
     from lipdrift_training.datasets import Row
     from lipdrift_training.takes import Take
+    from lipdrift_training.training import TrainingOptions
 
 DataArgument = Annotated[
-    Path, typer.Argument(metavar="DATA", help="Word folders, a CSV manifest or a .ts file.")
-]
-WhereOption = Annotated[
-    list[str] | None,
-    typer.Option(metavar="COLUMN=VALUES", help="Keep only rows like these, such as take=1,2,3."),
+    Path,
+    typer.Argument(metavar="DATA", help="Word folders, a CSV manifest, label files or a .ts file."),
 ]
 MouthOnlyOption = Annotated[
     bool, typer.Option("--mouth-only", help="The video shows the mouth alone.")
 ]
 FpsOption = Annotated[float, typer.Option(help="The rate of input that has no timestamps.")]
-JobsOption = Annotated[int, typer.Option(help="How much to do at once; -1 for every core.")]
-SchedulerOption = Annotated[
-    str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")
-]
+JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
 _TRAINING, _PAPER = "Training", "The paper's model"
-ModelOption = Annotated[
-    Literal["paced", "paper"], typer.Option(help="The kind of network.", rich_help_panel=_TRAINING)
-]
-FeaturesOption = Annotated[
-    Literal["contour+intensity", "contour"],
-    typer.Option(help="What to read of a face.", rich_help_panel=_TRAINING),
-]
-QuickOption = Annotated[
-    bool,
-    typer.Option("--quick", help="Skip cross-validation and tuning.", rich_help_panel=_TRAINING),
-]
-SeedOption = Annotated[
-    int, typer.Option(min=0, help="Fixes every random choice.", rich_help_panel=_TRAINING)
-]
-HiddenOption = Annotated[int, typer.Option(min=0, help="Hidden units.", rich_help_panel=_PAPER)]
-SamplesOption = Annotated[
-    int, typer.Option(min=1, help="Hidden paths for each take.", rich_help_panel=_PAPER)
-]
-AlphaOption = Annotated[
-    float, typer.Option(min=0, help="The precision of the prior.", rich_help_panel=_PAPER)
-]
 
 
-def load(rows: Sequence["Row"], *, mouth_only: bool, fps: float, jobs: int) -> list["Take | None"]:
-    """A take for each row, or None and a warning where it cannot be read."""
-    from lipdrift.errors import LipdriftError
-    from lipdrift.inputs.sources import MEASURED_SUFFIXES
-    from lipdrift.vision.models import ensure_models
-    from lipdrift_app.terminal import progress_bar, warn
-    from lipdrift_training.datasets import Unreadable, load_takes
+@dataclass(frozen=True)
+class DataFlags:
+    """The option group that says which takes to read, and how."""
 
-    if not jobs:
-        raise LipdriftError("--jobs may not be 0; give 1 or more, or -1 for every core")
-    suffixes = {row.source.suffix.lower() for row in rows if isinstance(row.source, Path)}
-    if jobs != 1 and not mouth_only and suffixes - MEASURED_SUFFIXES:
-        ensure_models()  # once and with a notice, before the workers would each fetch them
-    with progress_bar("Measuring") as progress:
-        loaded = load_takes(rows, mouth_only=mouth_only, fps=fps, jobs=jobs, progress=progress)
-    for take in loaded:
-        if isinstance(take, Unreadable):
-            warn(f"skipped {take.row.path}: {take.reason}")
-    return [None if isinstance(take, Unreadable) else take for take in loaded]
+    where: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="COLUMN=VALUES", help="Keep only rows like these, such as take=1,2,3."
+        ),
+    ] = None
+    tier: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The tier of words, in label files that have several."),
+    ] = None
+    mouth_only: MouthOnlyOption = False
+    fps: FpsOption = 30.0
+    jobs: Annotated[int, typer.Option(help="How much to do at once; -1 for every core.")] = -1
+    scheduler: Annotated[
+        str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")
+    ] = None
+
+    def __post_init__(self) -> None:
+        if not self.jobs:
+            raise LipdriftError("--jobs may not be 0; give 1 or more, or -1 for every core")
+
+    def rows(self, data: Path) -> list["Row"]:
+        """The chosen rows of a data set."""
+        from lipdrift_training.datasets import read_dataset
+
+        return read_dataset(data, self.where or (), tier=self.tier)
+
+    def load(
+        self, rows: Sequence["Row"], bank: "Bank | OpenBank | None" = None
+    ) -> list["Take | None"]:
+        """A take for each row, or None and a warning where it cannot be read.
+
+        They suit `bank` or, without one, each other.
+        """
+        from lipdrift.inputs.sources import MEASURED_SUFFIXES
+        from lipdrift.vision.models import ensure_models
+        from lipdrift_app.take_checks import check_alike, suited_to, without_repeats
+        from lipdrift_training.datasets import Unreadable, load_takes
+
+        mouth_only = self.mouth_only or bool(bank and bank.kind == "mouth")
+        suffixes = {row.source.suffix.lower() for row in rows if isinstance(row.source, Path)}
+        if self.jobs != 1 and not mouth_only and suffixes - MEASURED_SUFFIXES:
+            ensure_models()  # once and with a notice, before the workers would each fetch them
+        with without_repeats():
+            with progress_bar("Measuring") as progress:
+                loaded = load_takes(
+                    rows, mouth_only=mouth_only, fps=self.fps, jobs=self.jobs, progress=progress
+                )
+            for take in loaded:
+                if isinstance(take, Unreadable):
+                    warn(f"skipped {take.row.path}: {take.reason}")
+            takes = [None if isinstance(take, Unreadable) else take for take in loaded]
+            if bank:
+                return suited_to(bank, rows, takes)
+        check_alike(rows, takes)
+        return takes
 
 
-def check_alike(rows: Sequence["Row"], takes: Sequence["Take | None"]) -> None:
-    """Refuse takes that one bank cannot read, naming a file of each sort."""
-    from lipdrift.errors import LipdriftError
+@dataclass(frozen=True)
+class TrainingFlags:
+    """The option group that says how to train. None leaves a choice to the library."""
 
-    sorts = {
-        f"{take.recording.width} values of kind {take.recording.kind}": row.path
-        for row, take in zip(rows, takes, strict=True)
-        if take
-    }
-    if len(sorts) > 1:
-        examples = ", but ".join(f"{path} has {sort}" for sort, path in [*sorts.items()][:2])
-        raise LipdriftError(f"{examples}; train on one kind")
+    model: Annotated[
+        Literal["paced", "paper"] | None,
+        typer.Option(help="The kind of network.", show_default="paced", rich_help_panel=_TRAINING),
+    ] = None
+    features: Annotated[
+        Literal["contour+intensity", "contour"] | None,
+        typer.Option(help="What to read of a face.", rich_help_panel=_TRAINING),
+    ] = None
+    quick: Annotated[
+        bool | None,
+        typer.Option(
+            "--quick", help="Skip cross-validation and tuning.", rich_help_panel=_TRAINING
+        ),
+    ] = None
+    seed: Annotated[
+        int | None,
+        typer.Option(
+            min=0, help="Fixes every random choice.", show_default="0", rich_help_panel=_TRAINING
+        ),
+    ] = None
+    hidden: Annotated[
+        int | None,
+        typer.Option(min=0, help="Hidden units.", show_default="4", rich_help_panel=_PAPER),
+    ] = None
+    samples: Annotated[
+        int | None,
+        typer.Option(
+            min=1, help="Hidden paths for each take.", show_default="20", rich_help_panel=_PAPER
+        ),
+    ] = None
+    alpha: Annotated[
+        float | None,
+        typer.Option(
+            min=0, help="The precision of the prior.", show_default="0.01", rich_help_panel=_PAPER
+        ),
+    ] = None
+
+    def given(self) -> dict[str, Any]:
+        """The options that the user gave."""
+        return {name: value for name, value in asdict(self).items() if value is not None}
+
+    def options(self, takes: Sequence["Take"], jobs: int) -> "TrainingOptions":
+        """The library's options for these takes. None that was given is passed over in silence."""
+        from lipdrift_training.training import TrainingOptions
+
+        given = self.given()
+        if self.features and (kinds := {take.recording.kind for take in takes} - {"lips"}):
+            raise LipdriftError(
+                f"--features says what to read of a whole face, and these takes are of kind "
+                f"{min(kinds)}; drop it"
+            )
+        for name in "hidden", "samples", "alpha":
+            if name in given and self.model != "paper":
+                warn(f"--{name} has no effect without --model paper")
+        return TrainingOptions(jobs=jobs, **given)
+
+
+def prepare_folder(folder: Path, name: str) -> None:
+    """Make a folder for output, and refuse it before any work if `name` cannot be written there."""
+    from lipdrift.atomic import check_writable
+
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LipdriftError(f"cannot make the folder {folder}: {error.strerror}") from error
+    check_writable(folder / name)

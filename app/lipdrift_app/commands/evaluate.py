@@ -1,25 +1,28 @@
 """`lipdrift evaluate`: measure a bank on labelled takes."""
 
-from collections.abc import Sequence
+from collections.abc import Collection, Sequence
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app import connection, listening
-from lipdrift_app import data as shared
+from lipdrift.options import StreamOptions
+from lipdrift.words import BACKGROUND
+from lipdrift_app.data import DataArgument, DataFlags, JsonOption, TrainingFlags, prepare_folder
+from lipdrift_app.listening import BankOption, OpenBank, ServerFlags, StreamFlags, open_bank
+from lipdrift_app.terminal import progress_bar, warn
 
 if TYPE_CHECKING:
-    from lipdrift.options import StreamOptions
-    from lipdrift_training.evaluation.outcomes import Outcome
+    from lipdrift_training.datasets import Row
+    from lipdrift_training.evaluation.continuous import Tally
+    from lipdrift_training.evaluation.outcomes import Evaluation, Outcome
     from lipdrift_training.takes import Take
 
 
 def evaluate(
-    data: shared.DataArgument,
-    bank: listening.BankOption = None,
-    where: shared.WhereOption = None,
+    data: DataArgument,
+    bank: BankOption = None,
     continuous: Annotated[
         bool, typer.Option("--continuous", help="Stream whole recordings hands-free.")
     ] = False,
@@ -28,77 +31,37 @@ def evaluate(
         typer.Option(metavar="COLUMN", help="Test each speaker, say, on a bank of the others."),
     ] = None,
     report: Annotated[Path | None, typer.Option(help="Draw three figures in this folder.")] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
-    grammar: listening.GrammarOption = None,
-    word: listening.WordOption = None,
-    prior: listening.PriorOption = None,
-    threshold: listening.ThresholdOption = None,
-    mouth_only: shared.MouthOnlyOption = False,
-    fps: shared.FpsOption = 30.0,
-    jobs: shared.JobsOption = -1,
-    scheduler: shared.SchedulerOption = None,
-    model: shared.ModelOption = "paced",
-    features: shared.FeaturesOption = "contour+intensity",
-    quick: shared.QuickOption = False,
-    seed: shared.SeedOption = 0,
-    hidden: shared.HiddenOption = 4,
-    samples: shared.SamplesOption = 20,
-    alpha: shared.AlphaOption = 0.01,
-    server: connection.ServerOption = None,
-    bank_name: connection.BankNameOption = "",
-    tls: connection.TlsOption = False,
-    ca: connection.CaOption = None,
-    certificate: connection.CertificateOption = None,
-    key: connection.KeyOption = None,
-    token_file: connection.TokenFileOption = None,
+    as_json: JsonOption = False,
+    *,
+    reading: DataFlags,
+    stream: StreamFlags,
+    fitting: TrainingFlags,
+    remote: ServerFlags,
 ) -> None:
-    """Measure accuracy on a data set. The training options apply to --leave-out."""
-    from lipdrift.measurements import check_readable
-    from lipdrift.words import BACKGROUND
+    """Measure accuracy on a data set. The training options need --leave-out."""
     from lipdrift_app import summaries
-    from lipdrift_app.terminal import progress_bar
     from lipdrift_training.cluster import cluster
-    from lipdrift_training.datasets import read_dataset
-    from lipdrift_training.evaluation.continuous import evaluate_continuous
-    from lipdrift_training.evaluation.outcomes import Evaluation, Outcome, jackknife
-    from lipdrift_training.training import TrainingOptions
 
-    if leave_out and (bank or server or continuous):
+    if leave_out and (bank or remote.server or remote.bank_name or continuous):
         raise LipdriftError("--leave-out trains its own banks; drop --bank, --server, --continuous")
+    if not leave_out and (given := ", ".join(f"--{name}" for name in fitting.given())):
+        raise LipdriftError(f"nothing is trained without --leave-out; add it, or drop {given}")
     if continuous and report:
         raise LipdriftError("--report draws single takes; drop --continuous")
-    rows = read_dataset(data, where or ())
-    options = listening.stream_options(grammar, word, prior, threshold)
-    if leave_out:
-        words = tuple({row.word for row in rows} - {BACKGROUND})
-        training = TrainingOptions(model, features, quick, seed, jobs, hidden, samples, alpha)
-        with cluster(scheduler):
-            loaded = shared.load(rows, mouth_only=mouth_only, fps=fps, jobs=jobs)
-            takes = [take for take in loaded if take]
-            with progress_bar("Leaving out") as progress:
-                found = jackknife(takes, leave_out.lower(), training, options, progress).outcomes
-    else:
-        security = connection.security(tls, ca, certificate, key, token_file)
-        with cluster(scheduler), listening.open_ear(bank, server, bank_name, security) as ear:
-            ear.check(options)
-            words, mouth_only = ear.words, mouth_only or ear.kind == "mouth"
-            loaded = shared.load(rows, mouth_only=mouth_only, fps=fps, jobs=jobs)
-            takes = [take for take in loaded if take]
-            for take in takes:
-                check_readable(take.recording.kind, take.recording.width, ear.kind, ear.width)
-            if continuous:
-                unread = sum(r.word in words for r, t in zip(rows, loaded, strict=True) if not t)
-                tally = evaluate_continuous(ear.listen, words, takes, options).missing(unread)
-                summaries.print_tally(tally, as_json=as_json)
-                return
-            found = _try_each(ear, takes, options)
-    outcomes = iter(found)
-    evaluation = Evaluation(
-        tuple(
-            next(outcomes) if take else Outcome(row.word, row.word in words)
-            for row, take in zip(rows, loaded, strict=True)
-        )
-    )
+    rows, options = reading.rows(data), stream.options()
+    if report:
+        prepare_folder(report, "confusion.png")
+    with cluster(reading.scheduler):
+        if leave_out:
+            evaluation = _leave_out(leave_out, rows, reading, fitting, options)
+        else:
+            with open_bank(bank, remote) as opened:
+                opened.check(options)
+                loaded = reading.load(rows, opened)
+                if continuous:
+                    summaries.print_tally(_tally(opened, rows, loaded, options), as_json=as_json)
+                    return
+                evaluation = _try_each(opened, rows, loaded, options)
     if report:
         from lipdrift_training.evaluation.report import draw_report
 
@@ -106,15 +69,81 @@ def evaluate(
     summaries.print_evaluation(evaluation, rows, as_json=as_json)
 
 
-def _try_each(
-    ear: listening.Ear, takes: Sequence["Take"], options: "StreamOptions"
-) -> tuple["Outcome", ...]:
-    from lipdrift_app.terminal import progress_bar
-    from lipdrift_training.evaluation.outcomes import try_take
+def _leave_out(
+    column: str,
+    rows: Sequence["Row"],
+    reading: DataFlags,
+    fitting: TrainingFlags,
+    options: StreamOptions,
+) -> "Evaluation":
+    from lipdrift_training.datasets.manifest import column_name
+    from lipdrift_training.evaluation.outcomes import jackknife
 
-    outcomes = []
+    loaded = reading.load(rows)
+    takes = [take for take in loaded if take]
+    training = fitting.options(takes, reading.jobs)
+    with progress_bar("Leaving out") as progress:
+        found = jackknife(takes, column_name(column), training, options, progress).outcomes
+    return _of_every_row(rows, loaded, found, {row.word for row in rows} - {BACKGROUND})
+
+
+def _try_each(
+    bank: OpenBank, rows: Sequence["Row"], loaded: Sequence["Take | None"], options: StreamOptions
+) -> "Evaluation":
+    from lipdrift_app.take_checks import warn_of_faults
+
+    takes, found = [take for take in loaded if take], []
     with progress_bar("Recognising") as progress:
         for take in takes:
-            outcomes.append(try_take(ear.listen, ear.words, take, options))
-            progress(len(outcomes), len(takes))
-    return tuple(outcomes)
+            found.append(_try(bank, take, options))
+            progress(len(found), len(takes))
+    heard = {take.recording for take, one in zip(takes, found, strict=True) if one.accepted}
+    pairs = zip(rows, loaded, strict=True)
+    warn_of_faults(((r, t) for r, t in pairs if t and t.recording not in heard), bank.rate)
+    return _of_every_row(rows, loaded, found, bank.words)
+
+
+def _try(bank: OpenBank, take: "Take", options: StreamOptions) -> "Outcome":
+    """A take's outcome, also where a server refuses its frames. The options were checked."""
+    from lipdrift.client import ServerError
+    from lipdrift_training.evaluation.outcomes import Outcome, try_take
+
+    try:
+        return try_take(bank.listen, bank.words, take, options)
+    except ServerError as error:
+        if error.code.name != "INVALID_ARGUMENT":
+            raise
+        return Outcome(take.word, take.word in bank.words, problem=str(error))
+
+
+def _tally(
+    bank: OpenBank, rows: Sequence["Row"], loaded: Sequence["Take | None"], options: StreamOptions
+) -> "Tally":
+    from lipdrift_app.take_checks import warn_of_faults
+    from lipdrift_training.evaluation.continuous import evaluate_continuous
+
+    pairs = list(zip(rows, loaded, strict=True))
+    tally = evaluate_continuous(bank.listen, bank.words, [t for t in loaded if t], options)
+    if not tally.accepted:
+        warn_of_faults(pairs, bank.rate)
+    return tally.missing(sum(row.word in bank.words for row, take in pairs if not take))
+
+
+def _of_every_row(
+    rows: Sequence["Row"],
+    loaded: Sequence["Take | None"],
+    found: Sequence["Outcome"],
+    words: Collection[str],
+) -> "Evaluation":
+    """The outcomes of the takes, among those of the rows that gave none, which count as wrong."""
+    from lipdrift_training.evaluation.outcomes import Evaluation, Outcome
+
+    remaining = iter(found)
+    outcomes = tuple(
+        next(remaining) if take else Outcome(row.word, row.word in words)
+        for row, take in zip(rows, loaded, strict=True)
+    )
+    for row, outcome in zip(rows, outcomes, strict=True):
+        if outcome.problem:
+            warn(f"skipped {row.path}: {outcome.problem}")
+    return Evaluation(outcomes)

@@ -6,6 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lipdrift.words import listed
+from lipdrift_app.data import JsonOption
+from lipdrift_app.terminal import counted, print_table, show
+
 if TYPE_CHECKING:
     from lipdrift.features.front_end import FrontEnd
 
@@ -14,25 +18,26 @@ def inspect(
     path: Annotated[
         Path | None, typer.Argument(metavar="[BANK]", help="The bundled one if none is named.")
     ] = None,
-    as_json: Annotated[bool, typer.Option("--json", help="Print one JSON object.")] = False,
+    as_json: JsonOption = False,
 ) -> None:
     """Describe a bank: its words, its front end and how well it did in training."""
     from lipdrift.bank.file import load_bank
     from lipdrift.decoding.confidence import IMPOSTOR_SHARE
     from lipdrift.models.paced.networks import PacedNetworks
-    from lipdrift_app.terminal import counted, print_table
 
     bank = load_bank(path)
     networks = bank.networks
     if as_json:
         sizes = {"width": bank.width, "features": networks.width, "fingerprint": bank.fingerprint}
-        print(json.dumps(bank.description() | sizes))
+        show(json.dumps(bank.description() | sizes | {"caveat": bank.caveat}))
         return
     facts = {
         "Model": f"{bank.model}, {counted(len(bank.words), 'word')}",
         "Input": f"{bank.width} {bank.kind} measurements a frame, resampled to {bank.rate:g} fps",
+        "Columns": listed(bank.columns),
         "Front end": _describe(bank.front_end),
         "Accuracy": "unknown" if bank.accuracy is None else f"{bank.accuracy:.1%}, cross-validated",
+        "Caveat": bank.caveat,
         "Threshold": f"{bank.threshold:g} single, {bank.hands_free_threshold:g} hands-free",
         "Confidence": f"for speech of which {IMPOSTOR_SHARE:.0%} is not taught",
         "Credit": bank.credit,
@@ -40,8 +45,8 @@ def inspect(
     }
     for name, fact in facts.items():
         if fact:
-            print(f"{name + ':':<13}{fact}")
-    print()
+            show(f"{name + ':':<13}{fact}")
+    show()
     if isinstance(networks, PacedNetworks):
         seconds = [f"{ticks / bank.rate:.2f}" for ticks in networks.ticks - 2 * networks.margin]
         rows = zip(bank.words, networks.takes, seconds, networks.units, strict=True)

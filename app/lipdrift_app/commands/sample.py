@@ -1,13 +1,13 @@
 """`lipdrift sample`: draw what a word's network has learned."""
 
-import sys
 from pathlib import Path
 from typing import Annotated
 
 import typer
 
-from lipdrift.errors import LipdriftError
+from lipdrift_app.data import prepare_folder
 from lipdrift_app.listening import BankOption
+from lipdrift_app.terminal import notify, show
 
 _NO_CONTOUR = {
     "mouth": "this bank was taught on pictures of the mouth, so it knows no lip contour",
@@ -33,14 +33,11 @@ def sample(
 
     loaded, rng = load_bank(bank), np.random.default_rng(seed)
     paths = [draw_path(loaded, word, rng) for _ in range(count)]
-    try:
-        output.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise LipdriftError(f"cannot make the folder {output}: {error.strerror}") from error
+    prepare_folder(output, "paths.png")
     plot_paths(loaded, word, paths, output / "paths.png")
-    print(f"Wrote {output / 'paths.png'}")
+    show(f"Wrote {output / 'paths.png'}")
     if loaded.kind == "lips":
         animate_lips(loaded, word, paths, output / "lips.gif")
-        print(f"Wrote {output / 'lips.gif'}")
+        show(f"Wrote {output / 'lips.gif'}")
     else:
-        print(f"No animation: {_NO_CONTOUR[loaded.kind]}.", file=sys.stderr)
+        notify(f"No animation: {_NO_CONTOUR[loaded.kind]}.")

@@ -1,84 +1,88 @@
 """`lipdrift train`: fit a bank to labelled takes."""
 
+from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app import data as shared
+from lipdrift.words import BACKGROUND, listed, spell
+from lipdrift_app.data import DataArgument, DataFlags, JsonOption, TrainingFlags
+from lipdrift_app.terminal import progress_bar, warn
 
-_MOST_LOOK_ALIKES = 10
+if TYPE_CHECKING:
+    from lipdrift_training.datasets import Row
 
 
 def train(
-    data: shared.DataArgument,
+    data: DataArgument,
     output: Annotated[Path, typer.Option("--output", "-o", help="Write the bank here.")],
-    where: shared.WhereOption = None,
     base: Annotated[
         Path | None, typer.Option("--from", help="Add words to this bank, or adapt it.")
     ] = None,
     credit: Annotated[str, typer.Option(help="Whose data this is, kept in the bank.")] = "",
-    mouth_only: shared.MouthOnlyOption = False,
-    fps: shared.FpsOption = 30.0,
-    jobs: shared.JobsOption = -1,
-    scheduler: shared.SchedulerOption = None,
-    model: shared.ModelOption = "paced",
-    features: shared.FeaturesOption = "contour+intensity",
-    quick: shared.QuickOption = False,
-    seed: shared.SeedOption = 0,
-    hidden: shared.HiddenOption = 4,
-    samples: shared.SamplesOption = 20,
-    alpha: shared.AlphaOption = 0.01,
+    as_json: JsonOption = False,
+    *,
+    reading: DataFlags,
+    fitting: TrainingFlags,
 ) -> None:
     """Teach a bank the words of a data set."""
-    from dataclasses import replace
-
     from lipdrift.bank.contents import check_vocabulary_size
     from lipdrift.bank.file import load_bank, save_bank
-    from lipdrift.words import BACKGROUND
-    from lipdrift_app.terminal import counted, progress_bar, warn
+    from lipdrift_app.summaries import print_training
+    from lipdrift_app.take_checks import warn_of_faults
     from lipdrift_training import training
     from lipdrift_training.cluster import cluster
-    from lipdrift_training.datasets import read_dataset
 
-    if output.is_dir() or not output.parent.is_dir():
-        raise LipdriftError(f"cannot write {output}: name a file in a folder that exists")
-    if output.is_file() and output.suffix != ".bank" and output.stat().st_size:
-        try:
-            load_bank(output)
-        except LipdriftError:
-            raise LipdriftError(f"{output} would be overwritten: choose another name") from None
-    if base and (model, features) != ("paced", "contour+intensity"):
+    _check_output(output)
+    credit = spell(credit)
+    if base and (fitting.model == "paper" or fitting.features):
         raise LipdriftError("--from keeps that bank's model and features; drop those options")
     bank = load_bank(base) if base else None
-    rows = read_dataset(data, where or ())
+    rows = reading.rows(data)
     words = {row.word for row in rows} - {BACKGROUND}
     check_vocabulary_size(len(words))
-    splits = sorted({row.columns.get("split", "") for row in rows} - {""})
-    if len(splits) > 1 and not any(w.strip().lower().startswith("split") for w in where or ()):
-        warn(f"training on the splits {', '.join(splits)} together; choose with --where split=NAME")
-    options = training.TrainingOptions(model, features, quick, seed, jobs, hidden, samples, alpha)
-    mouth_only = mouth_only or bool(bank and bank.kind == "mouth")
-    with cluster(scheduler):
-        loaded = shared.load(rows, mouth_only=mouth_only, fps=fps, jobs=jobs)
-        if not bank:
-            shared.check_alike(rows, loaded)
+    _warn_of_mixed_splits(rows, reading.where or ())
+    with cluster(reading.scheduler):
+        loaded = reading.load(rows, bank)
         takes = [take for take in loaded if take]
         if lost := sorted(words - {take.word for take in takes}):
-            raise LipdriftError(f"no take of {', '.join(map(repr, lost[:5]))} could be read")
+            raise LipdriftError(f"no take of {listed(lost)} could be read")
+        options = fitting.options(takes, reading.jobs)
+        warn_of_faults(pair for pair in zip(rows, loaded, strict=True) if pair[0].start is None)
         with progress_bar("Training") as progress:
             trained = training.train(takes, options, base=bank, progress=progress)
     bank = trained.bank
     if credit not in bank.credit:
         bank = replace(bank, credit="; ".join(filter(None, [bank.credit, credit])))
     save_bank(bank, output)
+    skipped = [row.path for row, take in zip(rows, loaded, strict=True) if not take]
+    print_training(
+        replace(trained, bank=bank),
+        output,
+        len(takes),
+        skipped,
+        quick=options.quick,
+        as_json=as_json,
+    )
 
-    for first, second, share in trained.look_alikes[:_MOST_LOOK_ALIKES]:
-        warn(f"{first!r} and {second!r} look alike on the lips: {share:.0%} were confused")
-    taught = f"{counted(len(bank.words), 'word')} from {counted(len(takes), 'take')}"
-    print(f"Wrote {output}: {taught}. {trained.stopped}.")
-    if trained.accuracy is not None:
-        print(f"Cross-validated accuracy: {trained.accuracy:.1%}")
-    elif not quick:
-        print("The accuracy is unknown: it needs two takes each of all words, and two words.")
+
+def _check_output(output: Path) -> None:
+    """Refuse, before any work, a file that cannot be written or that is something else."""
+    from lipdrift.atomic import check_writable
+    from lipdrift.bank.file import load_bank
+
+    check_writable(output)
+    if output.is_file() and output.suffix != ".bank" and output.stat().st_size:
+        try:
+            load_bank(output)
+        except LipdriftError:
+            raise LipdriftError(f"{output} would be overwritten: choose another name") from None
+
+
+def _warn_of_mixed_splits(rows: Sequence["Row"], where: Sequence[str]) -> None:
+    splits = sorted({row.columns.get("split", "") for row in rows} - {""})
+    if len(splits) > 1 and not any(one.strip().lower().startswith("split") for one in where):
+        warn(f"training on the splits {', '.join(splits)} together; choose with --where split=NAME")

@@ -1,9 +1,11 @@
+import asyncio
 from dataclasses import replace
 
 import pytest
 
 from lipdrift_training import Take
 from tests.app.shell import QUICKLY, manifest, refusal, run, saved
+from tests.server.harness import server
 from tests.speech import ALIEN, labelled, takes, taught
 
 
@@ -47,6 +49,19 @@ def test_accuracy_ignores_rejection_and_is_null_for_impostors_alone(evaluate):
     assert evaluate(takes([ALIEN], 1), "--json").json()[0]["accuracy"] is None
 
 
+@pytest.mark.parametrize("served", [False, True])
+async def test_a_take_that_is_too_long_is_named_and_counts_as_wrong(served, tmp_path):
+    (long,) = labelled(35, "up", 35)
+    data = manifest([replace(long, start=None, end=None), *takes(["up"], 1)], tmp_path)
+    bank = saved(taught(), tmp_path)
+    async with server(bank=bank) as running:
+        source = ("--server", running.address) if served else ("--bank", bank)
+        done = await asyncio.to_thread(run, "evaluate", data, "--json", *source, *QUICKLY)
+    assert done.stderr.startswith("warning: skipped 0.npy: ")
+    assert "a single take may last 60 s" in done.stderr
+    assert done.json()[0]["accuracy"] == 0.5
+
+
 def test_a_person_sees_each_word_the_confusions_and_three_figures(evaluate, tmp_path):
     done = evaluate(mixed(), "--report", tmp_path / "report")
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
@@ -84,6 +99,8 @@ def test_each_speaker_can_be_left_out_in_turn(model, tmp_path):
         (("--word", "left"), "no word 'left'"),
         (("--leave-out", "speaker"), "two or more values"),
         (("--leave-out", "speaker", "--continuous"), "trains its own banks"),
+        (("--quick", "--seed", 0), "add it, or drop --quick, --seed"),
+        (("--leave-out", "speaker", "--features", "contour"), "of kind vector"),
         (("--continuous", "--report", "figures"), "drop --continuous"),
     ],
 )

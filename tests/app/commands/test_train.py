@@ -1,14 +1,12 @@
-import inspect
-from dataclasses import asdict, replace
+from dataclasses import fields, replace
 
 import pytest
 
 from lipdrift.bank.file import load_bank
-from lipdrift_app.commands.evaluate import evaluate
-from lipdrift_app.commands.train import train
+from lipdrift_app.data import TrainingFlags
 from lipdrift_training import Take, TrainingOptions
 from tests.app.shell import QUICKLY, manifest, matrix, refusal, run, saved
-from tests.speech import FPS, WORDS, takes, taught
+from tests.speech import FPS, WORDS, labelled, takes, taught
 
 
 @pytest.fixture
@@ -16,10 +14,12 @@ def output(tmp_path):
     return tmp_path / "words.bank"
 
 
-@pytest.mark.parametrize("command", [train, evaluate])
-def test_the_defaults_are_the_librarys_but_for_using_every_core(command):
-    defaults = {name: flag.default for name, flag in inspect.signature(command).parameters.items()}
-    assert asdict(TrainingOptions(jobs=-1)).items() <= defaults.items()
+def test_the_defaults_that_help_shows_are_the_librarys():
+    library = TrainingFlags().options([], jobs=1)
+    assert library == TrainingOptions()
+    shown = {field.name: field.type.__metadata__[0].show_default for field in fields(TrainingFlags)}
+    stated = {name: text for name, text in shown.items() if isinstance(text, str)}
+    assert stated == {name: str(getattr(library, name)) for name in stated} != {}
 
 
 def test_word_folders_become_a_bank_and_training_ends_with_its_accuracy(tmp_path, output):
@@ -30,7 +30,93 @@ def test_word_folders_become_a_bank_and_training_ends_with_its_accuracy(tmp_path
     assert "4 words from 8 takes. EM " in done.stdout
     assert done.stdout.endswith("Cross-validated accuracy: 100.0%\n")
     bank = load_bank(output)
+    assert bank.caveat
+    assert bank.caveat in done.stdout
+    assert bank.caveat in run("inspect", output).stdout
     assert (bank.words, bank.rate, bank.credit, done.stderr) == (WORDS, FPS, "Generated", "")
+
+
+def test_json_says_what_was_written_skipped_and_held_out(tmp_path, output):
+    data = manifest([*takes(["up", "down"], 2), Take("up", None)], tmp_path)
+    (report,) = run("train", data, "-o", output, "--json", "--credit", "Ana", *QUICKLY).json()
+    bank = load_bank(output)
+    assert report.pop("stopped").startswith("EM")
+    assert report == {
+        "output": str(output),
+        "fingerprint": bank.fingerprint,
+        "words": list(bank.words),
+        "takes": 4,
+        "skipped": ["4.npy"],
+        "accuracy": 1,
+        "held_out": "takes",
+        "caveat": bank.caveat,
+        "look_alikes": [],
+    }
+
+
+def test_label_files_train_and_evaluate_by_their_tier(tmp_path, output):
+    said = labelled(1, "up", 1, "down", 1, "up", 1)
+    matrix(said[0].recording, tmp_path / "talk.npy")
+    rows = "".join(f"words,{take.word},{take.start},{take.end}\n" for take in said)
+    (tmp_path / "talk.csv").write_text(f"tier,text,tmin,tmax\nnotes,hm,0,1\n{rows}")
+    assert "choose one with --tier" in refusal("train", tmp_path, "-o", output)
+    options = "--tier", "words", *QUICKLY
+    assert (
+        "2 words from 3 takes" in run("train", tmp_path, "-o", output, "--quick", *options).stdout
+    )
+    done = run("evaluate", tmp_path / "talk.csv", "--bank", output, *options)
+    assert "100.0% (3 of 3)" in done.stdout
+
+
+def test_swapped_columns_are_matched_by_name(data, output, tmp_path):
+    case = data.parent / "cases/column-order"
+    run("train", case / "words", "-o", output, "--quick", *QUICKLY)
+    assert "'width', 'height'" in run("inspect", output).stdout
+    (tmp_path / "words.csv").write_text(f"path,word\n{case / 'wide-swapped.csv'},wide\n")
+    assert "100.0% (1 of 1)" in run("evaluate", tmp_path, "--bank", output, *QUICKLY).stdout
+
+
+def table(path, header, take):
+    path.parent.mkdir(exist_ok=True)
+    rows = (",".join(map(str, row[: header.count(",") + 1])) for row in take.recording.values)
+    path.write_text("\n".join([header, *rows]))
+
+
+def test_takes_whose_columns_differ_are_named(tmp_path, output):
+    first, second = takes(["up"], 2)
+    table(tmp_path / "up/1.csv", "a,b", first)
+    run("train", tmp_path, "-o", output, *QUICKLY)
+    table(tmp_path / "up/2.csv", "a,c", second)
+    assert "up/1.csv has the column 'b', but up/2.csv" in refusal("train", tmp_path, "-o", output)
+    assert "up/2.csv: no column is named 'b'" in refusal("evaluate", tmp_path, "--bank", output)
+
+
+def test_a_warning_that_many_files_share_is_counted(tmp_path, output, lipdrift):
+    for number, take in enumerate(takes(["up"], 5)):
+        table(tmp_path / f"up/{number}.csv", "a,label", take)
+    lines = lipdrift("train", tmp_path, "-o", output, "--quick", *QUICKLY).stderr.splitlines()
+    assert [line.count("left out 'label'") for line in lines] == [1] * 4
+    assert lines[-1].startswith("warning: and 2 more: ")
+
+
+def test_a_take_in_which_nothing_moves_is_named(tmp_path, output):
+    still, *others = takes(["up"], 3)
+    still.recording.values[:] = 1
+    done = run("train", manifest([still, *others], tmp_path), "-o", output, "--quick", *QUICKLY)
+    assert done.stderr.startswith("warning: 0.npy: nothing moves")
+
+
+def test_a_folder_whose_name_is_not_utf_8_leaves_the_bank_as_it_was(tmp_path):
+    bank = saved(taught(), tmp_path)
+    before = bank.read_bytes()
+    table(tmp_path / "caf\udce9/1.csv", "a,b", takes(["up"], 1)[0])
+    assert "is not valid text" in refusal("train", tmp_path, "-o", bank)
+    assert bank.read_bytes() == before
+
+
+def test_an_option_of_the_other_model_is_not_passed_over(tmp_path, output):
+    done = run("train", manifest(takes(["up"], 1), tmp_path), "-o", output, "--hidden", 2, *QUICKLY)
+    assert "--hidden has no effect without --model paper" in done.stderr
 
 
 def test_the_papers_model_takes_its_own_options(tmp_path, output):
@@ -89,7 +175,9 @@ def test_takes_of_two_widths_are_named(tmp_path, output):
 @pytest.mark.parametrize(
     ("arguments", "cause"),
     [
-        (("-o", "absent/words.bank"), "a folder that exists"),
+        (("-o", "absent/words.bank"), "cannot write absent/words.bank"),
+        (("--features", "contour"), "these takes are of kind vector"),
+        (("--credit", "caf\udce9"), "not valid text"),
         (("-o", "words.csv"), "would be overwritten"),
         (("-o", "0.npy"), "would be overwritten"),
         (("--from", "words.csv"), "not a bank"),
