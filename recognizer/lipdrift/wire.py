@@ -3,13 +3,16 @@
 A `*_message` function makes a message, and a `read_*` function reads one.
 """
 
+from collections.abc import Sequence
 from dataclasses import dataclass
-from typing import Literal
+from typing import cast
 
 import numpy as np
 
+from lipdrift.arrays import Floats, Seconds
+from lipdrift.diagnosis import Code, Hint
 from lipdrift.errors import LipdriftError
-from lipdrift.events import Activity, Alternative, Checkpoint, Event, Result
+from lipdrift.events import Activity, ActivityKind, Alternative, Checkpoint, Event, Result
 from lipdrift.measurements import Frame, Kind
 from lipdrift.options import StreamOptions
 from lipdrift.v1 import recognizer_pb2 as pb
@@ -19,13 +22,13 @@ _KINDS: dict[Kind, pb.MeasurementKind.ValueType] = {
     "mouth": pb.MEASUREMENT_KIND_MOUTH,
     "vector": pb.MEASUREMENT_KIND_VECTOR,
 }
-_ACTIVITIES: dict[
-    Literal["speech_begin", "speech_end", "face_lost", "face_found"], pb.ActivityKind.ValueType
-] = {
+_ACTIVITIES: dict[ActivityKind, pb.ActivityKind.ValueType] = {
     "speech_begin": pb.ACTIVITY_KIND_SPEECH_BEGIN,
     "speech_end": pb.ACTIVITY_KIND_SPEECH_END,
     "face_lost": pb.ACTIVITY_KIND_FACE_LOST,
     "face_found": pb.ACTIVITY_KIND_FACE_FOUND,
+    "awake": pb.ACTIVITY_KIND_AWAKE,
+    "asleep": pb.ACTIVITY_KIND_ASLEEP,
 }
 _KIND_NAMES = {number: name for name, number in _KINDS.items()}
 _ACTIVITY_NAMES = {number: name for name, number in _ACTIVITIES.items()}
@@ -43,6 +46,7 @@ class BankInfo:
         threshold: The least confidence that counts as a match in a single take, by default.
         hands_free_threshold: The same for hands-free streams.
         fingerprint: Changes whenever the bank does.
+        columns: The names of a frame's values, if the bank was taught from tables with a header.
     """
 
     words: tuple[str, ...]
@@ -53,6 +57,7 @@ class BankInfo:
     threshold: float
     hands_free_threshold: float
     fingerprint: str
+    columns: tuple[str, ...] = ()
 
 
 def bank_message(bank: BankInfo) -> pb.Bank:
@@ -65,6 +70,7 @@ def bank_message(bank: BankInfo) -> pb.Bank:
         threshold=bank.threshold,
         hands_free_threshold=bank.hands_free_threshold,
         fingerprint=bank.fingerprint,
+        columns=bank.columns,
     )
 
 
@@ -80,6 +86,7 @@ def read_bank(bank: pb.Bank) -> BankInfo:
         bank.threshold,
         bank.hands_free_threshold,
         bank.fingerprint,
+        tuple(bank.columns),
     )
 
 
@@ -97,6 +104,9 @@ def config_message(bank: str, options: StreamOptions, checkpoint: bytes) -> pb.S
         single=options.single,
         interim_results=options.interim,
         checkpoint=checkpoint,
+        connected=options.connected,
+        wake=options.wake,
+        wake_window=options.wake_window if options.wake else None,
     )
 
 
@@ -113,18 +123,40 @@ def read_options(streaming: pb.StreamingConfig) -> StreamOptions:
         if config.HasField("max_alternatives")
         else StreamOptions.max_alternatives,
         span=(config.span.start, config.span.end) if config.HasField("span") else None,
+        connected=streaming.connected,
+        wake=streaming.wake,
+        wake_window=streaming.wake_window
+        if streaming.HasField("wake_window")
+        else StreamOptions.wake_window,
     )
+
+
+def copy_row(given: Floats) -> Floats:
+    """A frame's values as they travel, in an array that the caller cannot change afterwards."""
+    values = np.array(given, "<f4")
+    if values.ndim != 1:
+        raise LipdriftError(f"a frame's values must be one row, not of shape {values.shape}")
+    return values
 
 
 def frame_message(frame: Frame) -> pb.Frame:
     time, given = frame
     if given is None:
         return pb.Frame(time=time, no_face=pb.NoFace())
-    values = np.asarray(given, np.float32)
-    if values.ndim != 1:
-        raise LipdriftError(f"a frame's values must be one row, not of shape {values.shape}")
     # protobuf reads a list five times faster than it reads an array.
-    return pb.Frame(time=time, measurements=pb.Measurements(values=values.tolist()))
+    return pb.Frame(time=time, measurements=pb.Measurements(values=copy_row(given).tolist()))
+
+
+def packed_message(times: Sequence[Seconds], rows: Sequence[Floats]) -> pb.PackedFrames:
+    return pb.PackedFrames(times=times, values=np.asarray(rows, "<f4").tobytes())
+
+
+def hint_message(hint: Hint) -> pb.Hint:
+    return pb.Hint(code=hint.code, message=hint.message)
+
+
+def read_hint(hint: pb.Hint) -> Hint:
+    return Hint(cast(Code, hint.code), hint.message)
 
 
 def result_message(result: Result) -> pb.Result:
@@ -153,9 +185,13 @@ def read_result(result: pb.Result) -> Result:
     )
 
 
-def events_message(events: list[Event]) -> pb.StreamingRecognizeResponse:
+def events_message(
+    events: Sequence[Event], hints: Sequence[Hint] = ()
+) -> pb.StreamingRecognizeResponse:
     """One response for `events`, which keeps only the last of their checkpoints."""
     response = pb.StreamingRecognizeResponse()
+    if hints:
+        response.hints.extend(map(hint_message, hints))
     for event in events:
         match event:
             case Result():

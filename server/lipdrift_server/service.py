@@ -140,5 +140,6 @@ def _describe(bank: Bank) -> pb.Bank:
             bank.threshold,
             bank.hands_free_threshold,
             bank.fingerprint,
+            bank.columns,
         )
     )

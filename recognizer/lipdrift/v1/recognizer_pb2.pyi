@@ -30,6 +30,10 @@ class _ActivityKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Activity
     ACTIVITY_KIND_SPEECH_END: _ActivityKind.ValueType  # 2
     ACTIVITY_KIND_FACE_LOST: _ActivityKind.ValueType  # 3
     ACTIVITY_KIND_FACE_FOUND: _ActivityKind.ValueType  # 4
+    ACTIVITY_KIND_AWAKE: _ActivityKind.ValueType  # 5
+    """The wake phrase was accepted. Only a stream with `wake` reports this and the next."""
+    ACTIVITY_KIND_ASLEEP: _ActivityKind.ValueType  # 6
+    """At the stream's start, and when the wake window has passed."""
 
 class ActivityKind(_ActivityKind, metaclass=_ActivityKindEnumTypeWrapper): ...
 
@@ -38,6 +42,10 @@ ACTIVITY_KIND_SPEECH_BEGIN: ActivityKind.ValueType  # 1
 ACTIVITY_KIND_SPEECH_END: ActivityKind.ValueType  # 2
 ACTIVITY_KIND_FACE_LOST: ActivityKind.ValueType  # 3
 ACTIVITY_KIND_FACE_FOUND: ActivityKind.ValueType  # 4
+ACTIVITY_KIND_AWAKE: ActivityKind.ValueType  # 5
+"""The wake phrase was accepted. Only a stream with `wake` reports this and the next."""
+ACTIVITY_KIND_ASLEEP: ActivityKind.ValueType  # 6
+"""At the stream's start, and when the wake window has passed."""
 Global___ActivityKind: _TypeAlias = ActivityKind  # noqa: Y015
 
 class _MeasurementKind:
@@ -73,21 +81,25 @@ class StreamingRecognizeRequest(_message.Message):
 
     STREAMING_CONFIG_FIELD_NUMBER: _builtins.int
     FRAMES_FIELD_NUMBER: _builtins.int
+    PACKED_FRAMES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def streaming_config(self) -> Global___StreamingConfig: ...
     @_builtins.property
     def frames(self) -> Global___Frames: ...
+    @_builtins.property
+    def packed_frames(self) -> Global___PackedFrames: ...
     def __init__(
         self,
         *,
         streaming_config: Global___StreamingConfig | None = ...,
         frames: Global___Frames | None = ...,
+        packed_frames: Global___PackedFrames | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "request", b"request", "streaming_config", b"streaming_config"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "packed_frames", b"packed_frames", "request", b"request", "streaming_config", b"streaming_config"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "request", b"request", "streaming_config", b"streaming_config"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "packed_frames", b"packed_frames", "request", b"request", "streaming_config", b"streaming_config"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_request: _TypeAlias = _typing.Literal["streaming_config", "frames"]  # noqa: Y015
+    _WhichOneofReturnType_request: _TypeAlias = _typing.Literal["streaming_config", "frames", "packed_frames"]  # noqa: Y015
     _WhichOneofArgType_request: _TypeAlias = _typing.Literal["request", b"request"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_request) -> _WhichOneofReturnType_request | None: ...
 
@@ -95,13 +107,19 @@ Global___StreamingRecognizeRequest: _TypeAlias = StreamingRecognizeRequest  # no
 
 @_typing.final
 class StreamingRecognizeResponse(_message.Message):
-    """What a stream has to report. The first response holds `bank` alone: the stream is accepted."""
+    """What a stream has to report. The first response holds `bank`: the stream is accepted."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     BANK_FIELD_NUMBER: _builtins.int
     EVENTS_FIELD_NUMBER: _builtins.int
     CHECKPOINT_FIELD_NUMBER: _builtins.int
+    HINTS_FIELD_NUMBER: _builtins.int
+    PACKED_FRAMES_PER_REQUEST_FIELD_NUMBER: _builtins.int
+    packed_frames_per_request: _builtins.int
+    """In the first response: how many frames are best sent in one `packed_frames`, when that many
+    are ready. 0 from a server that knows neither `packed_frames` nor `wake`.
+    """
     @_builtins.property
     def bank(self) -> Global___Bank:
         """The bank that the stream keeps until it ends."""
@@ -114,16 +132,22 @@ class StreamingRecognizeResponse(_message.Message):
     def checkpoint(self) -> Global___Checkpoint:
         """Where to resume once this response's events have been handled."""
 
+    @_builtins.property
+    def hints(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hint]:
+        """Why the stream may give no words. Each reason comes once in a call."""
+
     def __init__(
         self,
         *,
         bank: Global___Bank | None = ...,
         events: _abc.Iterable[Global___Event] | None = ...,
         checkpoint: Global___Checkpoint | None = ...,
+        hints: _abc.Iterable[Global___Hint] | None = ...,
+        packed_frames_per_request: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "checkpoint", b"checkpoint"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "checkpoint", b"checkpoint", "events", b"events"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "checkpoint", b"checkpoint", "events", b"events", "hints", b"hints", "packed_frames_per_request", b"packed_frames_per_request"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -137,19 +161,25 @@ class RecognizeRequest(_message.Message):
 
     CONFIG_FIELD_NUMBER: _builtins.int
     FRAMES_FIELD_NUMBER: _builtins.int
+    PACKED_FRAMES_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def config(self) -> Global___RecognitionConfig: ...
     @_builtins.property
     def frames(self) -> _containers.RepeatedCompositeFieldContainer[Global___Frame]: ...
+    @_builtins.property
+    def packed_frames(self) -> Global___PackedFrames:
+        """In place of `frames`."""
+
     def __init__(
         self,
         *,
         config: Global___RecognitionConfig | None = ...,
         frames: _abc.Iterable[Global___Frame] | None = ...,
+        packed_frames: Global___PackedFrames | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config", "packed_frames", b"packed_frames"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["config", b"config", "frames", b"frames"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["config", b"config", "frames", b"frames", "packed_frames", b"packed_frames"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -162,16 +192,22 @@ class RecognizeResponse(_message.Message):
     DESCRIPTOR: _descriptor.Descriptor
 
     RESULT_FIELD_NUMBER: _builtins.int
+    HINTS_FIELD_NUMBER: _builtins.int
     @_builtins.property
     def result(self) -> Global___Result: ...
+    @_builtins.property
+    def hints(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hint]:
+        """Why the take may have given no word."""
+
     def __init__(
         self,
         *,
         result: Global___Result | None = ...,
+        hints: _abc.Iterable[Global___Hint] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["result", b"result"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["hints", b"hints", "result", b"result"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -334,6 +370,9 @@ class StreamingConfig(_message.Message):
     SINGLE_FIELD_NUMBER: _builtins.int
     INTERIM_RESULTS_FIELD_NUMBER: _builtins.int
     CHECKPOINT_FIELD_NUMBER: _builtins.int
+    CONNECTED_FIELD_NUMBER: _builtins.int
+    WAKE_FIELD_NUMBER: _builtins.int
+    WAKE_WINDOW_FIELD_NUMBER: _builtins.int
     single: _builtins.bool
     """The stream holds exactly one word (push-to-talk), reported when the request side closes.
     Otherwise the stream is hands-free and finds its own words.
@@ -342,6 +381,14 @@ class StreamingConfig(_message.Message):
     """Also report the leading words while one is being said."""
     checkpoint: _builtins.bytes
     """The `state` of an earlier stream's last checkpoint, to go on from there."""
+    connected: _builtins.bool
+    """Commands may run together, with no pause between them."""
+    wake: _builtins.str
+    """One of the bank's words, the wake phrase. Other words are reported only if they begin within
+    `wake_window` seconds of its end. For hands-free streams.
+    """
+    wake_window: _builtins.float
+    """Unset means 5."""
     @_builtins.property
     def config(self) -> Global___RecognitionConfig: ...
     def __init__(
@@ -351,12 +398,17 @@ class StreamingConfig(_message.Message):
         single: _builtins.bool = ...,
         interim_results: _builtins.bool = ...,
         checkpoint: _builtins.bytes = ...,
+        connected: _builtins.bool = ...,
+        wake: _builtins.str = ...,
+        wake_window: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["config", b"config"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_wake_window", b"_wake_window", "config", b"config", "wake_window", b"wake_window"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["checkpoint", b"checkpoint", "config", b"config", "interim_results", b"interim_results", "single", b"single"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_wake_window", b"_wake_window", "checkpoint", b"checkpoint", "config", b"config", "connected", b"connected", "interim_results", b"interim_results", "single", b"single", "wake", b"wake", "wake_window", b"wake_window"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    def WhichOneof(self, oneof_group: _Never) -> None: ...
+    _WhichOneofReturnType__wake_window: _TypeAlias = _typing.Literal["wake_window"]  # noqa: Y015
+    _WhichOneofArgType__wake_window: _TypeAlias = _typing.Literal["_wake_window", b"_wake_window"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__wake_window) -> _WhichOneofReturnType__wake_window | None: ...
 
 Global___StreamingConfig: _TypeAlias = StreamingConfig  # noqa: Y015
 
@@ -381,6 +433,34 @@ class Frames(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Frames: _TypeAlias = Frames  # noqa: Y015
+
+@_typing.final
+class PackedFrames(_message.Message):
+    """One or more frames that show a face, in the form that costs both sides least."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIMES_FIELD_NUMBER: _builtins.int
+    VALUES_FIELD_NUMBER: _builtins.int
+    values: _builtins.bytes
+    """Their measurements as little-endian 32-bit floats, one frame after another."""
+    @_builtins.property
+    def times(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """The `time` of each frame."""
+
+    def __init__(
+        self,
+        *,
+        times: _abc.Iterable[_builtins.float] | None = ...,
+        values: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["times", b"times", "values", b"values"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___PackedFrames: _TypeAlias = PackedFrames  # noqa: Y015
 
 @_typing.final
 class Frame(_message.Message):
@@ -559,7 +639,7 @@ Global___Alternative: _TypeAlias = Alternative  # noqa: Y015
 
 @_typing.final
 class Activity(_message.Message):
-    """A change in what the camera sees."""
+    """A change in what the camera sees, or in whether commands count."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
@@ -580,6 +660,32 @@ class Activity(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Activity: _TypeAlias = Activity  # noqa: Y015
+
+@_typing.final
+class Hint(_message.Message):
+    """A reason why frames may give no words. The stream goes on."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CODE_FIELD_NUMBER: _builtins.int
+    MESSAGE_FIELD_NUMBER: _builtins.int
+    code: _builtins.str
+    """For programs: "time_unit", "slow", "no_face", "dark", "small", "turned", "still" or "short"."""
+    message: _builtins.str
+    """For people: the cause and its remedy."""
+    def __init__(
+        self,
+        *,
+        code: _builtins.str = ...,
+        message: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["code", b"code", "message", b"message"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Hint: _TypeAlias = Hint  # noqa: Y015
 
 @_typing.final
 class Checkpoint(_message.Message):
@@ -624,6 +730,7 @@ class Bank(_message.Message):
     THRESHOLD_FIELD_NUMBER: _builtins.int
     FINGERPRINT_FIELD_NUMBER: _builtins.int
     HANDS_FREE_THRESHOLD_FIELD_NUMBER: _builtins.int
+    COLUMNS_FIELD_NUMBER: _builtins.int
     kind: Global___MeasurementKind.ValueType
     width: _builtins.int
     """The number of values in a frame's measurements."""
@@ -639,6 +746,10 @@ class Bank(_message.Message):
     """The same as `threshold`, for hands-free streams."""
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of a frame's values, in order, if the bank was taught from tables with a header."""
+
     def __init__(
         self,
         *,
@@ -650,10 +761,11 @@ class Bank(_message.Message):
         threshold: _builtins.float = ...,
         fingerprint: _builtins.str = ...,
         hands_free_threshold: _builtins.float = ...,
+        columns: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["fingerprint", b"fingerprint", "hands_free_threshold", b"hands_free_threshold", "kind", b"kind", "model", b"model", "rate", b"rate", "threshold", b"threshold", "width", b"width", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["columns", b"columns", "fingerprint", b"fingerprint", "hands_free_threshold", b"hands_free_threshold", "kind", b"kind", "model", b"model", "rate", b"rate", "threshold", b"threshold", "width", b"width", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
