@@ -8,6 +8,8 @@ from lipdrift.teaching.values import Change, Contents, NewTake, Origin, Report
 
 BANK_FILE = "personal.bank"
 """The name of the bank in a store's folder."""
+FOLDER_FILE = "folder.json"
+"""The file that makes a folder a store. No two stores have the same content in it."""
 
 
 class Teaching(Protocol):
@@ -16,6 +18,7 @@ class Teaching(Protocol):
     Calls block, and any number of threads and processes may make them at once. A change is on disk
     when its call returns. One that is refused raises `LipdriftError` and alters nothing. One that
     repeats an earlier `request_id` alters nothing either, and returns what the first returned.
+    One that would alter nothing gets no entry in the history, and has the number 0.
     """
 
     def read(self) -> Contents:

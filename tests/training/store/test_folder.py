@@ -1,0 +1,152 @@
+"""Folders that others have written: an earlier release, a spreadsheet, or another program."""
+
+import json
+import shutil
+from pathlib import Path
+
+import pytest
+
+from lipdrift.bank.file import save_bank
+from lipdrift.inputs import save_measurements
+from lipdrift.teaching.errors import StorageError
+from lipdrift_training.store import Store
+from tests.training.store.lessons import bank_of, counts, files, killed_at, said, teach
+
+RELEASED = Path(__file__).parents[2] / "released" / "generated-folder-1"
+WORDS = {"once": 2, "planned": 0, "два, раза": 2}
+
+
+@pytest.fixture
+def released(tmp_path):
+    return Store(shutil.copytree(RELEASED, tmp_path / "home"))
+
+
+def edit(store, change):
+    manifest = store.root / "words.csv"
+    lines = change(manifest.read_text(encoding="utf-8").splitlines())
+    manifest.write_text("\n".join(lines), encoding="utf-8")
+
+
+def test_a_folder_of_format_1_opens_whole_and_trains(released):
+    contents = released.read()
+    assert counts(released) == WORDS
+    assert contents.spoken == {"once": "Just the once"}
+    assert [(take.sitting, take.start) for take in contents.words[0].takes] == [(1, 0.5), (2, 0.5)]
+    assert (contents.undo, contents.stale) == (None, True)
+    unchanged = files(RELEASED).items() & files(released.root).items()
+    assert set(files(RELEASED)) - {name for name, _ in unchanged} == {"folder.json"}
+    assert released.train().words == ("once", "два, раза")
+
+
+@pytest.mark.parametrize("moment", range(8))
+def test_a_kill_while_format_1_is_opened_loses_nothing(released, moment):
+    with killed_at(released.root, moment, torn=False):
+        released.read()
+    assert counts(Store(released.root)) == WORDS
+    assert released.read().spoken
+
+
+@pytest.mark.parametrize("deleted", [False, True])
+def test_format_1_keeps_its_bank_and_what_its_undo_could_reach(released, deleted):
+    save_bank(bank_of(("once", "два, раза")), released.bank_file)
+    if deleted:
+        edit(released, lambda lines: [line for line in lines if "once" not in line])
+    contents = released.read()
+    assert (contents.report.takes, contents.stale) == (4, deleted)
+    assert [take.word for take in contents.bin] == ["once"] * 2 * deleted
+    if deleted:
+        released.restore_take(contents.bin[0].id)
+        assert counts(released)["once"] == 1
+        assert not released.read().spoken
+
+
+def test_rows_and_columns_that_are_typed_in_are_kept_and_their_files_never_deleted(store, tmp_path):
+    save_measurements(tmp_path / "mine.take", said("down").recording)
+    teach(store, "up")
+    typed = ["../mine.take,down,0.4,0.8,,,,lamp", "../mine.take,down,0.8,1.2,,,,"]
+    edit(store, lambda lines: [f"{lines[0]},light", lines[1], *typed])
+    teach(store, "up")
+    assert counts(store) == {"down": 2, "up": 2}
+    lines = (store.root / "words.csv").read_text().splitlines()
+    assert (lines[0].endswith(",light"), lines[2:4]) == (True, typed)
+    assert store.train().takes == 4
+    store.remove_word("down")
+    store.empty_bin()
+    store.erase()
+    assert (tmp_path / "mine.take").exists()
+
+
+def test_emptying_the_bin_spares_a_file_that_another_row_still_uses(store):
+    (take,) = teach(store, "up")
+    edit(store, lambda lines: [*lines, f"takes/../takes/{take}.take,down"])
+    store.remove_word("up")
+    store.empty_bin()
+    assert len(store.read_take(store.read().takes[0].id))
+
+
+def test_replacing_a_word_in_every_row_renames_it_and_can_be_undone(store):
+    takes = teach(store, "tea", 2)
+    store.set_spoken("tea", "Tea, please")
+    edit(store, lambda lines: [line.replace("tea", "chai") for line in lines])
+    contents = store.read()
+    assert [(take.id, take.word) for take in contents.takes] == [(take, "chai") for take in takes]
+    assert (counts(store), contents.spoken) == ({"chai": 2}, {"chai": "Tea, please"})
+    assert store.undo().description == "edit words.csv"
+    assert counts(store) == {"tea": 2}
+
+
+def test_saving_the_manifest_in_another_form_or_deleting_it_is_no_change(store):
+    teach(store, "up", 2)
+    before = store.read()
+    edit(store, lambda lines: [line.replace(",", ";") for line in (lines[0], *lines[:0:-1])])
+    assert store.read() == before
+    (store.root / "words.csv").unlink()
+    assert store.read() == before
+    assert (store.root / "words.csv").exists()
+
+
+def test_without_its_history_a_folder_goes_on_from_its_manifest(store):
+    takes = teach(store, "up", 2)
+    (store.root / "history.jsonl").unlink()
+    assert tuple(take.id for take in store.read().takes) == takes
+
+
+def test_a_history_that_an_editor_saved_is_read_and_continued(store):
+    teach(store, "up")
+    store.set_spoken("up", "Louder")
+    history = store.root / "history.jsonl"
+    history.write_bytes(b"\xef\xbb\xbf" + history.read_bytes().replace(b"\n", b"\r\n\r\n").strip())
+    teach(store, "down")
+    assert Store(store.root).read().spoken == {"up": "Louder"}
+
+
+def test_somebody_elses_folder_is_neither_adopted_nor_erased(tmp_path):
+    (tmp_path / "words.csv").write_text("path,word\n")
+    with pytest.raises(StorageError, match="not made by teaching"):
+        Store(tmp_path)
+    with pytest.raises(StorageError, match="is a file"):
+        Store(tmp_path / "words.csv")
+    (tmp_path / "folder.json").write_text("[]")
+    with pytest.raises(StorageError, match="damaged"):
+        Store(tmp_path).erase()
+    assert (tmp_path / "words.csv").exists()
+
+
+@pytest.mark.parametrize(
+    ("name", "content", "cause"),
+    [
+        ("folder.json", json.dumps({"format": 3}), "newer lipdrift"),
+        ("folder.json", '{"format": 1, "pla', "folder.json is damaged"),
+        ("folder.json", '{"format": 1, "learned": [1]}', "folder.json is damaged"),
+        ("history.jsonl", '{"kind": "undo"}\n', "line 1 of .*history.jsonl is damaged"),
+        ("words.csv", "path,word\nonly-a-path\n", "words.csv: row 2.*delete the file"),
+        ("words.csv", "", "words.csv: .*header"),
+    ],
+)
+def test_a_folder_that_cannot_be_read_is_refused_untouched(store, name, content, cause):
+    teach(store, "up")
+    (store.root / name).write_text(content)
+    before = files(store.root)
+    with pytest.raises(StorageError, match=cause):
+        teach(store, "down")
+    assert files(store.root) == before

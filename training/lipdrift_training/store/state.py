@@ -1,0 +1,163 @@
+"""What replaying a history gives: words, takes and spoken text, and the patches that alter them."""
+
+import uuid
+from collections.abc import Mapping
+from dataclasses import dataclass, field, replace
+from datetime import UTC, datetime, timedelta
+from typing import Any, Self
+
+from lipdrift.arrays import Seconds
+from lipdrift.teaching import Contents, KeptTake, Word
+from lipdrift.words import BACKGROUND
+
+SITTING_BREAK = timedelta(hours=1)  # long enough for the light or the seat to have changed
+
+
+@dataclass(frozen=True)
+class WordRecord:
+    """A word. A removed one is remembered for the sake of its takes in the bin."""
+
+    text: str
+    removed: bool = False
+
+
+@dataclass(frozen=True)
+class TakeRecord:
+    """A take, which is in the bin if it is `removed`.
+
+    Attributes:
+        path: Its file, as `words.csv` names it.
+        word: The id of its word, or `_background`.
+        columns: Its other cells in `words.csv`, but for the empty ones.
+    """
+
+    path: str
+    word: str
+    start: Seconds | None = None
+    end: Seconds | None = None
+    columns: Mapping[str, str] = field(default_factory=dict)
+    removed: bool = False
+
+    @property
+    def sitting(self) -> int:
+        """Its sitting, or 0 if that is no number."""
+        cell = self.columns.get("sitting", "")
+        return int(cell) if cell.isdecimal() and len(cell) < 10 else 0
+
+
+@dataclass
+class State:
+    """Records by their keys. A patch is a state too: that of the records which it replaces.
+
+    Attributes:
+        words: By id.
+        takes: By id, from the oldest on.
+        spoken: What to say for a word, by the word's text. Empty text means the word itself.
+        columns: Whether `words.csv` has each column that is not one of the store's own.
+    """
+
+    words: dict[str, WordRecord] = field(default_factory=dict)
+    takes: dict[str, TakeRecord] = field(default_factory=dict)
+    spoken: dict[str, str] = field(default_factory=dict)
+    columns: dict[str, bool] = field(default_factory=dict)
+
+    @classmethod
+    def from_json(cls, tables: dict[str, Any]) -> Self:
+        """The reverse of `to_json`."""
+        return cls(
+            {key: WordRecord(**record) for key, record in tables.get("words", {}).items()},
+            {key: TakeRecord(**record) for key, record in tables.get("takes", {}).items()},
+            dict(tables.get("spoken", {})),
+            dict(tables.get("columns", {})),
+        )
+
+    def to_json(self) -> dict[str, Any]:
+        """The tables that hold anything."""
+        tables: dict[str, Any] = vars(self) | {
+            "words": {key: vars(word) for key, word in self.words.items()},
+            "takes": {key: vars(take) for key, take in self.takes.items()},
+        }
+        return {name: table for name, table in tables.items() if table}
+
+    def apply(self, patch: "State") -> "State":
+        """Take on a patch, and return the one that undoes it. An undone take stays, in the bin."""
+        inverse = State(
+            {k: self.words.get(k) or replace(new, removed=True) for k, new in patch.words.items()},
+            {k: self.takes.get(k) or replace(new, removed=True) for k, new in patch.takes.items()},
+            {word: self.spoken.get(word, "") for word in patch.spoken},
+            {name: self.columns.get(name, False) for name in patch.columns},
+        )
+        for name, table in vars(self).items():
+            table.update(getattr(patch, name))
+        return inverse
+
+    def patched(self, patch: "State") -> "State":
+        """A copy that has taken on a patch."""
+        return State(**{name: table | getattr(patch, name) for name, table in vars(self).items()})
+
+    def without_bin(self) -> "State":
+        """A copy that has forgotten all that was removed."""
+        return State(
+            {key: word for key, word in self.words.items() if not word.removed},
+            self.present(),
+            {word: text for word, text in self.spoken.items() if text},
+            {name: True for name, shown in self.columns.items() if shown},
+        )
+
+    def present(self) -> dict[str, TakeRecord]:
+        """The takes that are not in the bin."""
+        return {key: take for key, take in self.takes.items() if not take.removed}
+
+    def word_ids(self) -> dict[str, str]:
+        """The id of each present word, by its text."""
+        return {word.text: key for key, word in self.words.items() if not word.removed}
+
+    def text_of(self, take: TakeRecord) -> str:
+        """The label of a take."""
+        return BACKGROUND if take.word == BACKGROUND else self.words[take.word].text
+
+    def taught(self) -> set[str]:
+        """The texts of the words that have a take."""
+        return {self.text_of(take) for take in self.present().values()} - {BACKGROUND}
+
+    def sitting(self, *, new: bool = False) -> int:
+        """The sitting that a take would join now."""
+        takes = self.present().values()
+        times = [time for take in takes if (time := _time(take.columns.get("recorded", "")))]
+        over = new or not times or datetime.now(UTC) - max(times) > SITTING_BREAK
+        return max(max((take.sitting for take in takes), default=0) + over, 1)
+
+    def contents(self) -> Contents:
+        """The state as callers see it."""
+        ids = self.word_ids()
+        takes: dict[str, list[KeptTake]] = {text: [] for text in (*ids, BACKGROUND)}
+        removed: list[KeptTake] = []
+        for key, take in self.takes.items():
+            text = self.text_of(take)
+            origin, recorded = (take.columns.get(name, "") for name in ("origin", "recorded"))
+            kept = KeptTake(key, text, take.start, take.end, origin, take.sitting, recorded)
+            (removed if take.removed else takes[text]).append(kept)
+        return Contents(
+            tuple(Word(ids[text], text, tuple(takes[text])) for text in sorted(ids)),
+            tuple(takes[BACKGROUND]),
+            tuple(removed),
+            self.without_bin().spoken,
+            sitting=self.sitting(),
+        )
+
+
+def new_id() -> str:
+    """An id for a word, a take or a store."""
+    return uuid.uuid4().hex
+
+
+def now() -> str:
+    """The time, in ISO 8601."""
+    return datetime.now(UTC).isoformat(timespec="seconds")
+
+
+def _time(cell: str) -> datetime | None:
+    try:
+        return datetime.fromisoformat(cell).astimezone(UTC)
+    except (ValueError, OverflowError):
+        return None

@@ -1,0 +1,81 @@
+"""The files of new takes."""
+
+from collections.abc import Sequence
+from dataclasses import replace
+
+import numpy as np
+
+from lipdrift.errors import LipdriftError
+from lipdrift.inputs import read_measurements, save_measurements
+from lipdrift.measurements import Measurements
+from lipdrift.teaching import NewTake, limits
+from lipdrift.teaching.errors import QuotaError, StateError
+from lipdrift_training.datasets.rows import MAX_TAKE_FRAMES
+from lipdrift_training.store.folder import Folder
+from lipdrift_training.store.state import TakeRecord, new_id
+
+
+def check_learnable(take: NewTake, *, background: bool) -> None:
+    """Refuse a take that would stop every later training."""
+    from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
+
+    recording = take.recording
+    if not (np.abs(recording.values) <= LARGEST_VALUE).all():
+        raise LipdriftError(UNUSABLE_VALUE)
+    frames = len(recording.between(take.start or 0, np.inf if take.end is None else take.end))
+    if frames > MAX_TAKE_FRAMES and not background:
+        raise LipdriftError(
+            f"a word of {frames:,} frames is over the limit of {MAX_TAKE_FRAMES:,}: cut it shorter"
+        )
+
+
+def records(takes: Sequence[NewTake], columns: dict[str, str]) -> dict[str, TakeRecord]:
+    """A record for each take, by a new id. Its word is yet to be filled in."""
+    ids = [new_id() for _ in takes]
+    return {
+        key: TakeRecord(f"takes/{key}.take", "", take.start, take.end, columns)
+        for key, take in zip(ids, takes, strict=True)
+    }
+
+
+def like_the_others(folder: Folder, takes: Sequence[NewTake]) -> list[Measurements]:
+    """The recordings, as the kind of measurements that the folder's takes have."""
+    first = _first_recording(folder) or takes[0].recording
+    recordings = [take.recording.in_order_of(first.columns) for take in takes]
+    for recording in recordings:
+        # Exported measurements come back as plain matrices.
+        if recording.width != first.width or recording.kind not in (first.kind, "vector"):
+            raise StateError(
+                f"this take has {recording.width} measurements of kind {recording.kind} a frame, "
+                f"but the others have {first.width} of kind {first.kind}: teach with one kind"
+            )
+    return [replace(recording, kind=first.kind) for recording in recordings]
+
+
+def check_quota(folder: Folder, quota: limits.Quota, recordings: Sequence[Measurements]) -> None:
+    """Refuse recordings for which there is no room. With none, refuse a history that has none."""
+    remedy = "remove takes and empty the bin"
+    if recordings and len(folder.state.takes) + len(recordings) > quota.takes:
+        raise QuotaError(f"a person has at most {quota.takes:,} takes, with the bin: {remedy}")
+    if quota.bytes < np.inf:
+        held = sum(folder.size_of(take.path) for take in folder.state.takes.values())
+        new = sum(r.times.nbytes + r.values.nbytes + r.seen.nbytes for r in recordings)
+        if held + folder.history.size + new > quota.bytes:
+            raise QuotaError(f"a person has at most {quota.bytes:,} bytes, with the bin: {remedy}")
+
+
+def save(folder: Folder, paths: Sequence[str], recordings: Sequence[Measurements]) -> None:
+    """Write the takes' files."""
+    folder.takes.mkdir(exist_ok=True)
+    for path, recording in zip(paths, recordings, strict=True):
+        save_measurements(folder.root / path, recording)
+
+
+def _first_recording(folder: Folder) -> Measurements | None:
+    for take in folder.state.present().values():
+        if file := folder.own_file(take.path):
+            try:
+                return read_measurements(file)
+            except LipdriftError:
+                continue
+    return None
