@@ -31,6 +31,8 @@ PATCH_SIDE = 32
 MOUTH_WIDTH = PATCH_SIDE * PATCH_SIDE
 DEFAULT_FPS = 30.0
 
+_COARSEST_ROUNDING = 1e-3  # of a column's range: far below the noise of any measurement
+
 
 class Frame(NamedTuple):
     """The measurements of one instant. `values` is None where no face was seen."""
@@ -46,7 +48,7 @@ class Measurements:
     Attributes:
         kind: What the values mean.
         times: (frames,) float64 seconds, strictly rising.
-        values: (frames, width) float32; zeros where no face was seen.
+        values: (frames, width) in the type that `compact` gives; zeros where no face was seen.
         seen: (frames,) whether a face was seen.
         columns: The distinct names of the values, if they came from a table with a header.
     """
@@ -62,9 +64,8 @@ class Measurements:
         """Evenly spaced frames, from a (frames, width) matrix."""
         check_fps(fps)
         count = len(values)
-        return cls(
-            kind, np.arange(count) / fps, np.asarray(values, np.float32), np.ones(count, bool)
-        )
+        values = compact(values) if kind == "vector" else np.asarray(values, np.float32)
+        return cls(kind, np.arange(count) / fps, values, np.ones(count, bool))
 
     @classmethod
     def from_frames(cls, kind: Kind, frames: Iterable[Frame]) -> Self:
@@ -120,6 +121,24 @@ class Measurements:
             unused = listed(self.columns[place] for place in places.values())
             logging.getLogger(__name__).warning("left out %s: the bank has no such column", unused)
         return replace(self, values=self.values.take(order, axis=1), columns=wanted)
+
+
+def compact(values: Floats) -> Floats:
+    """(frames, width) as float32, unless that would blur a small signal on a large offset.
+
+    Then they stay float64. NaN is passed over.
+    """
+    values = np.asarray(values)
+    with np.errstate(over="ignore", invalid="ignore"):
+        single = np.asarray(values, np.float32)
+        if single is values or not values.size:
+            return single
+        values = np.asarray(values, np.float64)
+        ranges = np.fmax.reduce(values) - np.fmin.reduce(values)
+        blurred = (np.fmax.reduce(np.abs(values - single)) > _COARSEST_ROUNDING * ranges) & (
+            ranges > 1e-14 * np.fmax.reduce(np.abs(values))  # less is the rounding of a constant
+        )
+    return values if blurred.any() else single
 
 
 def check_fps(fps: float) -> None:

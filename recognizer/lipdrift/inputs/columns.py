@@ -5,7 +5,6 @@ measurements. The first four say when each row was and whether it shows a face; 
 """
 
 import logging
-import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from datetime import datetime
@@ -15,6 +14,7 @@ import numpy as np
 
 from lipdrift.arrays import Bools, Floats, Ints
 from lipdrift.errors import LipdriftError
+from lipdrift.inputs import column_names
 from lipdrift.inputs.limits import (
     MAX_ARRAY_BYTES,
     MAX_FRAMES,
@@ -23,25 +23,9 @@ from lipdrift.inputs.limits import (
     check_limit,
 )
 from lipdrift.inputs.tables import TIME_UNITS, clock_time, plain_name
-from lipdrift.measurements import Measurements
+from lipdrift.measurements import Measurements, compact
 from lipdrift.words import listed
 
-_UNIT = "|".join(TIME_UNITS)
-_TIME = re.compile(
-    rf"(?:(?:frame|elapsed|pts|video) )?(?:time ?stamps?|times?|(?P<short>t|pts|elapsed))"
-    rf"(?: (?:in )?(?P<unit>{_UNIT}))?|(?P<bare>secs?|seconds|ms|msec|millis|milliseconds)"
-)
-_FRAME = re.compile(r"frames?( ?(index|idx|id|no|nr|num|number|count|counter))?")
-_INDEX = re.compile(r"unnamed 0( \d)?|(.* )?coords|scorer|level 0")  # pandas and DeepLabCut
-_PERHAPS_INDEX = re.compile(r"index|idx|id|i|n|row|sample|step")
-_FLAG = re.compile(r"(is |has )?(face )?(success|detected|found|valid|tracked|seen)|has face")
-_IDENTITY = re.compile(
-    r"(face|track|person|subject|participant|speaker|trial|take|class)( ?(id|idx|index))?"
-    r"|id|label|word|fps"
-)
-_CONFIDENCE = re.compile(r"\b(confidence|conf|likelihood)\b|^(instance |detection |face )?score$")
-_VISIBILITY = re.compile(r"\b(visibility|presence)\b")
-_SCORE = re.compile(r"\b(score|prob|probability)\b")
 _LEAST_CONFIDENCE = 0.1  # far under DeepLabCut's own cut-off of 0.6, so only a lost face is below
 _FEWEST_TO_JUDGE = 8  # rows: fewer rise evenly by chance
 _SLOWEST_LIKELY_STEP = 4  # seconds; milliseconds step by more than this up to 240 fps
@@ -86,12 +70,6 @@ class Table:
     is_text: bool = True
 
 
-def is_bookkeeping(name: str) -> bool:
-    """Whether a name is that of a time, a counter or a flag. An index has no name."""
-    patterns = _TIME, _FRAME, _INDEX, _PERHAPS_INDEX, _FLAG
-    return not name or any(pattern.fullmatch(plain_name(name)) for pattern in patterns)
-
-
 def check_size(frames: int, width: int) -> None:
     """Refuse a matrix that is over a limit."""
     check_limit(frames, MAX_FRAMES, "frames", "cut the recording into parts")
@@ -105,8 +83,7 @@ def to_measurements(table: Table, fps: float, source: Path) -> Measurements:
     times, counts = sorter.take_times(), sorter.take_counts()
     seen, by_point = sorter.take_tracking()
     features = sorter.take_features()
-    with np.errstate(over="ignore", invalid="ignore"):
-        values = np.stack([column.values for column in features], axis=1, dtype=np.float32)
+    values = compact(np.stack([column.values for column in features], axis=1))
     missing = np.isnan(values)
     seen &= ~missing.all(axis=1)
     if by_point and (partial := seen & missing.any(axis=1)).any():
@@ -115,17 +92,14 @@ def to_measurements(table: Table, fps: float, source: Path) -> Measurements:
     if not seen.any():
         raise LipdriftError("no row shows a face: every value is missing, or marked as failed")
     values[~seen] = 0
-    sorter.require(
-        (values.min(axis=1) >= -MAX_MAGNITUDE) & (values.max(axis=1) <= MAX_MAGNITUDE),
-        f"a value is missing, not finite or beyond {MAX_MAGNITUDE:g}",
-    )
+    sorter.check_values(values, seen, features)
     places = sorter.frame_numbers(times, counts)
     placed = ~np.isnan(places)
     frames = (places[placed] - places[placed][0]).astype(np.int64)
     check_size(int(frames[-1]) + 1, len(features))
     every = np.arange(frames[-1] + 1)
     times = every / fps if times is None else np.interp(every, frames, times[placed])
-    spread, shown = np.zeros((len(every), len(features)), np.float32), np.zeros(len(every), bool)
+    spread, shown = np.zeros((len(every), len(features)), values.dtype), np.zeros(len(every), bool)
     spread[frames], shown[frames] = values[placed], seen[placed]
     return Measurements("vector", times, spread, shown, _names(features))
 
@@ -161,7 +135,7 @@ class _Sorter:
         """(rows,) seconds from the first row, and NaN in empty rows."""
         clocks = []
         for column, name in list(self._left.items()):
-            match = _TIME.fullmatch(name)
+            match = column_names.TIME.fullmatch(name)
             if not match:
                 if name.partition(" ")[0] in ("time", "timestamp") and not column.texts:
                     raise LipdriftError(_ask_unit(column))
@@ -196,10 +170,12 @@ class _Sorter:
             known = column.values[self._filled]
             whole = bool((np.abs(known) <= MAX_MAGNITUDE).all() and (known == known.round()).all())
             first = self._named and column is self._table.columns[0]
-            index = _INDEX.fullmatch(name) or (first and not name)
-            if _FRAME.fullmatch(name) and not np.isnan(known).all():
+            index = column_names.INDEX.fullmatch(name) or (first and not name)
+            if column_names.FRAME.fullmatch(name) and not np.isnan(known).all():
                 counters.append(column)
-            elif whole and (index or (_PERHAPS_INDEX.fullmatch(name) and _mostly_ones(known))):
+            elif whole and (
+                index or (column_names.PERHAPS_INDEX.fullmatch(name) and _mostly_ones(known))
+            ):
                 indexes.insert(0, column)  # each saving by pandas puts a newer one in front
         counters += indexes
         for column in counters:
@@ -215,7 +191,7 @@ class _Sorter:
             sound, f"{column.name or 'the index'!r} must count up: keep one row for each frame"
         )
         start = counts[self._filled][0]
-        if start > 1 and not self._timed and _FRAME.fullmatch(plain_name(column.name)):
+        if start > 1 and not self._timed and column_names.FRAME.fullmatch(plain_name(column.name)):
             self.warn("times count from the first row, though its frame is not 0 or 1")
         return counts
 
@@ -224,13 +200,13 @@ class _Sorter:
         seen, flagged, confidences = np.ones(len(self._filled), bool), False, []
         names = set(self._left.values())
         for column, name in list(self._left.items()):
-            if _FLAG.fullmatch(name):
+            if column_names.FLAG.fullmatch(name):
                 flags = self._numbers(column, {"true": 1, "false": 0, "yes": 1, "no": 0}.get)
                 self.require(np.isin(flags, (0, 1)) | np.isnan(flags), f"{name} must be 0 or 1")
                 seen, flagged = seen & (flags != 0), True
-            elif _CONFIDENCE.search(name) or _scores_a_point(name, names):
+            elif column_names.CONFIDENCE.search(name) or column_names.scores_a_point(name, names):
                 confidences.append(column.values)
-            elif not _VISIBILITY.search(name):
+            elif not column_names.VISIBILITY.search(name):
                 continue
             del self._left[column]
         if confidences and not flagged:
@@ -241,11 +217,11 @@ class _Sorter:
 
     def take_features(self) -> list[Column]:
         """The rest, less what holds no number and what only says whose row it is."""
-        features, unused, ramps = [], [], []
+        features, unused, ramps, flags = [], [], [], []
         for column, name in self._left.items():
-            title = column.name or f"column {self._table.columns.index(column) + 1}"
+            title = self._title(column)
             known = column.values[~np.isnan(column.values)]
-            if _IDENTITY.fullmatch(name):
+            if column_names.IDENTITY.fullmatch(name):
                 unused += [title] if len({*known.tolist(), *column.texts.values()}) > 1 else []
             elif not len(known):
                 unused += [title] if column.name or column.texts or not self._named else []
@@ -253,16 +229,37 @@ class _Sorter:
                 self._numbers(column)
                 features.append(column)
                 ramps += [title] if self._table.is_text and _rises_evenly(known) else []
+                flags += [title] if column_names.FLAGLIKE.search(name) else []
         if not features:
             raise LipdriftError("the table has no column of features")
         if unused:
             self.warn(f"left out {listed(unused)}, which holds no measurements")
+        if flags:
+            self.warn(
+                f"{listed(flags)} is read as a feature: if it is not one, remove it, or name it "
+                "`success` or `confidence`"
+            )
         if ramps:
             self.warn(
                 f"{listed(ramps)} rises like a counter or a clock, but is read as a feature: "
                 "if it is not one, name it `frame` or `time` in a header"
             )
         return features
+
+    def check_values(self, values: Floats, seen: Bools, features: list[Column]) -> None:
+        """Refuse values that cannot be used, and speak up about rows that look like no face."""
+        sound = np.abs(values) <= MAX_MAGNITUDE
+        title = self._title(features[sound[sound.all(axis=1).argmin()].argmin()])
+        self.require(
+            sound.all(axis=1),
+            f"a value is missing, not finite or beyond {MAX_MAGNITUDE:g}, in {title!r}",
+        )
+        zeros = seen & (values == 0).all(axis=1)
+        if zeros.any() and values.shape[1] > 1 and _never_near_zero(values[seen & ~zeros]):
+            self.warn(
+                f"rows of zeros, such as row {self._table.numbers[zeros.argmax()]}, are read as "
+                "measurements: if they are padding or show no face, write NaN"
+            )
 
     def frame_numbers(self, times: Floats | None, counts: Floats | None) -> Floats:
         """(rows,) rising whole numbers, and NaN for an empty row that stands for no frame."""
@@ -281,6 +278,9 @@ class _Sorter:
         places = np.full(len(times), np.nan)
         places[rows] = np.cumsum([0, *np.where(roomy, between, 1)])
         return places
+
+    def _title(self, column: Column) -> str:
+        return column.name or f"column {self._table.columns.index(column) + 1}"
 
     def _rises(self, values: Floats) -> Bools:
         """(rows,) whether each row is empty, or has a number above that of the row before."""
@@ -302,12 +302,6 @@ class _Sorter:
         return values
 
 
-def _scores_a_point(name: str, names: set[str]) -> bool:
-    """Whether a name is such as SLEAP's `nose.score`, beside a `nose.x`."""
-    sibling = _SCORE.sub("x", name)
-    return sibling != name and sibling in names
-
-
 def _ask_unit(column: Column) -> str:
     return f"is column {column.name!r} in seconds? Name it `time_s` or `time_ms`, or remove it"
 
@@ -318,6 +312,11 @@ def _moment(cell: str) -> float | None:
     except ValueError:
         return clock_time(cell)
     return (moment.replace(tzinfo=None) - datetime(2000, 1, 1)).total_seconds()
+
+
+def _never_near_zero(values: Floats) -> bool:
+    """Whether some column stays further from 0 than it ever varies, as a position does."""
+    return len(values) > 1 and bool((np.abs(values).min(axis=0) > np.ptp(values, axis=0)).any())
 
 
 def _mostly_ones(values: Floats) -> bool:

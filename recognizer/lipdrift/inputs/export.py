@@ -10,7 +10,7 @@ from lipdrift.atomic import write_atomically
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_TEXT_BYTES, check_limit
 from lipdrift.inputs.storage import SUFFIX, save_measurements
-from lipdrift.measurements import CONTOUR_POINTS, PROFILE_LEVELS, Measurements
+from lipdrift.measurements import CONTOUR_POINTS, PROFILE_LEVELS, Measurements, compact
 
 _LONGEST_CELL = len("-0.000123456789,")
 
@@ -24,7 +24,10 @@ def check_export_name(path: Path) -> None:
 def export_measurements(path: Path, measurements: Measurements) -> None:
     """Write the format that the suffix names. In a matrix, a frame with no face is all NaN."""
     check_export_name(path)
+    precise = measurements.values.dtype == np.float64
     if path.suffix.lower() == SUFFIX:
+        if precise and compact(measurements.values[measurements.seen]).dtype == np.float64:
+            raise LipdriftError(f"{SUFFIX} keeps too few digits for these values: write .csv")
         save_measurements(path, measurements)
         return
     values = np.where(measurements.seen[:, None], measurements.values, np.float32("nan"))
@@ -32,13 +35,14 @@ def export_measurements(path: Path, measurements: Measurements) -> None:
     if path.suffix.lower() == ".npy":
         np.save(content, values)
     else:
-        check_limit(values.size * _LONGEST_CELL, MAX_TEXT_BYTES, "bytes of CSV", "write .npy")
+        size = values.size * _LONGEST_CELL * (2 if precise else 1)
+        check_limit(size, MAX_TEXT_BYTES, "bytes of CSV", "write .npy")
         header = io.StringIO()
         csv.writer(header, lineterminator="").writerow(["time", *_names(measurements)])
         np.savetxt(
             content,
             np.column_stack([measurements.times, values]),
-            fmt=["%.9f"] + ["%.9g"] * measurements.width,
+            fmt=["%.9f"] + ["%.17g" if precise else "%.9g"] * measurements.width,
             delimiter=",",
             header=header.getvalue(),
             comments="",

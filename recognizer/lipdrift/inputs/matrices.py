@@ -14,10 +14,11 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs.columns import Column, Table, check_size, is_bookkeeping, to_measurements
+from lipdrift.inputs.column_names import is_bookkeeping
+from lipdrift.inputs.columns import Column, Table, check_size, to_measurements
 from lipdrift.inputs.limits import MAX_ARRAY_BYTES, check_limit
 from lipdrift.inputs.table_layout import read_table
-from lipdrift.measurements import Measurements, check_fps
+from lipdrift.measurements import Measurements, check_fps, compact
 from lipdrift.words import listed
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
@@ -82,8 +83,7 @@ def _table(array: NDArray[Any], books: dict[str, NDArray[Any]]) -> Table:
     for name, values in books.items():
         if len(values) != count or values.dtype.kind not in "biuf":
             raise LipdriftError(f"the array {name!r} must hold a number for each of {count} frames")
-    with np.errstate(over="ignore", invalid="ignore"):
-        features = np.array(matrix.reshape(count, -1).T, np.float32, order="C")
+    features = np.array(compact(matrix.reshape(count, -1)).T, order="C")
     columns = [Column(name, values.astype(np.float64), {}) for name, values in books.items()]
     columns += [Column("", values, {}) for values in features]
     return Table(columns, np.arange(1, count + 1), np.zeros(count, bool), is_text=False)

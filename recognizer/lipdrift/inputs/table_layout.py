@@ -10,7 +10,8 @@ import numpy as np
 
 from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs.columns import Column, Table, check_size, is_bookkeeping
+from lipdrift.inputs.column_names import is_bookkeeping
+from lipdrift.inputs.columns import Column, Table, check_size
 from lipdrift.inputs.limits import MAX_FRAMES, check_limit
 from lipdrift.inputs.tables import (
     DELIMITERS,
@@ -26,6 +27,7 @@ from lipdrift.inputs.tables import (
 # As R, spreadsheets, Python, SQL and Praat write a missing value.
 _MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", "--undefined--", "?", "-"}
 _UNITS = {*TIME_UNITS, "mm", "cm", "px", "pixel", "pixels", "deg", "degrees", "rad", "hz", "a u"}
+_CELL_ERROR = re.compile(r"#[A-Z/0]+[!?]|#(?i:n/a)|#NV")  # as spreadsheets write
 _THOUSAND_OR_FRACTION = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
 
 
@@ -126,7 +128,7 @@ def _decimal_mark(number: str) -> str:
 
 
 def _is_comment(cells: list[str]) -> bool:
-    return bool(cells) and cells[0].startswith("#") and cells[0].lower() not in _MISSING
+    return bool(cells) and cells[0].startswith("#") and not _CELL_ERROR.fullmatch(cells[0])
 
 
 def _is_text(cell: str) -> bool:
@@ -142,7 +144,9 @@ def _heading(top: list[NumberedRow], *, fractions: bool) -> list[NumberedRow]:
     count, widest_note = 0, 0
     for place, (_, cells) in enumerate(top, 1):
         numbers = [cell for cell in cells if to_number(cell) is not None]
-        if _is_comment(cells) or (not numbers and any(map(_is_text, cells))):
+        # Dashes are a row of units, unless they stand for missing values further down.
+        dashes = set(cells) == {"-"} and place > 1 and all("-" not in row for _, row in top[place:])
+        if _is_comment(cells) or dashes or (not numbers and any(map(_is_text, cells))):
             names = not widest_note or (_filled(cells) > widest_note and not _is_comment(cells))
         else:
             names = not widest_note and _numbers_columns(cells, numbers, fractions)
@@ -196,6 +200,8 @@ def _as_names(cells: list[str], columns: list[Column], delimiter: str) -> list[s
         line = delimiter.join(cells).lstrip("# ")
         inner = next((mark for mark in DELIMITERS if mark in line), None)
         cells = [cell.strip() for cell in line.split(inner)]
+        if all(to_number(cell) is not None for cell in cells):
+            return []  # a row that was commented out
     if len(cells) == len(columns) - 1 and _filled(cells) > 1 and _names_rows(columns[0]):
         cells = ["", *cells]  # R's write.table
     spare = any(cells[len(columns) :]) and delimiter == " "
@@ -209,5 +215,5 @@ def _names_rows(column: Column) -> bool:
 
 
 def _are_units(cells: list[str]) -> bool:
-    bracketed = all(cell.startswith(("(", "[")) for cell in cells if cell)
+    bracketed = all(cell.startswith(("(", "[")) or cell == "-" for cell in cells if cell)
     return bracketed or not _UNITS.isdisjoint(map(plain_name, cells))

@@ -63,7 +63,7 @@ def all_rows(text: str, delimiter: str) -> Iterator[NumberedRow]:
         for line in io.StringIO(text):
             length += len(line)
             check_limit(length, MAX_ROW_CHARACTERS, f"characters in row {number + 1}", "shorten it")
-            yield line
+            yield line if line.strip(" \n") else "\n"
         exhausted = True
 
     try:

@@ -3,7 +3,9 @@
 import numpy as np
 import pytest
 
+from lipdrift import LipdriftError
 from lipdrift.inputs import read_measurements
+from lipdrift.inputs.export import export_measurements
 
 
 @pytest.fixture
@@ -27,6 +29,7 @@ GAPS = {
     "a counter and a clock": "Frame #,time,a,b\n1,0,1.5,2\n2,0.04,3,4\n5,0.16,5,6\n",
     "a clock and empty rows": "time,a,b\n0,1.5,2\n0.04,3,4\n,,\n,,\n0.16,5,6\n",
     "a flag": "a,b,face_detected\n1.5,2,True\n3,4,True\n0,0,False\n,,False\n5,6,True\n",
+    "dashes": "a,b\n1.5,2\n3,4\n-,-\n-,-\n5,6\n  \n",
     "OpenFace": "frame, face_id, timestamp, confidence, success, a, b\n"
     "1, 0, 0.000, 0.98, 1, 1.5, 2\n2, 0, 0.040, 0.98, 1, 3, 4\n3, 0, 0.080, 0.00, 0, 0, 0\n"
     "4, 0, 0.120, 0.30, 0, 9, 9\n5, 0, 0.160, 0.98, 1, 5, 6\n",
@@ -57,6 +60,8 @@ def test_a_face_that_comes_late_keeps_its_time(read, text):
         ("x_48,X_48", ("x_48", "X_48")),
         ("Lips, May\nwidth,height\nmm,mm", ("width", "height")),
         ("# width,height", ("width", "height")),
+        ("width,height\n-,-", ("width", "height")),
+        ("width,height\n# 1.5,9", ("width", "height")),
         ("a,a", ("a", "a.1")),
         ("upper,lower\ny,y", ("upper_y", "lower_y")),
         ("index,t", ("index", "t")),
@@ -88,6 +93,29 @@ def test_marks_that_can_only_be_for_thousands_are_read(read, row):
     assert read(row).values.tolist() == [[0.5, 1225.5]]
 
 
+@pytest.mark.parametrize(
+    ("text", "cause"),
+    [
+        ("a,b\n#DIV/0!,2.5\n3,4\n", "row 2: '#DIV/0!' is not a number"),
+        ("a,b\n1,2.5\n#VALUE!,4\n", "row 3: '#VALUE!' is not a number"),
+        ("a,b\n1,2.5\n3,\n", "row 3: a value is missing.*in 'b'"),
+        ("a,b\n1,2.5\n2e12,3\n", r"row 3: .*beyond 1e\+12, in 'a'"),
+    ],
+)
+def test_a_bad_cell_is_refused_where_it_is(read, text, cause):
+    with pytest.raises(LipdriftError, match=cause):
+        read(text)
+
+
+@pytest.mark.parametrize("suffix", [".csv", ".npy"])
+def test_a_small_signal_on_a_large_offset_keeps_its_digits(read, tmp_path, suffix):
+    table = read("a,b\n100000000.25,2\n,\n100000001.125,4\n")
+    export_measurements(tmp_path / f"again{suffix}", table)
+    again = read_measurements(tmp_path / f"again{suffix}")
+    assert again.values[again.seen, 0].tolist() == [100000000.25, 100000001.125]
+    assert read("a,b\n300.1,0.1\n301.2,0.1\n").values.dtype == np.float32
+
+
 def ramp(header, first):
     return header + "".join(f"{first(row)},{row % 3}.5\n" for row in range(10))
 
@@ -103,6 +131,9 @@ def ramp(header, first):
         (ramp("time,a\n", lambda row: 40 * row), "read as 40 s a frame"),
         (ramp("frame,a\n", lambda row: row + 5), "times count from the first row"),
         ("a,b\n1.5,2\n3,4\n\n5,6\n", "row 4, count as frames with no face"),
+        ("a,b\n1.5,2\n  \n3,4\n5,6\n", "row 3, count as frames with no face"),
+        ("a,det_quality\n1.5,1\n2.5,0\n", "'det_quality' is read as a feature"),
+        ("x,y\n301.5,2\n0,0\n305,3\n", "rows of zeros, such as row 3"),
         ('a,b\n987,"1,225"\n', "'1,225' is read as a fraction"),
     ],
 )

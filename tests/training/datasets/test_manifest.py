@@ -64,6 +64,7 @@ def test_the_reported_manifests_keep_their_spans(data):
     ("text", "warning"),
     [
         ("path,word,Anfang,Ende\na.mp4,yes,0.9,1.08", "'anfang', 'ende' is not read as a time"),
+        ("path,word,t0,t1\na.mp4,yes,900,1080", "'t0', 't1' is not read"),
         ("path,word,duration\na.mp4,yes,3", "'duration' is not read"),
         ("path,word,start,length\na.mp4,yes,1,2", "'length' is not read"),
         ("path,word,a,b\na.mp4,yes,1,2\na.mp4,no,3,4", "a.mp4 is both 'yes' and 'no'"),

@@ -116,4 +116,18 @@ def test_a_text_file_is_a_take_only_if_it_holds_numbers(tmp_path, caplog):
     (tmp_path / "yes/README.txt").write_text("Recorded in May 2024.")
     assert [row.path for row in read_dataset(tmp_path)] == ["yes/1.mp4", "yes/2.mp4", "yes/3.txt"]
     (warning,) = caplog.messages
-    assert "2.txt has no times and is not read" in warning
+    assert "2.txt: no labels are read from it" in warning
+
+
+@pytest.mark.parametrize(
+    ("paths", "warning"),
+    [
+        (["s1/a.mp4", "s2/a.mp4"], "the folders 's1', 's2' are taken as words"),
+        (["ABOUT/train/1.mp4", "ABOUT/val/1.mp4"], "the folders 'train', 'val' are taken as words"),
+        (["ann/1.mp4", "ann/1.json"], "1.json: no labels are read from it"),
+        (["ann/1.mp4", "labels.xlsx"], "labels.xlsx: not read"),
+    ],
+)
+def test_signs_that_a_folder_names_no_word_are_mentioned(tmp_path, paths, warning, caplog):
+    read_dataset(lay_out(tmp_path, *paths))
+    assert warning in caplog.text

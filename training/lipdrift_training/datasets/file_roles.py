@@ -5,7 +5,7 @@ import re
 from collections.abc import Collection, Iterable
 from pathlib import Path
 
-from lipdrift.inputs.columns import is_bookkeeping
+from lipdrift.inputs.column_names import is_bookkeeping
 from lipdrift.inputs.matrices import TABLE_SUFFIXES
 from lipdrift.inputs.sources import MEASURED_SUFFIXES
 from lipdrift.inputs.table_layout import delimiter_of
@@ -19,7 +19,8 @@ VIDEO_SUFFIXES = {
 }
 
 # Labels that are not read. They still show that a folder's name is not the word.
-_FOREIGN_LABELS = {".ass", ".ctm", ".lab", ".sbv", ".ssa", ".stm", ".trs", ".ttml", ".wrd"}
+_FOREIGN_LABELS = {".ass", ".ctm", ".lab", ".lrc", ".sbv", ".ssa", ".stm", ".trs", ".ttml", ".wrd"}
+_NOTES = {".json", ".ods", ".xls", ".xlsx"}  # they may hold labels, or anything else
 _PATH_NAMES = {"path", "file", "filename", "file name", "file path", "video", "clip"}
 _HEAD_CHARACTERS = 32_768  # a header and a few rows of OpenFace's 714 columns
 
@@ -43,6 +44,8 @@ def role_of(file: Path, stems: Collection[str]) -> Role | None:
     suffix = file.suffix.lower()
     if suffix in LABEL_SUFFIXES | _FOREIGN_LABELS:
         return Role.LABELS
+    if suffix in _NOTES:
+        return Role.NOTES
     if suffix not in TABLE_SUFFIXES:
         return Role.RECORDING if suffix in VIDEO_SUFFIXES | MEASURED_SUFFIXES else None
     head, beside = head_of(file), file.stem in stems

@@ -135,7 +135,7 @@ def _audacity(file: Path) -> Iterator[Label]:
     text = read_text(file)
     delimiter = delimiter_of(text)
     rows = filled_rows(text, delimiter)
-    if delimiter in "\t ":  # Audacity quotes nothing
+    if delimiter in "\t " and not text.startswith('"'):  # Audacity quotes nothing
         rows = ((number, line.split(maxsplit=2)) for number, line in numbered_lines(file, MAX_ROWS))
     for number, (first, *rest) in rows:
         if first == "\\":

@@ -13,6 +13,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH, check_limit
 from lipdrift.inputs.matrices import read_arrays
 from lipdrift.inputs.tables import numbered_lines
+from lipdrift.measurements import compact
 from lipdrift.words import listed, spell
 from lipdrift_training.datasets.rows import MAX_ROWS, Row
 
@@ -101,4 +102,4 @@ def _values(series: str) -> Floats:
 def _checked(matrix: Floats) -> Floats:
     if not (matrix.size and (np.abs(matrix) <= MAX_MAGNITUDE).all()):
         raise LipdriftError(f"a value is missing or beyond {MAX_MAGNITUDE:g}: fill it in")
-    return matrix.astype(np.float32)
+    return compact(matrix)

@@ -21,7 +21,10 @@ _NAME = re.compile(
     rf"(?:{'|'.join(f'(?P<{role}>{names})' for role, names in _ROLES.items())})"
     rf"(?: ?time(?:stamp)?)?(?: (?:in )?(?P<unit>{_UNIT}))?"
 )
-_SUGGESTS_A_SPAN = re.compile(r"\b(start|begin|end|stop|onset|offset|duration|length|time)\b")
+_SUGGESTS_A_SPAN = re.compile(
+    r"\b(start|begin|beg|end|stop|onset|offset|duration|length|len|time|timestamp|timecode|span"
+    r"|interval|frames?|ms|secs?|seconds)\b|^(t ?\d?|in|out|from|to)$"
+)
 
 
 class SpanColumn(NamedTuple):

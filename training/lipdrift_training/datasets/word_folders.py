@@ -10,7 +10,7 @@ from pathlib import Path
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.folders import frame_files, visible_entries
-from lipdrift.words import BACKGROUND, spell
+from lipdrift.words import BACKGROUND, listed, spell
 from lipdrift_training.datasets.file_roles import Role, head_of, recording_stems, role_of
 from lipdrift_training.datasets.pairing import misplaced, pair, read_labelled
 from lipdrift_training.datasets.rows import Row
@@ -19,6 +19,11 @@ _DEEPEST = 3
 _LAYOUT = "lay takes out as WORD/TAKE or as SPEAKER/WORD/TAKE, or list them in a words.csv"
 _LABEL_FOLDER = re.compile(
     r"(align(ment)?|annotation|label|sub(title)?|textgrid|transcript(ion)?)s?", re.IGNORECASE
+)
+_NO_WORD = re.compile(
+    r"(s|p|f|m|id|spk|speaker|subject|person|participant|session|sitting)[ _-]?\d+"
+    r"|(pre)?train(ing|val)?|test(ing)?|val(id|idation)?|dev|videos?|clips|data|raw|recordings",
+    re.IGNORECASE,
 )
 
 
@@ -40,6 +45,7 @@ def read_word_folders(root: Path, tier: str | None = None) -> list[Row]:
     named = _named_by_folders(root, bare, recordings)
     if not named and not labels:
         raise LipdriftError(f"no takes were found in word folders: {_LAYOUT}")
+    _check_names(root, {row.word for row in named.values()} - {BACKGROUND})
     _check_transcripts(named, [file for file, role in found.items() if role is Role.NOTES])
     rows |= {recording: [row] for recording, row in named.items()}
     return [row for recording in recordings for row in rows.get(recording, ())]
@@ -117,12 +123,25 @@ def _check_labels_outside(root: Path, bare: list[Path]) -> None:
 
 
 def _check_transcripts(rows: dict[Path, Row], notes: list[Path]) -> None:
-    """Speak up about a text beside a take, unless it mentions the word of the take's folder."""
+    """Speak up about a file that may hold labels. One beside a take may just repeat its word."""
     takes = {recording.with_suffix(""): row for recording, row in rows.items()}
     for file in notes:
         row = takes.get(file.with_suffix(""))
         if row and row.word.casefold() not in spell(head_of(file)).casefold():
-            _warn("%s has no times and is not read: %s is taken as %r", file, row.path, row.word)
+            _warn("%s: no labels are read from it, and its take is given its folder's name", file)
+        elif not row and rows and _LABEL_FOLDER.fullmatch(file.stem):
+            _warn("%s: not read; to use its labels, save them as a words.csv", file)
+
+
+def _check_names(root: Path, words: set[str]) -> None:
+    """Speak up where every folder is named as speakers and splits are."""
+    if words and all(map(_NO_WORD.fullmatch, words)):
+        _warn(
+            "%s: the folders %s are taken as words; if not, %s",
+            root,
+            listed(sorted(words)),
+            _LAYOUT,
+        )
 
 
 def _check_unused(root: Path, depth: int, words: set[str], recordings: list[Path]) -> None:
