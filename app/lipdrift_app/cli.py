@@ -67,6 +67,8 @@ _NOTICES = _Notices()
 
 def main() -> None:
     """Run the command line."""
+    if not sys.stdout:
+        sys.exit("error: standard output is closed")
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console has every letter
     try:

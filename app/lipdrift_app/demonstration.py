@@ -50,7 +50,7 @@ class Script:
         return int(self.ends[:-1].searchsorted((result.start + result.end) / 2))
 
 
-async def perform(
+async def stream_script(
     script: Script, on_ready: Callable[[str], None]
 ) -> AsyncIterator[tuple[int, Result | None]]:
     """Serve the bundled bank on a free loopback port, and yield each final with its turn.

@@ -1,8 +1,8 @@
 """What the commands that listen share: a stream's options, and a bank here or on a server."""
 
 from collections.abc import Iterator
-from contextlib import AbstractContextManager, contextmanager
-from dataclasses import dataclass, replace
+from contextlib import contextmanager
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
@@ -54,8 +54,13 @@ class StreamFlags:
 
     def options(self) -> StreamOptions:
         """The options of a hands-free stream."""
-        options = stream_options(self.grammar, self.word, self.prior, self.threshold)
-        return replace(options, connected=self.connected)
+        return StreamOptions(
+            threshold=self.threshold,
+            vocabulary=tuple(self.word or ()),
+            grammar=read_text(self.grammar, "the grammar") if self.grammar else "",
+            priors=dict(map(_prior, self.prior or ())),
+            connected=self.connected,
+        )
 
 
 @dataclass(frozen=True)
@@ -139,45 +144,25 @@ def local_bank(bank: "Bank") -> OpenBank:
     return OpenBank(bank.words, bank.kind, bank.width, bank.rate, bank.columns, listener(bank))
 
 
-def open_bank(bank: Path | None, remote: ServerFlags) -> AbstractContextManager[OpenBank]:
-    """Load the bank, or connect to the server."""
-    return open_ear(bank, remote.server, remote.bank_name, remote.security())
-
-
-Ear = OpenBank
-
-
 @contextmanager
-def open_ear(
-    bank: Path | None, server: str | None, name: str, security: "Security"
-) -> Iterator[Ear]:
+def open_bank(bank: Path | None, remote: ServerFlags) -> Iterator[OpenBank]:
     """Load the bank, or connect to the server."""
-    if bank and server:
+    if bank and remote.server:
         raise LipdriftError("give --bank or --server, not both; LIPDRIFT_SERVER also sets --server")
-    if name and not server:
+    if remote.bank_name and not remote.server:
         raise LipdriftError("--bank-name picks one of a server's banks; for a file, give --bank")
-    if server:
+    if remote.server:
+        security = remote.security()
+
         from lipdrift.client import Client
 
-        with Client(server, bank=name, security=security) as client:
+        with Client(remote.server, bank=remote.bank_name, security=security) as client:
             info = client.get_bank()
-            yield Ear(info.words, info.kind, info.width, info.rate, (), client.stream)
+            yield OpenBank(info.words, info.kind, info.width, info.rate, (), client.stream)
     else:
         from lipdrift.bank.file import load_bank
 
         yield local_bank(load_bank(bank))
-
-
-def stream_options(
-    grammar: Path | None, words: list[str] | None, priors: list[str] | None, threshold: float | None
-) -> StreamOptions:
-    """The options of a hands-free stream, from the command line's."""
-    return StreamOptions(
-        threshold=threshold,
-        vocabulary=tuple(words or ()),
-        grammar=read_text(grammar, "the grammar") if grammar else "",
-        priors=dict(map(_prior, priors or ())),
-    )
 
 
 def _prior(setting: str) -> tuple[str, float]:

@@ -9,8 +9,10 @@ from collections.abc import Sequence
 from dataclasses import dataclass
 
 from lipdrift.arrays import Seconds
-from lipdrift.events import Result
-from lipdrift.grammar import Graph
+from lipdrift.events import Alternative, Result
+from lipdrift.grammar import Graph, parse_grammar
+from lipdrift.options import StreamOptions
+from lipdrift.words import spell
 
 LONGEST_GAP: Seconds = 5.0
 """Between two words of a sentence. The decoder gives a sentence up after as long."""
@@ -45,6 +47,13 @@ class Sentence:
     def confidence(self) -> float:
         """The probability that every word is right, were their errors independent."""
         return math.prod(result.confidence for result in self.results)
+
+    def as_result(self) -> Result:
+        """The sentence as if it were one taught phrase."""
+        best = Alternative(self.text, self.confidence)
+        return Result(
+            self.text, self.confidence, self.results[0].start, self.results[-1].end, (best,)
+        )
 
 
 class SentenceFinder:
@@ -97,6 +106,15 @@ class SentenceFinder:
         sentence = Sentence(tuple(self._pending[:size]), self._completed(size))
         del self._pending[:size]
         return sentence
+
+
+def grammar_finder(words: Sequence[str], options: StreamOptions) -> SentenceFinder:
+    """Finds a stream's sentences. A wake phrase that is in none of them is one by itself."""
+    graphs = [parse_grammar(options.grammar, words)]
+    wake = [index for index, word in enumerate(words) if word == spell(options.wake)]
+    if wake and wake[0] not in graphs[0].arcs[:, 2]:
+        graphs.append(Graph.loop(wake))
+    return SentenceFinder(graphs, words)
 
 
 class _Pattern:

@@ -10,7 +10,7 @@ from lipdrift.arrays import Seconds
 from lipdrift.options import StreamOptions
 from lipdrift.sentences import Sentence
 from lipdrift_app.actions.file import Action, Actions
-from lipdrift_app.actions.placeholders import Filler
+from lipdrift_app.actions.placeholders import Substitution
 from lipdrift_app.actions.reports import Report, Status
 from lipdrift_app.actions.rules import Rules
 from lipdrift_app.following import Follower
@@ -46,7 +46,7 @@ class Dispatcher:
         with self._lock:
             self._closed = True
         for executor in (self._starter, *self._workers.values()):
-            executor.shutdown(cancel_futures=kind is KeyboardInterrupt)
+            executor.shutdown(cancel_futures=kind in (KeyboardInterrupt, SystemExit))
 
     def listen(
         self,
@@ -77,13 +77,15 @@ class Dispatcher:
         status: Status = "failed"
         what = action.description
         try:
-            what = action.effect.describe(Filler(sentence))
+            what = action.effect.describe(Substitution(sentence))
             if self._dry_run:
                 status, detail = "dry_run", f"would {what}"
             elif time.monotonic() - due > action.timeout + _HEAD_START:
                 detail = f"did not {what}: earlier commands kept it waiting too long"
             else:
-                outcome = action.effect.perform(Filler(sentence, secrets=True), action.timeout)
+                outcome = action.effect.perform(
+                    Substitution(sentence, secrets=True), action.timeout
+                )
                 status, detail = "done", f"{what}{outcome and ': '}{outcome}"
         except TimeoutError:
             detail = f"failed to {what}: it was stopped after its timeout of {action.timeout:g} s"

@@ -24,7 +24,7 @@ from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, m
 
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift_app.actions.placeholders import Filler, JsonTemplate, Template, holds_words
+from lipdrift_app.actions.placeholders import JsonTemplate, Substitution, Template, holds_words
 
 _percent_encode = partial(quote, safe="")
 _SHELLS = {"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"}
@@ -50,10 +50,10 @@ class _Message(Table):
             raise LipdriftError("give body or json, not both")
         return self
 
-    def _content(self, filler: Filler) -> str:
+    def _content(self, fill: Substitution) -> str:
         if self.as_json is None:
-            return filler.text(self.body or "")
-        return json.dumps(filler.json(self.as_json), ensure_ascii=False)
+            return fill.text(self.body or "")
+        return json.dumps(fill.json(self.as_json), ensure_ascii=False)
 
 
 class Request(_Message):
@@ -66,20 +66,20 @@ class Request(_Message):
     @field_validator("url")
     @classmethod
     def _fixed_host(cls, url: str) -> str:
-        address = urlsplit(Filler(secrets=True).text(url))
+        address = urlsplit(Substitution(secrets=True).text(url))
         if holds_words(address.netloc):
             raise LipdriftError("a word may not choose the host")
         if address.scheme not in ("http", "https") or not address.hostname or address.port == 0:
             raise LipdriftError("it must begin with http:// or https:// and a host")
         return url
 
-    def describe(self, filler: Filler) -> str:
-        url = re.sub("//[^/]*@", "//", filler.text(self.url, _percent_encode), count=1)
-        return f"{self.method} {url} {self._content(filler)}".rstrip()
+    def describe(self, fill: Substitution) -> str:
+        url = re.sub("//[^/]*@", "//", fill.text(self.url, _percent_encode), count=1)
+        return f"{self.method} {url} {self._content(fill)}".rstrip()
 
-    def perform(self, filler: Filler, timeout: Seconds) -> str:
+    def perform(self, fill: Substitution, timeout: Seconds) -> str:
         try:
-            status, reason = asyncio.run(self._send(filler, timeout))
+            status, reason = asyncio.run(self._send(fill, timeout))
         except aiohttp.ClientConnectorError as error:
             if type(error) is aiohttp.ClientConnectorError and error.errno:
                 raise OSError(os.strerror(error.errno)) from None  # asyncio rewords it
@@ -90,16 +90,16 @@ class Request(_Message):
             raise LipdriftError(f"the answer was {status} {reason}")
         return f"{status} {reason}"
 
-    async def _send(self, filler: Filler, timeout: Seconds) -> tuple[int, str | None]:
+    async def _send(self, fill: Substitution, timeout: Seconds) -> tuple[int, str | None]:
         kind = "text/plain; charset=utf-8" if self.as_json is None else "application/json"
         async with (
             asyncio.timeout(timeout),
             aiohttp.ClientSession(headers={"Content-Type": kind}) as session,
             session.request(
                 self.method,
-                filler.text(self.url, _percent_encode),
-                data=self._content(filler).encode() or None,
-                headers={key: filler.text(v, _percent_encode) for key, v in self.headers.items()},
+                fill.text(self.url, _percent_encode),
+                data=self._content(fill).encode() or None,
+                headers={key: fill.text(v, _percent_encode) for key, v in self.headers.items()},
                 allow_redirects=False,
             ) as response,
         ):
@@ -127,21 +127,21 @@ class Publication(_Message):
             raise LipdriftError("the topic of a message may hold neither + nor #")
         return self
 
-    def describe(self, filler: Filler) -> str:
-        return f"publish {self._content(filler)} to {self._topic(filler)} on {self.host}"
+    def describe(self, fill: Substitution) -> str:
+        return f"publish {self._content(fill)} to {self._topic(fill)} on {self.host}"
 
-    def perform(self, filler: Filler, timeout: Seconds) -> str:
+    def perform(self, fill: Substitution, timeout: Seconds) -> str:
         client, deadline = Client(CallbackAPIVersion.VERSION2), time.monotonic() + timeout
         client.connect_timeout = timeout
         if self.username is not None:
-            client.username_pw_set(filler.text(self.username), filler.text(self.password))
+            client.username_pw_set(fill.text(self.username), fill.text(self.password))
         if secure := bool(self.tls or self.ca):
             client.tls_set(self.ca)
         refusals = []
         client.on_connect = lambda _, __, ___, code, ____: refusals.append(code)
         # The keep-alive also bounds the TLS handshake.
         port, keepalive = self.port or (8883 if secure else 1883), int(timeout) + 1
-        client.connect(filler.text(self.host), port, keepalive)
+        client.connect(fill.text(self.host), port, keepalive)
 
         def step() -> None:
             if time.monotonic() > deadline:
@@ -153,20 +153,20 @@ class Publication(_Message):
         try:
             while not client.is_connected():
                 step()
-            sent = client.publish(self._topic(filler), self._content(filler), self.qos, self.retain)
+            sent = client.publish(self._topic(fill), self._content(fill), self.qos, self.retain)
             while not sent.is_published():
                 step()
         finally:
             client.disconnect()
         return ""
 
-    def _content(self, filler: Filler) -> str:
+    def _content(self, fill: Substitution) -> str:
         unset = self.body is None and self.as_json is None
-        return filler.text("{sentence}") if unset else super()._content(filler)
+        return fill.text("{sentence}") if unset else super()._content(fill)
 
-    def _topic(self, filler: Filler) -> str:
+    def _topic(self, fill: Substitution) -> str:
         level = partial(re.sub, "[/+#%$]", lambda mark: _percent_encode(mark[0]))
-        return filler.text(self.topic, level)
+        return fill.text(self.topic, level)
 
 
 class Program(RootModel[Annotated[list[Template], Field(min_length=1, strict=True)]]):
@@ -189,11 +189,11 @@ class Program(RootModel[Annotated[list[Template], Field(min_length=1, strict=Tru
             )
         return self
 
-    def describe(self, filler: Filler) -> str:
-        return f"run {shlex.join(map(filler.text, self.root))}"
+    def describe(self, fill: Substitution) -> str:
+        return f"run {shlex.join(map(fill.text, self.root))}"
 
-    def perform(self, filler: Filler, timeout: Seconds) -> str:
-        command = [filler.text(part) for part in self.root]
+    def perform(self, fill: Substitution, timeout: Seconds) -> str:
+        command = [fill.text(part) for part in self.root]
         # A pipe would make this wait for whatever the program leaves running.
         with tempfile.TemporaryFile() as output:
             try:

@@ -9,7 +9,7 @@ from pydantic_core import ErrorDetails
 
 from lipdrift.errors import LipdriftError
 from lipdrift_app.actions.effects import Program, Publication, Request, Table
-from lipdrift_app.actions.placeholders import Filler
+from lipdrift_app.actions.placeholders import Substitution
 from lipdrift_app.text_files import read_text
 
 ANY_WORD = "*"
@@ -56,7 +56,7 @@ class Action(Table):
     @property
     def description(self) -> str:
         """The effect in a line that is safe to show."""
-        return self.effect.describe(Filler())
+        return self.effect.describe(Substitution())
 
 
 class Actions(Table):

@@ -52,7 +52,7 @@ JsonTemplate = Annotated[JsonValue, AfterValidator(lambda value: _within(value, 
 
 
 @dataclass(frozen=True)
-class Filler:
+class Substitution:
     """Fills templates in one pass, so a word that looks like a placeholder stays a word.
 
     Attributes:

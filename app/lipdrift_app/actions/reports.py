@@ -4,7 +4,15 @@ from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
 Status: TypeAlias = Literal[
-    "done", "failed", "dry_run", "unsure", "cooling", "confirm", "cancelled", "unusable"
+    "done",
+    "failed",
+    "dry_run",
+    "unsure",
+    "cooling",
+    "confirm",
+    "cancelled",
+    "incomplete",
+    "unusable",
 ]
 
 
@@ -14,7 +22,8 @@ class Report:
 
     Attributes:
         status: "unsure" is under a threshold, "cooling" within a cool-down, and "confirm" waits to
-            be confirmed. "unusable" is an action that needs a word which the bank lacks.
+            be confirmed. "incomplete" is a word without the rest of its sentence. "unusable" is an
+            action that needs a word which the bank lacks.
         said: The sentence, or the pattern of an unusable action.
         confidence: The sentence's.
         detail: What was done, or why not. It holds no header, password or `{env:NAME}`'s value.

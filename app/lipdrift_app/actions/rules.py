@@ -12,7 +12,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.events import Result
 from lipdrift.grammar import Graph, parse_grammar
 from lipdrift.options import StreamOptions
-from lipdrift.sentences import Sentence, SentenceFinder
+from lipdrift.sentences import Sentence, SentenceFinder, grammar_finder
 from lipdrift.words import spell
 from lipdrift_app.actions.file import ANY_WORD, Action, Actions
 from lipdrift_app.actions.reports import Report, Status
@@ -52,7 +52,7 @@ class Rules:
         self._act, self._report = act, report
         self._wake, self._wake_doubted = spell(options.wake), False
         self._thresholds = {spell(word): least for word, least in file.thresholds.items()}
-        self._grammar = _grammar_finder(words, options) if options.grammar else None
+        self._grammar = grammar_finder(words, options) if options.grammar else None
 
         def refuse(said: str, reason: str) -> None:
             if strict:
@@ -78,6 +78,7 @@ class Rules:
                 place = str(error).removeprefix("grammar ").removeprefix("line 1, ")
                 refuse(action.say, f"action {number}, {key}, {place}")
         self._finder = SentenceFinder(graphs, words)
+        self._in_patterns = {words[i] for graph in graphs for i in graph.arcs[:, 2]} - {self._wake}
 
     def push(self, result: Result) -> None:
         """Add a final result."""
@@ -102,6 +103,7 @@ class Rules:
 
     def _admit(self, sentences: list[Sentence]) -> None:
         for sentence in sentences:
+            self._note_stray(sentence)
             for result in sentence.results:
                 self._hear(result if sentence.patterns else replace(result, word=None))
 
@@ -118,9 +120,14 @@ class Rules:
             self._answer(rule, rule.unconfirmed, sentence) for rule in waiting if rule.unconfirmed
         ]
         if not any(answers):
+            self._note_stray(sentence)
             for rule in self._rules:
                 if rule.pattern in sentence.patterns:
                     self._consider(rule, sentence)
+
+    def _note_stray(self, sentence: Sentence) -> None:
+        if not sentence.patterns and sentence.text in self._in_patterns:
+            self._tell("incomplete", sentence, "not done, as it is only part of a sentence")
 
     def _consider(self, rule: _Rule, sentence: Sentence) -> None:
         action, left = rule.action, rule.cools_until - sentence.results[-1].end
@@ -131,9 +138,8 @@ class Rules:
         elif action.confirm:
             rule.unconfirmed = sentence
             answer = "it again" if action.confirm is True else action.confirm
-            self._tell(
-                "confirm", sentence, f"to confirm, say {answer} within {action.confirm_within:g} s"
-            )
+            when = f"within {action.confirm_within:g} s{', while awake' if self._wake else ''}"
+            self._tell("confirm", sentence, f"to confirm, say {answer} {when}")
         else:
             rule.cools_until = sentence.results[-1].end + action.cooldown
             self._act(action, sentence)
@@ -156,12 +162,3 @@ class Rules:
 
     def _tell(self, status: Status, sentence: Sentence, detail: str) -> None:
         self._report(Report(status, sentence.text, sentence.confidence, detail))
-
-
-def _grammar_finder(words: Sequence[str], options: StreamOptions) -> SentenceFinder:
-    """Finds the stream's sentences. A wake phrase that is in none of them is one by itself."""
-    graphs = [parse_grammar(options.grammar, words)]
-    wake = [index for index, word in enumerate(words) if word == spell(options.wake)]
-    if wake and wake[0] not in graphs[0].arcs[:, 2]:
-        graphs.append(Graph.loop(wake))
-    return SentenceFinder(graphs, words)

@@ -26,7 +26,7 @@ def demo(
     import numpy as np
 
     from lipdrift.bank.file import load_bank
-    from lipdrift_app.demonstration import Script, perform
+    from lipdrift_app.demonstration import Script, stream_script
     from lipdrift_app.terminal import describe_result
 
     script = Script.write(load_bank(None), words or (), np.random.default_rng(seed))
@@ -39,7 +39,7 @@ def demo(
 
     async def show() -> set[int]:
         right = set()
-        async for turn, result in perform(script, announce):
+        async for turn, result in stream_script(script, announce):
             read = describe_result(result) if result else "  (nothing)"
             print(f"{script.words[turn]:<10}{read}", flush=True)
             if result and result.word == script.words[turn]:

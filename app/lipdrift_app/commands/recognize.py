@@ -1,27 +1,26 @@
-"""`lipdrift recognize`: print the words in videos, matrices or a camera's stream."""
+"""`lipdrift recognize`: read the words in files or a live source, and act on them."""
 
-import json
+import signal
 import sys
-from collections.abc import Iterator
-from dataclasses import asdict, replace
-from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from contextlib import ExitStack
+from dataclasses import replace
+from typing import Annotated
 
 import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift_app import listening
 from lipdrift_app.data import FpsOption, MouthOnlyOption
-
-if TYPE_CHECKING:
-    from lipdrift.events import Result
-    from lipdrift.options import StreamOptions
+from lipdrift_app.output import OutputFlags
 
 
 def recognize(
     inputs: Annotated[
         list[str],
-        typer.Argument(metavar="INPUT...", help="Videos, frame folders, matrices or camera:N."),
+        typer.Argument(
+            metavar="INPUT...",
+            help="Videos, frame folders or matrices; or camera:N, a URL, a pipe, or - for stdin.",
+        ),
     ],
     bank: listening.BankOption = None,
     single: Annotated[
@@ -31,56 +30,33 @@ def recognize(
     stream: listening.StreamFlags,
     mouth_only: MouthOnlyOption = False,
     fps: FpsOption = 30.0,
-    as_json: Annotated[bool, typer.Option("--json", help="Print a JSON line a result.")] = False,
+    sentences: Annotated[
+        bool, typer.Option("--sentences", help="Give the grammar's whole sentences, not words.")
+    ] = False,
+    printing: OutputFlags,
+    acting: listening.ActionFlags,
     remote: listening.ServerFlags,
 ) -> None:
     """Read lips, and print each result as soon as it is final."""
-    from lipdrift.vision.models import ModelsError
-    from lipdrift_app.terminal import describe_result
+    from lipdrift_app.recognition import Recognition
 
-    options = replace(stream.options(), single=single)
-    failed = False
-    with listening.open_bank(bank, remote) as ear:
-        ear.check(options)
+    options = replace(
+        stream.options(), single=single, wake=acting.wake, wake_window=acting.wake_window
+    )
+    if sentences and not options.grammar:
+        raise LipdriftError("--sentences are those of a grammar, so give --grammar FILE too")
+    with ExitStack() as stack:
+        # A service manager's signal must leave time to write the labels, as Ctrl-C does.
+        usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        stack.callback(signal.signal, signal.SIGTERM, usual)
+        opened = stack.enter_context(listening.open_bank(bank, remote))
+        opened.check(options)
+        output = printing.open(inputs)
+        recognition = Recognition(opened, options, output, mouth_only, fps, sentences)
+        if acting.actions:
+            stack.enter_context(recognition.acting(acting.actions, dry_run=acting.dry_run))
+        stack.callback(output.close)
         for source in inputs:
-            try:
-                for result in _finals(ear, source, options, mouth_only, fps):
-                    line = f"{source}  {describe_result(result)}"
-                    print(_json_line(source, result) if as_json else line, flush=True)
-            except ModelsError:
-                raise
-            except LipdriftError as error:  # one bad input must not cost the others their results
-                named = str(error).startswith((f"{source}: ", f"{Path(source)}: "))
-                print(f"error: {error}" if named else f"error: {source}: {error}", file=sys.stderr)
-                failed = True
-    if failed:
+            recognition.read(source)
+    if recognition.failed:
         raise typer.Exit(1)
-
-
-def _finals(
-    ear: listening.OpenBank, source: str, options: "StreamOptions", mouth_only: bool, fps: float
-) -> Iterator["Result"]:
-    from lipdrift.events import Result
-    from lipdrift.inputs import read_measurements, stream_frames
-    from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH, check_readable
-
-    mouth_only = mouth_only or ear.kind == "mouth"
-    if source.startswith("camera:"):
-        if options.single:
-            raise LipdriftError("a camera has no end, so drop --single")
-        if mouth_only:
-            check_readable("mouth", MOUTH_WIDTH, ear.kind, ear.width)
-        else:
-            check_readable("lips", LIPS_WIDTH, ear.kind, ear.width)
-        events = ear.listen(stream_frames(source, mouth_only=mouth_only, fps=fps), options)
-    else:
-        recording = read_measurements(Path(source), mouth_only=mouth_only, fps=fps)
-        check_readable(recording.kind, recording.width, ear.kind, ear.width)
-        events = ear.listen(recording, options)
-    return (event for event in events if isinstance(event, Result) and event.final)
-
-
-def _json_line(source: str, result: "Result") -> str:
-    fields = {"input": source} | asdict(result)
-    del fields["final"]
-    return json.dumps(fields | {"start": round(result.start, 6), "end": round(result.end, 6)})

@@ -19,7 +19,7 @@ def outcomes(obey):
 def test_the_longest_sentence_acts_and_so_does_every_action_that_shares_it(outcomes):
     text = action("light") + action("light (on|off)") + action("light off")
     said = outcomes(text, "light", "off", 2, "light", 2, "on", 2, "light")
-    assert said == ["light off", "light off", "light", "light"]
+    assert said == ["light off", "light off", "light", "incomplete on", "light"]
 
 
 def test_a_star_is_every_accepted_word_but_the_wake_phrase(outcomes):
@@ -28,7 +28,8 @@ def test_a_star_is_every_accepted_word_but_the_wake_phrase(outcomes):
 
 def test_under_a_grammar_a_word_acts_only_within_a_whole_sentence(outcomes):
     script = None, "on", 2, "light", "off", 2, "light"
-    assert outcomes(action("on|off|light"), *script, grammar="light (on|off)") == ["light", "off"]
+    said = outcomes(action("on|off|light"), *script, grammar="light (on|off)")
+    assert said == ["incomplete on", "light", "off"]
 
 
 @pytest.mark.parametrize("grammar", ["light on", "computer light on"])
@@ -40,7 +41,7 @@ def test_the_wake_phrase_can_act_under_a_grammar(outcomes, grammar):
 def test_a_word_under_its_own_threshold_is_not_accepted(outcomes):
     text = "[thresholds]\noff = 0.95\n" + action("light (on|off)")
     script = "light", "off", 6, "light", "on", 1, "light", ("off", 0.96)
-    assert outcomes(text, *script) == ["unsure off", "light on", "light off"]
+    assert outcomes(text, *script) == ["unsure off", "incomplete light", "light on", "light off"]
 
 
 def test_nothing_acts_after_a_wake_phrase_that_is_under_its_threshold(outcomes):

@@ -1,5 +1,9 @@
+import re
+from dataclasses import replace
+
 import pytest
 
+from lipdrift_app.listening import StreamFlags
 from tests.app.shell import matrix, refusal, run, saved
 from tests.speech import ALIEN, FPS, speak, taught
 
@@ -77,9 +81,71 @@ def test_a_bad_grammar_is_reported_once_for_all_inputs(command, tmp_path, conten
         (("a.npy", "--grammar", "absent.txt"), "cannot read the grammar absent.txt"),
         (("a.npy", "--prior", "3"), "--prior takes WORD=WEIGHT"),
         (("a.npy", "--server", "127.0.0.1:1"), "--bank or --server, not both"),
+        (("a.npy", "--dry-run"), "give that too"),
+        (("a.npy", "--sentences"), "give --grammar"),
+        (("a.npy", "--wake", "upp"), "the bank has no word"),
+        (("a.npy", "--wake", "up", "--single"), "single take"),
         (("camera:0", "--single"), "camera:0: a camera has no end"),
         (("camera:0",), "camera:0: the bank reads 6 vector"),
     ],
 )
 def test_a_mistake_is_one_line(command, arguments, cause):
     assert cause in refusal(*command[:-1], *arguments)
+
+
+def test_sentences_are_whole_and_have_one_confidence(command, tmp_path):
+    (tmp_path / "g.txt").write_text("light down\nvolume up\n")
+    light, down = [r for r in run(*command, "--grammar", "g.txt", "--json").json() if r["word"]]
+    (whole,) = run(*command, "--grammar", "g.txt", "--sentences", "--json").json()
+    assert (whole["word"], whole["start"], whole["end"]) == (
+        "light down",
+        light["start"],
+        down["end"],
+    )
+    assert whole["confidence"] == pytest.approx(light["confidence"] * down["confidence"])
+
+
+def test_the_wake_phrase_gates_words_and_actions_and_its_state_is_printed(command, tmp_path):
+    (tmp_path / "a.toml").write_text('[[action]]\nsay = "up|down"\nrun = ["touch", "{word}"]')
+    arguments = *command, "--wake", "light", "--actions", "a.toml"
+    lines = run(*arguments, "--dry-run", "--json").json()
+    story = [line.get("state") or line.get("action") or line["word"] for line in lines]
+    assert story == ["asleep", "light", "awake", "down", "dry_run"]
+    assert not (tmp_path / "down").exists()
+    assert "(awake)" in run(*arguments).stdout
+    assert [(tmp_path / word).exists() for word in ("up", "down")] == [False, True]
+
+
+def test_a_failed_action_is_reported_and_costs_nothing_but_the_status(command, tmp_path):
+    (tmp_path / "a.toml").write_text('[[action]]\nsay = "up"\nrun = ["false"]')
+    done = run(*command, "--actions", "a.toml", ok=False)
+    assert len(done.stdout.splitlines()) == 4
+    assert re.fullmatch(r'error: "up" \d+%: failed to run false: .* status 1\n', done.stderr)
+
+
+def test_an_action_for_a_word_that_the_bank_lacks_is_refused_before_listening(command, tmp_path):
+    (tmp_path / "a.toml").write_text('[[action]]\nsay = "upp"\nrun = ["true"]')
+    assert "a.toml: action 1, say, column 1: the bank has no word 'upp'" in refusal(
+        *command, "--actions", "a.toml"
+    )
+
+
+@pytest.mark.parametrize(
+    ("recording", "arguments", "reason"),
+    [
+        (replace(RECORDING, values=0 * RECORDING.values), (), "nothing moves"),
+        (RECORDING, ("--fps", 10), "only 10 fps"),
+        (speak(3)[0], (), "no movement of the lips matched"),
+        (speak(1, "up", 1)[0], ("--wake", "volume"), "the wake phrase 'volume' was not heard"),
+        (RECORDING, ("--threshold", 1, "--format", "srt"), "no movement of the lips matched"),
+    ],
+)
+def test_silence_has_a_reason(command, recording, arguments, reason):
+    matrix(recording, "a.npy")
+    (line,) = run(*command, *arguments).stderr.splitlines()
+    assert line.startswith("warning: a.npy: ")
+    assert reason in line
+
+
+def test_connected_reaches_the_stream():
+    assert StreamFlags(connected=True).options().connected
