@@ -177,6 +177,18 @@ def step_rows(
 
 
 @kernel
+def skip(weights: Weights, state: Floats, columns: Floats) -> None:
+    """Advance `state` over (ticks, COLUMNS) as `step` would, at the cost of a few ticks."""
+    scratch, outputs = new_scratch(weights), np.empty_like(weights[-1])
+    forgotten = len(columns) - (TAPS - 1) * (1 + len(weights[1]))
+    for t in range(len(columns)):
+        if t < forgotten:  # only the running mean remembers so far back
+            _take_in(state, columns[t], scratch[1])
+        else:
+            step(weights, state, columns[t], outputs, scratch)
+
+
+@kernel
 def new_scratch(weights: Weights) -> Floats:
     """Working memory for `step`, which any number of streams may use in turn."""
     return np.empty((2, TAPS * max(INPUTS, weights[0].shape[1])), np.float32)

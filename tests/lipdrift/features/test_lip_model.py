@@ -51,6 +51,16 @@ def test_chunks_with_a_stored_state_give_exactly_the_whole(model, seed):
     np.testing.assert_array_equal(np.vstack(parts), model.advance(model.start(), columns))
 
 
+@pytest.mark.parametrize("dtype", [np.float32, np.float64])
+@pytest.mark.parametrize("ticks", [0, 1, 8, 9, 70])
+def test_skipping_ticks_leaves_exactly_the_state_that_running_them_does(model, ticks, dtype):
+    run, skipped = model.start().astype(dtype), model.start().astype(dtype)
+    for seed in range(2):
+        model.advance(run, moving(ticks, seed))
+        lip_model.skip(model.weights, skipped, moving(ticks, seed))
+        np.testing.assert_array_equal(skipped, run)
+
+
 def test_a_row_does_not_depend_on_the_other_streams_in_its_batch(model):
     columns, owners = moving(200), np.random.default_rng(1).integers(0, 7, 200)
     states, outputs = np.tile(model.start(), (7, 1)), np.empty((200, model.outputs), np.float32)
