@@ -46,6 +46,7 @@ def write_atomically(path: Path, content: bytes) -> None:
             if sys.platform == "win32":  # which renames no open file
                 file.close()
             partial.replace(target)
+        _sync(target.parent)
 
 
 def check_writable(path: Path) -> None:
@@ -65,6 +66,16 @@ def remove_abandoned(folder: Path) -> None:
             if _PARTIAL.fullmatch(entry.name) and entry.is_file(follow_symlinks=False):
                 with suppress(OSError):
                     _remove_unless_in_use(Path(entry))
+
+
+def _sync(folder: Path) -> None:
+    """Make a rename outlast a power cut. Windows and some network shares cannot, and need not."""
+    with suppress(OSError):
+        descriptor = os.open(folder, os.O_RDONLY)
+        try:
+            os.fsync(descriptor)
+        finally:
+            os.close(descriptor)
 
 
 def _remove_unless_in_use(partial: Path) -> None:

@@ -23,7 +23,7 @@ def test_a_replaced_file_keeps_its_mode_and_is_never_more_open(tmp_path, monkeyp
     path.chmod(mode)
     monkeypatch.setattr(os, "fsync", lambda file: modes.append(os.fstat(file).st_mode))
     write_atomically(path, b"new")
-    assert modes == [path.stat().st_mode] == [stat.S_IFREG | mode]
+    assert modes[0] == path.stat().st_mode == stat.S_IFREG | mode
 
 
 @pytest.mark.parametrize("dangling", [False, True])

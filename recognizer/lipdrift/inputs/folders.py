@@ -1,9 +1,12 @@
 """Listing a folder as a person sees it: in counting order, without the system's own files."""
 
+import itertools
 import re
+from collections.abc import Sequence
 from pathlib import Path
 
 _IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp"}
+_BARE_SUFFIXES = {".mjpeg", ".mjpg", ".h264", ".264", ".h265", ".265", ".hevc"}
 _CLUTTER = (".", "~$", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 
 
@@ -20,6 +23,22 @@ def frame_files(folder: Path) -> list[Path]:
         for entry in visible_entries(folder)
         if entry.suffix.lower() in _IMAGE_SUFFIXES and re.search(r"\d", entry.stem)
     ]
+
+
+def frame_places(files: Sequence[Path]) -> list[int]:
+    """Each frame's place in time, from 0. Where the names count by one, a missing one is a gap."""
+    parts = [re.split(r"(\d+)(?=\D*$)", file.stem) for file in files]
+    numbers = [int(number) for _, number, _ in parts]
+    steps = [later - earlier for earlier, later in itertools.pairwise(numbers)]
+    one_series = len({(before, after) for before, _, after in parts}) == 1
+    if one_series and 2 * steps.count(1) > len(steps) and min(steps) > 0:
+        return [number - numbers[0] for number in numbers]
+    return list(range(len(files)))
+
+
+def is_untimed(path: Path) -> bool:
+    """Whether footage is of a kind without timestamps: a folder of frames, or a bare stream."""
+    return path.is_dir() or path.suffix.lower() in _BARE_SUFFIXES
 
 
 def _counting_order(entry: Path) -> tuple[list[str | int], str]:

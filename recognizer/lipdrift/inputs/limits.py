@@ -1,5 +1,7 @@
 """The largest input that is read. Each limit lies well above real use and bounds the memory."""
 
+import math
+
 from lipdrift.errors import LipdriftError
 
 MAX_PIXELS = 8192 * 4320
@@ -16,3 +18,9 @@ def check_limit(amount: float, limit: float, unit: str, remedy: str) -> None:
     """Refuse an `amount` that is over its `limit`."""
     if amount > limit:
         raise LipdriftError(f"{amount:,.0f} {unit} is over the limit of {limit:,.0f}: {remedy}")
+
+
+def check_length(seconds: float, limit: float) -> None:
+    """Refuse a recording that lasts longer than `limit` seconds."""
+    if seconds > limit:
+        check_limit(math.ceil(seconds), limit, "seconds of recording", "cut it into parts")

@@ -1,11 +1,15 @@
 """The measurement file, `.take`: a safetensors file that every later release must open.
 
 Version 1 has the metadata `format`, `version` and `kind`, and the tensors `times`, `values` and
-`seen`, all as `Measurements` describes them.
+`seen`, all as `Measurements` describes them. Three more items of metadata are optional: `columns`
+and `warnings`, each a JSON list of strings, and `checksum`, a CRC-32 of all the rest.
 """
 
+import json
+import zlib
+from collections.abc import Sequence
 from pathlib import Path
-from typing import Any, cast, get_args
+from typing import Any, NamedTuple, TypeAlias, cast, get_args
 
 import numpy as np
 import safetensors
@@ -14,7 +18,13 @@ from numpy.typing import NDArray
 
 from lipdrift.atomic import write_atomically
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs.limits import MAX_ARRAY_BYTES, MAX_MAGNITUDE, check_limit
+from lipdrift.inputs.limits import (
+    MAX_ARRAY_BYTES,
+    MAX_FRAMES,
+    MAX_MAGNITUDE,
+    MAX_WIDTH,
+    check_limit,
+)
 from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH, Kind, Measurements
 
 SUFFIX = ".take"
@@ -24,44 +34,130 @@ _VERSION = 1
 _TYPES = {"times": "F64", "values": "F32", "seen": "BOOL"}
 _WIDTHS = {"lips": LIPS_WIDTH, "mouth": MOUTH_WIDTH}
 _DAMAGED = "the file is damaged, or is not a lipdrift measurement file"
+_REMEDY = "cut the recording into parts"
+
+_Tensors: TypeAlias = dict[str, NDArray[Any]]
+
+
+class Stored(NamedTuple):
+    """A measurement file's measurements, and the warnings that measuring their footage gave."""
+
+    measurements: Measurements
+    warnings: tuple[str, ...]
 
 
 def save_measurements(path: Path, measurements: Measurements) -> None:
-    """Write a measurement file, whole or not at all. Its name should end in `.take`."""
-    tensors: dict[str, NDArray[Any]] = {
-        "times": np.ascontiguousarray(measurements.times, np.float64),
-        "values": np.ascontiguousarray(measurements.values, np.float32),
-        "seen": np.ascontiguousarray(measurements.seen, bool),
-    }
-    metadata = {"format": _FORMAT, "version": str(_VERSION), "kind": measurements.kind}
-    write_atomically(path, safetensors.numpy.save(tensors, metadata))
+    """Write a measurement file, whole or not at all. Its name should end in `.take`.
+
+    Raises:
+        LipdriftError: It cannot be written, or could not be read back.
+    """
+    try:
+        content = encode(measurements)
+    except LipdriftError as error:
+        raise LipdriftError(f"cannot write {path}: {error}") from error
+    write_atomically(path, content)
 
 
 def load_measurements(path: Path) -> Measurements:
     """Read a measurement file, with its times moved to start at 0."""
-    check_limit(path.stat().st_size, MAX_ARRAY_BYTES, "bytes", "cut the recording into parts")
+    return load(path).measurements
+
+
+def encode(measurements: Measurements, warnings: Sequence[str] = ()) -> bytes:
+    """The content of a measurement file. What `decode` would refuse is refused."""
+    tensors: _Tensors = {
+        "times": np.ascontiguousarray(measurements.times, np.float64),
+        "values": np.ascontiguousarray(measurements.values, np.float32),
+        "seen": np.ascontiguousarray(measurements.seen, bool),
+    }
+    _check_shape(tensors["values"].shape)
+    if fault := _fault(measurements.kind, tensors, measurements.columns):
+        raise LipdriftError(fault)
+    metadata = {"format": _FORMAT, "version": str(_VERSION), "kind": measurements.kind}
+    for name, texts in ("columns", measurements.columns), ("warnings", warnings):
+        if texts:
+            metadata[name] = json.dumps(list(texts))
+    content = safetensors.numpy.save(tensors, metadata | {"checksum": _checksum(metadata, tensors)})
+    check_limit(len(content), MAX_ARRAY_BYTES, "bytes", _REMEDY)
+    return content
+
+
+def load(path: Path) -> Stored:
+    """All that a measurement file holds."""
+    check_limit(path.stat().st_size, MAX_ARRAY_BYTES, "bytes", _REMEDY)
+    return decode(path.read_bytes())
+
+
+def decode(content: bytes) -> Stored:
+    """What `encode` was given, with its times moved to start at 0."""
     try:
-        with safetensors.safe_open(path, "numpy") as file:
-            metadata = file.metadata() or {}
-            if metadata.get("format") != _FORMAT:
-                raise LipdriftError(_DAMAGED)
-            if metadata.get("version") != str(_VERSION):
-                raise LipdriftError("the file is from a newer lipdrift: upgrade to read it")
-            if any(file.get_slice(name).get_dtype() != _TYPES[name] for name in _TYPES):
-                raise LipdriftError(_DAMAGED)
-            times, values, seen = (file.get_tensor(name) for name in _TYPES)
+        stored = dict(safetensors.deserialize(content))
     except safetensors.SafetensorError as error:
         raise LipdriftError(_DAMAGED) from error
-    kind = metadata.get("kind", "")
-    if not (
-        kind in get_args(Kind)
-        and values.ndim == 2
-        and values.size
-        and times.shape == seen.shape == values.shape[:1]
-        and values.shape[1] == _WIDTHS.get(kind, values.shape[1])
-        and -MAX_MAGNITUDE <= values.min() <= values.max() <= MAX_MAGNITUDE
-        and -MAX_MAGNITUDE <= times.min() <= times.max() <= MAX_MAGNITUDE
-        and (np.diff(times - times[0]) > 0).all()
-    ):
+    # The library has checked the header, but gives the metadata only of a file with a name.
+    metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")]).get(
+        "__metadata__"
+    )
+    if not metadata or metadata.get("format") != _FORMAT:
         raise LipdriftError(_DAMAGED)
-    return Measurements(cast(Kind, kind), times - times[0], values, seen != 0)
+    if metadata.get("version") != str(_VERSION):
+        raise LipdriftError("the file is from a newer lipdrift: upgrade to read it")
+    if {name: stored[name]["dtype"] for name in _TYPES if name in stored} != _TYPES:
+        raise LipdriftError(_DAMAGED)
+    _check_shape(stored["values"]["shape"])
+    if not all(stored[name]["data"] and len(stored[name]["shape"]) <= 2 for name in _TYPES):
+        raise LipdriftError(_DAMAGED)
+    tensors = {
+        name: np.frombuffer(stored[name]["data"], dtype).reshape(stored[name]["shape"])
+        for name, dtype in zip(_TYPES, ("<f8", "<f4", "u1"), strict=True)
+    }
+    checksum = metadata.pop("checksum", None)
+    if checksum is not None and checksum != _checksum(metadata, tensors):
+        raise LipdriftError("the file is damaged: its content does not match its checksum")
+    kind, columns = metadata.get("kind", ""), _texts(metadata, "columns")
+    if fault := _fault(kind, tensors, columns):
+        raise LipdriftError(f"the file is damaged: {fault}")
+    times, values, seen = tensors.values()
+    measurements = Measurements(cast(Kind, kind), times - times[0], values, seen != 0, columns)
+    return Stored(measurements, _texts(metadata, "warnings"))
+
+
+def _checksum(metadata: dict[str, str], tensors: _Tensors) -> str:
+    checksum = zlib.crc32(json.dumps(metadata, sort_keys=True).encode())
+    for name in _TYPES:
+        checksum = zlib.crc32(tensors[name].ravel().view(np.uint8).data, checksum)
+    return f"{checksum:08x}"
+
+
+def _texts(metadata: dict[str, str], name: str) -> tuple[str, ...]:
+    try:
+        texts = json.loads(metadata.get(name, "[]"))
+    except (ValueError, RecursionError) as error:
+        raise LipdriftError(_DAMAGED) from error
+    if not (isinstance(texts, list) and all(isinstance(text, str) for text in texts)):
+        raise LipdriftError(_DAMAGED)
+    return tuple(texts)
+
+
+def _check_shape(shape: Sequence[int]) -> None:
+    if len(shape) == 2:
+        check_limit(shape[0], MAX_FRAMES, "frames", _REMEDY)
+        check_limit(shape[1], MAX_WIDTH, "values a frame", "each row must be one frame")
+
+
+def _fault(kind: str, tensors: _Tensors, columns: Sequence[str]) -> str | None:
+    """What makes these no `Measurements`, if anything does."""
+    times, values, seen = (tensors[name] for name in _TYPES)
+    if not (values.ndim == 2 and values.size and times.shape == seen.shape == values.shape[:1]):
+        return "there must be frames, each with a time and a row of values"
+    width = values.shape[1]
+    if kind not in get_args(Kind) or width != _WIDTHS.get(kind, width):
+        return f"no measurements of kind {kind[:20]!r} have {width} values a frame"
+    if columns and not len(set(columns)) == len(columns) == width:
+        return "each column must have a name of its own"
+    if not all(
+        -MAX_MAGNITUDE <= each.min() <= each.max() <= MAX_MAGNITUDE for each in (times, values)
+    ):
+        return f"a time or a value is not finite, or is larger than {MAX_MAGNITUDE:g}"
+    return None if (np.diff(times - times[0]) > 0).all() else "the times do not rise"

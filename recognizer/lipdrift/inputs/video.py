@@ -1,123 +1,139 @@
-"""Timed images from a video file or a camera."""
+"""Timed images from a video file: all that it holds, or a warning that says what is missing."""
 
-import itertools
+import logging
 import os
-import time
+from collections import Counter
 from collections.abc import Iterator
+from contextlib import nullcontext
 from pathlib import Path
+from typing import BinaryIO
 
-import cv2
-import numpy as np
+import av
+from av.container import InputContainer
 
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs.limits import MAX_PIXELS, MAX_VIDEO_SECONDS, check_limit
-from lipdrift.measurements import DEFAULT_FPS
+from lipdrift.inputs.decoding import UNTIMED_FORMATS, Decoding, open_content
+from lipdrift.inputs.limits import MAX_FRAMES, MAX_VIDEO_SECONDS, check_length, check_limit
+from lipdrift.inputs.timeline import Warn
 from lipdrift.vision import Image
 
 _MOST_BOXES = 100_000
-
-# A file that cannot be read gets one line from us, and none from the decoders.
-os.environ.setdefault("OPENCV_FFMPEG_LOGLEVEL", "-8")
-cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
-
-
-def video_images(path: Path) -> Iterator[tuple[Seconds, Image]]:
-    """The frames of a video as a player shows them, at strictly rising times from 0."""
-    whole_mp4 = _is_whole_mp4(path)
-    if any("\ud800" <= character <= "\udfff" for character in str(path.absolute())):
-        raise LipdriftError("the path is not valid Unicode, which OpenCV needs: rename it")
-    capture = cv2.VideoCapture(str(path.absolute()), cv2.CAP_FFMPEG, [cv2.CAP_PROP_N_THREADS, 1])
-    try:
-        if not capture.isOpened():
-            raise LipdriftError(
-                "the file has no video track that can be decoded: is it audio only?"
-                if whole_mp4
-                else "the file holds no video: it is audio only, damaged or of another kind"
-            )
-        yield from _decode(capture)
-    finally:
-        capture.release()
+_PLAYLISTS = (b"#EXTM3U", b"ffconcat")
+_SHORTFALL: Seconds = 0.5  # by which a sound file's header may overstate its length
+# Indexes, tags and padding follow the last packet: at most this share of a file, and these bytes.
+_TRAILER_SHARE, _TRAILER_BYTES = 0.1, 8192
 
 
-def _decode(capture: cv2.VideoCapture) -> Iterator[tuple[Seconds, Image]]:
-    capture.set(cv2.CAP_PROP_ORIENTATION_AUTO, 1)
-    rate = capture.get(cv2.CAP_PROP_FPS)
-    rate = rate if rate > 0 else DEFAULT_FPS
-    _check_length(capture.get(cv2.CAP_PROP_FRAME_COUNT) / rate)
-    pixels = capture.get(cv2.CAP_PROP_FRAME_WIDTH) * capture.get(cv2.CAP_PROP_FRAME_HEIGHT)
-    check_limit(pixels, MAX_PIXELS, "pixels a frame", "scale the video down")
+def video_images(
+    source: Path | BinaryIO,
+    *,
+    fps: float | None = None,
+    warn: Warn | None = None,
+    max_seconds: Seconds | None = None,
+) -> Iterator[tuple[Seconds, Image]]:
+    """The frames of a video as a player shows them, at strictly rising times from 0.
 
-    wider, taller = _square_pixels(capture)
-    first, latest, stamped = 0.0, -1.0, False
-    for index in itertools.count():
-        decoded, image = capture.read()
-        if not decoded:
-            break
-        stamp = capture.get(cv2.CAP_PROP_POS_MSEC) / 1000
-        first = first if index else stamp
-        # A bare stream has a rate but no timestamps. Browsers repeat some, which are dropped.
-        stamped = stamped or stamp > first
-        now = round(stamp - first if stamped else index / rate, 9)
-        if now > latest:
-            _check_length(now)
-            latest = now
-            if wider != taller:
-                image = cv2.resize(image, None, fx=wider, fy=taller)
-            yield now, np.asarray(image)
-    if latest < 0:
-        raise LipdriftError("no frame of the video can be decoded: save it as H.264 in MP4")
-
-
-def _check_length(seconds: Seconds) -> None:
-    check_limit(seconds, MAX_VIDEO_SECONDS, "seconds of video", "cut it into parts")
-
-
-def _square_pixels(capture: cv2.VideoCapture) -> tuple[float, float]:
-    """The factors of width and height that undo a camcorder's oblong pixels."""
-    across, down = capture.get(cv2.CAP_PROP_SAR_NUM), capture.get(cv2.CAP_PROP_SAR_DEN)
-    stretch = across / down if across > 0 and down > 0 else 1.0
-    if abs(stretch - 1) < 0.02 or not 0.25 <= stretch <= 4:
-        return 1.0, 1.0
-    return (1.0, stretch) if capture.get(cv2.CAP_PROP_ORIENTATION_META) % 180 else (stretch, 1.0)
+    Args:
+        source: A file, by name or open and seekable. No file or address that it names is opened.
+        fps: The rate of a bare stream that states none.
+        warn: Is told what could not be read as it stands. By default that is logged.
+        max_seconds: A lower limit on its length than the usual one.
+    """
+    name = source if isinstance(source, Path) else "the video"
+    warn = warn or (lambda text: logging.getLogger(__name__).warning("%s: %s", name, text))
+    longest = min(max_seconds or MAX_VIDEO_SECONDS, MAX_VIDEO_SECONDS)
+    with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
+        size = file.seek(0, os.SEEK_END)
+        is_mp4 = _check_mp4(file, size)
+        with _opened(file, fps) as container:
+            decoding = Decoding(container, warn)
+            _check_limits(file, container, decoding, longest)
+            for now, image in decoding.images():
+                check_length(now, longest)
+                yield now, image
+            if not decoding.frames:
+                raise LipdriftError("no frame of the video can be decoded: save it as H.264 in MP4")
+            if fps is None and container.format.name in UNTIMED_FORMATS and decoding.frames > 1:
+                warn(
+                    f"it has no timestamps, so {decoding.rate:g} fps is assumed: "
+                    "name it .mjpeg, and give --fps"
+                )
+            # An MP4's index may be of any size, and its edits may leave packets out.
+            if loss := _loss(container, decoding, now, 0 if is_mp4 else size):
+                warn(loss)
 
 
-def _is_whole_mp4(path: Path) -> bool:
-    """Whether the file is MP4 or QuickTime. One whose index or data is cut off is refused.
+def _opened(file: BinaryIO, fps: float | None) -> InputContainer:
+    file.seek(0)
+    if file.read(16).removeprefix(b"\xef\xbb\xbf").startswith(_PLAYLISTS):
+        raise LipdriftError("this is a playlist: give the videos that it lists")
+    file.seek(0)
+    return open_content(file, fps)
+
+
+def _loss(container: InputContainer, decoding: Decoding, last: Seconds, size: int) -> str | None:
+    """Why the frame at `last` may not have been the last that was recorded."""
+    declared = _declared_length(container, decoding)
+    unread = size - decoding.position if decoding.position and decoding.frames > 1 else 0
+    if decoding.fault:
+        return f"reading stopped at damage after {last:.2f} s: the rest is missing"
+    if not decoding.splices and declared - decoding.end > _SHORTFALL + 2 / decoding.rate:
+        return f"the file is cut short or damaged: it ends at {last:.2f} of {declared:.2f} s"
+    if unread > _TRAILER_SHARE * size + _TRAILER_BYTES:
+        return (
+            f"the last {unread / size:.0%} of the file, after {last:.2f} s, cannot be read: "
+            "it is damaged, or files were joined that need `ffmpeg -f concat`"
+        )
+    return None
+
+
+def _declared_length(container: InputContainer, decoding: Decoding) -> Seconds:
+    stream = decoding.stream
+    if container.format.name == "avi" and stream.time_base:
+        return float(stream.frames * stream.time_base)  # FFmpeg shrinks its duration to fit
+    return (container.duration or 0) / av.time_base
+
+
+def _check_limits(
+    file: BinaryIO, container: InputContainer, decoding: Decoding, longest: Seconds
+) -> None:
+    """Refuse a video that is too long before decoding any of it."""
+    declared, frames = _declared_length(container, decoding), decoding.stream.frames
+    if declared > longest:  # a jump, a late first timestamp or the sound may be all that is long
+        place = file.tell()
+        with _opened(file, None) as again:
+            length, frames = Decoding(again, lambda _: None).survey(longest)
+        file.seek(place)
+        if length > longest:
+            check_length(declared, longest)
+    if container.format.name != "avi":  # which counts the frames that it dropped too
+        check_limit(frames, MAX_FRAMES, "frames", "cut the video into parts")
+
+
+def _check_mp4(file: BinaryIO, length: int) -> bool:
+    """Whether the file is MP4 or QuickTime. One that is cut off, or is two files, is refused.
 
     FFmpeg would read part of such a file without a word, or fail without saying why.
     """
-    length, position, boxes = path.stat().st_size, 0, set()
-    with path.open("rb") as file:
-        if file.read(8)[4:] != b"ftyp":
-            return False
-        for _ in range(_MOST_BOXES):
-            if position + 8 > length:
-                break
-            file.seek(position)
-            head = file.read(16)
-            size, name = int.from_bytes(head[:4]), head[4:8]
-            size = int.from_bytes(head[8:]) if size == 1 else size or length - position
-            position += max(size, 8)
-            boxes.add(name)
-    if {b"moov", b"mdat"} <= boxes and (position <= length or name not in (b"moov", b"mdat")):
+    file.seek(0)
+    if file.read(8)[4:] != b"ftyp":
+        return False
+    position, boxes = 0, Counter[bytes]()
+    for _ in range(_MOST_BOXES):
+        if position + 8 > length:
+            break
+        file.seek(position)
+        head = file.read(16)
+        size, name = int.from_bytes(head[:4]), head[4:8]
+        size = int.from_bytes(head[8:]) if size == 1 else size or length - position
+        position += max(size, 8)
+        boxes[name] += 1
+    if boxes[b"moov"] > 1 and boxes[b"ftyp"] > 1:
+        raise LipdriftError(
+            f"the file is {boxes[b'ftyp']} MP4 files end to end, of which only the first would "
+            "play: give them apart, or join them with `ffmpeg -f concat`"
+        )
+    if boxes[b"moov"] and boxes[b"mdat"] and (position <= length or name not in (b"moov", b"mdat")):
         return True
     raise LipdriftError("the file is cut short: its recording or copying did not finish")
-
-
-def camera_images(number: int) -> Iterator[tuple[Seconds, Image]]:
-    """A camera's frames as they arrive, timed from the first, until the caller stops asking."""
-    capture = cv2.VideoCapture(number)
-    try:
-        if not capture.isOpened():
-            raise LipdriftError("no such camera can be opened: is it plugged in, free and allowed?")
-        first = None
-        while capture.grab():
-            now = time.perf_counter()
-            first = now if first is None else first
-            decoded, image = capture.retrieve()
-            if decoded:
-                yield now - first, np.asarray(image)
-        raise LipdriftError("the camera stopped sending frames")
-    finally:
-        capture.release()

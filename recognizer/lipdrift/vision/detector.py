@@ -30,23 +30,26 @@ class FaceDetector:
     def __init__(self) -> None:
         self._model = Model("detector")
 
-    def search(self, image: Image, *, closely: bool) -> Iterator[Region]:
+    def search(self, image: Image, *, closely: bool, inverted: bool = False) -> Iterator[Region]:
         """Likely faces, largest first.
 
         The model misses a face under about a tenth of what it is shown. With `closely`, a caller
-        that keeps asking gets those found in ever smaller tiles of the image.
+        that keeps asking gets those found in ever smaller tiles of the image. It also
+        misses most faces that are upside down, which `inverted` looks for instead.
         """
+        turn = -np.eye(2) if inverted else np.eye(2)
         height, width = image.shape[:2]
         for zoom in (1, 2, 4) if closely else (1,):
             side = max(height, width) / zoom
             if zoom > 1 and side < _PIXELS:
                 return
             centres = itertools.product(_tile_centres(width, side), _tile_centres(height, side))
-            tiles = [Region(np.array(centre), side, np.eye(2)) for centre in centres]
-            faces = [face for tile in tiles for face in self._detect(image, tile)]
+            tiles = [Region(np.array(centre), side, turn) for centre in centres]
+            faces = [face for tile in tiles for face in self.detect(image, tile)]
             yield from sorted(faces, key=lambda face: -face.side)
 
-    def _detect(self, image: Image, tile: Region) -> Iterator[Region]:
+    def detect(self, image: Image, tile: Region) -> Iterator[Region]:
+        """Likely faces in one tile, likeliest first."""
         offsets, logits = self._model(2 * tile.crop(image, _PIXELS, cv2.BORDER_CONSTANT) - 1)
         likely = logits[:, 0] > 0
         scores = 1 / (1 + np.exp(-logits[likely, 0]))
@@ -59,7 +62,7 @@ class FaceDetector:
             same[best] = True
             centre, sides, *eyes = np.average(boxes[same], axis=0, weights=scores[same])
             side = MARGIN * float(sides.max()) * tile.side / _PIXELS
-            yield Region(tile.to_image(centre, _PIXELS), side, turn_along(*eyes))
+            yield Region(tile.to_image(centre, _PIXELS), side, tile.turn @ turn_along(*eyes))
             boxes, scores = boxes[~same], scores[~same]
 
 

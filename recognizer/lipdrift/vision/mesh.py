@@ -4,6 +4,8 @@ One network places points all over the face. A second looks again at the first o
 the mouth and redraws the lips. Without it the inner contour runs through the teeth and never shuts.
 """
 
+from typing import NamedTuple
+
 import cv2
 import numpy as np
 
@@ -46,6 +48,13 @@ _STRIDE = 4  # pixels of the crop to a cell of the feature map
 _CELLS = 16  # the side of the lips network's input
 
 
+class Fit(NamedTuple):
+    """(n, 3) landmarks as x, y and depth in pixels, and the log odds that they are a face's."""
+
+    landmarks: Floats
+    presence: float
+
+
 class FaceMesh:
     """Places the landmarks of the face in a region."""
 
@@ -53,8 +62,8 @@ class FaceMesh:
         self._mesh = Model("mesh", _POINTS)
         self._lips = Model("lips")
 
-    def fit(self, image: Image, region: Region) -> Floats | None:
-        """(n, 3) landmarks as x, y and depth in pixels, or None if the region holds no face."""
+    def fit(self, image: Image, region: Region) -> Fit | None:
+        """The landmarks, or None if the region holds no face."""
         features, mesh, presence = self._mesh(region.crop(image, _PIXELS, cv2.BORDER_REPLICATE))
         if presence.item() <= 0:
             return None
@@ -63,7 +72,7 @@ class FaceMesh:
         lips[:] = self._redraw_lips(features, lips / _STRIDE)
         landmarks[:, :2] = region.to_image(landmarks[:, :2], _PIXELS)
         landmarks[:, 2] *= region.side / _PIXELS
-        return landmarks
+        return Fit(landmarks, presence.item())
 
     def _redraw_lips(self, features: Floats, points: Floats) -> Floats:
         """The lips in pixels of the crop, given their rough points in cells of the feature map."""

@@ -19,6 +19,11 @@ def measure_mouth(image: Image) -> Floats:
     return standardise(np.asarray(patch, np.float32)).ravel()
 
 
+def is_blank(values: Floats) -> bool:
+    """Whether `mouth` measurements are of an image with nothing in it, such as a black frame."""
+    return float(values @ values) < len(values) / 4  # under half of the least spread
+
+
 def standardise(levels: Floats) -> Floats:
     """Grey levels at mean 0 and variance 1, which removes the light's brightness and contrast."""
     mean, spread = cv2.meanStdDev(levels)

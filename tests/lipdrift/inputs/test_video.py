@@ -116,11 +116,12 @@ def test_a_damaged_video_gives_sound_frames_or_a_refusal_and_no_noise(ffmpeg, ca
     assert capfd.readouterr() == ("", "")
 
 
-@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow only Unicode names")
-def test_a_name_that_is_not_unicode_is_refused(ffmpeg, tmp_path):
-    video = ffmpeg("clip.mp4", *PATTERN).rename(tmp_path / os.fsdecode(b"caf\xe9.mp4"))
-    with pytest.raises(LipdriftError, match="rename it"):
-        read_measurements(video, mouth_only=True)
+@pytest.mark.skipif(sys.platform != "linux", reason="other systems allow fewer names")
+@pytest.mark.parametrize("name", [os.fsdecode(b"caf\xe9.mp4"), "10:30 100%d.mp4", "pipe:0", "a"])
+def test_any_name_is_only_a_name(ffmpeg, tmp_path, monkeypatch, name):
+    ffmpeg("clip.mp4", *PATTERN).rename(tmp_path / name)
+    monkeypatch.chdir(tmp_path)
+    assert len(read_measurements(name, mouth_only=True)) == 10
 
 
 def test_a_camera_is_timed_from_its_first_frame_and_missed_when_it_stops(ffmpeg, monkeypatch):

@@ -1,0 +1,178 @@
+"""Decoding the picture of an open container, and noting whatever is lost on the way."""
+
+from collections import defaultdict
+from collections.abc import Iterator
+from typing import BinaryIO
+
+import av
+from av.container import InputContainer
+from av.format import Flags
+from av.stream import Disposition
+from av.video.frame import VideoFrame
+from av.video.stream import VideoStream
+
+from lipdrift.arrays import Seconds
+from lipdrift.errors import LipdriftError
+from lipdrift.inputs.limits import MAX_PIXELS
+from lipdrift.inputs.pictures import Pictures, check_size
+from lipdrift.inputs.timeline import Timeline, Warn
+from lipdrift.measurements import DEFAULT_FPS
+from lipdrift.vision import Image
+
+OPTIONS = {"merge_pmt_versions": "1"}
+"""For `av.open`. Joined transport streams may number their tracks differently."""
+UNTIMED_FORMATS = ("mjpeg", "mpjpeg", "jpeg_pipe")
+
+_TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg draws these as a terminal would
+_STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
+_LATE: Seconds = 0.5  # more than any encoder's delay between sound and picture
+
+
+def open_content(file: BinaryIO, fps: float | None) -> InputContainer:
+    """The container in an open file. `fps` times a bare stream that states no rate.
+
+    FFmpeg is given no name to open and no protocol, so it takes no colon or percent sign for an
+    instruction, and cannot follow a playlist to other files or addresses.
+    """
+    options = OPTIONS | {"protocol_whitelist": "none"} | ({"framerate": str(fps)} if fps else {})
+    try:
+        return av.open(file, "r", container_options=options, metadata_errors="replace")
+    except (av.FFmpegError, OSError) as error:  # damage may ask for a seek before the start
+        raise LipdriftError(
+            "there is no video in it: it is audio only, damaged or of another kind"
+        ) from error
+
+
+class Decoding:
+    """One pass over a container's main video track.
+
+    Attributes:
+        stream: That track.
+        rate: The frames a second that it declares.
+        splices: Whether the format lets its clock jump, and so can only guess its length.
+        frames: How many frames have been decoded.
+        end: The latest timestamp that any track has reached.
+        position: The furthest byte that any track has reached.
+        fault: What ended the reading, if the container's end did not.
+    """
+
+    def __init__(self, container: InputContainer, warn: Warn) -> None:
+        self.stream = _main_track(container, warn)
+        self.rate = float(self.stream.guessed_rate or self.stream.average_rate or DEFAULT_FPS)
+        self.splices = bool(container.format.flags & Flags.ts_discont.value)
+        self.frames = self.position = 0
+        self.end: Seconds = 0.0
+        self.fault: av.FFmpegError | None = None
+        self._container, self._warn = container, warn
+        self._timeline = Timeline(self.rate, self.splices, warn)
+        self._sound: defaultdict[int, Seconds] = defaultdict(float)  # so far, by track
+        self._damaged = 0
+        self._damaged_at: Seconds = 0.0
+        self._now: Seconds = 0.0
+        codec = self.stream.codec_context
+        check_size(codec.width, codec.height)
+        codec.thread_count = 1  # more would delay frames, and hide which of them are damaged
+        codec.options = {"max_pixels": str(2 * MAX_PIXELS)}
+
+    def images(self) -> Iterator[tuple[Seconds, Image]]:
+        """The frames as a player shows them, at strictly rising times from 0."""
+        pictures, tick = Pictures(self.stream), self.stream.time_base
+        in_order = self._container.format.name == "avi"  # which stores no times of showing
+        for frame in self._decoded():
+            ticks = frame.dts if in_order else frame.best_effort_timestamp
+            stamp = None if ticks is None or tick is None else float(ticks * tick)
+            if not self.frames and stamp is not None:
+                self._check_start(stamp)
+            self.frames += 1
+            now = self._timeline.place(stamp, max(self._sound.values(), default=0.0))
+            if now is None:
+                continue
+            self._now = now
+            if frame.is_corrupt:
+                self._note_damage()
+            try:
+                image = pictures.show(frame)
+            except av.FFmpegError as error:
+                raise LipdriftError(
+                    f"its {frame.format.name} colours cannot be converted: save it as H.264 in MP4"
+                ) from error
+            yield now, image
+        self._warn_of_losses()
+
+    def survey(self, longest: Seconds) -> tuple[Seconds, int]:
+        """The picture's length and its frames, as far as `longest`, in place of `images`.
+
+        Nothing is decoded.
+        """
+        count, length, tick = 0, 0.0, self.stream.time_base
+        for packet in self._packets():
+            if packet is None or length > longest:
+                break
+            count += 1
+            stamp = None if packet.dts is None or tick is None else float(packet.dts * tick)
+            length = self._timeline.place(stamp, max(self._sound.values(), default=0.0)) or length
+        return length, count
+
+    def _decoded(self) -> Iterator[VideoFrame]:
+        for packet in self._packets():
+            try:
+                yield from self.stream.codec_context.decode(packet)
+            except av.FFmpegError:
+                self._note_damage()
+
+    def _packets(self) -> Iterator["av.Packet[VideoStream] | None"]:
+        """The track's packets, then None, which draws out the frames that the decoder holds."""
+        try:
+            for packet in self._container.demux():
+                if not packet.size:
+                    if packet.dts is None and packet.pos is None:  # PyAV's mark of the end
+                        break
+                    continue
+                tick = float(packet.time_base or 0)
+                length = (packet.duration or 0) * tick
+                self.end = max(self.end, (packet.pts or packet.dts or 0) * tick + length)
+                self.position = max(self.position, (packet.pos or 0) + packet.size)
+                if packet.stream is self.stream:
+                    yield packet
+                elif packet.stream.type == "audio":
+                    self._sound[packet.stream_index] += length
+        except av.FFmpegError as error:
+            self.fault = error
+        yield None
+
+    def _check_start(self, stamp: Seconds) -> None:
+        late = stamp - (self._container.start_time or 0) / av.time_base
+        if self._container.start_time is not None and late > _LATE:
+            self._warn(f"the first picture comes {late:.2f} s in, and times count from it")
+
+    def _note_damage(self) -> None:
+        if not self._damaged:
+            self._damaged_at = self._now
+        self._damaged += 1
+
+    def _warn_of_losses(self) -> None:
+        if self._damaged and self.frames:
+            self._warn(
+                f"the video is damaged in {self._damaged:,} of its frames, the first at about "
+                f"{self._damaged_at:.2f} s: words there may be missed"
+            )
+        if 10 * self._timeline.repeats > self.frames:
+            self._warn(
+                f"{self._timeline.repeats:,} of {self.frames:,} frames repeat the timestamp "
+                "before theirs, and were left out"
+            )
+
+
+def _main_track(container: InputContainer, warn: Warn) -> VideoStream:
+    tracks = [track for track in container.streams.video if not track.disposition & _STILLS]
+    if not tracks:
+        raise LipdriftError("there is no video track: is it audio only?")
+    best = container.streams.best("video")
+    main = next((track for track in tracks if track is best), tracks[0])
+    if main.codec_context is None:
+        raise LipdriftError("the video's codec cannot be decoded: save it as H.264 in MP4")
+    if main.codec_context.name in _TEXT_CODECS:
+        raise LipdriftError("this is text, not video: if it is a table of numbers, name it .csv")
+    if len(tracks) > 1:
+        warn(f"of its {len(tracks)} video tracks, only number {tracks.index(main) + 1} is read")
+    return main
