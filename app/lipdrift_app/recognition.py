@@ -79,6 +79,7 @@ class Recognition:
     sentences: bool
     failed: bool = field(default=False, init=False)
     _dispatcher: "Dispatcher | None" = field(default=None, init=False)
+    _elapsed: Seconds = field(default=0.0, init=False)  # cool-downs take the inputs end to end
 
     @contextmanager
     def acting(self, path: Path, *, dry_run: bool) -> Iterator[None]:
@@ -108,7 +109,9 @@ class Recognition:
             self.failed = True
         finally:  # Ctrl-C is how a camera's labels end
             if state.time is not None:
-                self.output.end(name, state.time + 1 / self.bank.rate)
+                duration = state.time + 1 / self.bank.rate
+                self._elapsed += duration
+                self.output.end(name, duration)
 
     def _open(self, source: str, live: bool) -> Iterable[Frame]:
         if not live:
@@ -125,7 +128,11 @@ class Recognition:
     def _listen(self, frames: Iterable[Frame], state: _Input) -> None:
         followers = [self._printer(state)]
         if self._dispatcher:
-            followers += [self._dispatcher.listen(self.bank.words, self.options, live=state.live)]
+            followers.append(
+                self._dispatcher.listen(
+                    self.bank.words, self.options, live=state.live, start=self._elapsed
+                )
+            )
         for event in self.bank.listen(state.watch(frames), self.options):
             for follow in followers:
                 follow(event)

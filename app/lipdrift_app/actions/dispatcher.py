@@ -12,7 +12,7 @@ from lipdrift.sentences import Sentence
 from lipdrift_app.actions.file import Action, Actions
 from lipdrift_app.actions.placeholders import Substitution
 from lipdrift_app.actions.reports import Report, Status
-from lipdrift_app.actions.rules import Rules
+from lipdrift_app.actions.rules import Cooldowns, Rules
 from lipdrift_app.following import Follower
 
 _HEAD_START: Seconds = 1.0
@@ -36,6 +36,7 @@ class Dispatcher:
         # A thread for each action: one that speaks must not talk over itself.
         self._workers = {id(action): ThreadPoolExecutor(1) for action in file.actions}
         self._latest: dict[int, Future[None]] = {}
+        self._cooling: dict[int, Seconds] = {}
         self._lock = threading.Lock()
         self._closed = False
 
@@ -55,9 +56,11 @@ class Dispatcher:
         *,
         strict: bool = True,
         live: bool = True,
+        start: Seconds | None = None,
     ) -> Follower:
-        """What to call with each event of a new stream. See `Rules` and `Follower`."""
-        rules = Rules(self._file, words, options, self._act, self._report, strict)
+        """What to call with each event of a new stream. See `Rules`, `Follower` and `Cooldowns`."""
+        cooldowns = Cooldowns(self._cooling, start)
+        rules = Rules(self._file, words, options, self._act, self._report, cooldowns, strict)
         return Follower(rules.push, rules.pause, live=live)
 
     def _act(self, action: Action, sentence: Sentence) -> None:

@@ -120,6 +120,7 @@ def _explain(mistake: ErrorDetails) -> str:
         "extra_forbidden": "there is no such key; docs/actions.md lists them",
         "missing": "it is missing",
         "model_type": "it must be a table, such as { key = value }",
+        "string_too_short": "it is empty",
         "list_type": 'it must be a list, such as ["program", "argument"]',
     }
     plain = mistake["msg"].removeprefix("Value error, ").replace("Input should", "it must")

@@ -4,6 +4,7 @@ Every time here is on the stream's clock, so a file acts as the same speech woul
 """
 
 import math
+import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
@@ -25,8 +26,33 @@ class _Rule:
     action: Action
     pattern: int | None = None
     confirmation: int | None = None
-    cools_until: Seconds = -math.inf
     unconfirmed: Sentence | None = None
+
+
+class Cooldowns:
+    """One stream's view of when actions may act again. A new stream does not end a cool-down.
+
+    Args:
+        ends: When each action's ends, by its `id`, on a clock that the streams share.
+        start: The stream's time 0 on that clock. None takes it to be live, by `time.monotonic`.
+    """
+
+    def __init__(self, ends: dict[int, Seconds], start: Seconds | None) -> None:
+        self._ends, self._start = ends, start
+
+    def left(self, action: Action, sentence: Sentence) -> Seconds:
+        """For how long after `sentence` the action still cools down."""
+        return self._ends.get(id(action), -math.inf) - self._end_of(sentence)
+
+    def begin(self, action: Action, sentence: Sentence) -> None:
+        """Note that `sentence` made it act."""
+        if action.cooldown:
+            self._ends[id(action)] = self._end_of(sentence) + action.cooldown
+
+    def _end_of(self, sentence: Sentence) -> Seconds:
+        if self._start is None:
+            self._start = time.monotonic() - sentence.results[-1].end
+        return self._start + sentence.results[-1].end
 
 
 class Rules:
@@ -47,9 +73,10 @@ class Rules:
         options: StreamOptions,
         act: Callable[[Action, Sentence], None],
         report: Callable[[Report], None],
-        strict: bool = True,
+        cooldowns: Cooldowns,
+        strict: bool,
     ) -> None:
-        self._act, self._report = act, report
+        self._act, self._report, self._cooldowns = act, report, cooldowns
         self._wake, self._wake_doubted = spell(options.wake), False
         self._thresholds = {spell(word): least for word, least in file.thresholds.items()}
         self._grammar = grammar_finder(words, options) if options.grammar else None
@@ -130,7 +157,7 @@ class Rules:
             self._tell("incomplete", sentence, "not done, as it is only part of a sentence")
 
     def _consider(self, rule: _Rule, sentence: Sentence) -> None:
-        action, left = rule.action, rule.cools_until - sentence.results[-1].end
+        action, left = rule.action, self._cooldowns.left(rule.action, sentence)
         if sentence.confidence < action.threshold:
             self._tell("unsure", sentence, f"not done, as it needs {action.threshold:.0%}")
         elif left > 0:
@@ -141,7 +168,7 @@ class Rules:
             when = f"within {action.confirm_within:g} s{', while awake' if self._wake else ''}"
             self._tell("confirm", sentence, f"to confirm, say {answer} {when}")
         else:
-            rule.cools_until = sentence.results[-1].end + action.cooldown
+            self._cooldowns.begin(action, sentence)
             self._act(action, sentence)
 
     def _answer(self, rule: _Rule, asked: Sentence, answer: Sentence) -> bool:
@@ -156,7 +183,8 @@ class Rules:
         if answer.confidence < action.threshold:
             self._tell("unsure", answer, f"not counted, as it needs {action.threshold:.0%}")
         else:
-            rule.unconfirmed, rule.cools_until = None, answer.results[-1].end + action.cooldown
+            rule.unconfirmed = None
+            self._cooldowns.begin(action, answer)
             self._act(action, asked)
         return True
 

@@ -53,3 +53,11 @@ def test_a_sentence_that_could_go_on_acts_once_the_speaker_rests(written):
 def test_a_dry_run_does_nothing(obey, endpoint):
     (report,) = obey(requests(endpoint, on="{word}"), "on", dry_run=True)
     assert (report.detail, endpoint.requests) == (f"would POST {endpoint.url}/on", [])
+
+
+def test_a_cool_down_outlasts_its_live_stream_whatever_the_next_ones_clock(written):
+    file, reports = written('[[action]]\nsay = "on"\nrun = ["true"]\ncooldown = 600'), []
+    with Dispatcher(file, reports.append, dry_run=True) as dispatcher:
+        for time in (5000, 0, 9000):
+            dispatcher.listen(["on"], StreamOptions())(Result("on", 0.9, time, time + 1, ()))
+    assert [report.status for report in reports] == ["dry_run", "cooling", "cooling"]

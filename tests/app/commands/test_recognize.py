@@ -149,3 +149,14 @@ def test_silence_has_a_reason(command, recording, arguments, reason):
 
 def test_connected_reaches_the_stream():
     assert StreamFlags(connected=True).options().connected
+
+
+def test_a_cool_down_spans_inputs_and_a_sentence_does_not(command, tmp_path):
+    (tmp_path / "a.toml").write_text(
+        '[defaults]\nrun = ["true"]\n[[action]]\nsay = "light"\ncooldown = 10\n'
+        '[[action]]\nsay = "down up"'
+    )
+    lines = run(*command, "a.npy", "a.npy", "--actions", "a.toml", "--dry-run", "--json").json()
+    told = [(line["action"], line["said"]) for line in lines if "action" in line]
+    told = [each for each in told if each[0] != "incomplete"]
+    assert told == [("dry_run", "light"), ("cooling", "light"), ("dry_run", "light")]
