@@ -42,7 +42,7 @@ def evaluate(
     from lipdrift_app import summaries
     from lipdrift_training.cluster import cluster
 
-    if leave_out and (bank or remote.server or remote.bank_name or continuous):
+    if leave_out and (bank or remote.server or continuous):
         raise LipdriftError("--leave-out trains its own banks; drop --bank, --server, --continuous")
     if not leave_out and (given := ", ".join(f"--{name}" for name in fitting.given())):
         raise LipdriftError(f"nothing is trained without --leave-out; add it, or drop {given}")
