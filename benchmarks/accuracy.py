@@ -1,27 +1,26 @@
 """Accuracy on the 13 tasks, beside baselines on the same features: `python -m benchmarks.accuracy`.
 
-Prints Markdown tables of percentages with 95% Wilson intervals. An interval treats takes as
-independent, which flatters tasks that test few speakers or, like grid-digits-3, one take often.
+Every count goes into `accuracy.json` with the commit that measured it, and the tables show all that
+the file holds. So `--tasks` and `--columns` measure some figures again, and keep the others.
 """
 
 import argparse
-import json
 import sys
 import time
-from collections.abc import Mapping, Sequence
+from collections import Counter
+from collections.abc import Callable, Mapping, Sequence
 from pathlib import Path
-from typing import TypeAlias
 
 import joblib
-from scipy.stats import binomtest
+import numpy as np
 
-from benchmarks.columns import ABLATIONS, run_columns
+from benchmarks.columns import ABLATIONS, FEATURE_SETS, run_columns
+from benchmarks.results import Cell, Results, add_results, read_results
+from benchmarks.tables import against, present_commit, print_table
 from benchmarks.tasks import DATA, TASKS, load_task
-from lipdrift.atomic import write_atomically
 from lipdrift.errors import LipdriftError
 
-Results: TypeAlias = dict[str, dict[str, int]]
-"""The takes that were right, by task and column."""
+RESULTS = Path(__file__).with_suffix(".json")
 
 ACCURACY = {
     "lipdrift": "lipdrift",
@@ -31,94 +30,109 @@ ACCURACY = {
     "paper": "Paper's model",
     "frozen": "Frozen frame",
 }
-FEATURES = {"contour": "Contour", "lipdrift": "Contour and intensity"}
+FEATURES = {name: f"`--features {name}`" for name in FEATURE_SETS}
 ABLATION = {name: name.replace("-", " ").capitalize() for name in ABLATIONS}
 
+_MARKS = str.maketrans("0123456789", "⁰¹²³⁴⁵⁶⁷⁸⁹")
 
-def measure(task: str, columns: Sequence[str], data: Path, final_fit: bool) -> Results:
+
+def measure(task: str, columns: Sequence[str], data: Path, final_fit: bool, commit: str) -> Results:
     """Run some columns on one task, and say what each cost."""
     folds, found = load_task(task, data), {}
+    names = [take.columns.get("speaker", "") for fold in folds for take in fold.test]
+    speakers = np.unique(names, return_inverse=True)[1]
+    practice = TASKS[task].practice(data)
     start = time.process_time()
-    for column, found[column] in run_columns(folds, columns, final_fit=final_fit):
-        print(f"{task}, {column}: {time.process_time() - start:.0f} s of CPU", file=sys.stderr)
-        start = time.process_time()
-    return {task: found}
+    for column, rights in run_columns(folds, columns, practice, final_fit=final_fit):
+        right = np.bincount(speakers, rights).astype(int)
+        found[task, column] = cell = Cell(commit, right.tolist(), np.bincount(speakers).tolist())
+        spent, start = time.process_time() - start, time.process_time()
+        print(f"{task}, {column}: {cell.percent:.1f} in {spent:.0f} s of CPU", file=sys.stderr)
+    return found
 
 
-def merge(results: Results, newer: Results) -> Results:
-    """Both, with `newer` winning where they share a cell."""
-    return {task: results.get(task, {}) | newer.get(task, {}) for task in results | newer}
-
-
-def cell(right: int, tested: int) -> str:
-    """A percentage and its interval."""
-    low, high = binomtest(right, tested).proportion_ci(0.95, method="wilson")
-    return f"{100 * right / tested:.1f} ({100 * low:.1f}-{100 * high:.1f})"
-
-
-def table(results: Results, headings: Mapping[str, str]) -> str:
-    """Markdown for whichever of these columns have results. Empty if none has."""
-    tasks = [task for task in TASKS if results.get(task, {}).keys() & headings]
-    columns = [column for column in headings if any(column in results[task] for task in tasks)]
-    rows = [
-        ["Task", "Takes", *(headings[column] for column in columns)],
-        ["---", *["---:"] * (1 + len(columns))],
-    ]
-    for task in tasks:
-        found, tested = results[task], TASKS[task].tested
-        cells = [cell(found[column], tested) if column in found else "-" for column in columns]
-        rows.append([task, str(tested), *cells])
-    return "\n".join(f"| {' | '.join(row)} |" for row in rows) if tasks else ""
-
-
-def report(results: Results) -> str:
+def print_report(results: Results) -> None:
     """Every table that has something to show."""
-    compared = {task: found for task, found in results.items() if "contour" in found}
-    tables = {
-        "Accuracy": table(results, ACCURACY),
-        "Features": table(compared, FEATURES),
-        "Ablation": table(results, ABLATION),
+    sizes: dict[str, Callable[[str], object]] = {
+        "Speakers": lambda task: TASKS[task].speakers or "-",
+        "Takes": lambda task: TASKS[task].tested,
+        "Target": lambda task: f"{TASKS[task].target:g}",
     }
-    return "\n\n".join(f"## {title}\n\n{text}" for title, text in tables.items() if text)
+    _print_table("Accuracy", results, ACCURACY, sizes)
+    _print_table("Features", results, FEATURES, {})
+    _print_table("Ablation", results, ABLATION, {})
 
 
-def _read(path: Path | None) -> Results:
-    try:
-        return dict(json.loads(path.read_text())) if path and path.exists() else {}
-    except (OSError, ValueError, TypeError) as error:
-        raise LipdriftError(f"{path} is not a file of results; name another") from error
+def _print_table(
+    title: str,
+    results: Results,
+    headings: Mapping[str, str],
+    facts: Mapping[str, Callable[[str], object]],
+) -> None:
+    """The tasks and columns that have results. A figure from another commit than most is marked."""
+    cells = {key: cell for key, cell in results.items() if key[0] in TASKS and key[1] in headings}
+    if not cells:
+        return
+    columns = [column for column in headings if any(key[1] == column for key in cells)]
+    usual, *others = dict(Counter(cell.commit for cell in cells.values()).most_common())
+    marks = {commit: str(number).translate(_MARKS) for number, commit in enumerate(others, 1)}
+
+    def shown(task: str, column: str) -> str:
+        cell = cells.get((task, column))
+        return (
+            f"{_figure(task, column, cell)} {marks.get(cell.commit, '')}".strip() if cell else "-"
+        )
+
+    rows = (
+        [task, *(fact(task) for fact in facts.values()), *(shown(task, c) for c in columns)]
+        for task in TASKS
+        if any(key[0] == task for key in cells)
+    )
+    exceptions = "".join(f"; {mark} at {commit}" for commit, mark in marks.items())
+    measured = f"at {usual} by `python -m benchmarks.accuracy`{exceptions}"
+    print_table(title, ["Task", *facts, *map(headings.__getitem__, columns)], rows, measured)
+
+
+def _figure(name: str, column: str, cell: Cell) -> str:
+    task, text = TASKS[name], f"{cell.percent:.1f}"
+    if column in ABLATION:
+        return f"{cell.percent:+.1f}" if sum(cell.right) else "0"
+    if column != "lipdrift":
+        return text
+    if len(cell.tested) == max(task.speakers, 1):  # a pooled count gives no interval over speakers
+        text += " ({:.1f}-{:.1f})".format(*cell.interval(task.repeats))
+    return against(text, round(cell.percent, 1) >= task.target)
 
 
 def _parse() -> argparse.Namespace:
-    names = [*(ACCURACY | FEATURES | ABLATION)]
+    names = [*ACCURACY, *FEATURES, *ABLATION]
     parser = argparse.ArgumentParser(prog="python -m benchmarks.accuracy", description=__doc__)
     add = parser.add_argument
     add("--data", type=Path, default=DATA, help="the folder of corpora (default: %(default)s)")
     add("--tasks", nargs="+", choices=TASKS, default=[*TASKS], metavar="TASK", help="%(choices)s")
     add("--columns", nargs="*", choices=names, metavar="COLUMN", help="%(choices)s; or none")
-    add("--ablation", action="store_true", help="run the ablation's columns instead")
+    add("--ablation", action="store_true", help="run the ablation's columns alone")
     add("--final-fit", action="store_true", help="skip calibration on video; same best words")
-    add("--results", type=Path, help="a JSON file to add to; all that it holds is printed")
+    add("--results", type=Path, default=RESULTS, help="another JSON file to add to and print")
     add("--jobs", type=int, default=1, help="how many tasks run at once")
-    return parser.parse_args()
+    arguments = parser.parse_args()
+    if arguments.columns is None:
+        arguments.columns = [*ABLATION] if arguments.ablation else names
+    return arguments
 
 
 def main() -> None:
-    """Run the chosen cells and print the tables."""
-    arguments = _parse()
-    columns = arguments.columns
-    if columns is None:
-        columns = [*(ABLATION if arguments.ablation else ACCURACY | FEATURES)]
-    results = _read(arguments.results)
+    """Measure the chosen cells and print the tables."""
+    arguments, commit = _parse(), present_commit()
+    read_results(arguments.results)  # a wrong file is refused before the work
     for found in joblib.Parallel(arguments.jobs, return_as="generator_unordered")(
-        joblib.delayed(measure)(task, columns, arguments.data, arguments.final_fit)
-        for task in (arguments.tasks if columns else ())
+        joblib.delayed(measure)(
+            task, arguments.columns, arguments.data, arguments.final_fit, commit
+        )
+        for task in (arguments.tasks if arguments.columns else ())
     ):
-        # Read again, since another run may be adding other columns.
-        results = merge(_read(arguments.results) or results, found)
-        if arguments.results:
-            write_atomically(arguments.results, json.dumps(results, indent=1).encode())
-    print(report(results))
+        add_results(arguments.results, found)
+    print_report(read_results(arguments.results))
 
 
 if __name__ == "__main__":

@@ -2,27 +2,28 @@
 
 Settings are searched one at a time, on the splits that the product's cross-validation would use.
 Where no fold tests a take that another trains on, all folds share one search. Otherwise each has
-its own. With one take of each word nothing can be held out, and the first settings stand: they
-were the best for MIRACL's take 1 against its takes 2-5, which no such task tests.
+its own. A task with one take of each word can hold nothing out, and brings folds to practise on.
 """
 
+import sys
 from collections.abc import Callable, Mapping, Sequence
-from functools import cache
+from functools import cache, partial
 from typing import Any, NamedTuple
 
 import numpy as np
 
-from benchmarks import markov, warping
+from benchmarks import markov, paper, warping
 from benchmarks.tasks import Fold
-from lipdrift.arrays import Floats, Ints
+from lipdrift.arrays import Bools, Floats, Ints
 from lipdrift_training.calibration.folds import split
 from lipdrift_training.fitting.clips import Clip, prepare
 from lipdrift_training.fitting.components import fit_front_end
 from lipdrift_training.fitting.examples import cut
 from lipdrift_training.fitting.recipe import Recipe
 
-_ENOUGH_HELD_TICKS = 6_000
+_ENOUGH_HELD_TICKS = 6_000  # about 500 takes, which tell settings two points apart
 _PASSES = 2
+_VIEWS: Mapping[str, Sequence[Any]] = {"centred": (False, True), "share": (1.0, 0.5, 0.25)}
 
 
 class Baseline(NamedTuple):
@@ -31,7 +32,8 @@ class Baseline(NamedTuple):
     Attributes:
         recognise: Gives the answers that count.
         rehearse: Gives those by which settings are chosen.
-        choices: The values to try for each setting. All baselines also try per-take centring.
+        choices: The values to try for each setting, from the first. All baselines also try each
+            `Problem.view`.
     """
 
     recognise: Callable[..., Ints]
@@ -46,81 +48,114 @@ BASELINES = {
     "hmm": Baseline(
         markov.with_hmmlearn,
         markov.diagonal,
-        {"floor": (1.0, 0.05, 0.3, 0.6), "states": (3, 5, 8, 12, 20)},
+        {"floor": (1.0, 0.05, 0.3, 3.0), "pooled": (True, False), "states": (5, 3, 8, 12, 20)},
     ),
     "ar-hmm": Baseline(
         markov.autoregressive,
         markov.autoregressive,
         {"floor": (1.0, 0.0, 0.2, 3.0), "states": (5, 3, 8, 12, 20), "shrinkage": (0.03, 0.3, 0.7)},
     ),
+    "paper": Baseline(
+        partial(paper.recognise, hidden=Recipe.hidden),
+        partial(paper.recognise, hidden=0),  # which is solved exactly, in a tenth of the time
+        {"alpha": (0.01, 1e-4, 1e-3, 0.1, 1.0), "deltas": (True, False)},
+    ),
 }
 
 
 class Problem(NamedTuple):
-    """Features with their labels. Each take starts with the tick before its first."""
+    """Features with their labels. Each take starts with the tick before its first.
+
+    A tick holds the front end's components, and then their deltas.
+    """
 
     train: list[Floats]
     labels: Ints
     test: list[Floats]
     answers: Ints
 
-    def centred(self) -> "Problem":
-        """The same, with each take's mean taken from its components, though not from its deltas."""
-        return self._replace(train=[*map(_centre, self.train)], test=[*map(_centre, self.test)])
+    def view(self, *, centred: bool, share: float) -> "Problem":
+        """The leading `share` of the components and their deltas, perhaps less each take's mean."""
+        half = self.train[0].shape[1] // 2
+        count = max(round(share * half), 1)
 
-    def right(self, recognise: Callable[..., Ints], settings: Mapping[str, Any]) -> int:
-        """How many test takes a recogniser gets right."""
+        def seen(take: Floats) -> Floats:
+            kept = np.hstack([take[:, :count], take[:, half : half + count]])
+            if centred:
+                kept[:, :count] -= kept[1:, :count].sum(axis=0) / (len(take) - 1)
+            return kept
+
+        return self._replace(train=[*map(seen, self.train)], test=[*map(seen, self.test)])
+
+    def rights(self, recognise: Callable[..., Ints], settings: Mapping[str, Any]) -> Bools:
+        """(test takes,) whether a recogniser gets each right."""
         own = dict(settings)
-        train, labels, test, answers = self.centred() if own.pop("centred") else self
-        return int((recognise(train, labels, test, **own) == answers).sum())
+        train, labels, test, answers = self.view(**{name: own.pop(name) for name in _VIEWS})
+        return np.asarray(recognise(train, labels, test, **own) == answers)
 
 
-class Featured(NamedTuple):
-    """A fold, as features.
+class Group(NamedTuple):
+    """Folds that share their settings, as features.
 
     Attributes:
-        problem: The fold itself.
-        rehearsals: Splits of its training takes alone.
+        problems: The folds themselves.
+        rehearsals: What the settings are chosen on. No take of these is tested.
+        blind: Strangers are tested, but with one speaker to train on no rehearsal has any.
     """
 
-    problem: Problem
+    problems: list[Problem]
     rehearsals: list[Problem]
+    blind: bool
 
 
-def featurise(folds: Sequence[Fold]) -> list[list[Featured]]:
-    """The folds' features, in groups that may share their settings."""
-    trained = {take: None for fold in folds for take in fold.train}
-    tested = {take: None for fold in folds for take in fold.test}
-    takes = list(trained | tested)
+def featurise(folds: Sequence[Fold], practice: Sequence[Fold] = ()) -> list[Group]:
+    """The folds' features, in their order. `practice` stands in for splits of their training."""
+    tested = {take for fold in folds for take in fold.test}
+    takes = list(dict.fromkeys(t for fold in [*folds, *practice] for part in fold for t in part))
     clips = dict(zip(takes, prepare(takes), strict=True))
-    featured = [_featurise(*([clips[take] for take in part] for part in fold)) for fold in folds]
-    return [featured] if trained.keys().isdisjoint(tested) else [[fold] for fold in featured]
+
+    def alone(fold: Fold) -> Group:
+        return _featurise(*([clips[take] for take in part] for part in fold))
+
+    groups = [*map(alone, folds)]
+    if any(take in tested for fold in folds for take in fold.train):
+        return groups
+    rehearsals = [alone(fold).problems[0] for fold in practice]
+    return [
+        Group(
+            [group.problems[0] for group in groups],
+            rehearsals or [problem for group in groups for problem in group.rehearsals],
+            all(group.blind for group in groups),
+        )
+    ]
 
 
-def count_right(baseline: Baseline, groups: Sequence[Sequence[Featured]]) -> int:
-    """How many test takes the baseline gets right, once it is tuned."""
-    right = 0
+def rights(baseline: Baseline, groups: Sequence[Group]) -> Bools:
+    """(test takes,) whether the baseline gets each right, once it is tuned."""
+    found = []
     for group in groups:
-        settings = choose(baseline, [problem for fold in group for problem in fold.rehearsals])
-        right += sum(fold.problem.right(baseline.recognise, settings) for fold in group)
-    return right
+        settings = choose(baseline, group)
+        print(f"  chose {settings}", file=sys.stderr)
+        found += [problem.rights(baseline.recognise, settings) for problem in group.problems]
+    return np.concatenate(found)
 
 
-def choose(baseline: Baseline, rehearsals: Sequence[Problem]) -> dict[str, Any]:
+def choose(baseline: Baseline, group: Group) -> dict[str, Any]:
     """The settings that coordinate search finds. A tie goes to the earlier value."""
 
     @cache
     def merit(**settings: Any) -> int:
-        return sum(problem.right(baseline.rehearse, settings) for problem in rehearsals)
+        return sum(int(one.rights(baseline.rehearse, settings).sum()) for one in group.rehearsals)
 
-    choices = {"centred": (False, True), **baseline.choices}
+    # A take's mean is mostly its speaker's, which helps within one speaker and misleads on another.
+    choices = {**baseline.choices, **_VIEWS, **({"centred": (True,)} if group.blind else {})}
     best = {name: values[0] for name, values in choices.items()}
     for name, values in [*choices.items()] * _PASSES:
         best = max((best | {name: value} for value in values), key=lambda tried: merit(**tried))
     return best
 
 
-def _featurise(train: list[Clip], test: list[Clip]) -> Featured:
+def _featurise(train: list[Clip], test: list[Clip]) -> Group:
     recipe, words = Recipe(), sorted({clip.word for clip in train + test})
     front_end = fit_front_end(train, recipe)
     features = dict(
@@ -131,13 +166,9 @@ def _featurise(train: list[Clip], test: list[Clip]) -> Featured:
         return [features[clip] for clip in clips], np.array([words.index(c.word) for c in clips])
 
     rehearsals: list[Problem] = []
-    for kept, held in split(train):
+    for fold in split(train):
         if sum(len(take) for done in rehearsals for take in done.test) < _ENOUGH_HELD_TICKS:
-            rehearsals.append(Problem(*labelled(kept), *labelled(held)))
-    return Featured(Problem(*labelled(train), *labelled(test)), rehearsals)
-
-
-def _centre(take: Floats) -> Floats:
-    half, centred = take.shape[1] // 2, take.copy()
-    centred[:, :half] -= take[1:, :half].sum(axis=0) / (len(take) - 1)
-    return centred
+            rehearsals.append(Problem(*labelled(fold.kept), *labelled(fold.held)))
+    taught = {clip.speaker for clip in train}
+    blind = len(taught) == 1 and taught.isdisjoint(clip.speaker for clip in test)
+    return Group([Problem(*labelled(train), *labelled(test))], rehearsals, blind)

@@ -3,27 +3,28 @@
 import logging
 from collections.abc import Iterator, Sequence
 from dataclasses import replace
+from functools import cache
 from typing import Any
 
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from benchmarks.baselines import BASELINES, count_right, featurise
+from benchmarks.baselines import BASELINES, featurise, rights
 from benchmarks.tasks import Fold
+from lipdrift.arrays import Ints
 from lipdrift.bank import Bank
 from lipdrift_training import Take, TrainingOptions, evaluate, train
 from lipdrift_training.fitting.banks import fit
 from lipdrift_training.fitting.clips import prepare
 from lipdrift_training.fitting.recipe import Recipe
 
+FEATURE_SETS = ("contour",)
 OPTIONS = {
     "lipdrift": TrainingOptions(),
-    "paper": TrainingOptions(model="paper", quick=True),  # the rest would only calibrate it
     "frozen": TrainingOptions(),
-    "contour": TrainingOptions(features="contour"),
+    **{name: TrainingOptions(features=name) for name in FEATURE_SETS},
 }
 ABLATIONS: dict[str, dict[str, Any]] = {
-    "everything": {},
     "no-tuning": {"tuning_steps": 0},
     "no-symmetry": {"symmetric": False},
     "no-running-mean": {"memory": 0.0},
@@ -32,38 +33,55 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no-ridge": {"ridge": 0.0},
     "no-leak": {"retention": 0.0},
 }
-_ONLY_FOR = {"contour": {"lips"}, "no-running-mean": {"lips"}, "no-symmetry": {"lips", "mouth"}}
+_UNABLATED = "everything"
+_ONLY_FOR = {
+    **{name: {"lips"} for name in FEATURE_SETS},
+    "no-running-mean": {"lips"},
+    "no-symmetry": {"lips", "mouth"},
+}
 
 
 def run_columns(
-    folds: Sequence[Fold], columns: Sequence[str], *, final_fit: bool = False
-) -> Iterator[tuple[str, int]]:
-    """Each column that applies to the task, with how many test takes it gets right.
+    folds: Sequence[Fold],
+    columns: Sequence[str],
+    practice: Sequence[Fold] = (),
+    *,
+    final_fit: bool = False,
+) -> Iterator[tuple[str, Ints]]:
+    """Each column that applies to the task, with 1 for each test take that it gets right.
+
+    A column of the ablation has the change from a fit with every idea: -1, 0 or 1.
 
     With `final_fit`, video is trained by the last of the fits that `train` makes. The others only
     calibrate confidences, which never reorders words. For vectors they choose a setting too, so
     vectors always go through `train`.
     """
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    kind, featured = folds[0].train[0].recording.kind, None
+    kind, groups = folds[0].train[0].recording.kind, None
+
+    @cache
+    def product(column: str) -> Ints:
+        shortened = final_fit and kind != "vector"
+        return np.concatenate([_rights(column, fold, shortened) for fold in folds])
+
     for column in columns:
         if kind not in _ONLY_FOR.get(column, {kind}):
             continue
         with threadpool_limits(1):
             if column in BASELINES:
-                featured = featured or featurise(folds)
-                right = count_right(BASELINES[column], featured)
+                groups = groups or featurise(folds, practice)
+                found = rights(BASELINES[column], groups).astype(int)
             else:
-                right = sum(_right(column, fold, final_fit and kind != "vector") for fold in folds)
-        yield column, right
+                found = product(column) - (product(_UNABLATED) if column in ABLATIONS else 0)
+        yield column, found
 
 
 def train_column(column: str, takes: Sequence[Take], *, final_fit: bool) -> Bank:
     """The bank of one of OPTIONS or ABLATIONS."""
-    if column in ABLATIONS:  # the search's tuning changes no take's best word
-        return fit(prepare(takes), Recipe(search_steps=0, **ABLATIONS[column]))[0]
+    if column not in OPTIONS:  # the search's tuning changes no take's best word
+        return fit(prepare(takes), Recipe(search_steps=0, **ABLATIONS.get(column, {})))[0]
     options = OPTIONS[column]
-    if final_fit and not options.quick:
+    if final_fit:
         with threadpool_limits(1):  # as in `train`: more threads order their sums differently
             return fit(prepare(takes), Recipe(features=options.features))[0]
     return train(takes, options).bank
@@ -78,7 +96,7 @@ def freeze(take: Take) -> Take:
     return replace(take, recording=replace(own, values=values, seen=np.ones(len(own), bool)))
 
 
-def _right(column: str, fold: Fold, final_fit: bool) -> int:
+def _rights(column: str, fold: Fold, final_fit: bool) -> list[int]:
     taught, tested = ([*map(freeze, part)] for part in fold) if column == "frozen" else fold
     bank = train_column(column, taught, final_fit=final_fit)
-    return sum(outcome.right for outcome in evaluate(bank, tested).outcomes)
+    return [int(outcome.right) for outcome in evaluate(bank, tested).outcomes]

@@ -130,7 +130,7 @@ def autoregressive(
         retention = (ahead * behind).sum(axis=0) / ((behind**2).sum(axis=0) + _TINY)
         left, noise = now - retention * before, ahead - retention * behind
         covariance = (noise.T @ noise).astype(np.float64) / len(noise)
-        usual = np.repeat(covariance.diagonal().reshape(2, -1).mean(axis=1), len(covariance) // 2)
+        usual = _pooled(covariance.diagonal())
         diagonal = shrinkage * covariance.diagonal() + floor * usual + _TINY**2
         precision = np.linalg.inv((1 - shrinkage) * covariance + np.diag(diagonal))
         means = chains.means(left)
@@ -143,23 +143,36 @@ def autoregressive(
 
 
 def diagonal(
-    train: Sequence[Floats], labels: Ints, test: Sequence[Floats], *, states: int, floor: float
+    train: Sequence[Floats],
+    labels: Ints,
+    test: Sequence[Floats],
+    *,
+    states: int,
+    floor: float,
+    pooled: bool,
 ) -> Ints:
     """Recognise with the models from which `with_hmmlearn` starts: quick enough to tune on."""
-    chains, means, variances = _fit_diagonal(train, labels, states, floor)
+    chains, means, variances = _fit_diagonal(train, labels, states, floor, pooled)
     tested = Ticks.join(test)
     return chains.recognise(_powers(tested.now), tested.edges, *_natural(means, variances))
 
 
 def with_hmmlearn(
-    train: Sequence[Floats], labels: Ints, test: Sequence[Floats], *, states: int, floor: float
+    train: Sequence[Floats],
+    labels: Ints,
+    test: Sequence[Floats],
+    *,
+    states: int,
+    floor: float,
+    pooled: bool,
 ) -> Ints:
     """Recognise with hmmlearn's Baum-Welch training and forward scores.
 
-    Each state has a diagonal covariance of at least `floor` times each feature's overall variance.
+    Each state has a diagonal covariance of at least `floor` times each feature's overall variance
+    or, if `pooled`, that of the mean feature, which keeps the weak components' noise weak.
     """
-    chains, means, variances = _fit_diagonal(train, labels, states, floor)
-    moves, least, scores = chains.moves(), _least(chains.ticks.now, floor), []
+    chains, means, variances = _fit_diagonal(train, labels, states, floor, pooled)
+    moves, least, scores = chains.moves(), _least(chains.ticks.now, floor, pooled), []
     for own, span, edges in zip(chains.states, chains.spans, chains.edges, strict=True):
         model = _WordModel.starting_from(means[own], variances[own], moves[own], least)
         model.fit(chains.ticks.now[span].astype(np.float64), np.diff(edges))
@@ -201,10 +214,10 @@ class _WordModel(GaussianHMM):
 
 
 def _fit_diagonal(
-    takes: Sequence[Floats], labels: Ints, states: int, floor: float
+    takes: Sequence[Floats], labels: Ints, states: int, floor: float, pooled: bool
 ) -> tuple[Chains, Floats, Floats]:
     chains = Chains(takes, labels, states)
-    powers, least = _powers(chains.ticks.now), _least(chains.ticks.now, floor)
+    powers, least = _powers(chains.ticks.now), _least(chains.ticks.now, floor, pooled)
     for iteration in range(ALIGNMENTS + 1):
         means, squares = np.split(chains.means(powers), 2, axis=1)
         variances = np.maximum(squares - means**2, least)
@@ -213,8 +226,14 @@ def _fit_diagonal(
     return chains, means, variances
 
 
-def _least(values: Floats, floor: float) -> Floats:
-    return np.asarray(floor * values.var(axis=0) + _TINY**2)
+def _least(values: Floats, floor: float, pooled: bool) -> Floats:
+    variances = values.var(axis=0)
+    return np.asarray(floor * (_pooled(variances) if pooled else variances) + _TINY**2)
+
+
+def _pooled(variances: Floats) -> Floats:
+    """For each feature, the mean variance of all components or, for a delta, of all deltas."""
+    return np.repeat(variances.reshape(2, -1).mean(axis=1), len(variances) // 2)
 
 
 def _powers(values: Floats) -> Floats:

@@ -27,10 +27,19 @@ class Task(NamedTuple):
     Attributes:
         folds: Makes the folds, given the folder of corpora.
         tested: How many takes they test in all.
+        speakers: How many people said those; 0 where the corpus does not tell them apart.
+        target: The percentage that lipdrift should get right.
+        repeats: How many folds test each take.
+        practice: Folds on which baselines choose their settings, where training has no take to
+            hold out. None of their takes is tested.
     """
 
     folds: Callable[[Path], list[Fold]]
     tested: int
+    speakers: int
+    target: float
+    repeats: int = 1
+    practice: Callable[[Path], list[Fold]] = lambda _: []
 
 
 def load_task(name: str, data: Path = DATA) -> list[Fold]:
@@ -91,10 +100,10 @@ def _grid_digits_3(data: Path) -> list[Fold]:
     ]
 
 
-def _miracl(data: Path, taught: int) -> list[Fold]:
+def _miracl(data: Path, taught: int, tested: range = range(6, 11)) -> list[Fold]:
     takes = load_corpus(data / "miracl", mouth_only=True)
     return [
-        Fold(select(own, "take", range(1, taught + 1)), select(own, "take", range(6, 11)))
+        Fold(select(own, "take", range(1, taught + 1)), select(own, "take", tested))
         for own in (select(takes, "speaker", [speaker]) for speaker in _speakers(takes))
     ]
 
@@ -122,17 +131,23 @@ def _uea(data: Path, name: str) -> list[Fold]:
 
 
 TASKS = {
-    "grid-digits-3": Task(_grid_digits_3, 845),
-    "grid-digits": Task(_grid_digits, 169),
-    "grid-words": Task(_grid_words, 1014),
-    "grid-unseen": Task(partial(_grid_digits, tested="unseen"), 142),
-    "miracl-1": Task(partial(_miracl, taught=1), 750),
-    "miracl-3": Task(partial(_miracl, taught=3), 750),
-    "miracl-5": Task(partial(_miracl, taught=5), 750),
-    "miracl-unseen": Task(_miracl_unseen, 1500),
-    "avletters": Task(_avletters, 260),
-    "geometry-unseen": Task(_geometry_unseen, 1200),
-    "tulips-like": Task(_tulips_like, 96),
-    "japanese-vowels": Task(partial(_uea, name="JapaneseVowels"), 370),
-    "articulary-words": Task(partial(_uea, name="ArticularyWordRecognition"), 300),
+    "grid-digits-3": Task(_grid_digits_3, 845, 1, 93, repeats=5),
+    "grid-digits": Task(_grid_digits, 169, 1, 97.5),
+    "grid-words": Task(_grid_words, 1014, 1, 88),
+    "grid-unseen": Task(partial(_grid_digits, tested="unseen"), 142, 13, 60),
+    "miracl-1": Task(
+        partial(_miracl, taught=1),
+        750,
+        15,
+        82,
+        practice=partial(_miracl, taught=1, tested=range(2, 6)),
+    ),
+    "miracl-3": Task(partial(_miracl, taught=3), 750, 15, 95.5),
+    "miracl-5": Task(partial(_miracl, taught=5), 750, 15, 98),
+    "miracl-unseen": Task(_miracl_unseen, 1500, 15, 72),
+    "avletters": Task(_avletters, 260, 10, 65),
+    "geometry-unseen": Task(_geometry_unseen, 1200, 6, 75),
+    "tulips-like": Task(_tulips_like, 96, 12, 78),
+    "japanese-vowels": Task(partial(_uea, name="JapaneseVowels"), 370, 0, 98),
+    "articulary-words": Task(partial(_uea, name="ArticularyWordRecognition"), 300, 0, 99),
 }
