@@ -12,7 +12,7 @@ import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift_app.option_groups import with_option_groups
-from lipdrift_app.terminal import notify, printable
+from lipdrift_app.terminal import notify, printable, show
 
 COMMANDS = (
     "demo",
@@ -38,7 +38,7 @@ for _name in COMMANDS:
 
 def _print_version(asked: bool) -> None:
     if asked:
-        print(f"lipdrift {version('lipdrift')}")
+        show(f"lipdrift {version('lipdrift')}")
         raise typer.Exit
 
 

@@ -15,7 +15,7 @@ from lipdrift.atomic import check_writable, write_atomically
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Result
 from lipdrift_app.label_files import SUFFIXES, LabelFormat, Transcript, format_labels
-from lipdrift_app.terminal import describe_result, notify, show
+from lipdrift_app.terminal import describe_result, notify, show, write
 
 
 @dataclass(frozen=True)
@@ -134,7 +134,7 @@ class LabelFiles(Lines):
         else:
             if isinstance(sys.stdout, io.TextIOWrapper):
                 sys.stdout.reconfigure(encoding="utf-8")
-            sys.stdout.write(format_labels(self._kind, transcripts, Path()))
+            write(format_labels(self._kind, transcripts, Path()))
 
     def _path(self, source: str) -> Path | None:
         if not self._folder:

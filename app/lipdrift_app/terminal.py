@@ -17,10 +17,18 @@ def printable(text: object) -> str:
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
+def write(text: str) -> None:
+    """Put text on standard output as it is, at once."""
+    try:
+        sys.stdout.write(text)  # one write, so threads do not mix their lines
+        sys.stdout.flush()
+    except OSError as error:
+        raise OSError(error.errno, error.strerror, "standard output") from None
+
+
 def show(text: object = "") -> None:
     """Print a result at once. It may hold a user's words or file names."""
-    sys.stdout.write(f"{printable(text)}\n")  # one write, so threads do not mix their lines
-    sys.stdout.flush()
+    write(f"{printable(text)}\n")
 
 
 def notify(message: object) -> None:
@@ -65,7 +73,10 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
         table.add_column(Text(printable(heading)), justify=side, overflow="fold")
     for row in rows:
         table.add_row(*(Text(printable(cell)) for cell in row))
-    Console().print(table)
+    console = Console()
+    with console.capture() as captured:
+        console.print(table)
+    write(captured.get())
 
 
 def describe_result(result: Result) -> str:

@@ -75,7 +75,7 @@ def test_a_full_standard_output_is_one_line(unbuffered):
     (line,) = done.stderr.splitlines()
     assert done.returncode == 1
     assert line.startswith("error: ")
-    assert "No space left" in line
+    assert "standard output: No space left" in line
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")

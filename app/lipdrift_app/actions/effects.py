@@ -13,7 +13,7 @@ import subprocess
 import tempfile
 import time
 from functools import partial
-from pathlib import PurePath
+from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import quote, urlsplit
 
@@ -120,11 +120,13 @@ class Publication(_Message):
     retain: bool = False
 
     @model_validator(mode="after")
-    def _fixed_broker(self) -> Self:
+    def _sound(self) -> Self:
         if holds_words(self.host):
             raise LipdriftError("a word may not choose the host")
         if {"+", "#"} & set(self.topic):
             raise LipdriftError("the topic of a message may hold neither + nor #")
+        if self.ca and not Path(self.ca).is_file():
+            raise LipdriftError(f"ca: there is no file {self.ca}")
         return self
 
     def describe(self, fill: Substitution) -> str:
@@ -176,7 +178,7 @@ class Program(RootModel[Annotated[list[Template], Field(min_length=1, strict=Tru
     def _words_are_data(self) -> Self:
         if holds_words(self.root[0]):
             raise LipdriftError("a word may not choose the program")
-        names = [PurePath(part).name for part in self.root]
+        names = [Path(part).name for part in self.root]
         scripts = self.root if _WINDOWS_SHELLS.fullmatch(names[0]) else []
         for place, flag in enumerate(self.root):
             if re.fullmatch("-[a-z]*c[a-z]*", flag) and _SHELLS.intersection(names[:place]):

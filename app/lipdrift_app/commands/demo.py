@@ -5,6 +5,8 @@ from typing import Annotated
 
 import typer
 
+from lipdrift_app.terminal import describe_result, show
+
 _NEXT_STEPS = """
 Generated movement says nothing of accuracy on a real face. To go on to real lips:
   lipdrift live               use your webcam, and teach it your own words
@@ -27,24 +29,23 @@ def demo(
 
     from lipdrift.bank.file import load_bank
     from lipdrift_app.demonstration import Script, stream_script
-    from lipdrift_app.terminal import describe_result
 
     script = Script.write(load_bank(None), words or (), np.random.default_rng(seed))
-    print("This lip movement is generated from the bundled bank of digits; no camera is in use.")
-    print("Starting a server. The first run compiles the scorer, which takes longer.", flush=True)
+    show("This lip movement is generated from the bundled bank of digits; no camera is in use.")
+    show("Starting a server. The first run compiles the scorer, which takes longer.")
 
     def announce(address: str) -> None:
-        print(f"Streaming {script.seconds:.0f} s over gRPC to {address}, at a camera's pace.\n")
-        print(f"{'Generated':<12}Read by the server", flush=True)
+        show(f"Streaming {script.seconds:.0f} s over gRPC to {address}, at a camera's pace.\n")
+        show(f"{'Generated':<12}Read by the server")
 
-    async def show() -> set[int]:
+    async def read_all() -> set[int]:
         right = set()
         async for turn, result in stream_script(script, announce):
             read = describe_result(result) if result else "  (nothing)"
-            print(f"{script.words[turn]:<10}{read}", flush=True)
+            show(f"{script.words[turn]:<10}{read}")
             if result and result.word == script.words[turn]:
                 right.add(turn)
         return right
 
-    print(f"\nRead {len(asyncio.run(show()))} of {len(script.words)} generated words correctly.")
-    print(_NEXT_STEPS)
+    show(f"\nRead {len(asyncio.run(read_all()))} of {len(script.words)} generated words correctly.")
+    show(_NEXT_STEPS)

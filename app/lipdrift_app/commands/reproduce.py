@@ -1,6 +1,5 @@
 """`lipdrift reproduce`."""
 
-import sys
 from enum import StrEnum
 from pathlib import Path
 from typing import Annotated
@@ -8,6 +7,7 @@ from typing import Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
+from lipdrift_app.terminal import notify, show
 
 
 class Experiment(StrEnum):
@@ -30,7 +30,7 @@ def reproduce(
         output.mkdir(parents=True, exist_ok=True)
     except OSError as error:
         raise LipdriftError(f"cannot make the folder {output}: {error.strerror}") from error
-    print(f"Training for {experiment}...", file=sys.stderr)
+    notify(f"Training for {experiment}...")
 
     from lipdrift_training.reproduce import bifurcation, ma_ji, oscillation
 
@@ -41,5 +41,5 @@ def reproduce(
     else:
         report = oscillation.run(seed)
     written = report.write(output)
-    print(report.summary)
-    print(f"Wrote {', '.join(map(str, written))}", file=sys.stderr)
+    show(report.summary)
+    notify(f"Wrote {', '.join(map(str, written))}")

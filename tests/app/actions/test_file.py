@@ -40,6 +40,7 @@ RUN = SAY + 'run = ["true"]\n'
         (SAY + 'http.url = "http://{word}.local/"', "may not choose the host"),
         (SAY + 'http = {url = "http://localhost", json = [{a = "{b}"}]}', "http.json: {b} is none"),
         (SAY + 'mqtt = {topic = "a", body = "b", json = 1}', "body or json, not both"),
+        (SAY + 'mqtt = {topic = "a", ca = "absent.pem"}', "mqtt: ca: there is no file"),
         (SAY + 'mqtt = {topic = "a/#"}', r"neither \+ nor #"),
     ],
 )
