@@ -17,6 +17,7 @@ from lipdrift_app.terminal import notify, printable, show
 COMMANDS = (
     "demo",
     "live",
+    "words",
     "train",
     "evaluate",
     "recognize",

@@ -2,7 +2,7 @@
 
 import json
 import os
-from collections.abc import Callable, Sequence
+from collections.abc import Callable, Iterable, Sequence
 from contextlib import AbstractContextManager, suppress
 from dataclasses import astuple, replace
 from pathlib import Path
@@ -11,7 +11,7 @@ from typing import Any, Literal, get_args
 import filelock
 
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs import read_measurements
+from lipdrift.inputs import cache, read_measurements
 from lipdrift.measurements import Measurements
 from lipdrift.teaching import Change, Contents, NewTake, Origin, Report
 from lipdrift.teaching.checks import check_request_id, check_take
@@ -155,11 +155,14 @@ class Store:
             paths = [
                 t.path for t in folder.state.takes.values() if self._resolved(t.path) not in used
             ]
+            self._forget_measurements(paths)
             recent = list(folder.history.replay.answers.items())[-_ANSWERS_KEPT:]
             answers = {key: (asked, *astuple(change)) for key, (asked, change) in recent}
             return folder.restart(state, "empty the bin", delete=paths, answers=answers, **request)
 
     def erase(self) -> None:
+        with suppress(LipdriftError), self._folder.locked():
+            self._forget_measurements(take.path for take in self._folder.state.takes.values())
         self._folder.erase()
 
     def train(self) -> Report | None:
@@ -248,6 +251,13 @@ class Store:
         """The bank's report, and whether the bank is stale."""
         report, takes = self._folder.trained.read()
         return report, bool(self._folder.state.taught()) and takes != self._folder.takes_digest()
+
+    def _forget_measurements(self, paths: Iterable[str]) -> None:
+        """A row that was typed in may name a video, whose measurements training has cached."""
+        for path in set(paths):
+            if not self._folder.own_file(path):
+                with suppress(OSError, LipdriftError):
+                    cache.forget(self._resolved(path))
 
     def _resolved(self, path: str) -> Path:
         return Path(os.path.realpath(self.root / path.replace("\\", "/")))
