@@ -22,6 +22,7 @@ def generate(folder: Path) -> None:
             f"--mypy_out=quiet:{folder}",
             f"--mypy_grpc_out=quiet:{folder}",
             "lipdrift/v1/recognizer.proto",
+            "lipdrift/v1/teacher.proto",
         ],
         check=True,
     )

@@ -11,7 +11,7 @@ def test_the_committed_stubs_are_current(tmp_path):
         {file.name: file.read_text() for file in (folder / "lipdrift" / "v1").glob("*_pb2*")}
         for folder in (tmp_path, ROOT / "recognizer")
     )
-    assert len(fresh) == 4
+    assert len(fresh) == 8
     assert fresh == committed, "run python proto/generate.py"
 
 

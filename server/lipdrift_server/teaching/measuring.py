@@ -1,0 +1,109 @@
+"""Turning a spooled upload into takes in a store. Pictures are measured, and never cached."""
+
+import contextlib
+from collections.abc import Callable, Generator, Iterable, Iterator
+from dataclasses import replace
+
+from lipdrift.errors import LipdriftError
+from lipdrift.inputs import read_measurements
+from lipdrift.inputs.limits import MAX_WIDTH
+from lipdrift.measurements import LIPS_WIDTH, Frame, Kind, Measurements
+from lipdrift.teaching import Change, NewTake, limits, wire
+from lipdrift.teaching.checks import check_take
+from lipdrift.teaching.errors import MissingError, QuotaError, StorageError
+from lipdrift.v1 import recognizer_pb2
+from lipdrift.v1 import teacher_pb2 as pb
+from lipdrift.vision.models import ModelsError
+from lipdrift_server.settings import ServerSettings
+from lipdrift_server.teaching.people import Store
+from lipdrift_server.teaching.uploads import Part, Upload
+
+
+def add_upload(
+    open_store: Callable[[], Store], encoded_config: bytes, upload: Upload, settings: ServerSettings
+) -> Change:
+    """Add all of an upload's takes, or none."""
+    config = pb.AddTakesConfig.FromString(encoded_config)
+    takes, room = [], settings.max_person_bytes
+    for number, part in enumerate(upload.parts, 1):
+        try:
+            takes.append(check_take(_read(part, settings)))
+        except ModelsError as error:
+            raise StorageError(str(error)) from error
+        except (LipdriftError, OSError) as error:
+            if not upload.folder.exists():
+                raise MissingError(f"{upload.person!r} has been erased") from None
+            if isinstance(error, OSError):
+                raise StorageError(f"cannot read {part.file}: {error.strerror}") from error
+            cause = str(error).replace(f"{part.file}: ", "")
+            raise LipdriftError(f"take {number}: {cause}") from None
+        if (room := room - takes[-1].recording.values.nbytes) < 0:
+            raise QuotaError(f"a person has at most {settings.max_person_bytes:,} bytes")
+    if not upload.folder.exists():  # another person may have the name by now
+        raise MissingError(f"{upload.person!r} has been erased")
+    return open_store().add_takes(
+        config.word,
+        takes,
+        wire.read_origin(config.origin),
+        new_sitting=config.new_sitting,
+        request_id=config.request_id,
+    )
+
+
+def _read(part: Part, settings: ServerSettings) -> NewTake:
+    config = pb.TakeConfig.FromString(part.config)
+    kind = wire.read_kind(config.kind)
+    if part.pictures and kind == "vector":
+        raise LipdriftError("pictures give measurements of kind lips or mouth, not vectors")
+    source = _video if part.content == "video" else _frames
+    with contextlib.closing(source(part, kind or "lips", settings)) as stream:
+        frames = list(_within_limits(stream, settings.max_frame_rate))
+    recording = Measurements.from_frames(kind or "lips", frames)
+    if not kind and recording.width != LIPS_WIDTH:
+        recording = replace(recording, kind="vector")
+    if columns := tuple(config.columns):
+        if not len(set(columns) - {""}) == len(columns) == recording.width:
+            raise LipdriftError(f"columns must be {recording.width} distinct names, or none")
+        recording = replace(recording, columns=columns)
+    return NewTake(recording, *wire.read_span(config))
+
+
+def _video(part: Part, kind: Kind, _: ServerSettings) -> Generator[Frame, None, None]:
+    yield from read_measurements(
+        part.file, mouth_only=kind == "mouth", cache=False, max_seconds=limits.TAKE_SECONDS
+    )
+
+
+def _frames(part: Part, kind: Kind, settings: ServerSettings) -> Generator[Frame, None, None]:
+    from lipdrift_server.images import measurer
+
+    measure = measurer(kind, settings.max_image_pixels) if part.pictures else None
+    for number, frame in enumerate(recognizer_pb2.Frames.FromString(part.file.read_bytes()).frames):
+        try:
+            if measure and frame.HasField("image"):
+                yield Frame(frame.time, measure(frame.image))
+            else:
+                yield wire.read_frame(frame)
+        except LipdriftError as error:
+            raise LipdriftError(f"frame {number}: {error}") from error
+
+
+def _within_limits(frames: Iterable[Frame], most_per_second: int) -> Iterator[Frame]:
+    """Stop at the first frame that is too late, or whose width is wrong."""
+    first, width = None, 0
+    for number, frame in enumerate(frames):
+        first = frame.time if first is None else first
+        if frame.time - first > limits.TAKE_SECONDS:
+            raise LipdriftError(
+                f"a take is limited to {limits.TAKE_SECONDS} s: cut it, and time it in seconds"
+            )
+        if number >= limits.TAKE_SECONDS * most_per_second:
+            raise LipdriftError(f"a take is limited to {number:,} frames")
+        if frame.values is not None:
+            width = width or min(len(frame.values), MAX_WIDTH)
+            if not 0 < len(frame.values) == width:
+                raise LipdriftError(
+                    f"frame {number} has {len(frame.values)} values: a take's frames must all "
+                    f"have the same number, from 1 to {MAX_WIDTH}"
+                )
+        yield frame

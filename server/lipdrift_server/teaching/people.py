@@ -1,0 +1,181 @@
+"""The people of a server: a folder for each, under one that replicas may share."""
+
+import contextlib
+import functools
+import hashlib
+import re
+import shutil
+import tempfile
+import time
+import unicodedata
+import urllib.parse
+from collections.abc import Callable, Iterator
+from pathlib import Path
+from typing import Protocol, TypeAlias
+
+import filelock
+
+from lipdrift.errors import LipdriftError
+from lipdrift.teaching import Teaching
+from lipdrift.teaching.errors import DuplicateError, MissingError, QuotaError, StorageError
+from lipdrift.teaching.limits import Quota
+from lipdrift.teaching.operations import BANK_FILE, FOLDER_FILE
+from lipdrift.words import spell
+from lipdrift_server.banks import DEFAULT
+from lipdrift_server.settings import ServerSettings
+
+NAME_BYTES = 80  # each may take three in a folder's name, which holds 255
+
+_STORES_HELD = 64  # a store that is held need not replay its history for each call
+_ABANDONED = 3600  # seconds after which an upload that does not grow is that of a dead replica
+
+
+class Store(Teaching, Protocol):
+    """A store that raises `MissingError` until it is created, and after it is erased."""
+
+    def create(self) -> None:
+        """Make the store, if there is none."""
+
+
+OpenStore: TypeAlias = Callable[[Path, Quota], Store]
+"""Opens the store in a folder. Workers call it too, so it is a function at the top of a module."""
+
+
+def person_name(asked: str) -> str:
+    """The one spelling of a name that a person may have."""
+    if len(asked) > 10 * NAME_BYTES or not 0 < len((name := spell(asked)).encode()) <= NAME_BYTES:
+        raise LipdriftError(f"name the person, in at most {NAME_BYTES} bytes")
+    # A token file could not list such a name.
+    if name == "*" or any(c in ",:" or unicodedata.category(c) == "Cc" for c in name):
+        raise LipdriftError("a person's name cannot be *, or hold a comma, colon or control code")
+    return name
+
+
+class People:
+    """Its methods use the disk, and only `bank_file` and `identity` are quick enough for a loop."""
+
+    def __init__(self, root: Path, settings: ServerSettings, open_store: OpenStore) -> None:
+        self._root, self._settings, self._open_store = root.absolute(), settings, open_store
+        self._uploads = self._root / ".uploads"
+        self._quota = Quota(settings.max_takes, settings.max_person_bytes)
+        self._held = functools.lru_cache(_STORES_HELD)(lambda name: self.opener(name)())
+
+    def open(self) -> None:
+        """Make the folder, and see that it can be written and locked."""
+        if (self._root / FOLDER_FILE).exists():
+            raise LipdriftError(f"{self._root} is one person's folder: --teach takes one above it")
+        with self._storing():
+            self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
+        with self._locked():
+            self._uploads.mkdir(exist_ok=True)
+            Path(tempfile.mkdtemp(dir=self._uploads)).rmdir()
+
+    def bank_file(self, name: str) -> Path | None:
+        """Where a person's bank is or will be. None if there is no such person."""
+        return self._folder(name) / BANK_FILE if self.identity(name) else None
+
+    def identity(self, name: str) -> bytes | None:
+        """What changes when a person is erased, even if another then takes their name."""
+        try:
+            return (self._folder(name) / FOLDER_FILE).read_bytes()
+        except (OSError, ValueError):
+            return None
+
+    def stamps(self) -> dict[str, int]:
+        """For each person, a number that changes whenever their takes or their bank do."""
+        stamps = {}
+        with self._storing():
+            for folder in self._root.iterdir():
+                name = urllib.parse.unquote(folder.name)
+                with contextlib.suppress(OSError, ValueError):
+                    if self._folder(name) == folder and (folder / FOLDER_FILE).exists():
+                        stamps[name] = folder.stat().st_mtime_ns
+        return stamps
+
+    def opener(self, name: str) -> Callable[[], Store]:
+        """What a worker calls to open a person's store."""
+        return functools.partial(self._open_store, self._folder(name), self._quota)
+
+    def store(self, name: str) -> Store:
+        """The store of a person who exists."""
+        with self._storing():
+            if not (self._folder(name) / FOLDER_FILE).exists():
+                raise MissingError(f"this server has no person named {name!r}")
+        return self._held(name)
+
+    def read_bank(self, name: str) -> bytes | None:
+        """The content of a person's bank as it is, stale or not. None if there is none."""
+        with self._storing(), contextlib.suppress(FileNotFoundError):
+            return (self._folder(name) / BANK_FILE).read_bytes()
+        return None
+
+    def create(self, name: str) -> bool:
+        """Add a person. False if they exist."""
+        banks = self._settings.bank
+        with self._locked():
+            if self.identity(name):
+                with contextlib.suppress(MissingError):  # it completes an erase that was killed
+                    self._held(name).read()
+                    return False
+            if name == DEFAULT or (banks and f"{name}.bank" in _listing(banks)):
+                raise DuplicateError(f"{name!r} is the name of a bank: choose another")
+            if len(self.stamps()) >= (most := self._settings.max_people):
+                raise QuotaError(f"too many people: this server's limit is {most} (--max-people)")
+            self._held(name).create()
+            return True
+
+    def erase(self, name: str) -> bool:
+        """Delete all that is kept of a person. False if there was no such person."""
+        folder = self._folder(name)
+        with self._locked():
+            if existed := (folder / FOLDER_FILE).exists():
+                self._held(name).erase()
+            self._held.cache_clear()
+            for upload in self._uploads.glob(f"{_digest(name)}*"):
+                shutil.rmtree(upload, ignore_errors=True)
+            # The folder's name is personal too. It stays only for files that are not ours.
+            with contextlib.suppress(OSError):
+                if all(path.name.endswith(".lock") for path in folder.iterdir()):
+                    shutil.rmtree(folder)
+            return existed
+
+    def begin_upload(self, name: str) -> Path:
+        """A new folder for an upload, which goes if the person is erased."""
+        self.store(name)
+        with self._storing():
+            self._uploads.mkdir(exist_ok=True)
+            return Path(tempfile.mkdtemp(prefix=_digest(name), dir=self._uploads))
+
+    def remove_abandoned_uploads(self) -> None:
+        """Delete what killed replicas have left."""
+        for upload in self._uploads.glob("*"):
+            with contextlib.suppress(OSError):
+                written = max(path.stat().st_mtime for path in (upload, *upload.iterdir()))
+                if time.time() - written > _ABANDONED:
+                    shutil.rmtree(upload)
+
+    def _folder(self, name: str) -> Path:
+        # Capitals are escaped too, as some file systems would take "Ana" and "ana" for one.
+        escaped = re.sub("[^a-z0-9_-]+", lambda run: f"%{run[0].encode().hex('%').upper()}", name)
+        return self._root / (escaped or "%")
+
+    @contextlib.contextmanager
+    def _locked(self) -> Iterator[None]:
+        with self._storing(), filelock.FileLock(self._root / ".people.lock", timeout=60):
+            yield
+
+    @contextlib.contextmanager
+    def _storing(self) -> Iterator[None]:
+        try:
+            yield
+        except OSError as error:
+            cause = error.strerror or error
+            raise StorageError(f"cannot keep people in {self._root} (--teach): {cause}") from error
+
+
+def _listing(folder: Path) -> list[str]:
+    return [spell(path.name) for path in folder.iterdir()] if folder.is_dir() else []
+
+
+def _digest(name: str) -> str:
+    return hashlib.sha256(name.encode()).hexdigest()[:32]

@@ -1,0 +1,250 @@
+"""The methods of `lipdrift.v1.Teacher`."""
+
+import asyncio
+import contextlib
+import shutil
+from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from concurrent.futures import ThreadPoolExecutor
+from functools import partial
+from typing import Any, Self, TypeAlias, TypeVar
+
+from google.protobuf.message import Message
+
+from lipdrift.errors import LipdriftError
+from lipdrift.teaching import Change, wire
+from lipdrift.teaching.checks import check_request_id, check_word
+from lipdrift.teaching.errors import MissingError, QuotaError
+from lipdrift.v1 import teacher_pb2 as pb
+from lipdrift.words import BACKGROUND
+from lipdrift_server.calls import Call
+from lipdrift_server.metrics import Metrics
+from lipdrift_server.settings import ServerSettings
+from lipdrift_server.teaching.measuring import add_upload
+from lipdrift_server.teaching.metrics import TeachingMetrics
+from lipdrift_server.teaching.people import OpenStore, People, Store, person_name
+from lipdrift_server.teaching.training import Trainer
+from lipdrift_server.teaching.uploads import Receiver, Upload
+from lipdrift_server.teaching.workers import Workers
+
+TEACHER = "lipdrift.v1.Teacher"
+
+T = TypeVar("T")
+Method: TypeAlias = Callable[[Call], Coroutine[Any, Any, Message | None]]
+
+# For each method that makes one change: the store's operation, and the fields that it takes.
+_CHANGES = {
+    "AddWords": ("add_words", "words"),
+    "RenameWord": ("rename_word", "word", "text"),
+    "RemoveWord": ("remove_word", "word"),
+    "SetSpoken": ("set_spoken", "word", "text"),
+    "CorrectTake": ("correct_take", "take", "word"),
+    "RemoveTake": ("remove_take", "take"),
+    "RestoreTake": ("restore_take", "take"),
+    "Undo": ("undo", "number"),
+    "Redo": ("redo", "number"),
+    "EmptyBin": ("empty_bin",),
+}
+# Measurements of up to a camera's longest take are added without waiting behind a training.
+_QUICK_FRAMES, _QUICK_BYTES = 4000, 8 * 2**20
+_THREADS = 2  # each competes with the streams for the interpreter
+
+
+class Teacher:
+    """The service, as an async context manager that owns its workers.
+
+    Args:
+        changed: Told a person's name when their bank may have changed, or they have been erased.
+    """
+
+    def __init__(
+        self,
+        settings: ServerSettings,
+        open_store: OpenStore,
+        metrics: Metrics,
+        changed: Callable[[str], Awaitable[None]],
+    ) -> None:
+        if settings.teach is None:
+            raise LipdriftError("teaching needs a folder (--teach)")
+        self.people = People(settings.teach, settings, open_store)
+        self._settings, self._changed = settings, changed
+        self._metrics = TeachingMetrics(metrics.registry, settings)
+        self._workers = Workers(settings.teach_workers, settings.teach_queue, self._metrics)
+        self._receiver = Receiver(settings, self._workers, self._metrics)
+        self._trainer = Trainer(self.people, self._workers, self._metrics, changed)
+        self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="stores")
+        self._tasks: set[asyncio.Task[Any]] = set()
+
+    async def __aenter__(self) -> Self:
+        await self._in_thread(self.people.open)
+        self._start(self._trainer.sweep())
+        for _ in range(self._settings.teach_workers):
+            self._start(self._trainer.follow_changes())
+        return self
+
+    async def __aexit__(self, *_: object) -> None:
+        for task in self._tasks:
+            task.cancel()
+        await self._workers.close()
+        await asyncio.gather(*self._tasks, return_exceptions=True)
+        await asyncio.to_thread(self._threads.shutdown)
+
+    def methods(self) -> dict[str, Method]:
+        """What answers each method, by its name."""
+        return {name: partial(self._change, name) for name in _CHANGES} | {
+            "CreatePerson": self._create_person,
+            "ListPeople": self._list_people,
+            "GetPerson": self._get_person,
+            "ErasePerson": self._erase_person,
+            "AddTakes": self._add_takes,
+            "GetTake": self._get_take,
+            "Train": self._train,
+            "DownloadBank": self._download_bank,
+        }
+
+    async def _create_person(self, call: Call) -> Message:
+        name = _permitted(call, (await call.request(pb.CreatePersonRequest)).person)
+        with self._counting_refusal("people"):
+            created = await self._in_thread(partial(self.people.create, name))
+        self._metrics.people.inc(created)
+        return pb.CreatePersonResponse(created=created)
+
+    async def _list_people(self, call: Call) -> Message:
+        await call.request(pb.ListPeopleRequest)
+        names = await self._in_thread(self.people.stamps)
+        return pb.ListPeopleResponse(people=sorted(filter(call.permit.may_write, names)))
+
+    async def _get_person(self, call: Call) -> Message:
+        name = _permitted(call, (await call.request(pb.GetPersonRequest)).person)
+        return await self._in_store(name, lambda store: wire.contents_message(store.read()))
+
+    async def _erase_person(self, call: Call) -> Message:
+        name = _permitted(call, (await call.request(pb.ErasePersonRequest)).person)
+
+        async def erase() -> Message:
+            erased = await self._in_thread(partial(self.people.erase, name))
+            await self._changed(name)
+            self._metrics.people.set(len(await self._in_thread(self.people.stamps)))
+            return pb.ErasePersonResponse(erased=erased)
+
+        return await self._to_the_end(erase())
+
+    async def _change(self, method: str, call: Call) -> Message:
+        request = await call.request(getattr(pb, f"{method}Request"))
+        name = _permitted(call, request.person)
+        operation, *fields = _CHANGES[method]
+        given = [getattr(request, f) for f in fields if f != "number" or request.HasField(f)]
+
+        def make(store: Store) -> Change:
+            change: Change = getattr(store, operation)(*given, request_id=request.request_id)
+            return change
+
+        change = await self._to_the_end(self._following(name, self._in_store(name, make)))
+        response: Message = getattr(pb, f"{method}Response")(change=wire.change_message(change))
+        return response
+
+    async def _add_takes(self, call: Call) -> Message:
+        first = await call.request(pb.AddTakesRequest)
+        if not first.HasField("config"):
+            raise LipdriftError("the first request must hold config")
+        config, name = first.config, _permitted(call, first.config.person)
+        if config.word != BACKGROUND:
+            check_word(config.word)
+        check_request_id(config.request_id)
+        wire.read_origin(config.origin)
+        upload = Upload(name, await self._in_thread(partial(self.people.begin_upload, name)))
+        try:
+            await self._receiver.receive(call, upload)
+        except BaseException:
+            await self._to_the_end(self._discard(upload))
+            raise
+        change = await self._to_the_end(self._following(name, self._keep(config, upload)))
+        self._metrics.takes.inc(len(change.takes))
+        return pb.AddTakesResponse(change=wire.change_message(change))
+
+    async def _get_take(self, call: Call) -> None:
+        request = await call.request(pb.GetTakeRequest)
+        name = _permitted(call, request.person)
+        recording = await self._in_store(name, lambda store: store.read_take(request.take))
+        kind, columns = wire.KINDS[recording.kind], recording.columns
+        for frames in wire.frame_messages(recording):
+            await call.write(pb.GetTakeResponse(kind=kind, columns=columns, frames=frames))
+
+    async def _train(self, call: Call) -> Message:
+        name = _permitted(call, (await call.request(pb.TrainRequest)).person)
+        report = await self._trainer.now(name)
+        return pb.TrainResponse(report=wire.report_message(report) if report else None)
+
+    async def _download_bank(self, call: Call) -> None:
+        name = _permitted(call, (await call.request(pb.DownloadBankRequest)).person)
+        await self._trainer.now(name)
+        content = await self._in_thread(partial(self.people.read_bank, name))
+        if content is None:
+            raise MissingError(f"{name!r} has no bank, as no word has a take")
+        for start in range(0, len(content), wire.PART_BYTES):
+            await call.write(
+                pb.DownloadBankResponse(content=content[start : start + wire.PART_BYTES])
+            )
+
+    async def _keep(self, config: pb.AddTakesConfig, upload: Upload) -> Change:
+        given = config.SerializeToString(), upload, self._settings
+        quick = (
+            upload.size <= _QUICK_BYTES
+            and sum(part.frames for part in upload.parts) <= _QUICK_FRAMES
+            and not any(part.pictures for part in upload.parts)
+        )
+        try:
+            if quick:
+                store = partial(self.people.store, upload.person)
+                return await self._in_thread(partial(add_upload, store, *given))
+            opener = self.people.opener(upload.person)
+            return await self._workers.run(partial(add_upload, opener, *given))
+        finally:
+            await self._discard(upload)
+
+    async def _discard(self, upload: Upload) -> None:
+        self._receiver.release(upload)
+        await self._in_thread(partial(shutil.rmtree, upload.folder, ignore_errors=True))
+
+    async def _following(self, name: str, making: Awaitable[Change]) -> Change:
+        """Make a change, and have the bank follow it."""
+        with self._counting_refusal("person"):
+            change = await making
+        self._trainer.soon(name)
+        await self._changed(name)
+        return change
+
+    @contextlib.contextmanager
+    def _counting_refusal(self, quota: str) -> Iterator[None]:
+        try:
+            yield
+        except QuotaError:
+            self._metrics.refusals.labels(quota).inc()
+            raise
+
+    async def _in_store(self, name: str, use: Callable[[Store], T]) -> T:
+        return await self._in_thread(lambda: use(self.people.store(name)))
+
+    async def _in_thread(self, job: Callable[[], T]) -> T:
+        return await asyncio.get_running_loop().run_in_executor(self._threads, job)
+
+    async def _to_the_end(self, work: Coroutine[Any, Any, T]) -> T:
+        """Do work that must not stop halfway because its caller has hung up."""
+        return await asyncio.shield(self._start(work))
+
+    def _start(self, work: Coroutine[Any, Any, T]) -> asyncio.Task[T]:
+        def forget(task: asyncio.Task[T]) -> None:
+            self._tasks.discard(task)
+            if not task.cancelled():
+                task.exception()  # its caller may have gone
+
+        task = asyncio.create_task(work)
+        self._tasks.add(task)
+        task.add_done_callback(forget)
+        return task
+
+
+def _permitted(call: Call, asked: str) -> str:
+    """The name of a person whom the caller may teach, whether or not they exist."""
+    name = person_name(asked)
+    call.permit.check_write(name)
+    return name

@@ -1,0 +1,109 @@
+"""Keeping every bank in step with its takes, whether or not anybody asks."""
+
+import asyncio
+import logging
+import time
+from collections.abc import Awaitable, Callable
+from functools import partial
+
+from lipdrift.arrays import Seconds
+from lipdrift.errors import LipdriftError
+from lipdrift.teaching import Report
+from lipdrift.teaching.errors import MissingError, StateError
+from lipdrift_server.teaching.metrics import TeachingMetrics
+from lipdrift_server.teaching.people import People, Store
+from lipdrift_server.teaching.workers import Workers
+
+logger = logging.getLogger(__name__)
+
+SETTLING: Seconds = 5.0  # a lesson's takes come about 3 s apart, and one training serves them all
+SWEEP: Seconds = 60.0  # how long a bank may stay stale after the replica that owed it has died
+_TICK: Seconds = 0.25
+
+
+class Trainer:
+    """Trains on request, soon after a change, and whatever it finds stale.
+
+    Args:
+        changed: Told a person's name when their bank may have changed.
+    """
+
+    def __init__(
+        self,
+        people: People,
+        workers: Workers,
+        metrics: TeachingMetrics,
+        changed: Callable[[str], Awaitable[None]],
+    ) -> None:
+        self._people, self._workers, self._metrics = people, workers, metrics
+        self._changed = changed
+        self._due: dict[str, Seconds] = {}
+        self._seen: dict[str, int] = {}  # the stamps of those whom a sweep need not read again
+
+    def soon(self, name: str) -> None:
+        """Train a person once their changes have paused."""
+        self._due[name] = time.monotonic() + SETTLING
+
+    async def now(self, name: str) -> Report | None:
+        """Train a person's bank if it is stale, and have it served."""
+        contents = await asyncio.to_thread(lambda: self._people.store(name).read())
+        report = contents.report
+        try:
+            if contents.stale:
+                self._workers.check_room()
+                report = await self._train(name)
+        finally:
+            await self._changed(name)
+        return report
+
+    async def follow_changes(self) -> None:
+        """Train those who are due, whenever no call needs the worker. It never returns."""
+        while True:
+            due = [name for name, when in self._due.items() if when <= time.monotonic()]
+            if not (due and self._workers.is_free):
+                await asyncio.sleep(_TICK)
+                continue
+            del self._due[due[0]]
+            try:
+                await self.now(due[0])
+            except (MissingError, StateError):
+                continue  # only a change can mend these
+            except Exception as error:
+                self._seen.pop(due[0], None)
+                if not isinstance(error, LipdriftError):
+                    logger.exception("training failed", extra={"person": due[0]})
+
+    async def sweep(self) -> None:
+        """Find the people whom a kill, or another program, has left stale. It never returns."""
+        while True:
+            try:
+                await asyncio.to_thread(self._people.remove_abandoned_uploads)
+                stamps = await asyncio.to_thread(self._people.stamps)
+            except LipdriftError as error:
+                logger.error("people not listed", extra={"cause": str(error)})
+            else:
+                self._metrics.people.set(len(stamps))
+                for name, _ in stamps.items() - self._seen.items():
+                    self._due.setdefault(name, 0.0)
+                self._seen = stamps
+            await asyncio.sleep(SWEEP)
+
+    async def _train(self, name: str) -> Report | None:
+        began = time.monotonic()
+        try:
+            report = await self._workers.run(partial(_train, self._people.opener(name)))
+        except MissingError:
+            raise
+        except Exception as error:
+            self._metrics.trainings.labels("failed").inc()
+            logger.error("bank not trained", extra={"person": name, "cause": str(error)})
+            raise
+        seconds = time.monotonic() - began
+        self._metrics.trainings.labels("trained").inc()
+        self._metrics.training_seconds.observe(seconds)
+        logger.info("bank trained", extra={"person": name, "seconds": round(seconds, 3)})
+        return report
+
+
+def _train(open_store: Callable[[], Store]) -> Report | None:
+    return open_store().train()

@@ -1,0 +1,156 @@
+"""Processes that train and measure, on no CPU time that a stream could use."""
+
+import asyncio
+import contextlib
+import logging
+import multiprocessing
+import os
+import signal
+import sys
+import traceback
+from collections.abc import Callable
+from concurrent.futures import ThreadPoolExecutor
+from multiprocessing.connection import Connection
+from multiprocessing.process import BaseProcess
+from typing import Any, TypeVar
+
+import grpc
+
+from lipdrift.errors import LipdriftError
+from lipdrift_server.refusal import Refusal, over_limit
+from lipdrift_server.teaching.metrics import TeachingMetrics
+
+logger = logging.getLogger(__name__)
+
+T = TypeVar("T")
+
+
+class Workers:
+    """Runs jobs in the order of their coming. A job is a function that can be sent to a process.
+
+    Args:
+        count: Jobs that run at once. Each process starts with its first job.
+        most_waiting: Jobs that may wait. Any more are refused.
+    """
+
+    def __init__(self, count: int, most_waiting: int, metrics: TeachingMetrics) -> None:
+        self._all = [_Worker() for _ in range(count)]
+        self._idle: asyncio.LifoQueue[_Worker] = asyncio.LifoQueue()
+        for worker in self._all:
+            self._idle.put_nowait(worker)
+        self._threads = ThreadPoolExecutor(count, thread_name_prefix="worker")
+        self._most_waiting, self._waiting, self._metrics = most_waiting, 0, metrics
+        metrics.queue.set_function(lambda: self._waiting)
+
+    @property
+    def is_free(self) -> bool:
+        """Whether a job would start at once."""
+        return not self._waiting and not self._idle.empty()
+
+    def check_room(self) -> None:
+        """Refuse, if the queue is full."""
+        if self._waiting >= self._most_waiting:
+            self._metrics.refusals.labels("queue").inc()
+            what = "too many trainings and videos are waiting, so try again soon"
+            raise over_limit(what, self._most_waiting, "teach-queue")
+
+    async def run(self, job: Callable[[], T]) -> T:
+        """What a job returns. Cancelled, it leaves the queue, but runs on if it has begun."""
+        self.check_room()
+        self._waiting += 1
+        try:
+            worker = await self._idle.get()
+        finally:
+            self._waiting -= 1
+
+        def release(done: asyncio.Future[T]) -> None:
+            self._idle.put_nowait(worker)
+            if not done.cancelled():
+                done.exception()  # nobody may be waiting for it
+
+        running = asyncio.get_running_loop().run_in_executor(self._threads, worker.run, job)
+        running.add_done_callback(release)
+        return await asyncio.shield(running)
+
+    async def close(self) -> None:
+        """Kill the processes. A store is whole wherever its writer stops."""
+        for worker in self._all:
+            worker.close()
+        await asyncio.to_thread(self._threads.shutdown)
+        for worker in self._all:
+            await asyncio.to_thread(worker.reap)
+
+
+class _Worker:
+    """One process, which is replaced if it dies."""
+
+    def __init__(self) -> None:
+        self._running: tuple[BaseProcess, Connection] | None = None
+        self._closed = False
+
+    def run(self, job: Callable[[], T]) -> T:
+        if self._running and not self._running[0].is_alive():
+            self.reap()
+        process, connection = self._running = self._running or _start()
+        if self._closed:
+            process.kill()
+        try:
+            connection.send(job)
+            result: T | Exception = connection.recv()
+        except (EOFError, OSError):
+            code = self.reap()
+            if not self._closed:
+                logger.error("worker died", extra={"exit_code": code})
+            message = "the server's worker stopped before it had finished: try again"
+            raise Refusal(grpc.StatusCode.UNAVAILABLE, message) from None
+        if isinstance(result, Exception):
+            raise result
+        return result
+
+    def close(self) -> None:
+        self._closed = True
+        if running := self._running:
+            running[0].kill()
+
+    def reap(self) -> int | None:
+        """Wait for the process to end, and return its exit code."""
+        if not self._running:
+            return None
+        (process, connection), self._running = self._running, None
+        connection.close()
+        process.join()
+        return process.exitcode
+
+
+def _start() -> tuple[BaseProcess, Any]:
+    context = multiprocessing.get_context("spawn")  # gRPC's threads do not survive a fork
+    ours, theirs = context.Pipe()
+    process = context.Process(target=_work, args=(theirs,), daemon=True)
+    process.start()
+    theirs.close()
+    # Set from here, the priority covers the imports too. A sandbox may refuse the second call.
+    with contextlib.suppress(OSError):
+        if sys.platform != "win32":
+            os.setpriority(os.PRIO_PROCESS, process.pid or -1, 19)
+        if sys.platform == "linux":
+            os.sched_setscheduler(process.pid or -1, os.SCHED_IDLE, os.sched_param(0))
+    return process, ours
+
+
+def _work(connection: Connection) -> None:
+    """Do jobs until the server goes."""
+    signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which drains first
+    logging.captureWarnings(True)
+    logging.disable()  # the server's log is JSON, and holds nothing of people's takes
+    with contextlib.suppress(EOFError, OSError):
+        while True:
+            connection.send(_outcome(connection.recv()))
+
+
+def _outcome(job: Callable[[], object]) -> object:
+    try:
+        return job()
+    except LipdriftError as error:
+        return error
+    except Exception:
+        return RuntimeError(f"in a worker: {traceback.format_exc()}")
