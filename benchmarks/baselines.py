@@ -100,12 +100,12 @@ class Group(NamedTuple):
     Attributes:
         problems: The folds themselves.
         rehearsals: What the settings are chosen on. No take of these is tested.
-        blind: Strangers are tested, but with one speaker to train on no rehearsal has any.
+        fixed: The settings that are not searched.
     """
 
     problems: list[Problem]
     rehearsals: list[Problem]
-    blind: bool
+    fixed: Mapping[str, Any]
 
 
 def featurise(folds: Sequence[Fold], practice: Sequence[Fold] = ()) -> list[Group]:
@@ -125,7 +125,7 @@ def featurise(folds: Sequence[Fold], practice: Sequence[Fold] = ()) -> list[Grou
         Group(
             [group.problems[0] for group in groups],
             rehearsals or [problem for group in groups for problem in group.rehearsals],
-            all(group.blind for group in groups),
+            groups[0].fixed,
         )
     ]
 
@@ -147,8 +147,7 @@ def choose(baseline: Baseline, group: Group) -> dict[str, Any]:
     def merit(**settings: Any) -> int:
         return sum(int(one.rights(baseline.rehearse, settings).sum()) for one in group.rehearsals)
 
-    # A take's mean is mostly its speaker's, which helps within one speaker and misleads on another.
-    choices = {**baseline.choices, **_VIEWS, **({"centred": (True,)} if group.blind else {})}
+    choices = {**baseline.choices, **_VIEWS} | {name: [one] for name, one in group.fixed.items()}
     best = {name: values[0] for name, values in choices.items()}
     for name, values in [*choices.items()] * _PASSES:
         best = max((best | {name: value} for value in values), key=lambda tried: merit(**tried))
@@ -170,5 +169,9 @@ def _featurise(train: list[Clip], test: list[Clip]) -> Group:
         if sum(len(take) for done in rehearsals for take in done.test) < _ENOUGH_HELD_TICKS:
             rehearsals.append(Problem(*labelled(fold.kept), *labelled(fold.held)))
     taught = {clip.speaker for clip in train}
-    blind = len(taught) == 1 and taught.isdisjoint(clip.speaker for clip in test)
-    return Group([Problem(*labelled(train), *labelled(test))], rehearsals, blind)
+    fixed: dict[str, Any] = {}
+    if len(taught) == 1 and taught.isdisjoint(clip.speaker for clip in test):
+        fixed["centred"] = True  # a take's mean is mostly its speaker's, as no rehearsal can show
+    if front_end.kind == "vector":
+        fixed["share"] = 1.0  # its columns are in no order of importance
+    return Group([Problem(*labelled(train), *labelled(test))], rehearsals, fixed)
