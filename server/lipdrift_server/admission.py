@@ -1,138 +1,150 @@
-"""Which streams may run: no more than the limit, none that is idle, none once the server stops."""
+"""Which streams may run: no more than the limit and the core allow, none once the server stops."""
 
 import asyncio
 import contextlib
-from collections.abc import AsyncIterator, Callable
+import logging
+from collections.abc import Callable, Iterator
 from time import monotonic
 
-import grpc
-
 from lipdrift.arrays import Seconds
+from lipdrift.measurements import DEFAULT_FPS
+from lipdrift_server.calls import Call
 from lipdrift_server.gathering import PERIOD
-from lipdrift_server.refusal import Refusal, over_limit
+from lipdrift_server.load import WINDOW, Load, Pace
+from lipdrift_server.metrics import Metrics
+from lipdrift_server.refusal import Refusal, over_limit, unavailable
+from lipdrift_server.settings import ServerSettings
 
-_CROWD = 8
-# A stream that has a frame for wake after wake is a recording, or is catching up.
+logger = logging.getLogger(__name__)
+
+_FEW = 8  # streams, whose frames are not worth gathering, and whose load is mostly noise
+# A stream that has a frame in period after period is a recording, or is catching up.
 _QUICK: Seconds = 1.75 * PERIOD
-_HURRY_FRAMES = 8
+_QUICK_FRAMES = 8
+_OVERLOAD = 1.2  # times --max-load, at which streams that were admitted are ended
+_OVERLOADED_WINDOWS = 2  # in a row
 
 
 def _shutting_down() -> Refusal:
-    message = "this replica is shutting down: resume from the last checkpoint"
-    return Refusal(grpc.StatusCode.UNAVAILABLE, message)
+    return unavailable("is shutting down")
 
 
-class Seat:
-    """A stream's place on the server, from which it can be removed while it waits.
-
-    One timer watches a stream for as long as it lasts, so a frame costs no timer and no task.
+class Slot:
+    """What the server knows of a stream that it has admitted.
 
     Attributes:
-        refusal: Why the stream was removed, if it was.
+        rate: Its live frames a second, as last measured.
+        in_word: Whether a word has begun and has had no final.
+        leaving: The stream is to end with its word.
     """
 
-    def __init__(
-        self, scope: asyncio.Timeout, max_idle: Seconds, hurry: Callable[[Seconds], None]
-    ) -> None:
-        self.refusal: Refusal | None = None
-        self._scope, self._max_idle, self._hurry = scope, max_idle, hurry
-        self._quick_frames = 0
+    def __init__(self, call: Call, note_quick: Callable[[Seconds], None]) -> None:
+        self.call, self._note_quick = call, note_quick
         self._last_progress = monotonic()
-        self._in_word = self._leaving = False
-        self._timer = asyncio.get_running_loop().call_later(max_idle, self._check_idle)
+        self.pace, self.rate = Pace(self._last_progress), DEFAULT_FPS
+        self.in_word = self.leaving = False
+        self._quick_frames = 0
 
-    def progress(self, in_word: bool) -> None:
-        """Note that a frame was handled and its results sent."""
-        now = monotonic()
+    def progress(self, now: Seconds, *, word_ended: bool) -> None:
+        """Note that frames were handled and their results sent."""
         self._quick_frames = self._quick_frames + 1 if now - self._last_progress < _QUICK else 0
-        if self._quick_frames > _HURRY_FRAMES:
-            self._hurry(now)
-        self._last_progress, self._in_word = now, in_word
-        if self._leaving and not in_word:
+        self._last_progress = now
+        if self._quick_frames > _QUICK_FRAMES:
+            self._note_quick(now)
+        # A speaker who never rests can leave only at the end of a word.
+        if self.leaving and (word_ended or not self.in_word):
             raise _shutting_down()
-
-    def word_ended(self) -> None:
-        """Note that a final was sent. A speaker who never rests can leave only here."""
-        if self._leaving:
-            raise _shutting_down()
-
-    def leave_after_word(self) -> None:
-        """End the stream now if it is at rest, and otherwise after its word."""
-        self._leaving = True
-        if not self._in_word:
-            self.remove(_shutting_down())
-
-    def remove(self, refusal: Refusal) -> None:
-        """End the stream now."""
-        if self.refusal is None:
-            self.refusal = refusal
-            self._scope.reschedule(0.0)
-
-    def vacate(self) -> None:
-        """Stop watching the stream."""
-        self._timer.cancel()
-
-    def _check_idle(self) -> None:
-        left = self._last_progress + self._max_idle - monotonic()
-        if left > 0:
-            self._timer = asyncio.get_running_loop().call_later(left, self._check_idle)
-            return
-        message = (
-            f"the stream sent no frames or read no responses for {self._max_idle:g} s (--max-idle)"
-        )
-        self.remove(Refusal(grpc.StatusCode.DEADLINE_EXCEEDED, message))
 
 
 class Admission:
     """Counts a server's streams. gRPC's own limit is for each connection, not for the server."""
 
-    def __init__(self, max_streams: int, max_idle: Seconds) -> None:
-        self._max_streams, self._max_idle = max_streams, max_idle
-        self._seats: set[Seat] = set()
+    def __init__(self, settings: ServerSettings, load: Load, metrics: Metrics) -> None:
+        self._settings, self._load, self._metrics = settings, load, metrics
+        self._slots: dict[Slot, None] = {}  # the oldest first
+        self._frame_rate = 0.0  # the sum of the slots' rates
+        self._overloaded_windows = 0
         self._draining = False
-        self._hurried_at: Seconds = 0.0
+        self._quick_at: Seconds = 0.0
         self._emptied = asyncio.Event()
+        metrics.active_streams.set_function(self.__len__)
+        metrics.load.set_function(lambda: self._frame_rate * load.cost)
 
     def __len__(self) -> int:
-        return len(self._seats)
+        return len(self._slots)
 
-    def is_live_crowd(self) -> bool:
+    def may_gather(self) -> bool:
         """Whether streams are many and all keep a camera's pace, so their frames may gather."""
-        return len(self._seats) >= _CROWD and monotonic() - self._hurried_at > _QUICK
+        return len(self._slots) >= _FEW and monotonic() - self._quick_at > _QUICK
 
-    @contextlib.asynccontextmanager
-    async def seat(self) -> AsyncIterator[Seat]:
-        """Admit a stream, or refuse it. Its removal is raised as a Refusal."""
+    @contextlib.contextmanager
+    def admit(self, call: Call) -> Iterator[Slot]:
+        """Admit a stream, or refuse it. Until it is measured, it counts as a camera."""
+        settings = self._settings
         if self._draining:
             raise _shutting_down()
-        if len(self._seats) >= self._max_streams:
-            raise over_limit("too many streams", self._max_streams, "max-streams")
-        scope = asyncio.timeout(None)
-        seat = Seat(scope, self._max_idle, self._hurry)
-        self._seats.add(seat)
+        if len(self._slots) >= settings.max_streams:
+            raise over_limit("too many streams", settings.max_streams, "max-streams")
+        load = (self._frame_rate + DEFAULT_FPS) * self._load.cost
+        if load > settings.max_load and len(self._slots) >= _FEW:
+            what = f"too many streams, which would take {load:.2f} of a core"
+            raise over_limit(what, settings.max_load, "max-load")
+        slot = Slot(call, self._note_quick)
+        self._slots[slot] = None
+        self._frame_rate += slot.rate
         try:
-            async with scope:
-                yield seat
-        except TimeoutError as error:
-            raise seat.refusal or error from None
+            yield slot
         finally:
-            seat.vacate()
-            self._seats.remove(seat)
-            if self._draining and not self._seats:
+            del self._slots[slot]
+            self._frame_rate = max(self._frame_rate - slot.rate, 0.0)
+            if self._draining and not self._slots:
                 self._emptied.set()
+
+    async def watch_load(self) -> None:
+        """Measure the load, until cancelled."""
+        while True:
+            await asyncio.sleep(WINDOW)
+            self.measure()
+
+    def measure(self) -> None:
+        """Measure the load, and end the newest live streams if it stays too high."""
+        self._load.close_window()
+        now = monotonic()
+        for slot in self._slots:
+            slot.rate = slot.pace.measure(now, self._settings.max_frame_rate)
+        self._frame_rate = sum(slot.rate for slot in self._slots)
+        fitting = self._settings.max_load / self._load.cost
+        overloaded = self._frame_rate > _OVERLOAD * fitting
+        self._overloaded_windows = self._overloaded_windows + 1 if overloaded else 0
+        if self._overloaded_windows >= _OVERLOADED_WINDOWS:
+            self._overloaded_windows = 0
+            self._shed(self._frame_rate - fitting)
 
     async def drain(self, grace: Seconds) -> None:
         """Admit no more, and end each stream after its word, or else after `grace`."""
         self._draining = True
-        if not self._seats:
+        if not self._slots:
             return
-        for seat in self._seats:
-            seat.leave_after_word()
+        for slot in self._slots:
+            slot.leaving = True
+            if not slot.in_word:
+                slot.call.end(_shutting_down())
         with contextlib.suppress(TimeoutError):
             await asyncio.wait_for(self._emptied.wait(), grace)
-        for seat in self._seats:
-            seat.remove(_shutting_down())
+        for slot in self._slots:
+            slot.call.end(_shutting_down())
         await self._emptied.wait()
 
-    def _hurry(self, now: Seconds) -> None:
-        self._hurried_at = now
+    def _shed(self, frame_rate: float) -> None:
+        ended = 0
+        for slot in reversed(list(self._slots)[_FEW:]):
+            if frame_rate > 0 and slot.rate:
+                slot.call.end(unavailable("has more streams than its core holds (--max-load)"))
+                frame_rate -= slot.rate
+                ended += 1
+        if ended:
+            logger.warning("streams ended for load", extra={"streams": ended})
+            self._metrics.shed.labels("load").inc(ended)
+
+    def _note_quick(self, now: Seconds) -> None:
+        self._quick_at = now

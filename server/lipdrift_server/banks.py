@@ -1,17 +1,16 @@
 """The banks that a server holds: loaded on demand, reloaded on change, kept within a bound.
 
-A stream leases one version of a bank and keeps it to its end, whatever happens to the file.
+A stream leases one version of a bank and keeps it to its end, whatever happens to the file. Only
+the erasure of the bank's person ends it sooner.
 """
 
 import asyncio
 import contextlib
 import logging
-import unicodedata
-from collections import Counter, OrderedDict
-from collections.abc import AsyncIterator
-from dataclasses import dataclass
+from collections import OrderedDict
+from collections.abc import AsyncIterator, Callable
+from dataclasses import dataclass, field
 from pathlib import Path
-from typing import TypeAlias
 
 import grpc
 
@@ -19,150 +18,185 @@ from lipdrift.bank import Bank
 from lipdrift.bank.file import load_bank
 from lipdrift.errors import LipdriftError
 from lipdrift.recognizer import warm_up
+from lipdrift_server.bank_files import DEFAULT, BankFiles, Location
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.refusal import Refusal, over_limit
 
 logger = logging.getLogger(__name__)
 
-DEFAULT = "default"
-"""The name of the bank that a stream gets if it names none, and of a server's only bank."""
-
-_Stamp: TypeAlias = tuple[int, int, int]
-
-
-def bank_name(asked: str) -> str:
-    """The one spelling of a bank's name."""
-    return unicodedata.normalize("NFC", asked) or DEFAULT
-
 
 @dataclass(eq=False)
 class _Version:
+    name: str
     bank: Bank
-    stamp: _Stamp | None  # of the file when it was last read, even if that failed
+    location: Location  # when the file was last read, even if that failed
+    wanted_bytes: int = 0  # for the newer file, if there was no room for it
+    holders: list[Callable[[Refusal], None]] = field(default_factory=list)
 
 
 class Banks:
-    """One bank file, or a folder of them.
+    """The banks in memory.
 
     Args:
-        path: The file or folder; None for the bundled bank.
-        max_bytes: The most that a folder's banks may hold, counting old versions still leased.
+        max_bytes: The most that they may hold, counting old versions still leased. The one bank
+            of `--bank` is apart from that.
+
+    Attributes:
+        nbytes: What they hold now.
     """
 
-    def __init__(self, path: Path | None, max_bytes: int, metrics: Metrics) -> None:
-        self._path, self._max_bytes, self._metrics = path, max_bytes, metrics
-        self._folder = path if path and path.is_dir() else None
+    def __init__(self, files: BankFiles, max_bytes: int, metrics: Metrics) -> None:
+        self.nbytes = 0
+        self._files, self._max_bytes, self._metrics = files, max_bytes, metrics
         self._current: OrderedDict[str, _Version] = OrderedDict()  # least recently used first
-        self._leases: Counter[_Version] = Counter()
+        self._leased: set[_Version] = set()
+        self._described: Location | None = None  # the default bank that the metrics describe
         self._loading = asyncio.Lock()
 
     async def open(self) -> None:
         """Load the kernels and the default bank, which a folder need not have."""
-        if self._folder and _stamp(self._file(DEFAULT)) is None:
-            await asyncio.to_thread(_load, None)
+        if location := await asyncio.to_thread(self._files.locate, DEFAULT):
+            await self._read(DEFAULT, location)
         else:
-            await self._read(DEFAULT)
+            await asyncio.to_thread(_load, None)
 
     @contextlib.asynccontextmanager
-    async def lease(self, name: str) -> AsyncIterator[Bank]:
-        """Hold the present version of a bank."""
+    async def lease(self, name: str, end: Callable[[Refusal], None]) -> AsyncIterator[Bank]:
+        """Hold the present version of a bank. `end` is called if its person is erased."""
+        known = self._current.get(name)
+        # Another replica may have trained or erased this person a moment ago.
+        if known and known.location.person and await self._is_outdated(known):
+            await self.follow(name)
         version = self._current.get(name) or await self._read_on_demand(name)
         self._current.move_to_end(name)
-        self._leases[version] += 1
+        self._leased.add(version)
+        version.holders.append(end)
         try:
             yield version.bank
         finally:
-            self._leases[version] -= 1
-            if not self._leases[version]:
-                del self._leases[version]
+            version.holders.remove(end)
+            if not version.holders:
+                self._leased.remove(version)
                 if self._current.get(name) is not version:
                     self._publish()
 
     async def refresh(self, *, force: bool) -> None:
         """Read again the banks whose files changed, or with `force` all that are loaded."""
-        files = {name: self._file(name) for name in self._current}
-        stamps = await asyncio.to_thread(lambda: {name: _stamp(files[name]) for name in files})
-        for name, stamp in stamps.items():
-            async with self._loading:
-                version = self._current.get(name)
-                if version is None or (stamp == version.stamp and not force):
-                    continue
-                if self._folder and stamp is None:
-                    logger.info("bank removed", extra={"bank": name})
-                    del self._current[name]
-                    self._publish()
-                    continue
-                version.stamp = stamp
-                with contextlib.suppress(LipdriftError):
-                    await self._read(name)
+        held = [*self._current.values(), *self._leased]
+        outdated = await asyncio.to_thread(lambda: [v for v in held if force or self._differs(v)])
+        waiting = [version for version in held if version.wanted_bytes]
+        for name in dict.fromkeys(version.name for version in outdated + waiting):
+            await self.follow(name, force=force)
+        if DEFAULT not in self._current:
+            await self._describe_unloaded_default()
 
-    def _file(self, name: str) -> Path | None:
-        return self._folder / f"{name}.bank" if self._folder else self._path
+    async def follow(self, name: str, *, force: bool = False) -> None:
+        """Bring one name up to date with its file, and end its streams if its person was erased."""
+        async with self._loading:
+            if name not in self._current and all(each.name != name for each in self._leased):
+                return
+            location = await asyncio.to_thread(self._files.locate, name)
+            person = await asyncio.to_thread(self._files.identity, name)
+            for leased in self._leased:
+                if leased.name == name and leased.location.person not in (None, person):
+                    for end in leased.holders:
+                        end(Refusal(grpc.StatusCode.NOT_FOUND, f"{name!r} has been erased"))
+            if (version := self._current.get(name)) is None:
+                return
+            if location is None or location.person != version.location.person:
+                logger.info("bank removed", extra={"bank": name})
+                del self._current[name]
+                self._publish()
+            elif force or location != version.location or 0 < version.wanted_bytes <= self._room():
+                version.location, version.wanted_bytes = location, 0
+                with contextlib.suppress(LipdriftError):
+                    await self._read(name, location)
+
+    def _differs(self, version: _Version) -> bool:
+        if self._current.get(version.name) is version:
+            return self._files.locate(version.name) != version.location
+        return version.location.person not in (None, self._files.identity(version.name))
+
+    async def _is_outdated(self, version: _Version) -> bool:
+        return await asyncio.to_thread(self._differs, version)
 
     async def _read_on_demand(self, name: str) -> _Version:
-        file = self._file(name)
-        is_plain_name = file is not None and file.name == f"{name}.bank"
-        if not (self._folder and is_plain_name and _stamp(file)):
-            remedy = "name one" if name == DEFAULT else "check the name"
-            if not self._folder:
-                remedy = "it holds a single bank, so name none"
-            message = f"this server has no bank named {name!r}: {remedy}"
-            raise Refusal(grpc.StatusCode.NOT_FOUND, message)
-        async with self._loading:
-            try:
-                return self._current.get(name) or await self._read(name)
-            except Refusal:
-                raise
-            except LipdriftError as error:
-                # The cause names the server's paths, so it goes to the log alone.
-                message = f"the bank {name!r} cannot be read: see the server's log"
-                raise Refusal(grpc.StatusCode.DATA_LOSS, message) from error
+        # An unknown name is refused without waiting for another bank to load.
+        if await asyncio.to_thread(self._files.locate, name):
+            async with self._loading:
+                if version := self._current.get(name):
+                    return version
+                try:
+                    if location := await asyncio.to_thread(self._files.locate, name):
+                        return await self._read(name, location)
+                except Refusal:
+                    raise
+                except LipdriftError as error:
+                    # The cause names the server's paths, so it goes to the log alone.
+                    message = f"the bank {name!r} cannot be read: see the server's log"
+                    raise Refusal(grpc.StatusCode.DATA_LOSS, message) from error
+        raise await asyncio.to_thread(self._files.explain_absence, name)
 
-    async def _read(self, name: str) -> _Version:
+    async def _read(self, name: str, location: Location) -> _Version:
+        """`location` was taken first, so that a write during the read is seen next time."""
+        permanent = self._files.is_permanent(name)
         try:
-            version = await asyncio.to_thread(_load, self._file(name))
-            if self._folder:
-                self._make_room(name, version.bank.nbytes)
+            bank = await asyncio.to_thread(_load, location.file)
+            if not permanent:
+                self._make_room(name, bank.nbytes)
         except LipdriftError as error:
             self._metrics.bank_loads.labels("failed").inc()
-            if self._current or self._folder:
+            if self._current or not permanent:
                 logger.error("bank not loaded", extra={"bank": name, "cause": str(error)})
             raise
-        self._current[name] = version
+        version = self._current[name] = _Version(name, bank, location)
         self._metrics.bank_loads.labels("loaded").inc()
+        if name == DEFAULT:
+            self._describe(location, bank)
         self._publish()
-        logger.info("bank loaded", extra={"bank": name, "fingerprint": version.bank.fingerprint})
+        logger.info("bank loaded", extra={"bank": name, "fingerprint": bank.fingerprint})
         return version
+
+    def _room(self) -> int:
+        """The bytes that would be free if every unused bank were dropped."""
+        counted = (each for each in self._leased if not self._files.is_permanent(each.name))
+        return self._max_bytes - sum(version.bank.nbytes for version in counted)
 
     def _make_room(self, name: str, needed: int) -> None:
         """Drop unused banks until `name` fits, or drop none and refuse."""
-        room = self._max_bytes - sum(version.bank.nbytes for version in self._leases) - needed
+        room = self._room() - needed
         if room < 0:
+            if older := self._current.get(name):
+                older.wanted_bytes = needed
             what = f"no room for the bank {name!r} beside those in use"
             raise over_limit(what, self._max_bytes, "max-bank-bytes")
         for other, version in reversed(list(self._current.items())):
-            if other != name and version not in self._leases:
+            if not (other == name or version.holders or self._files.is_permanent(other)):
                 room -= version.bank.nbytes
                 if room < 0:
                     del self._current[other]
 
+    async def _describe_unloaded_default(self) -> None:
+        """The metrics name the bank that a stream would get, also while it has made room."""
+        async with self._loading:
+            location = await asyncio.to_thread(self._files.locate, DEFAULT)
+            if location != self._described and DEFAULT not in self._current:
+                bank = None
+                with contextlib.suppress(LipdriftError):
+                    bank = location and await asyncio.to_thread(load_bank, location.file)
+                self._describe(location, bank)
+
+    def _describe(self, location: Location | None, default: Bank | None) -> None:
+        self._described = location
+        self._metrics.show_default_bank(default)
+
     def _publish(self) -> None:
-        held = {*self._current.values(), *self._leases}
-        default = self._current.get(DEFAULT)
-        self._metrics.show_banks([each.bank for each in held], default.bank if default else None)
+        held = {*self._current.values(), *self._leased}
+        self.nbytes = sum(version.bank.nbytes for version in held)
+        self._metrics.show_banks(len(held), self.nbytes)
 
 
-def _stamp(file: Path | None) -> _Stamp | None:
-    """What changes when a file is written or replaced, or a link on its path is swapped."""
-    try:
-        status = file.stat() if file else None
-    except (OSError, ValueError):
-        return None
-    return status and (status.st_ino, status.st_mtime_ns, status.st_size)
-
-
-def _load(file: Path | None) -> _Version:
-    stamp = _stamp(file)  # taken first, so that a write during the read is seen next time
+def _load(file: Path | None) -> Bank:
     bank = load_bank(file)
     warm_up(bank)
-    return _Version(bank, stamp)
+    return bank

@@ -1,89 +1,124 @@
-"""What every call goes through: its token, its messages, its status, its metrics and its log."""
+"""One call in progress: its messages, and its end when the server decides on one."""
 
 import asyncio
-import contextlib
-import logging
-import time
-from collections.abc import AsyncIterator
+from time import monotonic
 from typing import TypeAlias, TypeVar
 
 import grpc
 from google.protobuf.message import DecodeError, Message
 
+from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
+from lipdrift_server.memory import SMALL_BYTES, Budget, Claim
 from lipdrift_server.metrics import MethodMetrics
-from lipdrift_server.refusal import status_of
-from lipdrift_server.tokens import Permit, Tokens
-
-logger = logging.getLogger(__name__)
+from lipdrift_server.refusal import Refusal
+from lipdrift_server.tokens import Permit
 
 Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 Request = TypeVar("Request", bound=Message)
 
-# A status travels in a header of at most 8 kB, in which one character can take 12 bytes.
-_LONGEST_DETAILS = 500
-
 
 class Call:
-    """One call in progress. Messages arrive as bytes, so that a malformed one gets a status."""
+    """Messages arrive as bytes, so that a malformed one gets a status.
 
-    def __init__(self, context: Context, permit: Permit, metrics: MethodMetrics) -> None:
-        self.permit = permit
-        self._context, self._metrics = context, metrics
+    One timer watches a call for as long as it lasts, so a message costs no timer and no task.
 
-    def parse(self, kind: type[Request], data: bytes) -> Request:
-        """Count a request and decode it."""
+    Attributes:
+        scope: What the call's handler must run in, so that `end` can stop it.
+        refusal: Why the server ended the call, if it did.
+        reading_since: When the read in progress began, if there is one.
+    """
+
+    def __init__(
+        self,
+        context: Context,
+        permit: Permit,
+        metrics: MethodMetrics,
+        budget: Budget,
+        max_idle: Seconds,
+    ) -> None:
+        self.context, self.permit = context, permit
+        self.scope = asyncio.timeout(None)
+        self.refusal: Refusal | None = None
+        self.reading_since: Seconds | None = None
+        self._writing_since: Seconds | None = None
+        self._metrics, self._budget, self._claim = metrics, budget, Claim()
+        self._max_idle = max_idle
+        self._timer = asyncio.get_running_loop().call_later(max_idle, self._check_idle)
+
+    @property
+    def is_reserved(self) -> bool:
+        """Whether the budget covers the read in progress."""
+        return self._claim.bytes > 0
+
+    async def request(self, kind: type[Request], *, large: bool = True) -> Request:
+        """The call's first or only request. One that should not be `large` waits for no room."""
+        data = await self.receive(large=large)
+        if data is None:
+            raise LipdriftError(f"the call ended without its {kind.DESCRIPTOR.full_name}")
+        return parse(kind, data)
+
+    async def read(self, kind: type[Request]) -> Request | None:
+        """The next request, or None after the last."""
+        data = await self.receive()
+        return None if data is None else parse(kind, data)
+
+    async def receive(self, *, large: bool = False) -> bytes | None:
+        """The next request's bytes, which count as held until the next read or the call's end.
+
+        It is taken to be large if the one before it was.
+        """
+        claim = self._claim
+        if large or claim.bytes:
+            self._budget.hold(claim, 0)
+            await self._budget.reserve(claim, first=large)
+        self.reading_since = monotonic()
+        data = await self.context.read()
+        self.reading_since = None
+        if not isinstance(data, bytes):
+            self._budget.hold(claim, 0)
+            return None
         self._metrics.received += 1
-        try:
-            return kind.FromString(data)
-        except DecodeError:
-            raise LipdriftError(f"the request is not a {kind.DESCRIPTOR.full_name}") from None
-
-    def encode(self, response: Message) -> bytes:
-        """Count a response and encode it."""
-        self._metrics.sent.inc()
-        return response.SerializeToString()
+        if claim.bytes or len(data) > SMALL_BYTES:
+            self._budget.hold(claim, len(data))
+        return data
 
     async def write(self, response: Message) -> None:
-        """Send a stream's next response, and wait while its client is behind."""
+        """Send the next response, and wait while the client is behind."""
+        self._metrics.sent += 1
+        self._writing_since = monotonic()
         try:
-            await self._context.write(self.encode(response))
+            await self.context.write(response.SerializeToString())
         except grpc.aio.InternalError:  # how gRPC says that the client has gone
             raise asyncio.CancelledError from None
+        self._writing_since = None
 
+    def end(self, refusal: Refusal) -> None:
+        """Stop the call's handler wherever it waits, and answer with `refusal`."""
+        if self.refusal is None:
+            self.refusal = refusal
+            self.scope.reschedule(0.0)
 
-@contextlib.asynccontextmanager
-async def handling(context: Context, tokens: Tokens, metrics: MethodMetrics) -> AsyncIterator[Call]:
-    """Authenticate a call, and turn whatever ends it into a status."""
-    began = time.monotonic()
-    code, details = grpc.StatusCode.CANCELLED, ""
-    metrics.started.inc()
-    try:
-        yield Call(context, tokens.permit(context.invocation_metadata() or ()), metrics)
-        code = grpc.StatusCode.OK
-    except LipdriftError as error:
-        code, details = status_of(error), _shorten(str(error))
-    except Exception:
-        logger.exception("call failed", extra={"method": metrics.method})
-        code, details = grpc.StatusCode.INTERNAL, "the server failed: see its log"
-    finally:
-        seconds = time.monotonic() - began
-        metrics.count_handled(code, seconds)
-        logger.info(
-            "call ended",
-            extra={
-                "method": metrics.method,
-                "peer": context.peer(),
-                "code": code.name,
-                "details": details,
-                "seconds": round(seconds, 3),
-            },
+    def close(self) -> None:
+        """Give up what the call holds."""
+        self._timer.cancel()
+        self._budget.hold(self._claim, 0)
+
+    def _check_idle(self) -> None:
+        now = monotonic()
+        left = (self.reading_since or self._writing_since or now) + self._max_idle - now
+        if left > 0:
+            self._timer = asyncio.get_running_loop().call_later(left, self._check_idle)
+            return
+        message = (
+            f"the call sent nothing or read no responses for {self._max_idle:g} s (--max-idle)"
         )
-    if code != grpc.StatusCode.OK:
-        await context.abort(code, details)
+        self.end(Refusal(grpc.StatusCode.DEADLINE_EXCEEDED, message))
 
 
-def _shorten(text: str) -> str:
-    """Cut the middle, where a user's long text stands between the cause and the remedy."""
-    half = _LONGEST_DETAILS // 2
-    return text if len(text) <= _LONGEST_DETAILS else f"{text[:half]}...{text[-half:]}"
+def parse(kind: type[Request], data: bytes) -> Request:
+    """Decode a request."""
+    try:
+        return kind.FromString(data)
+    except DecodeError:
+        raise LipdriftError(f"the request is not a {kind.DESCRIPTOR.full_name}") from None

@@ -8,6 +8,7 @@ import contextlib
 import os
 from collections.abc import Callable, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from typing import TYPE_CHECKING, TypeAlias
 
 import grpc
 
@@ -15,6 +16,11 @@ from lipdrift.arrays import Floats
 from lipdrift.errors import FrameError
 from lipdrift.measurements import Kind
 from lipdrift_server.refusal import Refusal, over_limit
+
+if TYPE_CHECKING:
+    from lipdrift.vision.tracker import Face
+
+Measured: TypeAlias = tuple[Floats | None, "Face | None"]
 
 
 class Images:
@@ -29,7 +35,7 @@ class Images:
     async def open(self) -> None:
         """Load the face models, if images are accepted, so that their lack stops the start."""
         if self._max_streams:
-            await asyncio.to_thread(_measurer, "lips", self._max_pixels)
+            await asyncio.to_thread(measurer, "lips", self._max_pixels)
 
     async def close(self) -> None:
         """Wait for the threads to end."""
@@ -57,29 +63,34 @@ class ImageReader:
 
     def __init__(self, kind: Kind, max_pixels: int, threads: ThreadPoolExecutor) -> None:
         self._kind, self._max_pixels, self._threads = kind, max_pixels, threads
-        self._measurer: Callable[[bytes], Floats | None] | None = None
+        self._measurer: Callable[[bytes], Measured] | None = None
 
-    async def measure(self, encoded: bytes) -> Floats | None:
-        """The measurements of an image, or None if it shows no face."""
+    async def measure(self, encoded: bytes) -> Measured:
+        """The measurements of an image, or None if it shows no face, and a tracked face."""
         loop = asyncio.get_running_loop()
         if self._measurer is None:
             self._measurer = await loop.run_in_executor(
-                self._threads, _measurer, self._kind, self._max_pixels
+                self._threads, measurer, self._kind, self._max_pixels
             )
         return await loop.run_in_executor(self._threads, self._measurer, encoded)
 
 
-def _measurer(kind: Kind, max_pixels: int) -> Callable[[bytes], Floats | None]:
+def measurer(kind: Kind, max_pixels: int) -> Callable[[bytes], Measured]:
+    """What measures the JPEG or PNG frames of one recording, in their order."""
     from lipdrift.vision.images import decode_image
-    from lipdrift.vision.mouth import measure_mouth
+    from lipdrift.vision.mouth import is_blank, measure_mouth
     from lipdrift.vision.tracker import LipTracker
 
+    def measure_patch(encoded: bytes) -> Measured:
+        values = measure_mouth(decode_image(encoded, max_pixels))
+        return None if is_blank(values) else values, None
+
     if kind == "mouth":
-        return lambda encoded: measure_mouth(decode_image(encoded, max_pixels))
+        return measure_patch
     tracker = LipTracker()
 
-    def measure_lips(encoded: bytes) -> Floats | None:
+    def measure_lips(encoded: bytes) -> Measured:
         face = tracker.track(decode_image(encoded, max_pixels))
-        return None if face is None else face.values
+        return None if face is None else face.values, face
 
     return measure_lips

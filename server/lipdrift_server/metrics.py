@@ -3,9 +3,10 @@
 import bisect
 import itertools
 import math
-from collections.abc import Callable, Collection, Iterator
+from collections.abc import Iterator
 
 import grpc
+from google.protobuf.descriptor import MethodDescriptor
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.utils import floatToGoString
@@ -13,11 +14,20 @@ from prometheus_client.utils import floatToGoString
 from lipdrift.arrays import Seconds
 from lipdrift.bank import Bank
 from lipdrift.events import Result
-
-SERVICE = "lipdrift.v1.Recognizer"
+from lipdrift_server.settings import ServerSettings
 
 # Names, labels and spellings follow go-grpc-prometheus, which most gRPC dashboards expect.
-_METHOD_TYPES = {"StreamingRecognize": "bidi_stream", "Recognize": "unary", "GetBank": "unary"}
+_METHOD_TYPES = {  # by whether the client streams, and whether the server does
+    (False, False): "unary",
+    (True, False): "client_stream",
+    (False, True): "server_stream",
+    (True, True): "bidi_stream",
+}
+_PLAIN_COUNTERS = {
+    "started": ("grpc_server_started", "Calls started."),
+    "received": ("grpc_server_msg_received", "Requests received."),
+    "sent": ("grpc_server_msg_sent", "Responses sent."),
+}
 _METHOD_LABELS = ("grpc_type", "grpc_service", "grpc_method")
 _CODES = {code: code.name.title().replace("_", "") for code in grpc.StatusCode} | {
     grpc.StatusCode.OK: "OK",
@@ -33,23 +43,28 @@ class MethodMetrics:
     """The `grpc_server_*` series of one method.
 
     Attributes:
-        received: The number of requests so far.
+        started: The number of calls so far.
+        received: The number of requests.
+        sent: The number of responses.
     """
 
-    def __init__(self, method: str, counters: dict[str, Counter], handling: Histogram) -> None:
-        self.labels = labels = (_METHOD_TYPES[method], SERVICE, method)
-        self.method = method
-        self.started = counters["started"].labels(*labels)
-        self.received = 0
-        self.sent = counters["msg_sent"].labels(*labels)
-        # Every status starts at zero, or `rate` would miss its first call.
-        self._handled = {code: counters["handled"].labels(*labels, _CODES[code]) for code in _CODES}
-        self._handling = handling.labels(*labels)
+    def __init__(self, method: MethodDescriptor, handled: Counter, handling: Histogram) -> None:
+        kind = _METHOD_TYPES[method.client_streaming, method.server_streaming]
+        self.labels = (kind, method.containing_service.full_name, method.name)
+        self.method = method.name
+        self.started = self.received = self.sent = 0
+        self._handled, self._handling = handled, handling
+
+    def show(self) -> None:
+        """Start every status at zero, or `rate` would miss its first call."""
+        for code in _CODES.values():
+            self._handled.labels(*self.labels, code)
+        self._handling.labels(*self.labels)
 
     def count_handled(self, code: grpc.StatusCode, seconds: Seconds) -> None:
         """Count a call that has ended."""
-        self._handled[code].inc()
-        self._handling.observe(seconds)
+        self._handled.labels(*self.labels, _CODES[code]).inc()
+        self._handling.labels(*self.labels).observe(seconds)
 
 
 class Metrics:
@@ -59,27 +74,26 @@ class Metrics:
     The library's locked counters would cost as much as scoring the frame does.
     """
 
-    def __init__(self, active_streams: Callable[[], int], max_streams: int) -> None:
+    def __init__(self, settings: ServerSettings) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
 
-        counters = {
-            name: self._counter(f"grpc_server_{name}", meaning, *_METHOD_LABELS, *more_labels)
-            for name, meaning, *more_labels in (
-                ("started", "Calls started."),
-                ("handled", "Calls ended, by status.", "grpc_code"),
-                ("msg_sent", "Responses sent."),
-            )
-        }
-        handling = self._histogram(
+        self._methods: list[MethodMetrics] = []
+        self._handled = self._counter(
+            "grpc_server_handled", "Calls ended, by status.", *_METHOD_LABELS, "grpc_code"
+        )
+        self._handling = self._histogram(
             "grpc_server_handling_seconds", "Length of calls.", _CALL_BUCKETS, *_METHOD_LABELS
         )
-        self.methods = {name: MethodMetrics(name, counters, handling) for name in _METHOD_TYPES}
 
-        self._gauge("lipdrift_active_streams", "Streams and takes in progress.").set_function(
-            active_streams
-        )
-        self._gauge("lipdrift_max_streams", "The limit on active streams.").set(max_streams)
+        self.active_streams = self._gauge("lipdrift_active_streams", "Streams and takes now.")
+        self._gauge("lipdrift_max_streams", "The limit on them.").set(settings.max_streams)
+        self.load = self._gauge("lipdrift_load", "The share of a core that live streams need.")
+        self._gauge("lipdrift_max_load", "The load that admits no more.").set(settings.max_load)
+        self.buffered_bytes = self._gauge("lipdrift_buffered_bytes", "Large requests in hand.")
+        self.shed = self._counter("lipdrift_shed_calls", "Calls ended to make room.", "reason")
+
+        self._scoring_calls = 0
         self._frames_by_bucket = [0] * (len(_SCORING_BUCKETS) + 1)
         self._scoring_seconds = 0.0
         self._results = self._counter("lipdrift_results", "Final results.", "outcome")
@@ -93,20 +107,35 @@ class Metrics:
         self._bank_info = self._gauge(
             "lipdrift_bank_info", "The default bank.", "fingerprint", "model", "kind", "words"
         )
+        self._token_loads = self._counter(
+            "lipdrift_token_loads", "Changes of the token file.", "outcome"
+        )
+        self._token_fault = self._gauge("lipdrift_token_file_faulty", "1 until the file is mended.")
+        for reason in ("load", "memory"):
+            self.shed.labels(reason)
         for outcome in ("match", "no_match"):
             self._results.labels(outcome)
         for outcome in ("loaded", "failed"):
             self.bank_loads.labels(outcome)
+            self._token_loads.labels(outcome)
         self.registry.register(self)
+
+    def add_method(self, method: MethodDescriptor, *, shown: bool) -> MethodMetrics:
+        """The counts of a method's calls, which are exported if `shown`."""
+        counts = MethodMetrics(method, self._handled, self._handling)
+        if shown:
+            counts.show()
+            self._methods.append(counts)
+        return counts
 
     def collect(self) -> Iterator[Metric]:
         """The series that are counted in plain numbers."""
-        received = CounterMetricFamily(
-            "grpc_server_msg_received", "Requests received.", labels=_METHOD_LABELS
-        )
-        for method in self.methods.values():
-            received.add_metric(method.labels, method.received)
-        yield received
+        for attribute, (name, meaning) in _PLAIN_COUNTERS.items():
+            family = CounterMetricFamily(name, meaning, labels=_METHOD_LABELS)
+            for method in self._methods:
+                family.add_metric(method.labels, getattr(method, attribute))
+            yield family
+        yield CounterMetricFamily("lipdrift_batches", "Batches scored.", self._scoring_calls)
         frames = list(itertools.accumulate(self._frames_by_bucket))
         bounds = map(floatToGoString, (*_SCORING_BUCKETS, math.inf))
         yield CounterMetricFamily("lipdrift_frames", "Frames scored.", frames[-1])
@@ -117,9 +146,11 @@ class Metrics:
             self._scoring_seconds,
         )
 
-    def frame_scored(self, seconds: Seconds) -> None:
-        """Count a frame and the time that it took."""
-        self._frames_by_bucket[bisect.bisect_left(_SCORING_BUCKETS, seconds)] += 1
+    def count_scoring(self, frames: int, seconds: Seconds) -> None:
+        """Count frames that were scored together, each with its share of the time."""
+        bucket = bisect.bisect_left(_SCORING_BUCKETS, seconds / max(frames, 1))
+        self._frames_by_bucket[bucket] += frames
+        self._scoring_calls += 1
         self._scoring_seconds += seconds
 
     def count_final(self, result: Result) -> None:
@@ -127,10 +158,18 @@ class Metrics:
         self._results.labels("no_match" if result.word is None else "match").inc()
         self._confidence.observe(result.confidence)
 
-    def show_banks(self, held: Collection[Bank], default: Bank | None) -> None:
-        """Describe the banks in memory. Only the default is named: a folder may hold any number."""
-        self._banks.set(len(held))
-        self._bank_bytes.set(sum(bank.nbytes for bank in held))
+    def show_token_reload(self, *, failed: bool) -> None:
+        """Count a change of the token file."""
+        self._token_loads.labels("failed" if failed else "loaded").inc()
+        self._token_fault.set(failed)
+
+    def show_banks(self, count: int, nbytes: int) -> None:
+        """Describe the banks in memory."""
+        self._banks.set(count)
+        self._bank_bytes.set(nbytes)
+
+    def show_default_bank(self, default: Bank | None) -> None:
+        """Only the default bank is named: a folder may hold any number."""
         self._bank_info.clear()
         if default is not None:
             labels = (default.fingerprint, default.model, default.kind, len(default.words))

@@ -1,16 +1,15 @@
 """A server as a process of its own: signals in, structured logs out."""
 
 import asyncio
-import gc
 import json
 import logging
 import signal
+from collections.abc import Callable
 from datetime import UTC, datetime
 
 from prometheus_client import disable_created_metrics
 
 from lipdrift_server.server import Server
-from lipdrift_server.settings import ServerSettings
 
 _STANDARD_FIELDS = {*vars(logging.makeLogRecord({})), "message"}
 
@@ -30,7 +29,7 @@ class _JsonLines(logging.Formatter):
         return json.dumps(fields, default=str)
 
 
-def run(settings: ServerSettings, log_level: str) -> None:
+def run(server: Server, log_level: str, on_start: Callable[[], None]) -> None:
     """Serve until SIGTERM or Ctrl-C, and reload on SIGHUP. Logs go to standard error."""
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())
@@ -38,22 +37,17 @@ def run(settings: ServerSettings, log_level: str) -> None:
     logging.getLogger("lipdrift_server").setLevel(log_level.upper())
     logging.captureWarnings(True)
     disable_created_metrics()  # type: ignore[no-untyped-call]
-    server = Server(settings)
     with asyncio.Runner(loop_factory=server.new_event_loop) as runner:
-        runner.run(_serve(server))
+        runner.run(_serve(server, on_start))
 
 
-async def _serve(server: Server) -> None:
+async def _serve(server: Server, on_start: Callable[[], None]) -> None:
     loop = asyncio.get_running_loop()
     signals: asyncio.Queue[int] = asyncio.Queue()
     hangup = getattr(signal, "SIGHUP", None)  # Windows has none
     for number in filter(None, (signal.SIGTERM, signal.SIGINT, hangup)):
         signal.signal(number, lambda got, _: loop.call_soon_threadsafe(signals.put_nowait, got))
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000)  # loading the kernels makes many objects and hardly any garbage
     async with server:
-        gc.set_threshold(*usual)
-        # A full collection would walk the compiler's objects and stall every stream meanwhile.
-        gc.freeze()
+        on_start()
         while await signals.get() == hangup:
             await server.reload()

@@ -2,23 +2,36 @@
 
 import asyncio
 import contextlib
+import dataclasses
 import logging
-from typing import Self
+from collections.abc import Coroutine, Mapping
+from typing import TYPE_CHECKING, Self
 
 import grpc
+from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
-from grpc_reflection.v1alpha import reflection
 
 from lipdrift.arrays import Seconds
+from lipdrift.errors import LipdriftError
+from lipdrift.v1 import teacher_pb2
 from lipdrift_server import transport
 from lipdrift_server.admission import Admission
+from lipdrift_server.bank_files import BankFiles
 from lipdrift_server.banks import Banks
+from lipdrift_server.discovery import LARGEST_REQUEST, discovery_routes
 from lipdrift_server.gathering import GatheringSelector
 from lipdrift_server.images import Images
-from lipdrift_server.metrics import SERVICE, Metrics
-from lipdrift_server.service import Service
+from lipdrift_server.load import Load
+from lipdrift_server.metrics import Metrics
+from lipdrift_server.routing import Handler, Router
+from lipdrift_server.scheduling import Scheduler
+from lipdrift_server.service import RECOGNIZER, Service
 from lipdrift_server.settings import ServerSettings
+from lipdrift_server.stream import Shared
 from lipdrift_server.tokens import Tokens
+
+if TYPE_CHECKING:
+    from lipdrift_server.teaching import OpenStore, Teacher
 
 logger = logging.getLogger(__name__)
 
@@ -27,6 +40,7 @@ logger = logging.getLogger(__name__)
 _NOTICE: Seconds = 1.0
 # How long the last statuses have to reach their clients.
 _FLUSH: Seconds = 0.5
+_STREAM_BYTES = 200_000  # with its connection: `benchmarks.server memory` finds a little less
 
 
 class Server:
@@ -35,22 +49,28 @@ class Server:
     Entering it loads the bank and opens the ports. Leaving it turns health to NOT_SERVING, lets
     each stream finish its word, and ends the streams with UNAVAILABLE, all within `grace`.
 
+    Args:
+        open_store: Needed with `settings.teach`: `lipdrift_training.store.open_existing`.
+
     Attributes:
         address: `host:port` of the service, once entered.
         metrics_address: The same for metrics, or None.
         health_address: The same for the plain health port, or None.
     """
 
-    def __init__(self, settings: ServerSettings) -> None:
+    def __init__(self, settings: ServerSettings, open_store: "OpenStore | None" = None) -> None:
         self.address = ""
         self.metrics_address: str | None = None
         self.health_address: str | None = None
         self._settings = settings
         self._tls = transport.tls_credentials(settings)
-        self._tokens = Tokens(settings.token_file)
-        self._admission = Admission(settings.max_streams, settings.max_idle)
-        self._metrics = Metrics(self._admission.__len__, settings.max_streams)
-        self._banks = Banks(settings.bank, settings.max_bank_bytes, self._metrics)
+        self._metrics, self._load = Metrics(settings), Load()
+        self._tokens = Tokens(settings.token_file, self._metrics)
+        self._router = Router(settings, self._tokens, self._load, self._metrics)
+        self._admission = Admission(settings, self._load, self._metrics)
+        self._teacher = self._create_teacher(open_store) if settings.teach else None
+        files = BankFiles(settings.bank, self._teacher.people if self._teacher else None)
+        self._banks = Banks(files, settings.max_bank_bytes, self._metrics)
         self._images = Images(settings.max_image_streams, settings.max_image_pixels)
         self._health = health.aio.HealthServicer()
         self._running = contextlib.AsyncExitStack()
@@ -60,12 +80,14 @@ class Server:
             await self._banks.open()
             await self._images.open()
             stack.push_async_callback(self._images.close)
-            await self._health.set(SERVICE, health_pb2.HealthCheckResponse.SERVING)
+            if self._teacher:
+                await stack.enter_async_context(self._teacher)
             self._open_metrics_port(stack)
+            _keep_running(stack, self._router.watch_memory(self._explained_bytes))
+            _keep_running(stack, self._admission.watch_load())
+            _keep_running(stack, self._watch_tokens())
+            _keep_running(stack, self._watch_banks())
             await self._open_service_port(stack)
-            watcher = asyncio.create_task(self._watch_files())
-            stack.push_async_callback(asyncio.wait, [watcher])
-            stack.callback(watcher.cancel)
             self._running = stack.pop_all()
         logger.info(
             "serving",
@@ -85,11 +107,24 @@ class Server:
 
     def new_event_loop(self) -> asyncio.AbstractEventLoop:
         """A loop on which this server needs less CPU, for a program that does little else."""
-        return asyncio.SelectorEventLoop(GatheringSelector(self._admission.is_live_crowd))
+        selector = GatheringSelector(self._admission.may_gather)
+        self._load.busy_clock = selector.busy_seconds
+        return asyncio.SelectorEventLoop(selector)
 
     async def reload(self) -> None:
-        """Read the bank and token files now. A bad file is logged, and the old one serves on."""
-        await self._refresh(force=True)
+        """Read the token and bank files now. A bad bank is logged, and the old one serves on."""
+        await self._refresh_tokens()
+        await self._refresh_banks(force=True)
+
+    def _create_teacher(self, open_store: "OpenStore | None") -> "Teacher":
+        # Its readers of video would slow the start of every server that does not teach.
+        from lipdrift_server.teaching import Teacher
+
+        if open_store is None:
+            raise LipdriftError("to teach, pass open_store=lipdrift_training.store.open_existing")
+        return Teacher(
+            self._settings, open_store, self._metrics, lambda name: self._banks.follow(name)
+        )
 
     def _open_metrics_port(self, stack: contextlib.AsyncExitStack) -> None:
         host, port = self._settings.host, self._settings.metrics_port
@@ -101,26 +136,33 @@ class Server:
 
     async def _open_service_port(self, stack: contextlib.AsyncExitStack) -> None:
         settings = self._settings
-        service = Service(
-            settings, self._banks, self._tokens, self._admission, self._images, self._metrics
-        )
-        server = self._grpc_server(service.handler())
-        names = (SERVICE, health.SERVICE_NAME, reflection.SERVICE_NAME)
-        reflection.enable_server_reflection(names, server)
+        scheduler = Scheduler(self._load, self._metrics)
+        shared = Shared(settings, scheduler, self._images, self._load, self._metrics)
+        services: dict[ServiceDescriptor, Mapping[str, Handler]] = {
+            RECOGNIZER: Service(self._banks, self._admission, shared).methods()
+        }
+        if self._teacher:
+            services[teacher_pb2.DESCRIPTOR.services_by_name["Teacher"]] = self._teacher.methods()
+        names = [service.full_name for service in services]
+        for name in names:
+            await self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
+        routes = [self._router.route(*service) for service in services.items()]
+        routes += discovery_routes(self._router, self._health, names)
+        server = grpc.aio.server(handlers=routes, options=transport.grpc_options(settings))
         self.address = transport.listen(server, settings.host, settings.port, self._tls)
         await server.start()
         stack.push_async_callback(server.stop, None)
         if settings.health_port is not None:
-            probed = self._grpc_server()
+            small = dataclasses.replace(settings, max_message_bytes=LARGEST_REQUEST)
+            probed = grpc.aio.server(options=transport.grpc_options(small))
+            health_pb2_grpc.add_HealthServicer_to_server(self._health, probed)
             self.health_address = transport.listen(probed, settings.host, settings.health_port)
             await probed.start()
             stack.push_async_callback(probed.stop, None)
         stack.push_async_callback(self._drain, server)
 
-    def _grpc_server(self, *handlers: grpc.GenericRpcHandler) -> grpc.aio.Server:
-        server = grpc.aio.server(handlers=handlers, options=transport.grpc_options(self._settings))
-        health_pb2_grpc.add_HealthServicer_to_server(self._health, server)
-        return server
+    def _explained_bytes(self) -> int:
+        return self._banks.nbytes + _STREAM_BYTES * len(self._admission)
 
     async def _drain(self, server: grpc.aio.Server) -> None:
         grace = self._settings.grace
@@ -133,14 +175,30 @@ class Server:
         # Watchers of health never hang up, so the wait for them is cut short.
         await asyncio.gather(port_closed, server.stop(_FLUSH))
 
-    async def _watch_files(self) -> None:
+    async def _watch_tokens(self) -> None:
+        """Apart from the banks, so that a slow load never delays a revocation."""
         while True:
             await asyncio.sleep(self._settings.watch_interval)
-            await self._refresh(force=False)
+            await self._refresh_tokens()
 
-    async def _refresh(self, *, force: bool) -> None:
+    async def _watch_banks(self) -> None:
+        while True:
+            await asyncio.sleep(self._settings.watch_interval)
+            await self._refresh_banks(force=False)
+
+    async def _refresh_tokens(self) -> None:
+        if await self._tokens.refresh():
+            self._router.apply_tokens()
+
+    async def _refresh_banks(self, *, force: bool) -> None:
         try:
-            await asyncio.to_thread(self._tokens.refresh)
             await self._banks.refresh(force=force)
         except Exception:
             logger.exception("reload failed")
+
+
+def _keep_running(stack: contextlib.AsyncExitStack, work: Coroutine[None, None, None]) -> None:
+    """Run `work` until `stack` closes."""
+    task = asyncio.create_task(work)
+    stack.push_async_callback(asyncio.wait, [task])
+    stack.callback(task.cancel)

@@ -3,129 +3,158 @@
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
-
-import grpc
+from time import monotonic
+from typing import NamedTuple
 
 from lipdrift import wire
 from lipdrift.bank import Bank
+from lipdrift.diagnosis import Hint
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Event, Result
+from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
 from lipdrift.v1 import recognizer_pb2 as pb
-from lipdrift_server.admission import Admission, Seat
-from lipdrift_server.banks import Banks, bank_name
-from lipdrift_server.calls import Call, Context, handling
-from lipdrift_server.images import Images
-from lipdrift_server.metrics import SERVICE, Metrics
+from lipdrift_server.admission import Admission, Slot
+from lipdrift_server.bank_files import bank_name
+from lipdrift_server.banks import Banks
+from lipdrift_server.calls import Call, parse
+from lipdrift_server.frames import Frames, OneFrameReader, frames_of
+from lipdrift_server.memory import SMALL_BYTES
 from lipdrift_server.refusal import over_limit
-from lipdrift_server.settings import ServerSettings
-from lipdrift_server.stream import Report, Stream
-from lipdrift_server.tokens import Tokens
+from lipdrift_server.routing import Handler
+from lipdrift_server.stream import Report, Shared, Stream
+
+RECOGNIZER = pb.DESCRIPTOR.services_by_name["Recognizer"]
+
+_PACKING_BYTES = 32  # a request's tags and lengths, at most
+
+
+class _Configuration(NamedTuple):
+    """What is kept of a configuration. A parsed message can be many times its request's size."""
+
+    bank: str
+    options: StreamOptions
+    checkpoint: bytes
 
 
 class Service:
     """Answers calls from the parts that a server has assembled."""
 
-    def __init__(
-        self,
-        settings: ServerSettings,
-        banks: Banks,
-        tokens: Tokens,
-        admission: Admission,
-        images: Images,
-        metrics: Metrics,
-    ) -> None:
-        self._settings, self._banks, self._tokens = settings, banks, tokens
-        self._admission, self._images, self._metrics = admission, images, metrics
+    def __init__(self, banks: Banks, admission: Admission, shared: Shared) -> None:
+        self._banks, self._admission, self._shared = banks, admission, shared
+        self._settings = shared.settings
 
-    def handler(self) -> grpc.GenericRpcHandler:
-        """What a gRPC server routes this service's calls to."""
-        return grpc.method_handlers_generic_handler(
-            SERVICE,
-            {
-                "StreamingRecognize": grpc.stream_stream_rpc_method_handler(self._streaming),
-                "Recognize": grpc.unary_unary_rpc_method_handler(self._recognize),
-                "GetBank": grpc.unary_unary_rpc_method_handler(self._get_bank),
-            },
+    def methods(self) -> dict[str, Handler]:
+        """The handler of each method."""
+        return {
+            "StreamingRecognize": self._streaming,
+            "Recognize": self._recognize,
+            "GetBank": self._get_bank,
+        }
+
+    async def _streaming(self, call: Call) -> None:
+        async def report(events: list[Event], hints: list[Hint]) -> None:
+            await call.write(wire.events_message(events, hints))
+
+        with self._admission.admit(call) as slot:
+            async with self._stream(slot, self._opening(await call.receive()), report) as stream:
+                await call.write(self._acceptance(stream.bank))
+                read_one = OneFrameReader(stream.bank.width).read
+                data = await call.receive(large=True)
+                while data is not None:
+                    if frame := read_one(data):
+                        await stream.feed_one(*frame)
+                    else:
+                        frames = await self._frames(pb.StreamingRecognizeRequest, data, stream.bank)
+                        del data
+                        await stream.feed(frames)
+                        del frames
+                    data = await call.receive()
+                await stream.finish()
+
+    async def _recognize(self, call: Call) -> pb.RecognizeResponse:
+        response = pb.RecognizeResponse()
+
+        async def report(events: list[Event], hints: list[Hint]) -> None:
+            response.hints.extend(map(wire.hint_message, hints))
+            for event in events:
+                if isinstance(event, Result):
+                    response.result.CopyFrom(wire.result_message(event))
+
+        with self._admission.admit(call) as slot:
+            data = await call.receive(large=True) or b""
+            configuration = self._configuration(
+                pb.StreamingConfig(config=parse(pb.RecognizeRequest, data).config, single=True)
+            )
+            async with self._stream(slot, configuration, report) as stream:
+                frames = await self._frames(pb.RecognizeRequest, data, stream.bank)
+                del data
+                await stream.feed(frames)
+                await stream.finish()
+        return response
+
+    async def _get_bank(self, call: Call) -> pb.GetBankResponse:
+        name = (await call.request(pb.GetBankRequest, large=False)).bank
+        async with self._lease(call, name) as bank:
+            return pb.GetBankResponse(bank=_describe(bank))
+
+    def _opening(self, data: bytes | None) -> _Configuration:
+        first = parse(pb.StreamingRecognizeRequest, data or b"")
+        if not first.HasField("streaming_config"):
+            early = "frame 0: " if first.WhichOneof("request") else ""
+            raise LipdriftError(f"{early}a stream's first request must hold streaming_config")
+        return self._configuration(first.streaming_config)
+
+    def _configuration(self, config: pb.StreamingConfig) -> _Configuration:
+        size, limit = config.config.ByteSize() + len(config.wake), self._settings.max_grammar_bytes
+        if size > limit:
+            what = f"{size} bytes of grammar, vocabulary and priors"
+            raise over_limit(what, limit, "max-grammar-bytes")
+        return _Configuration(config.config.bank, wire.read_options(config), config.checkpoint)
+
+    def _acceptance(self, bank: Bank) -> pb.StreamingRecognizeResponse:
+        room = min(SMALL_BYTES, self._settings.max_message_bytes) - _PACKING_BYTES
+        fitting = min(room // (8 + 4 * bank.width), self._settings.max_frames_per_message)
+        return pb.StreamingRecognizeResponse(
+            bank=_describe(bank), packed_frames_per_request=max(fitting, 1)
         )
 
-    async def _streaming(self, _: object, context: Context) -> None:
-        async with (
-            self._call("StreamingRecognize", context) as call,
-            self._admission.seat() as seat,
-        ):
-            data = await context.read()
-            first = call.parse(pb.StreamingRecognizeRequest, data) if data else None
-            if first is None or not first.HasField("streaming_config"):
-                early = "frame 0: " if first and first.HasField("frames") else ""
-                raise LipdriftError(f"{early}a stream's first request must hold streaming_config")
-
-            async def report(events: list[Event]) -> None:
-                await call.write(wire.events_message(events))
-
-            async with self._stream(call, seat, first.streaming_config, report) as stream:
-                await call.write(pb.StreamingRecognizeResponse(bank=_describe(stream.bank)))
-                while isinstance(data := await context.read(), bytes):
-                    frames = call.parse(pb.StreamingRecognizeRequest, data).frames.frames
-                    if not frames:
-                        raise LipdriftError("each request after the first must hold frames")
-                    await stream.feed(frames)
-                await stream.finish()
-
-    async def _recognize(self, data: bytes, context: Context) -> bytes:
-        async with self._call("Recognize", context) as call, self._admission.seat() as seat:
-            request = call.parse(pb.RecognizeRequest, data)
-            if not request.frames:
-                raise LipdriftError("the take holds no frames")
-            results: list[Result] = []
-
-            async def report(events: list[Event]) -> None:
-                results.extend(event for event in events if isinstance(event, Result))
-
-            config = pb.StreamingConfig(config=request.config, single=True)
-            async with self._stream(call, seat, config, report) as stream:
-                await stream.feed(request.frames)
-                await stream.finish()
-            return call.encode(pb.RecognizeResponse(result=wire.result_message(results[-1])))
-
-    async def _get_bank(self, data: bytes, context: Context) -> bytes:
-        async with self._call("GetBank", context) as call:
-            request = call.parse(pb.GetBankRequest, data)
-            async with self._lease(call, request.bank) as bank:
-                return call.encode(pb.GetBankResponse(bank=_describe(bank)))
-
-    def _call(self, method: str, context: Context) -> contextlib.AbstractAsyncContextManager[Call]:
-        return handling(context, self._tokens, self._metrics.methods[method])
+    async def _frames(
+        self,
+        kind: type[pb.StreamingRecognizeRequest] | type[pb.RecognizeRequest],
+        data: bytes,
+        bank: Bank,
+    ) -> Frames:
+        if is_large := len(data) > SMALL_BYTES:
+            await self._shared.scheduler.turn()
+        began = monotonic()
+        request: pb.StreamingRecognizeRequest | pb.RecognizeRequest = parse(kind, data)
+        frames = frames_of(request, bank.width, self._settings.max_frames_per_message)
+        if is_large:
+            self._shared.load.count_other(1, monotonic() - began)
+        if len(frames.times):
+            return frames
+        if kind is pb.RecognizeRequest:
+            raise LipdriftError("the take holds no frames")
+        raise LipdriftError("each request after the first must hold frames")
 
     def _lease(self, call: Call, asked: str) -> contextlib.AbstractAsyncContextManager[Bank]:
         name = bank_name(asked)
         call.permit.check(name)
-        return self._banks.lease(name)
+        return self._banks.lease(name, call.end)
 
     @contextlib.asynccontextmanager
     async def _stream(
-        self, call: Call, seat: Seat, config: pb.StreamingConfig, report: Report
+        self, slot: Slot, configuration: _Configuration, report: Report
     ) -> AsyncIterator[Stream]:
-        size, limit = config.config.ByteSize(), self._settings.max_grammar_bytes
-        if size > limit:
-            what = f"{size} bytes of grammar, vocabulary and priors"
-            raise over_limit(what, limit, "max-grammar-bytes")
-        seat.progress(in_word=config.single)
-        async with self._lease(call, config.config.bank) as bank:
+        name, options, checkpoint = configuration
+        slot.in_word = options.single
+        if checkpoint:
+            slot.pace.resume()
+        async with self._lease(slot.call, name) as bank:
             # A large grammar takes longer to compile than other streams should wait.
-            recognizer = await asyncio.to_thread(
-                Recognizer, bank, wire.read_options(config), config.checkpoint or None
-            )
-            with Stream(
-                bank,
-                recognizer,
-                config.single,
-                seat,
-                report,
-                self._settings,
-                self._images,
-                self._metrics,
-            ) as stream:
+            recognizer = await asyncio.to_thread(Recognizer, bank, options, checkpoint or None)
+            with Stream(bank, recognizer, slot, report, self._shared) as stream:
                 yield stream
 
 

@@ -19,6 +19,14 @@ _AMOUNTS = (
     "max_connection_age",
     "grace",
     "watch_interval",
+    "max_load",
+    "max_buffered_bytes",
+    "max_people",
+    "max_takes",
+    "max_person_bytes",
+    "max_upload_bytes",
+    "teach_workers",
+    "teach_queue",
 )
 
 
@@ -34,7 +42,8 @@ class ServerSettings:
         tls_key: That certificate's private key.
         tls_client_ca: Clients must show a certificate signed by one of these authorities.
         token_file: Clients must show one of these bearer tokens. Each line holds a token and,
-            to limit it, the names of its banks with commas between them.
+            to limit it, the names of its banks with commas between them. After `write:` come the
+            people for whom it may teach.
         max_streams: Streams and takes in progress at once.
         max_frame_rate: Frames in one second of a stream's own clock.
         max_grammar_bytes: The size of a stream's grammar, vocabulary and priors together.
@@ -44,6 +53,15 @@ class ServerSettings:
         max_connection_age: When a client is told to connect again, and so finds new replicas.
         grace: How long streams have to finish their word when the server stops.
         watch_interval: How often bank and token files are checked for changes.
+        max_load: The share of a core that live streams may need before new ones are refused.
+        max_buffered_bytes: The memory for the requests of all calls together.
+        teach: The folder of people's words and takes. Naming it turns `lipdrift.v1.Teacher` on.
+        max_people: People in that folder.
+        max_takes: Takes of one person.
+        max_person_bytes: The size of one person's takes and history.
+        max_upload_bytes: The size of what one call adds, such as a video.
+        teach_workers: Processes that measure uploads and train.
+        teach_queue: Jobs that may wait for them.
     """
 
     bank: Path | None = None
@@ -70,6 +88,17 @@ class ServerSettings:
 
     grace: Seconds = 20.0
     watch_interval: Seconds = 2.0
+
+    max_load: float = 0.8
+    max_buffered_bytes: int = 128 * 2**20
+
+    teach: Path | None = None
+    max_people: int = 1000
+    max_takes: int = 2000
+    max_person_bytes: int = 512 * 2**20
+    max_upload_bytes: int = 200 * 2**20
+    teach_workers: int = 1
+    teach_queue: int = 16
 
     def __post_init__(self) -> None:
         for name in _PORTS:

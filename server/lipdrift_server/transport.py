@@ -1,16 +1,20 @@
 """A server's sockets: gRPC's options, TLS, and the ports."""
 
+import errno
+import socket
 import ssl
 from wsgiref.simple_server import WSGIServer
 
 import grpc
 from prometheus_client import CollectorRegistry, start_http_server
 
+from lipdrift.client.security import check_certificate
 from lipdrift.errors import LipdriftError
+from lipdrift_server.memory import SMALL_BYTES
 from lipdrift_server.settings import ServerSettings
 
 _LARGEST_OPTION = 2**31 - 1
-_WINDOW_BYTES = 64 * 2**10
+_WSAEACCES = 10013  # how Windows refuses a port that Hyper-V has set aside
 
 
 def grpc_options(settings: ServerSettings) -> list[tuple[str, int]]:
@@ -20,11 +24,16 @@ def grpc_options(settings: ServerSettings) -> list[tuple[str, int]]:
         "grpc.max_receive_message_length": settings.max_message_bytes,
         # A fixed window bounds what a stream can send ahead. Probing grows it to many megabytes.
         "grpc.http2.bdp_probe": 0,
-        "grpc.http2.lookahead_bytes": _WINDOW_BYTES,
+        "grpc.http2.lookahead_bytes": SMALL_BYTES,
         # Clients ping every 10 s. A stricter server would end their streams with too_many_pings.
         "grpc.http2.min_ping_interval_without_data_ms": 5_000,
         "grpc.keepalive_permit_without_calls": 1,
         "grpc.keepalive_time_ms": 60_000,
+        # The wait for a ping's answer. keepalive_timeout_ms has no effect: grpc/grpc#39239.
+        "grpc.http2.ping_timeout_ms": 20_000,
+        # Calls that wait for the event loop, each with a window of its request in memory.
+        "grpc.server.max_pending_requests": 500,
+        "grpc.server.max_pending_requests_hard_limit": 1000,
     }
     if settings.max_connection_age is not None:
         options["grpc.max_connection_age_ms"] = 1000 * settings.max_connection_age
@@ -45,6 +54,7 @@ def tls_credentials(settings: ServerSettings) -> grpc.ServerCredentials | None:
         raise LipdriftError(
             f"cannot use {certificate} and {key} as a PEM certificate and its key: {error.strerror}"
         ) from error
+    check_certificate(certificate)
     try:
         if ca:
             check.load_verify_locations(ca)
@@ -70,9 +80,7 @@ def listen(
     try:
         port = server.add_secure_port(address, tls) if tls else server.add_insecure_port(address)
     except RuntimeError as error:
-        raise LipdriftError(
-            f"cannot listen on {address}: the port is taken, or the host is not this machine"
-        ) from error
+        raise LipdriftError(f"cannot listen on {address}: {_try_port(host, port)}") from error
     return join(host, port)
 
 
@@ -82,6 +90,27 @@ def serve_metrics(registry: CollectorRegistry, host: str, port: int) -> WSGIServ
         server, _ = start_http_server(port, host, registry)
     except OSError as error:
         raise LipdriftError(
-            f"cannot serve metrics on {join(host, port)}: {error.strerror} (--metrics-port)"
+            f"cannot serve metrics on {join(host, port)}: {_explain(error)} (--metrics-port)"
         ) from error
     return server
+
+
+def _try_port(host: str, port: int) -> str:
+    """Why a port cannot be opened. gRPC says only that it failed."""
+    family = socket.AF_INET6 if ":" in host else socket.AF_INET
+    try:
+        socket.create_server((host, port), family=family).close()
+    except OSError as error:
+        return _explain(error)
+    return "gRPC cannot use the port, or the TLS files"
+
+
+def _explain(error: OSError) -> str:
+    if error.errno in (errno.EACCES, _WSAEACCES):
+        return (
+            "the system reserves the port, so choose another (on Windows, `netsh interface ipv4 "
+            "show excludedportrange protocol=tcp` lists such ports)"
+        )
+    if error.errno == errno.EADDRINUSE:
+        return "the port is taken"
+    return f"the host is not this machine ({error.strerror})"

@@ -26,6 +26,7 @@ from lipdrift.recognizer import Recognizer
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
 from lipdrift_server import Server, ServerSettings
+from lipdrift_training.store import open_existing
 
 Code = grpc.StatusCode
 HANDS_FREE = StreamOptions()
@@ -74,7 +75,8 @@ def frames_into_word(frames):
 
 def server(**settings):
     """A server in this process, on free ports."""
-    return Server(ServerSettings(**{"port": 0, "metrics_port": None} | settings))
+    settings = ServerSettings(**{"port": 0, "metrics_port": None} | settings)
+    return Server(settings, open_existing)
 
 
 def free_port():

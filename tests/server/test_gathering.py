@@ -3,8 +3,7 @@ import socket
 
 import pytest
 
-from lipdrift_server import admission, gathering
-from lipdrift_server.admission import Admission
+from lipdrift_server import gathering
 from lipdrift_server.gathering import GatheringSelector
 
 
@@ -16,10 +15,10 @@ from lipdrift_server.gathering import GatheringSelector
         (True, 0.009, 0.01, b"", []),  # the work filled the period
         (True, 0.003, 0, b"", []),  # a task is ready
         (True, 0.003, 0.01, b"event", []),  # a socket is ready
-        (True, 0.003, 0.002, b"", []),  # a timer is due first
+        (True, 0.003, 0.002, b"", [0.002]),  # a timer is due first
     ],
 )
-def test_it_naps_out_a_period_only_if_nothing_is_due(
+def test_it_sleeps_out_a_period_only_if_nothing_is_due(
     monkeypatch, allowed, worked, timeout, pending, naps
 ):
     taken = []
@@ -33,18 +32,3 @@ def test_it_naps_out_a_period_only_if_nothing_is_due(
         sender.sendall(pending)
         assert bool(selector.select(timeout)) == bool(pending)
     assert taken == pytest.approx(naps)
-
-
-async def test_frames_gather_only_while_streams_are_many_and_none_is_in_a_hurry(monkeypatch):
-    now = 100.0
-    monkeypatch.setattr(admission, "monotonic", lambda: now)
-    monkeypatch.setattr(admission, "_CROWD", 2)
-    door = Admission(max_streams=2, max_idle=60)
-    async with door.seat():
-        assert not door.is_live_crowd()
-        async with door.seat() as seat:
-            for interval, live in ((1 / 30, True), (gathering.PERIOD, False), (1 / 30, True)):
-                for _ in range(20):
-                    now += interval
-                    seat.progress(in_word=False)
-                assert door.is_live_crowd() == live

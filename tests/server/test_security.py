@@ -106,7 +106,7 @@ async def test_tokens_are_replaced_by_a_good_file_and_not_by_a_bad_one(tmp_path,
     tokens = tmp_path / "tokens"
     tokens.write_text("old")
     async with server(token_file=tokens) as running:
-        for content in ("new", ""):
+        for content in ("new", "new\nnew\nother"):
             tokens.write_text(content)
             await running.reload()
             assert await outcome(running, token_file=token("new")) == "two"

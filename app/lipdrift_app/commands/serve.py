@@ -70,6 +70,12 @@ def serve(
         Path | None, _setting("token_file", "Security", "Require one of these bearer tokens.")
     ] = None,
     max_streams: Annotated[int, _setting("max_streams", "Limits", "Streams at once.")] = 200,
+    max_load: Annotated[
+        float, _setting("max_load", "Limits", "Share of a core for live streams; inf for any.")
+    ] = 0.8,
+    max_buffered_bytes: Annotated[
+        int, _setting("max_buffered_bytes", "Limits", "Memory for all requests together.")
+    ] = 128 * 2**20,
     max_message_bytes: Annotated[
         int, _setting("max_message_bytes", "Limits", "Size of one request.")
     ] = 4 * 2**20,
@@ -95,6 +101,24 @@ def serve(
         float | None,
         _setting("max_connection_age", "Limits", "Seconds until a client must connect again."),
     ] = None,
+    teach: Annotated[
+        Path | None,
+        _setting("teach", "Teaching", "Let clients teach, and keep people here.", metavar="DIR"),
+    ] = None,
+    max_people: Annotated[int, _setting("max_people", "Teaching", "People in all.")] = 1000,
+    max_takes: Annotated[int, _setting("max_takes", "Teaching", "Takes of one person.")] = 2000,
+    max_person_bytes: Annotated[
+        int, _setting("max_person_bytes", "Teaching", "Size of one person's takes and history.")
+    ] = 512 * 2**20,
+    max_upload_bytes: Annotated[
+        int, _setting("max_upload_bytes", "Teaching", "Size of one upload, such as a video.")
+    ] = 200 * 2**20,
+    teach_workers: Annotated[
+        int, _setting("teach_workers", "Teaching", "Processes that measure uploads and train.")
+    ] = 1,
+    teach_queue: Annotated[
+        int, _setting("teach_queue", "Teaching", "Jobs that may wait for those processes.")
+    ] = 16,
     grace: Annotated[
         float, _setting("grace", "Process", "Seconds from SIGTERM to the exit, at most.")
     ] = 20.0,
@@ -107,10 +131,17 @@ def serve(
     # gRPC's core would otherwise write lines of its own among the JSON logs.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
-    gc.disable()  # imports leave no garbage, and looking for it slows the start
-    from lipdrift_server import ServerSettings
+    usual = gc.get_threshold()
+    gc.set_threshold(100_000)  # imports and kernels make many objects and hardly any garbage
+
+    def on_start() -> None:
+        gc.set_threshold(*usual)
+        gc.freeze()  # a full collection would walk all of those, and stall every stream meanwhile
+
+    from lipdrift_server import Server, ServerSettings
     from lipdrift_server.process import run
 
-    gc.freeze()
-    gc.enable()
-    run(ServerSettings(**settings), log_level)
+    open_store = None
+    if teach:
+        from lipdrift_training.store import open_existing as open_store
+    run(Server(ServerSettings(**settings), open_store), log_level, on_start)

@@ -9,12 +9,13 @@ from typing import Self, TypeAlias
 import grpc
 
 from lipdrift import wire
-from lipdrift.client.channel import CHANNEL_OPTIONS, GET_BANK_TIMEOUT
+from lipdrift.client.channel import GET_BANK_TIMEOUT, open_async_channel
 from lipdrift.client.errors import explain
-from lipdrift.client.resumption import Resumption
-from lipdrift.client.security import Security, credentials, metadata
+from lipdrift.client.outbox import in_groups
+from lipdrift.client.resumption import OnHint, Resumption
+from lipdrift.client.security import Security, metadata
 from lipdrift.events import Activity, Result
-from lipdrift.measurements import Frame
+from lipdrift.measurements import Frame, Measurements
 from lipdrift.options import StreamOptions
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
@@ -36,10 +37,7 @@ class AsyncClient:
 
     def __init__(self, address: str, *, bank: str = "", security: Security | None = None) -> None:
         self._address, self._bank, self._security = address, bank, security or Security()
-        if tls := credentials(self._security):
-            self._channel = grpc.aio.secure_channel(address, tls, CHANNEL_OPTIONS)
-        else:
-            self._channel = grpc.aio.insecure_channel(address, CHANNEL_OPTIONS)
+        self._channel = open_async_channel(address, self._security)
         self._stub = RecognizerStub(self._channel)
 
     async def __aenter__(self) -> Self:
@@ -64,22 +62,35 @@ class AsyncClient:
         return wire.read_bank(response.bank)
 
     async def recognize(
-        self, frames: Iterable[Frame] | AsyncIterable[Frame], options: StreamOptions = _DEFAULTS
+        self,
+        frames: Iterable[Frame] | AsyncIterable[Frame],
+        options: StreamOptions = _DEFAULTS,
+        *,
+        on_hint: OnHint | None = None,
     ) -> Result:
         """Recognise a take that holds exactly one word."""
-        events = self.stream(frames, replace(options, single=True, interim=False))
+        events = self.stream(frames, replace(options, single=True, interim=False), on_hint=on_hint)
         (result,) = [event async for event in events if isinstance(event, Result)]
         return result
 
     async def stream(
-        self, frames: Iterable[Frame] | AsyncIterable[Frame], options: StreamOptions = _DEFAULTS
+        self,
+        frames: Iterable[Frame] | AsyncIterable[Frame],
+        options: StreamOptions = _DEFAULTS,
+        *,
+        on_hint: OnHint | None = None,
     ) -> AsyncGenerator[Result | Activity, None]:
         """Send frames as they come, and yield results as they form.
 
         If the server goes away, the stream resumes by itself and no final is lost or repeated.
         An exception that `frames` raises ends the stream and reaches the caller as it is.
+        `on_hint` is told each reason why the frames may give no words. By default it is logged.
         """
-        resumption = Resumption(self._address, self._bank, options)
+        columns: tuple[str, ...] = ()
+        if isinstance(frames, Measurements) and frames.columns:
+            frames = frames.in_order_of((await self.get_bank()).columns)
+            columns = frames.columns
+        resumption = Resumption(self._address, self._bank, options, on_hint, columns)
         source = _Source(frames, resumption)
         try:
             while True:
@@ -140,7 +151,7 @@ class _Source:
         with contextlib.suppress(grpc.RpcError, asyncio.InvalidStateError):
             while outbox or not self._reader.done():
                 if outbox:
-                    await call.write(outbox.popleft())
+                    await call.write(outbox.next_request())
                 else:
                     self._delivered.clear()
                     self._wanted.set()
@@ -153,8 +164,8 @@ class _Source:
     async def _read(self, frames: Iterable[Frame] | AsyncIterable[Frame]) -> None:
         try:
             await self._wanted.wait()
-            async for frame in frames if isinstance(frames, AsyncIterable) else _each(frames):
-                self._resumption.send(frame)
+            async for group in _groups(frames):
+                self._resumption.send(group)
                 self._wanted.clear()
                 self._delivered.set()
                 await self._wanted.wait()
@@ -164,9 +175,13 @@ class _Source:
             self._delivered.set()
 
 
-async def _each(frames: Iterable[Frame]) -> AsyncIterator[Frame]:
-    for frame in frames:
-        yield frame
+async def _groups(frames: Iterable[Frame] | AsyncIterable[Frame]) -> AsyncIterator[list[Frame]]:
+    if isinstance(frames, AsyncIterable):
+        async for frame in frames:
+            yield [frame]
+    else:
+        for group in in_groups(frames):
+            yield group
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

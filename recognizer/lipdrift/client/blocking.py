@@ -9,12 +9,13 @@ from typing import Self
 import grpc
 
 from lipdrift import wire
-from lipdrift.client.channel import CHANNEL_OPTIONS, GET_BANK_TIMEOUT
+from lipdrift.client.channel import GET_BANK_TIMEOUT, open_channel
 from lipdrift.client.errors import explain
-from lipdrift.client.resumption import Resumption
-from lipdrift.client.security import Security, credentials, metadata
+from lipdrift.client.outbox import in_groups
+from lipdrift.client.resumption import OnHint, Resumption
+from lipdrift.client.security import Security, metadata
 from lipdrift.events import Activity, Result
-from lipdrift.measurements import Frame
+from lipdrift.measurements import Frame, Measurements
 from lipdrift.options import StreamOptions
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
@@ -33,10 +34,7 @@ class Client:
 
     def __init__(self, address: str, *, bank: str = "", security: Security | None = None) -> None:
         self._address, self._bank, self._security = address, bank, security or Security()
-        if tls := credentials(self._security):
-            self._channel = grpc.secure_channel(address, tls, CHANNEL_OPTIONS)
-        else:
-            self._channel = grpc.insecure_channel(address, CHANNEL_OPTIONS)
+        self._channel = open_channel(address, self._security)
         self._stub = RecognizerStub(self._channel)
 
     def __enter__(self) -> Self:
@@ -60,22 +58,37 @@ class Client:
             raise explain(error, self._address) from None
         return wire.read_bank(response.bank)
 
-    def recognize(self, frames: Iterable[Frame], options: StreamOptions = _DEFAULTS) -> Result:
+    def recognize(
+        self,
+        frames: Iterable[Frame],
+        options: StreamOptions = _DEFAULTS,
+        *,
+        on_hint: OnHint | None = None,
+    ) -> Result:
         """Recognise a take that holds exactly one word."""
-        events = self.stream(frames, replace(options, single=True, interim=False))
+        events = self.stream(frames, replace(options, single=True, interim=False), on_hint=on_hint)
         (result,) = (event for event in events if isinstance(event, Result))
         return result
 
     def stream(
-        self, frames: Iterable[Frame], options: StreamOptions = _DEFAULTS
+        self,
+        frames: Iterable[Frame],
+        options: StreamOptions = _DEFAULTS,
+        *,
+        on_hint: OnHint | None = None,
     ) -> Generator[Result | Activity, None, None]:
         """Send frames as they come, from another thread, and yield results as they form.
 
         If the server goes away, the stream resumes by itself and no final is lost or repeated.
         An exception that `frames` raises ends the stream and reaches the caller as it is.
+        `on_hint` is told each reason why the frames may give no words. By default it is logged.
         """
-        resumption = Resumption(self._address, self._bank, options)
-        source = _Source(iter(frames), resumption)
+        columns: tuple[str, ...] = ()
+        if isinstance(frames, Measurements) and frames.columns:
+            frames = frames.in_order_of(self.get_bank().columns)
+            columns = frames.columns
+        resumption = Resumption(self._address, self._bank, options, on_hint, columns)
+        source = _Source(in_groups(frames), resumption)
         try:
             while True:
                 try:
@@ -105,7 +118,7 @@ class Client:
 class _Source:
     """The caller's frames, which the sending threads of successive calls take turns to read."""
 
-    def __init__(self, frames: Iterator[Frame], resumption: Resumption) -> None:
+    def __init__(self, frames: Iterator[list[Frame]], resumption: Resumption) -> None:
         self.call: grpc.RpcContext | None = None
         self.error: BaseException | None = None
         self._frames, self._resumption = frames, resumption
@@ -118,12 +131,12 @@ class _Source:
 
         def drain() -> Iterator[pb.StreamingRecognizeRequest]:
             while outbox:
-                yield outbox.popleft()
+                yield outbox.next_request()
                 if not outbox:
                     # A broken call's thread may still be reading: its frame lands in this outbox.
                     with self._reading:
                         if not outbox and outbox is self._resumption.outbox:
-                            self._read_frame()
+                            self._read_frames()
             if self.error:
                 # To end the requests would ask the server for a word from half a take.
                 self._stopped.wait()
@@ -136,7 +149,7 @@ class _Source:
         if self._reading.acquire(timeout=1.0):
             self._reading.release()
 
-    def _read_frame(self) -> None:
+    def _read_frames(self) -> None:
         if self.error or self._stopped.is_set():
             return
         try:

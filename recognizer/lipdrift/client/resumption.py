@@ -5,26 +5,33 @@ next one opens with that checkpoint and those frames, so no final is lost or rep
 here touches the network: the blocking and the asyncio client both drive it.
 """
 
+import logging
 import math
 import random
 import threading
 import time
 from collections import deque
+from collections.abc import Callable, Iterable
+from typing import TypeAlias
 
 import grpc
 
 from lipdrift import wire
 from lipdrift.arrays import Seconds
-from lipdrift.client.errors import explain
+from lipdrift.client.errors import ServerError, explain
+from lipdrift.client.outbox import Outbox
+from lipdrift.diagnosis import Hint
 from lipdrift.events import Activity, Result
 from lipdrift.measurements import Frame
 from lipdrift.options import StreamOptions
 from lipdrift.v1 import recognizer_pb2 as pb
 
+OnHint: TypeAlias = Callable[[Hint], object]
+
 PATIENCE: Seconds = 30.0
 """How long a stream tries to resume before it gives up."""
 
-# Long enough to pass over a replica that is shutting down, yet an absent server is soon reported.
+# Long enough to pass over a replica that is full or stopping, yet an absent server is soon told.
 _FIRST_PATIENCE: Seconds = 1.2
 _LONGEST_PAUSE: Seconds = 1.0
 
@@ -40,15 +47,27 @@ _BROKEN = (
 class Resumption:
     """The state of one stream across its calls. `send` may be called from another thread.
 
+    Args:
+        columns: The names of the frames' values, if they have any.
+
     Attributes:
         outbox: The requests that the current call has yet to send.
     """
 
-    def __init__(self, address: str, bank: str, options: StreamOptions) -> None:
-        self.outbox: deque[pb.StreamingRecognizeRequest] = deque()
+    def __init__(
+        self,
+        address: str,
+        bank: str,
+        options: StreamOptions,
+        on_hint: OnHint | None = None,
+        columns: tuple[str, ...] = (),
+    ) -> None:
+        self.outbox = Outbox(pb.StreamingConfig(), ())
         self._address, self._bank, self._options = address, bank, options
+        self._on_hint, self._hinted = on_hint or _log, set[str]()
+        self._columns = columns
         self._lock = threading.Lock()
-        self._kept: deque[tuple[Seconds, pb.StreamingRecognizeRequest]] = deque()
+        self._kept: deque[Frame] = deque()
         self._checkpoint = b""
         self._last_final_end = -math.inf
         self._ever_accepted = self._accepted = False
@@ -59,22 +78,28 @@ class Resumption:
         config = wire.config_message(self._bank, self._options, self._checkpoint)
         self._accepted = False
         with self._lock:
-            self.outbox = deque(request for _, request in self._kept)
-            self.outbox.appendleft(pb.StreamingRecognizeRequest(streaming_config=config))
+            self.outbox = Outbox(config, self._kept)
 
-    def send(self, frame: Frame) -> None:
-        """Put a frame in the outbox, and keep it until a checkpoint has passed it."""
-        message = wire.frame_message(frame)
-        request = pb.StreamingRecognizeRequest(frames=pb.Frames(frames=[message]))
+    def send(self, frames: Iterable[Frame]) -> None:
+        """Put frames in the outbox, and keep them until a checkpoint has passed them."""
+        copies = [
+            Frame(float(time), None if values is None else wire.copy_row(values))
+            for time, values in frames
+        ]
         with self._lock:
-            self._kept.append((message.time, request))
-            self.outbox.append(request)
+            self._kept.extend(copies)
+            self.outbox.extend(copies)
 
     def receive(self, response: pb.StreamingRecognizeResponse) -> list[Result | Activity]:
         """Note a response's checkpoint, and return what it holds that is new to the caller."""
         if not self._ever_accepted:
             self._broken_since = None
-        self._ever_accepted = self._accepted = True
+        if not self._accepted:
+            self._accept(response)
+        for hint in response.hints:
+            if hint.code not in self._hinted:
+                self._hinted.add(hint.code)
+                self._on_hint(wire.read_hint(hint))
         if response.HasField("checkpoint"):
             self._checkpoint = response.checkpoint.state
             self._forget_before(response.checkpoint.resend_from)
@@ -102,12 +127,28 @@ class Resumption:
             self._broken_since = time.monotonic()
         waited = time.monotonic() - self._broken_since
         patience = PATIENCE if self._ever_accepted else _FIRST_PATIENCE
-        if (code in _BROKEN or (replica_is_full and self._ever_accepted)) and waited < patience:
+        if (code in _BROKEN or replica_is_full) and waited < patience:
             # At random, so that the streams of one replica do not all return at once.
             return min(0.05 + waited / 2, _LONGEST_PAUSE) * random.uniform(0.5, 1.0)
         raise explain(error, self._address) from None
 
+    def _accept(self, first: pb.StreamingRecognizeResponse) -> None:
+        if self._options.wake and not first.packed_frames_per_request:
+            # It would ignore the field, and report every command.
+            message = f"the server at {self._address} is too old for a wake phrase: upgrade it"
+            raise ServerError(message, grpc.StatusCode.UNIMPLEMENTED)
+        if self._columns and first.bank.columns and tuple(first.bank.columns) != self._columns:
+            message = "the server's bank has changed, and reads other columns: start again"
+            raise ServerError(message, grpc.StatusCode.FAILED_PRECONDITION)
+        if first.packed_frames_per_request:
+            self.outbox.pack(first.packed_frames_per_request, first.bank.width)
+        self._ever_accepted = self._accepted = True
+
     def _forget_before(self, moment: Seconds) -> None:
         with self._lock:
-            while self._kept and self._kept[0][0] < moment:
+            while self._kept and self._kept[0].time < moment:
                 self._kept.popleft()
+
+
+def _log(hint: Hint) -> None:
+    logging.getLogger("lipdrift.client").warning("%s", hint.message)

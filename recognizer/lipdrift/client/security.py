@@ -1,5 +1,6 @@
 """How a client and a server prove who they are."""
 
+import codecs
 import re
 from dataclasses import dataclass
 from pathlib import Path
@@ -7,6 +8,17 @@ from pathlib import Path
 import grpc
 
 from lipdrift.errors import LipdriftError
+
+_USABLE_KEYS = ("P-256", "P-384", "RSA")
+_KEY_NAMES = {  # by curve or by object identifier
+    "secp256r1": "P-256",
+    "secp384r1": "P-384",
+    "secp521r1": "P-521",
+    "1.2.840.113549.1.1.1": "RSA",
+    "1.2.840.113549.1.1.10": "RSA-PSS",
+    "1.3.101.112": "Ed25519",
+    "1.3.101.113": "Ed448",
+}
 
 
 @dataclass(frozen=True)
@@ -37,14 +49,43 @@ def credentials(security: Security) -> grpc.ChannelCredentials | None:
     files = (security.ca, security.key, security.certificate)
     if not security.tls and not any(files):
         return None
+    if security.certificate:
+        check_certificate(security.certificate)
     return grpc.ssl_channel_credentials(*(read_secret(path) if path else None for path in files))
+
+
+def check_certificate(path: Path) -> None:
+    """Refuse a certificate with which gRPC would fail every handshake (grpc/grpc#24252).
+
+    Only its own key matters: an authority's may be Ed25519 or P-521.
+    """
+    from cryptography import x509
+    from cryptography.exceptions import UnsupportedAlgorithm
+    from cryptography.hazmat.primitives.asymmetric import ec
+
+    try:
+        certificate = x509.load_pem_x509_certificate(read_secret(path))
+        key = certificate.public_key()
+    except LipdriftError:
+        raise
+    except (ValueError, UnsupportedAlgorithm) as error:
+        raise LipdriftError(f"cannot use {path} as a PEM certificate") from error
+    if isinstance(key, ec.EllipticCurvePublicKey):
+        kind = key.curve.name
+    else:
+        kind = certificate.public_key_algorithm_oid.dotted_string
+    if (kind := _KEY_NAMES.get(kind, kind)) not in _USABLE_KEYS:
+        raise LipdriftError(
+            f"{path} has a key of the kind {kind}, which gRPC cannot use: "
+            "make the certificate with a P-256, P-384 or RSA key"
+        )
 
 
 def metadata(security: Security) -> tuple[tuple[str, str], ...]:
     """The headers that each call carries."""
     if security.token_file is None:
         return ()
-    token = read_secret(security.token_file).strip()
+    token = read_secret(security.token_file).removeprefix(codecs.BOM_UTF8).strip()
     if not re.fullmatch(rb"[!-~]+", token):
         raise LipdriftError(f"{security.token_file} must hold one token, in ASCII without spaces")
     return (("authorization", f"Bearer {token.decode()}"),)

@@ -81,7 +81,7 @@ def _frames(part: Part, kind: Kind, settings: ServerSettings) -> Generator[Frame
     for number, frame in enumerate(recognizer_pb2.Frames.FromString(part.file.read_bytes()).frames):
         try:
             if measure and frame.HasField("image"):
-                yield Frame(frame.time, measure(frame.image))
+                yield Frame(frame.time, measure(frame.image)[0])
             else:
                 yield wire.read_frame(frame)
         except LipdriftError as error:

@@ -21,7 +21,7 @@ from lipdrift.teaching.errors import DuplicateError, MissingError, QuotaError, S
 from lipdrift.teaching.limits import Quota
 from lipdrift.teaching.operations import BANK_FILE, FOLDER_FILE
 from lipdrift.words import spell
-from lipdrift_server.banks import DEFAULT
+from lipdrift_server.bank_files import DEFAULT
 from lipdrift_server.settings import ServerSettings
 
 NAME_BYTES = 80  # each may take three in a folder's name, which holds 255

@@ -1,0 +1,99 @@
+"""Which file a bank's name stands for: one of the operator's, or else a taught person's."""
+
+import unicodedata
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Protocol, TypeAlias
+
+import grpc
+
+from lipdrift_server.refusal import Refusal
+
+DEFAULT = "default"
+"""The name of the bank that a stream gets if it names none, and of a server's only bank."""
+
+Stamp: TypeAlias = tuple[int, int, int, int]
+
+
+def bank_name(asked: str) -> str:
+    """The one spelling of a bank's name."""
+    return unicodedata.normalize("NFC", asked) or DEFAULT
+
+
+class TaughtPeople(Protocol):
+    """What serving needs to know of the people who are taught for."""
+
+    def bank_file(self, name: str, /) -> Path | None:
+        """Where a person's bank is or will be, or None if there is no such person."""
+
+    def identity(self, name: str, /) -> bytes | None:
+        """What changes when a person is erased, even if another then takes the name."""
+
+
+@dataclass(frozen=True)
+class Location:
+    """A bank's file as it was at one moment.
+
+    Attributes:
+        file: None for the bundled bank.
+        stamp: Changes when the file is written or replaced, or a link on its path is swapped.
+            None if there is no file.
+        person: The identity of the person whose bank it is, if it is a person's.
+    """
+
+    file: Path | None
+    stamp: Stamp | None
+    person: bytes | None = None
+
+
+class BankFiles:
+    """A bank file or a folder of them, and the people. Its methods wait for the disk.
+
+    Args:
+        path: The file or folder; None for the bundled bank.
+    """
+
+    def __init__(self, path: Path | None, people: TaughtPeople | None) -> None:
+        self._path, self._people = path, people
+        self._folder = path if path and path.is_dir() else None
+
+    def is_permanent(self, name: str) -> bool:
+        """Whether this is the one bank of `--bank`, which serves on whatever befalls its file."""
+        return name == DEFAULT and not self._folder
+
+    def locate(self, name: str) -> Location | None:
+        """The file of a bank, or None if the name has none."""
+        if self.is_permanent(name):
+            return Location(self._path, self._path and _stamp(self._path))
+        if self._folder:
+            file = self._folder / f"{name}.bank"
+            if file.name == f"{name}.bank" and (stamp := _stamp(file)):
+                return Location(file, stamp)
+        if self._people and (person := self._people.identity(name)):
+            taught = self._people.bank_file(name)
+            if taught and (stamp := _stamp(taught)):
+                return Location(taught, stamp, person)
+        return None
+
+    def identity(self, name: str) -> bytes | None:
+        """The identity of the person who has this name now."""
+        return self._people.identity(name) if self._people else None
+
+    def explain_absence(self, name: str) -> Refusal:
+        """The refusal of a name that has no file."""
+        if self.identity(name):
+            remedy = "that person has none yet, so add takes and train"
+        elif not (self._folder or self._people):
+            remedy = "it holds a single bank, so name none"
+        else:
+            remedy = "name one" if name == DEFAULT else "check the name"
+        message = f"this server has no bank named {name!r}: {remedy}"
+        return Refusal(grpc.StatusCode.NOT_FOUND, message)
+
+
+def _stamp(file: Path) -> Stamp | None:
+    try:
+        status = file.stat()
+    except (OSError, ValueError):
+        return None
+    return status.st_ino, status.st_mtime_ns, status.st_size, status.st_mode

@@ -1,0 +1,134 @@
+"""The frames of a request, as arrays."""
+
+import struct
+from typing import NamedTuple, TypeAlias
+
+import numpy as np
+
+from lipdrift import wire
+from lipdrift.arrays import Bools, Floats, Seconds
+from lipdrift.errors import FrameError, LipdriftError
+from lipdrift.measurements import Frame
+from lipdrift.v1 import recognizer_pb2 as pb
+from lipdrift_server.refusal import over_limit
+
+_FLOAT = np.dtype("<f4")
+
+
+class Block(NamedTuple):
+    """Frames in a row: (frames,) times, (frames, width) values, and which of them show a face."""
+
+    times: Floats
+    values: Floats
+    seen: Bools
+
+
+class ImageFrame(NamedTuple):
+    """A frame that has yet to be measured."""
+
+    time: Seconds
+    image: bytes
+
+
+class OneFrameReader:
+    """Reads the request that a camera sends, one frame of measurements, without protobuf.
+
+    Such requests differ only in their time and values, so protobuf lays one out for comparison.
+    Reading this way takes a ninth of the time.
+    """
+
+    def __init__(self, width: int) -> None:
+        time, values = np.pi, np.zeros(width)
+        frames = pb.Frames(frames=[wire.frame_message(Frame(time, values))])
+        self._layouts: dict[int, tuple[struct.Struct, bytes, bytes]] = {}
+        for request in (
+            pb.StreamingRecognizeRequest(frames=frames),
+            pb.StreamingRecognizeRequest(packed_frames=wire.packed_message([time], [values])),
+        ):
+            data = request.SerializeToString()
+            before, _, after = data[: -_FLOAT.itemsize * width].partition(struct.pack("<d", time))
+            head = struct.Struct(f"<{len(before)}sd{len(after)}s")
+            self._layouts[len(data)] = head, before, after
+
+    def read(self, data: bytes) -> tuple[Seconds, Floats] | None:
+        """The frame's time and values, or None for a request of any other layout."""
+        if (layout := self._layouts.get(len(data))) is None:
+            return None
+        head, before, after = layout
+        found_before, time, found_after = head.unpack_from(data)
+        if found_before != before or found_after != after:
+            return None
+        return time, np.frombuffer(data, _FLOAT, -1, head.size).copy()
+
+
+class Packed:
+    """The frames of a `PackedFrames`."""
+
+    def __init__(self, message: pb.PackedFrames, width: int, limit: int) -> None:
+        count, values = _check_count(len(message.times), limit), message.values
+        if len(values) != count * width * _FLOAT.itemsize:
+            raise LipdriftError(
+                f"packed_frames has {len(values)} bytes of values for {count} times, and the bank "
+                f"needs {width} values of {_FLOAT.itemsize} bytes for each"
+            )
+        self.times = np.array(message.times)
+        self._values = np.frombuffer(values, _FLOAT).reshape(count, width)
+
+    def take(self, start: int, stop: int) -> Block:
+        """The frames from `start` to `stop`."""
+        times = self.times[start:stop]
+        return Block(times, self._values[start:stop].copy(), np.ones(len(times), bool))
+
+
+class Listed:
+    """The frames of a `Frames`, which are decoded as they are needed."""
+
+    def __init__(self, message: pb.Frames | pb.RecognizeRequest, width: int, limit: int) -> None:
+        _check_count(len(message.frames), limit)
+        # A copy, since parsing keeps every field that a later one replaced, at many times its size.
+        self._frames, self._width = pb.Frames(frames=message.frames).frames, width
+        self.times = np.array([frame.time for frame in self._frames])
+
+    def take(self, start: int, stop: int) -> Block | ImageFrame:
+        """The frame at `start` if it is an image, and otherwise those up to `stop` or to an image.
+
+        Raises:
+            FrameError: The frame at `start` is unusable. A later one only ends the block.
+        """
+        frames = self._frames[start:stop]
+        if frames[0].HasField("image"):
+            return ImageFrame(frames[0].time, frames[0].image)
+        values, seen = np.zeros((len(frames), self._width), np.float32), []
+        for row, frame in enumerate(frames):
+            given = frame.measurements.values
+            if len(given) == self._width:
+                values[row] = np.asarray(given, np.float32)
+            elif not frame.HasField("no_face"):
+                if row:
+                    break
+                if not frame.HasField("measurements"):
+                    raise FrameError("it holds none of measurements, image and no_face")
+                raise FrameError(f"it has {len(given)} values, and the bank needs {self._width}")
+            seen.append(len(given) > 0)
+        return Block(self.times[start : start + len(seen)], values[: len(seen)], np.array(seen))
+
+
+Frames: TypeAlias = Packed | Listed
+
+
+def frames_of(
+    request: pb.StreamingRecognizeRequest | pb.RecognizeRequest, width: int, limit: int
+) -> Frames:
+    """The frames of a request for a bank of `width`, of which it may hold `limit`."""
+    listed = request if isinstance(request, pb.RecognizeRequest) else request.frames
+    if not request.HasField("packed_frames"):
+        return Listed(listed, width, limit)
+    if listed.frames:
+        raise LipdriftError("a request may hold frames or packed_frames, not both")
+    return Packed(request.packed_frames, width, limit)
+
+
+def _check_count(count: int, limit: int) -> int:
+    if count > limit:
+        raise over_limit(f"{count} frames in one message", limit, "max-frames-per-message")
+    return count

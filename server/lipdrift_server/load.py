@@ -1,0 +1,126 @@
+"""How much of the event loop's time the live streams need.
+
+A stream is live while its frames come no faster than their own clock runs. What is sent faster
+is served in the time that is left over, and so is no part of the load.
+"""
+
+import math
+import statistics
+import time
+from collections import deque
+from collections.abc import Callable
+
+from lipdrift.arrays import Seconds
+from lipdrift.measurements import DEFAULT_FPS
+
+WINDOW: Seconds = 0.25
+"""How often the load is measured."""
+
+_FIRST_COST: Seconds = (
+    100e-6  # of a frame, until it is measured: `benchmarks.server` finds about this
+)
+_TELLING_SHARE = 0.25  # a loop that is less busy spends most of a frame's cost on waking up
+_MESSAGES_IN_A_CALL = 5  # opening and ending a call cost about as much as this many messages
+
+_CREDIT_AT_START: Seconds = 0.5
+_MOST_CREDIT: Seconds = 5.0  # covers what a stream sends again when it resumes
+_CLOCK_TOLERANCE = 1.05
+_SILENT: Seconds = 2.0  # a stream that sends nothing for this long needs nothing
+
+
+class Pace:
+    """Tells whether one stream is ahead of real time, and its frames a second if it is not.
+
+    Waiting earns a stream credit, and a live frame spends the time since the frame before it.
+    """
+
+    def __init__(self, now: Seconds) -> None:
+        self._credit, self._credited_at = _CREDIT_AT_START, now
+        self._time = math.nan  # of the last frame
+        self._rate = DEFAULT_FPS
+        self._live_frames = self._ahead_frames = 0
+        self._live_seconds: Seconds = 0.0
+
+    def resume(self) -> None:
+        """Let the stream catch up at once on what it missed."""
+        self._credit = _MOST_CREDIT
+
+    def is_live(self, first: Seconds, last: Seconds, frames: int, now: Seconds) -> bool:
+        """Count frames whose times run from `first` to `last`, and say whether they are due."""
+        seconds = last - (first if math.isnan(self._time) else self._time)
+        credit = min(self._credit + _CLOCK_TOLERANCE * (now - self._credited_at), _MOST_CREDIT)
+        self._time, self._credited_at = last, now
+        if not 0 <= seconds <= credit:
+            self._credit = credit
+            self._ahead_frames += frames
+            return False
+        self._credit = credit - seconds
+        self._live_frames += frames
+        self._live_seconds += seconds
+        return True
+
+    def skip_to(self, now: Seconds) -> None:
+        """Earn nothing for the time that the server has held the stream back."""
+        self._credited_at = now
+
+    def measure(self, now: Seconds, most: float) -> float:
+        """The live frames a second. They are counted by the stream's clock, which never lags."""
+        if self._ahead_frames > self._live_frames or now - self._credited_at > _SILENT:
+            self._rate = 0.0
+        elif self._live_seconds:
+            self._rate = min(self._live_frames / self._live_seconds, most)
+        self._live_frames, self._ahead_frames, self._live_seconds = 0, 0, 0.0
+        return self._rate
+
+
+class Load:
+    """Measures what a live frame costs the event loop.
+
+    Scoring is timed. The rest of the loop's busy time is shared evenly among the steps that it
+    took, each of which is a message read or written or a turn given.
+
+    Attributes:
+        busy_clock: The seconds for which the loop has been busy.
+        cost: The loop's seconds for a live frame: the median of the last windows.
+    """
+
+    def __init__(self) -> None:
+        self.busy_clock: Callable[[], Seconds] = time.thread_time
+        self.cost = _FIRST_COST
+        self._costs = deque([_FIRST_COST] * 3, maxlen=3)
+        self._busy: Seconds | None = None
+        self._clear()
+
+    def count_live(self, frames: int, steps: int, scoring: Seconds) -> None:
+        """Count work that was done for live streams."""
+        self._frames += frames
+        self._steps += steps
+        self._scoring += scoring
+
+    def count_other(self, steps: int, scoring: Seconds = 0.0) -> None:
+        """Count work that could wait."""
+        self._other_steps += steps
+        self._other_scoring += scoring
+
+    def count_call(self) -> None:
+        """Count a call, so that a flood of them is not blamed on the live streams."""
+        self._other_steps += _MESSAGES_IN_A_CALL
+
+    def close_window(self) -> None:
+        """Measure the cost since the last time."""
+        before, self._busy = self._busy, self.busy_clock()
+        cost = min(self.cost, _FIRST_COST)
+        if before is not None and self._frames:
+            untimed = max(self._busy - before - self._scoring - self._other_scoring, 0.0)
+            live = self._scoring + untimed * self._steps / (self._steps + self._other_steps)
+            if live > _TELLING_SHARE * WINDOW:
+                cost = live / self._frames
+            else:
+                cost = min(max(cost, self._scoring / self._frames), live / self._frames)
+        self._costs.append(cost)
+        self.cost = statistics.median(self._costs)
+        self._clear()
+
+    def _clear(self) -> None:
+        self._frames = self._steps = self._other_steps = 0
+        self._scoring = self._other_scoring = 0.0

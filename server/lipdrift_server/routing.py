@@ -1,0 +1,156 @@
+"""What every call goes through: its token, its status, its metrics and its log."""
+
+import asyncio
+import functools
+import logging
+from collections.abc import Awaitable, Callable, Mapping
+from time import monotonic
+from typing import TypeAlias
+
+import grpc
+from google.protobuf.descriptor import ServiceDescriptor
+from google.protobuf.message import Message
+
+from lipdrift.arrays import Seconds
+from lipdrift.errors import LipdriftError
+from lipdrift.teaching.errors import StorageError
+from lipdrift_server import memory
+from lipdrift_server.calls import Call, Context
+from lipdrift_server.load import Load
+from lipdrift_server.metrics import MethodMetrics, Metrics
+from lipdrift_server.refusal import Refusal, status_of, unavailable
+from lipdrift_server.settings import ServerSettings
+from lipdrift_server.tokens import Permit, Scope, Tokens
+
+logger = logging.getLogger(__name__)
+
+Handler: TypeAlias = Callable[[Call], Awaitable[Message | None]]
+"""Answers a call. A message that it returns is the last response."""
+
+# A status travels in a header of at most 8 kB, in which one character can take 12 bytes.
+_LONGEST_DETAILS = 500
+_SLOW_READ: Seconds = 0.06  # longer than a camera takes between frames
+
+
+class Router:
+    """Runs handlers, and ends the open calls that tokens or memory no longer allow."""
+
+    def __init__(
+        self, settings: ServerSettings, tokens: Tokens, load: Load, metrics: Metrics
+    ) -> None:
+        self._settings, self._tokens, self._load, self._metrics = settings, tokens, load, metrics
+        self._budget = memory.Budget(settings.max_buffered_bytes, settings.max_message_bytes)
+        self._calls: dict[Call, bool] = {}  # whether each has shown a token
+        self._has_calls = asyncio.Event()
+        metrics.buffered_bytes.set_function(lambda: self._budget.used)
+
+    def route(
+        self, service: ServiceDescriptor, handlers: Mapping[str, Handler], *, public: bool = False
+    ) -> grpc.GenericRpcHandler:
+        """What a gRPC server sends a service's calls to. A `public` one has no token and no log.
+
+        Every method is registered as a stream, which its clients cannot tell. gRPC would read the
+        whole request of a unary method before the server could refuse it.
+        """
+        methods = {}
+        for name, handler in handlers.items():
+            metrics = self._metrics.add_method(service.methods_by_name[name], shown=not public)
+            answer = functools.partial(self._answer, handler, metrics, public)
+            methods[name] = grpc.stream_stream_rpc_method_handler(answer)
+        return grpc.method_handlers_generic_handler(service.full_name, methods)
+
+    def apply_tokens(self) -> None:
+        """End the calls whose tokens have been revoked, or have lost what the call uses."""
+        for call, has_token in self._calls.items():
+            try:
+                if has_token:
+                    self._tokens.renew(call.permit)
+            except Refusal as refusal:
+                call.end(refusal)
+
+    async def watch_memory(self, explained: Callable[[], int]) -> None:
+        """Keep the memory of requests within its limit, until cancelled."""
+        watch = memory.MemoryWatch(self._settings.max_buffered_bytes, self._budget, explained)
+        loop = asyncio.get_running_loop()
+        while await self._has_calls.wait():
+            await asyncio.sleep(memory.CHECK_EVERY)
+            if watch.has_overgrown():
+                self._end_slow_reads()
+                # gRPC frees a call's memory on threads of its own, a little later.
+                loop.call_later(_SLOW_READ, loop.run_in_executor, None, memory.return_freed_memory)
+
+    def _end_slow_reads(self) -> None:
+        """Any of them may hold most of a large message. Spare as many as could do no harm."""
+        before = monotonic() - _SLOW_READ
+        slow = [
+            call
+            for call in self._calls
+            if (call.reading_since or before) < before and not (call.is_reserved or call.refusal)
+        ]
+        spared = self._settings.max_buffered_bytes // 2 // self._settings.max_message_bytes
+        if ended := slow[spared:]:
+            logger.warning("calls ended for memory", extra={"calls": len(ended)})
+            self._metrics.shed.labels("memory").inc(len(ended))
+        for call in ended:
+            call.end(unavailable("is short of memory for requests (--max-buffered-bytes)"))
+
+    async def _answer(
+        self, handler: Handler, metrics: MethodMetrics, public: bool, _: object, context: Context
+    ) -> None:
+        began = monotonic()
+        code, details = grpc.StatusCode.CANCELLED, ""
+        metrics.started += 1
+        self._load.count_call()
+        try:
+            await self._run(handler, metrics, public, context)
+            code = grpc.StatusCode.OK
+        except grpc.aio.AbortError:  # a handler of gRPC's own has sent its status
+            raise
+        except Exception as error:
+            if isinstance(error, LipdriftError) and not isinstance(error, StorageError):
+                code, details = status_of(error), _shorten(str(error))
+            else:
+                logger.exception("call failed", extra={"method": metrics.method})
+                code, details = grpc.StatusCode.INTERNAL, "the server failed: see its log"
+        finally:
+            if not public:
+                seconds = monotonic() - began
+                metrics.count_handled(code, seconds)
+                fields = {"method": metrics.method, "peer": context.peer(), "code": code.name}
+                more = {"details": details, "seconds": round(seconds, 3)}
+                logger.info("call ended", extra=fields | more)
+        if code != grpc.StatusCode.OK:
+            await context.abort(code, details)
+
+    async def _run(
+        self, handler: Handler, metrics: MethodMetrics, public: bool, context: Context
+    ) -> None:
+        if public:
+            permit = Permit(b"", Scope(frozenset()))
+        else:
+            permit = self._tokens.permit(context.invocation_metadata() or ())
+        call = Call(context, permit, metrics, self._budget, self._settings.max_idle)
+        self._calls[call] = not public
+        self._has_calls.set()
+        try:
+            async with call.scope:
+                if (response := await handler(call)) is not None:
+                    await call.write(response)
+        except TimeoutError:
+            if call.refusal is None:
+                raise
+        else:
+            return
+        finally:
+            call.close()
+            del self._calls[call]
+            if not self._calls:
+                self._has_calls.clear()
+        # A copy, since a cycle through the traceback would keep the handler's messages alive.
+        raise Refusal(call.refusal.code, str(call.refusal))
+
+
+def _shorten(text: str) -> str:
+    """Cut the middle, where a user's long text stands between the cause and the remedy."""
+    half = _LONGEST_DETAILS // 2
+    return text if len(text) <= _LONGEST_DETAILS else f"{text[:half]}...{text[-half:]}"
