@@ -2,14 +2,65 @@
 
 import contextlib
 import os
-from functools import partial
+from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app import connection
+from lipdrift_app.listening import ActionFlags, ConnectedOption, ServerFlags
+
+if TYPE_CHECKING:
+    from lipdrift_app.live.access import Access
+
+_PANEL = "Another device"
+
+
+@dataclass(frozen=True)
+class DeviceFlags:
+    """The option group that serves the page to another device."""
+
+    host: Annotated[
+        str | None,
+        typer.Option(
+            metavar="ADDRESS",
+            help="Serve over HTTPS on this address, or on all with 0.0.0.0, to paired devices.",
+            rich_help_panel=_PANEL,
+        ),
+    ] = None
+    tls_certificate: Annotated[
+        Path | None,
+        typer.Option(
+            help="The page's PEM certificate. Default: one is made.", rich_help_panel=_PANEL
+        ),
+    ] = None
+    tls_key: Annotated[
+        Path | None, typer.Option(help="That certificate's private key.", rich_help_panel=_PANEL)
+    ] = None
+    new_pairing: Annotated[
+        bool,
+        typer.Option(
+            "--new-pairing", help="Shut out the devices paired so far.", rich_help_panel=_PANEL
+        ),
+    ] = False
+
+    def __post_init__(self) -> None:
+        if (self.tls_certificate is None) != (self.tls_key is None):
+            raise LipdriftError("give both --tls-certificate and --tls-key, or neither")
+        if self.host is None and (self.tls_certificate or self.new_pairing):
+            raise LipdriftError("a certificate and pairing are for another device: give --host too")
+
+    def access(self, home: Path) -> "Access":
+        """Where to serve the page, and to whom."""
+        from lipdrift_app.live.access import Access
+        from lipdrift_app.live.pairing import paired_access
+
+        if self.host is None:
+            return Access()
+        return paired_access(
+            self.host, home / ".pairing", self.tls_certificate, self.tls_key, renew=self.new_pairing
+        )
 
 
 def live(
@@ -28,37 +79,37 @@ def live(
         int, typer.Option(min=0, max=65535, help="The page's port. 0 picks a free one.")
     ] = 8741,
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
-    server: connection.ServerOption = None,
-    bank_name: connection.BankNameOption = "",
-    tls: connection.TlsOption = False,
-    ca: connection.CaOption = None,
-    certificate: connection.CertificateOption = None,
-    key: connection.KeyOption = None,
-    token_file: connection.TokenFileOption = None,
+    connected: ConnectedOption = False,
+    *,
+    acting: ActionFlags,
+    device: DeviceFlags,
+    remote: ServerFlags,
 ) -> None:
     """Open the webcam page, which reads your lips and learns your words."""
-    if bank and server:
+    if bank and remote.server:
         raise LipdriftError("--bank and --server both name a bank: give one of them")
     if bank and bank.is_dir():
         raise LipdriftError(f"{bank} is a folder: name a bank file, or give the folder as --home")
+    if not 0 < acting.wake_window < float("inf"):
+        raise LipdriftError("--wake-window must be above 0 seconds")
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
     import asyncio
 
     import platformdirs
 
-    from lipdrift.client import AsyncClient
-    from lipdrift_app.live.folder import TakeFolder
     from lipdrift_app.live.process import run
     from lipdrift_app.live.service import Source
+    from lipdrift_app.live.studio import Setup
 
     named = None
     if bank:
         named = Source("file", bank.name, bank)
-    elif server:
-        security = connection.security(tls, ca, certificate, key, token_file)
-        client = partial(AsyncClient, server, bank=bank_name, security=security)
-        named = Source("server", server, connect=client)
-    folder = TakeFolder((home or platformdirs.user_data_path("lipdrift")).absolute())
+    elif remote.server:
+        named = Source("server", remote.server, None, remote.bank_name, remote.security())
+    home = (home or platformdirs.user_data_path("lipdrift")).absolute()
+    setup = Setup(
+        home, named, acting.wake, acting.wake_window, connected, acting.actions, acting.dry_run
+    )
     with contextlib.suppress(KeyboardInterrupt):
-        asyncio.run(run(folder, named, port, open_browser=browser))
+        asyncio.run(run(setup, device.access(home), port, open_browser=browser))

@@ -6,12 +6,13 @@ from collections import deque
 from dataclasses import dataclass
 
 from lipdrift.arrays import Floats, Seconds
+from lipdrift.diagnosis import Code
 from lipdrift.errors import FrameError
 from lipdrift.measurements import Frame
 from lipdrift.vision.images import decode_image
 from lipdrift.vision.tracker import LipTracker
 from lipdrift_app.live import limits
-from lipdrift_app.live.guidance import Guide, Hint
+from lipdrift_app.live.guidance import Guide
 
 _STAMP = struct.Struct("<d")
 _HISTORY_FRAMES = 1200
@@ -23,7 +24,7 @@ class Sight:
 
     frame: Frame
     contour: Floats | None
-    hint: Hint | None
+    hint: Code | None
 
 
 class Camera:

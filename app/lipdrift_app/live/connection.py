@@ -2,13 +2,14 @@
 
 A binary message is a frame, and each is answered by a `sight`. The page sends no more while a few
 are unanswered, which is how frames are dropped when this side falls behind. A text message is a
-JSON request; `_obey` lists them.
+JSON request: `_obey` lists those about the frames, and `changes` the others.
 """
 
 import asyncio
 import json
 import math
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 from functools import partial
 from typing import Any
 
@@ -17,13 +18,17 @@ from aiohttp import WSMsgType, web
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Result
 from lipdrift.measurements import Frame
+from lipdrift.options import StreamOptions
+from lipdrift.teaching import NewTake, Origin
 from lipdrift.words import BACKGROUND
 from lipdrift_app.live.camera import Camera, History
-from lipdrift_app.live.contents import Origin
+from lipdrift_app.live.changes import make_change
 from lipdrift_app.live.listener import Listener
+from lipdrift_app.live.messages import Message
 from lipdrift_app.live.recorder import Recorder
-from lipdrift_app.live.studio import Message, Studio
+from lipdrift_app.live.studio import Studio
 from lipdrift_app.live.takes import trace
+from lipdrift_training.takes import Take
 
 BACKGROUND_SECONDS = {"rest": 4.0, "talk": 8.0}
 
@@ -39,7 +44,8 @@ class Connection:
         self._history = History()
         self._listener = Listener(studio.service, self._history, self._report)
         self._recorder = Recorder(self._history)
-        self._origin: Origin = "prompt"
+        self._origin: Origin | None = None  # of the take that is asked for
+        self._wake = ""
         self._new_sitting = False
         self._last_end = -math.inf
 
@@ -90,48 +96,85 @@ class Connection:
             self._send(answer)
 
     def _record(self, frame: Frame) -> None:
+        if self._origin:
+            self._studio.teacher.expect_take()
         try:
             take = self._recorder.push(frame)
         except LipdriftError as error:
             self._send({"type": "retake", "text": str(error)})
             return
-        if take:
-            try:
-                path = self._studio.teacher.keep(take, self._origin, new_sitting=self._new_sitting)
-            except (LipdriftError, OSError) as error:
-                self._send({"type": "unsaved", "text": str(error)})
-                return
-            self._new_sitting = False
-            self._send({"type": "take", "path": path, "trace": trace(take)})
+        if take and self._origin:
+            self._studio.run(self._keep(take, self._origin), self._send)
+            self._origin = None
+
+    async def _keep(self, take: Take, origin: Origin) -> None:
+        takes, new_sitting = [NewTake(take.recording, take.start, take.end)], self._new_sitting
+        try:
+            change = await self._studio.teacher.change(
+                lambda store: store.add_takes(take.word, takes, origin, new_sitting=new_sitting)
+            )
+        except (LipdriftError, OSError) as error:
+            self._send({"type": "unsaved", "text": str(error)})
+            return
+        self._new_sitting = False
+        kept = {"path": change.takes[0], "word": take.word, "origin": origin}
+        self._send({"type": "take", "trace": trace(take), **kept})
 
     def _report(self, event: Result | Activity | LipdriftError) -> None:
-        if isinstance(event, Result):
-            self._send(self._studio.present(event, self._history, self._last_end))
-            if event.final:
-                self._last_end = event.end
-        elif isinstance(event, Activity):
+        if isinstance(event, LipdriftError):
+            self._send({"type": "error", "text": str(event)})
+            return
+        if isinstance(event, Activity):
             self._send({"type": "activity", "kind": event.kind})
         else:
-            self._send({"type": "error", "text": str(event)})
+            message = self._studio.results.present(event, self._history, self._last_end)
+            self._send(message)
+            if event.final:
+                self._last_end = event.end
+                self._studio.results.heard[message["id"]].acted = event.word is not None
+        if self._studio.acting:
+            self._studio.acting.hear(self, event, self._wake, self._history.now)
+
+    def _act(self, number: int, chosen: str | None) -> None:
+        """Act, once, on a result of a video as it plays, or on a close word that was tapped."""
+        heard = self._studio.results.heard.get(number)
+        if not (self._studio.acting and heard) or heard.acted:
+            return
+        result = heard.result
+        if any(close.word == chosen for close in result.alternatives):
+            result = replace(result, word=chosen, confidence=1.0)
+        heard.acted = result.word is not None
+        self._studio.acting.hear(self, result, self._wake, result.end)
+
+    def _stop(self) -> None:
+        self._recorder.cancel()
+        self._listener.pause()
+        self._origin = None
 
     def _obey(self, request: Any) -> None:
-        match request:
+        setup = self._studio.setup
+        defaults = {"wake": setup.wake, "connected": setup.connected, "word": None}
+        match defaults | request if isinstance(request, dict) else request:
             case {
                 "type": "listen",
                 "threshold": float() | int() | None as least,
                 "handsFree": free,
+                "wake": str(wake),
+                "connected": bool(connected),
             }:
-                self._recorder.cancel()
-                self._listener.listen(least, bool(free))
+                self._stop()
+                self._wake = wake
+                options = StreamOptions(interim=True, threshold=least, connected=connected)
+                options = replace(options, wake=wake, wake_window=setup.wake_window)
+                self._listener.listen(options, bool(free))
             case {"type": "pause"}:
-                self._recorder.cancel()
-                self._listener.pause()
+                self._stop()
             case {"type": "record", "word": str(word)}:
-                self._listener.pause()
+                self._stop()
                 self._origin = "prompt"
                 self._recorder.prompt(word)
             case {"type": "record", "background": "rest" | "talk" as origin}:
-                self._listener.pause()
+                self._stop()
                 self._origin = origin
                 self._recorder.prompt(BACKGROUND, BACKGROUND_SECONDS[origin])
             case {"type": "new_sitting"}:
@@ -142,30 +185,10 @@ class Connection:
             case {"type": "release"}:
                 self._listener.release()
                 self._recorder.release()
+            case {"type": "act", "id": int(number), "word": str() | None as chosen, "wake": str(w)}:
+                self._wake = w
+                self._act(number, chosen)
+            case {"type": "ping"}:
+                self._send({"type": "pong"})
             case _:
-                self._studio.run(self._change(request), self._send)
-
-    async def _change(self, request: Any) -> None:
-        teacher = self._studio.teacher
-        folder = teacher.folder
-        match request:
-            case {"type": "plan", "words": list(words)} if all(isinstance(w, str) for w in words):
-                await teacher.edit(partial(folder.plan, words))
-            case {"type": "discard", "path": str(path)}:
-                await teacher.edit(partial(folder.discard_take, path))
-            case {"type": "spoken", "word": str(word), "text": str(text)}:
-                await teacher.edit(partial(folder.set_spoken, word, text))
-            case {"type": "rename", "word": str(word), "text": str(text)}:
-                await teacher.retrain(partial(folder.rename, word, text))
-            case {"type": "delete", "word": str(word)}:
-                await teacher.retrain(partial(folder.delete, word))
-            case {"type": "undo"}:
-                await teacher.retrain(folder.undo)
-            case {"type": "train"}:
-                await teacher.retrain()
-            case {"type": "correct", "id": int(number), "word": str() | None as said}:
-                await self._studio.correct(number, said)
-            case {"type": "erase"}:
-                await self._studio.erase()
-            case _:
-                raise LipdriftError("that request is not understood; reload the page")
+                make_change(self._studio, request, self._send)

@@ -15,16 +15,13 @@ from lipdrift.measurements import Frame
 from lipdrift.options import StreamOptions
 from lipdrift_app.live import limits
 from lipdrift_app.live.camera import History
-from lipdrift_app.live.service import Service
+from lipdrift_app.live.service import Service, ignore_hint, is_outage
 from lipdrift_app.live.takes import LEAD_IN, LEAD_OUT
 
 BACKLOG = 60
 """Frames that may wait for a slow service. Beyond that the oldest are dropped."""
 
 RETRY_AFTER: Seconds = 2.0
-
-# A lost server is reported by the service, and a stream that sat idle is simply opened again.
-_PASSING = (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED)
 
 Report: TypeAlias = Callable[[Result | Activity | ServerError], None]
 
@@ -43,41 +40,45 @@ class Listener:
         self._deaf_until = -math.inf
         self._tasks: set[asyncio.Task[None]] = set()
 
-    def listen(self, threshold: float | None, hands_free: bool) -> None:
+    def listen(self, options: StreamOptions, hands_free: bool) -> None:
         """Start listening, or go on with new settings."""
         self.pause()
-        self._options = StreamOptions(interim=True, threshold=threshold)
-        self._hands_free = hands_free
+        self._options, self._hands_free = options, hands_free
 
     def pause(self) -> None:
         """Stop listening, and abandon any word in progress."""
         self._abandon()
         self._options = self._pressed = None
+        self._deaf_until = min(self._deaf_until, self._history.now + LEAD_OUT)
 
     def press(self) -> None:
-        """One word begins. Its stream starts a little earlier, so that the front end is settled."""
+        """One word begins. Its stream starts a little earlier, so that the front end is settled.
+
+        A press is as deliberate as a wake phrase, so it needs none.
+        """
         if self._options and self._pressed is None and self._history:
             self._abandon()
             self._pressed = self._history.now
             lead_in = self._history.since(self._pressed - LEAD_IN)
-            self._open(replace(self._options, single=True), lead_in)
+            self._open(replace(self._options, single=True, wake=""), lead_in)
 
     def release(self) -> None:
         """The word has ended. Closing its stream brings the result."""
         if self._pressed is not None and self._stream:
             self._stream.put(None)
             self._stream = self._pressed = None
-            # The lips are still closing, which a new hands-free stream would take for speech.
-            self._deaf_until = self._history.now + LEAD_OUT
+        # The lips are still closing, which a new hands-free stream would take for speech.
+        self._deaf_until = self._history.now + LEAD_OUT
 
     def push(self, frame: Frame) -> None:
         """Send the history's latest frame."""
-        if not self._service.reachable:
+        if self._service.lost.is_set():
             self._abandon()
             self._pressed = None
             return
         if self._pressed is not None and frame.time - self._pressed > limits.TAKE_SECONDS:
             self.release()
+            self._deaf_until = math.inf  # until the page lets go too: one press is one word
         if self._pressed is None and self._stream and self._is_stale(self._stream, frame.time):
             self._abandon()
         if self._stream:
@@ -130,8 +131,10 @@ class _Stream:
 
     async def _run(self, service: Service, options: StreamOptions, report: Report) -> None:
         try:
-            async for event in service.client.stream(self._frames(), options):
+            async for event in service.client.stream(self._frames(), options, on_hint=ignore_hint):
                 report(event)
         except ServerError as error:
-            if self.generation == service.generation and error.code not in _PASSING:
+            # The service reports a lost server or bank, and a stream that sat idle is opened again.
+            is_lost = is_outage(error) or error.code == grpc.StatusCode.NOT_FOUND
+            if self.generation == service.generation and not is_lost:
                 report(error)

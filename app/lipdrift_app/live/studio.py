@@ -1,55 +1,79 @@
-"""What all open pages share: the folder, the service, and the latest results."""
+"""What all open pages share: the store, the service, the latest results and the actions."""
 
 import asyncio
-import itertools
 import logging
-from collections.abc import Callable, Coroutine, Iterable
-from contextlib import suppress
-from dataclasses import asdict, replace
-from typing import Any, Self, TypeAlias
+from collections.abc import Awaitable, Callable, Coroutine
+from contextlib import AsyncExitStack
+from dataclasses import dataclass
+from pathlib import Path
+from typing import Self
 
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift.events import Result
-from lipdrift.measurements import Frame
-from lipdrift.words import BACKGROUND
+from lipdrift.words import spell
 from lipdrift_app.live import limits
-from lipdrift_app.live.folder import TakeFolder
+from lipdrift_app.live.acting import Acting
+from lipdrift_app.live.messages import Message, Send
+from lipdrift_app.live.results import Results
 from lipdrift_app.live.service import Service, Source
-from lipdrift_app.live.takes import cut_take
 from lipdrift_app.live.teacher import Teacher
-from lipdrift_training.takes import Take
 
 logger = logging.getLogger(__name__)
 
-Message: TypeAlias = dict[str, Any]
-Send: TypeAlias = Callable[[Message], None]
+CHECK_EVERY: Seconds = 2.0  # as often as a server looks at its files
 
-CORRECTABLE_RESULTS = 100
-CHECK_EVERY = 2.0  # seconds
+
+@dataclass(frozen=True)
+class Setup:
+    """What `lipdrift live` was asked to do.
+
+    Attributes:
+        home: The folder of takes.
+        named: The bank or server to listen with, if not the user's own.
+        wake: The wake phrase with which a page begins.
+        connected: Whether a page begins by letting commands run together.
+        actions: The actions file.
+    """
+
+    home: Path
+    named: Source | None = None
+    wake: str = ""
+    wake_window: Seconds = 5.0
+    connected: bool = False
+    actions: Path | None = None
+    dry_run: bool = False
 
 
 class Studio:
     """The state behind the page. As a context manager, it runs the service."""
 
-    def __init__(self, folder: TakeFolder, named: Source | None = None) -> None:
-        self.service = Service()
-        self.teacher = Teacher(folder, self.service, named, self._announce)
+    def __init__(self, setup: Setup) -> None:
+        self.setup = setup
         self.pages: set[Send] = set()
-        self._heard: dict[int, Take] = {}
-        self._numbers = itertools.count(1)
+        self.results = Results()
+        self.acting = setup.actions and Acting(setup.actions, self._send, dry_run=setup.dry_run)
+        self.service = Service(self._announce)
+        self.teacher = Teacher(setup.home, setup.named, self.service, self._announce)
+        self._announced: Message = {}
+        self._identity = ""
         self._jobs: set[asyncio.Task[None]] = set()
+        self._running = AsyncExitStack()
 
     async def __aenter__(self) -> Self:
-        await self.teacher.start()
-        self.run(self._watch_service(), lambda _: None)
+        async with AsyncExitStack() as stack:
+            if self.acting:
+                stack.push_async_callback(self.acting.close)
+            stack.push_async_callback(self.service.close)
+            stack.callback(self.teacher.close)
+            stack.push_async_callback(self._end_jobs)
+            await self.teacher.start()
+            self._running = stack.pop_all()
+        for check in (self.service.check, self.teacher.check):
+            self.run(_repeat(check), self._send)
         return self
 
     async def __aexit__(self, *_: object) -> None:
-        for job in self._jobs:
-            job.cancel()
-        await asyncio.gather(*self._jobs, return_exceptions=True)
-        await self.service.close()
+        await self._running.aclose()
 
     def describe(self) -> Message:
         """Everything that a page draws itself from."""
@@ -57,12 +81,9 @@ class Studio:
             "type": "state",
             "bank": self.service.describe(),
             "teaching": self.teacher.describe(),
-            "limits": {
-                "uploadBytes": limits.UPLOAD_BYTES,
-                "uploadSeconds": limits.UPLOAD_SECONDS,
-                "wordCharacters": limits.WORD_CHARACTERS,
-                "spokenCharacters": limits.SPOKEN_CHARACTERS,
-            },
+            "listening": {"wake": spell(self.setup.wake), "connected": self.setup.connected},
+            "actions": self.acting and self.acting.describe(),
+            "limits": limits.FOR_THE_PAGE,
         }
 
     def run(self, work: Coroutine[None, None, None], send: Send) -> None:
@@ -80,42 +101,34 @@ class Studio:
         task = asyncio.create_task(job())
         self._jobs.add(task)
         task.add_done_callback(self._jobs.discard)
-
-    def present(self, result: Result, frames: Iterable[Frame], after: Seconds) -> Message:
-        """A result for the page. A final's frames are remembered, under `id`, for a correction.
-
-        `after` is the end of the final before it, which must not pass for this one's lead-in.
-        """
-        message = {"type": "result", **asdict(result)}
-        if result.final:
-            with suppress(LipdriftError):
-                take = cut_take(frames, BACKGROUND, result.start, result.end, after)
-                message["id"] = number = next(self._numbers)
-                self._heard[number] = take
-                self._heard.pop(number - CORRECTABLE_RESULTS, None)
-        return message
-
-    async def correct(self, number: int, word: str | None) -> None:
-        """Learn that a result was really `word`, or with None that it was no word at all."""
-        if number not in self._heard:
-            raise LipdriftError("that result can no longer be learned from")
-        self.teacher.keep(replace(self._heard[number], word=word or BACKGROUND), "correction")
-        del self._heard[number]
-        await self.teacher.retrain()
-
-    async def erase(self) -> None:
-        """Forget everything, on disk and in memory."""
-        self._heard.clear()
-        await self.teacher.erase()
+        task.add_done_callback(lambda _: work.close())  # in case the job never began
 
     def _announce(self) -> None:
-        if self.pages:
-            state = self.describe()
-            for send in self.pages:
-                send(state)
+        if self.acting and self.service.bank:
+            self.acting.use_words(self.service.bank.words)
+        if self._identity not in ("", self.teacher.contents.created):
+            self.results.heard.clear()  # everything was deleted, here or by another program
+        self._identity = self.teacher.contents.created
+        if (state := self.describe()) != self._announced:
+            self._announced = state
+            self._send(state)
 
-    async def _watch_service(self) -> None:
-        while True:
-            await asyncio.sleep(CHECK_EVERY)
-            if await self.service.check():
-                self._announce()
+    def _send(self, message: Message) -> None:
+        for send in self.pages:
+            send(message)
+
+    async def _end_jobs(self) -> None:
+        for job in self._jobs:
+            job.cancel()
+        await asyncio.gather(*self._jobs, return_exceptions=True)
+
+
+async def _repeat(check: Callable[[], Awaitable[None]]) -> None:
+    while True:
+        await asyncio.sleep(CHECK_EVERY)
+        try:
+            await check()
+        except LipdriftError as error:
+            logger.warning("%s", error)
+        except Exception:
+            logger.exception("a periodic check failed")

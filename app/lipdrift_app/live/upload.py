@@ -2,21 +2,26 @@
 
 import asyncio
 import tempfile
-from collections.abc import Iterator
+import threading
+from collections.abc import Callable, Iterator
 from dataclasses import replace
-from pathlib import Path
+from typing import BinaryIO
 
 from aiohttp import StreamReader
 
+from lipdrift.client import ServerError
+from lipdrift.diagnosis import Diagnosis, Hint
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Result
-from lipdrift.inputs.storage import SUFFIX, load_measurements
+from lipdrift.inputs.storage import SUFFIX, decode
 from lipdrift.inputs.video import video_images
 from lipdrift.measurements import LIPS_WIDTH, Frame, Measurements
 from lipdrift.options import StreamOptions
-from lipdrift.vision.tracker import LipTracker
+from lipdrift.vision.tracker import Face, LipTracker
 from lipdrift_app.live import limits
-from lipdrift_app.live.studio import Message, Studio
+from lipdrift_app.live.messages import Message
+from lipdrift_app.live.service import Service, ignore_hint, is_outage
+from lipdrift_app.live.studio import Studio
 from lipdrift_app.live.takes import trace
 from lipdrift_training.takes import Take
 
@@ -25,55 +30,90 @@ ONE_WORD_SECONDS = 3.0
 
 
 async def read_upload(
-    studio: Studio, body: StreamReader, name: str, threshold: float | None
+    studio: Studio, body: StreamReader, name: str, options: StreamOptions
 ) -> Message:
-    """The lips and the results of a video or a `.take` file. The file is not kept."""
-    with tempfile.TemporaryDirectory(prefix="lipdrift-") as folder:
-        # The user's name for the file decides only how it is read, never where it goes.
-        path = Path(folder, f"upload{SUFFIX}" if name.lower().endswith(SUFFIX) else "upload")
-        with path.open("wb") as file:
-            async for chunk in body.iter_any():
-                file.write(chunk)
+    """The lips and the results of a video or a `.take` file, and the `reason` if it reads badly."""
+    cancelled = threading.Event()
+    losses: list[str] = []
+    # The file has no name, so the system removes it however this process ends.
+    with tempfile.TemporaryFile() as file:
+        async for chunk in body.iter_any():
+            file.write(chunk)
+        file.seek(0)
+        seen = _unpack(file) if name.lower().endswith(SUFFIX) else _track(file, losses.append)
+        measuring = asyncio.ensure_future(asyncio.to_thread(_measure, seen, cancelled))
         try:
-            recording = await asyncio.to_thread(_measure, path)
+            recording, hints = await asyncio.shield(measuring)
         except LipdriftError as error:
             raise LipdriftError(f"{name}: {error}") from error
-    options = StreamOptions(interim=True, threshold=threshold)
-    results = await _recognize(studio, recording, options)
-    if not any(result.final for result in results) and recording.times[-1] <= ONE_WORD_SECONDS:
-        results = await _recognize(studio, recording, replace(options, single=True))
+        finally:
+            cancelled.set()
+            await asyncio.gather(measuring, return_exceptions=True)
+    results = await _recognize(studio.service, recording, options)
+    is_short = recording.times[-1] <= ONE_WORD_SECONDS
+    if any(hint.code == "still" for hint in hints) and not any(r.word for r in results if r.final):
+        results = []
+    elif is_short and not options.wake and not any(result.final for result in results):
+        results = await _recognize(studio.service, recording, replace(options, single=True))
     messages, last_end = [], 0.0
     for result in results:
-        messages.append(studio.present(result, recording, last_end))
+        messages.append(studio.results.present(result, recording, last_end))
         last_end = result.end if result.final else last_end
-    return {"trace": trace(Take("", recording)), "results": messages}
+    reason = next(iter([*losses, *(hint.message for hint in hints)]), None)
+    return {"trace": trace(Take("", recording)), "results": messages, "reason": reason}
 
 
-def _measure(path: Path) -> Measurements:
+def _measure(
+    seen: Iterator[tuple[Frame, Face | None]], cancelled: threading.Event
+) -> tuple[Measurements, list[Hint]]:
     # Not `read_measurements`, whose cache would outlive "Delete everything".
     frames: list[Frame] = []
-    for frame in load_measurements(path) if path.suffix == SUFFIX else _track(path):
+    diagnosis, hints = Diagnosis(), []
+    for frame, face in seen:
+        if cancelled.is_set():
+            break
         if frame.time > limits.UPLOAD_SECONDS:
             raise LipdriftError(
                 f"the page reads at most {limits.UPLOAD_SECONDS} seconds; "
                 "use lipdrift recognize for more"
             )
         frames.append(frame)
-    recording = Measurements.from_frames("lips", frames)
+        hints += diagnosis.push(*frame, face)
+    return Measurements.from_frames("lips", frames), hints + diagnosis.close()
+
+
+def _unpack(file: BinaryIO) -> Iterator[tuple[Frame, None]]:
+    recording = decode(file.read()).measurements
     if recording.width != LIPS_WIDTH:
         raise LipdriftError("the file does not hold measurements of lips")
-    return recording
+    yield from ((frame, None) for frame in recording)
 
 
-def _track(path: Path) -> Iterator[Frame]:
+def _track(file: BinaryIO, warn: Callable[[str], None]) -> Iterator[tuple[Frame, Face | None]]:
     tracker = LipTracker()
-    for time, image in video_images(path):
+    for time, image in video_images(file, warn=warn, max_seconds=limits.UPLOAD_SECONDS):
         face = tracker.track(image)
-        yield Frame(time, face.values if face else None)
+        yield Frame(time, face.values if face else None), face
 
 
 async def _recognize(
-    studio: Studio, recording: Measurements, options: StreamOptions
+    service: Service, recording: Measurements, options: StreamOptions
 ) -> list[Result]:
-    events = studio.service.client.stream(recording, options)
-    return [event async for event in events if isinstance(event, Result)]
+    """The results, unless the server is lost first: a stream would wait for it much longer."""
+
+    async def read() -> list[Result]:
+        events = service.client.stream(recording, options, on_hint=ignore_hint)
+        return [event async for event in events if isinstance(event, Result)]
+
+    reading, lost = asyncio.create_task(read()), asyncio.create_task(service.lost.wait())
+    try:
+        await asyncio.wait([reading, lost], return_when=asyncio.FIRST_COMPLETED)
+        if reading.done() and not reading.cancelled():
+            return reading.result()
+    except ServerError as error:
+        if not is_outage(error):
+            raise
+    finally:
+        reading.cancel()
+        lost.cancel()
+    raise service.give_up()

@@ -2,9 +2,11 @@
 
 import numpy as np
 
+from lipdrift.inputs import save_measurements
 from lipdrift.measurements import CONTOUR_WIDTH, LIPS_WIDTH, RING_POINTS, Measurements
 from lipdrift_training.takes import Take
 
+OPENINGS = {"once": 1, "twice": 2, "thrice": 3}
 START, END, LENGTH = 0.5, 1.3, 1.6
 
 
@@ -20,3 +22,12 @@ def generated_take(word, openings, rng, fps=25.0):
     values[:, CONTOUR_WIDTH:] = 5 * opening * np.linspace(-1, 1, LIPS_WIDTH - CONTOUR_WIDTH)
     values += rng.normal(0, 0.002, values.shape)
     return Take(word, Measurements.from_matrix(values, fps, "lips"), START, END)
+
+
+def save_generated(path, *words, seed=1):
+    """Write a `.take` file of these made-up words, with a pause around each."""
+    rng = np.random.default_rng(seed)
+    takes = [generated_take(word, OPENINGS[word], rng) for word in words]
+    values = np.concatenate([take.recording.values for take in takes])
+    save_measurements(path, Measurements.from_matrix(values, 25.0, "lips"))
+    return path

@@ -8,6 +8,7 @@ import numpy as np
 
 from lipdrift.inputs.video import video_images
 
+WORDS = ["connection", "hello", "previous"]
 WIDTH, HEIGHT, FPS = 320, 240, 25
 AROUND_THE_FACE = np.s_[240:480, 110:430]
 BLEND = 0.12  # seconds between the resting face and a take

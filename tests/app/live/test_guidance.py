@@ -2,10 +2,13 @@ import cv2
 import numpy as np
 import pytest
 
+from lipdrift.measurements import LIPS_WIDTH
 from lipdrift.vision.tracker import Face
 from lipdrift_app.live.camera import Camera
 from lipdrift_app.live.guidance import Guide
 from tests.app.live.visitor import packet
+
+RNG = np.random.default_rng(0)
 
 
 def far_away(image):
@@ -13,7 +16,8 @@ def far_away(image):
 
 
 def face(yaw=0.0):
-    return Face(np.zeros((40, 2)), np.zeros(1), size=90.0, brightness=0.5, yaw=yaw)
+    values = RNG.normal(size=LIPS_WIDTH)
+    return Face(np.zeros((40, 2)), values, size=90.0, brightness=0.5, yaw=yaw)
 
 
 @pytest.mark.parametrize(
@@ -29,8 +33,13 @@ def face(yaw=0.0):
 )
 def test_a_poor_picture_gets_its_own_hint(speaker, spoil, fps, hint):
     camera = Camera()
-    sights = [camera.see(packet(n / fps, spoil(speaker.picture(0)))) for n in range(2 * fps)]
+    sights = [camera.see(packet(n / fps, spoil(speaker.picture(0)))) for n in range(20)]
     assert sights[-1].hint == hint
+
+
+def test_a_frozen_camera_gets_a_hint(speaker):
+    camera, picture = Camera(), speaker.picture(0)
+    assert [camera.see(packet(n / 15, picture)).hint for n in range(80)][-1] == "still"
 
 
 def test_a_turned_head_gets_a_hint_only_while_it_stays_turned():

@@ -3,6 +3,7 @@
 import asyncio
 import shutil
 import signal
+import socket
 import sys
 from functools import partial
 from pathlib import Path
@@ -11,40 +12,18 @@ import numpy as np
 import pytest
 
 from lipdrift.bank.file import load_bank, save_bank
-from lipdrift.client import AsyncClient
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Measurements
-from lipdrift_app.live.folder import TakeFolder
+from lipdrift.teaching import NewTake
+from lipdrift_app.live import limits
 from lipdrift_app.live.service import Source
 from lipdrift_server import Server, ServerSettings
+from lipdrift_training.store import Store
 from lipdrift_training.takes import Take
 from lipdrift_training.training import train
 from tests.app.live.generated import generated_take
-from tests.app.live.speaker import Speaker
+from tests.app.live.speaker import WORDS
 from tests.app.live.visitor import serving, visiting
-
-WORDS = ["connection", "hello", "previous"]
-
-
-@pytest.fixture(scope="module")
-def taught_once(data, tmp_path_factory):
-    async def teach():
-        speaker = Speaker(data / "miracl-face")
-        async with serving(home) as address, visiting(address, speaker) as visitor:
-            await visitor.wait(1)
-            for take in (1, 2, 3):
-                for word in WORDS:
-                    await visitor.record(word, take)
-            await visitor.retrain("train")
-
-    home = tmp_path_factory.mktemp("taught")
-    asyncio.run(teach())
-    return home
-
-
-@pytest.fixture
-def taught(taught_once, home):
-    return shutil.copytree(taught_once, home)
 
 
 @pytest.fixture
@@ -91,7 +70,8 @@ async def test_a_correction_is_learned_without_a_restart_and_can_be_undone(visit
     assert (await say(visitor, "previous", 4))["word"] == "previous"
 
     teaching = await visitor.retrain("undo")
-    assert (counts(teaching)["hello"], teaching["undo"]) == (3, "redo")
+    assert counts(teaching)["hello"] == 3
+    assert "hello" in teaching["history"]["redo"]["name"]
     assert load_bank(taught / "personal.bank").fingerprint == original
 
 
@@ -104,15 +84,57 @@ async def test_an_open_stream_follows_a_rename_and_a_deletion(visitor):
     assert (await say(visitor, "hello", 4))["word"] == "你好"
 
 
-async def test_a_second_sitting_is_scored_by_a_bank_that_never_saw_it(visitor):
-    assert visitor.state["teaching"]["report"]["held_out"] is None
+async def test_a_second_sitting_is_held_out_whole(visitor):
+    assert visitor.state["teaching"]["report"]["heldOutBy"] == "takes"
     await visitor.send("new_sitting")
     await visitor.wait(1)
-    await visitor.record("hello", 5)
-    await visitor.record("connection", 5, label="previous")
+    for word in WORDS:
+        await visitor.record(word, 5)
     teaching = await visitor.retrain("train")
-    assert teaching["report"]["held_out"] == {"accuracy": 0.5, "takes": 2}
+    assert teaching["report"]["heldOutBy"] == "sittings"
     assert not teaching["refresh"]
+
+
+async def test_a_press_that_is_never_released_gives_one_result(visitor):
+    await visitor.send("listen", threshold=0, handsFree=True)
+    await visitor.wait(0.2)
+    await visitor.send("press")
+    await visitor.wait(limits.TAKE_SECONDS + 0.2)
+    await visitor.expect("result", final=True)
+    await visitor.wait(0.8)
+    await visitor.mouth("hello", 4)
+    await visitor.wait(1)
+    assert not [message for message in visitor.unread if message.get("final")]
+    await visitor.send("release")
+    assert (await say(visitor, "previous", 4))["word"] == "previous"
+
+
+async def test_what_another_program_changes_is_learned_and_shown(generated):
+    async with serving(generated.root) as address, visiting(address) as visitor:
+        generated.rename_word("once", "one time")
+        await visitor.until(lambda state: "one time" in state["bank"]["words"])
+        generated.erase()
+        await visitor.until(lambda state: state["bank"]["source"] == "bundled")
+
+
+async def test_a_named_bank_outlasts_a_phrase_but_not_a_training(generated, generated_once):
+    named = Source("file", "other.bank", generated_once / "personal.bank")
+    async with serving(generated.root, named) as address, visiting(address) as visitor:
+        await visitor.send("spoken", word="once", text="Just the once", request=1)
+        await visitor.expect("done", request=1)
+        assert visitor.state["bank"]["source"] == "file"
+        await visitor.retrain("train")
+        assert visitor.state["bank"]["source"] == "personal"
+
+
+async def test_the_server_in_this_process_is_not_sought_through_a_proxy(home, monkeypatch):
+    with socket.create_server(("127.0.0.1", 0)) as proxy:  # it accepts, and never answers
+        for name in ("http_proxy", "https_proxy", "grpc_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        for name in ("no_proxy", "NO_PROXY"):
+            monkeypatch.delenv(name, raising=False)
+        async with serving(home) as address, visiting(address) as visitor:
+            assert "seven" in visitor.state["bank"]["words"]
 
 
 async def test_the_bank_can_be_downloaded_until_everything_is_deleted(visitor, taught, tmp_path):
@@ -121,7 +143,7 @@ async def test_the_bank_can_be_downloaded_until_everything_is_deleted(visitor, t
     assert sorted(load_bank(download).words) == WORDS
     await visitor.send("erase")
     await visitor.until(lambda state: state["bank"]["source"] == "bundled")
-    assert list(taught.iterdir()) == []
+    assert [path for path in taught.rglob("*") if path.stat().st_size] == []
     assert (await visitor.http.get("/personal.bank")).status == 404
 
 
@@ -134,7 +156,7 @@ async def test_a_damaged_take_is_counted_and_the_rest_are_learned(visitor, taugh
 async def test_a_lost_server_is_reported_and_listening_resumes_on_its_return(taught, speaker):
     settings = partial(ServerSettings, bank=taught / "personal.bank", metrics_port=None, grace=1)
     server = await Server(settings(port=0)).__aenter__()
-    named = Source("server", server.address, connect=partial(AsyncClient, server.address))
+    named = Source("server", server.address)
     async with serving(taught, named) as address, visiting(address, speaker) as visitor:
         await visitor.send("listen", threshold=0, handsFree=True)
         await visitor.wait(0.5)
@@ -146,29 +168,30 @@ async def test_a_lost_server_is_reported_and_listening_resumes_on_its_return(tau
             assert (await say(visitor, "hello", 4))["word"] == "hello"
 
 
-async def test_a_kill_during_training_loses_nothing(taught, start_live, lipdrift, tmp_path):
-    TakeFolder(taught).add_take(generated_take("new", 2, np.random.default_rng(0)), "prompt")
+async def test_a_kill_during_training_loses_nothing(taught, start_live):
     process = start_live()
     async with visiting(process.address) as visitor:
+        take = generated_take("new", 2, np.random.default_rng(0))
+        Store(taught).add_takes("new", [NewTake(take.recording, take.start, take.end)])
         await visitor.send("train")
         await visitor.until(lambda state: state["teaching"]["training"])
         process.kill()
     async with serving(taught) as address, visiting(address) as visitor:
         assert counts(visitor.state["teaching"]) == dict.fromkeys(WORDS, 3) | {"new": 1}
-        assert visitor.state["bank"]["source"] == "personal"
-    lipdrift("train", taught, "-o", tmp_path / "mine.bank", "--quick")
-    assert sorted(load_bank(tmp_path / "mine.bank").words) == sorted([*WORDS, "new"])
+        assert sorted(visitor.state["bank"]["words"]) == sorted([*WORDS, "new"])
 
 
 async def test_a_folder_of_the_first_format_opens_and_its_unreadable_bank_is_made_again(home):
-    shutil.copytree(Path(__file__).with_name("generated-folder-1"), home)
+    shutil.copytree(Path(__file__).parents[2] / "released" / "generated-folder-1", home)
+    first = next((home / "takes").iterdir())
     (home / "personal.bank").write_bytes(b"from a release whose banks are no longer read")
     async with serving(home) as address, visiting(address) as visitor:
         teaching = visitor.state["teaching"]
         assert sorted(visitor.state["bank"]["words"]) == ["once", "два, раза"]
         assert counts(teaching) == {"once": 2, "два, раза": 2, "planned": 0}
         assert teaching["spoken"] == [["once", "Just the once"]]
-        assert counts(await visitor.retrain("undo"))["once"] == 1
+        replay = await visitor.http.get("/take", params={"path": f"takes/{first.name}"})
+        assert (await replay.json())["contours"]
 
 
 async def test_the_page_opens_when_neither_the_bank_nor_the_takes_can_be_read(taught):
@@ -176,6 +199,7 @@ async def test_the_page_opens_when_neither_the_bank_nor_the_takes_can_be_read(ta
     shutil.rmtree(taught / "takes")
     async with serving(taught) as address, visiting(address) as visitor:
         assert visitor.state["bank"]["source"] == "bundled"
+        assert "no take of a word can be read" in visitor.state["teaching"]["failure"]
 
 
 async def test_a_bank_that_does_not_read_faces_is_refused(home, tmp_path):

@@ -1,6 +1,8 @@
 """The server's doors: who may come in, and how much they may bring."""
 
 import asyncio
+import errno
+import json
 import struct
 
 import aiohttp
@@ -13,12 +15,13 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs import save_measurements
 from lipdrift.measurements import LIPS_WIDTH, Measurements
 from lipdrift_app.live import limits
-from lipdrift_app.live.folder import TakeFolder
-from lipdrift_app.live.studio import Studio
-from lipdrift_app.live.web import serve_page
+from lipdrift_app.live.access import Access
+from lipdrift_app.live.studio import Setup, Studio
+from lipdrift_app.live.web import explain_port, serve_page
 from tests.app.live.visitor import packet, serving, visiting
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
+DAMAGED_TAKE = {"measurements": "AAAA", "start": 0, "end": 1}
 GREY = np.full((120, 160, 3), 128, np.uint8)
 
 
@@ -47,8 +50,13 @@ async def test_the_page_may_load_nothing_from_elsewhere(http):
 
 async def test_a_taken_port_is_refused_with_the_remedy(address, tmp_path):
     with pytest.raises(LipdriftError, match="choose another with --port"):
-        async with serve_page(Studio(TakeFolder(tmp_path)), URL(address).port):
+        async with serve_page(Studio(Setup(tmp_path)), Access(), URL(address).port):
             pass
+
+
+async def test_a_port_that_windows_reserves_is_not_called_taken():
+    refusal = PermissionError(errno.EACCES, "forbidden by its access permissions")
+    assert "the system reserves it" in explain_port(refusal, "127.0.0.1", 50051)
 
 
 async def test_localhost_is_the_same_machine(http, address):
@@ -74,7 +82,7 @@ async def test_a_foreign_host_or_origin_is_refused_everywhere(http, headers):
         await http.ws_connect("/socket", headers=headers)
 
 
-async def test_only_takes_in_the_manifest_can_be_replayed(http, tmp_path):
+async def test_only_takes_in_the_store_can_be_replayed(http, tmp_path):
     path = tmp_path / "other.take"
     save_measurements(path, Measurements.from_matrix(np.ones((5, LIPS_WIDTH)), kind="lips"))
     assert (await http.get("/take", params={"path": str(path)})).status == 400
@@ -106,7 +114,16 @@ async def test_a_frame_over_the_limit_closes_the_socket(address):
         assert visitor.socket.closed
 
 
-@pytest.mark.parametrize("text", ["{", "[]", '{"type": "plan", "words": [1]}', '{"type": "x"}'])
+@pytest.mark.parametrize(
+    "text",
+    [
+        "{",
+        "[]",
+        json.dumps({"type": "correct", "id": 1, "word": "a", "take": DAMAGED_TAKE}),
+        '{"type": "plan", "words": [1]}',
+        '{"type": "x"}',
+    ],
+)
 async def test_a_bad_request_gets_an_error_and_the_socket_lives(address, text):
     async with visiting(address) as visitor:
         await visitor.socket.send_str(text)

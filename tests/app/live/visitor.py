@@ -7,8 +7,8 @@ from contextlib import asynccontextmanager
 import aiohttp
 import cv2
 
-from lipdrift_app.live.folder import TakeFolder
-from lipdrift_app.live.studio import Studio
+from lipdrift_app.live.access import Access
+from lipdrift_app.live.studio import Setup, Studio
 from lipdrift_app.live.web import serve_page
 from tests.app.live.speaker import FPS
 
@@ -20,9 +20,10 @@ def packet(time, image):
 
 
 @asynccontextmanager
-async def serving(home, named=None):
-    async with Studio(TakeFolder(home), named) as studio, serve_page(studio, 0) as address:
-        yield address
+async def serving(home, named=None, *, port=0, access=None, **setup):
+    access, studio = access or Access(), Studio(Setup(home, named, **setup))
+    async with studio, serve_page(studio, access, port) as port:
+        yield access.link(port)
 
 
 @asynccontextmanager

@@ -1,122 +1,80 @@
 // A lesson: one prompt after another, each answered by a take that the server finds and keeps.
+//
+// `state.lesson` holds the `prompts` that remain and their first `total`; the `turn`, which rises
+// whenever a prompt is asked; whether it is `paused`, `ready` to record, and the start of a
+// `newSitting`; the `trouble` with the last attempt; whether it `hasTakes`, and the `last` of them.
 
-import { byId, showLargeWord } from "./dom.js";
-import { emit, on } from "./events.js";
-import { request, send } from "./link.js";
-import { Replay } from "./lips.js";
-import { toast } from "./toast.js";
+import { ask, on } from "./link.js";
+import { state, update, watch } from "./state.js";
+import { canTeach } from "./status.js";
 import { sentence } from "./wording.js";
 
+/** Rest and talk are recorded by the clock, so there is first this long to read what is wanted. */
 const READING_MS = 2500;
-const BACKGROUNDS = {
-  rest: { name: "Rest", lead: "So that it knows silence", heading: "Just rest", note: "Relax and look at the screen for a few seconds." },
-  talk: { name: "Other talk", lead: "So that it knows what to ignore", heading: "Say anything else", note: "Mouth what you did today, avoiding your words." },
-};
 
-const card = byId("lesson");
-let lesson = null;
-let replay = null;
 let readingTimer;
 
-/** The request that records the present prompt, or null when nothing should be recorded. */
-export function lessonRequest() {
-  if (!lesson || lesson.paused || lesson.reading) return null;
-  const { word, background } = lesson.prompts[0];
-  return { type: "record", word, background };
+/** Change the lesson and ask its first prompt. When none is left, it ends. */
+function proceed(changes) {
+  const lesson = { ...state.lesson, trouble: null, ...changes };
+  if (lesson.prompts.length) {
+    update({ lesson: { ...lesson, turn: lesson.turn + 1, ready: !lesson.prompts[0].background } });
+  } else {
+    stopLesson(lesson);
+  }
 }
 
 export function startLesson(prompts, { newSitting = false } = {}) {
-  if (newSitting) send({ type: "new_sitting" });
-  lesson = { prompts, total: prompts.length, last: null, paused: false, reading: false };
-  byId("overview").hidden = byId("last-take").hidden = true;
-  card.hidden = false;
   location.hash = "#/teach";
-  emit("route");
-  card.focus({ preventScroll: true });
-  scrollTo(0, 0);
-  ask();
+  update({ view: "teach", dialog: null });
+  proceed({ prompts, total: prompts.length, turn: 0, paused: false, newSitting, last: null });
 }
 
-function endLesson() {
-  lesson = null;
-  clearTimeout(readingTimer);
-  card.hidden = true;
-  byId("overview").hidden = false;
-  emit("intent");
+/** End the lesson, and learn what it has recorded. */
+export function stopLesson({ hasTakes } = state.lesson) {
+  update({ lesson: null });
+  if (hasTakes && canTeach()) ask({ type: "train" });
 }
 
-function note(text, trouble = false) {
-  byId("prompt-note").textContent = text;
-  byId("prompt-note").classList.toggle("trouble", trouble);
+export const togglePause = () => proceed({ paused: !state.lesson.paused, reloaded: false });
+
+export const skipPrompt = () => proceed({ prompts: state.lesson.prompts.slice(1) });
+
+export const repeatPrompt = (reason) => proceed({ trouble: `${reason} Once more, please.` });
+
+/** Throw the last take away, and ask for it again. */
+export async function retakeLast() {
+  const { last } = state.lesson;
+  update({ lesson: { ...state.lesson, last: null } });
+  if (!(await ask({ type: "discard", path: last.path, train: false })) || !state.lesson) return;
+  proceed({ prompts: [last.prompt, ...state.lesson.prompts] });
 }
 
-function ask() {
-  if (lesson.prompts.length === 0) {
-    endLesson();
-    request({ type: "train" });
-    emit("taught");
-    return;
-  }
-  const { word, background, stage } = lesson.prompts[0];
-  const wording = BACKGROUNDS[background] ?? { lead: "Mouth this, as you will when you use it", heading: word, note: "Then rest your lips." };
-  const done = lesson.total - lesson.prompts.length;
-  byId("round").textContent = stage;
-  byId("count").textContent = `${done + 1} of ${lesson.total}`;
-  Object.assign(byId("progress"), { max: lesson.total, value: done });
-  byId("prompt-lead").textContent = lesson.paused ? "Paused. Next:" : wording.lead;
-  byId("lesson-pause").textContent = lesson.paused ? "Go on" : "Pause";
-  showLargeWord(byId("prompt"), wording.heading);
-  note(lesson.paused ? "" : wording.note);
-
-  // Rest and talk are recorded by the clock, so leave time to read what is wanted first.
-  clearTimeout(readingTimer);
-  lesson.reading = Boolean(background);
-  if (background) {
-    readingTimer = setTimeout(() => {
-      lesson.reading = false;
-      emit("intent");
-    }, READING_MS);
-  }
-  emit("intent");
-}
-
-on("take", ({ path, trace }) => {
-  if (!lesson) return;
-  const prompt = lesson.prompts.shift();
-  lesson.last = { prompt, path };
-  byId("last-take").hidden = false;
-  byId("last-word").textContent = prompt.word ?? BACKGROUNDS[prompt.background].name;
-  replay?.stop();
-  replay = new Replay(byId("replay").firstElementChild, trace);
-  replay.play();
-  ask();
+on("take", ({ path, trace, word, origin }) => {
+  const [prompt, ...prompts] = state.lesson?.prompts ?? [];
+  // A take may be saved after its prompt was skipped.
+  if (!prompt || (prompt.word !== word && prompt.background !== origin)) return;
+  proceed({ prompts, newSitting: false, hasTakes: true, last: { prompt, path, trace } });
 });
-on("retake", ({ text }) => note(`${sentence(text)} Once more, please.`, true));
-on("unsaved", ({ text }) => {
-  toast(`That take was not saved: ${text}.`);
-  if (!lesson) return;
-  lesson.paused = true;
-  ask();
-});
-on("sight", ({ recording }) => card.classList.toggle("recording", Boolean(recording)));
+on("retake", ({ text }) => state.lesson && repeatPrompt(sentence(text)));
+on("unsaved", ({ text }) => state.lesson && proceed({ paused: true, trouble: `That take was not saved: ${text}.` }));
 
-byId("replay").onclick = () => replay.play();
-byId("redo").onclick = () => {
-  if (!request({ type: "discard", path: lesson.last.path })) return;
-  lesson.prompts.unshift(lesson.last.prompt);
-  byId("last-take").hidden = true;
-  card.focus({ preventScroll: true });
-  ask();
-};
-byId("lesson-pause").onclick = () => {
-  lesson.paused = !lesson.paused;
-  ask();
-};
-byId("lesson-skip").onclick = () => {
-  lesson.prompts.shift();
-  ask();
-};
-byId("lesson-stop").onclick = () => {
-  endLesson();
-  byId("start").focus();
-};
+watch(
+  () => [state.lesson?.turn, state.lesson?.paused],
+  () => {
+    clearTimeout(readingTimer);
+    if (!state.lesson || state.lesson.ready || state.lesson.paused) return;
+    readingTimer = setTimeout(() => update({ lesson: { ...state.lesson, ready: true } }), READING_MS);
+  },
+);
+
+// A word that another tab has renamed or deleted must not come back through a prompt.
+watch(
+  () => [canTeach() && state.server.teaching],
+  (teaching) => {
+    if (!teaching || !state.lesson) return;
+    const { prompts, total } = state.lesson;
+    const kept = prompts.filter(({ word }) => !word || teaching.words.some((entry) => entry.word === word));
+    if (kept.length < prompts.length) proceed({ prompts: kept, total: total - prompts.length + kept.length });
+  },
+);

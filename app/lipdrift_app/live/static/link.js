@@ -1,54 +1,69 @@
-// The WebSocket to `lipdrift live`. It reconnects by itself, and emits "link" when it opens or drops.
+// The WebSocket to `lipdrift live`. It reconnects by itself.
 
-import { emit } from "./events.js";
+import { state, update } from "./state.js";
 import { toast } from "./toast.js";
+import { sentence } from "./wording.js";
 
 const RETRY_MS = 1000;
-const SILENCE_MS = 15000;
-const MOST_UNANSWERED = 3;
+const PING_MS = 2000;
+const MOST_SILENT_PINGS = 6;
+const MOST_UNANSWERED_FRAMES = 3;
 
-export const link = { open: false, state: null };
+const handlers = new EventTarget();
+const awaited = new Map();
+let socket = null;
+let requests = 0;
+let silentPings = 0;
+let unansweredFrames = 0;
 
-let socket;
-let unanswered = 0;
-let waitingSince = 0;
+/** Handle the server's messages of one type. */
+export function on(type, handle) {
+  handlers.addEventListener(type, ({ detail }) => handle(detail));
+}
 
 export function connect() {
-  socket = new WebSocket(`ws://${location.host}/socket`);
+  socket = new WebSocket(`${location.origin.replace("http", "ws")}/socket`);
   socket.onclose = drop;
   socket.onmessage = ({ data }) => {
     const message = JSON.parse(data);
-    if (message.type === "state") link.state = message;
-    if (message.type === "sight") {
-      unanswered -= 1;
-      waitingSince = performance.now();
-    }
-    const opening = !link.open;
-    link.open = true;
-    emit(message.type, message);
-    if (opening) emit("link");
+    silentPings = 0;
+    handlers.dispatchEvent(new CustomEvent(message.type, { detail: message }));
   };
 }
 
-function drop() {
+async function drop() {
   socket.onclose = socket.onmessage = null;
   socket.close();
-  link.open = false;
-  unanswered = 0;
-  emit("link");
+  socket = null;
+  silentPings = unansweredFrames = 0;
+  if (state.link !== "unpaired") update({ link: "lost", contour: null, hint: null });
+  if (awaited.size) toast("The connection was lost, so your last change may not have been made.");
+  for (const request of awaited.keys()) answer(request, null);
   setTimeout(connect, RETRY_MS);
+  // A socket does not say why it was refused.
+  const response = await fetch("./", { method: "HEAD", signal: AbortSignal.timeout(RETRY_MS) }).catch(() => null);
+  if (response?.status === 403 && state.link === "lost") update({ link: "unpaired" });
+}
+
+function answer(request, reply) {
+  awaited.get(request)?.(reply);
+  awaited.delete(request);
 }
 
 /** Send something that is sent again anyway when the link returns. */
 export function send(message) {
-  if (link.open) socket.send(JSON.stringify(message));
+  if (state.link === "open") socket.send(JSON.stringify(message));
 }
 
-/** Send something that the user asked for, or tell them that it could not be done. */
-export function request(message) {
-  if (link.open) send(message);
-  else toast("That was not done: lipdrift is not connected.");
-  return link.open;
+/** Ask for a change. It gives the server's reply, or tells the user why not and gives null. */
+export async function ask(message) {
+  if (state.link !== "open") {
+    toast("That was not done: lipdrift is not connected.");
+    return null;
+  }
+  const request = ++requests;
+  send({ ...message, request });
+  return new Promise((resolve) => awaited.set(request, resolve));
 }
 
 /**
@@ -56,18 +71,30 @@ export function request(message) {
  * behind: the frame is then dropped before any work is spent on it, and delay cannot build up.
  */
 export function reserveFrame() {
-  if (!link.open) return null;
-  if (unanswered === 0) waitingSince = performance.now();
-  if (unanswered >= MOST_UNANSWERED) {
-    // After sleep a socket can look open and be dead.
-    if (performance.now() - waitingSince > SILENCE_MS) drop();
-    return null;
-  }
-  unanswered += 1;
+  if (state.link !== "open" || unansweredFrames >= MOST_UNANSWERED_FRAMES) return null;
+  unansweredFrames += 1;
   const reserved = socket;
   return (packet) => {
-    if (reserved.readyState !== WebSocket.OPEN) return;
-    if (packet) reserved.send(packet);
-    else unanswered -= 1;
+    if (reserved !== socket) return;
+    if (packet) socket.send(packet);
+    else unansweredFrames -= 1;
   };
 }
+
+on("state", (server) => update({ link: "open", server }));
+on("sight", ({ contour = null, hint = null, secondsLeft = null }) => {
+  unansweredFrames -= 1;
+  update({ contour, hint, secondsLeft });
+});
+on("done", (reply) => answer(reply.request, reply));
+on("error", ({ request, text }) => {
+  toast(sentence(text));
+  answer(request, null);
+});
+
+// A socket can look open and be dead. Silence is counted in pings, so that sleep is not silence.
+setInterval(() => {
+  if (!socket) return;
+  if (++silentPings > MOST_SILENT_PINGS) drop();
+  else send({ type: "ping" });
+}, PING_MS);

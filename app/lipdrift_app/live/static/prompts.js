@@ -1,4 +1,17 @@
-// The order in which a lesson asks for takes.
+// What a lesson asks for, and in what order.
+
+// A bank that has seen one pose reads only that pose. A word's nth take is asked for in the nth
+// pose, so every word gets the same ones and no pose can give a word away.
+const POSES = [
+  "Face the camera",
+  "Turn your head a little to the left",
+  "Turn your head a little to the right",
+  "Lift your chin a little",
+  "Lower your chin a little",
+  "Tilt your head a little to the left",
+  "Tilt your head a little to the right",
+  "Lean back a little",
+];
 
 function shuffled(items) {
   const left = [...items];
@@ -6,19 +19,29 @@ function shuffled(items) {
 }
 
 /**
- * Prompts for `wanted`, a list of [word, number of takes], and then for each `background`.
+ * Prompts for `words`, each of which gets `wanted(takes)` more takes, and then for each background.
  *
  * Each round holds a word once, in a new order. Were a word's takes recorded together, the bank
  * would learn how the user sat at the time instead of what their lips did.
  */
-export function planPrompts(wanted, backgrounds = []) {
-  const rounds = Math.max(0, ...wanted.map(([, count]) => count));
+export function planPrompts(words, wanted, backgrounds = []) {
+  const rounds = Math.max(0, ...words.map(({ takes }) => wanted(takes.length)));
   const prompts = [];
-  for (let round = 1; round <= rounds; round++) {
-    const words = shuffled(wanted.filter(([, count]) => count >= round).map(([word]) => word));
+  for (let round = 0; round < rounds; round++) {
+    const due = shuffled(words.filter(({ takes }) => wanted(takes.length) > round));
     // The same word twice running would look as if the first take had been missed.
-    if (words[0] === prompts.at(-1)?.word) words.push(words.shift());
-    prompts.push(...words.map((word) => ({ word, stage: `Round ${round} of ${rounds}` })));
+    if (due[0].word === prompts.at(-1)?.word) due.push(due.shift());
+    const stage = `Round ${round + 1} of ${rounds}`;
+    prompts.push(...due.map(({ word, takes }) => ({ word, stage, pose: POSES[(takes.length + round) % POSES.length] })));
   }
   return [...prompts, ...backgrounds.map((background) => ({ background, stage: "Nearly done" }))];
 }
+
+/** The prompts that bring every word up to `count` takes, with rest and talk if they are lacking. */
+export function missingPrompts({ words, origins }, count) {
+  const backgrounds = words.length ? ["rest", "talk"].filter((kind) => !origins.includes(kind)) : [];
+  return planPrompts(words, (has) => count - has, backgrounds);
+}
+
+/** One more take of each word that has any, and of rest. */
+export const refresherPrompts = ({ words }) => planPrompts(words, (has) => Math.min(has, 1), ["rest"]);

@@ -1,54 +1,71 @@
-// Push-to-talk, by the space bar or by holding its button. It emits "held" when that changes.
+// Push-to-talk, by the space bar or by holding its button.
 
-import { byId } from "./dom.js";
-import { emit } from "./events.js";
+import { repeatPrompt } from "./lesson.js";
 import { send } from "./link.js";
+import { state, update, watch } from "./state.js";
+import { canHold, intent } from "./status.js";
+import { toast } from "./toast.js";
 
-export const talk = { held: false };
+/** A press whose result has not come in this long will have none. */
+const RESULT_MS = 5000;
 
-const button = byId("talk");
+let timer;
 
-function hold(held) {
-  if (held === talk.held || (held && button.disabled)) return;
-  talk.held = held;
-  button.ariaPressed = held;
-  send({ type: held ? "press" : "release" });
-  emit("held");
+export function press() {
+  if (state.talk === "held" || !canHold()) return;
+  send({ type: "press" });
+  update({ talk: "held", moving: false, awake: false });
 }
 
-export function enableTalk(enabled) {
-  if (!enabled) hold(false);
-  button.disabled = !enabled;
+export function release() {
+  if (state.talk !== "held") return;
+  send({ type: "release" });
+  update({ talk: "released", moving: false });
 }
 
-// Space keeps its usual meaning on a control that was reached by keyboard, but not on one that
-// merely kept the focus after a click.
-let clicked = null;
-addEventListener("pointerdown", ({ target }) => (clicked = target.closest("label")?.control ?? target.closest("button, input")));
-
-function isTalkKey({ code, target }) {
-  if (code !== "Space" || button.disabled || target.closest("dialog, select, input:not([type])")) return false;
-  return target === button || target === clicked || !target.matches("button, [role=switch]");
+function letGo() {
+  const reason = `One press lasts at most ${state.server.limits.takeSeconds} seconds.`;
+  if (intent().type === "record") return repeatPrompt(reason);
+  release();
+  toast(reason);
 }
 
+watch(
+  () => [state.talk],
+  (talk) => {
+    clearTimeout(timer);
+    if (talk === "held") timer = setTimeout(letGo, 1000 * state.server.limits.takeSeconds);
+    if (talk === "released") timer = setTimeout(() => update({ talk: "up", leading: null }), RESULT_MS);
+  },
+);
+
+// Space keeps its usual meaning on a control that Tab has just reached. It does not on one that
+// merely has the focus, after a click or when a dialog has closed.
+let tabbing = false;
+let tabbedTo = null;
+let spaceIsOurs = false;
+
+function isTalkKey({ target }) {
+  if (!canHold() || state.dialog || target.matches("input:not([type])")) return false;
+  return target !== tabbedTo || !target.matches("button:not(.talk), select, summary, [role=switch]");
+}
+
+addEventListener("focusin", ({ target }) => (tabbedTo = tabbing ? target : null));
+addEventListener("pointerdown", () => {
+  tabbing = false;
+  tabbedTo = null;
+});
 addEventListener("keydown", (event) => {
-  if (event.code === "Tab") clicked = null;
-  if (!isTalkKey(event)) return;
+  tabbing = event.code === "Tab";
+  if (event.code !== "Space") return;
+  if (!event.repeat) spaceIsOurs = isTalkKey(event);
+  if (!spaceIsOurs) return;
   event.preventDefault();
-  if (!event.repeat) hold(true);
+  if (!event.repeat) press();
 });
 addEventListener("keyup", (event) => {
-  if (event.code !== "Space" || !talk.held) return;
+  if (event.code !== "Space" || !spaceIsOurs) return;
   event.preventDefault();
-  hold(false);
+  release();
 });
-addEventListener("blur", () => hold(false));
-
-button.onpointerdown = ({ pointerId }) => {
-  button.setPointerCapture(pointerId);
-  hold(true);
-};
-button.onlostpointercapture = () => hold(false);
-button.oncontextmenu = (event) => event.preventDefault();
-// Enter, a switch or a screen reader can click but not hold: one click starts, the next ends.
-button.onclick = ({ detail }) => detail === 0 && hold(!talk.held);
+addEventListener("blur", release);

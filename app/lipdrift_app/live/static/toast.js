@@ -1,21 +1,12 @@
-// A passing message at the foot of the page, with at most one thing to do about it.
+// A passing message, with at most one thing to do about it.
 
-import { byId, element } from "./dom.js";
+import { update } from "./state.js";
 
 const SHOWN_MS = 9000;
-const node = byId("toast");
 let timer;
 
-export function toast(text, action) {
-  node.replaceChildren(element("span", {}, text));
-  if (action) {
-    const onclick = () => {
-      node.hidden = true;
-      action.run();
-    };
-    node.append(element("button", { className: "small", onclick }, action.label));
-  }
-  node.hidden = false;
+export function toast(text, action = null) {
+  update({ toast: { text, action } });
   clearTimeout(timer);
-  timer = setTimeout(() => (node.hidden = true), SHOWN_MS);
+  timer = setTimeout(() => update({ toast: null }), SHOWN_MS);
 }

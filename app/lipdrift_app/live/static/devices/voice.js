@@ -1,0 +1,49 @@
+// Saying phrases aloud. Only the device's own voices are used: others send the text away.
+
+import { state, update, watch } from "../state.js";
+import { phraseFor, speaksAloud } from "../status.js";
+import { toast } from "../toast.js";
+
+let hasWarned = false;
+
+export function chosenVoice() {
+  const { voices, settings } = state;
+  // Safari marks every voice as the default, so the mark counts only where one voice has it.
+  const defaults = voices.filter((voice) => voice.default);
+  const language = ({ lang }) => lang.split(/[-_]/)[0];
+  return (
+    voices.find((voice) => voice.voiceURI === settings.voice) ??
+    (defaults.length === 1 ? defaults[0] : null) ??
+    voices.find((voice) => voice.lang.toLowerCase() === navigator.language.toLowerCase()) ??
+    voices.find((voice) => language(voice) === language({ lang: navigator.language })) ??
+    voices[0]
+  );
+}
+
+/** Say a word's phrase. When the user `asked` for it, it is said even if the page is muted. */
+export function say(word, { asked = false } = {}) {
+  if (!asked && !speaksAloud()) return;
+  const voice = chosenVoice();
+  if (!voice) {
+    if (asked || !hasWarned) toast("This browser has no local voice. Install one in your system’s speech settings.");
+    hasWarned = true;
+    return;
+  }
+  const utterance = Object.assign(new SpeechSynthesisUtterance(phraseFor(word)), { voice, lang: voice.lang });
+  utterance.onerror = ({ error }) => {
+    if (error !== "not-allowed") return;
+    toast("The browser needs one click before it may speak.", { label: "Speak", run: () => say(word, { asked: true }) });
+  };
+  if (asked) speechSynthesis.cancel();
+  speechSynthesis.speak(utterance);
+}
+
+const localVoices = () => speechSynthesis.getVoices().filter((voice) => voice.localService);
+
+speechSynthesis.onvoiceschanged = () => update({ voices: localVoices() });
+update({ voices: localVoices() });
+
+watch(
+  () => [speaksAloud()],
+  (aloud) => aloud || speechSynthesis.cancel(),
+);

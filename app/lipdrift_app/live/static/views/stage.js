@@ -1,0 +1,105 @@
+// The picture: the lips drawn over it, advice, a video in its place, or why there is none.
+
+import { closeClip, playAgain, refuseClip } from "../clip.js";
+import { openCamera } from "../devices/camera.js";
+import { state } from "../state.js";
+import { intent, isAsleep, wakePhrase } from "../status.js";
+import { sentence } from "../wording.js";
+import { byId, isOutdated, setText, showText } from "./dom.js";
+import { outline, Replay } from "./lips.js";
+
+const SLOW = "Too few frames a second. Add light, or close other programs.";
+const HINTS = {
+  no_face: "No face in view. Look at the camera.",
+  dark: "It is too dark. Face a window or a lamp.",
+  small: "Your face is small. Move closer.",
+  turned: "You are turned away. Face the camera.",
+  still: "The picture does not change. Has the camera frozen?",
+  slow: SLOW,
+  time_unit: SLOW,
+};
+
+const COVERS = {
+  asking: ["Starting the camera", "Allow it if your browser asks. The picture goes to your own lipdrift alone, and is never stored."],
+  denied: ["The camera is blocked", "Allow it from the icon beside the address. Or open a video instead."],
+  missing: ["No camera found", "Plug one in. Or open a video instead."],
+  busy: ["The camera did not start", "Another program may be using it. Close that, or choose another camera."],
+};
+
+const video = byId("clip");
+let replay = null;
+
+export function drawContour(contour) {
+  const { videoWidth: width, videoHeight: height } = byId("camera");
+  const overlay = byId("overlay");
+  overlay.setAttribute("viewBox", `0 0 ${width} ${height}`);
+  overlay.firstElementChild.setAttribute("d", contour ? outline(contour.map(([x, y]) => [x * width, y * height])) : "");
+}
+
+/** What is being done with the picture, and the tone of that: "idle", "ready" or "active". */
+function badge() {
+  const { type, handsFree, wake } = intent();
+  const { talk, moving, secondsLeft } = state;
+  if (type === "pause") return [state.link === "open" && state.view === "teach" ? "Not recording" : "Paused", "idle"];
+  if (type === "record") return moving || talk === "held" ? [`Recording${secondsLeft ? ` · ${secondsLeft} s` : ""}`, "active"] : ["Ready", "ready"];
+  if (talk === "held") return ["Reading your lips", "active"];
+  if (isAsleep()) return [`Asleep until “${wakePhrase()}”`, "idle"];
+  if (handsFree && wake) return ["Awake", "active"];
+  if (moving) return ["Reading your lips", "active"];
+  return handsFree ? ["Listening", "ready"] : ["Hold to talk", "idle"];
+}
+
+function cover() {
+  const { clip, camera } = state;
+  if (clip?.phase === "reading") return ["Reading the lips…", clip.file.name];
+  if (clip?.phase === "waiting") return ["Waiting for the server", `${clip.file.name} will be read as soon as it answers.`];
+  return (!clip && COVERS[camera]) || [];
+}
+
+function drawPlayer() {
+  const { file, trace, plays, phase } = state.clip ?? {};
+  byId("player").hidden = phase !== "read";
+  setText(byId("clip-name"), file?.name ?? "");
+  if (isOutdated(video, file)) {
+    URL.revokeObjectURL(video.src);
+    byId("player").classList.remove("pictured");
+    if (file) video.src = URL.createObjectURL(file);
+    else video.removeAttribute("src");
+    video.load();
+  }
+  if (!isOutdated(byId("clip-lips"), file, plays)) return;
+  replay?.stop();
+  byId("clip-lips").replaceChildren();
+  replay = plays ? new Replay(byId("clip-lips"), { ...trace, start: 0 }) : null;
+  if (!replay) return;
+  replay.play();
+  video.currentTime = 0;
+  // A browser plays fewer formats than the server reads. The drawn lips then fill the stage.
+  video.play().catch(() => {});
+}
+
+export function drawStage() {
+  const { clip, camera, hint } = state;
+  const [title = "", text = ""] = cover();
+  byId("cover").hidden = !title;
+  setText(byId("cover-title"), title);
+  setText(byId("cover-text"), text);
+  byId("cover-retry").hidden = clip !== null || camera === "asking";
+  byId("cover-cancel").hidden = clip === null;
+  const [status, tone] = badge();
+  showText(byId("badge"), !title && !clip && status);
+  byId("stage").dataset.tone = tone;
+  // Where a video has no word, the card gives the reason.
+  showText(byId("hint"), !title && (clip ? clip.reason && state.card?.result?.word && sentence(clip.reason) : HINTS[hint]));
+  drawPlayer();
+}
+
+video.onloadedmetadata = () => {
+  const most = state.server?.limits.uploadSeconds;
+  if (!state.clip || !Number.isFinite(video.duration) || !(video.duration > most)) return;
+  refuseClip(`${state.clip.file.name}: the page reads at most ${most} seconds. Use “lipdrift recognize” for more.`);
+};
+video.onloadeddata = () => byId("player").classList.toggle("pictured", video.videoWidth > 0);
+byId("cover-retry").onclick = openCamera;
+byId("cover-cancel").onclick = byId("clip-close").onclick = closeClip;
+byId("clip-again").onclick = playAgain;

@@ -1,0 +1,116 @@
+"""Using the page as a person does, and keeping servers running beside the browser."""
+
+import asyncio
+import re
+import threading
+import time
+from contextlib import AsyncExitStack
+
+import pytest
+from playwright.sync_api import expect
+
+PATIENCE_MS = 60_000  # only so that a failure ends
+PHONE, TABLET, LAPTOP = (390, 720), (820, 1180), (1280, 800)
+QUIET = [
+    "--disable-background-networking",
+    "--disable-component-update",
+    "--disable-sync",
+    "--disable-quic",
+    "--no-first-run",
+]
+FAKE_CAMERA = "--use-fake-device-for-media-stream"
+# Voices that record what they are asked to say.
+VOICES = """
+window.spoken = [];
+window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
+speechSynthesis.speak = ({ text, voice }) => spoken.push([voice.name, text]);
+speechSynthesis.getVoices = () => [
+  { name: "remote", voiceURI: "remote", lang: "en-US", localService: false, default: true },
+  { name: "local", voiceURI: "local", lang: "en-US", localService: true },
+];
+"""
+
+expect.set_options(timeout=PATIENCE_MS)
+
+
+class Background:
+    """An event loop in a thread, since playwright has this thread's."""
+
+    def __init__(self):
+        self._loop = asyncio.new_event_loop()
+        self._thread = threading.Thread(target=self._loop.run_forever)
+        self._thread.start()
+        self._stacks = []
+
+    def enter(self, manager):
+        """Enter an async context manager, and give its value and a function that leaves it."""
+        self._stacks.append(stack := AsyncExitStack())
+        return self._run(stack.enter_async_context(manager)), lambda: self._run(stack.aclose())
+
+    def close(self):
+        for stack in reversed(self._stacks):
+            self._run(stack.aclose())
+        self._loop.call_soon_threadsafe(self._loop.stop)
+        self._thread.join()
+        self._loop.close()
+
+    def _run(self, coroutine):
+        return asyncio.run_coroutine_threadsafe(coroutine, self._loop).result()
+
+
+def press(page, name):
+    page.get_by_role("button", name=name, exact=True).click()
+
+
+def go_to(page, view):
+    page.get_by_role("link", name=view, exact=True).click()
+
+
+def expect_lips(page):
+    expect(page.locator("#overlay path")).to_have_attribute("d", re.compile("^M"))
+
+
+def drop(page, path):
+    session = page.context.new_cdp_session(page)
+    dragged = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    for step in ("dragEnter", "dragOver", "drop"):
+        session.send("Input.dispatchDragEvent", {"type": step, "x": 99, "y": 99, "data": dragged})
+
+
+def correct(page, word):
+    """Say that the card's result was really `word`, and wait until that is learned."""
+    page.locator("#wrong").click()
+    page.locator("#correction").get_by_role("button", name=word, exact=True).click()
+    expect(page.locator("#toast")).to_contain_text("Learned")
+
+
+def mouth_until(webcam, word, take, done):
+    """Mouth a take again if it goes unnoticed, as a person would: a busy machine drops frames."""
+    for _ in range(5):
+        time.sleep(0.5)
+        webcam.mouth(word, take)
+        for _ in range(40):
+            if done():
+                return
+            time.sleep(0.1)
+    pytest.fail(f"{word} went unnoticed")
+
+
+def is_reachable(locator):
+    """Whether a finger would land on the control, with no scrolling."""
+    return locator.evaluate("""(node) => {
+        const { left, right, top, bottom } = node.getBoundingClientRect();
+        const hit = (y) => node.contains(document.elementFromPoint((left + right) / 2, y));
+        return [top + 2, bottom - 2].every(hit);
+    }""")
+
+
+def small_targets(page):
+    """The controls on show that are under 44 pixels either way, and all of a page too wide."""
+    return page.evaluate("""() => {
+        const tooWide = document.documentElement.scrollWidth > innerWidth;
+        return [...document.querySelectorAll("a, button, input, select")].filter((node) => {
+            const { width, height } = node.getBoundingClientRect();
+            return width && (tooWide || Math.min(width, height) < 43.9);
+        }).map((node) => node.id || node.textContent);
+    }""")

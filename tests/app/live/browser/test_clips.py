@@ -1,0 +1,176 @@
+"""Videos in place of the camera, and what is done with their results."""
+
+import subprocess
+
+import pytest
+from playwright.sync_api import expect
+
+from lipdrift.inputs import read_measurements
+from lipdrift_app.live.service import Source
+from tests.app.live.browser.driving import (
+    LAPTOP,
+    PHONE,
+    TABLET,
+    correct,
+    drop,
+    go_to,
+    is_reachable,
+    press,
+    small_targets,
+)
+from tests.app.live.generated import save_generated
+
+
+@pytest.fixture
+def clip(tmp_path):
+    return lambda *words: save_generated(tmp_path / f"{' '.join(words)}.take", *words)
+
+
+def show(page, path, word):
+    drop(page, path)
+    expect(page.locator("#clip-name")).to_have_text(path.name)
+    expect(page.locator("#word")).to_have_text(word)
+
+
+def test_a_clip_plays_again_with_its_correction(generated, live, open_page, clip):
+    page = open_page(live().address)
+    show(page, clip("twice"), "twice")
+    correct(page, "thrice")
+    assert page.evaluate("document.activeElement.id") == "heard"
+    press(page, "Play again")
+    expect(page.locator("#transcript button")).to_have_count(0)
+    expect(page.locator("#confidence")).to_have_text("You corrected this")
+    expect(page.locator("#transcript button")).to_have_text(["thrice"])
+
+
+def test_a_clip_plays_again_with_the_new_sensitivity_and_a_choice_is_spoken(live, open_page, data):
+    page = open_page(live().address)
+    page.get_by_label("Sensitivity").fill("5")
+    show(page, data / "miracl-face" / "connection" / "01.mp4", "Not sure")
+    best = page.inner_text("#choices button >> nth=0")
+    page.locator("#choices button").last.click()
+    expect(page.locator("#confidence")).to_have_text("You chose this")
+    assert page.evaluate("spoken") == []
+    press(page, "Repeat")
+    assert page.evaluate("spoken") == [["local", page.inner_text("#word")]]
+
+    page.get_by_label("Sensitivity").evaluate("(slider) => slider.max = 100")
+    page.get_by_label("Sensitivity").fill("100")
+    press(page, "Play again")
+    expect(page.locator("#transcript button")).to_have_text([best])
+
+
+def test_a_correction_after_a_restart_saves_its_own_take_and_not_another_tabs(
+    generated, live, open_page, clip
+):
+    running, mine = live(), clip("once")
+    first = open_page(running.address)
+    show(first, mine, "once")
+    running.stop()
+    expect(first.locator("#outage")).to_be_visible()
+    running.start()
+    show(open_page(running.address), clip("thrice"), "thrice")
+    expect(first.locator("#outage")).to_be_hidden()
+    correct(first, "twice")
+    (kept,) = (take for take in generated.read().takes if take.origin == "correction")
+    frames = read_measurements(mine).values
+    assert kept.word == "twice"
+    assert all((frames == row).all(axis=1).any() for row in generated.read_take(kept.id).values)
+
+
+def test_the_card_ends_on_the_word_and_then_on_each_cause(live, open_page, data, program, tmp_path):
+    page, video = open_page(live().address), data / "grid" / "s1" / "bbaf4p.mp4"
+    page.get_by_label("Speak aloud").check()
+    press(page, "Phrases and voice")
+    page.get_by_label("four").fill("Four coffees, please")
+    press(page, "Done")
+    show(page, video, "four")
+    page.wait_for_timeout(2000)  # the rest of the clip
+    expect(page.locator("#word")).to_have_text("four")
+    assert ["local", "Four coffees, please"] in page.evaluate("spoken")
+    press(page, "That was wrong")
+    expect(page.locator("#correction")).to_contain_text("The bundled digits cannot learn")
+    press(page, "Cancel")
+
+    drop(page, data / "variants" / "refuse" / "no-face.mp4")
+    expect(page.locator("#heard")).to_contain_text("no-face.mp4: no face was found")
+    expect(page.locator("#repeat")).to_be_hidden()
+    for name, filters, cause in [
+        ("still.mp4", "trim=end_frame=1,loop=30:1,setpts=N/25/TB", "Nothing moves"),
+        ("slow.mp4", "fps=8", "The frame rate is only 8 fps"),
+    ]:
+        spoil = [program("ffmpeg"), "-v", "error", "-i", video, "-an", "-vf", filters]
+        subprocess.run([*spoil, tmp_path / name], check=True)
+        drop(page, tmp_path / name)
+        expect(page.locator("main")).to_contain_text(cause)
+
+
+@pytest.mark.parametrize(
+    ("pause", "confidence", "card"),
+    [(0.1, 0.3, "once"), (1.5, 0.08, "once"), (1.5, 0.3, "Not sure")],
+)
+def test_only_a_near_miss_after_a_pause_replaces_a_word(
+    generated, live, open_page, clip, pause, confidence, card
+):
+    def add_a_no_match(route):
+        answer = route.fetch(post_data=path.read_bytes()).json()
+        word = answer["results"][-1]
+        times = {"start": word["end"] + pause, "end": word["end"] + pause + 0.1}
+        answer["results"].append(word | times | {"word": None, "confidence": confidence, "id": 1})
+        route.fulfill(json=answer)
+
+    page, path = open_page(live().address), clip("once")
+    page.route("**/video?*", add_a_no_match)
+    show(page, path, "once")
+    page.wait_for_timeout(1000 * pause + 500)
+    expect(page.locator("#word")).to_have_text(card)
+
+
+def test_a_named_bank_says_why_it_cannot_learn(generated_once, live, open_page, clip):
+    page = open_page(live(Source("file", "ann.bank", generated_once / "personal.bank")).address)
+    show(page, clip("once"), "once")
+    press(page, "That was wrong")
+    expect(page.locator("#correction")).to_contain_text("ann.bank cannot learn")
+    press(page, "twice")
+    expect(page.locator("#transcript button")).to_have_text(["twice"])
+
+
+def test_a_clip_acts_once_and_the_switches_reach_its_reading(
+    generated, live, open_page, clip, tmp_path
+):
+    (actions := tmp_path / "actions.toml").write_text('[[action]]\nsay = "twice"\nrun = ["false"]')
+    page = open_page(live(actions=actions, dry_run=True).address)
+    show(page, clip("twice"), "twice")
+    expect(page.locator("#action-reports li")).to_contain_text(["would run false"])
+    page.get_by_label("Commands run together").check()
+    with page.expect_request("**/video?*connected=true*"):
+        press(page, "Play again")
+    expect(page.locator("#word")).to_have_text("twice")
+    page.get_by_label("Wake phrase").check()
+    press(page, "Play again")
+    expect(page.locator("#heard")).to_contain_text("Words count only after “once”")
+    expect(page.locator("#action-reports li")).to_have_count(1)
+
+
+@pytest.mark.parametrize("size", [PHONE, TABLET, LAPTOP])
+def test_a_video_comes_into_view_and_every_control_suits_a_finger(
+    generated, live, open_page, clip, size
+):
+    page = open_page(live().address, size=size)
+    with page.expect_file_chooser() as choosing:
+        press(page, "Open a video")
+    choosing.value.set_files(clip("once"))
+    expect(page.locator("#word")).to_have_text("once")
+    expect(page.locator("#stage")).to_be_in_viewport(ratio=1)
+    assert is_reachable(page.locator("#wrong"))
+    page.get_by_label("Wake phrase").check()
+    assert small_targets(page) == []
+    if size == LAPTOP:
+        assert page.locator("#talk").bounding_box()["height"] < 50
+        assert page.locator("#talk kbd").bounding_box()["height"] < 25  # one line
+    press(page, "Phrases and voice")
+    assert small_targets(page) == []
+    press(page, "Done")
+    go_to(page, "Teach")
+    page.locator("#words button").first.click()
+    assert small_targets(page) == []
