@@ -7,7 +7,7 @@ from dataclasses import replace
 import numpy as np
 
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs.limits import MAX_WIDTH
+from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH
 from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH
 from lipdrift.teaching import limits
 from lipdrift.teaching.values import NewTake
@@ -57,8 +57,10 @@ def check_take(take: NewTake) -> NewTake:
     length = last + last / (len(times) - 1)
     start = None if start is None else round(max(float(start) - zero, 0.0), 4)
     end = None if end is None else round(min(float(end) - zero, length), 4)
-    values = np.where(recording.seen[:, None], recording.values, 0).astype(np.float32)
-    recording = replace(recording, times=times - zero, values=values)
+    values = np.where(recording.seen[:, None], recording.values, 0)
+    if not (np.abs(values) <= MAX_MAGNITUDE).all():
+        raise LipdriftError(f"a take's measurements must be finite, and within {MAX_MAGNITUDE:g}")
+    recording = replace(recording, times=times - zero, values=values.astype(np.float32))
     if recording.between(start or 0, length if end is None else end).seen.sum() < _LEAST_FRAMES:
         raise LipdriftError(
             f"fewer than {_LEAST_FRAMES} frames of the word show a face: check its start and end"

@@ -9,6 +9,7 @@ from unittest import mock
 
 from lipdrift.teaching import NewTake
 from lipdrift_training import Take, TrainingOptions, train
+from lipdrift_training.store import Store
 from tests.speech import speak
 
 
@@ -62,3 +63,12 @@ def killed_at(root, moment, torn):
     if saved.exists():
         shutil.rmtree(root)
         saved.rename(root)
+
+
+def teach_until_killed(root, acknowledge):
+    """Add takes, among other changes, and send the id of each as soon as it is acknowledged."""
+    store, take = Store(root), said()
+    while True:
+        acknowledge.send(store.add_takes("up", [take]).takes[0])
+        store.remove_word("up")
+        store.undo()

@@ -98,6 +98,7 @@ def test_replacing_a_word_in_every_row_renames_it_and_can_be_undone(store):
 def test_saving_the_manifest_in_another_form_or_deleting_it_is_no_change(store):
     teach(store, "up", 2)
     before = store.read()
+    edit(store, lambda lines: [line.replace(",1,", ",1.0,") for line in lines])
     edit(store, lambda lines: [line.replace(",", ";") for line in (lines[0], *lines[:0:-1])])
     assert store.read() == before
     (store.root / "words.csv").unlink()

@@ -51,6 +51,8 @@ def edits(state: State, rows: Sequence[Row]) -> State:
         if row.word not in ids:
             ids[row.word] = start_word(state, patch, row.word)
         cells = {**row.columns, **({} if row.context else {"context": "no"})}
+        # pandas writes 1.0 for 1 in a column that has an empty cell.
+        cells["sitting"] = re.sub(r"^(\d+)[.,]0+$", r"\1", cells.get("sitting", ""))
         names |= {name: True for name in cells if name not in COLUMNS}
         filled = {name: cell for name, cell in cells.items() if cell}
         record = TakeRecord(row.path, ids[row.word], row.start, row.end, filled)

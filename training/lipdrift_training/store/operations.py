@@ -109,7 +109,7 @@ class Store:
             raise LipdriftError(f"give one or more takes, and an origin among {get_args(Origin)}")
         checked = [check_take(take) for take in takes]
         for take in checked:
-            take_files.check_learnable(take, background=spell(word) == BACKGROUND)
+            take_files.check_length(take, background=spell(word) == BACKGROUND)
         folder = self._folder
 
         def plan(state: State) -> changes.Plan:

@@ -15,13 +15,9 @@ from lipdrift_training.store.folder import Folder
 from lipdrift_training.store.state import TakeRecord, new_id
 
 
-def check_learnable(take: NewTake, *, background: bool) -> None:
-    """Refuse a take that would stop every later training."""
-    from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
-
+def check_length(take: NewTake, *, background: bool) -> None:
+    """Refuse a word that is longer than training accepts."""
     recording = take.recording
-    if not (np.abs(recording.values) <= LARGEST_VALUE).all():
-        raise LipdriftError(UNUSABLE_VALUE)
     frames = len(recording.between(take.start or 0, np.inf if take.end is None else take.end))
     if frames > MAX_TAKE_FRAMES and not background:
         raise LipdriftError(
