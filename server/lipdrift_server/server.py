@@ -123,7 +123,11 @@ class Server:
         if open_store is None:
             raise LipdriftError("to teach, pass open_store=lipdrift_training.store.open_existing")
         return Teacher(
-            self._settings, open_store, self._metrics, lambda name: self._banks.follow(name)
+            self._settings,
+            open_store,
+            self._metrics,
+            lambda name: self._banks.follow(name),
+            self._admission.__len__,
         )
 
     def _open_metrics_port(self, stack: contextlib.AsyncExitStack) -> None:

@@ -54,6 +54,7 @@ class Teacher:
 
     Args:
         changed: Told a person's name when their bank may have changed, or they have been erased.
+        streams: Counts the server's open streams.
     """
 
     def __init__(
@@ -62,13 +63,16 @@ class Teacher:
         open_store: OpenStore,
         metrics: Metrics,
         changed: Callable[[str], Awaitable[None]],
+        streams: Callable[[], int],
     ) -> None:
         if settings.teach is None:
             raise LipdriftError("teaching needs a folder (--teach)")
         self.people = People(settings.teach, settings, open_store)
         self._settings, self._changed = settings, changed
         self._metrics = TeachingMetrics(metrics.registry, settings)
-        self._workers = Workers(settings.teach_workers, settings.teach_queue, self._metrics)
+        self._workers = Workers(
+            settings.teach_workers, settings.teach_queue, self._metrics, streams
+        )
         self._receiver = Receiver(settings, self._workers, self._metrics)
         self._trainer = Trainer(self.people, self._workers, self._metrics, changed)
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="stores")

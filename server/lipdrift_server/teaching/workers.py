@@ -1,4 +1,9 @@
-"""Processes that train and measure, on no CPU time that a stream could use."""
+"""Processes that train and measure without delaying the streams.
+
+Beside many streams, a worker gets only idle CPU time. That would let any busy program on the
+machine stall it, so otherwise it is merely nice. A priority cannot be raised again without
+privileges, so an idle-time worker is replaced once the streams have gone.
+"""
 
 import asyncio
 import contextlib
@@ -12,10 +17,12 @@ from collections.abc import Callable
 from concurrent.futures import ThreadPoolExecutor
 from multiprocessing.connection import Connection
 from multiprocessing.process import BaseProcess
+from pathlib import Path
 from typing import Any, TypeVar
 
 import grpc
 
+from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift_server.refusal import Refusal, over_limit
 from lipdrift_server.teaching.metrics import TeachingMetrics
@@ -24,6 +31,10 @@ logger = logging.getLogger(__name__)
 
 T = TypeVar("T")
 
+MANY_STREAMS = 8  # fewer use so little of a core that the scheduler favours them anyway
+_NICENESS = 5  # a quarter of a core that another program wants too
+_LOOK: Seconds = 0.1
+
 
 class Workers:
     """Runs jobs in the order of their coming. A job is a function that can be sent to a process.
@@ -31,9 +42,13 @@ class Workers:
     Args:
         count: Jobs that run at once. Each process starts with its first job.
         most_waiting: Jobs that may wait. Any more are refused.
+        streams: Counts the server's open streams.
     """
 
-    def __init__(self, count: int, most_waiting: int, metrics: TeachingMetrics) -> None:
+    def __init__(
+        self, count: int, most_waiting: int, metrics: TeachingMetrics, streams: Callable[[], int]
+    ) -> None:
+        self._streams = streams
         self._all = [_Worker() for _ in range(count)]
         self._idle: asyncio.LifoQueue[_Worker] = asyncio.LifoQueue()
         for worker in self._all:
@@ -68,7 +83,8 @@ class Workers:
             if not done.cancelled():
                 done.exception()  # nobody may be waiting for it
 
-        running = asyncio.get_running_loop().run_in_executor(self._threads, worker.run, job)
+        loop = asyncio.get_running_loop()
+        running = loop.run_in_executor(self._threads, worker.run, job, self._streams)
         running.add_done_callback(release)
         return await asyncio.shield(running)
 
@@ -86,16 +102,24 @@ class _Worker:
 
     def __init__(self) -> None:
         self._running: tuple[BaseProcess, Connection] | None = None
-        self._closed = False
+        self._closed = self._yielding = False
 
-    def run(self, job: Callable[[], T]) -> T:
-        if self._running and not self._running[0].is_alive():
+    def run(self, job: Callable[[], T], streams: Callable[[], int]) -> T:
+        if self._running and (
+            not self._running[0].is_alive() or (self._yielding and not streams())
+        ):
             self.reap()
         process, connection = self._running = self._running or _start()
         if self._closed:
             process.kill()
         try:
             connection.send(job)
+            while not self._yielding:
+                if streams() >= MANY_STREAMS:
+                    _use_idle_time(process.pid or -1)
+                    self._yielding = True
+                elif connection.poll(_LOOK):
+                    break
             result: T | Exception = connection.recv()
         except (EOFError, OSError):
             code = self.reap()
@@ -113,11 +137,13 @@ class _Worker:
             running[0].kill()
 
     def reap(self) -> int | None:
-        """Wait for the process to end, and return its exit code."""
+        """End the process, and return its exit code."""
         if not self._running:
             return None
         (process, connection), self._running = self._running, None
+        self._yielding = False
         connection.close()
+        process.kill()
         process.join()
         return process.exitcode
 
@@ -128,13 +154,19 @@ def _start() -> tuple[BaseProcess, Any]:
     process = context.Process(target=_work, args=(theirs,), daemon=True)
     process.start()
     theirs.close()
-    # Set from here, the priority covers the imports too. A sandbox may refuse the second call.
-    with contextlib.suppress(OSError):
-        if sys.platform != "win32":
-            os.setpriority(os.PRIO_PROCESS, process.pid or -1, 19)
-        if sys.platform == "linux":
-            os.sched_setscheduler(process.pid or -1, os.SCHED_IDLE, os.sched_param(0))
+    if sys.platform != "win32":
+        with contextlib.suppress(OSError):  # the server may be nicer still
+            os.setpriority(os.PRIO_PROCESS, process.pid or -1, _NICENESS)
     return process, ours
+
+
+def _use_idle_time(pid: int) -> None:
+    with contextlib.suppress(OSError):  # it may have died, and a sandbox may refuse
+        if sys.platform == "linux":
+            for thread in Path(f"/proc/{pid}/task").iterdir():
+                os.sched_setscheduler(int(thread.name), os.SCHED_IDLE, os.sched_param(0))
+        elif sys.platform != "win32":
+            os.setpriority(os.PRIO_PROCESS, pid, 19)
 
 
 def _work(connection: Connection) -> None:
