@@ -20,10 +20,14 @@ from lipdrift_app.cli import app
 ROOT = Path(__file__).resolve().parents[1]
 PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
 BLOCK = re.compile(r"(<!-- not run: .+ -->\n)?```(sh|python)\n((?s:.*?))```")
-OPTIONS = {
-    name: {flag for option in command.params for flag in option.opts + option.secondary_opts}
-    for name, command in typer.main.get_command(app).commands.items()
-}
+
+
+def flags_of(command):
+    own = {flag for option in command.params for flag in option.opts + option.secondary_opts}
+    return own.union(*map(flags_of, getattr(command, "commands", {}).values()))
+
+
+OPTIONS = {name: flags_of(each) for name, each in typer.main.get_command(app).commands.items()}
 
 
 def text(page):
