@@ -19,7 +19,7 @@ from lipdrift_training.calibration.folds import split
 from lipdrift_training.fitting.clips import Clip, prepare
 from lipdrift_training.fitting.components import fit_front_end
 from lipdrift_training.fitting.examples import cut
-from lipdrift_training.fitting.recipe import Recipe
+from lipdrift_training.fitting.recipe import RECIPES, Recipe
 
 _ENOUGH_HELD_TICKS = 6_000  # about 500 takes, which tell settings two points apart
 _PASSES = 2
@@ -155,11 +155,12 @@ def choose(baseline: Baseline, group: Group) -> dict[str, Any]:
 
 
 def _featurise(train: list[Clip], test: list[Clip]) -> Group:
-    recipe, words = Recipe(), sorted({clip.word for clip in train + test})
-    front_end = fit_front_end(train, recipe)
-    features = dict(
-        zip(train + test, cut(train + test, front_end, recipe.margin).takes, strict=True)
+    recipe, words = (
+        RECIPES[train[0].track.recording.kind],
+        sorted({clip.word for clip in train + test}),
     )
+    front_end = fit_front_end(train, recipe)
+    features = dict(zip(train + test, cut(train + test, front_end, recipe).takes, strict=True))
 
     def labelled(clips: Sequence[Clip]) -> tuple[list[Floats], Ints]:
         return [features[clip] for clip in clips], np.array([words.index(c.word) for c in clips])

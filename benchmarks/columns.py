@@ -16,7 +16,7 @@ from lipdrift.bank import Bank
 from lipdrift_training import Take, TrainingOptions, evaluate, train
 from lipdrift_training.fitting.banks import fit
 from lipdrift_training.fitting.clips import prepare
-from lipdrift_training.fitting.recipe import Recipe
+from lipdrift_training.training import recipe_for
 
 FEATURE_SETS = ("contour",)
 OPTIONS = {
@@ -78,12 +78,13 @@ def run_columns(
 
 def train_column(column: str, takes: Sequence[Take], *, final_fit: bool) -> Bank:
     """The bank of one of OPTIONS or ABLATIONS."""
+    options = OPTIONS.get(column, TrainingOptions())
+    recipe = recipe_for(takes[0].recording.kind, options)
     if column not in OPTIONS:  # the search's tuning changes no take's best word
-        return fit(prepare(takes), Recipe(search_steps=0, **ABLATIONS.get(column, {})))[0]
-    options = OPTIONS[column]
+        return fit(prepare(takes), replace(recipe, search_steps=0, **ABLATIONS.get(column, {})))[0]
     if final_fit:
         with threadpool_limits(1):  # as in `train`: more threads order their sums differently
-            return fit(prepare(takes), Recipe(features=options.features))[0]
+            return fit(prepare(takes), recipe)[0]
     return train(takes, options).bank
 
 

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.tasks import DATA, Fold, load_corpus, load_task, select
 from lipdrift import Recognizer, Result, StreamOptions
-from lipdrift.decoding.confidence import IMPOSTOR_SHARE
+from lipdrift.confidence.thresholds import DecisionSettings
 from lipdrift.words import BACKGROUND
 from lipdrift_training import TrainingOptions, evaluate, train
 from lipdrift_training.evaluation.outcomes import Outcome, reliability
@@ -33,7 +33,9 @@ def calibration_figures(outcomes: Sequence[Outcome]) -> tuple[float, float, floa
     """The expected calibration error, the Brier score and that of the best constant."""
     confidences, right, taught = np.transpose([(o.confidence, o.right, o.taught) for o in outcomes])
     weights = np.where(
-        taught, (1 - IMPOSTOR_SHARE) / taught.sum(), IMPOSTOR_SHARE / (1 - taught).sum()
+        taught,
+        (1 - DecisionSettings.impostor_share) / taught.sum(),
+        DecisionSettings.impostor_share / (1 - taught).sum(),
     )
     claimed, found, mass = reliability(confidences, right, weights).T
     constant = weights @ right

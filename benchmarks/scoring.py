@@ -1,31 +1,39 @@
-"""The cost of scoring beside hmmlearn's `score`: `python -m benchmarks.scoring`.
+"""The cost of a whole take beside hmmlearn's `score`: `python -m benchmarks.scoring`.
 
-Both score the same generated takes, of 30 frames and 62 features, against every word. hmmlearn has
-5 states a word with diagonal covariances, and always gets a whole take, since it cannot stream.
-lipdrift's time includes whitening, rest and the fillers, which all words share.
+Both score the same generated take, of 30 frames and 62 features, against every word. hmmlearn has
+5 states a word with diagonal covariances, and is handed the features. lipdrift's time is all that a
+user calls: it opens a `Recognizer`, pushes the measurements, and closes it for the result, so it
+includes the front end, the word's span and its confidence.
+
+The second table shows why the scorer has a kernel of its own beside the general forward pass.
 """
 
 import argparse
-from collections.abc import Sequence
 
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
 
+from benchmarks.tables import against, print_table
 from benchmarks.timing import in_turns, spread
-from lipdrift import Measurements
+from lipdrift import Bank, Measurements, Recognizer, Result, StreamOptions
 from lipdrift.arrays import Floats
-from lipdrift.models.paced.increments import observe
+from lipdrift.compiled import kernel
+from lipdrift.models.graph import BACKGROUNDS, Lattice, one_word
+from lipdrift.models.paced.increments import observe, pulls_of
 from lipdrift.models.paced.networks import PacedNetworks
-from lipdrift.models.paced.scorer import Scorer
+from lipdrift.models.paced.scorer import Costs, Scorer
+from lipdrift.models.passes import forward
 from lipdrift_training import Take, TrainingOptions, train
 
 FRAMES = 30
 COMPONENTS = 31
 STATES = 5
+TARGETS = {10: 15, 500: 50}
+SINGLE = StreamOptions(single=True)
 
 
-def teach(words: int, rng: np.random.Generator) -> tuple[PacedNetworks, list[Floats]]:
-    """Networks for words that are random walks, and the features of a new take of each."""
+def teach(words: int, rng: np.random.Generator) -> tuple[Bank, list[Measurements]]:
+    """A bank of words that are random walks, and a new take of each."""
     walks = rng.normal(size=(words, FRAMES, COMPONENTS)).cumsum(axis=1)
     *taught, tested = (walks + rng.normal(size=(3, *walks.shape))).astype(np.float32)
     takes = [
@@ -33,12 +41,13 @@ def teach(words: int, rng: np.random.Generator) -> tuple[PacedNetworks, list[Flo
         for sitting in taught
         for word, values in enumerate(sitting)
     ]
-    bank = train(takes, TrainingOptions(quick=True)).bank
-    assert isinstance(bank.networks, PacedNetworks)
-    front_end, times = bank.front_end, np.arange(FRAMES) / bank.rate
-    return bank.networks, [
-        front_end.features(front_end.start(), front_end.ticks(times, values)) for values in tested
-    ]
+    return train(takes, TrainingOptions(quick=True)).bank, [*map(Measurements.from_matrix, tested)]
+
+
+def features_of(bank: Bank, take: Measurements) -> Floats:
+    """A take's features, after those of the tick before it."""
+    front_end = bank.front_end
+    return front_end.features(front_end.start(), front_end.ticks(take.times, take.values))
 
 
 def markov_model(features: Floats) -> GaussianHMM:
@@ -52,43 +61,84 @@ def markov_model(features: Floats) -> GaussianHMM:
     return model
 
 
-def score(networks: PacedNetworks, pieces: Sequence[Floats]) -> Floats:
-    """Every word's score for a take that comes in pieces, with rest allowed around the word."""
-    scorer = Scorer(networks.lattice, loose=True)
-    for piece in pieces:
-        scorer.push(observe(networks.observer, piece))
-    return scorer.scores()
+def recognise(bank: Bank, take: Measurements, *, at_once: bool) -> int:
+    """The index of the best word."""
+    stream = Recognizer(bank, SINGLE)
+    if at_once:
+        stream.push_many(take.times, take.values)
+    else:
+        for time, values in take:
+            stream.push(time, values)
+    (result,) = stream.close()
+    assert isinstance(result, Result)
+    return int(result.alternatives[0].word)
 
 
-def compare(words: int, rounds: int) -> None:
-    """Print the rows of one size of vocabulary."""
-    networks, takes = teach(words, np.random.default_rng(0))
-    models, take = [markov_model(features[1:]) for features in takes], takes[0]
-    frames, whole = [take[t : t + 2] for t in range(FRAMES)], take[1:].astype(np.float64)
+def beside_hmmlearn(bank: Bank, takes: list[Measurements], rounds: int) -> list[list[object]]:
+    """The rows of one size of vocabulary."""
+    models = [markov_model(features_of(bank, take)[1:]) for take in takes]
+    whole = features_of(bank, takes[0])[1:].astype(np.float64)
     rivals = {
-        "hmmlearn, a take a call": lambda: np.array([model.score(whole) for model in models]),
-        "lipdrift, a take a call": lambda: score(networks, [take]),
-        "lipdrift, a frame a call": lambda: score(networks, frames),
+        "hmmlearn's `score`": lambda: np.argmax([model.score(whole) for model in models]),
+        "`push_many`": lambda: recognise(bank, takes[0], at_once=True),
+        "`push`, frame by frame": lambda: recognise(bank, takes[0], at_once=False),
     }
-    if wrong := [name for name, scores in rivals.items() if scores().argmax() != 0]:
+    if wrong := [name for name, best in rivals.items() if best() != 0]:
         raise SystemExit(f"error: {wrong[0]} chose the wrong word, so its time means nothing")
-    seconds = in_turns(rivals, rounds)
+    seconds, rows = in_turns(rivals, rounds), []
     for name, own in seconds.items():
-        cost = 1e6 * np.median(own) / FRAMES
-        ratio = spread(seconds["hmmlearn, a take a call"] / own, 1)
-        print(f"| {words} | {name} | {cost:.1f} | {cost / words:.3f} | {ratio} |", flush=True)
+        ratios = seconds["hmmlearn's `score`"] / own
+        target = TARGETS.get(len(takes), 0) if name == "`push_many`" else 0
+        figure = against(spread(ratios, 1), np.median(ratios) >= target)
+        rows.append(
+            [f"{len(takes)} words, {name}", f"{1e6 * np.median(own):.0f}", target or "", figure]
+        )
+    return rows
+
+
+@kernel
+def general_scores(lattice: Lattice, costs: Costs, rows: Floats) -> Floats:
+    """What the scorer gives, by the general pass over each word's graph."""
+    pulls = pulls_of(lattice.readout, (0, len(lattice.readout)), rows, costs.rest, costs.filler)
+    scores = np.empty(len(lattice.first) - 1 - BACKGROUNDS)
+    for word in range(len(scores)):
+        graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, 0)
+        scores[word] = forward(lattice, graph, pulls).log_likelihood
+    return scores
+
+
+def beside_general_pass(bank: Bank, take: Measurements, rounds: int) -> list[object]:
+    """The row of one size of vocabulary."""
+    assert isinstance(bank.networks, PacedNetworks)
+    (observer, lattice, _), own = bank.networks.scoring, bank.networks.settings
+    rows = observe(observer, features_of(bank, take))
+    costs = Costs(own.rest_cost, own.filler_cost, own.margin_cost, own.pause_cost)
+    rivals = {
+        "general": lambda: general_scores(lattice, costs, rows),
+        "scorer": lambda: Scorer(lattice, costs).push(rows),
+    }
+    np.testing.assert_allclose(rivals["general"](), rivals["scorer"](), atol=0.05)
+    seconds = in_turns(rivals, rounds)
+    return [len(bank.words), spread(seconds["general"] / seconds["scorer"], 1)]
 
 
 def main() -> None:
-    """Print the table."""
+    """Print the tables."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scoring", description=__doc__)
-    parser.add_argument("--words", type=int, nargs="+", default=[10, 500])
+    parser.add_argument("--words", type=int, nargs="+", default=[*TARGETS])
     parser.add_argument("--rounds", type=int, default=15)
     arguments = parser.parse_args()
-    print("| Words | Scorer | CPU us a frame | For each word | Times hmmlearn's speed (range) |")
-    print("| ---: | --- | ---: | ---: | ---: |")
-    for words in arguments.words:
-        compare(words, arguments.rounds)
+    banks = [teach(words, np.random.default_rng(0)) for words in arguments.words]
+    print_table(
+        "A whole take",
+        ["Call", "CPU µs", "Target", "Times hmmlearn's speed (range)"],
+        [row for bank in banks for row in beside_hmmlearn(*bank, arguments.rounds)],
+    )
+    print_table(
+        "The scorer's kernel",
+        ["Words", "Times the general pass's speed (range)"],
+        [beside_general_pass(bank, takes[0], arguments.rounds) for bank, takes in banks],
+    )
 
 
 if __name__ == "__main__":

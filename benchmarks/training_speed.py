@@ -27,7 +27,7 @@ from lipdrift_training import Take, TrainingOptions, train
 from lipdrift_training.fitting.clips import prepare
 from lipdrift_training.fitting.components import fit_front_end
 from lipdrift_training.fitting.examples import cut
-from lipdrift_training.fitting.recipe import Recipe
+from lipdrift_training.fitting.recipe import RECIPES
 
 STATES = 5
 SIZES = (2_500, 5_000, 10_000, 25_000)
@@ -35,8 +35,8 @@ SIZES = (2_500, 5_000, 10_000, 25_000)
 
 def features_by_word(takes: Sequence[Take]) -> list[list[Floats]]:
     """Each word's takes, as the networks see them."""
-    clips, recipe = prepare(takes), Recipe()
-    examples = cut(clips, fit_front_end(clips, recipe), recipe.margin)
+    clips, recipe = prepare(takes), RECIPES["lips"]
+    examples = cut(clips, fit_front_end(clips, recipe), recipe)
     pairs = list(zip(examples.words, examples.takes, strict=True))
     return [[take[1:] for said, take in pairs if said == w] for w in sorted(set(examples.words))]
 

@@ -101,7 +101,7 @@ class TrainingFlags:
         typer.Option(help="The kind of network.", show_default="paced", rich_help_panel=_TRAINING),
     ] = None
     features: Annotated[
-        Literal["contour+intensity", "contour"] | None,
+        Literal["lip-model", "lip-model+shape", "contour+intensity", "contour"] | None,
         typer.Option(help="What to read of a face.", rich_help_panel=_TRAINING),
     ] = None
     quick: Annotated[

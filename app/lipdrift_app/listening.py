@@ -122,7 +122,7 @@ class OpenBank(NamedTuple):
 
     def check(self, options: StreamOptions) -> None:
         """Refuse options that do not suit the bank, before any input is measured."""
-        from lipdrift.decoding.verdicts import read_options
+        from lipdrift.decoding.decisions import read_options
 
         read_options(self.words, options)
 

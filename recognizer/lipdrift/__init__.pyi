@@ -1,3 +1,4 @@
+from .alignment import align as align
 from .bank import Bank as Bank
 from .bank.file import load_bank as load_bank
 from .bank.file import save_bank as save_bank

@@ -1,4 +1,4 @@
-"""Checks on the numbers that a caller hands to the two papers' models."""
+"""Checks on the numbers that a caller or a file hands to the models."""
 
 import numpy as np
 from numpy.typing import ArrayLike
@@ -8,6 +8,8 @@ from lipdrift.errors import LipdriftError
 
 LARGEST = 1e100
 """Beyond this, squares and sums of a value overflow."""
+LARGEST_SETTING = 1_000
+"""Far above any useful cost in nats or wait in seconds."""
 
 
 def finite(name: str, values: ArrayLike, shape: tuple[int | None, ...] | None = None) -> Floats:
@@ -34,3 +36,11 @@ def at_least(least: float, **settings: float) -> None:
     for name, value in settings.items():
         if not least <= value < np.inf:
             raise LipdriftError(f"{name} must be at least {least}, not {value}")
+
+
+def check_settings(settings: object) -> None:
+    """Refuse a dataclass of a bank's settings unless its numbers are from 0 to LARGEST_SETTING."""
+    for name, value in vars(settings).items():
+        numbers = np.asarray(value)
+        if numbers.dtype.kind not in "bif" or (numbers != numbers.clip(0, LARGEST_SETTING)).any():
+            raise LipdriftError(f"the setting {name} must be from 0 to {LARGEST_SETTING:,}")

@@ -12,7 +12,6 @@ import numpy as np
 import pytest
 
 from lipdrift import Measurements, Recognizer, load_bank, read_measurements, save_bank
-from lipdrift.models.judging import weigh
 from lipdrift_training import train
 from tests.speech import FPS, accepted, finals, hear, takes
 
@@ -27,7 +26,9 @@ def test_scores_and_confidences_are_as_they_were(model):
     bank = load_bank(FOLDER / f"{model}.bank")
     front_end = bank.front_end
     features = front_end.features(front_end.start(), front_end.ticks(TAKE.times, TAKE.values))
-    scores = weigh(bank.networks, bank.rate, features, loose=True).scores
+    scorer = bank.networks.take_scorer(bank.rate, "loose")
+    scorer.push(features)
+    scores = scorer.evidence().scores
     (result,) = finals(hear(bank, TAKE, single=True))
     assert (bank.model, list(bank.words)) == (model, EXPECTED["words"])
     assert scores == pytest.approx(EXPECTED[model]["scores"], abs=0.02)

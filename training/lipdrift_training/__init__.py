@@ -1,18 +1,9 @@
-"""Training and evaluation of lipdrift banks."""
+"""Training and evaluation of lipdrift banks.
 
-from lipdrift_training.datasets import Unreadable, load_takes, read_dataset
-from lipdrift_training.evaluation.outcomes import Evaluation, evaluate
-from lipdrift_training.takes import Take
-from lipdrift_training.training import Training, TrainingOptions, train
+Names load on first use, so that reading a store or a data set needs no numba. `__init__.pyi` lists
+them.
+"""
 
-__all__ = [
-    "Evaluation",
-    "Take",
-    "Training",
-    "TrainingOptions",
-    "Unreadable",
-    "evaluate",
-    "load_takes",
-    "read_dataset",
-    "train",
-]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -8,6 +8,9 @@ from lipdrift.arrays import Floats, Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Measurements
 
+_CONTEXT_BEFORE: Seconds = 10.0  # five time constants of the running mean
+_CONTEXT_AFTER: Seconds = 1.0
+
 
 @dataclass(frozen=True, eq=False)
 class Take:
@@ -40,6 +43,15 @@ class Take:
         return self.recording.between(
             times[min(first, len(times) - 1)], times[last] if last < len(times) else math.inf
         )
+
+    def as_stream(self) -> tuple[Measurements, tuple[Seconds, Seconds] | None]:
+        """The frames to send as a single take, with those that lead up to it, and its span."""
+        frames = self.own_frames()
+        if self.start is None and self.end is None:
+            return frames, None
+        start = float(frames.times[0]) if self.start is None else self.start
+        end = float(frames.times[-1]) + 1 if self.end is None else self.end
+        return frames.between(start - _CONTEXT_BEFORE, end + _CONTEXT_AFTER), (start, end)
 
 
 def check_takes(takes: Iterable[object]) -> None:

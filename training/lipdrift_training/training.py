@@ -1,36 +1,41 @@
 """Training a bank: choose settings, fit, and calibrate by cross-validation."""
 
+import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
-from typing import Any, Literal
+from typing import Any, get_args
 
 import joblib
+import numpy as np
 from threadpoolctl import threadpool_limits
 
 from lipdrift.bank import Bank
 from lipdrift.bank.contents import HeldOut
-from lipdrift.errors import LipdriftError
-from lipdrift.measurements import check_readable
-from lipdrift.words import BACKGROUND, spell
-from lipdrift_training.calibration.confidences import (
-    calibrate,
-    choose_threshold,
+from lipdrift.confidence.thresholds import (
     threshold_for_sentences,
     threshold_for_streams,
+    threshold_for_takes,
 )
+from lipdrift.errors import LipdriftError
+from lipdrift.features.kinds import KINDS, Features
+from lipdrift.measurements import Kind, check_readable
+from lipdrift.models.protocol import ModelName
+from lipdrift.words import BACKGROUND, spell
+from lipdrift_training.calibration.confidences import calibrate, outcomes
 from lipdrift_training.calibration.folds import Fold, split
 from lipdrift_training.calibration.trials import Trials, try_fold, try_impostors
 from lipdrift_training.fitting.banks import fit
-from lipdrift_training.fitting.clips import prepare
+from lipdrift_training.fitting.clips import Clip, prepare
 from lipdrift_training.fitting.paced.pooling import shared_parts
-from lipdrift_training.fitting.recipe import Recipe
+from lipdrift_training.fitting.recipe import RECIPES, Recipe
 from lipdrift_training.takes import Take, check_takes, in_order_of
 
 LOOK_ALIKE_SHARE = 0.15
 _ENOUGH_SENTENCES = 100
 _CLEAR_LEAD = 0.04
+_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -39,7 +44,9 @@ class TrainingOptions:
 
     Attributes:
         model: `paced`, or `paper` for section 9.3.3's recipe.
-        features: For face video, `contour` leaves out the grey levels.
+        features: What to read of a face. `lip-model` adds that model's outputs to the paper's 62
+            features, `contour+intensity`. `contour` leaves out the grey levels, and
+            `lip-model+shape` reads only the model and the mouth's shape.
         quick: Skip cross-validation and discriminative tuning.
         seed: The same takes and seed give the same bank, whatever `jobs` is.
         jobs: How many fits run at once; -1 for one on each core.
@@ -48,8 +55,8 @@ class TrainingOptions:
         alpha: The paper's model: the precision of the prior.
     """
 
-    model: Literal["paced", "paper"] = "paced"
-    features: Literal["contour+intensity", "contour"] = "contour+intensity"
+    model: ModelName = "paced"
+    features: Features = "lip-model"
     quick: bool = False
     seed: int = 0
     jobs: int = 1
@@ -104,9 +111,9 @@ def train(
         progress: Called with the fits that are done and their total.
     """
     options = options or TrainingOptions()
-    recipe = _recipe(options)
+    _check(options)
     check_takes(takes)
-    if not {spell(take.word) for take in takes} - {BACKGROUND}:
+    if not takes or not (base or {spell(take.word) for take in takes} - {BACKGROUND}):
         raise LipdriftError("there are no takes of any word to train on")
     named = (take.recording.columns for take in takes if take.recording.columns)
     columns = (base.columns if base else ()) or next(named, ())
@@ -115,54 +122,73 @@ def train(
         for take in takes:
             check_readable(take.recording.kind, take.recording.width, base.kind, base.width)
         takes = _as_kind_of(base, takes)
+    recipe = recipe_for(takes[0].recording.kind, options)
     # More BLAS threads would change the order of sums, and with it the bank's last digits.
     with threadpool_limits(1):
         clips = prepare(takes)
         folds = [] if options.quick else split(clips)
         if folds and not base and recipe.model == "paced":
-            recipe = _adjust(recipe, takes, folds, options.jobs)
+            recipe = _adjust(recipe, clips, folds, options.jobs)
+        if recipe.crop and (cropped := _cropped_series(clips)):
+            _log.warning(
+                "%d of %d series barely move at one end, which was left out as rest; "
+                "give them a start of 0 to learn them whole",
+                cropped,
+                len(clips),
+            )
         jobs = [partial(try_fold, fold, recipe, base, hands_free=True) for fold in folds]
         jobs += [partial(try_impostors, fold, i, recipe, base) for i, fold in enumerate(folds)]
         (bank, stopped), *tried = _run(
             [partial(fit, clips, recipe, base), *jobs], options.jobs, progress
         )
-        bank = replace(bank, columns=columns)
-        if not tried:
+        bank, trials = replace(bank, columns=columns), Trials.pooled(tried)
+        if not trials.guesses:
             return Training(bank, stopped)
-        trials = _pooled(tried)
-        single = calibrate(trials.single, trials.single_impostors, bank.single)
-        prior = bank.hands_free if base else single
-        hands_free = calibrate(trials.hands_free, trials.hands_free_impostors, prior)
-    hands_free_threshold = threshold_for_streams(len(bank.words))
-    if len(trials.sentences) >= _ENOUGH_SENTENCES:
-        hands_free_threshold = threshold_for_sentences(
-            trials.hands_free, hands_free, hands_free_threshold
-        )
+        bank = _calibrated(bank, trials, added=base is not None)
     # Adding to a bank tests only the new takes' words, and a lone word cannot be mistaken.
-    measured = len(bank.words) > 1 and set(bank.words) <= {clip.word for clip in clips}
-    bank = replace(
-        bank,
-        single=single,
-        hands_free=hands_free,
-        threshold=choose_threshold(trials.single, single),
-        hands_free_threshold=hands_free_threshold,
-        accuracy=_accuracy(trials) if measured else None,
-        held_out=folds[0].held_out if measured else None,
-    )
+    if len(bank.words) > 1 and set(bank.words) <= {clip.word for clip in clips}:
+        bank = replace(bank, accuracy=trials.accuracy, held_out=folds[0].held_out)
     return Training(bank, stopped, _look_alikes(trials.guesses))
 
 
-def _recipe(options: TrainingOptions) -> Recipe:
-    if options.model not in ("paced", "paper"):
-        raise LipdriftError(f"the model must be paced or paper, not {options.model!r}")
-    if options.features not in ("contour+intensity", "contour"):
-        raise LipdriftError(
-            f"features must be contour+intensity or contour, not {options.features!r}"
-        )
+def recipe_for(kind: Kind, options: TrainingOptions) -> Recipe:
+    """The recipe for a kind of measurement, with what the user has chosen."""
+    chosen = {name: value for name, value in vars(options).items() if hasattr(Recipe, name)}
+    ignored = options.features not in KINDS[kind].choices
+    if ignored and chosen.pop("features") != TrainingOptions.features:
+        _log.warning("features=%s is for whole faces, not for %s data", options.features, kind)
+    if options.quick:
+        chosen["tuning_steps"] = 0
+    if options.model == "paper":  # it has no model of rest, so it must learn the takes' own
+        chosen |= {"crop": False, "calibration": "paper"}
+    return replace(RECIPES[kind], **chosen)
+
+
+def _check(options: TrainingOptions) -> None:
+    for name, choices in ("model", get_args(ModelName)), ("features", get_args(Features)):
+        if (chosen := getattr(options, name)) not in choices:
+            raise LipdriftError(f"the {name} must be {' or '.join(choices)}, not {chosen!r}")
     if options.seed < 0 or not options.jobs:
         raise LipdriftError("the seed may not be negative, nor jobs 0")
-    shared = {name: value for name, value in vars(options).items() if hasattr(Recipe, name)}
-    return Recipe(**shared, tuning_steps=0 if options.quick else Recipe.tuning_steps)
+
+
+def _calibrated(bank: Bank, trials: Trials, *, added: bool) -> Bank:
+    """The bank with confidences that fit the trials. One that was added to keeps its thresholds."""
+    share = bank.decisions.impostor_share
+    single = calibrate(trials.single, trials.single_impostors, bank.single, share)
+    prior = bank.hands_free if added else single
+    hands_free = calibrate(trials.hands_free, trials.hands_free_impostors, prior, share)
+    bank = replace(bank, single=single, hands_free=hands_free)
+    if added:
+        return bank
+    in_streams = threshold_for_streams(len(bank.words))
+    if len(trials.sentences) >= _ENOUGH_SENTENCES:
+        absent = np.array([trial.truth is None for trial in trials.hands_free])
+        in_streams = threshold_for_sentences(
+            *outcomes(trials.hands_free, hands_free), absent, in_streams
+        )
+    threshold = threshold_for_takes(*outcomes(trials.single, single))
+    return replace(bank, threshold=threshold, hands_free_threshold=in_streams)
 
 
 def _as_kind_of(base: Bank, takes: Sequence[Take]) -> list[Take]:
@@ -171,14 +197,21 @@ def _as_kind_of(base: Bank, takes: Sequence[Take]) -> list[Take]:
     return [replace(take, recording=recordings[take.recording]) for take in takes]
 
 
-def _adjust(recipe: Recipe, takes: Sequence[Take], folds: Sequence[Fold], jobs: int) -> Recipe:
+def _cropped_series(clips: Sequence[Clip]) -> int:
+    """How many takes were cropped although they may not be speech amid rest."""
+    return sum(clip.cropped and not KINDS[clip.track.recording.kind].speech for clip in clips)
+
+
+def _adjust(recipe: Recipe, clips: Sequence[Clip], folds: Sequence[Fold], jobs: int) -> Recipe:
     """Choose the settings that only the data can decide."""
-    if shared_parts(spell(take.word) for take in takes):
+    if shared_parts(clip.word for clip in clips):
         # Labels such as "phrase 1" and "phrase 2" share a part that nobody says.
         recipe = _choose([recipe, replace(recipe, shared_prior=0)], folds, jobs, _CLEAR_LEAD)
-    if takes[0].recording.kind == "vector":
-        # The level of a user's own features may matter, or just their change.
-        recipe = _choose([replace(recipe, retention=r) for r in (1.0, 0.8, 0.0)], folds, jobs)
+    if recipe.other_retentions:
+        others = (replace(recipe, retention=value) for value in recipe.other_retentions)
+        recipe = _choose([recipe, *others], folds, jobs)
+    if _cropped_series(clips):  # its quiet part may be what tells a series' class
+        recipe = _choose([recipe, replace(recipe, crop=False)], folds, jobs)
     return recipe
 
 
@@ -193,7 +226,7 @@ def _choose(
     ]
     tried = _run(work, jobs)
     scores = [
-        _accuracy(_pooled(tried[i : i + len(folds)])) for i in range(0, len(work), len(folds))
+        Trials.pooled(tried[i : i + len(folds)]).accuracy for i in range(0, len(work), len(folds))
     ]
     scores[0] += head_start
     return candidates[scores.index(max(scores))]
@@ -214,17 +247,6 @@ def _run(
 def _on_one_thread(job: Callable[[], Any]) -> Any:
     with threadpool_limits(1):
         return job()
-
-
-def _pooled(tried: Sequence[Trials]) -> Trials:
-    pooled = Trials()
-    for trials in tried:
-        pooled.extend(trials)
-    return pooled
-
-
-def _accuracy(trials: Trials) -> float:
-    return sum(said == heard for said, heard in trials.guesses) / len(trials.guesses)
 
 
 def _look_alikes(guesses: Sequence[tuple[str, str]]) -> tuple[tuple[str, str, float], ...]:

@@ -22,8 +22,6 @@ def inspect(
 ) -> None:
     """Describe a bank: its words, its front end and how well it did in training."""
     from lipdrift.bank.file import load_bank
-    from lipdrift.decoding.confidence import IMPOSTOR_SHARE
-    from lipdrift.models.paced.networks import PacedNetworks
 
     bank = load_bank(path)
     networks = bank.networks
@@ -39,7 +37,8 @@ def inspect(
         "Accuracy": "unknown" if bank.accuracy is None else f"{bank.accuracy:.1%}, cross-validated",
         "Caveat": bank.caveat,
         "Threshold": f"{bank.threshold:g} single, {bank.hands_free_threshold:g} hands-free",
-        "Confidence": f"for speech of which {IMPOSTOR_SHARE:.0%} is not taught",
+        "Confidence": f"for speech of which {bank.decisions.impostor_share:.0%} is not taught",
+        "Pauses": "needed around each command, unless --connected" if bank.pauses else "",
         "Credit": bank.credit,
         "Fingerprint": bank.fingerprint,
     }
@@ -47,19 +46,17 @@ def inspect(
         if fact:
             show(f"{name + ':':<13}{fact}")
     show()
-    if isinstance(networks, PacedNetworks):
-        seconds = [f"{ticks / bank.rate:.2f}" for ticks in networks.ticks - 2 * networks.margin]
-        rows = zip(bank.words, networks.takes, seconds, networks.units, strict=True)
-        print_table(("Word", "Takes", "Seconds", "Hidden units"), rows)
-    else:
-        print_table(("Word", "Hidden units"), ((word, networks.hidden) for word in bank.words))
+    columns = networks.word_facts(bank.rate)
+    print_table(("Word", *columns), zip(bank.words, *columns.values(), strict=True))
 
 
 def _describe(front_end: "FrontEnd") -> str:
-    reduced = front_end.components < len(front_end.origin)
+    own = len(front_end.projection)
+    reduced = own < len(front_end.origin)
     steps = [
-        f"{front_end.components} {'principal components' if reduced else 'standardised columns'}",
+        f"{own} {'principal components' if reduced else 'standardised columns'}",
         f"a running mean over {front_end.memory:g} s removed" if front_end.memory else "mean kept",
+        *[f"{front_end.components - own} outputs of the lip model"] * bool(front_end.lip_model),
         f"with deltas, {2 * front_end.components} features",
     ]
     return "; ".join(steps)

@@ -2,7 +2,7 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
@@ -10,12 +10,14 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipdrift.bank.migrations import without_additions
-from lipdrift.decoding.confidence import Calibration
+from lipdrift.confidence.calibration import Calibration
+from lipdrift.confidence.pauses import Pauses
+from lipdrift.confidence.thresholds import DEFAULT_THRESHOLD, DecisionSettings
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
+from lipdrift.features.kinds import KINDS
 from lipdrift.measurements import Kind
-from lipdrift.models.judging import Networks
-from lipdrift.models.paced.networks import PacedNetworks
+from lipdrift.models.protocol import ModelName, Networks
 from lipdrift.words import spell
 
 HeldOut: TypeAlias = Literal["takes", "sittings", "people"]
@@ -29,10 +31,6 @@ CAVEATS: dict[HeldOut | None, str] = {
 }
 
 MOST_WORDS = 5_000
-DEFAULT_THRESHOLD = 0.5
-HANDS_FREE_THRESHOLD = 0.3
-"""It is lenient because the search has already turned away most of what is no word, and because a
-word in a long stream, or from another camera, earns less confidence than a held-out take does."""
 _WIDEST_MARGIN = 10
 
 
@@ -48,12 +46,13 @@ class Bank:
         single: The calibration for takes that hold one word.
         hands_free: The calibration for the spans that the search finds.
         threshold: The least confidence that counts as a match, unless a stream sets its own.
-        hands_free_threshold: The same for hands-free streams. A word that comes out of rest needs
-            at least HANDS_FREE_THRESHOLD.
+        hands_free_threshold: The same for hands-free streams.
         accuracy: The cross-validated accuracy, where training could measure one.
         credit: Whose data it was trained on.
         columns: The names of the measurements, if its takes were tables that named them.
         held_out: What cross-validation held out to measure the accuracy.
+        decisions: How streams decide.
+        pauses: What it expects on both sides of a command, if it was taught from isolated takes.
     """
 
     words: tuple[str, ...]
@@ -68,6 +67,8 @@ class Bank:
     credit: str = ""
     columns: tuple[str, ...] = ()
     held_out: HeldOut | None = None
+    decisions: DecisionSettings = field(default_factory=DecisionSettings)
+    pauses: Pauses | None = None
 
     def __post_init__(self) -> None:
         check_vocabulary_size(len(self.words))
@@ -81,6 +82,12 @@ class Bank:
             raise LipdriftError("the bank's margin or threshold is out of range")
         if len(self.columns) not in (0, self.width) or self.held_out not in CAVEATS:
             raise LipdriftError("the bank's column names, or what it held out, make no sense")
+        if unknown := sorted(set(self.single.weights) - set(networks.cues)):
+            raise LipdriftError(f"its confidence reads the unknown cue {unknown[0]!r:.60}")
+        if list(self.single.weights) != list(self.hands_free.weights):
+            raise LipdriftError("the bank's two calibrations must read the same cues")
+        if self.pauses and KINDS[self.kind].shape_map is None:
+            raise LipdriftError("only the lips of a face show pauses")
 
     @property
     def kind(self) -> Kind:
@@ -98,9 +105,9 @@ class Bank:
         return self.front_end.rate
 
     @property
-    def model(self) -> Literal["paced", "paper"]:
+    def model(self) -> ModelName:
         """The kind of its networks."""
-        return "paced" if isinstance(self.networks, PacedNetworks) else "paper"
+        return self.networks.model
 
     @property
     def caveat(self) -> str:
@@ -127,23 +134,36 @@ class Bank:
             "memory": self.front_end.memory,
             "lead_in": self.front_end.lead_in,
             "margin": self.margin,
-            "single": asdict(self.single),
-            "hands_free": asdict(self.hands_free),
+            "single": _listed(self.single),
+            "hands_free": _listed(self.hands_free),
             "threshold": self.threshold,
             "hands_free_threshold": self.hands_free_threshold,
             "accuracy": self.accuracy,
             "credit": self.credit,
             "columns": list(self.columns),
             "held_out": self.held_out,
-        }
+            "cues": list(self.single.weights),
+            "decisions": asdict(self.decisions),
+            "pauses": self.pauses and asdict(self.pauses),
+        } | self.networks.description()
 
     def tensors(self) -> dict[str, NDArray[Any]]:
         """Every array, by its name in the file."""
-        front = {"origin": self.front_end.origin, "projection": self.front_end.projection}
-        return {f"front_end.{name}": value for name, value in front.items()} | {
-            f"networks.{name}": np.ascontiguousarray(value)
-            for name, value in self.networks.tensors().items()
+        front_end = self.front_end
+        parts = {
+            "front_end": {"origin": front_end.origin, "projection": front_end.projection},
+            "lip_model": front_end.lip_model.tensors() if front_end.lip_model else {},
+            "networks": self.networks.tensors(),
         }
+        return {
+            f"{part}.{name}": np.ascontiguousarray(value)
+            for part, tensors in parts.items()
+            for name, value in tensors.items()
+        }
+
+
+def _listed(calibration: Calibration) -> dict[str, Any]:
+    return {"sharpness": calibration.sharpness, "weights": list(calibration.weights.values())}
 
 
 def check_vocabulary_size(words: int) -> None:

@@ -12,11 +12,15 @@ from numpy.typing import NDArray
 from lipdrift.atomic import write_atomically
 from lipdrift.bank.contents import Bank, fingerprint
 from lipdrift.bank.migrations import FORMAT_VERSION, migrate
-from lipdrift.decoding.confidence import Calibration
-from lipdrift.diffusion.words import PaperNetworks
+from lipdrift.confidence.calibration import Calibration
+from lipdrift.confidence.pauses import Pauses
+from lipdrift.confidence.thresholds import DecisionSettings
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
+from lipdrift.features.lip_model import LipModel
 from lipdrift.models.paced.networks import PacedNetworks
+from lipdrift.models.paper import PaperWords
+from lipdrift.models.protocol import Networks
 from lipdrift.words import spell
 
 LARGEST_BANK = 256 * 2**20
@@ -24,10 +28,7 @@ BUNDLED_BANK = Path(__file__).parents[1] / "digits.bank"
 
 _KEY = "lipdrift.bank"
 _MALFORMED = (LookupError, TypeError, ValueError, OverflowError, RecursionError)
-_MODELS: dict[str, type[PacedNetworks] | type[PaperNetworks]] = {
-    "paced": PacedNetworks,
-    "paper": PaperNetworks,
-}
+_MODELS: dict[str, type[Networks]] = {"paced": PacedNetworks, "paper": PaperWords}
 
 
 def save_bank(bank: Bank, path: str | os.PathLike[str]) -> None:
@@ -81,6 +82,14 @@ def _check_size(size: int, path: str | os.PathLike[str]) -> None:
 
 
 def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> Bank:
+    def part(name: str) -> dict[str, NDArray[Any]]:
+        own = (key for key in tensors if key.startswith(f"{name}."))
+        return {key.removeprefix(f"{name}."): tensors[key] for key in own}
+
+    def calibration(name: str) -> Calibration:
+        weights = zip(description["cues"], description[name]["weights"], strict=True)
+        return Calibration(description[name]["sharpness"], dict(weights))
+
     front_end = FrontEnd(
         description["kind"],
         float(description["rate"]),
@@ -88,10 +97,9 @@ def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> 
         tensors["front_end.projection"],
         float(description["memory"]),
         float(description["lead_in"]),
+        LipModel.from_tensors(part("lip_model")) if part("lip_model") else None,
     )
-    networks = _MODELS[description["model"]].from_tensors(
-        {name.removeprefix("networks."): tensor for name, tensor in tensors.items()}
-    )
+    networks = _MODELS[description["model"]].from_tensors(part("networks"), description)
     words, accuracy = description["words"], description["accuracy"]
     if words != [spell(word.encode().decode()) for word in map(str, words)]:
         raise LipdriftError("its words are not plain text")
@@ -102,12 +110,14 @@ def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> 
         front_end,
         networks,
         int(description["margin"]),
-        Calibration(**description["single"]),
-        Calibration(**description["hands_free"]),
+        calibration("single"),
+        calibration("hands_free"),
         float(description["threshold"]),
         float(description["hands_free_threshold"]),
         None if accuracy is None else float(accuracy),
         str(description["credit"]),
         tuple(map(str, description["columns"])),
         description["held_out"],
+        DecisionSettings(**description["decisions"]),
+        None if description["pauses"] is None else Pauses(**description["pauses"]),
     )

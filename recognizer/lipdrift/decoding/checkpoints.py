@@ -6,7 +6,7 @@ import numpy as np
 
 from lipdrift.arrays import Bools, Floats, Seconds
 from lipdrift.bank import Bank
-from lipdrift.decoding.tape import SNAPSHOT_HEAD
+from lipdrift.decoding.buffer import snapshot_size
 from lipdrift.errors import ForeignCheckpointError, LipdriftError
 from lipdrift.events import Checkpoint
 
@@ -21,22 +21,22 @@ class Resumption(NamedTuple):
     Attributes:
         resend_from: The time of the first frame that it needs.
         place: (nodes,) its place in the grammar.
-        tape: The tape's snapshot, or None where the front end starts afresh.
+        buffer: The buffer's snapshot, or None where the front end starts afresh.
         decoder: What else the decoder must know.
     """
 
     resend_from: Seconds
     place: Bools
-    tape: Floats | None
+    buffer: Floats | None
     decoder: Floats
 
 
 def pack(bank: Bank, resumption: Resumption) -> Checkpoint:
     """The checkpoint to hand to a client."""
-    tape = np.empty(0) if resumption.tape is None else resumption.tape
+    buffer = np.empty(0) if resumption.buffer is None else resumption.buffer
     nodes = np.flatnonzero(resumption.place)
-    sizes = [resumption.resend_from, len(resumption.place), len(nodes), len(tape)]
-    numbers = np.concatenate([sizes, nodes, tape, resumption.decoder]).astype("<f8")
+    sizes = [resumption.resend_from, len(resumption.place), len(nodes), len(buffer)]
+    numbers = np.concatenate([sizes, nodes, buffer, resumption.decoder]).astype("<f8")
     return Checkpoint(resumption.resend_from, _head(bank) + numbers.tobytes())
 
 
@@ -47,19 +47,19 @@ def unpack(bank: Bank, node_count: int, state: bytes) -> Resumption:
         raise ForeignCheckpointError("the checkpoint belongs to another bank; start afresh")
     numbers = np.frombuffer(state[_HEAD:], "<f8").astype(np.float64)
     require(bool((np.abs(numbers) < _LARGEST).all()))
-    total, marked, taped = (int(number) for number in numbers[1:4])
+    total, marked, buffered = (int(number) for number in numbers[1:4])
     require(total == node_count and marked > 0)
-    require(taped in (0, SNAPSHOT_HEAD + len(bank.front_end.start())))
-    require(len(numbers) >= 4 + marked + taped)
-    nodes, tape, decoder = np.split(numbers[4:], [marked, marked + taped])
+    require(buffered in (0, snapshot_size(bank.front_end)))
+    require(len(numbers) >= 4 + marked + buffered)
+    nodes, buffer, decoder = np.split(numbers[4:], [marked, marked + buffered])
     require(nodes.min() >= 0 and nodes.max() < total)
-    if taped:
-        next_tick = tape[0] + tape[1] / bank.rate
+    if buffered:
+        next_tick = buffer[0] + buffer[1] / bank.rate
         require(
-            min(tape[1:3]) >= 0 and abs(next_tick - numbers[0]) <= 2 * bank.front_end.longest_gap
+            min(buffer[1:3]) >= 0 and abs(next_tick - numbers[0]) <= 2 * bank.front_end.longest_gap
         )
     place = np.bincount(nodes.astype(np.int64), minlength=total) > 0
-    return Resumption(float(numbers[0]), place, tape if taped else None, decoder)
+    return Resumption(float(numbers[0]), place, buffer if buffered else None, decoder)
 
 
 def require(sound: bool) -> None:

@@ -1,6 +1,6 @@
 """Hands-free recognition with the paper's networks, which have no entry or exit to chain.
 
-The speaking detector cuts the stream at pauses, and each piece is judged as one word.
+The speaking detector cuts the stream at pauses, and each piece is scored as one word.
 """
 
 import numpy as np
@@ -8,10 +8,11 @@ import numpy as np
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.decoding.checkpoints import Resumption, require
+from lipdrift.decoding.decisions import Decider
 from lipdrift.decoding.endless import CHECKPOINT_EVERY, SENTENCE_TIMEOUT, EndlessDecoder
-from lipdrift.decoding.verdicts import Verdicts
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Event
+from lipdrift.features.kinds import KINDS
 from lipdrift.speaking import SpeakingDetector
 
 PAUSE: Seconds = 0.25
@@ -21,42 +22,53 @@ _DETECTOR_LAG: Seconds = 0.08
 
 
 class PausingDecoder(EndlessDecoder):
-    """Judges what lies between pauses."""
+    """Scores what lies between pauses."""
 
     _span: tuple[int, int] | None  # the first tick of the speech in progress, and its latest
 
     def __init__(
-        self, bank: Bank, interim: bool, verdicts: Verdicts, resumption: Resumption | None
+        self, bank: Bank, interim: bool, decider: Decider, resumption: Resumption | None
     ) -> None:
-        if bank.kind != "lips":
+        if not self.serves(bank):
             raise LipdriftError(
                 "the paper's model needs face video to find words by itself; "
                 "use single mode (--single), or train a paced bank"
             )
-        super().__init__(bank, interim, verdicts, resumption.tape if resumption else None)
+        super().__init__(bank, interim, decider, resumption)
         self._lag = self._ticks(_DETECTOR_LAG)
+        self._pause = max(self._ticks(PAUSE), self._reach - self._lag)
         self._reset()
-        if resumption and resumption.tape is not None:
+        if resumption and resumption.buffer is not None:
             require(len(resumption.decoder) > 2)
             self._heard, self._last_word = map(float, resumption.decoder[:2])
             self._detector = SpeakingDetector(resumption.decoder[2:])
 
-    def push(self, time: Seconds, values: Floats) -> list[Event]:
-        """Add a frame with a face in it."""
-        self._tape.append(time, values)
-        if time <= self._heard:  # sent again after a checkpoint, for the tape alone
+    @staticmethod
+    def serves(bank: Bank) -> bool:
+        """The detector reads the shape of a tracked mouth."""
+        return KINDS[bank.kind].shape_map is not None
+
+    def push(self, times: Floats, values: Floats) -> list[Event]:
+        """Add frames with a face in them."""
+        frames = zip(times.tolist(), values, strict=True)
+        return [event for frame in frames for event in self._push(*frame)]
+
+    def _push(self, time: Seconds, values: Floats) -> list[Event]:
+        self._buffer.append(np.array([time]), values[None])
+        if time <= self._heard:  # sent again after a checkpoint, for the buffer alone
             return []
-        self._heard, now = time, len(self._tape)
+        self._heard, now = time, self._buffer.due
         if self._detector.push(time, values):
             self._span = self._span[0] if self._span else max(now - 1 - self._lag, 0), now
         if self._span is None:
-            return [self._move_on()] if now > self._ticks(CHECKPOINT_EVERY) + self._lag else []
+            rested = now - self._lag - self._history > self._ticks(CHECKPOINT_EVERY)
+            return [self._move_on()] if rested else []
         start, end = self._span
-        if now - end >= self._ticks(PAUSE) or now - start >= self._ticks(LONGEST_WORD):
+        if now - end >= self._pause or now - start >= self._ticks(LONGEST_WORD):
             return self._flush()
         if end - start < self._ticks(SHORTEST_WORD) + self._lag:
             return []
-        return self._set_speaking(True, start) + self._interims(start, end)
+        return self._set_speaking(True, start) + self._interims(start, end, len(self._buffer))
 
     def _reset(self) -> None:
         self._detector = SpeakingDetector()
@@ -68,14 +80,14 @@ class PausingDecoder(EndlessDecoder):
         if not span or not self._speaking:
             return []
         start, end = span[0], max(span[1] - self._lag, span[0] + 1)
-        result = self._judge(start, end, final=True)
+        result = self._decide(start, end, len(self._buffer), final=True)
         self._last_word = result.end
         ended = self._set_speaking(False, end)
         return [result, self._move_on(), *ended]
 
     def _move_on(self) -> Event:
         if self._heard - self._last_word > SENTENCE_TIMEOUT:
-            self._verdicts.place = self._verdicts.graph.start()
-        self._tape.drop(max(len(self._tape) - self._lag - self._bank.margin - 1, 0))
+            self._decider.place = self._decider.grammar.start()
+        self._buffer.drop(max(len(self._buffer) - self._lag - self._history, 0))
         times = [self._heard, self._last_word]
         return self._checkpoint(np.concatenate([times, self._detector.state()]))

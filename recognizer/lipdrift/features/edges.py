@@ -34,7 +34,8 @@ def edges(patches: Floats) -> Floats:
     """(frames, EDGES_WIDTH) edge strengths by direction, row and column, of unit length."""
     strengths = np.empty((len(patches), EDGES_WIDTH), np.float32)
     for first in range(0, len(patches), _BLOCK_FRAMES):
-        images = patches[first : first + _BLOCK_FRAMES].reshape(-1, PATCH_SIDE, PATCH_SIDE)
+        block = np.asarray(patches[first : first + _BLOCK_FRAMES], np.float32)
+        images = block.reshape(-1, PATCH_SIDE, PATCH_SIDE)
         down, across = (np.gradient(images, axis=axis) for axis in (1, 2))
         slopes = _COMPASS @ np.stack([across, down], axis=1).reshape(len(images), 2, -1)
         energy = np.maximum(slopes, 0).reshape(-1, PATCH_SIDE, PATCH_SIDE) ** 2

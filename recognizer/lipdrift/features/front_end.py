@@ -3,30 +3,41 @@
 1. Project each frame onto a few principal components.
 2. Resample them by timestamp to the bank's rate. A resampled frame is a *tick*.
 3. Subtract a running mean, which takes out most of what a face or a lamp adds.
-4. Append each component's change since the tick before.
+4. For a face, append the outputs of the lip model.
+5. Append each component's change since the tick before.
 
 Steps 1 and 2 are both linear, so doing the projection first changes only the cost.
 """
 
 import math
 from dataclasses import dataclass
+from functools import cached_property
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
+from lipdrift.arrays import Floats, Ints, Seconds
 from lipdrift.checks import finite
 from lipdrift.compiled import kernel
 from lipdrift.errors import LipdriftError
-from lipdrift.features.edges import EDGES_WIDTH, edges
-from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH, Kind
+from lipdrift.features.kinds import KINDS
+from lipdrift.features.lip_model import LOOK_AHEAD, RATE, LipModel
+from lipdrift.features.resampling import (
+    EARLY,
+    LARGEST_VALUE,
+    Projector,
+    Ticks,
+    new_intake,
+    resample,
+)
+from lipdrift.measurements import Kind
+
+__all__ = ["LARGEST_VALUE", "LONGEST_GAP", "UNUSABLE_VALUE", "FrontEnd", "span_ticks"]
 
 LONGEST_GAP: Seconds = 0.5
 """Missing frames are bridged up to this long."""
-LARGEST_VALUE = 1e12
 UNUSABLE_VALUE = f"a value is not finite, or is larger than {LARGEST_VALUE:g}"
 _LARGEST_GAIN = 1e22  # its product with the largest value must fit in float32
 _SHORTEST_GAP_TICKS = 4
-_EARLY = 0.05  # of a tick: timestamps are often rounded to milliseconds
 
 
 @dataclass(frozen=True, eq=False)
@@ -37,10 +48,10 @@ class FrontEnd:
         kind: The measurements that it reads.
         rate: Ticks a second.
         origin: (inputs,) the usual face, where the running mean starts.
-        projection: (components, inputs). The inputs are the measurements or, for `mouth`, their
-            edges.
+        projection: (components, inputs). The inputs are what the kind's `describe` gives.
         memory: The running mean's time constant. 0 leaves the mean in.
         lead_in: How long a stream is taken to have rested at `origin` before its first frame.
+        lip_model: The bank's own copy, if its outputs follow the projection's components.
     """
 
     kind: Kind
@@ -49,10 +60,10 @@ class FrontEnd:
     projection: Floats
     memory: Seconds = 0.0
     lead_in: Seconds = 0.0
+    lip_model: LipModel | None = None
 
     def __post_init__(self) -> None:
-        inputs = {"lips": LIPS_WIDTH, "mouth": EDGES_WIDTH, "vector": None}[self.kind]
-        origin = finite("the origin", self.origin, (inputs,))
+        origin = finite("the origin", self.origin, (KINDS[self.kind].inputs,))
         projection = finite("the projection", self.projection, (None, len(origin)))
         if (np.abs(origin) > 2 * LARGEST_VALUE).any() or (np.abs(projection) > _LARGEST_GAIN).any():
             raise LipdriftError("the front end's values are too large to compute with")
@@ -62,114 +73,87 @@ class FrontEnd:
             raise LipdriftError(f"a front end needs components and a usable rate, not {self.rate}")
         if not (0 <= self.memory < np.inf and 0 <= self.lead_in < np.inf):
             raise LipdriftError("the running mean's times must be finite and not negative")
+        if self.lip_model and (KINDS[self.kind].shape_map is None or self.rate != RATE):
+            raise LipdriftError(f"the lip model reads the lips of a face, {RATE:g} times a second")
 
-    @property
+    @cached_property
     def width(self) -> int:
         """The number of measurements in a frame."""
-        return MOUTH_WIDTH if self.kind == "mouth" else len(self.origin)
+        return KINDS[self.kind].width or len(self.origin)
 
-    @property
+    @cached_property
     def components(self) -> int:
         """The number of values in a tick. There are twice as many features."""
-        return len(self.projection)
+        return len(self.projection) + (self.lip_model.outputs if self.lip_model else 0)
 
     @property
+    def look_ahead(self) -> int:
+        """How many later ticks each one waits for."""
+        return LOOK_AHEAD if self.lip_model else 0
+
+    @cached_property
     def longest_gap(self) -> Seconds:
         """The longest time between two frames that is bridged."""
         return max(LONGEST_GAP, _SHORTEST_GAP_TICKS / self.rate)
 
+    @cached_property
+    def projector(self) -> Projector:
+        """The linear part, with the shape columns of a face."""
+        shapes = KINDS[self.kind].shape_map
+        matrix = self.projection if shapes is None else np.vstack([self.projection, shapes])
+        used, own = matrix != 0, len(self.projection)
+        extents = np.column_stack([used.argmax(1), used.shape[1] - used[:, ::-1].argmax(1)])
+        offsets = matrix @ self.origin * (np.arange(len(matrix)) >= own)
+        rate = float(self.rate)
+        return Projector(self.origin, matrix, extents.astype(np.uint64), offsets, own, rate)
+
+    def model_start(self) -> Floats:
+        """The lip model's state before the first tick; empty if there is no such model."""
+        return self.lip_model.start() if self.lip_model else np.empty(0, np.float32)
+
+    def resample(
+        self, intakes: Floats, owners: Ints, times: Floats, inputs: Floats, ending: bool = False
+    ) -> Ticks:
+        """The ticks that frames make ready, as `resampling.resample` gives them."""
+        # In double precision, a small signal on a large offset survives until the origin is gone.
+        model, inputs = self.lip_model and self.lip_model.weights, np.asarray(inputs, np.float64)
+        return resample(self.projector, model, intakes, owners, times, inputs, ending)
+
     def ticks(self, times: Floats, inputs: Floats) -> Floats:
-        """(ticks, components) of a whole recording, from what `describe` gave for its frames."""
-        positions = (times - times[0]) * self.rate
-        ticks = np.empty((ticks_due(positions[-1]), self.components), np.float32)
-        if not _absorb_all(self.origin, self.projection, inputs, positions, ticks):
-            raise LipdriftError(UNUSABLE_VALUE)
-        return ticks
+        """The rows of a whole recording's ticks, from what `describe` gave for its frames."""
+        intake = new_intake(self.projector, self.model_start())
+        times, inputs = np.array(times, np.float64), np.array(inputs, np.float64, order="C")
+        return self.resample(intake, np.zeros(len(times), np.int64), times, inputs, True).rows
 
     def start(self) -> Floats:
         """The state before the first tick: a count, the running mean, the last tick and delta."""
         return np.zeros(1 + 3 * self.components)
 
     def features(self, state: Floats, ticks: Floats) -> Floats:
-        """The features of (n, components) ticks, advancing `state` in place.
+        """The features of n ticks, advancing `state` in place.
 
         Returns:
             (n + 1, 2 components). Row 0 is the tick before, so that the increment into the first
             tick is there too. A stream's first tick stands in for the one before it.
         """
-        return _features(state, ticks, self.memory * self.rate, self.lead_in * self.rate)
+        return _features(state, ticks, *self._centring)
 
+    def feature_pairs(self, states: Floats, owners: Ints, ticks: Floats) -> Floats:
+        """(n, 2, 2 components) the same for each tick alone, which advances `states[owners[i]]`."""
+        return _feature_pairs(states, owners, ticks, *self._centring)
 
-def describe(kind: Kind, values: Floats) -> Floats:
-    """(frames, inputs) what PCA starts from, given (frames, width) measurements."""
-    return edges(values) if kind == "mouth" else values
-
-
-def ticks_due(position: float) -> int:
-    """How many ticks have passed when a frame comes `position` ticks after the first frame."""
-    return math.floor(position + _EARLY) + 1
-
-
-@kernel
-def absorb(
-    origin: Floats,
-    projection: Floats,
-    inputs: Floats,
-    last: Floats,
-    offset: float,
-    elapsed: float,
-    ticks: Floats,
-) -> bool:
-    """Project one frame, and fill `ticks` along the line from the frame before.
-
-    Args:
-        last: The components of the frame before, replaced with this frame's.
-        offset: How long after that frame the first of `ticks` falls, in ticks.
-        elapsed: The ticks between the two frames; 0 if there was none before.
-
-    Returns:
-        False, with nothing changed, if a value is not finite or is above LARGEST_VALUE.
-    """
-    usable = 0
-    for i in range(len(inputs)):
-        usable += abs(inputs[i]) <= LARGEST_VALUE
-    if usable < len(inputs):
-        return False
-    centred = inputs - origin
-    for k in range(len(projection)):
-        component = np.float32(0)
-        for i in range(len(centred)):
-            component += projection[k, i] * centred[i]
-        if abs(component) > LARGEST_VALUE:  # keeps every later sum, and checkpoints, in range
-            component = np.float32(math.copysign(LARGEST_VALUE, component))
-        for t in range(len(ticks)):
-            behind = max(1 - (offset + t) / elapsed, 0.0) if elapsed else 0.0
-            ticks[t, k] = component + behind * (last[k] - component)
-        last[k] = component
-    return True
+    @cached_property
+    def _centring(self) -> tuple[int, float, float]:
+        return len(self.projection), float(self.memory * self.rate), float(self.lead_in * self.rate)
 
 
 @kernel
-def _absorb_all(
-    origin: Floats, projection: Floats, inputs: Floats, positions: Floats, ticks: Floats
-) -> bool:
-    last, done, before = np.zeros(len(projection), np.float32), 0, 0.0
-    for i, position in enumerate(positions):
-        due = int(position + _EARLY) + 1
-        elapsed = position - before
-        if not absorb(origin, projection, inputs[i], last, done - before, elapsed, ticks[done:due]):
-            return False
-        done, before = due, position
-    return True
-
-
-@kernel
-def _features(state: Floats, ticks: Floats, memory: float, lead_in: float) -> Floats:
-    count, size = ticks.shape
+def _features(state: Floats, ticks: Floats, centred: int, memory: float, lead_in: float) -> Floats:
+    count, size = len(ticks), len(state) // 3
     mean, last, delta = state[1 : 1 + size], state[1 + size : 1 + 2 * size], state[1 + 2 * size :]
     features = np.empty((count + 1, 2 * size), np.float32)
     if state[0] == 0 and count:
-        last[:] = ticks[0]
+        last[:] = ticks[0, :size]
     for t in range(count + 1):
         if t:
             state[0] += 1
@@ -177,15 +161,29 @@ def _features(state: Floats, ticks: Floats, memory: float, lead_in: float) -> Fl
             for k in range(size):
                 delta[k] = ticks[t - 1, k] - last[k]
                 last[k] = ticks[t - 1, k]
+            for k in range(centred):  # the lip model has a running mean of its own
                 mean[k] += pull * (last[k] - mean[k])
         for k in range(size):
             features[t, k] = last[k] - mean[k]
+        for k in range(size):
             features[t, size + k] = delta[k]
     return features
 
 
+@kernel
+def _feature_pairs(
+    states: Floats, owners: Ints, ticks: Floats, centred: int, memory: float, lead_in: float
+) -> Floats:
+    pairs = np.empty((len(ticks), 2, 2 * (states.shape[1] // 3)), np.float32)
+    for i, owner in enumerate(owners):
+        pair = _features(states[owner], ticks[i : i + 1], centred, memory, lead_in)
+        for k in range(pairs.shape[2]):
+            pairs[i, 0, k], pairs[i, 1, k] = pair[0, k], pair[1, k]
+    return pairs
+
+
 def span_ticks(start: Seconds, end: Seconds, rate: float, margin: int) -> tuple[int, int]:
     """The first tick of a span timed from the first frame, and the one after its last, widened."""
-    first = math.floor(start * rate + 0.5 + _EARLY)
-    last = max(math.floor(end * rate + 0.5 + _EARLY), first + 1)
+    first = math.floor(start * rate + 0.5 + EARLY)
+    last = max(math.floor(end * rate + 0.5 + EARLY), first + 1)
     return max(first - margin, 0), max(last + margin, 0)

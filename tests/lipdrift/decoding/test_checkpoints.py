@@ -64,7 +64,7 @@ def test_checkpoints_are_small_and_follow_every_final_and_every_long_rest(bank):
     assert len(checkpoints(after_finals)) == len(after_finals) == 2
     times = [checkpoint.resend_from for checkpoint in checkpoints(events)]
     assert 0 <= np.diff(times).min() <= np.diff(times).max() < 3 * CHECKPOINT_EVERY
-    assert max(len(checkpoint.state) for checkpoint in checkpoints(events)) < 4096
+    assert max(len(checkpoint.state) for checkpoint in checkpoints(events)) < 6144
 
 
 def test_a_stream_of_the_largest_values_can_be_resumed(bank):

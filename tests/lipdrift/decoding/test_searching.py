@@ -14,13 +14,13 @@ each_kind = pytest.mark.parametrize("kind", ["vector", "lips"])
 @each_kind
 def test_words_with_no_rest_between_them_are_told_apart(kind):
     words = ["volume", "up", "light", "down", "down"]
-    assert accepted(hear(taught(kind), speak(1, *words, 1, kind=kind)[0])) == words
+    assert accepted(hear(taught(kind), speak(1, *words, 1, kind=kind)[0], connected=True)) == words
 
 
 @each_kind
 def test_a_phrase_that_begins_another_does_not_end_it_early(kind):
     recording, _ = speak(1, "go home", 1, "go", 2, "go", "stop", 1, kind=kind)
-    events = hear(taught(kind, words=PHRASES), recording)
+    events = hear(taught(kind, words=PHRASES), recording, connected=True)
     assert accepted(events) == ["go home", "go", "go", "stop"]
 
 

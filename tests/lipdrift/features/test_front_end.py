@@ -6,7 +6,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lipdrift.errors import LipdriftError
-from lipdrift.features.front_end import LARGEST_VALUE, FrontEnd, span_ticks
+from lipdrift.features.front_end import FrontEnd, span_ticks
 from lipdrift_training import TrainingOptions, train
 from tests.speech import speak, takes, taught
 
@@ -27,12 +27,14 @@ def test_a_face_gives_as_many_features_as_in_the_paper(chosen, width):
 
 
 @given(kept=st.integers(1, 40), fps=st.sampled_from([10, 25, 30, 60]))
-def test_no_feature_depends_on_a_later_frame(kept, fps):
+def test_no_feature_depends_on_a_frame_beyond_the_look_ahead(kept, fps):
     front_end = taught("lips").front_end
     recording, _ = speak("up down", 3, kind="lips", fps=fps, jitter=0.3)
     early = features(front_end, recording.times[:kept], recording.values[:kept])
     whole = features(front_end, recording.times, recording.values)
-    np.testing.assert_array_equal(early, whole[: len(early)])
+    settled = max(len(early) - front_end.look_ahead, 0)
+    assert front_end.look_ahead / front_end.rate <= 0.12
+    np.testing.assert_array_equal(early[:settled], whole[:settled])
 
 
 @given(st.lists(st.floats(0.001, 0.4), max_size=40), st.integers(0, 2**31))
@@ -66,12 +68,6 @@ def test_the_running_mean_is_cumulative_at_first_and_then_forgets():
     for t in range(50, 300):
         means[t] = means[t - 1] + (values[t] - means[t - 1]) / 50
     np.testing.assert_allclose(found[:, :2], values - means, atol=1e-4)
-
-
-@pytest.mark.parametrize("value", [np.nan, np.inf, -2 * LARGEST_VALUE])
-def test_an_unusable_value_is_refused(value):
-    with pytest.raises(LipdriftError, match="not finite"):
-        features(PLAIN, [0, 0.04], [[0, 0], [0, value]])
 
 
 @pytest.mark.parametrize(

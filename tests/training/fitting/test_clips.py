@@ -22,7 +22,7 @@ def test_a_twitch_in_the_rest_is_no_part_of_the_word():
 def test_a_span_of_one_frame_without_context_is_kept():
     recording = Measurements.from_matrix(np.arange(10.0)[:, None], fps=10)
     (clip,) = prepare([Take("at", recording, 0.31, 0.39, context=False)])
-    assert clip.reel.inputs.tolist() == [[3]]
+    assert clip.track.inputs.tolist() == [[3]]
 
 
 def test_a_take_that_could_not_be_read_is_refused_by_name(tmp_path):

@@ -7,34 +7,30 @@ import scipy.optimize
 import scipy.special
 
 from lipdrift.arrays import Bools, Floats
-from lipdrift.bank.contents import DEFAULT_THRESHOLD, HANDS_FREE_THRESHOLD
-from lipdrift.decoding.confidence import IMPOSTOR_SHARE, Calibration
+from lipdrift.confidence.calibration import Calibration
 from lipdrift_training.calibration.trials import Trial
 
 PRIOR_PRECISION = 1.5
 """Draws the weights toward the prior's, so that a few dozen trials cannot run away with them."""
 _SHARPNESS_PRECISION = 8.0
-_RIGHT_ANSWERS_REFUSED = 0.08
-_THRESHOLDS = HANDS_FREE_THRESHOLD, DEFAULT_THRESHOLD
-_FEW_WORDS = 6
 _RIVALS = 20  # words further behind than these add nothing to a softmax
 
 
 def calibrate(
-    trials: Sequence[Trial], impostors: Sequence[Trial], prior: Calibration
+    trials: Sequence[Trial], impostors: Sequence[Trial], prior: Calibration, share: float
 ) -> Calibration:
     """The calibration under which the trials are likeliest.
 
-    `impostors` are weighted to bring the share of trials with no taught word up to IMPOSTOR_SHARE.
+    `impostors` are weighted to bring the share of trials with no taught word up to `share`.
     """
     strangers = sum(trial.truth is None for trial in trials)
-    wanted = (len(trials) - strangers) * IMPOSTOR_SHARE / (1 - IMPOSTOR_SHARE)
+    wanted = (len(trials) - strangers) * share / (1 - share)
     if strangers == len(trials) or not (strangers or impostors):
         return prior
     top_up = max(wanted - strangers, 0) / max(len(impostors), 1)
     counts = np.repeat([1, top_up], [len(trials), len(impostors)])
     everything = [*trials, *impostors]
-    cues = np.array([trial.evidence.cues for trial in everything])
+    cues = np.array([[trial.evidence.cues[cue] for cue in prior.weights] for trial in everything])
     strengths = np.full((len(everything), _RIVALS), -1e4)
     said = np.zeros(len(everything))
     for row, (evidence, truth) in enumerate(everything):
@@ -43,7 +39,7 @@ def calibrate(
         said[row] = 0 if truth is None else evidence.strengths[truth]
     taught = np.array([trial.truth is not None for trial in everything])
     right = taught & (said == 0)
-    centre = np.array([np.log(prior.sharpness), *prior.weights])
+    centre = np.array([np.log(prior.sharpness), *prior.weights.values()])
     precision = np.array([_SHARPNESS_PRECISION] + [PRIOR_PRECISION] * len(prior.weights))
 
     def loss(point: Floats) -> float:
@@ -57,40 +53,15 @@ def calibrate(
 
     bounds = [(-10, 10)] + [(-100, 100)] * len(prior.weights)
     found = scipy.optimize.minimize(loss, centre, method="L-BFGS-B", bounds=bounds).x
-    return Calibration(float(np.exp(found[0])), tuple(found[1:].tolist()))
+    return Calibration(float(np.exp(found[0])), dict(zip(prior.weights, found[1:], strict=True)))
 
 
-def choose_threshold(trials: Sequence[Trial], calibration: Calibration) -> float:
-    """The strictest threshold, within bounds, that refuses few of the right answers."""
-    confidences, right = _decisions(trials, calibration)
-    if not right.any():
-        return DEFAULT_THRESHOLD
-    lenient = np.quantile(confidences[right], _RIGHT_ANSWERS_REFUSED)
-    return round(float(np.clip(lenient, *_THRESHOLDS)), 2)
-
-
-def threshold_for_streams(words: int) -> float:
-    """The hands-free threshold. A few words teach the fillers little, so more gets past them."""
-    return round(float(np.clip(_FEW_WORDS * DEFAULT_THRESHOLD / words, *_THRESHOLDS)), 2)
-
-
-def threshold_for_sentences(
-    trials: Sequence[Trial], calibration: Calibration, most: float
-) -> float:
-    """The threshold, up to `most`, with the fewest word errors in these streams as they are.
-
-    Refusing a wrong word swaps one error for another. Only words that were not there count for it.
-    """
-    confidences, right = _decisions(trials, calibration)
-    absent = np.array([trial.truth is None for trial in trials])
-    candidates = np.linspace(0.05, most, 6).round(2)
-    accepted = confidences >= candidates[:, None]
-    errors = accepted @ absent.astype(int) + ~accepted @ right.astype(int)
-    return float(candidates[errors.argmin()])
-
-
-def _decisions(trials: Sequence[Trial], calibration: Calibration) -> tuple[Floats, Bools]:
+def outcomes(trials: Sequence[Trial], calibration: Calibration) -> tuple[Floats, Bools]:
     """The best word's confidence in each trial, and whether it was right."""
-    chances = [calibration.probabilities(trial.evidence, np.zeros(1)) for trial in trials]
-    right = [trial.truth == own.argmax() for trial, own in zip(trials, chances, strict=True)]
-    return np.array([own.max() for own in chances]), np.array(right, bool)
+    scores = [trial.evidence.scores for trial in trials]
+    best = [
+        calibration.probabilities(trial.evidence, np.zeros(len(own)))[0].max()
+        for trial, own in zip(trials, scores, strict=True)
+    ]
+    right = [trial.truth == own.argmax() for trial, own in zip(trials, scores, strict=True)]
+    return np.array(best), np.array(right, bool)

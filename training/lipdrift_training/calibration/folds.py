@@ -33,8 +33,8 @@ def split(clips: Sequence[Clip]) -> list[Fold]:
     sittings = Counter(word for word, _ in {(clip.word, clip.sitting) for clip in spoken})
     if min(sittings.values(), default=0) > 1:
         ways.append(("sittings", _by_group([clip.sitting for clip in clips])))
-    if FOLDS <= len({clip.reel for clip in spoken}) < len(spoken):
-        ways.append(("takes", _by_group([clip.reel for clip in clips])))
+    if FOLDS <= len({clip.track for clip in spoken}) < len(spoken):
+        ways.append(("takes", _by_group([clip.track for clip in clips])))
     ways.append(("takes", _by_take(clips)))
     return next((folds for way in ways if (folds := _folds(clips, *way))), [])
 

@@ -1,7 +1,8 @@
-"""What a fold's bank makes of the clips that it has not seen."""
+"""What a fold's bank makes of the clips that it has not seen, through the stream's own code."""
 
 from collections import defaultdict
 from collections.abc import Iterator, Sequence
+from contextlib import suppress
 from dataclasses import dataclass, field
 from itertools import pairwise
 from typing import NamedTuple
@@ -9,16 +10,15 @@ from typing import NamedTuple
 import numpy as np
 
 from lipdrift.bank import Bank
-from lipdrift.decoding.confidence import Evidence
-from lipdrift.events import Result
-from lipdrift.models.judging import weigh, weigh_found
-from lipdrift.recognizer import Recognizer
+from lipdrift.errors import FrameError
+from lipdrift.models.protocol import Evidence
+from lipdrift.options import StreamOptions
+from lipdrift.recognizer import decisions, listens_hands_free
 from lipdrift.words import BACKGROUND
 from lipdrift_training.calibration.folds import Fold
 from lipdrift_training.calibration.matching import Said, match
 from lipdrift_training.fitting.banks import fit
-from lipdrift_training.fitting.clips import Clip, Reel
-from lipdrift_training.fitting.examples import cut
+from lipdrift_training.fitting.clips import Clip, Track
 from lipdrift_training.fitting.recipe import Recipe
 
 _IMPOSTOR_GROUPS = 4
@@ -59,20 +59,25 @@ class Trials:
     hands_free_impostors: list[Trial] = field(default_factory=list)
     sentences: list[Said] = field(default_factory=list)
 
-    def extend(self, other: "Trials") -> None:
-        """Add another fold's."""
-        for name, values in vars(other).items():
-            getattr(self, name).extend(values)
+    @classmethod
+    def pooled(cls, folds: Sequence["Trials"]) -> "Trials":
+        """All those of several folds."""
+        lists = zip(*(vars(trials).values() for trials in folds), strict=True)
+        return cls(*([item for part in parts for item in part] for parts in lists))
+
+    @property
+    def accuracy(self) -> float:
+        """The share of the guesses that were right."""
+        return sum(said == heard for said, heard in self.guesses) / max(len(self.guesses), 1)
 
 
 def try_fold(fold: Fold, recipe: Recipe, base: Bank | None, *, hands_free: bool) -> Trials:
     """Fit on a fold, and test its held-out takes of taught words."""
     bank, _ = fit(fold.kept, recipe, base, fold.held)
-    held = _some([clip for clip in fold.held if clip.word in bank.words])
-    trials = Trials(single=_try_takes(bank, held))
-    best = [bank.words[trial.evidence.scores.argmax()] for trial in trials.single]
-    trials.guesses = [(clip.word, word) for clip, word in zip(held, best, strict=True)]
-    for found in _try_streams(bank, fold) if hands_free else ():
+    trials = Trials(single=try_takes(bank, [clip for clip in fold.held if clip.word in bank.words]))
+    for evidence, truth in trials.single:
+        trials.guesses.append((bank.words[truth or 0], bank.words[evidence.scores.argmax()]))
+    for found in try_streams(bank, fold) if hands_free else ():
         trials.hands_free += [trial for trial, _ in found]
         trials.sentences += [b for (_, a), (_, b) in pairwise(found) if b.start - a.end < _NO_REST]
     return trials
@@ -90,58 +95,59 @@ def try_impostors(fold: Fold, turn: int, recipe: Recipe, base: Bank | None) -> T
     spare = [clip for clip in fold.kept if clip.word in unknown]
     kept = [clip for clip in fold.kept if clip.word not in unknown]
     bank, _ = fit(kept, recipe, base, fold.held + spare)
-    reels = {clip.reel for clip in kept}
+    tracks = {clip.track for clip in kept}
     held = fold.held + [
-        clip for clip in spare if clip.speaker in speakers and clip.reel not in reels
+        clip for clip in spare if clip.speaker in speakers and clip.track not in tracks
     ]
-    trials = Trials(
-        single_impostors=_try_takes(bank, _some([c for c in held if c.word in unknown]))
-    )
-    wanted = {clip.reel for clip in held if clip.word in unknown}
-    for found in _try_streams(bank, Fold(kept, [clip for clip in held if clip.reel in wanted])):
+    trials = Trials(single_impostors=try_takes(bank, [c for c in held if c.word in unknown]))
+    wanted = {clip.track for clip in held if clip.word in unknown}
+    for found in try_streams(bank, Fold(kept, [clip for clip in held if clip.track in wanted])):
         trials.hands_free_impostors += [trial for trial, said in found if said.word in unknown]
     return trials
+
+
+def try_takes(bank: Bank, clips: Sequence[Clip]) -> list[Trial]:
+    """Some of the clips, each as the one word of a stream."""
+    index, trials = {word: label for label, word in enumerate(bank.words)}, []
+    for clip in _some(clips):
+        frames, span = clip.take.as_stream()
+        with suppress(
+            FrameError
+        ):  # too long for a single take, so no user will get a result either
+            found = decisions(bank, frames, StreamOptions(single=True, span=span))
+            trials += [Trial(decision.evidence, index.get(clip.word)) for decision in found]
+    return trials
+
+
+def try_streams(bank: Bank, fold: Fold) -> Iterator[list[tuple[Trial, Said]]]:
+    """Listen hands-free to held-out recordings of which the fit saw no part."""
+    seen, frames = {clip.track for clip in fold.kept}, 0
+    tracks: dict[Track, list[Clip]] = defaultdict(list)
+    for clip in fold.held if listens_hands_free(bank) else ():
+        if clip.track not in seen:
+            tracks[clip.track].append(clip)
+    for first in _some([clips[0] for clips in tracks.values()]):
+        yield _try_stream(bank, first.track, tracks[first.track])
+        if (frames := frames + len(first.track.times)) > _MOST_STREAMED_FRAMES:
+            return
 
 
 def _some(clips: Sequence[Clip]) -> list[Clip]:
     return [clips[i] for i in np.random.default_rng(0).permutation(len(clips))[:_MOST_TRIED]]
 
 
-def _try_takes(bank: Bank, clips: Sequence[Clip]) -> list[Trial]:
-    takes = cut([clip.as_given() for clip in clips], bank.front_end, bank.margin).takes
-    index = {word: label for label, word in enumerate(bank.words)}
-    return [
-        Trial(weigh(bank.networks, bank.rate, take, loose=not clip.labelled), index.get(clip.word))
-        for clip, take in zip(clips, takes, strict=True)
-    ]
+def _try_stream(bank: Bank, track: Track, clips: Sequence[Clip]) -> list[tuple[Trial, Said]]:
+    """Each final of a hands-free run, with the word that was said during most of it, if any.
 
-
-def _try_streams(bank: Bank, fold: Fold) -> Iterator[list[tuple[Trial, Said]]]:
-    """Listen hands-free to held-out recordings of which the fit saw no part."""
-    if bank.model == "paper" and bank.kind != "lips":
-        return
-    seen, frames = {clip.reel for clip in fold.kept}, 0
-    reels: dict[Reel, list[Clip]] = defaultdict(list)
-    for clip in fold.held:
-        if clip.reel not in seen:
-            reels[clip.reel].append(clip)
-    for first in _some([clips[0] for clips in reels.values()]):
-        yield _try_stream(bank, first.reel, reels[first.reel])
-        if (frames := frames + len(first.reel.times)) > _MOST_STREAMED_FRAMES:
-            return
-
-
-def _try_stream(bank: Bank, reel: Reel, clips: Sequence[Clip]) -> list[tuple[Trial, Said]]:
-    """Each final of a hands-free run, with the word that was said during most of it, if any."""
-    events = Recognizer(bank).run(reel.recording)
-    heard = [Said(e.alternatives[0].word, e.start, e.end) for e in events if isinstance(e, Result)]
+    One that lacks its pauses is refused whatever its evidence, so it says nothing about that.
+    """
+    found = [d for d in decisions(bank, track.recording, StreamOptions()) if d.paused > 0.5]
+    heard = [Said(result.alternatives[0].word, result.start, result.end) for result, *_ in found]
     labels = [Said(clip.word, clip.start, clip.end) for clip in clips if clip.word != BACKGROUND]
-    spans = [Clip(said.word, reel, said.start, said.end, True, "") for said in heard]
-    takes, trials = cut(spans, bank.front_end, bank.margin).takes, []
-    for said, take, right in zip(heard, takes, match(heard, labels), strict=True):
+    trials = []
+    for said, decision, right in zip(heard, found, match(heard, labels), strict=True):
         covered = [label for label in labels if 2 * label.overlap(said) > said.end - said.start]
         word = said.word if right else next((c.word for c in covered if c.word != said.word), "")
         truth = bank.words.index(word) if word in bank.words else None
-        trial = Trial(weigh_found(bank.networks, bank.rate, take), truth)
-        trials.append((trial, said._replace(word=word)))
+        trials.append((Trial(decision.evidence, truth), said._replace(word=word)))
     return trials

@@ -18,8 +18,6 @@ from lipdrift.words import BACKGROUND, spell
 from lipdrift_training.takes import Take, check_takes, in_order_of
 from lipdrift_training.training import TrainingOptions, train
 
-_CONTEXT_BEFORE: Seconds = 10.0  # five time constants of the running mean
-_CONTEXT_AFTER: Seconds = 1.0
 _MOST_BACKGROUND: Seconds = 30.0  # such a take may be longer than single mode allows
 CALIBRATION_BINS = 10
 
@@ -95,12 +93,7 @@ def try_take(
     listen: Listener, words: Sequence[str], take: Take, options: StreamOptions | None = None
 ) -> Outcome:
     """Stream one take, with the frames that lead up to it."""
-    frames, span = take.own_frames(), None
-    if take.start is not None or take.end is not None:
-        start = float(frames.times[0]) if take.start is None else take.start
-        span = start, float(frames.times[-1]) + 1 if take.end is None else take.end
-        frames = frames.between(span[0] - _CONTEXT_BEFORE, span[1] + _CONTEXT_AFTER)
-    word = spell(take.word)
+    (frames, span), word = take.as_stream(), spell(take.word)
     if word == BACKGROUND and len(frames):
         frames = frames.between(frames.times[0], frames.times[0] + _MOST_BACKGROUND)
     try:

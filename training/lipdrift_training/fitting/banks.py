@@ -2,39 +2,43 @@
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Ints
+from lipdrift.arrays import Floats, Ints
 from lipdrift.bank.contents import Bank, check_vocabulary_size
-from lipdrift.decoding.confidence import Calibration
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
-from lipdrift.models.judging import Networks
 from lipdrift.models.paced.networks import PacedNetworks
+from lipdrift.models.paper import PaperWords
+from lipdrift.models.protocol import Networks
 from lipdrift.words import BACKGROUND
 from lipdrift_training.diffusion.words import fit_paper_networks
 from lipdrift_training.fitting.clips import Clip
-from lipdrift_training.fitting.components import CONTOUR_COMPONENTS, blocks, fit_front_end
+from lipdrift_training.fitting.components import blocks, fit_front_end
+from lipdrift_training.fitting.defaults import default_calibrations
 from lipdrift_training.fitting.examples import Examples, cut
 from lipdrift_training.fitting.paced.alignment import Batch
-from lipdrift_training.fitting.paced.background import fit_background
+from lipdrift_training.fitting.paced.background import add_fillers, fit_background
 from lipdrift_training.fitting.paced.chaining import tune_search
-from lipdrift_training.fitting.paced.em import distrust, extend_words, fit_words
+from lipdrift_training.fitting.paced.em import extend_words, fit_words, with_added_noise
 from lipdrift_training.fitting.paced.tuning import tune
 from lipdrift_training.fitting.recipe import Recipe
 
-_FEW_TAKES = 20
-_FACE_ITERATIONS = 2
-_DISTRUST = 1.0, 0.15
+_ISOLATED_SHARE = 0.5  # most words cut from sentences have speech beside them, and few commands do
 
-DEFAULT_CALIBRATION = {
-    "face": Calibration(1.56, (-0.5, 0.0, 0.56, 0.72, 1.03, 0.35, 0.08, 0.33, 0.6)),
-    "paced": Calibration(1.56, (0.05, 0.0, 0.72, 1.12, 1.45, 0.92, -0.18, 0.05, 0.6)),
-    "paper": Calibration(0.5, (1.1, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0, 0.0)),
-}
-"""For a bank with nothing to hold out. The paced ones were fitted to training rows, of face video
-and of many corpora. The paper's says only that three words in four are taught ones."""
+
+class _Labelled(NamedTuple):
+    """Examples, with the vocabulary and the index in it of each take's word."""
+
+    examples: Examples
+    words: tuple[str, ...]
+    labels: Ints
+
+    @property
+    def batch(self) -> tuple[Batch, Ints, Floats]:
+        return Batch.join(self.examples.takes), self.labels, np.array(self.examples.margins)
 
 
 def fit(
@@ -42,72 +46,75 @@ def fit(
 ) -> tuple[Bank, str]:
     """A bank for the clips, or `base` with them added, and why training stopped.
 
-    Nothing is learned from the spans of `withheld`, although they may share a reel with `clips`.
+    Nothing is learned from the spans of `withheld`, although they may share a track with `clips`.
     """
-    if recipe.model == "paper":  # it has no model of rest, so it must learn the takes' own
-        clips = [clip.as_given() for clip in clips]
+    clips = clips if recipe.crop else [clip.as_given() for clip in clips]
     spoken = [clip for clip in clips if clip.word != BACKGROUND]
     known = base.words if base else ()
     words = (*known, *sorted({clip.word for clip in spoken} - set(known)))
     check_vocabulary_size(len(words))
     front_end = base.front_end if base else fit_front_end(spoken, recipe)
-    examples = cut(clips, front_end, base.margin if base else recipe.margin, withheld)
-    index = {word: label for label, word in enumerate(words)}
-    labels, margins = np.array([index[word] for word in examples.words]), np.array(examples.margins)
-    batch = Batch.join(examples.takes)
-    if base:
-        if not isinstance(base.networks, PacedNetworks):
-            raise LipdriftError("a bank of the paper's model cannot be added to; train it afresh")
-        extended = extend_words(base.networks, words, batch, labels, margins, recipe)
-        reason = f"EM ran its {recipe.iterations} iterations"
-        return replace(base, words=words, networks=extended, accuracy=None, held_out=None), reason
-    networks: Networks
-    if recipe.model == "paper":
-        by_word = [[examples.takes[i] for i in np.flatnonzero(labels == w)] for w in index.values()]
-        networks, reason = fit_paper_networks(
-            by_word,
-            front_end.rate,
-            hidden=recipe.hidden,
-            samples=recipe.samples,
-            alpha=recipe.alpha,
-            seed=recipe.seed,
-        )
-    else:
-        networks, reason = _fit_paced(examples, batch, labels, index, front_end, recipe)
-    face = (recipe.model, front_end.kind) == ("paced", "lips")
-    calibration = DEFAULT_CALIBRATION["face" if face else recipe.model]
-    margin = round(float(margins.mean()))
-    return Bank(words, front_end, networks, margin, calibration, calibration), reason
-
-
-def _fit_paced(
-    examples: Examples,
-    batch: Batch,
-    labels: Ints,
-    index: dict[str, int],
-    front_end: FrontEnd,
-    recipe: Recipe,
-) -> tuple[PacedNetworks, str]:
-    # The three rules for face video were measured on training rows, and other data lost by them.
-    face, takes = front_end.kind == "lips", len(labels) / len(index)
-    if face:  # more iterations overfit its alignments
-        recipe = replace(recipe, iterations=min(recipe.iterations, _FACE_ITERATIONS))
-    networks, reason = fit_words(
-        list(index), batch, labels, np.array(examples.margins), blocks(front_end), recipe
+    examples = cut(
+        clips, front_end, replace(recipe, margin=base.margin) if base else recipe, withheld
     )
+    index = {word: label for label, word in enumerate(words)}
+    data = _Labelled(examples, words, np.array([index[word] for word in examples.words], np.int64))
+    if base:
+        return _extend(base, data, recipe), f"EM ran its {recipe.iterations} iterations"
+    networks, reason = _FITS[recipe.model](data, front_end, recipe)
+    margin = round(float(np.mean(examples.margins)))
+    pauses = recipe.pauses if examples.isolated >= _ISOLATED_SHARE else None
+    calibrations = default_calibrations(recipe.calibration)
+    return Bank(words, front_end, networks, margin, *calibrations, pauses=pauses), reason
+
+
+def _extend(base: Bank, data: _Labelled, recipe: Recipe) -> Bank:
+    if not isinstance(networks := base.networks, PacedNetworks):
+        raise LipdriftError("a bank of the paper's model cannot be added to; train it afresh")
+    if data.examples.takes:
+        networks = extend_words(networks, data.words, *data.batch, recipe)
+    if data.examples.background:
+        networks = add_fillers(
+            networks, data.examples.background, np.random.default_rng(recipe.seed)
+        )
+    extended = replace(base, words=data.words, networks=networks)
+    return extended if data.words == base.words else replace(extended, accuracy=None, held_out=None)
+
+
+def _fit_paper(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Networks, str]:
+    rows = (np.flatnonzero(data.labels == word) for word in range(len(data.words)))
+    networks, reason = fit_paper_networks(
+        [[data.examples.takes[row] for row in own] for own in rows],
+        front_end.rate,
+        hidden=recipe.hidden,
+        samples=recipe.samples,
+        alpha=recipe.alpha,
+        seed=recipe.seed,
+    )
+    return PaperWords.from_tensors(networks.tensors()), reason
+
+
+def _fit_paced(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Networks, str]:
+    (examples, words, _), (batch, labels, margins) = data, data.batch
+    block, personal = blocks(front_end, recipe)
+    dynamics, fitted, reason = fit_words(words, batch, labels, margins, block, recipe)
     rng = np.random.default_rng(recipe.seed)
-    networks = fit_background(networks, examples.takes, examples.outside, rng)
-    if recipe.tuning_steps and len(index) > 1:
-        if face and takes > _FEW_TAKES:
-            # Many takes can spare some trust in the grey levels, which differ most between faces.
-            grey = np.tile(np.arange(front_end.components) > CONTOUR_COMPONENTS, 2)
-            networks = distrust(networks, blocks(front_end), np.where(grey, *_DISTRUST))
-        soften = face and 2 <= takes <= _FEW_TAKES
+    background = fit_background(dynamics, examples.takes, examples.outside, rng)
+    networks = PacedNetworks.untuned(dynamics, fitted, background, recipe.settings)
+    if recipe.tuning_steps and len(words) > 1:
+        takes = len(labels) / len(words)
+        if recipe.added_noise and takes > recipe.few_takes:
+            networks = with_added_noise(networks, block, np.where(personal, *recipe.added_noise))
+        soften = recipe.soften and 2 <= takes <= recipe.few_takes
         networks = tune(networks, batch, labels, recipe.tuning_steps, soften=soften)
     if recipe.tuning_steps and recipe.search_steps and examples.passages:
+        index = {word: label for label, word in enumerate(words)}
         passages = [
             (features, np.array([(index[w], *span) for *span, w in said], np.int64).reshape(-1, 3))
             for features, said in examples.passages
         ]
-        networks = tune_search(networks, passages, recipe.search_steps)
+        networks = tune_search(networks, passages, recipe.search_steps, recipe.search_ticks)
     return networks, reason
+
+
+_FITS = {"paced": _fit_paced, "paper": _fit_paper}

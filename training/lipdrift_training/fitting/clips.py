@@ -5,22 +5,18 @@ from dataclasses import dataclass, replace
 from functools import cached_property
 
 import numpy as np
-from scipy.ndimage import uniform_filter1d
 
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE, describe
+from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
+from lipdrift.features.kinds import KINDS
 from lipdrift.measurements import Measurements
-from lipdrift.speaking.motion import mouth_shape
 from lipdrift.words import BACKGROUND, spell
 from lipdrift_training.takes import Take
 
-_SHORTEST_REST: Seconds = 0.4
-_SMOOTHING: Seconds = 0.15
-
 
 @dataclass(frozen=True, eq=False)
-class Reel:
+class Track:
     """The frames of a recording that show a face.
 
     Attributes:
@@ -46,34 +42,52 @@ class Reel:
 
 @dataclass(frozen=True, eq=False)
 class Clip:
-    """A word on a reel.
+    """A word on a track.
 
     Attributes:
         word: The label.
-        reel: Shared by the clips of one recording.
+        track: Shared by the clips of one recording.
         start: When the word begins.
         end: When it ends.
-        labelled: Whether the take gave those times. If not, they come from its movement.
-        speaker: Empty if unknown.
-        sitting: The occasion on which it was recorded; empty if unknown.
+        take: What it was made from. If that has no span, the times come from its movement.
     """
 
     word: str
-    reel: Reel
+    track: Track
     start: Seconds
     end: Seconds
-    labelled: bool
-    speaker: str = ""
-    sitting: str = ""
+    take: Take
+
+    @property
+    def labelled(self) -> bool:
+        """Whether the take gave the word's times."""
+        return self.take.start is not None or self.take.end is not None
+
+    @property
+    def cropped(self) -> bool:
+        """Whether rest was found around the word, and left out."""
+        return not self.labelled and (self.start, self.end) != (self.track.times[0], self.track.end)
+
+    @property
+    def speaker(self) -> str:
+        """Empty if unknown."""
+        return self.take.columns.get("speaker", "")
+
+    @property
+    def sitting(self) -> str:
+        """The occasion on which it was recorded; empty if unknown."""
+        return self.take.columns.get("sitting", "")
 
     def as_given(self) -> "Clip":
         """The clip with any rest that its take had around the word."""
-        return self if self.labelled else replace(self, start=self.reel.times[0], end=self.reel.end)
+        return (
+            replace(self, start=self.track.times[0], end=self.track.end) if self.cropped else self
+        )
 
 
 def prepare(takes: Sequence[Take]) -> list[Clip]:
     """One clip for each take, all of one kind and width."""
-    reels: dict[Measurements, Reel] = {}
+    tracks: dict[Measurements, Track] = {}
     clips = []
     for take in takes:
         first, recording = takes[0].recording, take.own_frames()
@@ -82,59 +96,31 @@ def prepare(takes: Sequence[Take]) -> list[Clip]:
                 f"a take of {take.word!r} has {recording.width} values of kind {recording.kind}, "
                 f"but the first take has {first.width} of kind {first.kind}; train on one kind"
             )
-        if recording not in reels:
-            reels[recording] = _reel(recording, take.word)
-        reel, word = reels[recording], spell(take.word)
-        start, end = reel.times[0], reel.end
-        labelled = take.start is not None or take.end is not None
-        if labelled and len(recording) > 1:
+        if recording not in tracks:
+            tracks[recording] = _track(recording, take.word)
+        track, word = tracks[recording], spell(take.word)
+        start, end = track.times[0], track.end
+        if take.start is None and take.end is None:
+            if word != BACKGROUND:
+                start, end = KINDS[recording.kind].find_word(track.times, track.inputs)
+        elif len(recording) > 1:
             start = start if take.start is None else max(take.start, start)
             end = end if take.end is None else min(take.end, end)
             if start >= end:
                 raise LipdriftError(f"a take of {word!r} has no face between its start and end")
-        elif word != BACKGROUND:
-            start, end = _moving_part(reel, start, end)
-        speaker, sitting = (take.columns.get(column, "") for column in ("speaker", "sitting"))
-        clips.append(Clip(word, reel, start, end, labelled, speaker, sitting))
+        clips.append(Clip(word, track, start, end, take))
     return clips
 
 
-def _reel(recording: Measurements, word: str) -> Reel:
+def _track(recording: Measurements, word: str) -> Track:
     seen = slice(None) if recording.seen.all() else recording.seen
-    times, values = recording.times[seen], np.ascontiguousarray(recording.values[seen], np.float32)
+    times, values = recording.times[seen], recording.values[seen]
     if not len(times) or not recording.width:
         raise LipdriftError(f"a take of {word!r} has no frame with a face")
     if not (np.abs(values) <= LARGEST_VALUE).all():
         raise LipdriftError(f"in a take of {word!r}, {UNUSABLE_VALUE}")
     if not (np.isfinite(times).all() and (np.diff(times) > 0).all()):
         raise LipdriftError(f"in a take of {word!r}, the times do not rise")
-    return Reel(recording, times, describe(recording.kind, values))
-
-
-def _moving_part(reel: Reel, start: Seconds, end: Seconds) -> tuple[Seconds, Seconds]:
-    """Narrow a whole take to its word, where there is clearly rest before or after that."""
-    if end - start < 2 * _SHORTEST_REST or len(reel.times) < 8:
-        return start, end
-    face = reel.recording.kind == "lips"
-    values = mouth_shape(reel.inputs) if face else reel.inputs
-    smooth = uniform_filter1d(values, 3, axis=0, mode="nearest")
-    speed = np.linalg.norm(np.diff(smooth, axis=0), axis=1) / np.diff(reel.times)
-    speed = uniform_filter1d(speed, int(np.clip(_SMOOTHING / reel.period, 1, 9)), mode="nearest")
-    floor, peak = np.quantile(speed, 0.1), speed.max()
-    if peak <= 3 * floor:
-        return start, end
-    activity = (speed - floor) / (peak - floor)
-    # A tracked face jitters and twitches at rest, so only its main burst of movement counts.
-    moving = _richest_run(activity - 0.15) if face else np.flatnonzero(activity >= 0.2)
-    first, last = reel.times[moving[0]], reel.times[moving[-1] + 1] + reel.period
-    return (
-        float(first) if first - start >= _SHORTEST_REST else start,
-        float(last) if end - last >= _SHORTEST_REST else end,
-    )
-
-
-def _richest_run(gains: Floats) -> range:
-    """The consecutive indices with the largest sum."""
-    totals = np.concatenate([[0], np.cumsum(gains)])
-    stop = int((totals - np.minimum.accumulate(totals)).argmax())
-    return range(int(totals[:stop].argmin()), stop)
+    # Double precision stays, since a small signal on a large offset needs it.
+    values = values.astype(np.result_type(values, np.float32), copy=False)
+    return Track(recording, times, KINDS[recording.kind].describe(values))

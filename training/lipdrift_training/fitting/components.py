@@ -1,103 +1,79 @@
 """Fitting the front end: its rate, its origin and its principal components."""
 
 from collections.abc import Sequence
+from dataclasses import replace
 
 import numpy as np
 import scipy.linalg
 
-from lipdrift.arrays import Floats, Ints
-from lipdrift.features.edges import mirror_order
+from lipdrift.arrays import Bools, Floats, Ints
 from lipdrift.features.front_end import FrontEnd
-from lipdrift.measurements import (
-    CONTOUR_POINTS,
-    CONTOUR_WIDTH,
-    DEFAULT_FPS,
-    PROFILE_LEVELS,
-    RING_POINTS,
-)
+from lipdrift.features.kinds import KINDS, Group
+from lipdrift.features.lip_model import RATE, LipModel
+from lipdrift.measurements import DEFAULT_FPS
 from lipdrift_training.fitting.clips import Clip
 from lipdrift_training.fitting.recipe import Recipe
 
-CONTOUR_COMPONENTS = 10
-INTENSITY_COMPONENTS = 20
-MOUTH_COMPONENTS = 31
 MOST_VECTOR_COMPONENTS = 64
 _SAMPLED_FRAMES = 6_000
 
 
 def fit_front_end(clips: Sequence[Clip], recipe: Recipe) -> FrontEnd:
     """The front end for these clips. Each block of its components has a mean variance of 1."""
-    kind = clips[0].reel.recording.kind
+    kind = KINDS[name := clips[0].track.recording.kind]
     spoken = [_frames(clip) for clip in clips]
     frames = np.concatenate(spoken[:: 1 + sum(map(len, spoken)) // _SAMPLED_FRAMES])
-    frames = frames - frames.mean(axis=0, dtype=np.float64).astype(np.float32)
-    if kind == "vector":
-        projection = _vector_components(frames)
-    elif kind == "mouth":
-        mirrored = frames[:, mirror_order()]
-        projection = _principal(
-            (frames + mirrored) / 2 if recipe.symmetric else frames, MOUTH_COMPONENTS
-        )
-    else:
-        projection = _lip_components(frames, recipe)
+    frames = (frames - frames.mean(axis=0, dtype=np.float64)).astype(np.float32)
+    if recipe.symmetric:
+        frames = (frames + kind.mirror(frames)) / 2
+    parts = [_project(frames, group) for group in kind.groups(recipe.features)]
+    projection = np.concatenate(parts) if parts else _standardise(frames)
     periods = [
-        period for clip in clips[:: 1 + len(clips) // 500] if (period := clip.reel.period) > 0
+        period for clip in clips[:: 1 + len(clips) // 500] if (period := clip.track.period) > 0
     ]
-    rate = float(f"{1 / np.median(periods):.5g}") if periods else DEFAULT_FPS
+    rate = min(float(f"{1 / np.median(periods):.5g}") if periods else DEFAULT_FPS, kind.fastest)
     origin = np.array([_before(clip) for clip in clips], np.float64).mean(axis=0)
-    if kind == "lips":
-        return FrontEnd(
-            kind, min(rate, DEFAULT_FPS), origin, projection, recipe.memory, recipe.lead_in
-        )
-    return FrontEnd(kind, rate if kind == "vector" else min(rate, DEFAULT_FPS), origin, projection)
+    front_end = FrontEnd(name, rate, origin, projection, recipe.memory, recipe.lead_in)
+    if not recipe.features.startswith("lip-model"):
+        return front_end
+    model, kept = LipModel.bundled(), slice(recipe.lip_outputs)
+    model = replace(
+        model, readout=model.readout[:, kept].copy(), readout_bias=model.readout_bias[kept]
+    )
+    return replace(front_end, rate=RATE, lip_model=model)
 
 
-def blocks(front_end: FrontEnd) -> Ints:
-    """(features,) a number that features in like units share."""
-    index = np.arange(front_end.components)
-    block = {"lips": index > CONTOUR_COMPONENTS, "mouth": 0 * index, "vector": index}[
-        front_end.kind
-    ]
-    return np.concatenate([block, block.max() + 1 + block])
-
-
-def mirror_lips(values: Floats) -> Floats:
-    """(frames, width) the `lips` measurements of the mirror image."""
-    ring = (RING_POINTS // 2 - np.arange(RING_POINTS)) % RING_POINTS
-    order = np.concatenate([ring, RING_POINTS + ring])
-    contour = values[:, :CONTOUR_WIDTH].reshape(-1, CONTOUR_POINTS, 2)[:, order] * (-1, 1)
-    levels = values[:, CONTOUR_WIDTH:].reshape(-1, CONTOUR_POINTS, PROFILE_LEVELS)[:, order]
-    parts = [part.reshape(len(values), -1) for part in (contour, levels)]
-    return np.concatenate(parts, axis=1, dtype=np.float32)
+def blocks(front_end: FrontEnd, recipe: Recipe) -> tuple[Ints, Bools]:
+    """(features,) a number that those in like units share, and whether each is personal."""
+    groups, own = KINDS[front_end.kind].groups(recipe.features), len(front_end.projection)
+    sizes = [group.size for group in groups] or [1] * own
+    block = np.repeat(np.arange(len(sizes) + 1), [*sizes, front_end.components - own])
+    personal = np.isin(block, [number for number, group in enumerate(groups) if group.personal])
+    return np.concatenate([block, block.max() + 1 + block]), np.tile(personal, 2)
 
 
 def _frames(clip: Clip) -> Floats:
-    first, last = clip.reel.times.searchsorted([clip.start, clip.end])
-    return clip.reel.inputs[max(first - 1, 0) : last + 1]
+    first, last = clip.track.times.searchsorted([clip.start, clip.end])
+    return clip.track.inputs[max(first - 1, 0) : last + 1]
 
 
 def _before(clip: Clip) -> Floats:
     """The mean face over the two seconds before a word, or its first frame if nothing precedes."""
-    first, last = clip.reel.times.searchsorted([clip.start - 2, clip.start])
-    return np.asarray(clip.reel.inputs[max(min(first, last - 1), 0) : last + 1].mean(axis=0))
+    first, last = clip.track.times.searchsorted([clip.start - 2, clip.start])
+    return np.asarray(clip.track.inputs[max(min(first, last - 1), 0) : last + 1].mean(axis=0))
 
 
-def _lip_components(frames: Floats, recipe: Recipe) -> Floats:
-    if recipe.symmetric:
-        frames = (frames + mirror_lips(frames)) / 2
-    contour = frames[:, :CONTOUR_WIDTH]
-    width = np.zeros((1, CONTOUR_WIDTH))
-    width[0, [0, RING_POINTS]] = -1, 1  # the x of the two corners
-    shape = np.concatenate(
-        [_principal(contour, CONTOUR_COMPONENTS), _unit_variance(width, contour)]
-    )
-    intensity = 0 if recipe.features == "contour" else INTENSITY_COMPONENTS
-    levels = _principal(frames[:, CONTOUR_WIDTH:], INTENSITY_COMPONENTS)[:intensity]
-    return np.asarray(scipy.linalg.block_diag(shape, levels))
+def _project(frames: Floats, group: Group) -> Floats:
+    own, directions = frames[:, group.inputs], np.zeros((group.size, frames.shape[1]))
+    if group.components:
+        directions[: group.components, group.inputs] = _principal(own, group.components)
+    if group.fixed is not None:
+        directions[group.components :, group.inputs] = _unit_variance(group.fixed, own)
+    return directions
 
 
-def _vector_components(frames: Floats) -> Floats:
-    """The user's own columns, standardised, unless there are too many to model."""
+def _standardise(frames: Floats) -> Floats:
+    """Each column in units of its spread, unless there are too many to model."""
     spread = frames.std(axis=0, dtype=np.float64)
     scale = 1 / np.where(spread > 1e-20, spread, 1)
     if frames.shape[1] <= MOST_VECTOR_COMPONENTS:

@@ -1,4 +1,4 @@
-"""Clips as the networks will see them: features, cut after the front end has run over the reel."""
+"""Clips as the networks will see them: features, cut after the front end has run over the track."""
 
 import math
 from bisect import bisect_left
@@ -13,13 +13,14 @@ import numpy as np
 from lipdrift.arrays import Bools, Floats, Ints
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd, span_ticks
-from lipdrift.models.paced.networks import LONGEST_WORD_TICKS
+from lipdrift.models.protocol import LONGEST_WORD_TICKS
 from lipdrift.words import BACKGROUND
-from lipdrift_training.fitting.clips import Clip, Reel
+from lipdrift_training.fitting.clips import Clip, Track
+from lipdrift_training.fitting.recipe import Recipe
 
-_LONGEST_REEL_TICKS = 5_000_000
+_LONGEST_TRACK_TICKS = 5_000_000
 _PASSAGE_TICKS = 200
-_SLOWER_CAMERA = 0.6  # of the frames; webcams fall from 25 a second to 15 in dim light
+_SAMPLED_WORDS = 500
 
 
 class Label(NamedTuple):
@@ -39,64 +40,75 @@ class Examples:
         takes: The features of each take's word, margin included.
         margins: For each take, the mean number of ticks of margin at its two ends.
         outside: Stretches that hold no labelled word.
-        passages: Stretches of the reels with their labels, made on demand and only once. None if
-            the reels hold nothing but one word each and rest.
+        background: Those of the takes that are labelled as no word.
+        isolated: The share of the words that have the recipe's pauses on both sides.
+        passages: Stretches of the tracks with their labels, made on demand and only once. None if
+            the tracks hold nothing but one word each and rest.
     """
 
     words: list[str]
     takes: list[Floats]
     margins: list[float]
     outside: list[Floats]
+    background: list[Floats]
+    isolated: float
     passages: Iterator[tuple[Floats, list[Label]]] | None
 
 
 def cut(
-    clips: Sequence[Clip], front_end: FrontEnd, margin: int, withheld: Sequence[Clip] = ()
+    clips: Sequence[Clip], front_end: FrontEnd, recipe: Recipe, withheld: Sequence[Clip] = ()
 ) -> Examples:
     """The examples of `clips`, in order. The spans of `withheld` are kept out of `outside`."""
-    spans: dict[Reel, list[Clip]] = defaultdict(list)
+    spans: dict[Track, list[Clip]] = defaultdict(list)
     for clip in clips:
-        spans[clip.reel].append(clip)
+        spans[clip.track].append(clip)
     for clip in withheld:
-        if clip.reel in spans:
-            spans[clip.reel].append(clip)
+        if clip.track in spans:
+            spans[clip.track].append(clip)
     cuts: dict[Clip, tuple[Floats, float]] = {}
     outside, passages, hidden, talk = [], [], set(withheld), False
-    for reel, on_reel in spans.items():
-        if (reel.times[-1] - reel.times[0]) * front_end.rate > _LONGEST_REEL_TICKS:
-            raise LipdriftError(f"a recording may last {_LONGEST_REEL_TICKS:,} frames; split it")
-        features = front_end.features(front_end.start(), front_end.ticks(reel.times, reel.inputs))
+    background, paused, rate = [], [], front_end.rate
+    for track, on_track in spans.items():
+        if (track.times[-1] - track.times[0]) * front_end.rate > _LONGEST_TRACK_TICKS:
+            raise LipdriftError(f"a recording may last {_LONGEST_TRACK_TICKS:,} frames; split it")
+        ticks = front_end.ticks(track.times, track.inputs)
+        features = front_end.features(front_end.start(), ticks)
         free = np.ones(len(features) - 1, bool)
         known, labels = free.copy(), []
-        for clip in on_reel:
-            if clip.word != BACKGROUND:
-                first, last = _ticks(clip, front_end.rate, 0, len(free))
-                start, end = _ticks(clip, front_end.rate, margin, len(free))
+        for clip in on_track:
+            first, last = _ticks(clip, rate, 0, len(free))
+            if clip.word == BACKGROUND:
+                background += [] if clip in hidden else [features[first : last + 1]]
+            else:
+                start, end = _ticks(clip, rate, recipe.margin, len(free))
                 free[first:last] = False
                 if clip in hidden:
                     known[first:last] = False
                 else:
                     labels.append(Label(first, last, clip.word))
                 cuts[clip] = features[start : end + 1], (first - start + end - last) / 2
+                if recipe.pauses and len(paused) < _SAMPLED_WORDS:
+                    shapes = ticks[:, front_end.components :]
+                    paused.append(min(recipe.pauses.chances(shapes, first, last, rate)) > 0.5)
         outside += [features[start : end + 1] for start, end in _runs(free)]
-        versions = chain([features], _as_if_slower(reel, front_end))
+        versions = chain([features], _as_if_slower(track, front_end, recipe.slower_camera))
         passages.append(_passages(versions, known, sorted(labels)))
         # Around a take that has no span there is only rest, which the search tells apart untuned.
-        talk |= len(labels) != 1 or (on_reel[0].labelled and bool(free.any()))
+        talk |= len(labels) != 1 or (on_track[0].labelled and bool(free.any()))
     spoken = [clip for clip in clips if clip.word != BACKGROUND]
     takes, margins = [cuts[clip][0] for clip in spoken], [cuts[clip][1] for clip in spoken]
-    return Examples(
-        [clip.word for clip in spoken], takes, margins, outside, chain(*passages) if talk else None
-    )
+    words, isolated = [clip.word for clip in spoken], sum(paused) / max(len(paused), 1)
+    passed = chain(*passages) if talk else None
+    return Examples(words, takes, margins, outside, background, isolated, passed)
 
 
-def _as_if_slower(reel: Reel, front_end: FrontEnd) -> Iterator[Floats]:
-    """For face video, its features again, as a slower camera would have given them."""
-    if front_end.kind == "lips":
-        count = len(reel.times)
-        kept = np.linspace(0, count - 1, 1 + math.ceil(_SLOWER_CAMERA * (count - 1)))
+def _as_if_slower(track: Track, front_end: FrontEnd, share: float) -> Iterator[Floats]:
+    """Its features again, from a camera that gave only a share of its frames; none for 0."""
+    if share:
+        count = len(track.times)
+        kept = np.linspace(0, count - 1, 1 + math.ceil(share * (count - 1)))
         frames = np.rint(kept).astype(np.int64)
-        ticks = front_end.ticks(reel.times[frames], reel.inputs[frames])
+        ticks = front_end.ticks(track.times[frames], track.inputs[frames])
         yield front_end.features(front_end.start(), ticks)
 
 
@@ -108,7 +120,7 @@ def _runs(marks: Bools) -> Ints:
 def _passages(
     versions: Iterable[Floats], known: Bools, labels: list[Label]
 ) -> Iterator[tuple[Floats, list[Label]]]:
-    """Cut the known ticks of each version of a reel's features into passages, between words."""
+    """Cut the known ticks of each version of a track's features into passages, between words."""
     within = np.zeros(len(known) + 1, bool)
     for label in labels:
         within[label.start + 1 : label.end] = True
@@ -123,9 +135,9 @@ def _passages(
 
 
 def _ticks(clip: Clip, rate: float, margin: int, count: int) -> tuple[int, int]:
-    began = clip.reel.times[0]
+    began = clip.track.times[0]
     start, end = span_ticks(clip.start - began, clip.end - began, rate, margin)
-    if end - start > LONGEST_WORD_TICKS:
+    if end - start > LONGEST_WORD_TICKS and clip.word != BACKGROUND:
         raise LipdriftError(
             f"a take of {clip.word!r} is over {LONGEST_WORD_TICKS:,} frames; give its start and end"
         )

@@ -1,9 +1,13 @@
 """The settings of a fit. The defaults were chosen on training rows, and serve every task."""
 
-from dataclasses import dataclass
-from typing import Literal
+from dataclasses import dataclass, field
 
 from lipdrift.arrays import Seconds
+from lipdrift.confidence.pauses import Pauses
+from lipdrift.features.kinds import Features
+from lipdrift.measurements import Kind
+from lipdrift.models.paced.settings import PacedSettings
+from lipdrift.models.protocol import ModelName
 
 
 @dataclass(frozen=True)
@@ -12,40 +16,82 @@ class Recipe:
 
     Attributes:
         model: The kind of network.
-        features: For face video, whether to use the grey levels across the contour too.
+        features: What to read of a face.
+        lip_outputs: How many of the lip model's outputs are used, if `features` names it.
         symmetric: Keep only what a mirror leaves unchanged.
-        memory: The time constant of the running mean of face video.
+        memory: The time constant of the running mean; 0 for none.
         lead_in: How long the running mean is taken to have seen the usual face.
+        crop: Learn a take that has no span without the rest around its word.
         margin: The ticks added at each end of a labelled span.
         retention: Multiplies the least-squares value of 1 - rho dt.
+        other_retentions: Values of it that cross-validation may prefer.
         prior: How many ticks the pooled network is worth at each hidden unit.
         shared_prior: How many more it is worth within a part that phrases share.
         shrinkage: How far Sigma is drawn toward its diagonal.
         ridge: The share of each block's mean variance that is added to that diagonal.
         iterations: The most iterations of EM.
         tuning_steps: The most iterations of discriminative tuning.
-        search_steps: The same, of tuning for the search.
+        few_takes: Up to this many takes of each word are few, and more are many.
+        soften: With few takes, but more than one, blunt the posterior that tuning raises.
+        added_noise: With many, tuning starts from this much more noise, as a share of each block's:
+            in the features that differ most between people, and in the others.
+        search_steps: The most iterations of tuning for the search.
+        search_ticks: The most ticks that it learns from, which bounds its time.
+        slower_camera: It also sees recordings with only this share of their frames; 0 for never.
+        pauses: What a bank expects around commands, if its takes show the same.
+        calibration: Which of the default calibrations to start from.
+        settings: How paced networks are read.
         hidden: The paper's model: hidden units.
         samples: The paper's model: hidden paths for each take.
         alpha: The paper's model: the precision of the prior.
         seed: Fixes every random choice.
     """
 
-    model: Literal["paced", "paper"] = "paced"
-    features: Literal["contour+intensity", "contour"] = "contour+intensity"
+    model: ModelName = "paced"
+    features: Features = "contour+intensity"
+    lip_outputs: int = 24
     symmetric: bool = True
-    memory: Seconds = 2.0
-    lead_in: Seconds = 0.5
+    memory: Seconds = 0.0
+    lead_in: Seconds = 0.0
+    crop: bool = True
     margin: int = 1
     retention: float = 1.0
+    other_retentions: tuple[float, ...] = ()
     prior: float = 1.5
     shared_prior: float = 20.0
     shrinkage: float = 0.3
     ridge: float = 0.2
     iterations: int = 5
     tuning_steps: int = 15
+    few_takes: int = 20
+    soften: bool = False
+    added_noise: tuple[float, float] | None = None
     search_steps: int = 30
+    search_ticks: int = 100_000
+    slower_camera: float = 0.0
+    pauses: Pauses | None = None
+    calibration: str = "other"
+    settings: PacedSettings = field(default_factory=PacedSettings)
     hidden: int = 4
     samples: int = 20
     alpha: float = 0.01
     seed: int = 0
+
+
+RECIPES: dict[Kind, Recipe] = {
+    # Other data lost by each of these rules for faces.
+    "lips": Recipe(
+        features="lip-model",
+        memory=2.0,
+        lead_in=0.5,
+        iterations=2,  # more overfit its alignments
+        soften=True,
+        added_noise=(1.0, 0.15),
+        slower_camera=0.6,  # webcams fall from 25 frames a second to 15 in dim light
+        pauses=Pauses(),
+        calibration="face",
+    ),
+    "mouth": Recipe(),
+    # The level of a user's own features may matter, or just their change.
+    "vector": Recipe(other_retentions=(0.8, 0.0)),
+}

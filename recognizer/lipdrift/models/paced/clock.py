@@ -4,7 +4,7 @@ All hidden units of a word follow one clock P, which runs from 0 to 1 at an unce
 is a ramp that rises as P passes its centre. Read as differences of neighbours, the units are
 triangles that sum to one, so at any P the drift is a blend of just two rows of weights.
 
-Each word's grid has as many cells as make its usual step 1.5 cells. One set of step
+Each word's grid has as many cells as make its usual move that of the settings. One set of step
 probabilities then serves every word, and all grids lie end to end in flat arrays.
 """
 
@@ -13,14 +13,10 @@ from typing import NamedTuple
 import numpy as np
 
 from lipdrift.arrays import Floats, Ints
+from lipdrift.models.graph import BACKGROUNDS, ENTRY, EXIT, PAD, PAUSE, STAY, Lattice
+from lipdrift.models.paced.settings import PacedSettings
 
-CELLS_PER_TICK = 1.5
-STEPS = (0.075, 0.425, 0.425, 0.075)
-"""The probability that the clock moves 0, 1, 2 or 3 cells in one tick."""
-PAD = len(STEPS) - 1
-"""Dead cells before each grid, so that no step reaches into it from the word before."""
-EDGE = 0.1
-"""The standard deviation of the clock's first value about 0, and of its last about 1."""
+_WIDEST_INSET = 0.4  # of a word, so that the shortest keep some cells between entry and exit
 
 
 class Grid(NamedTuple):
@@ -31,18 +27,16 @@ class Grid(NamedTuple):
         place: (cells,) the clock's value.
         unit: (cells,) the lower of the two hidden units that are on, counted over all words.
         blend: (cells,) the share of the upper one.
-        entry: (cells,) the probability that the clock starts here.
-        exit: (cells,) the weight of its ending here, 1 at P = 1.
-        live: (cells,) 1, or 0 on dead cells.
+        moves: (PAD,) the probabilities of moving on 1, 2 and 3 cells.
+        weights: (4, cells) as a lattice has them.
     """
 
     first: Ints
     place: Floats
     unit: Ints
     blend: Floats
-    entry: Floats
-    exit: Floats
-    live: Floats
+    moves: Floats
+    weights: Floats
 
     def cells(self, word: int) -> slice:
         """The live cells of one word."""
@@ -53,10 +47,53 @@ class Grid(NamedTuple):
         blend = self.blend.reshape(-1, *[1] * (weights.ndim - 1))
         return np.asarray((1 - blend) * weights[self.unit] + blend * weights[self.unit + 1])
 
+    def energy(self, drifts: Floats) -> Floats:
+        """(cells,) half the squared length of each cell's drift, from those of the units."""
+        own = np.einsum("ij,ij->i", drifts, drifts)
+        cross = np.einsum("ij,ij->i", drifts[:-1], drifts[1:])[self.unit]
+        upper, lower = self.blend, 1 - self.blend
+        squares = lower**2 * own[self.unit] + upper**2 * own[self.unit + 1]
+        return np.asarray(squares / 2 + lower * upper * cross)
 
-def lay_out(ticks: Floats, units: Ints) -> Grid:
+    def lattice(self, readout: Floats, energy: Floats | None = None) -> Lattice:
+        """The words with these (units, features) drifts, and the background after them."""
+        readout, size = np.ascontiguousarray(readout, np.float32), BACKGROUNDS * (PAD + 1)
+        background = np.zeros((4, BACKGROUNDS, PAD + 1))
+        background[[ENTRY, EXIT], :, PAD] = 1
+        background[STAY, :, PAD] = 1, 0, 1  # rest is entered afresh in each tick, at no cost
+        weights = np.hstack([self.weights, background.reshape(4, size)])
+        with np.errstate(divide="ignore"):
+            log_weights = np.log(weights)
+        energy = self.energy(readout) if energy is None else energy
+        return Lattice(
+            np.append(self.first, self.first[-1] + (PAD + 1) * np.arange(1, BACKGROUNDS + 1)),
+            np.append(self.unit, len(readout) + np.arange(size) // (PAD + 1)).astype(np.uint32),
+            np.append(self.blend, np.zeros(size)).astype(np.float32),
+            np.append(energy, np.zeros(size)).astype(np.float32),
+            self.moves,
+            weights,
+            log_weights,
+            readout,
+        )
+
+    def chained(self, ticks: Floats, margin: Floats, settings: PacedSettings) -> "Grid":
+        """The grid for words that follow one another.
+
+        A network also knows a margin around its word. In a chain, that belongs to its neighbours.
+        """
+        sizes, weights = np.diff(self.first), self.weights.copy()
+        inset = np.minimum(margin / np.maximum(ticks - 1, 1), _WIDEST_INSET)
+        away = np.stack([self.place, 1 - self.place]) - np.repeat(inset, sizes)
+        reach = np.repeat(np.maximum(settings.entry_reach, 0.5 / (sizes - PAD - 1)), sizes)
+        edges = (abs(away) <= reach) * np.exp(-0.5 * (away / settings.edge) ** 2)
+        weights[[ENTRY, EXIT]] = edges * (weights[STAY] > 0)
+        weights[PAUSE] *= abs(self.place - 0.5) < settings.pause_share / 2
+        return self._replace(weights=weights)
+
+
+def lay_out(ticks: Floats, units: Ints, settings: PacedSettings) -> Grid:
     """The grid of words that last `ticks` on average and have `units` hidden units each."""
-    sizes = np.maximum(np.rint(CELLS_PER_TICK * (ticks - 1)).astype(np.int64) + 1, 3)
+    sizes = np.maximum(np.rint(settings.cells_per_tick * (ticks - 1)).astype(np.int64) + 1, 3)
     first = np.concatenate([[0], np.cumsum(sizes + PAD)])
     word = np.repeat(np.arange(len(sizes)), sizes + PAD)
     index = np.arange(first[-1]) - first[word] - PAD
@@ -65,8 +102,8 @@ def lay_out(ticks: Floats, units: Ints) -> Grid:
     along = place * (units[word] - 1)
     lower = np.minimum(along.astype(np.int64), units[word] - 2)
     unit = lower + (np.cumsum(units) - units)[word]
-    entry = live * np.exp(-0.5 * (place / EDGE) ** 2)
-    entry /= np.bincount(word, entry)[word]
-    leaving = live * np.exp(-0.5 * ((1 - place) / EDGE) ** 2)
+    entry, leaving = live * np.exp(-0.5 * (np.stack([place, 1 - place]) / settings.edge) ** 2)
+    stay, *moves = settings.steps
+    weights = np.stack([stay * live, entry / np.bincount(word, entry)[word], leaving, live])
     blend = (along - lower).astype(np.float32)
-    return Grid(first, place, unit.astype(np.uint32), blend, entry, leaving, live)
+    return Grid(first, place, unit.astype(np.uint32), blend, np.array(moves), weights)

@@ -4,8 +4,9 @@ The leak, the bias and the noise are the same for all networks. With them taken 
 vector y that a network with drift m expects to be m plus standard normal noise, and its term in
 Girsanov's sum (9.2) is y.m - |m|^2 / 2. That term, times the tick's weight, is its *evidence*.
 
-The weight is the same for every network. It tempers the sum, because a component and its delta
-tell the same thing twice, and it falls for a tick far larger than usual, such as a tracking slip.
+The weight is the same for every network. It tempers the sum, and it falls for a tick far larger
+than usual, such as a tracking slip. A *row* holds weight * y, and then the evidence for REST, that
+for the best FILLER, and the WEIGHT.
 """
 
 from typing import NamedTuple
@@ -14,13 +15,9 @@ import numpy as np
 
 from lipdrift.arrays import Floats
 from lipdrift.compiled import kernel
+from lipdrift.models.graph import FILLER, IDLE, PAD, REST, WEIGHT, Lattice
+from lipdrift.numerics import multiply, square
 
-TEMPER = 0.4
-TAIL = 60.0
-"""The degrees of freedom of the Student's t from which the weights come."""
-
-# A row of increments holds weight * y, and then these columns.
-WEIGHT, REST, FILLER = -3, -2, -1
 EXTRA_COLUMNS = 3
 
 
@@ -34,6 +31,8 @@ class Observer(NamedTuple):
         motion: (features, components) from a delta to its distance from keeping still.
         background: (1 + fillers, features + 1) the drift of rest and of each filler, with half
             its squared length last.
+        temper: As in the settings.
+        tail: Likewise.
     """
 
     shared: Floats
@@ -41,27 +40,14 @@ class Observer(NamedTuple):
     metric: Floats
     motion: Floats
     background: Floats
-
-
-@kernel
-def multiply(matrix: Floats, vector: Floats, size: int, product: Floats) -> None:
-    """Write the product of the first `size` columns of a matrix with a vector."""
-    last = len(matrix) - 1
-    for p in range(0, len(matrix), 4):  # four rows at once hide the wait for each one's sum
-        q, r, s = min(p + 1, last), min(p + 2, last), min(p + 3, last)
-        a = b = c = d = np.float32(0)
-        for j in range(size):
-            a += matrix[p, j] * vector[j]
-            b += matrix[q, j] * vector[j]
-            c += matrix[r, j] * vector[j]
-            d += matrix[s, j] * vector[j]
-        product[p], product[q], product[r], product[s] = a, b, c, d
+    temper: float
+    tail: float
 
 
 @kernel
 def observe(observer: Observer, features: Floats) -> Floats:
-    """(n, features + 3) increments, with the evidence for rest and fillers, from n + 1 ticks."""
-    shared, whitening, metric, motion, background = observer
+    """The (n, features + EXTRA_COLUMNS) rows of n + 1 ticks."""
+    shared, whitening, metric, motion, background, temper, tail = observer
     size = features.shape[1]
     rows = np.empty((len(features) - 1, size + EXTRA_COLUMNS), np.float32)
     work = np.empty((3, max(size, len(background))), np.float32)
@@ -71,14 +57,14 @@ def observe(observer: Observer, features: Floats) -> Floats:
             left[j] = features[t + 1, j] - shared[0, j] * features[t, j] - shared[1, j]
         multiply(whitening, left, size, other)
         multiply(metric, other, size, y)
-        weight = TEMPER * (TAIL + size) / (TAIL + _square(other, size))
+        weight = temper * (tail + size) / (tail + square(other, size))
         for j in range(size):
             rows[t, j] = weight * y[j]
         rows[t, WEIGHT] = weight
 
         # Rest is the better of two networks: one learned, and one that stays wherever it is.
         multiply(motion, features[t + 1, size // 2 :], size // 2, other)
-        still = 0.5 * weight * (_square(y, size) - _square(other, size))
+        still = 0.5 * weight * (square(y, size) - square(other, size))
         multiply(background, y, size, other)
         rows[t, REST] = max(still, weight * (other[0] - background[0, size]))
         best = -np.inf
@@ -89,8 +75,20 @@ def observe(observer: Observer, features: Floats) -> Floats:
 
 
 @kernel
-def _square(vector: Floats, size: int) -> float:
-    total = 0.0
-    for j in range(size):
-        total += np.float64(vector[j]) ** 2
-    return total
+def units_of(lattice: Lattice, word: int) -> tuple[int, int]:
+    """The first hidden unit of a word, and the one after its last."""
+    low, high = lattice.first[word] + PAD, lattice.first[word + 1]
+    return np.int64(lattice.unit[low]), np.int64(lattice.unit[high - 1]) + 2  # type: ignore[return-value]
+
+
+@kernel
+def pulls_of(
+    readout: Floats, units: tuple[int, int], rows: Floats, rest_cost: float, filler_cost: float
+) -> Floats:
+    """(ticks, columns) the pulls of some rows. Of the hidden units, only `units` are filled in."""
+    pulls, own = np.empty((len(rows), len(readout) - IDLE), np.float32), slice(*units)
+    for t in range(len(rows)):
+        multiply(readout[own], rows[t], readout.shape[1], pulls[t, own])
+        pulls[t, REST], pulls[t, FILLER] = rows[t, REST] - rest_cost, rows[t, FILLER] - filler_cost
+        pulls[t, IDLE], pulls[t, WEIGHT] = max(pulls[t, REST], pulls[t, FILLER]), rows[t, WEIGHT]
+    return pulls

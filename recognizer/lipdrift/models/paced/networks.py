@@ -10,49 +10,33 @@ hence one reference measure, which is why their Girsanov likelihoods compare.
 """
 
 from collections.abc import Mapping
-from dataclasses import dataclass, fields, replace
+from dataclasses import asdict, dataclass, field
 from functools import cached_property
-from typing import Any, NamedTuple, Self
+from typing import Any, ClassVar, Self
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lipdrift.arrays import Floats, Ints
-from lipdrift.checks import finite
+from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
+from lipdrift.models.graph import Lattice
 from lipdrift.models.paced.clock import Grid, lay_out
+from lipdrift.models.paced.evidence import CUES, PacedTakeScorer, Reading
 from lipdrift.models.paced.increments import Observer
+from lipdrift.models.paced.parameters import Dynamics, SearchTuning, Tuning, Words, checked
+from lipdrift.models.paced.settings import PacedSettings
+from lipdrift.models.protocol import LONGEST_WORD_TICKS, Extent, ModelName
 
-LONGEST_WORD_TICKS = 10_000
 MOST_TICKS = 1_000_000
 """The most that the usual lengths of all words may add up to."""
-_LARGEST_PARAMETER = 1e9
-
-
-class Lattice(NamedTuple):
-    """The words as kernels read them.
-
-    Attributes:
-        grid: Their clocks.
-        readout: (units, features) the drift that each hidden unit adds.
-        energy: (cells,) half the squared length of each cell's drift.
-        pause_cost: Nats a tick, on top of rest's, for a clock to wait while the lips rest.
-    """
-
-    grid: Grid
-    readout: Floats
-    energy: Floats
-    pause_cost: float = 1.5
-
-    @classmethod
-    def create(cls, grid: Grid, readout: Floats) -> "Lattice":
-        """Put (units, features) weights on a grid."""
-        readout = np.ascontiguousarray(readout, np.float32)
-        own = np.einsum("ij,ij->i", readout, readout)
-        cross = np.einsum("ij,ij->i", readout[:-1], readout[1:])[grid.unit]
-        upper, lower = grid.blend, 1 - grid.blend
-        squares = lower**2 * own[grid.unit] + upper**2 * own[grid.unit + 1]
-        return cls(grid, readout, squares / 2 + lower * upper * cross)
+_SLOWEST_TAKE = 3.0  # times the usual length of the longest word
+_DRAWN_NOISE = 0.25  # of the fitted noise, much of which is the difference between takes
+_PARTS: dict[str, tuple[Any, str]] = {  # each part's class, and the prefix of its tensors' names
+    "dynamics": (Dynamics, ""),
+    "words": (Words, ""),
+    "tuning": (Tuning, ""),
+    "search_tuning": (SearchTuning, "search_"),
+}
 
 
 @dataclass(frozen=True, eq=False)
@@ -60,127 +44,154 @@ class PacedNetworks:
     """Every word's network, with rest and the fillers. Drifts are per tick, and whitened.
 
     Attributes:
-        retention: (features,) 1 - rho dt.
-        bias: (features,) xi dt.
-        whitening: (features, features) right-multiplies an increment to give it unit noise.
-        ticks: (words,) how long each word's takes were, on average.
-        margin: (words,) how many of those ticks, at each end, lay outside the word.
-        takes: (words,) how many takes each word was taught with.
-        units: (words,) how many hidden units each word has.
-        weights: (units, features) B of each word in turn, at the maximum of the posterior.
-        precision: (units, 2) the diagonal of the matrix a of equation 7.19, prior included, and
-            the entry right of it. It has no others, so with `weights` it is a sufficient statistic.
+        dynamics: What all networks share.
+        words: What EM found for each word.
         background: (1 + fillers, features) the constant drift of rest and of each filler.
-        offsets: (units, features) what discriminative tuning added to `weights`.
-        metric: (features, features) what discriminative tuning multiplied `whitening` by.
-        level: (1,) evidence added to every word alike, for each unit of a tick's weight. It gives
-            back what tuning took from the words against rest and the fillers.
-        search_offsets: (units + fillers, features) what tuning for the search added instead.
-        search_metric: (features, features) the metric that goes with those.
-        search_costs: (words,) what it added to the cost of entering each word.
+        tuning: What discriminative tuning changed for scoring a take.
+        search_tuning: What it changed, instead, for the search.
+        settings: How all of those are read.
     """
 
-    retention: Floats
-    bias: Floats
-    whitening: Floats
-    ticks: Floats
-    margin: Floats
-    takes: Ints
-    units: Ints
-    weights: Floats
-    precision: Floats
+    model: ClassVar[ModelName] = "paced"
+    cues: ClassVar[tuple[str, ...]] = CUES
+
+    dynamics: Dynamics
+    words: Words
     background: Floats
-    offsets: Floats
-    metric: Floats
-    level: Floats
-    search_offsets: Floats
-    search_metric: Floats
-    search_costs: Floats
+    tuning: Tuning
+    search_tuning: SearchTuning
+    settings: PacedSettings = field(default_factory=PacedSettings)
 
     def __post_init__(self) -> None:
-        size = len(finite("retention", self.retention, (None,)))
-        words = len(finite("ticks", self.ticks, (None,)))
-        units = len(finite("weights", self.weights, (None, size)))
-        fillers = len(finite("background", self.background, (None, size))) - 1
-        shapes = {
-            "retention": (size,),
-            "bias": (size,),
-            "whitening": (size, size),
-            "ticks": (words,),
-            "margin": (words,),
-            "takes": (words,),
-            "units": (words,),
-            "weights": (units, size),
-            "precision": (units, 2),
-            "background": (None, size),
-            "offsets": (units, size),
-            "metric": (size, size),
-            "level": (1,),
-            "search_offsets": (units + fillers, size),
-            "search_metric": (size, size),
-            "search_costs": (words,),
-        }
-        for name, shape in shapes.items():
-            value = finite(name, getattr(self, name), shape)
-            if np.abs(value).max(initial=0) > _LARGEST_PARAMETER:
-                raise LipdriftError(f"the networks' {name} is too large to compute with")
-            kind = np.int64 if name in ("takes", "units") else np.float32
-            object.__setattr__(self, name, np.ascontiguousarray(value, kind))
-        if not words or self.units.min() < 2 or self.units.sum() != units:
-            raise LipdriftError("the networks' hidden units do not match their weights")
-        if fillers < 1:
-            raise LipdriftError("the networks lack rest or fillers")
-        if not 1 <= self.ticks.min() <= self.ticks.max() <= LONGEST_WORD_TICKS:
+        tensors = checked(self.tensors())
+        for name, part in _parts(tensors).items():
+            object.__setattr__(self, name, part)
+        if not 1 <= self.words.ticks.min() <= self.words.ticks.max() <= LONGEST_WORD_TICKS:
             raise LipdriftError(f"a word must last from 1 to {LONGEST_WORD_TICKS:,} frames")
-        if self.ticks.sum() > MOST_TICKS:
+        if self.words.ticks.sum() > MOST_TICKS:
             raise LipdriftError(f"all words together may last at most {MOST_TICKS:,} frames")
+
+    @classmethod
+    def untuned(
+        cls, dynamics: Dynamics, words: Words, background: Floats, settings: PacedSettings
+    ) -> Self:
+        """The networks as EM leaves them."""
+        units, width = words.weights.shape
+        tuning = Tuning(np.zeros((units, width)), np.eye(width), np.zeros(1))
+        offsets = np.zeros((units + len(background) - 1, width))
+        search = SearchTuning(offsets, np.eye(width), np.zeros(len(words.ticks)))
+        return cls(dynamics, words, background, tuning, search, settings)
 
     @property
     def count(self) -> int:
         """The number of words."""
-        return len(self.ticks)
+        return len(self.words.ticks)
 
     @property
     def width(self) -> int:
         """The number of features."""
-        return len(self.retention)
+        return len(self.dynamics.retention)
 
     @cached_property
-    def lattice(self) -> Lattice:
-        """The words, ready for the kernels."""
-        grid = lay_out(self.ticks, self.units)
-        lattice = Lattice.create(grid, (self.weights + self.offsets) @ self.metric)
-        return lattice._replace(energy=lattice.energy - self.level)
+    def longest_take(self) -> float:
+        """How many ticks a take of one of its words may need."""
+        return _SLOWEST_TAKE * float(self.words.ticks.max())
 
     @cached_property
-    def observer(self) -> Observer:
-        """The shared parameters, ready for the kernels."""
-        half = self.width // 2
-        drifts = self.background @ self.metric
-        matrices = (
-            np.stack([self.retention, self.bias]),
-            self.whitening.T,
-            self.metric.T,
-            ((self.whitening[:half] + self.whitening[half:]) @ self.metric).T,
-            np.column_stack([drifts, (drifts**2).sum(axis=1) / 2]),
-        )
-        return Observer(*(np.ascontiguousarray(matrix, np.float32) for matrix in matrices))
+    def grid(self) -> Grid:
+        """The words' clocks."""
+        return lay_out(self.words.ticks, self.words.units, self.settings)
 
     @cached_property
-    def searched(self) -> Self:
-        """The networks as the search sees them."""
-        offsets, fillers = np.split(self.search_offsets, [len(self.weights)])
+    def scoring(self) -> Reading:
+        """The networks as they score a take."""
+        offsets, metric, level = self.tuning
+        readout = (self.words.weights + offsets) @ metric
+        lattice = self.grid.lattice(readout, self.grid.energy(readout) - level)
+        return Reading(self._observer(self.background, metric), lattice, float(level[0]))
+
+    @cached_property
+    def searching(self) -> Reading:
+        """The networks as they were tuned for the search."""
+        offsets, metric, _ = self.search_tuning
+        words, fillers = np.split(offsets, [len(self.words.weights)])
         background = np.vstack([self.background[:1], self.background[1:] + fillers])
-        metric, level = self.search_metric, np.zeros(1)
-        return replace(self, background=background, offsets=offsets, metric=metric, level=level)
+        lattice = self.grid.lattice((self.words.weights + words) @ metric)
+        return Reading(self._observer(background, metric), lattice, 0.0)
+
+    @cached_property
+    def chained(self) -> Lattice:
+        """The search's lattice, for words that follow one another."""
+        grid = self.grid.chained(self.words.ticks, self.words.margin, self.settings)
+        return grid.lattice(self.searching.lattice.readout)
+
+    def take_scorer(self, rate: float, extent: Extent) -> PacedTakeScorer:
+        """Start to score a take."""
+        costs = self.search_tuning.costs
+        return PacedTakeScorer(self.scoring, self.searching, costs, self.settings, extent)
+
+    def draw(self, word: int, rate: float, rng: np.random.Generator) -> Floats:
+        """(ticks, width / 2) the components of one run of a word's network."""
+        (retention, bias, whitening), half = self.dynamics, self.width // 2
+        # A mean over many takes is blurred, and tuning for the search restores what marks the word.
+        weights = self.words.weights + self.search_tuning.offsets[: len(self.words.weights)]
+        drifts, steps = self.grid.read(weights)[self.grid.cells(word)], self.settings.steps
+        # The networks treat a component and its delta as two units, but one fixes the other. Each
+        # tick takes the components that come nearest to the drawn increment of both.
+        nearest = np.linalg.pinv(whitening[:half] + whitening[half:])
+        features, path, cell = np.zeros(self.width), [], 0
+        while cell < len(drifts) + self.settings.cells_per_tick / 2:
+            noise = _DRAWN_NOISE * rng.standard_normal(self.width)
+            expected = retention * features + bias
+            expected[half:] += features[:half]
+            drift = drifts[min(cell, len(drifts) - 1)]
+            components = (drift + noise + expected @ whitening) @ nearest
+            features = np.concatenate([components, components - features[:half]])
+            path.append(components)
+            cell += int(rng.choice(len(steps), p=steps))
+        return np.array(path)
+
+    def word_facts(self, rate: float) -> dict[str, list[float]]:
+        """Each word's takes, usual length and hidden units."""
+        seconds = (self.words.ticks - 2 * self.words.margin).astype(np.float64) / rate
+        facts = {"Takes": self.words.takes, "Seconds": seconds, "Hidden units": self.words.units}
+        return {heading: values.round(2).tolist() for heading, values in facts.items()}
+
+    def description(self) -> dict[str, Any]:
+        """The settings, as JSON holds them."""
+        return {"paced": asdict(self.settings) | {"steps": list(self.settings.steps)}}
 
     def tensors(self) -> dict[str, NDArray[Any]]:
-        """Everything that `from_tensors` needs."""
-        return {field.name: getattr(self, field.name) for field in fields(self)}
+        """Every array, by name."""
+        return {"background": self.background} | {
+            prefix + name: value
+            for part, (_, prefix) in _PARTS.items()
+            for name, value in getattr(self, part)._asdict().items()
+        }
 
     @classmethod
-    def from_tensors(cls, tensors: Mapping[str, NDArray[Any]]) -> Self:
-        """Rebuild the networks from arrays that may be damaged."""
-        if missing := [field.name for field in fields(cls) if field.name not in tensors]:
-            raise LipdriftError(f"the networks lack {', '.join(missing)}")
-        return cls(**{field.name: tensors[field.name] for field in fields(cls)})
+    def from_tensors(
+        cls, tensors: Mapping[str, NDArray[Any]], description: Mapping[str, Any]
+    ) -> Self:
+        """Rebuild the networks from what may be damaged."""
+        return cls(**_parts(checked(tensors)), settings=PacedSettings(**description["paced"]))
+
+    def _observer(self, background: Floats, metric: Floats) -> Observer:
+        (retention, bias, whitening), half = self.dynamics, self.width // 2
+        drifts = background @ metric
+        matrices = (
+            np.stack([retention, bias]),
+            whitening.T,
+            metric.T,
+            ((whitening[:half] + whitening[half:]) @ metric).T,
+            np.column_stack([drifts, (drifts**2).sum(axis=1) / 2]),
+        )
+        shared, *others = (np.ascontiguousarray(matrix, np.float32) for matrix in matrices)
+        return Observer(shared, *others, float(self.settings.temper), float(self.settings.tail))  # type: ignore[call-arg,arg-type]
+
+
+def _parts(tensors: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
+    return {"background": tensors["background"]} | {
+        name: part(*(tensors[prefix + own] for own in part._fields))
+        for name, (part, prefix) in _PARTS.items()
+    }

@@ -3,24 +3,21 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lipdrift.models.paced.clock import CELLS_PER_TICK, STEPS, lay_out
-
-
-def test_the_steps_are_a_distribution_with_the_stated_mean():
-    assert sum(STEPS) == pytest.approx(1)
-    assert np.arange(len(STEPS)) @ STEPS == pytest.approx(CELLS_PER_TICK)
+from lipdrift.models.graph import ENTRY, EXIT, PAD
+from lipdrift.models.paced.clock import lay_out
+from lipdrift.models.paced.settings import PacedSettings
 
 
 @given(st.lists(st.tuples(st.floats(1, 300), st.integers(2, 30)), min_size=1, max_size=5))
 def test_every_clock_runs_from_0_to_1_over_its_own_hidden_units(words):
     ticks, units = map(np.array, zip(*words, strict=True))
-    grid = lay_out(ticks, units)
+    grid = lay_out(ticks, units, PacedSettings())
     centres = np.concatenate([word + np.linspace(0, 0.5, n) for word, n in enumerate(units)])
     for word in range(len(words)):
         cells = grid.cells(word)
         clock = np.linspace(0, 1, cells.stop - cells.start)
         np.testing.assert_allclose(grid.place[cells], clock)
         np.testing.assert_allclose(grid.read(centres)[cells], word + clock / 2, atol=1e-6)
-        assert grid.entry[cells].sum() == pytest.approx(1)
-        assert grid.exit[cells][-1] == 1
-    assert not grid.entry[grid.live == 0].any()
+        assert grid.weights[ENTRY, cells].sum() == pytest.approx(1)
+        assert grid.weights[EXIT, cells][-1] == 1
+        assert not grid.weights[:, cells.start - PAD : cells.start].any()

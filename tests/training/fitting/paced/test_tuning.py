@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift_training.fitting.paced.alignment import Batch
 from lipdrift_training.fitting.paced.em import fit_words
 from lipdrift_training.fitting.paced.tuning import Objective, tune
@@ -13,8 +14,9 @@ def problem(separation):
     shapes = separation * rng.standard_normal((3, 9, 4))
     takes = (shapes[labels] + rng.standard_normal((36, 9, 4))).astype(np.float32)
     batch = Batch.join([take[: 7 + place % 3] for place, take in enumerate(takes)])
+    dynamics, words, _ = fit_words("abc", batch, labels, np.zeros(36), np.arange(4), Recipe())
     return (
-        fit_words("abc", batch, labels, np.zeros(36), np.arange(4), Recipe())[0],
+        PacedNetworks.untuned(dynamics, words, np.zeros((2, 4)), Recipe().settings),
         batch,
         labels,
     )
@@ -34,5 +36,5 @@ def test_the_gradient_agrees_with_finite_differences(seed):
 
 def test_tuning_moves_words_that_are_confused_and_leaves_distinct_ones_alone():
     tuned = [tune(*problem(apart), 15, soften=False) for apart in (0.3, 10)]
-    confused, distinct = (abs(networks.offsets).max() for networks in tuned)
+    confused, distinct = (abs(networks.tuning.offsets).max() for networks in tuned)
     assert distinct < confused / 20

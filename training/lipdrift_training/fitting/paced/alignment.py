@@ -8,14 +8,16 @@ import scipy.sparse
 
 from lipdrift.arrays import Floats, Ints
 from lipdrift.compiled import kernel
-from lipdrift.models.paced.clock import PAD, STEPS, Grid
-from lipdrift.models.paced.increments import EXTRA_COLUMNS, TAIL, TEMPER, WEIGHT
-from lipdrift.models.paced.networks import Lattice
-from lipdrift.models.paced.scorer import Mass, advance, cell_evidence, exponential, finish
+from lipdrift.models.graph import BACKGROUNDS, BAND, PAUSE, WEIGHT, Lattice, one_word
+from lipdrift.models.paced.clock import Grid
+from lipdrift.models.paced.increments import EXTRA_COLUMNS, pulls_of, units_of
+from lipdrift.models.paced.scorer import Costs, advance, empty_mass
+from lipdrift.models.paced.settings import PacedSettings
+from lipdrift.models.passes import Posterior, forward, forward_backward
 
-_FLOOR = 1e-100
 _NEGLIGIBLE = 1e-5
 _BLOCK_VALUES = 1_000_000
+_BAND_PAYS = 8 * BAND  # cells in a word: about where the band outruns the scorer's own kernel
 
 
 class Batch(NamedTuple):
@@ -57,19 +59,19 @@ class Statistics(NamedTuple):
     log_likelihood: float
 
 
-def weigh_increments(whitened: Floats) -> Floats:
+def weighted_rows(whitened: Floats, settings: PacedSettings) -> Floats:
     """Rows as `observe` makes them, from whitened increments, with no evidence for background."""
-    size = whitened.shape[1]
+    size, squares = whitened.shape[1], np.einsum("ij,ij->i", whitened, whitened)
     rows = np.zeros((len(whitened), size + EXTRA_COLUMNS), np.float32)
-    rows[:, WEIGHT] = TEMPER * (TAIL + size) / (TAIL + np.einsum("ij,ij->i", whitened, whitened))
+    rows[:, WEIGHT] = settings.temper * (settings.tail + size) / (settings.tail + squares)
     rows[:, :size] = whitened * rows[:, WEIGHT, None]
     return rows
 
 
 def basis(grid: Grid) -> scipy.sparse.csr_array:
     """(cells, units) the output of every hidden unit in every cell."""
-    cells = np.tile(np.arange(len(grid.unit)), 2)
-    outputs = np.concatenate([1 - grid.blend, grid.blend]) * np.tile(grid.live, 2)
+    cells, live = np.tile(np.arange(len(grid.unit)), 2), np.tile(grid.weights[PAUSE], 2)
+    outputs = np.concatenate([1 - grid.blend, grid.blend]) * live
     return scipy.sparse.csr_array((outputs, (cells, np.concatenate([grid.unit, grid.unit + 1]))))
 
 
@@ -79,30 +81,43 @@ def align(
     """Align each of `takes` with its entry of `words`, and count it `shares` times."""
     occupancy, moments = np.zeros(len(lattice.energy)), np.zeros(lattice.readout.shape)
     total = _align(lattice, rows, first, takes, words, shares, occupancy, moments)
-    return Statistics(occupancy, moments, total)
+    return Statistics(occupancy[: lattice.first[-1 - BACKGROUNDS]], moments, total)
 
 
 def score_all(lattice: Lattice, rows: Floats, first: Ints) -> Floats:
-    """(takes, words) the scorer's log-likelihoods."""
-    scores = np.empty((len(first) - 1, len(lattice.grid.first) - 1))
+    """(takes, words) the log-likelihoods of words that fill their takes."""
+    scores = np.empty((len(first) - 1, len(lattice.first) - 1 - BACKGROUNDS))
+    if np.diff(lattice.first).max() > _BAND_PAYS:
+        _score_in_band(lattice, rows, first, scores)
+        return scores
     step = max(_BLOCK_VALUES * len(scores) // (len(rows) * len(lattice.readout)), 1)
     for take in range(0, len(scores), step):
         edges = first[take : take + step + 1]
         block = rows[edges[0] : edges[-1]]
         pulls = block[:, :-EXTRA_COLUMNS] @ lattice.readout.T
-        _score(lattice, Mass.create(lattice), block, pulls, edges - edges[0], scores[take:])
+        _score(lattice, Costs(), block, pulls, edges - edges[0], scores[take:])
     return scores
 
 
 @kernel
 def _score(
-    lattice: Lattice, mass: Mass, rows: Floats, pulls: Floats, first: Ints, scores: Floats
+    lattice: Lattice, costs: Costs, rows: Floats, pulls: Floats, first: Ints, scores: Floats
 ) -> None:
-    seen, loose = first[0], first[0] > 0  # 0 and False; as literals they would compile it again
+    cells, words = empty_mass(lattice.first)
     for take in range(len(first) - 1):
         ticks = slice(first[take], first[take + 1])
-        advance(lattice, mass, rows[ticks], pulls[ticks], seen, loose)
-        scores[take] = finish(lattice, mass)
+        # first[0] is 0, which as a literal would compile the scorer again.
+        scores[take] = advance(lattice, costs, cells, words, rows[ticks], pulls[ticks], first[0])
+
+
+@kernel
+def _score_in_band(lattice: Lattice, rows: Floats, first: Ints, scores: Floats) -> None:
+    for take in range(len(scores)):
+        own = rows[first[take] : first[take + 1]]
+        pulls = pulls_of(lattice.readout, (0, len(lattice.readout)), own, 0.0, 0.0)
+        for word in range(scores.shape[1]):
+            graph = one_word(lattice, word, len(own), np.inf, np.inf, BAND)
+            scores[take, word] = forward(lattice, graph, pulls).log_likelihood
 
 
 @kernel
@@ -116,54 +131,18 @@ def _align(
     occupancy: Floats,
     moments: Floats,
 ) -> float:
-    grid, total = lattice.grid, 0.0
+    total, entries = 0.0, np.zeros(len(lattice.first))
     for i in range(len(takes)):
-        take = rows[first[takes[i]] : first[takes[i] + 1]]
-        low, high = grid.first[words[i]] + PAD, grid.first[words[i] + 1]
-        evidence = cell_evidence(lattice, words[i], take)
-        posterior, score = _posterior(evidence, grid.entry[low:high], grid.exit[low:high])
-        total += shares[i] * score
+        take, units = rows[first[takes[i]] : first[takes[i] + 1]], units_of(lattice, words[i])
+        pulls = pulls_of(lattice.readout, units, take, 0.0, 0.0)
+        columns = np.empty(pulls.shape, np.float32)
+        columns[:, units[0] : units[1]] = 0
+        graph = one_word(lattice, words[i], len(take), np.inf, np.inf, BAND)
+        posterior = Posterior(columns, occupancy, entries)
+        total += shares[i] * forward_backward(lattice, graph, pulls, shares[i], posterior)
         for t in range(len(take)):
-            for s in range(low, high):
-                if posterior[t, s - low] > _NEGLIGIBLE:
-                    share = shares[i] * posterior[t, s - low]
-                    occupancy[s] += share * take[t, WEIGHT]
-                    lower, upper = moments[grid.unit[s]], moments[np.int64(grid.unit[s]) + 1]
-                    for j in range(len(lower)):
-                        lower[j] += share * (1 - grid.blend[s]) * take[t, j]
-                        upper[j] += share * grid.blend[s] * take[t, j]
+            for unit in range(*units):
+                if abs(columns[t, unit]) > _NEGLIGIBLE * abs(shares[i]):
+                    for j in range(moments.shape[1]):
+                        moments[unit, j] += columns[t, unit] * take[t, j]
     return total
-
-
-@kernel
-def _posterior(evidence: Floats, entry: Floats, leaving: Floats) -> tuple[Floats, float]:
-    """The forward-backward recursion: (ticks, cells) probabilities, and the log-likelihood."""
-    ticks, cells = evidence.shape
-    factor, forward, score = np.empty((ticks, cells)), np.empty((ticks, cells)), 0.0
-    for t in range(ticks):
-        total = 0.0
-        for s in range(cells):
-            factor[t, s] = exponential(evidence[t, s])
-            mass = entry[s] if t == 0 else _FLOOR
-            for step in range(min(len(STEPS), s + 1) if t else 0):
-                mass += STEPS[step] * forward[t - 1, s - step]
-            forward[t, s] = mass * factor[t, s]
-            total += forward[t, s]
-        forward[t] /= total
-        score += np.log(total)
-    score += np.log((forward[-1] * leaving).sum())
-    backward = leaving.copy()
-    for t in range(ticks - 1, -1, -1):
-        total = onward = 0.0
-        for s in range(cells):
-            forward[t, s] *= backward[s]
-            backward[s] *= factor[t, s]
-            total += forward[t, s]
-            onward += backward[s]
-        for s in range(cells):
-            forward[t, s] /= total
-            mass = 0.0
-            for step in range(min(len(STEPS), cells - s)):
-                mass += STEPS[step] * backward[s + step]
-            backward[s] = mass / onward + _FLOOR
-    return forward, score

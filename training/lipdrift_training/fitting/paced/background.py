@@ -5,8 +5,9 @@ from dataclasses import replace
 
 import numpy as np
 
-from lipdrift.arrays import Floats
+from lipdrift.arrays import Floats, Ints
 from lipdrift.models.paced.networks import PacedNetworks
+from lipdrift.models.paced.parameters import Dynamics
 from lipdrift_training.fitting.paced.alignment import Batch
 
 MOST_FILLERS = 64
@@ -18,37 +19,52 @@ _QUIET_SHARE = 0.2
 
 
 def fit_background(
-    networks: PacedNetworks,
-    takes: Sequence[Floats],
-    outside: Sequence[Floats],
-    rng: np.random.Generator,
-) -> PacedNetworks:
-    """Fit rest to the stillest ticks outside words, and cluster all ticks into fillers.
+    dynamics: Dynamics, takes: Sequence[Floats], outside: Sequence[Floats], rng: np.random.Generator
+) -> Floats:
+    """(1 + fillers, features) rest, from the stillest ticks outside words, and clusters of all.
 
     The takes' own ticks count too. Out of order they are a model of any speech, so a bank can
     refuse unknown words although it was shown none.
     """
-    batch = Batch.join([*takes, *outside])
+    chosen, deltas, increments = _sample(dynamics, [*takes, *outside], rng)
     spoken = sum(len(take) - 1 for take in takes)
-    chosen = np.sort(rng.permutation(len(batch.now))[:_SAMPLED_TICKS])
-    sample = Batch(batch.now[chosen], batch.before[chosen], batch.first[:0])
-    increments = sample.remainder(networks.retention, networks.bias) @ networks.whitening
-    speed = np.linalg.norm(
-        sample.now[:, networks.width // 2 :] @ networks.observer.motion.T, axis=1
-    )
+    speed = np.linalg.norm(deltas @ sum(np.split(dynamics.whitening, 2)), axis=1)
     candidates = np.flatnonzero(chosen >= spoken if chosen[-1] >= spoken else chosen >= 0)
     quiet = candidates[speed[candidates] <= np.quantile(speed[candidates], _QUIET_SHARE)]
-    count = int(np.clip(len(increments) // _TICKS_PER_FILLER, 1, MOST_FILLERS))
-    fillers = _cluster(increments, count, rng)
+    return np.vstack([increments[quiet].mean(axis=0), _cluster(increments, rng)])
+
+
+def add_fillers(
+    networks: PacedNetworks, stretches: Sequence[Floats], rng: np.random.Generator
+) -> PacedNetworks:
+    """The networks with fillers for more of what is no word. The oldest added ones make room."""
+    fresh = _cluster(_sample(networks.dynamics, stretches, rng)[2], rng)
+    count, units = len(networks.background) - 1, len(networks.words.weights)
+    excess = max(count + len(fresh) - 2 * MOST_FILLERS, 0)
+    kept = np.delete(np.arange(count), slice(MOST_FILLERS, MOST_FILLERS + excess))
+    offsets = networks.search_tuning.offsets
+    offsets = np.vstack([offsets[:units], offsets[units + kept], 0 * fresh])
     return replace(
         networks,
-        background=np.vstack([increments[quiet].mean(axis=0), fillers]),
-        search_offsets=np.vstack([networks.search_offsets[: len(networks.weights)], 0 * fillers]),
+        background=np.vstack([networks.background[np.r_[0, 1 + kept]], fresh]),
+        search_tuning=networks.search_tuning._replace(offsets=offsets),
     )
 
 
-def _cluster(increments: Floats, count: int, rng: np.random.Generator) -> Floats:
+def _sample(
+    dynamics: Dynamics, stretches: Sequence[Floats], rng: np.random.Generator
+) -> tuple[Ints, Floats, Floats]:
+    """Some ticks: their indices, their deltas and their whitened increments."""
+    batch = Batch.join(stretches)
+    chosen = np.sort(rng.permutation(len(batch.now))[:_SAMPLED_TICKS])
+    sample = Batch(batch.now[chosen], batch.before[chosen], batch.first[:0])
+    increments = sample.remainder(dynamics.retention, dynamics.bias) @ dynamics.whitening
+    return chosen, np.hsplit(sample.now, 2)[1], increments
+
+
+def _cluster(increments: Floats, rng: np.random.Generator) -> Floats:
     """k-means, with each centre drawn a little toward 0, the drift of no network at all."""
+    count = int(np.clip(len(increments) // _TICKS_PER_FILLER, 1, MOST_FILLERS))
     centres = 0.5 * increments[rng.choice(len(increments), count, replace=False)]
     for _ in range(_ITERATIONS):
         nearest = (increments @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)

@@ -7,16 +7,27 @@ the metric and the cost of entering each word all move.
 
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
-from scipy.sparse import csr_array
 
 from lipdrift.arrays import Floats, Ints
-from lipdrift.models.paced import search
-from lipdrift.models.paced.increments import EXTRA_COLUMNS, FILLER, REST, WEIGHT, observe
+from lipdrift.compiled import kernel
+from lipdrift.models.graph import (
+    ALWAYS,
+    FILLER,
+    IDLE,
+    NETWORK,
+    REST,
+    WEIGHT,
+    Lattice,
+    connect,
+    with_background,
+)
 from lipdrift.models.paced.networks import PacedNetworks
-from lipdrift_training.fitting.paced.alignment import basis
-from lipdrift_training.fitting.paced.passages import Chains, contrast
+from lipdrift.models.paced.parameters import SearchTuning
+from lipdrift.models.passes import Posterior, forward, forward_backward
+from lipdrift_training.fitting.paced.alignment import Batch, basis, weighted_rows
 from lipdrift_training.fitting.paced.tuning import minimise
 
 SOFTNESS = 0.5
@@ -26,39 +37,89 @@ PENALTIES = 3.0, 20.0, 0.3
 SLACK_TICKS = 2
 _SUMMING_GAIN = 0.5  # nats a tick that words gain here by summing over paths, and not in the search
 _MOST_VALUES = 60_000_000  # ticks times cells in one step, which bounds its time
-_BLOCK_VALUES = 150_000
+_LARGEST_PASSAGE = 8_000_000  # the same in one passage, which bounds the memory
+_BLOCK_TICKS = 1_500  # what is computed of so many ticks stays in the processor's cache
+_NO_PATH = -150.0  # with no evidence, only the passes' floor gives a log-likelihood this low
+
+Passage = tuple[Floats, Ints]
+"""Features, and (n, 3) the word, first tick and end of each label in them."""
 
 
 def tune_search(
-    networks: PacedNetworks, passages: Sequence[tuple[Floats, Ints]], steps: int
+    networks: PacedNetworks, passages: Sequence[Passage], steps: int, most_ticks: int
 ) -> PacedNetworks:
-    """The networks, tuned on passages: features, with the word, start and end of each label."""
-    step = 1 + _values(networks, passages) // _MOST_VALUES
-    objective = SearchObjective(networks, passages[::step])
+    """The networks, tuned on as many of the passages as the limits allow, chosen at random."""
+    cells = len(networks.grid.place)
+    fitting = [passage for passage in passages if len(passage[0]) * cells <= _LARGEST_PASSAGE]
+    shuffled = [fitting[i] for i in np.random.default_rng(0).permutation(len(fitting))]
+    ticks = np.cumsum([len(features) for features, _ in shuffled])
+    count = int(ticks.searchsorted(min(most_ticks, _MOST_VALUES // cells))) + 1
+    possible = [passage for passage in shuffled[:count] if _possible(networks.chained, *passage)]
+    if not possible:
+        return networks
+    objective = SearchObjective(networks, possible)
     return objective.networks(minimise(objective, objective.size, steps))
 
 
-def _values(networks: PacedNetworks, passages: Sequence[tuple[Floats, Ints]]) -> int:
-    return sum(len(features) for features, _ in passages) * len(networks.lattice.energy)
+def _labelled(said: Ints, ticks: int) -> tuple[Ints, Ints]:
+    """The arcs of just the words that were said, about where they were, and when nodes may idle."""
+    (words, starts, ends), nodes = said.T, np.arange(len(said))
+    arcs = np.column_stack([nodes, nodes + 1, words, starts - SLACK_TICKS, ends + SLACK_TICKS])
+    idle = np.column_stack([np.r_[0, ends - SLACK_TICKS], np.r_[starts + SLACK_TICKS, ticks]])
+    return with_background(arcs, np.zeros(len(arcs)), idle, 0.0)[0], idle
+
+
+def _possible(lattice: Lattice, features: Floats, said: Ints) -> bool:
+    """Labels that overlap, or are far too short for their word, allow no path."""
+    arcs, no_skips = _labelled(said, len(features) - 1)[0], np.empty((0, 2), np.int64)
+    graph = connect(lattice, arcs, np.zeros(len(arcs)), no_skips, np.inf, 0)
+    pulls = np.zeros((len(features) - 1, len(lattice.readout) - IDLE), np.float32)
+    return forward(lattice, graph, pulls).log_likelihood > _NO_PATH
+
+
+class _Block(NamedTuple):
+    """Passages laid end to end, with what no tuning changes.
+
+    Attributes:
+        whitened: (ticks, features) the increments.
+        motion: Likewise, each tick's distance from keeping still.
+        weight: (ticks, 1).
+        first: (passages + 1, 2) where each passage begins, among the ticks and among `arcs`.
+        arcs: Those of each passage's labels in turn.
+    """
+
+    whitened: Floats
+    motion: Floats
+    weight: Floats
+    first: Ints
+    arcs: Ints
+
+    @classmethod
+    def create(cls, networks: PacedNetworks, passages: Sequence[Passage]) -> "_Block":
+        (retention, bias, whitening), half = networks.dynamics, networks.width // 2
+        batch = Batch.join([features for features, _ in passages])
+        whitened = batch.remainder(retention, bias) @ whitening
+        motion = batch.now[:, half:] @ (whitening[:half] + whitening[half:])
+        weight = weighted_rows(whitened, networks.settings)[:, [WEIGHT]]
+        arcs = [_labelled(said, len(features) - 1)[0] for features, said in passages]
+        first = np.column_stack([batch.first, np.cumsum([0, *map(len, arcs)])])
+        return cls(whitened, motion, weight, first, np.concatenate(arcs))
 
 
 class SearchObjective:
     """The penalised negative log-posterior of the passages' labels, with its gradient."""
 
-    def __init__(self, networks: PacedNetworks, passages: Sequence[tuple[Floats, Ints]]) -> None:
-        self._networks = networks
-        step = max(_BLOCK_VALUES * len(passages) // _values(networks, passages), 1)
-        self._blocks = [passages[start : start + step] for start in range(0, len(passages), step)]
-        self._basis = basis(networks.lattice.grid).astype(np.float32)
-        self._edges = np.exp(search.word_edges(networks))
+    def __init__(self, networks: PacedNetworks, passages: Sequence[Passage]) -> None:
+        self._networks, self._basis = networks, basis(networks.grid)
         ticks = sum(len(features) for features, _ in passages)
-        fillers, width = len(networks.background) - 1, networks.width
-        known = np.concatenate([networks.precision[:, 0], np.full(fillers, ticks / fillers / 4)])
-        steps = (
-            np.repeat(known**-0.5, width),
-            np.full(width**2, ticks**-0.5),
-            3 * networks.takes**-0.5,
-        )
+        step = max(_BLOCK_TICKS * len(passages) // ticks, 1)
+        parts = (passages[start : start + step] for start in range(0, len(passages), step))
+        self._blocks = [_Block.create(networks, part) for part in parts]
+        arcs = np.array([(0, 0, word, *ALWAYS) for word in range(networks.count)])
+        self._loop = with_background(arcs, np.zeros(len(arcs)), np.array([ALWAYS]), 0.0)[0]
+        fillers, width, words = len(networks.background) - 1, networks.width, networks.words
+        known = np.concatenate([words.precision[:, 0], np.full(fillers, ticks / fillers / 4)])
+        steps = np.repeat(known**-0.5, width), np.full(width**2, ticks**-0.5), 3 * words.takes**-0.5
         self._steps = np.concatenate(steps)
         self._penalties = np.repeat(PENALTIES, [len(part) for part in steps]) * self._steps**2
         self.size = len(self._steps)
@@ -68,18 +129,22 @@ class SearchObjective:
         width = self._networks.width
         changes, costs = np.split(point * self._steps, [-self._networks.count])
         offsets, metric = np.split(changes.reshape(-1, width), [-width])
-        tuning = {"search_offsets": offsets, "search_metric": np.eye(width) + metric}
-        return replace(self._networks, search_costs=costs, **tuning)
+        tuning = SearchTuning(offsets, np.eye(width) + metric, costs)
+        return replace(self._networks, search_tuning=tuning)
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
-        networks = self.networks(point).searched
-        sums = _Sums(networks, self._basis, self._edges)
+        networks = self.networks(point)
+        sums, metric = _Sums(networks, self._loop), networks.search_tuning.metric
         log_posterior = sum(map(sums.add, self._blocks))
-        by_drift, by_form = sums.gradients()
+        units, cells = len(networks.words.weights), sums.occupancy[: self._basis.shape[0], None]
+        in_cells = self._basis.T @ (cells * (self._basis @ sums.drifts[:units])) / SOFTNESS
+        expected = np.vstack([in_cells, sums.idling[:, None] * sums.drifts[units:]])
+        moments = sums.moments @ metric
+        by_form = (moments - expected / 2).T @ sums.drifts + metric.T @ sums.still @ metric / 2
         parts = (
-            by_drift @ networks.metric.T,
-            np.linalg.solve(networks.metric.T, by_form + by_form.T),
-            -sums.entries,
+            np.delete(moments - expected, units, axis=0) @ metric.T,  # rest's drift does not move
+            np.linalg.solve(metric.T, by_form + by_form.T),
+            -sums.entries[: networks.count],
         )
         gradient = SOFTNESS * self._steps * np.concatenate([part.ravel() for part in parts])
         return self._penalties @ point**2 / 2 - log_posterior, self._penalties * point - gradient
@@ -88,57 +153,65 @@ class SearchObjective:
 class _Sums:
     """Labels' statistics less their rivals', for the hidden units, then rest, then the fillers."""
 
-    def __init__(self, networks: PacedNetworks, outputs: csr_array, edges: Floats) -> None:
-        self._observer, self._lattice, self._outputs = networks.observer, networks.lattice, outputs
-        self._drifts = np.vstack([self._lattice.readout, self._observer.background[:, :-1]])
-        first = self._lattice.grid.first
-        entering = np.exp(-SOFTNESS * (search.WORD_COST + networks.search_costs))
-        filling = np.exp(-SOFTNESS * search.FILLER_ENTRY_COST)
-        self._chains = Chains(
-            first, edges[0] * np.repeat(entering, np.diff(first)), edges[1], filling
-        )
-        self._moments = np.zeros(self._drifts.shape)
-        self._cells, self._idle = np.zeros(first[-1]), np.zeros(len(networks.background))
-        self._still = np.zeros((networks.width, networks.width))
-        self.entries = np.zeros(networks.count)
+    def __init__(self, networks: PacedNetworks, loop: Ints) -> None:
+        self._lattice, self._settings, self._loop = networks.chained, networks.settings, loop
+        background, tuning = networks.searching.observer.background, networks.search_tuning
+        self.drifts = np.vstack([self._lattice.readout, background[:, :-1]])
+        self._metric, self._energy = tuning.metric, background[:, -1]
+        self._readout = self._metric @ self.drifts.T
+        costs = [*(self._settings.word_cost + tuning.costs), 0, 0, self._settings.filler_entry_cost]
+        self._costs = SOFTNESS * np.array(costs, np.float64)
+        self.moments, self.idling = np.zeros(self.drifts.shape), np.zeros(len(background))
+        self.occupancy, self.entries = np.zeros(len(self._lattice.energy)), np.zeros(len(costs))
+        self.still = np.zeros(self._metric.shape)
 
-    def add(self, passages: Sequence[tuple[Floats, Ints]]) -> float:
+    def add(self, block: _Block) -> float:
         """Count some passages in, and return the log-posterior of their labels."""
-        rows = np.concatenate([observe(self._observer, features) for features, _ in passages])
-        deltas = np.concatenate([own[1:, own.shape[1] // 2 :] for own, _ in passages])
-        units = len(self._lattice.readout)
-        increments, weight = rows[:, :-EXTRA_COLUMNS], rows[:, WEIGHT, None]
-        pulls = increments @ self._drifts.T
-        idle = pulls[:, units:] - weight * self._observer.background[:, -1]
-        rest = rows[:, REST, None] - search.REST_TICK_COST + _SUMMING_GAIN
-        words = pulls[:, :units] @ self._outputs.T - weight * self._lattice.energy
-        filler = rows[:, FILLER, None] - search.FILLER_TICK_COST
-        evidence = SOFTNESS * (np.hstack([words, rest, filler]) - rest)
-        errors, start, result = np.zeros(evidence.shape), 0, 0.0
-        for features, said in passages:
-            own = slice(start, start := start + len(features) - 1)
-            result += contrast(
-                self._chains, evidence[own], said, SLACK_TICKS, errors[own], self.entries
-            )
-        by_cell, resting, filling = np.split(np.float32(errors * (abs(errors) > 1e-6)), [-2, -1], 1)
-
-        still = rows[:, REST, None] > idle[:, :1] + 1e-3
-        chosen = np.arange(idle.shape[1] - 1) == idle[:, 1:].argmax(axis=1)[:, None]
-        by_idle = np.hstack([resting * ~still, filling * chosen])
-        self._moments += np.hstack([by_cell @ self._outputs, by_idle]).T @ increments
-        self._cells += weight[:, 0] @ by_cell
-        self._idle += weight[:, 0] @ by_idle
-        motion = deltas @ self._observer.motion.T
-        self._still += (increments * (resting * still / weight)).T @ increments
-        self._still -= (motion * (resting * still * weight)).T @ motion
-        return result
-
-    def gradients(self) -> tuple[Floats, Floats]:
-        """By the drifts, less rest's, and by the quadratic form between increments and drifts."""
-        units = len(self._lattice.readout)
-        in_cells = self._cells[:, None] * (self._outputs @ self._drifts[:units])
-        expected = np.vstack(
-            [self._outputs.T @ in_cells, self._idle[:, None] * self._drifts[units:]]
+        whitened, motion, weight, first, arcs = block
+        units, ticks = len(self._lattice.readout), np.arange(len(weight))
+        products = weight * (whitened @ self._readout)
+        idle = products[:, units:] - weight * self._energy
+        squares = [np.einsum("ij,ij->i", *[part @ self._metric] * 2) for part in (whitened, motion)]
+        keeping_still = weight[:, 0] * (squares[0] - squares[1]) / 2
+        still, filler = keeping_still > idle[:, 0], 1 + idle[:, 1:].argmax(axis=1)
+        rest = (
+            np.maximum(keeping_still, idle[:, 0]) - self._settings.search_rest_cost + _SUMMING_GAIN
         )
-        by_form = (self._moments - expected / 2).T @ self._drifts + self._still / 2
-        return np.delete(self._moments - expected, units, axis=0), by_form
+        pulls = np.zeros((len(weight), units - IDLE), np.float32)
+        pulls[:, :units], pulls[:, WEIGHT] = products[:, :units] - rest[:, None], weight[:, 0]
+        pulls[:, FILLER] = idle[ticks, filler] - self._settings.filler_cost - rest
+        posterior = Posterior(np.zeros_like(pulls), self.occupancy, self.entries)
+        graphs = self._lattice, self._costs, self._loop, arcs, first
+        log_posterior = _contrast(*graphs, SOFTNESS * pulls, posterior)
+
+        columns, errors = posterior.columns * weight, np.zeros_like(products)
+        errors[:, :units], errors[:, units] = columns[:, :units], columns[:, REST] * ~still
+        errors[ticks, units + filler] = columns[:, FILLER]
+        self.moments += errors.T @ whitened
+        self.idling += errors[:, units:].sum(axis=0)
+        rested = np.flatnonzero(still & (abs(columns[:, REST]) > 1e-5))
+        for sign, part in (1, whitened[rested]), (-1, motion[rested]):
+            self.still += (sign * columns[rested, REST, None] * part).T @ part
+        return log_posterior
+
+
+@kernel
+def _contrast(
+    lattice: Lattice,
+    costs: Floats,
+    loop: Ints,
+    arcs: Ints,
+    first: Ints,
+    pulls: Floats,
+    posterior: Posterior,
+) -> float:
+    """Add each passage's posterior under its labels, less that under the loop of all words."""
+    total, no_skips = 0.0, np.empty((0, 2), np.int64)
+    for i in range(len(first) - 1):
+        ticks = slice(first[i, 0], first[i + 1, 0])
+        own = Posterior(posterior.columns[ticks], posterior.occupancy, posterior.entries)
+        for share, allowed in (1.0, arcs[first[i, 1] : first[i + 1, 1]]), (-1.0, loop):
+            networks = allowed[:, NETWORK] + (allowed[:, NETWORK] < 0)  # counted from the last
+            graph = connect(lattice, allowed, costs[networks], no_skips, np.inf, 0)
+            total += share * forward_backward(lattice, graph, pulls[ticks], share, own)
+    return total

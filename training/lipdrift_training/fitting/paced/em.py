@@ -11,10 +11,12 @@ import numpy as np
 import scipy.linalg
 
 from lipdrift.arrays import Floats, Ints
+from lipdrift.models.graph import WEIGHT
 from lipdrift.models.paced.clock import Grid, lay_out
-from lipdrift.models.paced.increments import EXTRA_COLUMNS, TEMPER, WEIGHT
-from lipdrift.models.paced.networks import Lattice, PacedNetworks
-from lipdrift_training.fitting.paced.alignment import Batch, Statistics, align, weigh_increments
+from lipdrift.models.paced.increments import EXTRA_COLUMNS
+from lipdrift.models.paced.networks import PacedNetworks
+from lipdrift.models.paced.parameters import Dynamics, SearchTuning, Words
+from lipdrift_training.fitting.paced.alignment import Batch, Statistics, align, weighted_rows
 from lipdrift_training.fitting.paced.pooling import Pool
 from lipdrift_training.fitting.recipe import Recipe
 
@@ -26,12 +28,12 @@ OLD_TAKES_WORTH = 1.5
 
 def fit_words(
     words: Sequence[str], batch: Batch, labels: Ints, margins: Floats, blocks: Ints, recipe: Recipe
-) -> tuple[PacedNetworks, str]:
-    """Networks for the labelled takes, with an empty background, and why EM stopped."""
-    takes = np.bincount(labels)
+) -> tuple[Dynamics, Words, str]:
+    """What the words share, each one's network, and why EM stopped."""
+    takes, temper = np.bincount(labels), recipe.settings.temper
     ticks = np.bincount(labels, np.diff(batch.first)) / takes
     units = count_units(ticks)
-    grid, pool = lay_out(ticks, units), Pool.create(words, units)
+    grid, pool = lay_out(ticks, units, recipe.settings), Pool.create(words, units)
     prior = (recipe.prior + recipe.shared_prior * pool.shared)[:, None]
     retention, bias = _leak(batch, recipe.retention)
     remainder = batch.remainder(retention, bias)
@@ -39,50 +41,33 @@ def fit_words(
     weights, reached, reason = None, -np.inf, f"EM ran its {recipe.iterations} iterations"
     for iteration in range(recipe.iterations + 1):
         whitened = remainder @ whitening
-        rows = weigh_increments(whitened)
+        rows = weighted_rows(whitened, recipe.settings)
         statistics = _expect(grid, weights, rows, batch.first, labels)
-        counts, moments = _counts(grid, statistics), statistics.moments / TEMPER
+        counts, moments = _counts(grid, statistics) / temper, statistics.moments / temper
         precision = counts + prior * np.array([1, 0])
         weights = _solve(precision, moments + prior * pool.centre(counts, moments))
 
-        scatter = (rows[:, :-EXTRA_COLUMNS].T @ whitened) / TEMPER
+        scatter = (rows[:, :-EXTRA_COLUMNS].T @ whitened) / temper
         explained = weights.T @ (2 * moments - times(counts, weights))
         colouring = np.linalg.inv(whitening)
         sigma = colouring.T @ (scatter - (explained + explained.T) / 2) @ colouring
         # On clean takes every increment looks large and weighs little, which must not shrink it.
-        sigma /= min(rows[:, WEIGHT].sum() / TEMPER, len(rows))
+        sigma /= min(rows[:, WEIGHT].sum() / temper, len(rows))
         whitening = _whitening(sigma, blocks, recipe)
         weights = weights @ colouring @ whitening
 
         # The Gaussian normaliser makes likelihoods under different Sigmas comparable.
-        squares = float(np.trace(scatter)) * TEMPER / 2
+        squares = float(np.trace(scatter)) * temper / 2
         level = (statistics.log_likelihood - squares) / len(rows)
-        level -= TEMPER * np.linalg.slogdet(colouring)[1]
+        level -= temper * np.linalg.slogdet(colouring)[1]
         if iteration > 1 and abs(level - reached) < _CONVERGED:
             reason = f"EM converged after {iteration} iterations"
             break
         reached = level
     assert weights is not None
-    size = len(retention)
-    networks = PacedNetworks(
-        retention=retention,
-        bias=bias,
-        whitening=whitening,
-        ticks=ticks,
-        margin=np.bincount(labels, margins) / takes,
-        takes=takes,
-        units=units,
-        weights=weights,
-        precision=precision,
-        background=np.zeros((2, size)),
-        offsets=np.zeros_like(weights),
-        metric=np.eye(size),
-        level=np.zeros(1),
-        search_offsets=np.zeros((len(weights) + 1, size)),
-        search_metric=np.eye(size),
-        search_costs=np.zeros(len(ticks)),
-    )
-    return networks, reason
+    margin = np.bincount(labels, margins) / takes
+    fitted = Words(ticks, margin, takes, units, weights, precision)
+    return Dynamics(retention, bias, whitening), fitted, reason
 
 
 def extend_words(
@@ -94,49 +79,46 @@ def extend_words(
     recipe: Recipe,
 ) -> PacedNetworks:
     """Add takes to networks whose own are gone. Labels from `base.count` on are new words."""
-    words = len(names)
+    words, before, settings = len(names), base.words, base.settings
 
     def grown(values: Floats | Ints, length: int = words) -> Floats:
         return np.concatenate([values, np.zeros((length - len(values), *values.shape[1:]))])
 
-    fresh = np.bincount(labels, minlength=words)
-    old = np.where(fresh > 0, np.minimum(grown(base.takes), OLD_TAKES_WORTH), grown(base.takes))
+    fresh, had = np.bincount(labels, minlength=words), grown(before.takes)
+    old = np.where(fresh > 0, np.minimum(had, OLD_TAKES_WORTH), had)
     ticks, margin = (
-        (old * grown(before) + np.bincount(labels, now, words)) / (old + fresh)
-        for before, now in ((base.ticks, np.diff(batch.first)), (base.margin, margins))
+        (old * grown(earlier) + np.bincount(labels, now, words)) / (old + fresh)
+        for earlier, now in ((before.ticks, np.diff(batch.first)), (before.margin, margins))
     )
-    units = np.concatenate([base.units, count_units(ticks[base.count :])])
-    grid, total = lay_out(ticks, units), int(units.sum())
-    known = np.arange(total) < len(base.weights)
-    prior = (
-        grown(base.precision, total)
-        * np.repeat(old / np.maximum(grown(base.takes), 1), units)[:, None]
+    units = np.concatenate([before.units, count_units(ticks[base.count :])])
+    grid, total = lay_out(ticks, units, settings), int(units.sum())
+    known, centre = grown(before.precision, total), grown(before.weights, total)
+    prior, new = (
+        known * np.repeat(old / np.maximum(had, 1), units)[:, None],
+        slice(len(before.weights), None),
     )
-    pool = Pool.create(names, units)
-    prior[~known, 0] = recipe.prior
-    centre = grown(base.weights, total)
-    pooled = pool.centre(grown(base.precision, total), times(grown(base.precision, total), centre))
-    centre[~known] = pooled[~known]
-    rows = weigh_increments(batch.remainder(base.retention, base.bias) @ base.whitening)
-    weights = None
+    prior[new, 0] = recipe.prior
+    centre[new] = Pool.create(names, units).centre(known, times(known, centre))[new]
+    retention, bias, whitening = base.dynamics
+    rows, weights = weighted_rows(batch.remainder(retention, bias) @ whitening, settings), None
     for _ in range(recipe.iterations + 1):
         statistics = _expect(grid, weights, rows, batch.first, labels)
-        precision = prior + _counts(grid, statistics)
-        weights = _solve(precision, times(prior, centre) + statistics.moments / TEMPER)
+        precision = prior + _counts(grid, statistics) / settings.temper
+        weights = _solve(precision, times(prior, centre) + statistics.moments / settings.temper)
     assert weights is not None
-    kept = np.repeat(old / (old + fresh), units)[:, None]
-    searched, fillers = np.split(base.search_offsets, [len(base.weights)])
+    # The stored precision stands for all the takes, however little the earlier ones counted here.
+    precision *= np.repeat((had + fresh) / (old + fresh), units)[:, None]
+    kept, (offsets, metric, costs) = (
+        np.repeat(old / (old + fresh), units)[:, None],
+        base.search_tuning,
+    )
+    searched, fillers = np.split(offsets, [len(before.weights)])
+    offsets = np.vstack([grown(searched, total) * kept, fillers])
     return replace(
         base,
-        ticks=ticks,
-        margin=margin,
-        takes=np.rint(old + fresh).astype(np.int64),
-        units=units,
-        weights=weights,
-        precision=precision,
-        offsets=grown(base.offsets, total) * kept,
-        search_offsets=np.vstack([grown(searched, total) * kept, fillers]),
-        search_costs=grown(base.search_costs),
+        words=Words(ticks, margin, (had + fresh).astype(np.int64), units, weights, precision),
+        tuning=base.tuning._replace(offsets=grown(base.tuning.offsets, total) * kept),
+        search_tuning=SearchTuning(offsets, metric, grown(costs)),
     )
 
 
@@ -160,12 +142,12 @@ def _expect(
     if weights is None:
         weights = np.zeros((int(grid.unit[-1]) + 2, rows.shape[1] - EXTRA_COLUMNS))
     takes = np.arange(len(labels))
-    return align(Lattice.create(grid, weights), rows, first, takes, labels, np.ones(len(labels)))
+    return align(grid.lattice(weights), rows, first, takes, labels, np.ones(len(labels)))
 
 
 def _counts(grid: Grid, statistics: Statistics) -> Floats:
-    """(units, 2) the matrix a of equation 7.19."""
-    seen, upper, size = statistics.occupancy / TEMPER, grid.blend, len(statistics.moments)
+    """(units, 2) the matrix a of equation 7.19, tempered."""
+    seen, upper, size = statistics.occupancy, grid.blend, len(statistics.moments)
     diagonal = np.bincount(grid.unit, seen * (1 - upper) ** 2, size)
     diagonal += np.bincount(grid.unit + 1, seen * upper**2, size)
     return np.column_stack([diagonal, np.bincount(grid.unit, seen * upper * (1 - upper), size)])
@@ -202,9 +184,9 @@ def block_means(values: Floats, blocks: Ints) -> Floats:
     return np.asarray((np.bincount(blocks, values) / np.bincount(blocks))[blocks])
 
 
-def distrust(networks: PacedNetworks, blocks: Ints, shares: Floats) -> PacedNetworks:
+def with_added_noise(networks: PacedNetworks, blocks: Ints, shares: Floats) -> PacedNetworks:
     """Give the metric the effect of more noise: `shares` of each block's mean variance."""
-    whitening = networks.whitening.astype(np.float64)
+    whitening = networks.dynamics.whitening.astype(np.float64)
     added = shares * block_means((np.linalg.inv(whitening) ** 2).sum(axis=0), blocks)
     root = np.linalg.cholesky(np.eye(len(added)) + whitening.T @ (added[:, None] * whitening))
-    return replace(networks, metric=np.linalg.inv(root).T)
+    return replace(networks, tuning=networks.tuning._replace(metric=np.linalg.inv(root).T))

@@ -15,16 +15,11 @@ import scipy.optimize
 import scipy.special
 
 from lipdrift.arrays import Floats, Ints
-from lipdrift.models.paced.increments import TEMPER, WEIGHT, observe
-from lipdrift.models.paced.networks import Lattice, PacedNetworks
-from lipdrift.models.paced.scorer import idle_evidence
-from lipdrift_training.fitting.paced.alignment import (
-    Batch,
-    align,
-    basis,
-    score_all,
-    weigh_increments,
-)
+from lipdrift.models.graph import FILLER, REST, WEIGHT
+from lipdrift.models.paced.increments import observe
+from lipdrift.models.paced.networks import PacedNetworks
+from lipdrift.models.paced.parameters import Tuning
+from lipdrift_training.fitting.paced.alignment import Batch, align, basis, score_all, weighted_rows
 
 SHARPEST = 2.0
 """The posterior is a softmax of at most this many ticks' worth of untempered evidence."""
@@ -46,27 +41,30 @@ def tune(
     offsets, metric = objective.unpack(minimise(objective, objective.size, steps))
     # A softened softmax rewards a mere stretch of the metric. With that undone, evidence keeps its
     # weight against the clock's steps and the costs of rest.
-    lengths = [np.linalg.norm(w) for w in ((networks.weights + offsets) @ metric, networks.weights)]
-    stretch = float(lengths[0] / (lengths[1] + 1e-9))
+    weights = networks.words.weights
+    stretch = np.linalg.norm((weights + offsets) @ metric) / (np.linalg.norm(weights) + 1e-9)
     metric = metric / np.clip(stretch, 1, np.sqrt(SHARPEST / objective.sharpness))
-    tuned = replace(networks, offsets=offsets, metric=metric)
-    lost = _lead_over_idling(
-        replace(networks, metric=np.eye(len(metric))), batch, labels
-    ) - _lead_over_idling(tuned, batch, labels)
-    return replace(tuned, level=np.array([lost]))
+    plain, tuned = (
+        Tuning(0 * offsets, np.eye(len(metric)), np.zeros(1)),
+        Tuning(offsets, metric, np.zeros(1)),
+    )
+    before, after = (
+        _lead_over_idling(replace(networks, tuning=own), batch, labels) for own in (plain, tuned)
+    )
+    return replace(networks, tuning=tuned._replace(level=np.array([before - after])))
 
 
 def _lead_over_idling(networks: PacedNetworks, batch: Batch, labels: Ints) -> float:
     """How far the right words beat rest and the fillers, for each unit of weight."""
+    (observer, lattice, _), settings = networks.scoring, networks.settings
     takes = [
         np.vstack([batch.before[start], batch.now[start:end]])
         for start, end in pairwise(batch.first)
     ]
-    rows = np.concatenate([observe(networks.observer, take) for take in takes])
-    own = align(
-        networks.lattice, rows, batch.first, np.arange(len(labels)), labels, np.ones(len(labels))
-    )
-    return float((own.log_likelihood - sum(map(idle_evidence, rows))) / rows[:, WEIGHT].sum())
+    rows = np.concatenate([observe(observer, take) for take in takes])
+    own = align(lattice, rows, batch.first, np.arange(len(labels)), labels, np.ones(len(labels)))
+    idle = np.maximum(rows[:, REST] - settings.rest_cost, rows[:, FILLER] - settings.filler_cost)
+    return float((own.log_likelihood - idle.sum(dtype=np.float64)) / rows[:, WEIGHT].sum())
 
 
 def _soften(scores: Floats, labels: Ints) -> float:
@@ -96,19 +94,19 @@ class Objective:
         self, networks: PacedNetworks, batch: Batch, labels: Ints, *, soften: bool = False
     ) -> None:
         self._networks, self._first, self._labels = networks, batch.first, labels
-        remainder = batch.remainder(networks.retention, networks.bias)
-        self._rows = weigh_increments(remainder @ networks.whitening)
-        self._grid = networks.lattice.grid
+        retention, bias, whitening = networks.dynamics
+        self._rows = weighted_rows(batch.remainder(retention, bias) @ whitening, networks.settings)
+        self._grid = networks.grid
         self._basis = basis(self._grid)
-        evidence = TEMPER * np.diff(batch.first).mean()
+        evidence = networks.settings.temper * np.diff(batch.first).mean()
         self.sharpness = SHARPEST
         if soften:
             self.sharpness = _soften(
-                score_all(networks.lattice, self._rows, batch.first) / evidence, labels
+                score_all(networks.scoring.lattice, self._rows, batch.first) / evidence, labels
             )
         self._scale = self.sharpness / evidence
         # The optimiser works in units in which every parameter is about equally well known.
-        offset_steps = np.repeat(networks.precision[:, 0] ** -0.5, networks.width)
+        offset_steps = np.repeat(networks.words.precision[:, 0] ** -0.5, networks.width)
         metric_steps = np.full(networks.width**2, _METRIC_STEP / np.sqrt(len(self._rows)))
         self._steps = np.concatenate([offset_steps, metric_steps])
         penalties = np.repeat(
@@ -122,14 +120,13 @@ class Objective:
         """The offsets and the metric at a point."""
         width = self._networks.width
         changes = (point * self._steps).reshape(-1, width)
-        return changes[:-width], self._networks.metric @ (np.eye(width) + changes[-width:])
+        return changes[:-width], self._networks.tuning.metric @ (np.eye(width) + changes[-width:])
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
         offsets, metric = self.unpack(point)
-        weights, form = self._networks.weights + offsets, metric @ metric.T
+        weights, form = self._networks.words.weights + offsets, metric @ metric.T
         # The metric is folded into the readout, so that the increments can stay as they are.
-        energy = Lattice.create(self._grid, weights @ metric).energy
-        lattice = Lattice(self._grid, (weights @ form).astype(np.float32), energy)
+        lattice = self._grid.lattice(weights @ form, self._grid.energy(weights @ metric))
         logits = self._scale * score_all(lattice, self._rows, self._first)
         log_posterior = scipy.special.log_softmax(logits, axis=1)
         right = np.arange(len(logits)), self._labels
@@ -142,7 +139,7 @@ class Objective:
         gradient = np.concatenate(
             [
                 (statistics.moments - expected) @ form,
-                self._networks.metric.T @ (by_form + by_form.T) @ metric,
+                self._networks.tuning.metric.T @ (by_form + by_form.T) @ metric,
             ]
         )
         loss = self._penalties @ point**2 / 2 - log_posterior[right].sum()

@@ -1,0 +1,1 @@
+"""From scores to confidences, and from confidences to whether a word counts."""

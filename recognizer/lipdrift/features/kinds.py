@@ -1,0 +1,144 @@
+"""The kinds of measurement, one object each. Nothing else asks which kind it has.
+
+A kind knows its width, what PCA starts from, its mirror image, how its inputs are grouped for
+projection, and how to find the word in a take.
+"""
+
+import math
+from typing import Literal, NamedTuple, TypeAlias, get_args
+
+import numpy as np
+
+from lipdrift.arrays import Floats, Seconds
+from lipdrift.features.edges import EDGES_WIDTH, edges, mirror_order
+from lipdrift.features.lip_model import COLUMN_MAP, SPREADS
+from lipdrift.measurements import (
+    CONTOUR_POINTS,
+    CONTOUR_WIDTH,
+    DEFAULT_FPS,
+    LIPS_WIDTH,
+    MOUTH_WIDTH,
+    PROFILE_LEVELS,
+    RING_POINTS,
+    Kind,
+)
+
+Features: TypeAlias = Literal["lip-model", "lip-model+shape", "contour+intensity", "contour"]
+"""What a bank reads of a face: the lip model with the contour and grey levels; the lip model with
+its own shape columns alone; the 62 features of the paper; or those less the grey levels."""
+
+
+class Group(NamedTuple):
+    """Inputs in like units, which are projected together.
+
+    Attributes:
+        inputs: Which they are.
+        components: How many principal components are kept.
+        fixed: (n, those inputs) directions that are kept as well.
+        personal: Whether they differ more between people than the others do.
+    """
+
+    inputs: slice
+    components: int
+    fixed: Floats | None = None
+    personal: bool = False
+
+    @property
+    def size(self) -> int:
+        """How many directions are kept in all."""
+        return self.components + (0 if self.fixed is None else len(self.fixed))
+
+
+class Vector:
+    """The user's own columns. The other kinds say how they differ from it.
+
+    Attributes:
+        width: The number of measurements in a frame, if that is fixed.
+        inputs: The same for what `describe` gives.
+        fastest: The most ticks a second that are worth having.
+        shape_map: (columns, inputs) the lip model's shape columns, or none of them.
+        choices: What a user may choose to have read.
+        speech: Whether a take is surely a word amid rest, and not a series to be read whole.
+        reversible: Whether measurements can be drawn from components.
+    """
+
+    width: int | None = None
+    inputs: int | None = None
+    fastest = math.inf
+    shape_map: Floats | None = None
+    choices: tuple[Features, ...] = ()
+    speech = False
+    reversible = True
+
+    def describe(self, values: Floats) -> Floats:
+        """(frames, inputs) what PCA starts from, given (frames, width) measurements."""
+        return values
+
+    def mirror(self, inputs: Floats) -> Floats:
+        """The inputs of the mirror image."""
+        return inputs
+
+    def groups(self, features: Features) -> tuple[Group, ...]:
+        """How the inputs are projected. With no groups, each is only standardised."""
+        return ()
+
+    def find_word(self, times: Floats, inputs: Floats) -> tuple[Seconds, Seconds]:
+        """The start and end of the word in a take: its own, unless it clearly has rest."""
+        from lipdrift.features.movement import find_movement  # only training loads SciPy
+
+        return find_movement(times, inputs)
+
+
+class Mouth(Vector):
+    """A grey patch that shows the mouth alone."""
+
+    width, inputs, fastest = MOUTH_WIDTH, EDGES_WIDTH, DEFAULT_FPS
+    speech, reversible = True, False
+
+    def describe(self, values: Floats) -> Floats:
+        """The patches' edges."""
+        return edges(values)
+
+    def mirror(self, inputs: Floats) -> Floats:
+        """The edges of the mirror image."""
+        return inputs[:, mirror_order()]
+
+    def groups(self, features: Features) -> tuple[Group, ...]:
+        """As many components as a face has in the paper."""
+        return (Group(slice(None), 31),)
+
+
+class Lips(Vector):
+    """The contour of tracked lips, and the grey levels across it."""
+
+    width, inputs, fastest, speech = LIPS_WIDTH, LIPS_WIDTH, DEFAULT_FPS, True
+    shape_map = np.pad(COLUMN_MAP, ((0, 0), (0, LIPS_WIDTH - CONTOUR_WIDTH)))
+    choices = get_args(Features)
+
+    def mirror(self, inputs: Floats) -> Floats:
+        """The measurements of the mirror image."""
+        ring = (RING_POINTS // 2 - np.arange(RING_POINTS)) % RING_POINTS
+        order = np.concatenate([ring, RING_POINTS + ring])
+        contour = inputs[:, :CONTOUR_WIDTH].reshape(-1, CONTOUR_POINTS, 2)[:, order] * (-1, 1)
+        levels = inputs[:, CONTOUR_WIDTH:].reshape(-1, CONTOUR_POINTS, PROFILE_LEVELS)[:, order]
+        parts = [part.reshape(len(inputs), -1) for part in (contour, levels)]
+        return np.concatenate(parts, axis=1, dtype=np.float32)
+
+    def groups(self, features: Features) -> tuple[Group, ...]:
+        """The numbers of components are those of the paper's section 9.3."""
+        if features == "lip-model+shape":
+            return (Group(slice(CONTOUR_WIDTH), 0, COLUMN_MAP / SPREADS[:, None]),)
+        width = np.zeros((1, CONTOUR_WIDTH))
+        width[0, [0, RING_POINTS]] = -1, 1  # the x of the two corners
+        contour = Group(slice(CONTOUR_WIDTH), 10, width)
+        levels = Group(slice(CONTOUR_WIDTH, None), 20, personal=True)
+        return (contour,) if features == "contour" else (contour, levels)
+
+    def find_word(self, times: Floats, inputs: Floats) -> tuple[Seconds, Seconds]:
+        """By the mouth's own shape."""
+        from lipdrift.speaking.spans import find_word  # only training loads SciPy
+
+        return find_word(times, inputs)
+
+
+KINDS: dict[Kind, Vector] = {"lips": Lips(), "mouth": Mouth(), "vector": Vector()}

@@ -1,0 +1,178 @@
+"""From frames to ticks, for any number of streams in one compiled call.
+
+A stream's *intake* is one row of numbers: a head, the components of its last frame, the ticks that
+wait for the lip model's look-ahead, and that model's own state.
+"""
+
+import math
+from typing import NamedTuple
+
+import numpy as np
+
+from lipdrift.arrays import Floats, Ints, Seconds
+from lipdrift.compiled import kernel
+from lipdrift.features.lip_model import LOOK_AHEAD, Weights, new_scratch, step
+
+LARGEST_VALUE = 1e12
+EARLY = 0.05
+"""A frame this share of a tick early counts as on time: stamps are often rounded to the ms."""
+BEGAN, DUE, _LATEST, _WAITING, _HEAD = range(5)
+"""The head: when tick 0 fell, the ticks since, the last frame's time, and how many ticks wait."""
+
+
+class Projector(NamedTuple):
+    """A front end's linear part, as the kernel reads it.
+
+    Attributes:
+        origin: (inputs,) taken from each frame.
+        matrix: (rows, inputs) the components, and then any shape columns.
+        extents: (rows, 2) the inputs outside which each row is zero.
+        offsets: (rows,) added to the products.
+        components: How many of the rows are components.
+        rate: Ticks a second.
+    """
+
+    origin: Floats
+    matrix: Floats
+    extents: Ints
+    offsets: Floats
+    components: int
+    rate: float
+
+
+class Ticks(NamedTuple):
+    """Ticks that have become ready.
+
+    Attributes:
+        rows: (ticks, ...) the components, any outputs of the lip model, and any shape columns.
+        owners: (ticks,) the stream of each.
+        sources: (ticks,) the time of the earliest frame that each depends on.
+    """
+
+    rows: Floats
+    owners: Ints
+    sources: Floats
+
+
+def new_intake(
+    projector: Projector, model_state: Floats, began: Seconds = math.nan, due: int = 0
+) -> Floats:
+    """(1, size) the intake of a stream whose next tick is number `due` since `began`."""
+    own = _HEAD + len(projector.matrix) + LOOK_AHEAD * (1 + len(projector.matrix))
+    intake = np.zeros((1, own + (len(model_state) + 1) // 2))
+    intake[0, :_WAITING] = began, due, math.nan
+    if len(model_state):
+        intake[0, own:].view(np.float32)[: len(model_state)] = model_state
+    return intake
+
+
+def waiting_ticks(projector: Projector, intake: Floats) -> Floats:
+    """(ticks, rows) the projected ticks that the lip model has yet to describe."""
+    return _parts(intake[0], len(projector.matrix))[1][LOOK_AHEAD - int(intake[0, _WAITING]) :, 1:]
+
+
+@kernel
+def _parts(intake: Floats, rows: int) -> tuple[Floats, Floats, Floats]:
+    """The last frame; the waiting ticks, each after its source's time; and the model's state."""
+    middle = _HEAD + rows + LOOK_AHEAD * (1 + rows)
+    waiting = intake[_HEAD + rows : middle].reshape(LOOK_AHEAD, 1 + rows)
+    return intake[_HEAD : _HEAD + rows], waiting, intake[middle:].view(np.float32)
+
+
+@kernel
+def resample(
+    projector: Projector,
+    model: Weights | None,
+    intakes: Floats,
+    owners: Ints,
+    times: Floats,
+    inputs: Floats,
+    ending: bool,
+) -> Ticks:
+    """Give frame i to the stream of `intakes[owners[i]]`, and return the ticks that are ready.
+
+    Each lies on the line between two frames. With `ending`, the first stream's last tick is then
+    held until the lip model has described it.
+    """
+    rate, size, width = projector.rate, len(projector.matrix), len(projector.matrix)
+    heads = intakes[:, :_LATEST].copy()
+    for i, owner in enumerate(owners):
+        if math.isnan(heads[owner, BEGAN]):
+            heads[owner, BEGAN] = intakes[owner, BEGAN] = times[i]
+        due = math.floor((times[i] - heads[owner, BEGAN]) * rate + EARLY) + 1
+        heads[owner, DUE] = max(heads[owner, DUE], due)
+    most = int(heads[:, DUE].sum() - intakes[:, DUE].sum()) + LOOK_AHEAD
+    scratch = np.empty((0, 0), np.float32)
+    if model is not None:
+        width, scratch = size + len(model[-1]), new_scratch(model)
+    ticks = Ticks(np.empty((most, width), np.float32), np.empty(most, np.int64), np.empty(most))
+    centred, now = np.empty(inputs.shape[1], np.float32), np.empty(size, np.float32)
+    tick, count = np.empty(size, np.float32), 0
+    for i, owner in enumerate(owners):
+        intake, last = intakes[owner], intakes[owner, _HEAD:]
+        _project(projector, inputs[i], centred, now)
+        source = times[i] if math.isnan(intake[_LATEST]) else intake[_LATEST]
+        position, before = (times[i] - intake[BEGAN]) * rate, (source - intake[BEGAN]) * rate
+        while intake[DUE] <= position + EARLY:
+            elapsed = position - before
+            behind = max(1 - (intake[DUE] - before) / elapsed, 0.0) if elapsed else 0.0
+            for k in range(size):
+                tick[k] = now[k] + behind * (last[k] - now[k])
+            intake[DUE] += 1
+            ticks.owners[count], ticks.sources[count] = owner, source
+            if model is None:
+                for k in range(size):
+                    ticks.rows[count, k] = tick[k]
+                count += 1
+            else:
+                count += _delay(projector.components, model, intake, tick, scratch, ticks, count)
+        for k in range(size):
+            last[k] = now[k]
+        intake[_LATEST] = times[i]
+    if model is not None and ending and intakes[0, _WAITING]:
+        tick[:] = _parts(intakes[0], size)[1][-1, 1:]
+        for _ in range(LOOK_AHEAD):
+            ticks.owners[count], ticks.sources[count] = 0, 0
+            count += _delay(projector.components, model, intakes[0], tick, scratch, ticks, count)
+        intakes[0, _WAITING] = 0
+    return Ticks(ticks.rows[:count], ticks.owners[:count], ticks.sources[:count])
+
+
+@kernel
+def _project(projector: Projector, inputs: Floats, centred: Floats, products: Floats) -> None:
+    origin, matrix, extents, offsets = projector[:4]
+    for i in range(len(centred)):
+        centred[i] = inputs[i] - origin[i]
+    for k in range(len(matrix)):
+        total = np.float32(0)
+        for i in range(extents[k, 0], extents[k, 1]):
+            total += matrix[k, i] * centred[i]
+        # The limit keeps every later sum, and checkpoints, in range.
+        products[k] = min(max(total + offsets[k], -LARGEST_VALUE), LARGEST_VALUE)
+
+
+@kernel
+def _delay(
+    components: int,
+    model: Weights,
+    intake: Floats,
+    tick: Floats,
+    scratch: Floats,
+    ticks: Ticks,
+    at: int,
+) -> bool:
+    """Run the model on a tick. If its outputs describe an earlier one, write that one to `at`."""
+    (_, waiting, state), row, outputs = _parts(intake, len(tick)), ticks.rows[at], len(model[-1])
+    step(model, state, tick[components:], row[components : components + outputs], scratch)
+    source, ticks.sources[at] = ticks.sources[at], waiting[0, 0]
+    for k in range(len(tick)):
+        row[k if k < components else k + outputs] = waiting[0, 1 + k]
+    for t in range(LOOK_AHEAD - 1):
+        for k in range(1 + len(tick)):
+            waiting[t, k] = waiting[t + 1, k]
+    waiting[-1, 0] = source
+    for k in range(len(tick)):
+        waiting[-1, 1 + k] = tick[k]
+    ready = intake[_WAITING] == LOOK_AHEAD
+    intake[_WAITING] += not ready
+    return bool(ready)

@@ -1,0 +1,149 @@
+"""What paced networks make of a take: every word's score, and cues to whether the best was said."""
+
+from typing import NamedTuple
+
+import numpy as np
+
+from lipdrift.arrays import Floats
+from lipdrift.compiled import kernel
+from lipdrift.models.graph import BAND, FILLER, IDLE, PAD, REST, WEIGHT, Lattice, one_word
+from lipdrift.models.paced.increments import EXTRA_COLUMNS, Observer, observe, pulls_of, units_of
+from lipdrift.models.paced.scorer import Costs, Scorer
+from lipdrift.models.paced.settings import PacedSettings
+from lipdrift.models.passes import forward, viterbi
+from lipdrift.models.protocol import Evidence, Extent, cues_from, runners_up
+from lipdrift.numerics import square
+
+_LEADS = {
+    "over_fillers": "the best word's lead over the fillers, for each tick",
+    "over_rest": "that over rest",
+    "over_second": "that over the second word",
+    "over_third": "that over the third, in units of its own misfit",
+    "worst_part": "its lead over the fillers in its worst third",
+    "amplitude": "how much of its expected evidence it found",
+    "searched": "its lead over the fillers by the search's own networks",
+}
+"""Saved calibrations rely on what each name means, so a changed cue needs a new name."""
+CUES = ("one", *_LEADS, "log_ticks")
+
+_PACE_SLACK = 0.25  # of the word: how far from an even pace `worst_part` looks for the clock
+_MISFIT_SCALE = 5.0  # brings `over_third` to the size of the others, which their prior assumes
+
+
+class Reading(NamedTuple):
+    """Networks as kernels read them, under one tuning whose `level` is within the lattice."""
+
+    observer: Observer
+    lattice: Lattice
+    level: float
+
+
+class PacedTakeScorer:
+    """Scores a take as it arrives, and keeps its ticks for the cues."""
+
+    def __init__(
+        self,
+        scoring: Reading,
+        searching: Reading,
+        entry_costs: Floats,
+        settings: PacedSettings,
+        extent: Extent,
+    ) -> None:
+        self._scoring, self._searching, self._entry_costs = scoring, searching, entry_costs
+        pause = settings.search_pause_cost if extent == "found" else settings.pause_cost
+        costs = settings.rest_cost, settings.filler_cost, settings.margin_cost, pause
+        self._loose = Costs(*map(float, costs))
+        self._costs = Costs() if extent == "exact" else self._loose
+        self._scorer = Scorer(scoring.lattice, self._costs)
+        self._features: list[Floats] = []
+        self._rows: list[Floats] = []
+
+    def push(self, features: Floats) -> None:
+        """Add n ticks, given as n + 1 rows: the first is the tick before them."""
+        self._features.append(features[1:] if self._features else features)
+        self._rows.append(observe(self._scoring.observer, features))
+        self._scores = self._scorer.push(self._rows[-1])
+
+    def evidence(self) -> Evidence:
+        """The evidence of the ticks so far, of which there must be at least one."""
+        if len(self._rows) > 1:
+            self._rows = [np.concatenate(self._rows)]
+            self._features = [np.concatenate(self._features)]
+        scores, (_, lattice, level) = self._scores, self._scoring
+        best = int(scores.argmax())
+        start, end, sums = _measure(lattice, self._costs, best, self._rows[0])
+        outside, fillers, rest, weight, perfect, energy, worst_part = sums
+        rows = observe(self._searching.observer, self._features[0][start : end + 1])
+        searched = _lead(self._searching.lattice, self._loose, best, rows)
+        word, ticks, level = float(scores[best]) - outside, end - start, level * weight
+        second, third = (score - outside for score in runners_up(scores, fillers + outside))
+        leads = {
+            "over_fillers": (word - fillers) / ticks,
+            "over_rest": (word - rest) / ticks,
+            "over_second": (word - second) / ticks,
+            "over_third": _MISFIT_SCALE * (word - third) / max(perfect + level - word, 1e-3),
+            "worst_part": worst_part,
+            "amplitude": (word - level) / max(energy * weight + level, 1e-3),
+            "searched": (searched - float(self._entry_costs[best])) / ticks,
+        }
+        return Evidence(scores, cues_from(leads, ticks), start, end)
+
+
+@kernel
+def _measure(
+    lattice: Lattice, costs: Costs, word: int, rows: Floats
+) -> tuple[int, int, tuple[float, ...]]:
+    """A word's first tick on its likeliest path, the tick after its last, and what cues need.
+
+    That is the evidence of idling outside it. Within it, it is the evidence of the fillers and of
+    rest, the ticks' weight, a perfect network's evidence, the mean energy, and `_worst_part`.
+    """
+    units = units_of(lattice, word)
+    pulls = pulls_of(lattice.readout, units, rows, costs.rest, costs.filler)
+    start, end = 0, len(rows)
+    if costs.margin < np.inf:
+        graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, 0)
+        for arc, began, ended in viterbi(lattice, graph, pulls)[1]:
+            if arc == 0:
+                start, end = began, ended
+    outside = fillers = rest = weight = perfect = 0.0
+    for t in range(len(rows)):
+        if start <= t < end:
+            fillers += rows[t, FILLER]
+            rest += rows[t, REST]
+            weight += rows[t, WEIGHT]
+            perfect += square(rows[t], rows.shape[1] - EXTRA_COLUMNS) / rows[t, WEIGHT] / 2
+        else:
+            outside += pulls[t, IDLE]
+    energy = np.float64(lattice.energy[lattice.first[word] + PAD : lattice.first[word + 1]].mean())
+    worst = _worst_part(lattice, word, pulls[start:end], rows[start:end])
+    return start, end, (outside, fillers, rest, weight, perfect, energy, worst)
+
+
+@kernel
+def _worst_part(lattice: Lattice, word: int, pulls: Floats, rows: Floats) -> float:
+    """A word's least mean lead over the fillers in a third of the ticks, at about an even pace."""
+    first, unit, blend, energy = lattice[:4]
+    low, last = first[word] + PAD, first[word + 1] - first[word] - PAD - 1
+    part, total, worst = max(len(rows) // 3, 1), 0.0, np.inf
+    leads, slack = np.empty(len(rows)), _PACE_SLACK + 1e-9
+    for t in range(len(rows)):
+        place, best = t / max(len(rows) - 1, 1), -np.inf
+        begin = low + max(int(np.ceil((place - slack) * last)), 0)
+        for c in range(begin, low + min(int((place + slack) * last), last) + 1):
+            lower, upper = pulls[t, unit[c]], pulls[t, unit[c] + np.uint32(1)]
+            best = max(best, lower + blend[c] * (upper - lower) - rows[t, WEIGHT] * energy[c])
+        leads[t] = best - rows[t, FILLER]
+        total += leads[t] - (leads[t - part] if t >= part else 0.0)
+        if t >= part - 1:
+            worst = min(worst, total / part)
+    return worst
+
+
+@kernel
+def _lead(lattice: Lattice, costs: Costs, word: int, rows: Floats) -> float:
+    """How far one word beats the fillers on rows that it about fills."""
+    units = units_of(lattice, word)
+    pulls = pulls_of(lattice.readout, units, rows, costs.rest, costs.filler)
+    graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, BAND)
+    return float(forward(lattice, graph, pulls).log_likelihood - rows[:, FILLER].sum())

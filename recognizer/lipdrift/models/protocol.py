@@ -1,0 +1,100 @@
+"""What a bank asks of its networks, whichever model they are of."""
+
+import math
+from collections.abc import Mapping
+from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias
+
+import numpy as np
+from numpy.typing import NDArray
+
+from lipdrift.arrays import Floats
+
+ModelName: TypeAlias = Literal["paced", "paper"]
+Extent: TypeAlias = Literal["exact", "loose", "found"]
+"""How well a word fills the ticks that are scored: a labelled span holds it exactly, a whole take
+may hold rest around it, and a span that a stream's search found may hold the pauses that it saw."""
+LONGEST_WORD_TICKS = 10_000
+
+
+class Evidence(NamedTuple):
+    """What the networks make of a stretch of ticks.
+
+    Attributes:
+        scores: (words,) log-likelihoods.
+        cues: Signs of whether the best word was really said, by name.
+        start: The best word's first tick within the stretch.
+        end: The tick after its last.
+    """
+
+    scores: Floats
+    cues: Mapping[str, float]
+    start: int
+    end: int
+
+    @property
+    def strengths(self) -> Floats:
+        """(words,) scores behind the best, scaled so that long and short words compare."""
+        return np.asarray((self.scores - self.scores.max()) * (self.end - self.start) ** -0.5)
+
+
+class TakeScorer(Protocol):
+    """Gathers the evidence of one take, which may arrive in pieces."""
+
+    def push(self, features: Floats) -> None:
+        """Add n ticks, given as n + 1 rows: the first is the tick before them."""
+
+    def evidence(self) -> Evidence:
+        """The evidence of the ticks so far, of which there must be at least one."""
+
+
+class Networks(Protocol):
+    """One network for each word of a vocabulary."""
+
+    model: ClassVar[ModelName]
+    cues: ClassVar[tuple[str, ...]]
+
+    @property
+    def count(self) -> int:
+        """The number of words."""
+
+    @property
+    def width(self) -> int:
+        """The number of features."""
+
+    @property
+    def longest_take(self) -> float:
+        """How many ticks a take of one of its words may need."""
+
+    def take_scorer(self, rate: float, extent: Extent) -> TakeScorer:
+        """Start to score a take of `rate` ticks a second."""
+
+    def draw(self, word: int, rate: float, rng: np.random.Generator) -> Floats:
+        """(ticks, width / 2) the components of one run of a word's network."""
+
+    def word_facts(self, rate: float) -> dict[str, list[float]]:
+        """What a person may want to know of each word, by heading."""
+
+    def description(self) -> dict[str, Any]:
+        """The settings by which the tensors are read, as JSON holds them."""
+
+    def tensors(self) -> dict[str, NDArray[Any]]:
+        """Every array, by name."""
+
+    @classmethod
+    def from_tensors(
+        cls, tensors: Mapping[str, NDArray[Any]], description: Mapping[str, Any]
+    ) -> Self:
+        """Rebuild the networks from what may be damaged."""
+
+
+def cues_from(leads: Mapping[str, float], ticks: int) -> dict[str, float]:
+    """The cues of a word of `ticks` that has these leads."""
+    # arcsinh is linear near 0, where the decision is, and keeps one wild cue from ruling.
+    squashed = {name: math.asinh(lead) for name, lead in leads.items()}
+    return {"one": 1.0, **squashed, "log_ticks": math.log(ticks / 10)}
+
+
+def runners_up(scores: Floats, stand_in: float) -> tuple[float, float]:
+    """The second and third scores. `stand_in` serves where a bank has too few words."""
+    second, third = [*np.sort(scores)[-2:-4:-1].tolist(), stand_in, stand_in][:2]
+    return second, min(second, third)

@@ -1,0 +1,9 @@
+from .datasets import Unreadable as Unreadable
+from .datasets import load_takes as load_takes
+from .datasets import read_dataset as read_dataset
+from .evaluation.outcomes import Evaluation as Evaluation
+from .evaluation.outcomes import evaluate as evaluate
+from .takes import Take as Take
+from .training import Training as Training
+from .training import TrainingOptions as TrainingOptions
+from .training import train as train
