@@ -23,6 +23,7 @@ COMMANDS = (
     "recognize",
     "serve",
     "features",
+    "cache",
     "inspect",
     "sample",
     "reproduce",

@@ -8,7 +8,8 @@ import functools
 import hashlib
 import logging
 import os
-from collections.abc import Iterable, Sequence
+import re
+from collections.abc import Iterable, Iterator, Sequence
 from pathlib import Path
 
 from lipdrift.atomic import remove_abandoned, write_atomically
@@ -16,9 +17,10 @@ from lipdrift.cache import cache_folder
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import storage
 from lipdrift.inputs.folders import frame_files, frame_places, is_untimed
-from lipdrift.measurements import Kind, Measurements
+from lipdrift.measurements import DEFAULT_FPS, Kind, Measurements
 
 _RECIPE = 2  # raise it with any change to what is measured
+_ENTRY = re.compile(r"[0-9a-f]{32}(-[0-9a-f]{12})?\.take")  # recipe 1 made one digest of both
 
 
 def measurements_folder() -> Path:
@@ -33,8 +35,8 @@ def entry_for(footage: Path, kind: Kind, fps: float) -> Path:
         settings += (
             f" {float(fps)} {frame_places(frame_files(footage)) if footage.is_dir() else ''}"
         )
-    how = hashlib.sha256(settings.encode()).hexdigest()[:12]
-    return measurements_folder() / f"{_digest(footage)}-{how}{storage.SUFFIX}"
+    how = _digest(settings.encode())[:12]
+    return measurements_folder() / f"{_digest(_contents(footage))}-{how}{storage.SUFFIX}"
 
 
 def recall(entry: Path) -> storage.Stored | None:
@@ -58,33 +60,51 @@ def keep(entry: Path, measurements: Measurements, warnings: Sequence[str]) -> No
         _warn_once(entry.parent)
 
 
-def entries(footage: str | os.PathLike[str] | None = None) -> list[Path]:
-    """Every entry, or those of one video or folder of frames, however it was measured."""
-    start = "" if footage is None else f"{_digest(Path(footage))}-"
-    return sorted(measurements_folder().glob(f"{start}*{storage.SUFFIX}"))
+def entries(paths: Iterable[Path] | None = None) -> list[Path]:
+    """Every entry, or those of the footage at or below `paths`, however it was measured."""
+    every = sorted(
+        entry for entry in measurements_folder().glob("*") if _ENTRY.fullmatch(entry.name)
+    )
+    if paths is None:
+        return every
+    digests = {digest for path in paths for digest in _digests_within(path)}
+    return [entry for entry in every if entry.name[:32] in digests]
 
 
-def forget(footage: str | os.PathLike[str]) -> int:
-    """Remove the entries of a video or a folder of frames, and return how many there were."""
-    return remove(entries(footage))
+def forget(path: str | os.PathLike[str]) -> None:
+    """Remove the entries of a video, or of all the footage in a folder."""
+    remove(entries([Path(path)]))
 
 
-def remove(unwanted: Iterable[Path]) -> int:
-    """Remove these entries and any that a kill left half written, and count the former."""
-    count = 0
+def remove(unwanted: Iterable[Path]) -> None:
+    """Remove these entries, and any that a kill left half written."""
     for entry in unwanted:
         entry.unlink(missing_ok=True)
-        count += 1
     remove_abandoned(measurements_folder())
-    return count
 
 
-def _digest(footage: Path) -> str:
-    digest = hashlib.sha256()
+def _digests_within(path: Path) -> Iterator[str]:
+    path.stat()  # a mistyped name must not pass for footage that has no entry
+    for each in (path, *path.rglob("*")):
+        if each.is_dir() or each.is_file():
+            contents = _contents(each)
+            yield _digest(contents)
+            for kind in "lips", "mouth":
+                settings = f"1 {kind} {DEFAULT_FPS}" if each.is_dir() else f"1 {kind}"
+                yield _digest(settings.encode() + contents)  # the name under recipe 1
+
+
+def _contents(footage: Path) -> bytes:
+    """The digests of a video, or of each frame in a folder, end to end."""
+    digests = []
     for path in frame_files(footage) if footage.is_dir() else [footage]:
         with path.open("rb") as file:
-            digest.update(hashlib.file_digest(file, "sha256").digest())
-    return digest.hexdigest()[:32]
+            digests.append(hashlib.file_digest(file, "sha256").digest())
+    return b"".join(digests)
+
+
+def _digest(content: bytes) -> str:
+    return hashlib.sha256(content).hexdigest()[:32]
 
 
 @functools.cache

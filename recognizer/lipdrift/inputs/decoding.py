@@ -1,8 +1,8 @@
 """Decoding the picture of an open container, and noting whatever is lost on the way."""
 
 from collections import defaultdict
-from collections.abc import Iterator
-from typing import BinaryIO
+from collections.abc import Iterable, Iterator
+from typing import TYPE_CHECKING, BinaryIO, TypeAlias, cast
 
 import av
 from av.container import InputContainer
@@ -19,6 +19,11 @@ from lipdrift.inputs.timeline import Timeline, Warn
 from lipdrift.measurements import DEFAULT_FPS
 from lipdrift.vision import Image
 
+if TYPE_CHECKING:
+    Packet: TypeAlias = av.Packet[VideoStream]
+else:
+    Packet = av.Packet
+
 OPTIONS = {"merge_pmt_versions": "1"}
 """For `av.open`. Joined transport streams may number their tracks differently."""
 UNTIMED_FORMATS = ("mjpeg", "mpjpeg", "jpeg_pipe")
@@ -28,7 +33,9 @@ _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 _LATE: Seconds = 0.5  # more than any encoder's delay between sound and picture
 
 
-def open_content(file: BinaryIO, fps: float | None) -> InputContainer:
+def open_content(
+    file: BinaryIO, fps: float | None, more: dict[str, str] | None = None
+) -> InputContainer:
     """The container in an open file. `fps` times a bare stream that states no rate.
 
     FFmpeg is given no name to open and no protocol, so it takes no colon or percent sign for an
@@ -36,7 +43,9 @@ def open_content(file: BinaryIO, fps: float | None) -> InputContainer:
     """
     options = OPTIONS | {"protocol_whitelist": "none"} | ({"framerate": str(fps)} if fps else {})
     try:
-        return av.open(file, "r", container_options=options, metadata_errors="replace")
+        return av.open(
+            file, "r", container_options=options | (more or {}), metadata_errors="replace"
+        )
     except (av.FFmpegError, OSError) as error:  # damage may ask for a seek before the start
         raise LipdriftError(
             "there is no video in it: it is audio only, damaged or of another kind"
@@ -59,13 +68,13 @@ class Decoding:
     def __init__(self, container: InputContainer, warn: Warn) -> None:
         self.stream = _main_track(container, warn)
         self.rate = float(self.stream.guessed_rate or self.stream.average_rate or DEFAULT_FPS)
-        self.splices = bool(container.format.flags & Flags.ts_discont.value)
+        self.splices = bool(Flags(container.format.flags) & Flags.ts_discont)
         self.frames = self.position = 0
         self.end: Seconds = 0.0
         self.fault: av.FFmpegError | None = None
         self._container, self._warn = container, warn
         self._timeline = Timeline(self.rate, self.splices, warn)
-        self._sound: defaultdict[int, Seconds] = defaultdict(float)  # so far, by track
+        self._sound: Seconds = 0.0  # so far, in the longest track
         self._damaged = 0
         self._damaged_at: Seconds = 0.0
         self._now: Seconds = 0.0
@@ -74,17 +83,23 @@ class Decoding:
         codec.thread_count = 1  # more would delay frames, and hide which of them are damaged
         codec.options = {"max_pixels": str(2 * MAX_PIXELS)}
 
-    def images(self) -> Iterator[tuple[Seconds, Image]]:
-        """The frames as a player shows them, at strictly rising times from 0."""
+    def images(
+        self, packets: Iterable[Packet | None] | None = None
+    ) -> Iterator[tuple[Seconds, Image]]:
+        """The frames as a player shows them, at strictly rising times from 0.
+
+        Args:
+            packets: What `packets` gave, where another thread reads them.
+        """
         pictures, tick = Pictures(self.stream), self.stream.time_base
         in_order = self._container.format.name == "avi"  # which stores no times of showing
-        for frame in self._decoded():
+        for frame in self._decoded(packets or self.packets()):
             ticks = frame.dts if in_order else frame.best_effort_timestamp
             stamp = None if ticks is None or tick is None else float(ticks * tick)
             if not self.frames and stamp is not None:
                 self._check_start(stamp)
             self.frames += 1
-            now = self._timeline.place(stamp, max(self._sound.values(), default=0.0))
+            now = self._timeline.place(stamp, self._sound)
             if now is None:
                 continue
             self._now = now
@@ -105,23 +120,24 @@ class Decoding:
         Nothing is decoded.
         """
         count, length, tick = 0, 0.0, self.stream.time_base
-        for packet in self._packets():
+        for packet in self.packets():
             if packet is None or length > longest:
                 break
             count += 1
             stamp = None if packet.dts is None or tick is None else float(packet.dts * tick)
-            length = self._timeline.place(stamp, max(self._sound.values(), default=0.0)) or length
+            length = self._timeline.place(stamp, self._sound) or length
         return length, count
 
-    def _decoded(self) -> Iterator[VideoFrame]:
-        for packet in self._packets():
+    def _decoded(self, packets: Iterable[Packet | None]) -> Iterator[VideoFrame]:
+        for packet in packets:
             try:
                 yield from self.stream.codec_context.decode(packet)
             except av.FFmpegError:
                 self._note_damage()
 
-    def _packets(self) -> Iterator["av.Packet[VideoStream] | None"]:
+    def packets(self) -> Iterator[Packet | None]:
         """The track's packets, then None, which draws out the frames that the decoder holds."""
+        sound: defaultdict[int, Seconds] = defaultdict(float)
         try:
             for packet in self._container.demux():
                 if not packet.size:
@@ -133,9 +149,10 @@ class Decoding:
                 self.end = max(self.end, (packet.pts or packet.dts or 0) * tick + length)
                 self.position = max(self.position, (packet.pos or 0) + packet.size)
                 if packet.stream is self.stream:
-                    yield packet
+                    yield cast(Packet, packet)
                 elif packet.stream.type == "audio":
-                    self._sound[packet.stream_index] += length
+                    sound[packet.stream_index] += length
+                    self._sound = max(sound.values())
         except av.FFmpegError as error:
             self.fault = error
         yield None
@@ -172,7 +189,9 @@ def _main_track(container: InputContainer, warn: Warn) -> VideoStream:
     if main.codec_context is None:
         raise LipdriftError("the video's codec cannot be decoded: save it as H.264 in MP4")
     if main.codec_context.name in _TEXT_CODECS:
-        raise LipdriftError("this is text, not video: if it is a table of numbers, name it .csv")
+        raise LipdriftError(
+            "this is text, not video: if it is a table of numbers, name it .txt or .csv"
+        )
     if len(tracks) > 1:
         warn(f"of its {len(tracks)} video tracks, only number {tracks.index(main) + 1} is read")
     return main

@@ -1,4 +1,4 @@
-"""Measuring footage: a video, a folder of frames or a camera. This is where OpenCV is loaded."""
+"""Measuring footage: the images of a video, a folder of frames or a live source."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -30,6 +30,10 @@ def timed_images(
         return
     files = frame_files(path)
     places = frame_places(files)
+    if warn and places[-1] >= len(files):
+        warn(
+            f"{places[-1] + 1 - len(files):,} numbers are missing, and count as frames with no face"
+        )
     if max_seconds:
         check_length(places[-1] / fps, max_seconds)
     for index, file in zip(places, files, strict=True):
@@ -42,38 +46,51 @@ def timed_images(
 
 
 def measure(
-    images: Iterable[tuple[Seconds, Image]], *, mouth_only: bool, warn: Warn | None = None
+    images: Iterable[tuple[Seconds, Image | None]],
+    *,
+    mouth_only: bool,
+    warn: Warn | None = None,
+    every: int | None = None,
 ) -> Iterator[Frame]:
     """Measure each image as it comes. If they end without a face having been seen, say so.
 
-    `warn` is told at the end if the face was mostly too small, too dark or turned away.
+    `warn` is told if the face was mostly too small, too dark or turned away: at the end or, for a
+    source that may have none, after `every` so many faces.
     """
     if mouth_only:
         yield from _measure_mouths(images)
         return
     from lipdrift.vision.tracker import LipTracker
 
-    tracker, faults = None, Counter[Hint | None]()
+    tracker, faults, seen = None, Counter[Hint | None](), False
+
+    def judge() -> None:
+        if warn and faults and (fault := faults.most_common(1)[0][0]):
+            warn(fault.message)
+        faults.clear()
+
     for time, image in images:
         tracker = tracker or LipTracker()  # late, so that a bad file is reported without models
-        face = tracker.track(image)
+        face = None if image is None else tracker.track(image)
         if face:
+            seen = True
             faults[fault_of(face)] += 1
+            if faults.total() == every:
+                judge()
         yield Frame(time, face.values if face else None)
-    if not faults:
+    if not seen:
         raise LipdriftError(
             "no face was found in any frame: it may be too small or too dark; "
             "if the video shows the mouth alone, use --mouth-only"
         )
-    if warn and (fault := faults.most_common(1)[0][0]):
-        warn(fault.message)
+    judge()
 
 
-def _measure_mouths(images: Iterable[tuple[Seconds, Image]]) -> Iterator[Frame]:
+def _measure_mouths(images: Iterable[tuple[Seconds, Image | None]]) -> Iterator[Frame]:
     seen = False
     for time, image in images:
-        values = measure_mouth(image)
-        blank = is_blank(values)
+        values = None if image is None else measure_mouth(image)
+        blank = values is None or is_blank(values)
         seen = seen or not blank
         yield Frame(time, None if blank else values)
     if not seen:

@@ -1,10 +1,13 @@
 """From a decoded frame to the image that a player would show."""
 
+from typing import Any
+
 import cv2
 import numpy as np
 from av.video.frame import VideoFrame
 from av.video.reformatter import VideoReformatter
 from av.video.stream import VideoStream
+from numpy.typing import NDArray
 
 from lipdrift.inputs.limits import MAX_PIXELS, check_limit
 from lipdrift.vision import Image
@@ -36,7 +39,7 @@ class Pictures:
         if frame.colorspace >= _YCGCO and frame.colorspace != _BT2020:
             frame.colorspace = _UNSPECIFIED
         colour = self._reformatter.reformat(frame, format="bgr24", threads=1)
-        image = colour.to_ndarray()
+        image: NDArray[Any] = colour.to_ndarray()
         stretch = float(self._ratio or self._codec.sample_aspect_ratio or 1)
         if abs(stretch - 1) >= 0.02 and 0.25 <= stretch <= 4:
             image = cv2.resize(image, (max(round(frame.width * stretch), 1), frame.height))

@@ -12,15 +12,24 @@ from lipdrift.inputs import storage
 from lipdrift.inputs.cache import entry_for, keep, recall
 from lipdrift.inputs.folders import frame_files
 from lipdrift.inputs.limits import MAX_FRAMES, check_length, check_limit
+from lipdrift.inputs.live.names import display_name, is_address, is_live
 from lipdrift.inputs.matrices import MATRIX_SUFFIXES, read_matrix
 from lipdrift.measurements import DEFAULT_FPS, Frame, Kind, Measurements, check_fps
 from lipdrift.vision.models import ModelsError
+
+__all__ = [
+    "MEASURED_SUFFIXES",
+    "display_name",
+    "is_live",
+    "naming",
+    "read_measurements",
+    "stream_frames",
+]
 
 MEASURED_SUFFIXES = {storage.SUFFIX, *MATRIX_SUFFIXES}
 
 _log = logging.getLogger(__name__)
 
-_CAMERA = "camera:"
 _MOST_FRAMES_HELD = 3600  # a stream that ends within this many frames is cached too
 
 
@@ -64,29 +73,44 @@ def stream_frames(
     mouth_only: bool = False,
     fps: float = DEFAULT_FPS,
     cache: bool = True,
+    retry: bool = False,
 ) -> Iterator[Frame]:
-    """The frames of what `read_measurements` reads, or of `camera:N`, each as it is measured.
+    """The frames of what `read_measurements` reads, or of a live source, each as it is measured.
 
     Memory does not grow with the length of the footage. A fault is raised when it is reached.
+
+    Args:
+        source: A recording, `camera:N`, an RTSP or HTTP URL, a pipe, or `-` for standard input.
+        retry: Wait for a camera or URL that is lost to come back, giving frames with no face
+            meanwhile. Without it, the loss is raised.
     """
     check_fps(fps)
     source = os.fspath(source)
+    if not is_live(source):
+        return _named(source, _recorded_frames(Path(source), mouth_only, fps, cache))
+    from lipdrift.inputs.live.watching import watch
+
+    return _named(source, watch(source, mouth_only=mouth_only, fps=fps, retry=retry))
+
+
+def _named(source: str, frames: Iterator[Frame]) -> Iterator[Frame]:
     with naming(source):
-        if source.startswith(_CAMERA):
-            yield from _watch(source.removeprefix(_CAMERA), mouth_only)
-            return
-        found = _look_up(Path(source), mouth_only, fps, cache)
-        if isinstance(found, Measurements):
-            yield from found
-            return
-        held: list[Frame] = []
-        warnings: list[str] = []
-        for frame in _measure(Path(source), mouth_only, fps, warnings):
-            if len(held) <= _MOST_FRAMES_HELD:
-                held.append(frame)
-            yield frame
-        if found and len(held) <= _MOST_FRAMES_HELD:
-            keep(found, Measurements.from_frames(_kind(mouth_only), held), warnings)
+        yield from frames
+
+
+def _recorded_frames(path: Path, mouth_only: bool, fps: float, cache: bool) -> Iterator[Frame]:
+    found = _look_up(path, mouth_only, fps, cache)
+    if isinstance(found, Measurements):
+        yield from found
+        return
+    held: list[Frame] = []
+    warnings: list[str] = []
+    for frame in _measure(path, mouth_only, fps, warnings):
+        if len(held) <= _MOST_FRAMES_HELD:
+            held.append(frame)
+        yield frame
+    if found and len(held) <= _MOST_FRAMES_HELD:
+        keep(found, Measurements.from_frames(_kind(mouth_only), held), warnings)
 
 
 @contextmanager
@@ -97,9 +121,9 @@ def naming(source: Path | str) -> Iterator[None]:
     except ModelsError:
         raise
     except LipdriftError as error:
-        raise LipdriftError(f"{source}: {error}") from error
+        raise LipdriftError(f"{display_name(str(source))}: {error}") from error
     except OSError as error:
-        raise LipdriftError(f"{source}: {error.strerror or error}") from error
+        raise LipdriftError(f"{display_name(str(source))}: {error.strerror or error}") from error
 
 
 def _look_up(path: Path, mouth_only: bool, fps: float, cache: bool) -> Measurements | Path | None:
@@ -110,7 +134,7 @@ def _look_up(path: Path, mouth_only: bool, fps: float, cache: bool) -> Measureme
             raise LipdriftError("the folder holds no numbered images, such as 1.jpg and 2.jpg")
         check_limit(len(files), MAX_FRAMES, "frames", "split the folder")
     elif not path.is_file():
-        raise LipdriftError("not a regular file" if path.exists() else "no such file or folder")
+        raise LipdriftError(_why_no_file(path))
     elif not path.stat().st_size:
         raise LipdriftError("the file is empty")
     elif path.suffix.lower() == storage.SUFFIX:
@@ -125,6 +149,16 @@ def _look_up(path: Path, mouth_only: bool, fps: float, cache: bool) -> Measureme
     for warning in kept.warnings:
         _log.warning("%s: %s", path, warning)
     return kept.measurements
+
+
+def _why_no_file(path: Path) -> str:
+    if is_address(str(path)):
+        return "only `recognize` reads a URL: download it first"
+    if is_live(str(path)):
+        return "only `recognize` reads a live source: record it to a file first"
+    if path.is_char_device():
+        return "not a regular file: a camera is named by its number, as in camera:0"
+    return "not a regular file" if path.exists() else "no such file or folder"
 
 
 def _kind(mouth_only: bool) -> Kind:
@@ -149,12 +183,3 @@ def _measure(
     for count, frame in enumerate(frames, 1):
         check_limit(count, MAX_FRAMES, "frames", "cut the video into parts")
         yield frame
-
-
-def _watch(number: str, mouth_only: bool) -> Iterator[Frame]:
-    from lipdrift.inputs.camera import camera_images
-    from lipdrift.inputs.footage import measure
-
-    if not (number.isdecimal() and len(number) <= 2):
-        raise LipdriftError("a camera is named by its number, as in camera:0")
-    return measure(camera_images(int(number)), mouth_only=mouth_only)

@@ -92,7 +92,7 @@ def load(path: Path) -> Stored:
 def decode(content: bytes) -> Stored:
     """What `encode` was given, with its times moved to start at 0."""
     try:
-        stored = dict(safetensors.deserialize(content))
+        stored = dict(safetensors.deserialize(content))  # type: ignore[no-untyped-call]
     except safetensors.SafetensorError as error:
         raise LipdriftError(_DAMAGED) from error
     # The library has checked the header, but gives the metadata only of a file with a name.

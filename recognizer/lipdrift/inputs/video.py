@@ -19,8 +19,9 @@ from lipdrift.inputs.timeline import Warn
 from lipdrift.vision import Image
 
 _MOST_BOXES = 100_000
+_UNFINISHED_AVI = 1 << 30  # the frames that FFmpeg declares where it cannot go back to count
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat")
-_SHORTFALL: Seconds = 0.5  # by which a sound file's header may overstate its length
+_SHORTFALL: Seconds = 0.5  # by which an intact file's header may overstate its length
 # Indexes, tags and padding follow the last packet: at most this share of a file, and these bytes.
 _TRAILER_SHARE, _TRAILER_BYTES = 0.1, 8192
 
@@ -49,19 +50,39 @@ def video_images(
         with _opened(file, fps) as container:
             decoding = Decoding(container, warn)
             _check_limits(file, container, decoding, longest)
+            now = 0.0
             for now, image in decoding.images():
                 check_length(now, longest)
                 yield now, image
-            if not decoding.frames:
-                raise LipdriftError("no frame of the video can be decoded: save it as H.264 in MP4")
+            # An MP4's index may be of any size, and its edits may leave packets out.
+            check_end(container, decoding, now, warn, 0 if is_mp4 else size)
             if fps is None and container.format.name in UNTIMED_FORMATS and decoding.frames > 1:
                 warn(
                     f"it has no timestamps, so {decoding.rate:g} fps is assumed: "
                     "name it .mjpeg, and give --fps"
                 )
-            # An MP4's index may be of any size, and its edits may leave packets out.
-            if loss := _loss(container, decoding, now, 0 if is_mp4 else size):
-                warn(loss)
+
+
+def check_end(
+    container: InputContainer, decoding: Decoding, last: Seconds, warn: Warn, size: int = 0
+) -> None:
+    """Refuse a pass that gave no frame, and warn if more was recorded than its `last`.
+
+    With the file's `size`, bytes that were never read count as a loss.
+    """
+    if not decoding.frames:
+        raise LipdriftError("no frame of the video can be decoded: save it as H.264 in MP4")
+    declared = _declared_length(container, decoding)
+    unread = size - decoding.position if decoding.position and decoding.frames > 1 else 0
+    if decoding.fault:
+        warn(f"reading stopped at damage after {last:.2f} s: the rest is missing")
+    elif not decoding.splices and declared - decoding.end > _SHORTFALL + 2 / decoding.rate:
+        warn(f"the file is cut short or damaged: it ends at {last:.2f} of {declared:.2f} s")
+    elif unread > _TRAILER_SHARE * size + _TRAILER_BYTES:
+        warn(
+            f"the last {unread / size:.0%} of the file, after {last:.2f} s, cannot be read: "
+            "it is damaged, or files were joined that need `ffmpeg -f concat`"
+        )
 
 
 def _opened(file: BinaryIO, fps: float | None) -> InputContainer:
@@ -72,25 +93,11 @@ def _opened(file: BinaryIO, fps: float | None) -> InputContainer:
     return open_content(file, fps)
 
 
-def _loss(container: InputContainer, decoding: Decoding, last: Seconds, size: int) -> str | None:
-    """Why the frame at `last` may not have been the last that was recorded."""
-    declared = _declared_length(container, decoding)
-    unread = size - decoding.position if decoding.position and decoding.frames > 1 else 0
-    if decoding.fault:
-        return f"reading stopped at damage after {last:.2f} s: the rest is missing"
-    if not decoding.splices and declared - decoding.end > _SHORTFALL + 2 / decoding.rate:
-        return f"the file is cut short or damaged: it ends at {last:.2f} of {declared:.2f} s"
-    if unread > _TRAILER_SHARE * size + _TRAILER_BYTES:
-        return (
-            f"the last {unread / size:.0%} of the file, after {last:.2f} s, cannot be read: "
-            "it is damaged, or files were joined that need `ffmpeg -f concat`"
-        )
-    return None
-
-
 def _declared_length(container: InputContainer, decoding: Decoding) -> Seconds:
     stream = decoding.stream
     if container.format.name == "avi" and stream.time_base:
+        if stream.frames == _UNFINISHED_AVI:
+            return 0.0
         return float(stream.frames * stream.time_base)  # FFmpeg shrinks its duration to fit
     return (container.duration or 0) / av.time_base
 

@@ -118,3 +118,47 @@ def test_faults_name_the_file(tmp_path):
 def test_the_rate_must_be_positive(tmp_path, fps):
     with pytest.raises(LipdriftError, match="--fps"):
         read_measurements(tmp_path, fps=fps)
+
+
+def test_a_zeroed_block_in_an_entry_is_noticed(video, cache):
+    first = read_measurements(video, mouth_only=True)
+    (entry,) = cache.iterdir()
+    with entry.open("r+b") as file:
+        file.seek(8192)
+        file.write(bytes(4096))
+    np.testing.assert_array_equal(read_measurements(video, mouth_only=True).values, first.values)
+
+
+def test_the_cache_can_be_left_alone(video, cache):
+    read_measurements(video, mouth_only=True, cache=False)
+    assert len(list(stream_frames(video, mouth_only=True, cache=False))) == 10
+    assert not cache.exists()
+
+
+@pytest.mark.parametrize(
+    ("numbers", "places"),
+    [([7, 8, 9, 12, 13], [0, 1, 2, 5, 6]), ([0, 33, 67, 100, 133], [0, 1, 2, 3, 4])],
+    ids=["a count", "no count"],
+)
+def test_a_number_that_a_count_skips_is_a_gap(tmp_path, caplog, numbers, places):
+    for number in numbers:
+        PIL.Image.effect_noise((8, 8), 50).save(tmp_path / f"take2_{number}.png")
+    assert read_measurements(tmp_path, mouth_only=True, fps=1).times.tolist() == places
+    assert ("2 numbers are missing" in caplog.text) == (places[-1] == 6)
+
+
+def test_black_frames_of_a_mouth_are_a_gap(ffmpeg, video):
+    black = "drawbox=c=black:t=fill:enable='between(n,{})'"
+    blink = ffmpeg("blink.mkv", "-i", video, "-vf", black.format("3,4"), "-c:v", "ffv1")
+    assert np.flatnonzero(~read_measurements(blink, mouth_only=True).seen).tolist() == [3, 4]
+    with pytest.raises(LipdriftError, match="every frame is blank"):
+        read_measurements(
+            ffmpeg("off.mkv", "-i", video, "-vf", black.format("0,9")), mouth_only=True
+        )
+
+
+def test_a_small_face_is_reported_also_from_the_cache(data, ffmpeg, caplog):
+    small = ffmpeg("small.mp4", "-i", data / "grid/s1/bbaf3s.mp4", "-t", 0.4, "-s", "120x96")
+    for _ in range(2):
+        read_measurements(small)
+    assert caplog.text.count("small.mp4: the face is too small") == 2

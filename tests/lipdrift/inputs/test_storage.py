@@ -1,13 +1,17 @@
+import itertools
 import json
 import struct
+from contextlib import suppress
+from dataclasses import replace
 
 import numpy as np
 import pytest
+import safetensors.numpy
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs import read_measurements, save_measurements
+from lipdrift.inputs import read_measurements, save_measurements, storage
 from lipdrift.measurements import Measurements
 
 
@@ -73,3 +77,52 @@ def test_damage_gives_sound_measurements_or_a_refusal(tmp_path_factory, place, b
         return
     assert np.isfinite(take.values).all()
     assert take.times[0] == 0 < take.times[1]
+
+
+NAMED = Measurements("vector", np.array([0, 0.5]), np.eye(2), np.ones(2, bool), ("x", "é"))
+
+
+def test_no_change_to_a_new_file_goes_unnoticed():
+    content = storage.encode(NAMED, ["a warning"])
+    for place, bit in itertools.product(range(len(content)), (1, 8, 64)):
+        damaged = bytearray(content)
+        damaged[place] ^= bit
+        with suppress(LipdriftError):
+            take, warnings = storage.decode(bytes(damaged))
+            assert (take.columns, warnings) == (NAMED.columns, ("a warning",))
+            assert (take.times.tolist(), take.seen.all()) == ([0, 0.5], True)
+            assert (take.values == NAMED.values).all()
+
+
+def test_columns_keep_their_names(tmp_path):
+    save_measurements(tmp_path / "a.take", NAMED)
+    assert read_measurements(tmp_path / "a.take").columns == ("x", "é")
+
+
+@pytest.mark.parametrize(("shape", "unit"), [((500_001, 1), "frames"), ((1, 4097), "values")])
+def test_a_file_past_a_limit_is_neither_read_nor_written(tmp_path, shape, unit):
+    large = Measurements.from_matrix(np.zeros(shape))
+    with pytest.raises(LipdriftError, match=f"{unit}.* over the limit"):
+        save_measurements(tmp_path / "a.take", large)
+    tensors = {"times": large.times, "values": large.values, "seen": large.seen}
+    metadata = {"format": "lipdrift-measurements", "version": "1", "kind": "vector"}
+    with pytest.raises(LipdriftError, match=f"{unit}.* over the limit"):
+        read(tmp_path, safetensors.numpy.save(tensors, metadata))
+
+
+@pytest.mark.parametrize(
+    "change",
+    [
+        {"times": np.zeros(2)},
+        {"values": np.full((2, 2), np.nan)},
+        {"kind": "lips"},
+        {"columns": ("x", "x")},
+        {"seen": np.ones(3, bool)},
+    ],
+    ids=lambda change: next(iter(change)),
+)
+def test_what_could_not_be_read_back_replaces_nothing(tmp_path, change):
+    save_measurements(tmp_path / "a.take", NAMED)
+    with pytest.raises(LipdriftError, match="cannot write"):
+        save_measurements(tmp_path / "a.take", replace(NAMED, **change))
+    assert read_measurements(tmp_path / "a.take").columns == NAMED.columns

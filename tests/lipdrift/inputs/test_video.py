@@ -1,8 +1,9 @@
 import os
 import sys
 
-import cv2
+import av
 import numpy as np
+import PIL.Image
 import pytest
 
 from lipdrift.errors import LipdriftError
@@ -12,6 +13,7 @@ from lipdrift.inputs.video import video_images
 pytestmark = pytest.mark.usefixtures("cache")
 
 PATTERN = ("-f", "lavfi", "-i", "testsrc=size=64x48:rate=10:duration=1")
+SOUND = ("-f", "lavfi", "-i", "sine=duration=1")
 
 
 def opening(measurements):
@@ -124,18 +126,142 @@ def test_any_name_is_only_a_name(ffmpeg, tmp_path, monkeypatch, name):
     assert len(read_measurements(name, mouth_only=True)) == 10
 
 
-def test_a_camera_is_timed_from_its_first_frame_and_missed_when_it_stops(ffmpeg, monkeypatch):
-    stand_in = cv2.VideoCapture(str(ffmpeg("camera.mp4", *PATTERN)))
-    monkeypatch.setattr(cv2, "VideoCapture", {2: stand_in}.get)
-    frames = stream_frames("camera:2", mouth_only=True)
-    times = [next(frames).time for _ in range(10)]
-    assert times[0] == 0
-    assert (np.diff(times) > 0).all()
-    with pytest.raises(LipdriftError, match="camera:2: the camera stopped"):
-        next(frames)
-    assert not stand_in.isOpened()
+def read(video, **settings):
+    """A video's times, and what its reader warns of."""
+    warnings = []
+    times = [time for time, _ in video_images(video, warn=warnings.append, **settings)]
+    return times, " ".join(warnings)
 
 
-def test_a_camera_needs_a_number():
-    with pytest.raises(LipdriftError, match="as in camera:0"):
-        next(stream_frames("camera:front"))
+def joined(*parts):
+    whole = parts[0].with_stem("joined")
+    whole.write_bytes(b"".join(part.read_bytes() for part in parts))
+    return whole
+
+
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [
+        ("a.mp4", SOUND),
+        ("a.mp4", ("-movflags", "frag_keyframe+empty_moov")),
+        ("a.avi", ("-c:v", "libx264")),
+        ("a.m2ts", (*SOUND, "-c:v", "libx264", "-flags", "+ildct")),
+        ("a.mkv", ("-f", "lavfi", "-i", "sine=duration=9")),
+        ("a.mkv", ("-output_ts_offset", 30000)),
+        ("a.mkv", ("-pix_fmt", "yuv420p", "-colorspace", "ycgco")),
+        ("a.mov", ("-pix_fmt", "yuv420p10le", "-colorspace", "bt2020nc")),
+        *[(f"a.{suffix}", ()) for suffix in ("webm", "wmv", "flv", "ogv", "gif")],
+    ],
+)
+def test_an_intact_video_is_read_whole_without_a_warning(ffmpeg, name, options):
+    assert read(ffmpeg(name, *PATTERN, *options)) == (pytest.approx(np.arange(10) / 10), "")
+
+
+@pytest.mark.parametrize(
+    ("name", "second"),
+    [
+        ("a.mts", ()),
+        ("a.mts", ("-output_ts_offset", 30000)),
+        ("a.mts", ("-s", "128x96")),
+        ("a.vob", ()),
+        ("a.mkv", ()),
+    ],
+)
+def test_joined_recordings_run_on(ffmpeg, name, second):
+    options = (*PATTERN, "-s", "320x240", "-g", 1, "-flags", "+low_delay")
+    times, warning = read(joined(ffmpeg(name, *options), ffmpeg(f"b{name}", *options, *second)))
+    assert times == pytest.approx(np.arange(20) / 10)
+    assert "at 1.00 s, as where recordings were joined" in warning
+
+
+@pytest.mark.parametrize(("name", "cause"), [("a.wmv", "cannot be read"), ("a.y4m", "stopped")])
+def test_a_second_file_that_cannot_be_reached_is_reported(ffmpeg, name, cause):
+    part = ffmpeg(name, *PATTERN, "-s", "320x240", "-pix_fmt", "yuv420p")
+    times, warning = read(joined(part, part))
+    assert len(times) == 10
+    assert cause in warning
+
+
+def test_joined_mp4_files_are_refused(ffmpeg):
+    with pytest.raises(LipdriftError, match="2 MP4 files end to end"):
+        read(joined(*[ffmpeg("a.mp4", *PATTERN)] * 2))
+
+
+@pytest.mark.parametrize("name", ["a.mp4", "a.ts", "a.mkv"])
+def test_a_picture_may_pause_while_the_sound_runs_on(ffmpeg, name):
+    sound = ("-f", "lavfi", "-i", "anullsrc=r=48000:cl=mono:d=101", "-c:a", "mp2", "-b:a", "32k")
+    pause = ("-vf", "setpts=PTS+gte(N\\,5)*100/TB", "-vsync", "vfr", "-c:v", "libx264")
+    times, warning = read(ffmpeg(name, *PATTERN, *sound, *pause))
+    assert times == pytest.approx(np.arange(10) / 10 + np.repeat([0, 100], 5))
+    assert warning == "there is no picture between 0.40 and 100.50 s"
+
+
+@pytest.mark.parametrize("name", ["a.mkv", "a.avi", "a.flv"])
+def test_a_file_that_is_cut_short_says_so_also_from_the_cache(ffmpeg, caplog, name):
+    video = ffmpeg(name, "-f", "lavfi", "-i", "testsrc=size=64x48:rate=10:duration=8")
+    video.write_bytes(video.read_bytes()[: video.stat().st_size * 2 // 3])
+    for _ in range(2):
+        caplog.clear()
+        assert 10 < len(read_measurements(video, mouth_only=True)) < 70
+        assert f"{name}: the file is cut short or damaged: it ends at" in caplog.text
+
+
+def test_damage_within_a_video_is_reported(ffmpeg):
+    video = ffmpeg("a.mp4", *PATTERN, "-s", "320x240", "-g", 1)
+    content = np.fromfile(video, np.uint8)
+    content[len(content) // 2 :][:1000] = 0
+    content.tofile(video)
+    assert "the video is damaged in" in read(video)[1]
+
+
+def test_what_is_left_out_is_named(ffmpeg):
+    assert "of its 2 video tracks" in read(ffmpeg("a.mkv", *PATTERN, "-map", 0, "-map", 0))[1]
+    coarse = ("-c:v", "mjpeg", "-bsf:v", "setts=ts='if(gt(N,2)*mod(N,2),PREV_INPTS,PTS)'")
+    assert "4 of 10 frames repeat" in read(ffmpeg("b.mkv", *PATTERN, *coarse))[1]
+    late = ffmpeg("c.mkv", "-itsoffset", 2, *PATTERN, *SOUND, "-vsync", "vfr")
+    assert "the first picture comes 2.0" in read(late)[1]
+
+
+def test_a_bare_stream_is_timed_by_the_given_rate(ffmpeg, caplog):
+    video = ffmpeg("a.mjpeg", *PATTERN)
+    for fps in 10, 20:
+        assert read_measurements(video, mouth_only=True, fps=fps).times[-1] == 9 / fps
+    assert not caplog.text
+    assert "25 fps is assumed" in read(video)[1]
+
+
+@pytest.mark.parametrize("mirrored", [False, True])
+@pytest.mark.parametrize("degrees", [0, 90, 180, 270])
+def test_tags_turn_and_mirror_the_picture_as_ffmpeg_does(ffmpeg, tmp_path, degrees, mirrored):
+    tagged = tmp_path / "tagged.mp4"
+    with av.open(tagged, "w") as container:
+        stream = container.add_stream("libx264", width=64, height=48)
+        stream.set_display_rotation(degrees, hflip=mirrored)
+        image = np.random.default_rng(0).integers(0, 256, (6, 8, 1), np.uint8)
+        frame = av.VideoFrame.from_ndarray(np.kron(image, np.ones((8, 8, 3), np.uint8)), "bgr24")
+        container.mux([*stream.encode(frame), *stream.encode(None)])
+    ((_, image),) = video_images(tagged)
+    shown = PIL.Image.open(ffmpeg("shown.png", "-i", tagged))
+    np.testing.assert_allclose(image, np.asarray(shown, float)[..., ::-1], atol=4)
+
+
+@pytest.mark.parametrize(
+    ("name", "text", "cause"),
+    [
+        ("a.asc", "1.5 2.5\n" * 200, "text, not video"),
+        ("a.m3u8", "#EXTM3U\n#EXT-X-TARGETDURATION:1\n#EXTINF:1,\nclip.ts\n", "a playlist"),
+        ("a.mp4", "ffconcat version 1.0\nfile clip.ts\n", "a playlist"),
+    ],
+)
+def test_text_is_no_video_and_leads_to_none(ffmpeg, name, text, cause):
+    path = ffmpeg("clip.ts", *PATTERN).with_name(name)
+    path.write_text(text)
+    with pytest.raises(LipdriftError, match=cause):
+        read(path)
+
+
+def test_an_open_file_is_read_and_a_lower_limit_is_kept_before_the_first_frame(ffmpeg):
+    with ffmpeg("a.ts", "-f", "lavfi", "-i", "testsrc=size=64x48:duration=4").open("rb") as file:
+        assert len(read(file, max_seconds=4)[0]) == 100
+        with pytest.raises(LipdriftError, match="4 seconds of recording is over the limit of 2"):
+            next(video_images(file, max_seconds=2))

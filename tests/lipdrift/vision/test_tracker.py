@@ -94,3 +94,19 @@ def test_a_face_may_slide_out_of_the_picture(speech):
 def test_noise_of_any_shape_holds_no_face_even_just_after_one(speech, shape):
     noise = np.random.default_rng(0).integers(0, 256, (*shape, 3), np.uint8)
     assert track([noise, speech[0], noise])[::2] == [None, None]
+
+
+@pytest.mark.parametrize("speaker", ["s1", "s10", "s20", "s26", "s30", "s33"])
+def test_the_lips_are_found_any_way_up_also_after_a_cut(data, speaker):
+    images = video_images(min((data / "grid" / speaker).glob("*.mp4")))
+    image = [next(images)[1] for _ in range(8)][-1]
+    (upright,) = track([image])
+    turned = [track([np.rot90(image, turns).copy()])[0] for turns in (1, 2, 3)]
+    after_a_cut = track([image, image[::-1, ::-1].copy()])[1]
+    for face in *turned, after_a_cut:
+        assert np.abs(face.values - upright.values)[:CONTOUR_WIDTH].mean() < 0.01
+    assert after_a_cut.contour == pytest.approx((360, 288) - upright.contour, abs=3)
+
+
+def test_the_face_is_found_at_once_when_the_picture_changes_size(speech):
+    assert all(track([speech[0], cv2.resize(speech[1], None, fx=3, fy=3), speech[2]]))

@@ -1,0 +1,122 @@
+"""Timed images from a URL: an RTSP or MJPEG camera, or a video on a web server."""
+
+import errno
+import ssl
+import time
+from collections.abc import Generator, Iterator
+
+import av
+from av.container import InputContainer
+
+from lipdrift.arrays import Seconds
+from lipdrift.errors import LipdriftError
+from lipdrift.inputs.decoding import OPTIONS, UNTIMED_FORMATS
+from lipdrift.inputs.live.arrivals import Arrivals
+from lipdrift.inputs.live.receiver import PROBING, Receiver
+from lipdrift.inputs.timeline import Warn
+from lipdrift.vision import Image
+
+_SCHEMES = ("rtsp", "rtsps", "http", "https")
+_TIMEOUT: Seconds = 10.0  # to connect, and then for each packet
+_MOST_LAG: Seconds = 3.0  # a command that is obeyed later than this surprises its speaker
+_OPTIONS = {
+    **OPTIONS,
+    **PROBING,
+    "protocol_whitelist": "http,https,tcp,tls,rtp,udp,crypto",  # no file, wherever it is led
+    "rtsp_flags": "prefer_tcp",  # UDP loses packets, and firewalls block it
+    "allowed_media_types": "video",
+    "http_proxy": "",  # a camera's pictures go through nobody whom the user did not name
+    "tls_verify": "1",
+}
+
+
+def network_images(
+    url: str, fps: float, warn: Warn
+) -> Generator[tuple[Seconds, Image], None, None]:
+    """The frames at a URL, timed from the first. They end only where a recording does.
+
+    Args:
+        fps: The rate that MJPEG is taken to have, until its frames' arrival shows another.
+
+    Raises:
+        LipdriftError: The stream cannot be opened, or is lost.
+    """
+    losses: list[str] = []
+    with Receiver(lambda: _open(url), losses.append) as receiver:
+        container, decoding = receiver.container, receiver.decoding
+        images = decoding.images(receiver.packets())
+        # A playlist has a size whether it is live or not.
+        recorded = bool(container.duration) or (
+            receiver.size > 0 and container.format.name not in ("hls", *UNTIMED_FORMATS)
+        )
+        if recorded:
+            yield from images
+            for loss in losses:
+                warn(loss)
+        else:
+            if container.format.name in UNTIMED_FORMATS:
+                arrivals = Arrivals(fps)
+                images = ((arrivals.place(receiver.arrived), image) for _, image in images)
+            yield from _keeping_up(images, receiver, warn)
+        if decoding.fault:
+            raise LipdriftError(_reason(decoding.fault))
+        if not decoding.frames:
+            raise LipdriftError("no frame of the stream can be decoded")
+        if decoding.frames == 1 and container.format.name.endswith(("_pipe", "image2")):
+            raise SinglePicture("this is a single picture: give the address of the camera's stream")
+        if not recorded:
+            raise LipdriftError("the stream ended")
+
+
+class SinglePicture(LipdriftError):
+    """The address is that of a snapshot, which no second attempt will make a stream."""
+
+
+def _open(url: str) -> InputContainer:
+    scheme, _, rest = url.partition(":")
+    if scheme.lower() not in _SCHEMES:
+        raise LipdriftError(
+            f"only RTSP and HTTP addresses are read: have ffmpeg pipe {scheme} to standard input"
+        )
+    authorities = ssl.get_default_verify_paths().cafile
+    options = _OPTIONS | ({"ca_file": authorities} if authorities else {})
+    try:
+        return av.open(
+            f"{scheme.lower()}:{rest}",
+            "r",
+            container_options=options,
+            metadata_errors="replace",
+            timeout=(_TIMEOUT, _TIMEOUT),
+        )
+    except av.FFmpegError as error:
+        reason = _reason(error)
+        if error.errno == errno.EIO:  # all that FFmpeg says of either
+            secure = scheme.lower().endswith("s")
+            reason = (
+                "the host is unknown or hung up" + ", or its certificate is not trusted" * secure
+            )
+        raise LipdriftError(f"cannot open it: {reason}") from None  # the error holds any password
+
+
+def _reason(error: av.FFmpegError) -> str:
+    if isinstance(error, av.ExitError):
+        return f"nothing came for {_TIMEOUT:g} s"
+    if isinstance(error, av.InvalidDataError):
+        return "what it sends is not a video stream"
+    if isinstance(error, av.HTTPUnauthorizedError):
+        return "it wants a name and password, as in rtsp://NAME:PASSWORD@HOST, or refuses these"
+    return "the connection was closed" if error.errno == errno.EIO else str(error.strerror)
+
+
+def _keeping_up(
+    images: Iterator[tuple[Seconds, Image]], receiver: Receiver, warn: Warn
+) -> Iterator[tuple[Seconds, Image]]:
+    """Skip frames that have waited too long, unless the stream runs faster than the clock."""
+    start, warned = None, False
+    for now, image in images:
+        start = receiver.arrived if start is None else start
+        if time.perf_counter() - max(receiver.arrived, start + now) <= _MOST_LAG:
+            yield now, image
+        elif not warned:
+            warned = True
+            warn("skipping frames to keep up: if words are missed, lower the stream's resolution")
