@@ -38,10 +38,11 @@ bank: .venv/.product
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv
 
+# On an older macOS the newest OpenCV has no wheel, and pip would otherwise compile it.
 .venv/.product: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable .
+	$(BIN)/pip install --quiet --prefer-binary --editable .
 	@touch $@
 
 .venv/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --editable ".[dev]"
+	$(BIN)/pip install --quiet --prefer-binary --editable ".[dev]"
 	@touch $@ .venv/.product

@@ -5,6 +5,7 @@ ordinary networks, so the model is cut into those two, and `mesh.py` does the mo
 """
 
 import functools
+import importlib
 import os
 import threading
 from collections.abc import Iterator, Sequence
@@ -13,18 +14,15 @@ from typing import Any
 
 import flatbuffers
 import numpy as np
-from ai_edge_litert import schema_py_generated as schema
-from ai_edge_litert.interpreter import Interpreter
 
 from lipdrift.arrays import Floats
-from lipdrift.vision.models import DETECTOR, MESH, ensure_models
+from lipdrift.vision.models import DETECTOR, MESH, ModelsError, ensure_models
 
 _PARTS = {
     "detector": (DETECTOR, "input", ("regressors", "classificators")),
     "mesh": (MESH, "input_1", ("p_re_lu_3", "output_mesh", "conv_faceflag")),
     "lips": (MESH, "transform_tensor_bilinear_v2", ("conv_lips",)),
 }
-_PRELU = schema.BuiltinOperator.PRELU
 _loading = threading.Lock()
 
 
@@ -47,8 +45,19 @@ class Model:
         return [self._interpreter.get_tensor(output)[0] for output in self._outputs]
 
 
+def _litert(module: str) -> Any:
+    """A module of LiteRT, imported late so that a machine without it can use all else."""
+    try:
+        return importlib.import_module(f"ai_edge_litert.{module}")
+    except ImportError as error:
+        raise ModelsError(
+            f"tracking a face needs the package ai-edge-litert ({error}), which has no build for "
+            "Intel Macs: there, use --mouth-only, or .take files from another machine"
+        ) from error
+
+
 def _interpreter(content: bytes) -> Any:
-    interpreter = Interpreter(model_content=content, num_threads=1)
+    interpreter = _litert("interpreter").Interpreter(model_content=content, num_threads=1)
     interpreter.allocate_tensors()
     return interpreter
 
@@ -56,6 +65,7 @@ def _interpreter(content: bytes) -> Any:
 @functools.cache
 def _content(part: str, points: tuple[int, ...]) -> bytes:
     file, source, outputs = _PARTS[part]
+    schema = _litert("schema_py_generated")
     model = schema.ModelT.InitFromPackedBuf((ensure_models() / file).read_bytes(), 0)
     _cut(model, source, outputs)
     _widen_slopes(model)
@@ -107,9 +117,10 @@ def _widen_slopes(model: Any) -> None:
     XNNPACK makes one call for each stretch that the slopes cover: a row, then, and not a pixel.
     """
     graph = model.subgraphs[0]
+    prelu = _litert("schema_py_generated").BuiltinOperator.PRELU
     maker = {operator.outputs[0]: operator for operator in graph.operators}
     for operator in graph.operators:
-        if model.operatorCodes[operator.opcodeIndex].deprecatedBuiltinCode == _PRELU:
+        if model.operatorCodes[operator.opcodeIndex].deprecatedBuiltinCode == prelu:
             image, slopes = operator.inputs
             stored = graph.tensors[maker[slopes].inputs[0]]  # as float16, before it is converted
             _, _, width, channels = graph.tensors[image].shape
