@@ -2,7 +2,8 @@
 
 Both run on one core and get the same load: hands-free streams of generated digits, each on its
 own connection, with one `lips` frame in a message. Only the frames that have a response can be
-timed from outside. They are the costliest, so their delays bound those of the others.
+timed from outside. They are the costliest, so their delays bound those of the others. A stream
+that the server refuses for its load is one that it does not hold.
 """
 
 import contextlib
@@ -13,10 +14,12 @@ import numpy as np
 
 from benchmarks.serving.load import Script, Streams
 from benchmarks.serving.servers import Running, bare_server, lipdrift_server, spoken_digits
+from benchmarks.tables import against, print_table
 
 FPS = 30
 FRAME_TIME = 0.033
 TRIAL_FRAMES = 4 * FPS
+_ANY_LOAD = ("--max-load", "inf")
 
 
 def cpu_per_frame(server: Running, script: Script, streams: int) -> float:
@@ -25,7 +28,7 @@ def cpu_per_frame(server: Running, script: Script, streams: int) -> float:
         before = server.cpu_seconds()
         played = load.play(TRIAL_FRAMES, FPS, stagger=FPS, patient=True)
         spent = server.cpu_seconds() - before
-    if played.overrun:
+    if played.overrun or played.ended:
         print("warning: a server fell behind, so the machine is not quiet", file=sys.stderr)
     time.sleep(0.3)  # the streams' ends belong to no measurement
     return spent / played.frames
@@ -35,8 +38,9 @@ def holds(server: Running, script: Script, streams: int) -> bool:
     """Whether 99% of the frames of so many live streams are answered within a frame's time."""
     with Streams(server.port, script, streams) as load:
         played = load.play(TRIAL_FRAMES, FPS, stagger=FPS)
-    time.sleep(1.0 if played.overrun else 0.3)
-    return not played.overrun and bool(np.quantile(played.delays, 0.99) <= FRAME_TIME)
+    time.sleep(1.0)
+    failed = played.overrun or played.ended
+    return not failed and bool(np.quantile(played.delays, 0.99) <= FRAME_TIME)
 
 
 def most_streams(server: Running, script: Script) -> int:
@@ -71,42 +75,56 @@ def memory_over_churn(server: Running, script: Script) -> list[int]:
 
 
 def compare_cpu(script: Script) -> None:
-    for streams in (20, 100):
+    rows = []
+    for name, played, streams in (
+        ("20 streams", script, 20),
+        ("100 streams", script, 100),
+        ("100 streams, packed", spoken_digits(packed=True), 100),
+    ):
         with (
-            lipdrift_server() as ours,
-            bare_server(script) as bare,
-            bare_server(script, gathering=True) as gathering,
+            lipdrift_server(*_ANY_LOAD) as ours,
+            bare_server(played) as bare,
+            bare_server(played, gathering=True) as gathering,
         ):
             servers = ours, bare, gathering
             rounds = np.array(
-                [[cpu_per_frame(s, script, streams) for s in servers] for _ in range(3)]
+                [[cpu_per_frame(s, played, streams) for s in servers] for _ in range(3)]
             )
-        mine, peer, tuned = np.median(rounds, axis=0) * 1e6
-        _, ratio, tuned_ratio = np.median(rounds[:, :1] / rounds, axis=0)
-        print(
-            f"CPU a frame, {streams} streams: {mine:.0f} us, bare {peer:.0f} us, "
-            f"ratio {ratio:.2f} (target: at most 1.5); "
-            f"bare on lipdrift's event loop {tuned:.0f} us, ratio {tuned_ratio:.2f}"
-        )
+        mine, peer, _ = np.median(rounds, axis=0) * 1e6
+        _, ratio, tuned = np.median(rounds[:, :1] / rounds, axis=0)
+        shown = against(f"{ratio:.2f}", ratio <= 1.5)
+        rows.append([name, f"{mine:.0f}", f"{peer:.0f}", shown, f"{tuned:.2f}"])
+    headings = ["Load", "lipdrift, µs", "Bare, µs", "Ratio (target: at most 1.5)"]
+    print_table("CPU for a frame", [*headings, "With the bare server on lipdrift's loop"], rows)
 
 
 def compare_streams(script: Script) -> None:
-    with lipdrift_server() as ours, bare_server(script) as bare:
-        mine, peer = most_streams(ours, script), most_streams(bare, script)
-    share = f"{mine / peer:.0%}" if peer else "unknown"
-    print(f"Streams on one core: {mine}, bare {peer}, share {share} (target: at least 60%)")
+    with bare_server(script) as bare:
+        peer = most_streams(bare, script)
+    rows = []
+    for name, flags in {"Defaults": (), "`--max-load inf`": _ANY_LOAD}.items():
+        with lipdrift_server(*flags) as ours:
+            mine = most_streams(ours, script)
+        share = against(f"{mine / peer:.0%}", mine >= 0.65 * peer) if peer else "unknown"
+        rows.append([name, mine, peer, share])
+    print_table("Streams on a core", ["Server", "lipdrift", "Bare", "Share (target: 65%)"], rows)
 
 
 def compare_memory(script: Script) -> None:
-    with lipdrift_server() as ours, bare_server(script) as bare:
+    with lipdrift_server(*_ANY_LOAD) as ours, bare_server(script) as bare:
         mine, peer = (memory_per_stream(server, script) / 1e3 for server in (ours, bare))
-    print(
-        f"Memory a stream: {mine:.0f} kB, bare {peer:.0f} kB, "
-        f"beyond gRPC's own {mine - peer:.0f} kB (target: under 100)"
-    )
     with lipdrift_server() as ours:
-        sizes = " ".join(f"{size / 1e6:.1f}" for size in memory_over_churn(ours, script))
-    print(f"Resident MB after each 1,000 streams opened and dropped: {sizes} (target: flat)")
+        first, *_, last = (size / 1e6 for size in memory_over_churn(ours, script))
+    rows = [
+        ["A stream with its connection, kB", "", f"{mine:.0f}"],
+        [
+            "The same, beyond gRPC's own",
+            "under 100",
+            against(f"{mine - peer:.0f}", mine - peer < 100),
+        ],
+        ["MB after 1,000 and 10,000 dropped streams", "flat", f"{first:.0f} and {last:.0f}"],
+    ]
+    print_table("Memory of the server", ["Measure", "Target", "Measured"], rows)
 
 
 if __name__ == "__main__":

@@ -17,6 +17,7 @@ import psutil
 from benchmarks.serving.load import Script
 from lipdrift import wire
 from lipdrift.bank.file import load_bank
+from lipdrift.diagnosis import Diagnosis
 from lipdrift.generate import generate_stream
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
@@ -35,6 +36,11 @@ class Running:
     port: int
     process: psutil.Process
 
+    @property
+    def address(self) -> str:
+        """`host:port`."""
+        return f"127.0.0.1:{self.port}"
+
     def cpu_seconds(self) -> float:
         """User and system time so far, of all its threads."""
         return float(sum(self.process.cpu_times()[:2]))
@@ -43,20 +49,29 @@ class Running:
         """Resident bytes."""
         return int(self.process.memory_info().rss)
 
+    def peak_memory(self) -> int:
+        """The most resident bytes so far. Only Linux keeps this."""
+        status = Path(f"/proc/{self.process.pid}/status").read_text()
+        return 1024 * int(status.partition("VmHWM:")[2].split()[0])
 
-def spoken_digits() -> Script:
+
+def spoken_digits(*, packed: bool = False, repeats: int = 1) -> Script:
     """A hands-free stream of the ten digits, generated at 30 fps, with one frame a request."""
     bank, options = load_bank(None), StreamOptions()
-    recognizer = Recognizer(bank, options)
+    recognizer, diagnosis = Recognizer(bank, options), Diagnosis(bank.kind, bank.rate)
     requests = [
         pb.StreamingRecognizeRequest(streaming_config=wire.config_message("", options, b""))
     ]
     responses = {0: pb.StreamingRecognizeResponse(bank=pb.Bank(words=bank.words))}
-    for frame in generate_stream(bank, bank.words, np.random.default_rng(0)):
-        if events := recognizer.push(*frame):
-            responses[len(requests)] = wire.events_message(events)
-        frames = pb.Frames(frames=[wire.frame_message(frame)])
-        requests.append(pb.StreamingRecognizeRequest(frames=frames))
+    for frame in generate_stream(bank, bank.words * repeats, np.random.default_rng(0)):
+        events, hints = recognizer.push(*frame), diagnosis.push(*frame)
+        if events or hints:
+            responses[len(requests)] = wire.events_message(events, hints)
+        if packed:
+            one = {"packed_frames": wire.packed_message([frame.time], [frame.values])}
+        else:
+            one = {"frames": pb.Frames(frames=[wire.frame_message(frame)])}
+        requests.append(pb.StreamingRecognizeRequest(**one))
     return Script(
         [request.SerializeToString() for request in requests],
         {index: response.SerializeToString() for index, response in responses.items()},

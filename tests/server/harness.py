@@ -121,15 +121,20 @@ def request(*frames):
     return pb.StreamingRecognizeRequest(frames=pb.Frames(frames=messages))
 
 
+def packed(*frames):
+    message = wire.packed_message(*zip(*frames, strict=True))
+    return pb.StreamingRecognizeRequest(packed_frames=message)
+
+
 @contextlib.asynccontextmanager
 async def stub(address, options=()):
     async with grpc.aio.insecure_channel(address, options) as channel:
         yield RecognizerStub(channel)
 
 
-async def open_stream(stub, first=None):
+async def open_stream(stub, first=None, headers=()):
     """A raw call that the server has accepted."""
-    call = stub.StreamingRecognize(timeout=DEADLINE)
+    call = stub.StreamingRecognize(timeout=DEADLINE, metadata=headers)
     await call.write(first or config())
     assert (await call.read()).HasField("bank")
     return call

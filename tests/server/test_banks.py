@@ -17,6 +17,7 @@ from tests.server.harness import (
     metric,
     open_stream,
     request,
+    scrape,
     server,
     speech,
     stub,
@@ -139,3 +140,34 @@ async def test_the_bank_that_was_used_longest_ago_is_the_one_dropped(folder):
             await served(running, name)
         assert metric(running.metrics_address, "lipdrift_bank_loads_total") == 3
         assert metric(running.metrics_address, "lipdrift_banks_loaded") == 2
+
+
+async def test_a_reload_that_found_no_room_is_made_when_there_is_some(folder):
+    settings = {"max_bank_bytes": digits().nbytes * 3 // 2, "watch_interval": 0.02}
+    async with (
+        server(bank=folder, metrics_port=0, **settings) as running,
+        stub(running.address) as service,
+    ):
+        loads = running.metrics_address, "lipdrift_bank_loads_total"
+        call = await open_stream(service, config(bank="ana"))
+        save_bank(capitals(), folder / "ana.bank")
+        await until(lambda: metric(*loads, outcome="failed"))
+        await asyncio.sleep(0.2)
+        assert await served(running, "ana") == digits().fingerprint
+        assert metric(*loads, outcome="failed") == 1
+        call.cancel()
+        await until_served(running, capitals().fingerprint, "ana")
+
+
+async def test_the_default_bank_is_described_while_it_has_made_room_for_another(folder):
+    save_bank(digits(), folder / "default.bank")
+    settings = {"max_bank_bytes": digits().nbytes * 3 // 2, "watch_interval": 0.02}
+    async with server(bank=folder, metrics_port=0, **settings) as running:
+        info = running.metrics_address, "lipdrift_bank_info"
+        assert await served(running, "günay") == capitals().fingerprint
+        assert metric(running.metrics_address, "lipdrift_banks_loaded") == 1
+        assert metric(*info, fingerprint=digits().fingerprint) == metric(*info) == 1
+        save_bank(capitals(), folder / "default.bank")
+        await until(lambda: metric(*info, fingerprint=capitals().fingerprint) == metric(*info))
+        (folder / "default.bank").unlink()
+        await until(lambda: "lipdrift_bank_info{" not in scrape(running.metrics_address))

@@ -21,6 +21,7 @@ from tests.server.harness import (
     exchange,
     local_events,
     metric,
+    packed,
     request,
     speech,
 )
@@ -49,6 +50,7 @@ odd_configs = st.fixed_dictionaries(
     },
 ).map(lambda fields: pb.RecognitionConfig(**fields))
 configs = st.just(pb.RecognitionConfig()) | odd_configs
+wakes = st.just({}) | st.fixed_dictionaries({"wake": words, "wake_window": numbers})
 
 
 @st.composite
@@ -105,16 +107,19 @@ def check(code, details, responses):
 
 
 @settings(max_examples=300)
-@given(configs, st.booleans(), st.booleans(), odd_frames())
-def test_odd_streams(replica, recognition, single, interim, frames):
-    streaming = pb.StreamingConfig(config=recognition, single=single, interim_results=interim)
+@given(configs, st.booleans(), st.booleans(), wakes, odd_frames())
+def test_odd_streams(replica, recognition, single, interim, wake, frames):
+    streaming = pb.StreamingConfig(
+        config=recognition, single=single, interim_results=interim, **wake
+    )
     first = pb.StreamingRecognizeRequest(streaming_config=streaming)
     check(*exchange(replica.address, first, request(*frames)))
 
 
 @given(st.data())
 def test_damaged_messages(replica, data):
-    requests = [config().SerializeToString(), request(*speech("four")[:2]).SerializeToString()]
+    form, count = data.draw(st.sampled_from([request, packed])), data.draw(st.integers(1, 2))
+    requests = [config().SerializeToString(), form(*speech("four")[:count]).SerializeToString()]
     index = data.draw(st.integers(0, 1))
     requests[index] = data.draw(damaged(requests[index]) | st.binary(max_size=40))
     check(*exchange(replica.address, *requests))

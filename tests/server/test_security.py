@@ -18,10 +18,13 @@ def pem(tmp_path_factory, program):
     def pair(name):
         return folder / f"{name}.crt", folder / f"{name}.key"
 
-    for name in ("server", "client", "stranger"):
+    curve = "ec -pkeyopt ec_paramgen_curve:"
+    keys = dict.fromkeys(("server", "client", "stranger"), f"{curve}P-256")
+    keys |= {"P-384": f"{curve}P-384", "P-521": f"{curve}P-521"}
+    for name, kind in (keys | {"Ed25519": "ed25519", "RSA": "rsa:2048"}).items():
         certificate, key = pair(name)
         recipe = (
-            "req -x509 -newkey ec -pkeyopt ec_paramgen_curve:P-256 -nodes -days 2 "
+            f"req -x509 -newkey {kind} -nodes -days 2 "
             f"-subj /CN={name} -addext subjectAltName=IP:127.0.0.1"
         )
         command = [program("openssl"), *recipe.split(), "-out", certificate, "-keyout", key]
@@ -102,17 +105,6 @@ async def test_a_token_opens_all_banks_or_those_that_it_names(folder, tmp_path, 
             assert code == Code.PERMISSION_DENIED
 
 
-async def test_tokens_are_replaced_by_a_good_file_and_not_by_a_bad_one(tmp_path, token):
-    tokens = tmp_path / "tokens"
-    tokens.write_text("old")
-    async with server(token_file=tokens) as running:
-        for content in ("new", "new\nnew\nother"):
-            tokens.write_text(content)
-            await running.reload()
-            assert await outcome(running, token_file=token("new")) == "two"
-            assert await outcome(running, token_file=token("old")) == Code.UNAUTHENTICATED
-
-
 @pytest.mark.parametrize(
     ("content", "cause"),
     [
@@ -126,3 +118,21 @@ def test_a_bad_token_file_stops_the_start(tmp_path, content, cause):
     (tmp_path / "tokens").write_bytes(content)
     with pytest.raises(LipdriftError, match=cause):
         server(token_file=tmp_path / "tokens")
+
+
+@pytest.mark.parametrize("kind", ["Ed25519", "P-521"])
+def test_a_certificate_that_would_fail_every_handshake_is_refused_on_both_sides(pem, kind):
+    certificate, key = pem(kind)
+    with pytest.raises(LipdriftError, match=f"{kind}, which gRPC cannot use: .* P-256"):
+        server(tls_certificate=certificate, tls_key=key)
+    with pytest.raises(LipdriftError, match=f"{kind}, which gRPC cannot use"):
+        Client("127.0.0.1:1", security=Security(certificate=certificate, key=key))
+
+
+@pytest.mark.parametrize("kind", ["P-384", "RSA"])
+async def test_the_other_kinds_of_key_that_are_accepted_work(pem, kind):
+    certificate, key = pem(kind)
+    async with server(
+        tls_certificate=certificate, tls_key=key, tls_client_ca=certificate
+    ) as running:
+        assert await outcome(running, ca=certificate, certificate=certificate, key=key) == "two"

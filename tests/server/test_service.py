@@ -17,9 +17,11 @@ from tests.server.harness import (
     digits,
     ending,
     exchange,
+    finals,
     local_events,
     local_finals,
     open_stream,
+    packed,
     request,
     server,
     speech,
@@ -47,6 +49,7 @@ async def test_get_bank_describes_the_bank(address):
         StreamOptions(threshold=1.0, vocabulary=("one", "seven")),
         StreamOptions(threshold=0.0, grammar="(one|two) seven [four]", priors={"two": 3.0}),
         StreamOptions(single=True, interim=True, span=(0.5, 1.5)),
+        StreamOptions(connected=True, wake="one", wake_window=1.5),
     ],
 )
 async def test_a_stream_reports_what_a_local_recogniser_does(address, options):
@@ -121,6 +124,9 @@ async def test_a_bad_frame_is_named_and_harms_no_other_stream(address, bad, caus
         ([request(Frame(0.0, None))], "frame 0: a stream's first request"),
         ([config(), config()], "after the first must hold frames"),
         ([config(), b""], "after the first must hold frames"),
+        ([config(), packed(Frame(0.0, np.zeros(7)))], "28 bytes of values for 1 times"),
+        ([config(StreamOptions(wake="eleven"))], "the wake phrase"),
+        ([config(StreamOptions(wake="one", wake_window=0))], "the wake window"),
         ([b"\xff\xff"], "is not a lipdrift.v1.StreamingRecognizeRequest"),
         ([config(StreamOptions(vocabulary=("eleven",)))], "eleven"),
         ([config(StreamOptions(vocabulary=("😀" * 9000,)))], "😀"),
@@ -132,3 +138,61 @@ async def test_a_call_that_breaks_the_protocol_is_told_how(address, requests, ca
     code, details, _ = await asyncio.to_thread(exchange, address, *requests)
     assert code == Code.INVALID_ARGUMENT
     assert cause in details
+
+
+@pytest.mark.parametrize("size", [1, 7, 2000])
+async def test_packed_frames_give_what_listed_frames_do(address, size):
+    frames = speech("two nine")
+    parts = [packed(*frames[start : start + size]) for start in range(0, len(frames), size)]
+    code, _, responses = await asyncio.to_thread(exchange, address, config(), *parts)
+    heard = finals(event for response in responses for event in wire.read_events(response))
+    assert (code, heard) == (Code.OK, local_finals(frames))
+
+
+async def test_a_take_may_be_packed_but_not_both_packed_and_listed(address):
+    frames = speech("five")
+    take = pb.RecognizeRequest(packed_frames=packed(*frames).packed_frames)
+    async with stub(address) as service:
+        reply = await service.Recognize(take)
+        take.frames.add(time=99.0, no_face=pb.NoFace())
+        with pytest.raises(grpc.RpcError, match="not both"):
+            await service.Recognize(take)
+    assert [wire.read_result(reply.result)] == local_finals(frames, SINGLE)
+
+
+async def test_the_words_before_a_bad_frame_in_a_block_are_reported(address):
+    frames = speech("two nine")
+    sent = packed(*frames, Frame(0.0, frames[0].values))
+    code, details, responses = await asyncio.to_thread(exchange, address, config(), sent)
+    assert (code, details.startswith(f"frame {len(frames)} ")) == (Code.INVALID_ARGUMENT, True)
+    heard = finals(event for response in responses for event in wire.read_events(response))
+    assert heard == finals(event for events in local_events(frames)[:-1] for event in events) != []
+
+
+@pytest.mark.parametrize(
+    ("change", "code"),
+    [
+        (lambda number, frame: Frame(1000 * frame.time, frame.values), "time_unit"),
+        (lambda number, frame: Frame(number / 10, frame.values), "slow"),
+        (lambda number, frame: Frame(frame.time, np.zeros(440)), "still"),
+        (lambda number, frame: Frame(frame.time, None), "no_face"),
+    ],
+)
+async def test_silence_comes_with_its_reason_once(address, change, code):
+    frames = [change(*each) for each in enumerate(speech("one two three"))]
+    status, _, responses = await asyncio.to_thread(exchange, address, config(), request(*frames))
+    assert status == Code.OK
+    assert [hint.code for response in responses for hint in response.hints].count(code) == 1
+
+
+async def test_a_take_says_why_it_gave_no_word_and_a_good_one_says_nothing(address):
+    def take(frames):
+        return service.Recognize(pb.RecognizeRequest(frames=map(wire.frame_message, frames)))
+
+    frames = speech("five")
+    async with stub(address) as service:
+        assert not (await take(frames)).hints
+        unseen = await take(Frame(time, None) for time, _ in frames[:30])
+        with pytest.raises(grpc.RpcError, match="not in milliseconds"):
+            await take(Frame(1000 * time, values) for time, values in frames)
+    assert (unseen.result.no_match, [hint.code for hint in unseen.hints]) == (True, ["no_face"])

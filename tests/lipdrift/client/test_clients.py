@@ -3,6 +3,7 @@
 import asyncio
 import subprocess
 import sys
+from dataclasses import replace
 
 import numpy as np
 import pytest
@@ -11,13 +12,15 @@ from lipdrift.bank.file import save_bank
 from lipdrift.client import AsyncClient, Client, Security, ServerError, resumption
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity
-from lipdrift.measurements import Frame
+from lipdrift.measurements import Frame, Measurements
 from lipdrift.options import StreamOptions
+from lipdrift.v1 import recognizer_pb2 as pb
 from tests.server.harness import (
     HANDS_FREE,
     SINGLE,
     Code,
     capitals,
+    digits,
     finals,
     free_port,
     local_finals,
@@ -139,7 +142,7 @@ async def test_a_restart_with_another_bank_repeats_no_word(listen, tmp_path):
     assert [final.word for final in heard] == ["one", "TWO", "THREE"]
 
 
-async def test_a_resuming_stream_waits_for_room_but_a_new_one_does_not(listen):
+async def test_a_resuming_stream_waits_long_for_room_but_a_new_one_does_not(listen):
     frames, port = speech("one two"), free_port()
     async with server(port=port, metrics_port=0, grace=0.2) as running:
         listener = listen(running.address)
@@ -220,3 +223,76 @@ def test_bad_security_files_are_named(tmp_path):
         pytest.raises(LipdriftError, match="one tok"),
     ):
         client.get_bank()
+
+
+async def test_the_wake_state_survives_a_restart(listen):
+    frames, port = speech("two one three"), free_port()
+    options = StreamOptions(wake="one", wake_window=10)
+    cut = sum(frame.time < local_finals(frames)[2].start for frame in frames)
+    async with server(port=port, grace=0.2) as running:
+        listener = listen(running.address, options)
+        listener.feed(frames[:cut])
+        await until(lambda: "awake" in [getattr(event, "kind", "") for event in listener.events])
+    async with server(port=port):
+        heard = await listener.finish(frames[cut:])
+    assert [final.word for final in heard] == ["one", "three"]
+
+
+def test_a_server_that_would_ignore_the_wake_phrase_is_not_used():
+    stream = resumption.Resumption("old:1", "", StreamOptions(wake="one"))
+    stream.begin_call()
+    with pytest.raises(ServerError, match="too old for a wake phrase"):
+        stream.receive(pb.StreamingRecognizeResponse(bank=pb.Bank(width=440)))
+
+
+@pytest.mark.parametrize(("offered", "sizes"), [(0, [1] * 5), (3, [3, 2])])
+def test_frames_are_packed_only_for_a_server_that_reads_them_so(offered, sizes):
+    stream, row = resumption.Resumption("any:1", "", HANDS_FREE), np.zeros(2, np.float32)
+    stream.begin_call()
+    stream.outbox.next_request()
+    first = {"bank": pb.Bank(width=2), "packed_frames_per_request": offered}
+    stream.receive(pb.StreamingRecognizeResponse(**first))
+    stream.send(Frame(number, row) for number in range(5))
+    requests = [stream.outbox.next_request() for _ in sizes]
+    assert [
+        len(each.packed_frames.times if offered else each.frames.frames) for each in requests
+    ] == sizes
+    assert not stream.outbox
+
+
+async def test_every_new_call_finds_the_replica_that_has_room(listen):
+    frames = speech("one")
+    async with server(max_streams=1) as full, server() as empty, stub(full.address) as raw:
+        occupant, both = await open_stream(raw), f"ipv4:{full.address},{empty.address}"
+        assert await listen(both).finish(frames) == local_finals(frames)
+        async with AsyncClient(both) as client:
+            assert {(await client.recognize(frames)).word for _ in range(6)} == {"one"}
+        occupant.cancel()
+
+
+async def test_a_hint_is_logged_or_handed_over(caplog):
+    frames, hints = [Frame(1000 * time, values) for time, values in speech("one")], []
+    async with server() as running, AsyncClient(running.address) as client:
+        _ = [event async for event in client.stream(frames, on_hint=hints.append)]
+        assert (hints[0].code, caplog.messages) == ("time_unit", [])
+        _ = [event async for event in client.stream(frames)]
+    assert caplog.messages == [hint.message for hint in hints]
+
+
+async def test_named_columns_are_sent_in_the_order_of_the_bank(tmp_path):
+    def blocking(table):
+        with Client(running.address) as client:
+            return client.recognize(table)
+
+    names, frames = tuple(f"c{number}" for number in range(440)), speech("four")
+    save_bank(replace(digits(), columns=names), tmp_path / "named.bank")
+    table = Measurements.from_frames("vector", frames)
+    swapped = replace(table, values=table.values[:, ::-1], columns=names[::-1])
+    async with (
+        server(bank=tmp_path / "named.bank") as running,
+        AsyncClient(running.address) as client,
+    ):
+        heard = [await client.recognize(swapped), await asyncio.to_thread(blocking, swapped)]
+        with pytest.raises(LipdriftError, match=r"no column is named .?c0"):
+            await client.recognize(replace(table, columns=("other", *names[1:])))
+    assert heard == 2 * local_finals(frames, SINGLE)
