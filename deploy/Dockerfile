@@ -33,8 +33,10 @@ ENV PATH=/opt/lipdrift/bin:$PATH \
     LIPDRIFT_CACHE=/opt/lipdrift/cache \
     LIPDRIFT_HOST=0.0.0.0 \
     LIPDRIFT_HEALTH_PORT=50052
+# For --teach. A volume that is first mounted here takes this owner.
+RUN install -d -o 10001 -g 10001 -m 700 /people
 USER 10001:10001
-# The one place that is written to, so the rest can be read-only.
+# The one other place that is written to, so the rest can be read-only.
 VOLUME /tmp
 EXPOSE 50051 50052 9464
 HEALTHCHECK --interval=15s --timeout=5s --start-period=60s CMD ["healthcheck"]

@@ -15,9 +15,16 @@ services:
     security_opt: ["no-new-privileges:true"]
     stop_grace_period: 25s # longer than the server's own --grace
     restart: unless-stopped
-    # To serve your own banks, mount their folder (a mounted file does not see replacements):
-    # volumes: ["./banks:/banks:ro"]
-    # environment: {LIPDRIFT_BANK: /banks}
+    environment:
+      # Whoever reaches the port may teach and erase. Add tokens before you publish it any wider.
+      LIPDRIFT_TEACH: /people
+      # LIPDRIFT_TOKEN_FILE: /secrets/tokens
+      # LIPDRIFT_BANK: /banks
+    volumes:
+      - people:/people
+      # Mount folders, since a mounted file does not see its replacement.
+      # - ./secrets:/secrets:ro
+      # - ./banks:/banks:ro
 
   prometheus:
     image: prom/prometheus:v2.53.0
@@ -34,3 +41,6 @@ services:
       GF_DASHBOARDS_DEFAULT_HOME_DASHBOARD_PATH: /etc/grafana/provisioning/dashboards/lipdrift.json
     volumes:
       - ./monitoring/grafana:/etc/grafana/provisioning:ro
+
+volumes:
+  people:

@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import functools
 import itertools
 from collections import Counter
 
@@ -17,9 +18,14 @@ from lipdrift.v1 import recognizer_pb2 as pb
 RECOGNIZE = "/lipdrift.v1.Recognizer/Recognize"
 CHECK_HEALTH = "/grpc.health.v1.Health/Check"
 
-_OWN_CONNECTION = [("grpc.use_local_subchannel_pool", 1), ("grpc.enable_http_proxy", 0)]
+_OWN_CONNECTION = [
+    ("grpc.use_local_subchannel_pool", 1),
+    ("grpc.enable_http_proxy", 0),
+    ("grpc.lb_policy_name", "round_robin"),
+]
 
 
+@functools.cache
 def long_speech(count: int, first: int = 0) -> list[pb.Frame]:
     """Frames of generated digits at 30 fps, from frame `first` on."""
     bank = load_bank(None)

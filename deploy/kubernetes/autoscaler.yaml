@@ -1,4 +1,4 @@
-# Needs an adapter that offers `lipdrift_active_streams` through the custom metrics API.
+# Needs an adapter that offers these two series through the custom metrics API.
 apiVersion: autoscaling/v2
 kind: HorizontalPodAutoscaler
 metadata:
@@ -19,6 +19,14 @@ spec:
           type: AverageValue
           # Half of LIPDRIFT_MAX_STREAMS, so that one of two replicas can take all the streams.
           averageValue: "100"
+    - type: Pods
+      pods:
+        metric:
+          name: lipdrift_load
+        target:
+          type: AverageValue
+          # Half of --max-load, which a large vocabulary reaches with fewer streams.
+          averageValue: 400m
   behavior:
     scaleDown:
       stabilizationWindowSeconds: 300

@@ -65,7 +65,7 @@ tests:
         exp_alerts:
           - exp_labels: {severity: warning, job: lipdrift, instance: a}
             exp_annotations:
-              summary: a fills its core, so frames wait. Lower --max-streams.
+              summary: a fills its core, so recordings wait. Add replicas.
 
   - interval: 1m
     input_series:
@@ -98,3 +98,89 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: Replicas hold different banks, so a stream that moves cannot use its checkpoint.
+
+  - interval: 1m
+    input_series:
+      - series: lipdrift_load{instance="a"}
+        values: 0.4x30 0.78x30
+      - series: lipdrift_max_load{instance="a"}
+        values: 0.8x60
+    alert_rule_test:
+      - {alertname: LipdriftNearlyFull, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftNearlyFull
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: Streams are near their limit. Add replicas.
+
+  - interval: 1m
+    input_series:
+      - series: lipdrift_shed_calls_total{instance="a", reason="load"}
+        values: 0x30 9x30
+    alert_rule_test:
+      - {alertname: LipdriftCallsShed, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftCallsShed
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, reason: load}
+            exp_annotations:
+              summary: a ended open calls for want of room (load).
+
+  - interval: 1m
+    input_series:
+      - series: lipdrift_token_file_faulty{instance="a"}
+        values: 0x30 1x30
+    alert_rule_test:
+      - {alertname: LipdriftTokensNotLoaded, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftTokensNotLoaded
+        eval_time: 55m
+        exp_alerts:
+          - exp_labels: {severity: critical, instance: a}
+            exp_annotations:
+              summary: a cannot use its token file. Its log names the cause.
+
+  - interval: 1m
+    input_series:
+      - series: lipdrift_trainings_total{instance="a", outcome="trained"}
+        values: 0+1x60
+      - series: lipdrift_trainings_total{instance="a", outcome="failed"}
+        values: 0x30 1x30
+    alert_rule_test:
+      - {alertname: LipdriftTrainingFails, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftTrainingFails
+        eval_time: 35m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a, outcome: failed}
+            exp_annotations:
+              summary: a could not train a person's bank. Read its log.
+
+  - interval: 1m
+    input_series:
+      - series: lipdrift_teaching_queue{instance="a"}
+        values: 2x30 15x30
+      - series: lipdrift_max_teaching_queue{instance="a"}
+        values: 16x60
+    alert_rule_test:
+      - {alertname: LipdriftTeachingQueueFull, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftTeachingQueueFull
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: People wait for a. Add replicas or --teach-workers.
+
+  - interval: 1m
+    input_series:
+      - series: lipdrift_people{instance="a"}
+        values: 500x30 950x30
+      - series: lipdrift_max_people{instance="a"}
+        values: 1000x60
+    alert_rule_test:
+      - {alertname: LipdriftPeopleNearLimit, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftPeopleNearLimit
+        eval_time: 45m
+        exp_alerts:
+          - exp_labels: {severity: warning}
+            exp_annotations:
+              summary: New people will soon be refused. Raise --max-people, and check the volume.

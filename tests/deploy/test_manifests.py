@@ -2,6 +2,7 @@
 
 import dataclasses
 import re
+import shutil
 import subprocess
 import tomllib
 
@@ -16,24 +17,24 @@ from tests.deploy.programs import DEPLOY
 
 DOCKERFILE = (DEPLOY / "Dockerfile").read_text()
 PROJECT = tomllib.loads((DEPLOY.parent / "pyproject.toml").read_text())["project"]
+SETTINGS = {f"LIPDRIFT_{field.name.upper()}" for field in dataclasses.fields(ServerSettings)}
 
 
-@pytest.fixture(scope="module")
-def resources(program):
-    built = subprocess.check_output([program("kustomize"), "build", DEPLOY / "kubernetes"])
+@pytest.fixture(scope="module", params=["kubernetes", "kubernetes-teaching"])
+def resources(program, request):
+    built = subprocess.check_output([program("kustomize"), "build", DEPLOY / request.param])
     return {resource["kind"]: resource for resource in yaml.safe_load_all(built)}
 
 
 def test_the_manifests_follow_the_schemas_of_kubernetes(resources):
-    assert len(resources) == 5
+    assert len(resources) == 5 + ("LIPDRIFT_TEACH" in resources["ConfigMap"]["data"])
     for resource in resources.values():
         kubernetes_validate.validate(resource, "1.33", strict=True)
 
 
 def test_the_manifests_agree_with_the_image_and_the_server(resources):
     variables = resources["ConfigMap"]["data"]
-    settings = {f"LIPDRIFT_{field.name.upper()}" for field in dataclasses.fields(ServerSettings)}
-    assert set(variables) <= settings
+    assert set(variables) <= SETTINGS
 
     pod = resources["Deployment"]["spec"]["template"]["spec"]
     (container,) = pod["containers"]
@@ -48,17 +49,45 @@ def test_the_manifests_agree_with_the_image_and_the_server(resources):
         "metrics": ServerSettings.metrics_port,
     }
 
-    (scaled_on,) = resources["HorizontalPodAutoscaler"]["spec"]["metrics"]
-    target = int(scaled_on["pods"]["target"]["averageValue"])
-    assert target < int(variables["LIPDRIFT_MAX_STREAMS"])
+    streams, load = (
+        each["pods"]["target"]["averageValue"]
+        for each in resources["HorizontalPodAutoscaler"]["spec"]["metrics"]
+    )
+    assert int(streams) < int(variables["LIPDRIFT_MAX_STREAMS"])
+    assert int(load.removesuffix("m")) / 1000 < ServerSettings.max_load
+
+    if people := variables.get("LIPDRIFT_TEACH"):
+        volumes = {volume["name"]: volume for volume in pod["volumes"]}
+        mounted = {each["mountPath"]: volumes[each["name"]] for each in container["volumeMounts"]}
+        claim = resources["PersistentVolumeClaim"]
+        assert mounted[people]["persistentVolumeClaim"]["claimName"] == claim["metadata"]["name"]
+        assert claim["spec"]["accessModes"] == ["ReadWriteMany"]
+        assert "secret" in mounted[variables["LIPDRIFT_TOKEN_FILE"].rpartition("/")[0]]
+        assert f"USER 10001:{pod['securityContext']['fsGroup']}" in DOCKERFILE
 
 
 def test_compose_mounts_files_that_exist_and_outwaits_the_grace():
-    services = yaml.safe_load((DEPLOY / "compose.yaml").read_text())["services"]
+    compose = yaml.safe_load((DEPLOY / "compose.yaml").read_text())
+    services = compose["services"]
     mounts = [volume for service in services.values() for volume in service.get("volumes", [])]
-    assert mounts
-    assert all((DEPLOY / mount.partition(":")[0]).exists() for mount in mounts)
+    sources = {mount.partition(":")[0] for mount in mounts} - set(compose["volumes"])
+    assert sources
+    assert all((DEPLOY / source).exists() for source in sources)
+    variables = services["lipdrift"]["environment"]
+    assert set(variables) <= SETTINGS
+    assert f"people:{variables['LIPDRIFT_TEACH']}" in services["lipdrift"]["volumes"]
+    assert f"-o 10001 -g 10001 -m 700 {variables['LIPDRIFT_TEACH']}" in DOCKERFILE
     assert int(services["lipdrift"]["stop_grace_period"].rstrip("s")) > ServerSettings.grace
+
+
+def test_a_checkout_on_windows_leaves_the_scripts_of_the_image_runnable(program, tmp_path):
+    git = [program("git"), "-C", tmp_path, "-c", "core.autocrlf=true"]
+    shutil.copy(DEPLOY.parent / ".gitattributes", tmp_path)
+    shutil.copytree(DEPLOY / "container", tmp_path / "deploy" / "container")
+    for step in (["init", "-q"], ["add", "."], ["checkout-index", "-a", "--prefix=fresh/"]):
+        subprocess.run([*git, *step], check=True, capture_output=True)
+    for script in ("entrypoint", "healthcheck", "processor.sh"):
+        assert b"\r" not in (tmp_path / "fresh" / "deploy" / "container" / script).read_bytes()
 
 
 def test_the_image_pins_a_fitting_version_of_every_dependency():

@@ -65,7 +65,10 @@ async def test_prometheus_answers_every_dashboard_query_and_has_every_alerts_ser
 
     port = free_port()
     shutil.copy(MONITORING / "alerts.yml", tmp_path)
-    async with server(metrics_port=0) as running, AsyncClient(running.address) as client:
+    async with (
+        server(metrics_port=0, teach=tmp_path / "people") as running,
+        AsyncClient(running.address) as client,
+    ):
         changes = {"lipdrift:9464": running.metrics_address, "15s": "200ms"}
         conf = rewrite(MONITORING / "prometheus.yml", tmp_path / "prometheus.yml", changes)
         with daemon(
