@@ -4,7 +4,6 @@ A Python gRPC client spends more on a message than a server does, so on a small 
 measure itself. This one writes prepared HTTP/2 frames to a socket for each stream.
 """
 
-import contextlib
 import selectors
 import socket
 import struct
@@ -209,19 +208,18 @@ class Streams:
         return sum(stream.sent for stream in self._streams)
 
     def withhold_end(self, size: int, patience: float) -> None:
-        """Send each stream a request of `size` bytes but for its end, as a stalled upload would."""
-        part = _frame(_DATA, 0, 1, bytes(_LARGEST_PAYLOAD))
-        left = dict.fromkeys(self._streams, size // _LARGEST_PAYLOAD - 1)
+        """Send each stream a request of `size` bytes but for its last, as a stalled upload would."""
+        left = dict.fromkeys(self._streams, size - 1)
         for stream in self._streams:
             stream.send(_frame(_DATA, 0, 1, struct.pack(">BI", 0, size)))
         deadline = time.monotonic() + patience
         while left and time.monotonic() < deadline:
             self._receive(0.001)
             for stream in left:
-                with contextlib.suppress(ConnectionError):
-                    if stream.send(part):
-                        left[stream] -= 1
-            left = {stream: parts for stream, parts in left.items() if parts and not stream.ended}
+                part = min(left[stream], stream.window, stream.shared_window, _LARGEST_PAYLOAD)
+                if part and stream.send(_frame(_DATA, 0, 1, bytes(part))):
+                    left[stream] -= part
+            left = {stream: rest for stream, rest in left.items() if rest and not stream.ended}
 
     def _send(self, stream: _Stream, index: int, due: float) -> bool:
         if not stream.send(self._messages[index]):

@@ -124,3 +124,5 @@ def _running(arguments: list[str], port: int) -> Iterator[Running]:
     finally:
         process.kill()
         process.wait()
+        if _CORES:
+            psutil.Process().cpu_affinity(_CORES)

@@ -5,6 +5,7 @@ import itertools
 import pytest
 
 from lipdrift.client import AsyncClient
+from lipdrift.client.teacher import TeacherClient
 from lipdrift.measurements import Frame
 from tests.deploy.programs import DEPLOY, daemon, rewrite
 from tests.server.harness import (
@@ -19,12 +20,14 @@ from tests.server.harness import (
 )
 
 STREAMS = 50
+ANY_LOAD = "--max-load", "inf"  # other tests may hold the cores
 
 
 @pytest.fixture
 async def balanced(program, tmp_path):
     """nginx's address, and the two replicas behind it."""
-    with Replica() as first, Replica() as second:
+    flags = "--teach", tmp_path / "people", *ANY_LOAD
+    with Replica(*flags) as first, Replica(*flags) as second:
         port = free_port()
         addresses = {
             "127.0.0.1:50051": f"127.0.0.1:{port}",
@@ -76,7 +79,9 @@ async def test_live_streams_lose_and_repeat_no_word_as_replicas_drain_and_die(ba
         first.process.terminate()
         assert await asyncio.to_thread(first.wait) == 0
         await until(lambda: active(second) == STREAMS)
-        restarted = stack.enter_context(Replica("--port", first.address.rpartition(":")[2]))
+        restarted = stack.enter_context(
+            Replica("--port", first.address.rpartition(":")[2], *ANY_LOAD)
+        )
         await asyncio.to_thread(restarted.logged, "serving")
         await words_from(second)
 
@@ -98,3 +103,7 @@ async def test_a_stream_passes_the_megabyte_at_which_nginx_would_cut_it(balanced
     async with AsyncClient(address) as client:
         assert finals([event async for event in client.stream(frames)]) == local_finals(frames)
     assert sum(metric(each.metrics_address, "grpc_server_started_total") for each in replicas) == 1
+
+    with TeacherClient(address, "ana") as teacher:  # its calls have a location of their own
+        await asyncio.to_thread(teacher.add_words, ["tea"])
+        assert await asyncio.to_thread(teacher.people) == ("ana",)

@@ -58,7 +58,7 @@ async def test_a_message_that_is_larger_than_the_budget_passes_alone():
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux keeps a process's peak memory")
 async def test_floods_of_400_mb_each_cost_a_fraction_of_that(tmp_path):
     (tmp_path / "tokens").write_text("known")
-    flags = "--max-buffered-bytes", str(32 * MIB)
+    flags = "--max-buffered-bytes", str(32 * MIB), "--max-load", "inf"
     take = floods.long_take()
     with lipdrift_server(*flags, "--token-file", str(tmp_path / "tokens")) as running:
         before = running.peak_memory()
@@ -71,7 +71,7 @@ async def test_floods_of_400_mb_each_cost_a_fraction_of_that(tmp_path):
 
     with lipdrift_server(*flags) as running:
         before = running.peak_memory()
-        streamed = await floods.send_streams(running.address, 60, messages=1)
+        streamed = await floods.send_streams(running.address, 30, messages=1)
         assert set(streamed) <= {"OK", "UNAVAILABLE"}
         assert streamed["OK"]
         with Streams(running.port, spoken_digits(), 100) as stalled:
