@@ -208,7 +208,7 @@ class Streams:
         return sum(stream.sent for stream in self._streams)
 
     def withhold_end(self, size: int, patience: float) -> None:
-        """Send each stream a request of `size` bytes but for its last, as a stalled upload would."""
+        """Send each stream all but the last of a request's `size` bytes, as if it had stalled."""
         left = dict.fromkeys(self._streams, size - 1)
         for stream in self._streams:
             stream.send(_frame(_DATA, 0, 1, struct.pack(">BI", 0, size)))

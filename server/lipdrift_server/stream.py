@@ -45,17 +45,6 @@ class Shared:
     metrics: Metrics
 
 
-def _push_many(recognizer: Recognizer, block: Block) -> list[Event]:
-    events: list[Event] = []
-    for index, (time, values, seen) in enumerate(zip(*block, strict=True)):
-        try:
-            events += recognizer.push(time, values if seen else None)
-        except FrameError as error:
-            error.index, error.events = index, tuple(events)
-            raise
-    return events
-
-
 class Stream(contextlib.ExitStack):
     """Feeds frames to a recogniser within the server's limits, and passes its events to `report`.
 
@@ -143,7 +132,7 @@ class Stream(contextlib.ExitStack):
             await self._wait_for_turn()
         began, fault = monotonic(), None
         try:
-            events = _push_many(self._recognizer, block)
+            events = self._recognizer.push_many(*block)
         except FrameError as error:
             events, fault, times = list(error.events), error, times[: error.index]
         shared.metrics.count_scoring(len(times), monotonic() - began)
