@@ -65,7 +65,7 @@ def add(
             change_and_train(teaching, lambda: teaching.add_words([word]), as_json=as_json)
             return
         teaching.read()  # so that a fault here shows before the files are measured
-        takes = []
+        takes: list[NewTake] = []
         with progress_bar("Measuring") as progress:
             for file in files:
                 progress(len(takes), len(files))

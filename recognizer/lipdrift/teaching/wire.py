@@ -5,7 +5,7 @@ A `*_message` function makes a message, and a `read_*` function reads one.
 
 import itertools
 from collections.abc import Iterable, Iterator
-from typing import get_args
+from typing import Any, get_args
 
 import numpy as np
 
@@ -77,7 +77,8 @@ def read_change(change: pb.Change) -> Change:
 
 def report_message(report: Report) -> pb.Report:
     pairs = [pb.LookAlike(first=a, second=b, share=share) for a, b, share in report.look_alikes]
-    return pb.Report(**vars(report) | {"look_alikes": pairs})
+    fields: dict[str, Any] = vars(report) | {"look_alikes": pairs}
+    return pb.Report(**fields)
 
 
 def read_report(report: pb.Report) -> Report:

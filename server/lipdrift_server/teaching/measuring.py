@@ -1,6 +1,7 @@
 """Turning a spooled upload into takes in a store. Pictures are measured, and never cached."""
 
 import contextlib
+import logging
 from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
 
@@ -21,13 +22,16 @@ from lipdrift_server.teaching.uploads import Part, Upload
 
 def add_upload(
     open_store: Callable[[], Store], encoded_config: bytes, upload: Upload, settings: ServerSettings
-) -> Change:
-    """Add all of an upload's takes, or none."""
+) -> tuple[Change, list[str]]:
+    """Add all of an upload's takes, or none. Beside the change come the warnings about them."""
     config = pb.AddTakesConfig.FromString(encoded_config)
     takes, room = [], settings.max_person_bytes
+    warnings: list[str] = []
     for number, part in enumerate(upload.parts, 1):
         try:
-            takes.append(check_take(_read(part, settings)))
+            with _warnings_about(part) as said:
+                takes.append(check_take(_read(part, settings)))
+            warnings += [f"take {number}: {warning}" for warning in said]
         except ModelsError as error:
             raise StorageError(str(error)) from error
         except (LipdriftError, OSError) as error:
@@ -41,13 +45,32 @@ def add_upload(
             raise QuotaError(f"a person has at most {settings.max_person_bytes:,} bytes")
     if not upload.folder.exists():  # another person may have the name by now
         raise MissingError(f"{upload.person!r} has been erased")
-    return open_store().add_takes(
+    change = open_store().add_takes(
         config.word,
         takes,
         wire.read_origin(config.origin),
         new_sitting=config.new_sitting,
         request_id=config.request_id,
     )
+    return change, warnings
+
+
+@contextlib.contextmanager
+def _warnings_about(part: Part) -> Iterator[list[str]]:
+    """What the reader logs of a video. Only a worker reads one, and it reads one at a time."""
+    said: list[str] = []
+
+    def collect(record: logging.LogRecord) -> bool:
+        said.append(record.getMessage().replace(f"{part.file}: ", ""))
+        return False
+
+    reader = logging.getLogger(read_measurements.__module__)
+    if part.content == "video":
+        reader.addFilter(collect)
+    try:
+        yield said
+    finally:
+        reader.removeFilter(collect)
 
 
 def _read(part: Part, settings: ServerSettings) -> NewTake:

@@ -161,9 +161,9 @@ class Teacher:
         except BaseException:
             await self._to_the_end(self._discard(upload))
             raise
-        change = await self._to_the_end(self._following(name, self._keep(config, upload)))
+        change, warnings = await self._to_the_end(self._following(name, self._keep(config, upload)))
         self._metrics.takes.inc(len(change.takes))
-        return pb.AddTakesResponse(change=wire.change_message(change))
+        return pb.AddTakesResponse(change=wire.change_message(change), warnings=warnings)
 
     async def _get_take(self, call: Call) -> None:
         request = await call.request(pb.GetTakeRequest)
@@ -189,7 +189,7 @@ class Teacher:
                 pb.DownloadBankResponse(content=content[start : start + wire.PART_BYTES])
             )
 
-    async def _keep(self, config: pb.AddTakesConfig, upload: Upload) -> Change:
+    async def _keep(self, config: pb.AddTakesConfig, upload: Upload) -> tuple[Change, list[str]]:
         given = config.SerializeToString(), upload, self._settings
         quick = (
             upload.size <= _QUICK_BYTES
@@ -209,13 +209,13 @@ class Teacher:
         self._receiver.release(upload)
         await self._in_thread(partial(shutil.rmtree, upload.folder, ignore_errors=True))
 
-    async def _following(self, name: str, making: Awaitable[Change]) -> Change:
+    async def _following(self, name: str, making: Awaitable[T]) -> T:
         """Make a change, and have the bank follow it."""
         with self._counting_refusal("person"):
-            change = await making
+            made = await making
         self._trainer.soon(name)
         await self._changed(name)
-        return change
+        return made
 
     @contextlib.contextmanager
     def _counting_refusal(self, quota: str) -> Iterator[None]:

@@ -173,7 +173,8 @@ def _work(connection: Connection) -> None:
     """Do jobs until the server goes."""
     signal.signal(signal.SIGINT, signal.SIG_IGN)  # Ctrl-C is for the server, which drains first
     logging.captureWarnings(True)
-    logging.disable()  # the server's log is JSON, and holds nothing of people's takes
+    # The server's log is JSON, and holds nothing of people's takes.
+    logging.getLogger().addHandler(logging.NullHandler())
     with contextlib.suppress(EOFError, OSError):
         while True:
             connection.send(_outcome(connection.recv()))

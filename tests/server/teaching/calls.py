@@ -16,10 +16,10 @@ def ask(address, method, **fields):
 
 
 def upload(address, *requests):
-    """Send the fields of each request to AddTakes, and return the ids of the takes."""
+    """Send the fields of each request to AddTakes."""
     with grpc.insecure_channel(address) as channel:
         messages = (pb.AddTakesRequest(**fields) for fields in requests)
-        return TeacherStub(channel).AddTakes(messages, timeout=DEADLINE).change.takes
+        return TeacherStub(channel).AddTakes(messages, timeout=DEADLINE)
 
 
 def video(path):

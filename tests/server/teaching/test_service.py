@@ -105,12 +105,17 @@ def test_a_phones_video_and_images_are_measured_and_never_cached(ana, replica, p
     ana.add_words(["up"])
     unique = people.parent / "unique.mp4"  # no other test can have cached it
     unique.write_bytes((data / "variants" / "1080p.mp4").read_bytes() + b"\0\0\0\x08free")
-    takes = upload(replica.address, UP, *video(unique), {"take": {"start": 1, "end": 2}}, *images)
+    added = upload(replica.address, UP, *video(unique), {"take": {"start": 1, "end": 2}}, *images)
     assert [take.start for take in ana.read().takes] == [None, 1]
-    phone, sent = map(ana.read_take, takes)
+    phone, sent = map(ana.read_take, added.change.takes)
     assert np.allclose(sent.values, read_measurements(source).values, atol=1e-4)
     assert (phone.kind, len(phone), phone.seen.all()) == ("lips", 75, True)
+    assert not added.warnings
     assert not cache.forget(unique)
+    cut = people.parent / "cut.avi"
+    cut.write_bytes((data / "variants" / "webcam-mjpeg.avi").read_bytes()[:300_000])
+    (warning,) = upload(replica.address, UP, *video(cut)).warnings
+    assert re.fullmatch("take 1: [^/]*cut short[^/]*", warning)
     assert not any((people / ".uploads").iterdir())
 
 

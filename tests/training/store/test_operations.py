@@ -250,6 +250,14 @@ def test_changes_go_on_during_training_and_outrank_it(store, monkeypatch, erased
     assert store.bank_file.exists() != erased
 
 
+def test_a_training_whose_takes_are_erased_under_it_leaves_nothing(store, monkeypatch):
+    teach(store, "up")
+    learn = trained.learn
+    monkeypatch.setattr(trained, "learn", lambda rows: store.erase() or learn(rows))
+    assert store.train() is None
+    assert not files(store.root)
+
+
 def test_erasing_leaves_only_what_the_user_put_there_however_damaged_the_rest(store):
     teach(store, "up")
     store.train()

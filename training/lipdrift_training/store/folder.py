@@ -7,7 +7,7 @@ differs from the history, with no successor beside it, has been edited by somebo
 
 import json
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
 from typing import Any
 
@@ -144,7 +144,7 @@ class Folder:
         except OSError:
             return 0
 
-    def _lock(self) -> filelock.AcquireReturnProxy:
+    def _lock(self) -> AbstractContextManager[object]:
         return filelock.FileLock(self.root / ".lock").acquire(_PATIENCE, _POLL)
 
     def _open(self, create: bool) -> None:

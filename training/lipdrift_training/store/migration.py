@@ -48,14 +48,16 @@ def _migrate(root: Path, rows: list[Row], notes: dict[str, Any]) -> Migrated:
     state.spoken = {spell(word): spell(text) for word, text in notes.get("spoken", {}).items()}
 
     found = notes.get("report")
-    report = found and Report(
+    if not found:
+        return Migrated(state, None, fresh=False)
+    report = Report(
         tuple(sorted({row.word for row in learned} - {BACKGROUND})),
         int(found["takes"]),
         found["accuracy"],
         look_alikes=tuple(map(tuple, found["look_alikes"])),
     )
-    fresh = bool(found) and not found["unreadable"] and _labels(rows) == _labels(learned)
-    return Migrated(state, report or None, fresh)
+    fresh = not found["unreadable"] and _labels(rows) == _labels(learned)
+    return Migrated(state, report, fresh)
 
 
 def _row(root: Path, cells: dict[str, str]) -> Row:

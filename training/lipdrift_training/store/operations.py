@@ -166,9 +166,23 @@ class Store:
         self._folder.erase()
 
     def train(self) -> Report | None:
+        contents = self.read()
+        try:
+            return self._train() if contents.stale else contents.report
+        except MissingError:  # it was erased meanwhile
+            if self._must_exist:
+                raise
+            return None
+
+    def read_bank(self) -> bytes:
+        self.train()
+        with suppress(MissingError), self._folder.locked():
+            if self.bank_file.exists():
+                return self.bank_file.read_bytes()
+        raise MissingError("there is no bank, as no word has a take")
+
+    def _train(self) -> Report | None:
         folder = self._folder
-        if not self.read().stale:
-            return self.read().report
         # Changes go on meanwhile. This lock only keeps two trainings from doing the same work.
         with folder.storing(), filelock.FileLock(self.root / ".training.lock"):
             with folder.locked():
@@ -190,13 +204,6 @@ class Store:
                     return None
                 folder.trained.write(bank, report, takes)
                 return report
-
-    def read_bank(self) -> bytes:
-        self.train()
-        with suppress(MissingError), self._folder.locked():
-            if self.bank_file.exists():
-                return self.bank_file.read_bytes()
-        raise MissingError("there is no bank, as no word has a take")
 
     def _change(self, request_id: str, plan: Callable[..., changes.Plan], *given: Any) -> Change:
         request = _request(request_id, plan.__name__, *given)
