@@ -1,11 +1,13 @@
 """The baselines, on the product's own features, with settings chosen on training rows.
 
 Settings are searched one at a time, on the splits that the product's cross-validation would use.
+If a task tests the several speakers that it trains on, takes are held out and not people.
 Where no fold tests a take that another trains on, all folds share one search. Otherwise each has
 its own. A task with one take of each word can hold nothing out, and brings folds to practise on.
 """
 
 import sys
+from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
 from functools import cache, partial
 from typing import Any, NamedTuple
@@ -15,15 +17,16 @@ import numpy as np
 from benchmarks import markov, paper, warping
 from benchmarks.tasks import Fold
 from lipdrift.arrays import Bools, Floats, Ints
-from lipdrift_training.calibration.folds import split
+from lipdrift.features.front_end import FrontEnd
+from lipdrift_training.calibration.folds import FOLDS, split
 from lipdrift_training.fitting.clips import Clip, prepare
-from lipdrift_training.fitting.components import fit_front_end
+from lipdrift_training.fitting.components import blocks, fit_front_end
 from lipdrift_training.fitting.examples import cut
 from lipdrift_training.fitting.recipe import RECIPES, Recipe
 
 _ENOUGH_HELD_TICKS = 6_000  # about 500 takes, which tell settings two points apart
 _PASSES = 2
-_VIEWS: Mapping[str, Sequence[Any]] = {"centred": (False, True), "share": (1.0, 0.5, 0.25)}
+_IMPERSONAL = "no grey levels"
 
 
 class Baseline(NamedTuple):
@@ -66,21 +69,23 @@ BASELINES = {
 class Problem(NamedTuple):
     """Features with their labels. Each take starts with the tick before its first.
 
-    A tick holds the front end's components, and then their deltas.
+    A tick holds the front end's components, and then their deltas. `subsets` names some choices
+    among the components.
     """
 
     train: list[Floats]
     labels: Ints
     test: list[Floats]
     answers: Ints
+    subsets: Mapping[str, Ints]
 
-    def view(self, *, centred: bool, share: float) -> "Problem":
-        """The leading `share` of the components and their deltas, perhaps less each take's mean."""
-        half = self.train[0].shape[1] // 2
-        count = max(round(share * half), 1)
+    def view(self, subset: str, *, centred: bool) -> "Problem":
+        """A subset of the components with their deltas, perhaps less each take's mean."""
+        chosen = self.subsets[subset]
+        columns, count = np.append(chosen, self.train[0].shape[1] // 2 + chosen), len(chosen)
 
         def seen(take: Floats) -> Floats:
-            kept = np.hstack([take[:, :count], take[:, half : half + count]])
+            kept = take.take(columns, axis=1)
             if centred:
                 kept[:, :count] -= kept[1:, :count].sum(axis=0) / (len(take) - 1)
             return kept
@@ -90,7 +95,7 @@ class Problem(NamedTuple):
     def rights(self, recognise: Callable[..., Ints], settings: Mapping[str, Any]) -> Bools:
         """(test takes,) whether a recogniser gets each right."""
         own = dict(settings)
-        train, labels, test, answers = self.view(**{name: own.pop(name) for name in _VIEWS})
+        train, labels, test, answers, _ = self.view(own.pop("kept"), centred=own.pop("centred"))
         return np.asarray(recognise(train, labels, test, **own) == answers)
 
 
@@ -100,12 +105,12 @@ class Group(NamedTuple):
     Attributes:
         problems: The folds themselves.
         rehearsals: What the settings are chosen on. No take of these is tested.
-        fixed: The settings that are not searched.
+        kept: The names of the subsets that they may choose from.
     """
 
     problems: list[Problem]
     rehearsals: list[Problem]
-    fixed: Mapping[str, Any]
+    kept: Sequence[str]
 
 
 def featurise(folds: Sequence[Fold], practice: Sequence[Fold] = ()) -> list[Group]:
@@ -125,7 +130,7 @@ def featurise(folds: Sequence[Fold], practice: Sequence[Fold] = ()) -> list[Grou
         Group(
             [group.problems[0] for group in groups],
             rehearsals or [problem for group in groups for problem in group.rehearsals],
-            groups[0].fixed,
+            groups[0].kept,
         )
     ]
 
@@ -147,7 +152,7 @@ def choose(baseline: Baseline, group: Group) -> dict[str, Any]:
     def merit(**settings: Any) -> int:
         return sum(int(one.rights(baseline.rehearse, settings).sum()) for one in group.rehearsals)
 
-    choices = {**baseline.choices, **_VIEWS} | {name: [one] for name, one in group.fixed.items()}
+    choices = {**baseline.choices, "centred": (False, True), "kept": group.kept}
     best = {name: values[0] for name, values in choices.items()}
     for name, values in [*choices.items()] * _PASSES:
         best = max((best | {name: value} for value in values), key=lambda tried: merit(**tried))
@@ -155,24 +160,57 @@ def choose(baseline: Baseline, group: Group) -> dict[str, Any]:
 
 
 def _featurise(train: list[Clip], test: list[Clip]) -> Group:
-    recipe, words = (
-        RECIPES[train[0].track.recording.kind],
-        sorted({clip.word for clip in train + test}),
-    )
+    recipe = RECIPES[train[0].track.recording.kind]
+    words = sorted({clip.word for clip in train + test})
     front_end = fit_front_end(train, recipe)
     features = dict(zip(train + test, cut(train + test, front_end, recipe).takes, strict=True))
+    subsets = _subsets(front_end, recipe)
 
-    def labelled(clips: Sequence[Clip]) -> tuple[list[Floats], Ints]:
-        return [features[clip] for clip in clips], np.array([words.index(c.word) for c in clips])
+    def problem(*parts: Sequence[Clip]) -> Problem:
+        (kept, labels), (held, answers) = (
+            ([features[clip] for clip in part], np.array([words.index(c.word) for c in part]))
+            for part in parts
+        )
+        return Problem(kept, labels, held, answers, subsets)
 
+    taught, tested = ({clip.speaker for clip in part} for part in (train, test))
+    known = len(taught) > 1 and tested <= taught
     rehearsals: list[Problem] = []
-    for fold in split(train):
+    for kept, held in _by_repetition(train) if known else (fold[:2] for fold in split(train)):
         if sum(len(take) for done in rehearsals for take in done.test) < _ENOUGH_HELD_TICKS:
-            rehearsals.append(Problem(*labelled(fold.kept), *labelled(fold.held)))
-    taught = {clip.speaker for clip in train}
-    fixed: dict[str, Any] = {}
-    if len(taught) == 1 and taught.isdisjoint(clip.speaker for clip in test):
-        fixed["centred"] = True  # a take's mean is mostly its speaker's, as no rehearsal can show
-    if front_end.kind == "vector":
-        fixed["share"] = 1.0  # its columns are in no order of importance
-    return Group([Problem(*labelled(train), *labelled(test))], rehearsals, fixed)
+            rehearsals.append(problem(kept, held))
+    # Rehearsals on one speaker cannot show what fails on a stranger, so that is left out unasked.
+    blind = len(taught) == 1 and taught.isdisjoint(tested) and _IMPERSONAL in subsets
+    return Group([problem(train, test)], rehearsals, [_IMPERSONAL] if blind else [*subsets])
+
+
+def _by_repetition(clips: Sequence[Clip]) -> list[tuple[list[Clip], list[Clip]]]:
+    """Splits that hold out each speaker's first, second and later takes of each word in turn."""
+    counts, turns = Counter[tuple[str, str]](), {}
+    for clip in clips:
+        turns[clip] = counts[clip.speaker, clip.word] % FOLDS
+        counts[clip.speaker, clip.word] += 1
+    return [
+        ([c for c in clips if turns[c] != turn], [c for c in clips if turns[c] == turn])
+        for turn in sorted(set(turns.values()))
+    ]
+
+
+def _subsets(front_end: FrontEnd, recipe: Recipe) -> dict[str, Ints]:
+    """Distinct choices among the components. Only principal ones have an order to be cut short."""
+    block, personal = (both[: front_end.components] for both in blocks(front_end, recipe))
+    index = np.arange(front_end.components)
+    rank, size = index - block.searchsorted(block), np.bincount(block)[block]
+    modelled = index >= len(front_end.projection)
+    masks = {
+        "all": index >= 0,
+        "half": modelled | (rank < np.maximum(np.round(size / 2), 1)),
+        "a quarter": modelled | (rank < np.maximum(np.round(size / 4), 1)),
+        _IMPERSONAL: ~personal,
+        "the lip model": modelled,
+    }
+    return {
+        name: np.flatnonzero(mask)
+        for name, mask in masks.items()
+        if name == "all" or 0 < mask.sum() < len(mask)
+    }

@@ -18,7 +18,7 @@ from lipdrift_training.fitting.banks import fit
 from lipdrift_training.fitting.clips import prepare
 from lipdrift_training.training import recipe_for
 
-FEATURE_SETS = ("contour",)
+FEATURE_SETS = ("lip-model+shape", "contour+intensity", "contour")
 OPTIONS = {
     "lipdrift": TrainingOptions(),
     "frozen": TrainingOptions(),
