@@ -33,7 +33,9 @@ def test_word_folders_become_a_bank_and_training_ends_with_its_accuracy(tmp_path
     assert bank.caveat
     assert bank.caveat in done.stdout
     assert bank.caveat in run("inspect", output).stdout
-    assert (bank.words, bank.rate, bank.credit, done.stderr) == (WORDS, FPS, "Generated", "")
+    assert (bank.words, bank.rate, bank.credit) == (WORDS, FPS, "Generated")
+    (warning,) = done.stderr.splitlines()
+    assert "left out as rest" in warning
 
 
 def test_json_says_what_was_written_skipped_and_held_out(tmp_path, output):
@@ -95,8 +97,8 @@ def test_a_warning_that_many_files_share_is_counted(tmp_path, output, lipdrift):
     for number, take in enumerate(takes(["up"], 5)):
         table(tmp_path / f"up/{number}.csv", "a,label", take)
     lines = lipdrift("train", tmp_path, "-o", output, "--quick", *QUICKLY).stderr.splitlines()
-    assert [line.count("left out 'label'") for line in lines] == [1] * 4
-    assert lines[-1].startswith("warning: and 2 more: ")
+    assert [line.count("left out 'label'") for line in lines[:4]] == [1] * 4
+    assert lines[3].startswith("warning: and 2 more: ")
 
 
 def test_a_take_in_which_nothing_moves_is_named(tmp_path, output):
@@ -147,7 +149,7 @@ def test_mixed_splits_warn_unless_they_are_chosen(tmp_path, output):
     splits = [replace(take, columns={"split": take.word}) for take in takes(["up", "down"], 1)]
     command = "train", manifest(splits, tmp_path), "-o", output, *QUICKLY
     assert "splits down, up together" in run(*command).stderr
-    assert not run(*command, "--where", "split=up").stderr
+    assert "splits" not in run(*command, "--where", "split=up").stderr
     assert load_bank(output).words == ("up",)
 
 

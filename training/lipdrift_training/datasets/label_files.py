@@ -30,6 +30,10 @@ _GRID_TICKS_A_SECOND = 25_000
 _GRID_LINE = re.compile(r"(\d{1,12}) (\d{1,12}) (.+)")
 _PAUSES = {"sil", "sp", "<sil>", "<eps>", "<p:>"}  # as GRID and forced aligners mark them
 _VTT_ASIDE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
+_MARKUP = {  # SubRip has no escapes, so there other brackets are text, as in <unk> or {laugh}
+    "srt": re.compile(r"</? *([bius]|font|span)( [^<>]*)?>|\{\\[^{}]*\}", re.IGNORECASE),
+    "vtt": re.compile(r"<[^<>]*>"),
+}
 _VTT_WORD_TIME = re.compile(r"<[\d:.]{9,13}>")
 
 
@@ -159,11 +163,12 @@ def _subtitles(file: Path) -> Iterator[Label]:
         if form == "vtt" and not arrows and _VTT_ASIDE.match(block[0]):
             continue
         text = _VTT_WORD_TIME.sub("", "\n".join(block))
-        cues = pysubs2.SSAFile.from_string(text, form)
+        cues = pysubs2.SSAFile.from_string(text, form, keep_html_tags=True)
         if len(cues) != max(arrows, 1):
             raise LipdriftError(f"row {numbers[0]}: this is no cue of a start, `-->` and an end")
         for cue in cues:
-            words = html.unescape(cue.plaintext) if form == "vtt" else cue.plaintext
+            words = _MARKUP[form].sub("", cue.text).replace(r"\N", " ")  # pysubs2's line break
+            words = html.unescape(words) if form == "vtt" else words
             yield Label(words, cue.start / 1000, cue.end / 1000, f"row {numbers[0]}")
 
 
