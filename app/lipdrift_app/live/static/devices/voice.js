@@ -4,7 +4,10 @@ import { state, update, watch } from "../state.js";
 import { phraseFor, speaksAloud } from "../status.js";
 import { toast } from "../toast.js";
 
+const LISTING_MS = 2000;
+
 let hasWarned = false;
+let listing;
 
 export function chosenVoice() {
   const { voices, settings } = state;
@@ -38,10 +41,23 @@ export function say(word, { asked = false } = {}) {
   speechSynthesis.speak(utterance);
 }
 
-const localVoices = () => speechSynthesis.getVoices().filter((voice) => voice.localService);
+// speech-dispatcher lists each of eSpeak's languages in a hundred variants, named "English+Alex":
+// over 10,000 voices, which no list can offer.
+const isOffered = ({ name, voiceURI }) => !/\S\+\S/.test(name) || voiceURI === state.settings.voice;
 
-speechSynthesis.onvoiceschanged = () => update({ voices: localVoices() });
-update({ voices: localVoices() });
+// Firefox calls no voice of speech-dispatcher local, though that is the system's own speech.
+const isLocal = ({ localService, voiceURI }) => localService || voiceURI.startsWith("urn:moz-tts:speechd:");
+
+function listVoices() {
+  const voices = speechSynthesis.getVoices();
+  update({ voices: voices.filter((voice) => isLocal(voice) && isOffered(voice)) });
+  // Firefox may get its voices late, and with no event.
+  clearTimeout(listing);
+  if (voices.length === 0) listing = setTimeout(listVoices, LISTING_MS);
+}
+
+speechSynthesis.onvoiceschanged = listVoices;
+listVoices();
 
 watch(
   () => [speaksAloud()],
