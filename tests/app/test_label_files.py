@@ -10,7 +10,7 @@ from tests.speech import FPS, labelled, taught
 VOCABULARIES = {
     "numbers": ["7", "007", "1.5"],
     "one": ["yes"],
-    "marks": ['say "on"', "it's", "a, b; c", "R&D", "#1", "-", "=1", "günaydın", "開く"],
+    "marks": ['say "on"', "it's", "a, b; c", "R&D", "#1", "-", "=1", "grüß", "開く"],
     "markup": ["<unk>", "a < b", "{x}", "&amp;"],
     "keywords": ["NOTE", "WEBVTT", "word", "start", "nan", 'text = "x"'],
 }
