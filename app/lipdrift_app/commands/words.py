@@ -60,6 +60,8 @@ def add(
         raise LipdriftError(f"{word} is a file: give the word first, and then its files")
     if word != BACKGROUND:
         check_word(word)
+    elif not files:
+        raise LipdriftError("name the files that hold rest or other talk")
     with place.opened() as teaching:
         if not files:
             change_and_train(teaching, lambda: teaching.add_words([word]), as_json=as_json)
