@@ -21,6 +21,7 @@ COMMANDS = (
     "train",
     "evaluate",
     "recognize",
+    "align",
     "serve",
     "features",
     "cache",
