@@ -3,6 +3,7 @@
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, NamedTuple
 
@@ -111,7 +112,12 @@ class ActionFlags:
 
 
 class OpenBank(NamedTuple):
-    """A bank that streams can be run on, in this process or on a server."""
+    """A bank that streams can be run on, in this process or on a server.
+
+    Attributes:
+        pauses: Whether it is known to expect a pause around each command.
+        unhinted: Listens as `listen` does, for a caller that gives its own reasons for silence.
+    """
 
     words: tuple[str, ...]
     kind: Kind
@@ -119,6 +125,8 @@ class OpenBank(NamedTuple):
     rate: float
     columns: tuple[str, ...]
     listen: "Listener"
+    unhinted: "Listener"
+    pauses: bool = False
 
     def check(self, options: StreamOptions) -> None:
         """Refuse options that do not suit the bank, before any input is measured."""
@@ -141,7 +149,10 @@ def local_bank(bank: "Bank") -> OpenBank:
     """A bank in this process."""
     from lipdrift.recognizer import listener
 
-    return OpenBank(bank.words, bank.kind, bank.width, bank.rate, bank.columns, listener(bank))
+    listen, pauses = listener(bank), bank.pauses is not None
+    return OpenBank(
+        bank.words, bank.kind, bank.width, bank.rate, bank.columns, listen, listen, pauses
+    )
 
 
 @contextmanager
@@ -158,7 +169,8 @@ def open_bank(bank: Path | None, remote: ServerFlags) -> Iterator[OpenBank]:
 
         with Client(remote.server, bank=remote.bank_name, security=security) as client:
             info = client.get_bank()
-            yield OpenBank(info.words, info.kind, info.width, info.rate, (), client.stream)
+            listeners = client.stream, partial(client.stream, on_hint=lambda _: None)
+            yield OpenBank(info.words, info.kind, info.width, info.rate, info.columns, *listeners)
     else:
         from lipdrift.bank.file import load_bank
 

@@ -1,5 +1,6 @@
 """One run of `recognize`: each input's events go to the output and to the actions."""
 
+from collections import deque
 from collections.abc import Iterable, Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field
@@ -11,7 +12,7 @@ from lipdrift.arrays import Seconds
 from lipdrift.diagnosis import Diagnosis, Hint
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Result
-from lipdrift.inputs.sources import stream_frames
+from lipdrift.inputs.sources import display_name, is_live, stream_frames
 from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH, Frame, check_readable
 from lipdrift.options import StreamOptions
 from lipdrift.sentences import Sentence, grammar_finder
@@ -86,21 +87,26 @@ class Recognition:
         """Obey an actions file, which is checked against the bank now."""
         from lipdrift_app.actions import Dispatcher, read_actions
 
-        with Dispatcher(read_actions(path), self._report, dry_run=dry_run) as self._dispatcher:
+        file = read_actions(path)
+        with Dispatcher(file, self._report, dry_run=dry_run) as self._dispatcher:
             try:
                 self._dispatcher.listen(self.bank.words, self.options)
             except LipdriftError as error:
                 raise LipdriftError(f"{path}: {error}") from None
+            if self._expects_pauses() and file.has_sentences(self.bank.words):
+                notify("Pause between the words of a sentence, or give --connected or --grammar.")
             yield
+
+    def _expects_pauses(self) -> bool:
+        options = self.options
+        return self.bank.pauses and not (options.connected or options.grammar or options.single)
 
     def read(self, source: str) -> None:
         """Read one input. A bad one is reported, and must not cost the others their results."""
-        name = source
-        state = _Input(
-            name, source.startswith("camera:"), Diagnosis(self.bank.kind, self.bank.rate)
-        )
+        name = display_name(source)
+        state = _Input(name, is_live(source), Diagnosis(self.bank.kind, self.bank.rate))
         try:
-            self._listen(self._open(source, state.live), state)
+            self._listen(self._open(source, state), state)
         except ModelsError:
             raise
         except LipdriftError as error:
@@ -113,9 +119,11 @@ class Recognition:
                 self._elapsed += duration
                 self.output.end(name, duration)
 
-    def _open(self, source: str, live: bool) -> Iterable[Frame]:
-        if not live:
-            return self.bank.read(Path(source), mouth_only=self.mouth_only, fps=self.fps)
+    def _open(self, source: str, state: _Input) -> Iterable[Frame]:
+        if not state.live:
+            recording = self.bank.read(Path(source), mouth_only=self.mouth_only, fps=self.fps)
+            deque(state.watch(recording), maxlen=0)  # first, as a whole recording is read faster
+            return recording
         if self.options.single and source.startswith("camera:"):
             raise LipdriftError("a camera has no end, so drop --single")
         mouth_only = self.mouth_only or self.bank.kind == "mouth"
@@ -123,7 +131,8 @@ class Recognition:
             check_readable("mouth", MOUTH_WIDTH, self.bank.kind, self.bank.width)
         else:
             check_readable("lips", LIPS_WIDTH, self.bank.kind, self.bank.width)
-        return stream_frames(source, mouth_only=mouth_only, fps=self.fps)
+        retry = not self.options.single
+        return state.watch(stream_frames(source, mouth_only=mouth_only, fps=self.fps, retry=retry))
 
     def _listen(self, frames: Iterable[Frame], state: _Input) -> None:
         followers = [self._printer(state)]
@@ -133,7 +142,7 @@ class Recognition:
                     self.bank.words, self.options, live=state.live, start=self._elapsed
                 )
             )
-        for event in self.bank.listen(state.watch(frames), self.options):
+        for event in self.bank.unhinted(frames, self.options):
             for follow in followers:
                 follow(event)
             if isinstance(event, Activity) and event.kind in ("awake", "asleep"):
@@ -177,6 +186,8 @@ class Recognition:
             reason = "no whole sentence of the grammar was heard"
         else:
             reason = "no movement of the lips matched a word of the bank"
+            if self._expects_pauses():
+                reason += "; it expects a pause around each command, unless you give --connected"
         state.explain(reason)
 
     def _report(self, report: "Report") -> None:

@@ -1,6 +1,7 @@
 """The actions file, in TOML."""
 
 import tomllib
+from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated, Any, Self
 
@@ -8,6 +9,7 @@ from pydantic import Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from lipdrift.errors import LipdriftError
+from lipdrift.grammar import parse_grammar
 from lipdrift_app.actions.effects import Program, Publication, Request, Table
 from lipdrift_app.actions.placeholders import Substitution
 from lipdrift_app.text_files import read_text
@@ -68,6 +70,11 @@ class Actions(Table):
 
     actions: Annotated[list[Action], Field(alias="action", min_length=1)]
     thresholds: dict[str, Probability] = Field(default_factory=dict)
+
+    def has_sentences(self, words: Sequence[str]) -> bool:
+        """Whether a pattern takes several of a bank's words in a row."""
+        patterns = (action.say for action in self.actions if action.say != ANY_WORD)
+        return any(parse_grammar(pattern, words).arcs[:, 0].any() for pattern in patterns)
 
 
 def read_actions(path: Path) -> Actions:

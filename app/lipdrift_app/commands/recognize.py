@@ -38,6 +38,7 @@ def recognize(
     remote: listening.ServerFlags,
 ) -> None:
     """Read lips, and print each result as soon as it is final."""
+    from lipdrift.inputs.sources import display_name
     from lipdrift_app.recognition import Recognition
 
     options = replace(
@@ -51,7 +52,7 @@ def recognize(
         stack.callback(signal.signal, signal.SIGTERM, usual)
         opened = stack.enter_context(listening.open_bank(bank, remote))
         opened.check(options)
-        output = printing.open(inputs)
+        output = printing.open([display_name(source) for source in inputs])
         recognition = Recognition(opened, options, output, mouth_only, fps, sentences)
         if acting.actions:
             stack.enter_context(recognition.acting(acting.actions, dry_run=acting.dry_run))

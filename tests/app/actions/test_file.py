@@ -62,3 +62,12 @@ def test_defaults_fill_what_an_action_leaves_out(written):
 def test_a_file_is_read_as_notepad_saves_it(written, tmp_path):
     (tmp_path / "notepad.toml").write_text(RUN, "utf-8-sig", newline="\r\n")
     assert read_actions(tmp_path / "notepad.toml") == written(RUN)
+
+
+@pytest.mark.parametrize(
+    ("say", "expected"),
+    [("*", False), ("on | lights off", False), ("[on] on", True), ("(on|lights off) on", True)],
+)
+def test_a_taught_phrase_is_no_sentence(written, say, expected):
+    file = written(RUN.replace('"on"', f'"{say}"'))
+    assert file.has_sentences(["on", "lights off"]) == expected

@@ -1,4 +1,5 @@
 import re
+import socket
 from dataclasses import replace
 
 import numpy as np
@@ -6,12 +7,18 @@ import pytest
 
 from lipdrift import LipdriftError, load_bank
 from lipdrift_app.commands.demo import demo
-from lipdrift_app.demonstration import USUAL_WORDS, Script, perform
+from lipdrift_app.demonstration import USUAL_WORDS, Script, stream_script
 
 
-def test_the_demo_reads_generated_words_with_nothing_downloaded(lipdrift, tmp_path, monkeypatch):
+def test_the_demo_needs_no_download_and_ignores_a_proxy(lipdrift, tmp_path, monkeypatch):
     monkeypatch.setenv("LIPDRIFT_CACHE", str(tmp_path))
-    said = lipdrift("demo", "seven", "four").stdout
+    with socket.socket() as proxy:  # bound but not listening, so it refuses whatever comes
+        proxy.bind(("127.0.0.1", 0))
+        for name in ("http_proxy", "https_proxy", "grpc_proxy"):
+            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
+        for name in ("no_proxy", "no_grpc_proxy"):
+            monkeypatch.delenv(name, raising=False)
+        said = lipdrift("demo", "seven", "four").stdout
     for word in ("seven", "four"):
         assert re.search(rf"^{word} +[\d.-]+ s  {word}  \d+%$", said, re.MULTILINE)
     for phrase in ("is generated", "127.0.0.1:", "Read 2 of 2", "lipdrift live", "recognize VIDEO"):
@@ -39,5 +46,5 @@ async def test_turns_in_which_nothing_is_read_are_reported():
         words=("one", "four", "two"),
         ends=np.array([0.1, script.seconds - 0.1, script.seconds]),
     )
-    heard = [(turn, r and r.word) async for turn, r in perform(silent_around, lambda _: None)]
+    heard = [(turn, r and r.word) async for turn, r in stream_script(silent_around, lambda _: None)]
     assert heard == [(0, None), (1, "four"), (2, None)]
