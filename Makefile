@@ -4,6 +4,8 @@ PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
 DIGITS := zero,one,two,three,four,five,six,seven,eight,nine
+GRID_CREDIT := GRID corpus: Cooke, Barker, Cunningham and Shao 2006, CC BY 4.0; \
+	landmarks by Vo and Nguyen
 
 # The tests look for system programs on the PATH, and .ci/run puts some in .tools.
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
@@ -34,6 +36,10 @@ bank: .venv/.product
 		--where split=train --where word=$(DIGITS) \
 		--credit "GRID corpus: Cooke, Barker, Cunningham and Shao 2006, CC BY 4.0" \
 		-o recognizer/lipdrift/digits.bank
+
+lip-model: .venv/.product
+	$(BIN)/python -m lipdrift_training.lip_model $(DATA)/grid-sentences --where split=train \
+		--credit "$(GRID_CREDIT)"
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

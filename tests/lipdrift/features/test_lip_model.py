@@ -52,7 +52,7 @@ def test_chunks_with_a_stored_state_give_exactly_the_whole(model, seed):
 
 
 @pytest.mark.parametrize("dtype", [np.float32, np.float64])
-@pytest.mark.parametrize("ticks", [0, 1, 8, 9, 70])
+@pytest.mark.parametrize("ticks", [0, 1, 6, 7, 70])
 def test_skipping_ticks_leaves_exactly_the_state_that_running_them_does(model, ticks, dtype):
     run, skipped = model.start().astype(dtype), model.start().astype(dtype)
     for seed in range(2):

@@ -49,7 +49,7 @@ class Recipe:
 
     model: ModelName = "paced"
     features: Features = "contour+intensity"
-    lip_outputs: int = 24
+    lip_outputs: int = 16
     symmetric: bool = True
     memory: Seconds = 0.0
     lead_in: Seconds = 0.0

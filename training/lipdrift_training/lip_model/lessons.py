@@ -45,11 +45,11 @@ class Variation:
         pauses: The chance of a pause after each part.
     """
 
-    speeds: tuple[float, float] = (0.55, 1.2)
+    speeds: tuple[float, float] = (0.55, 1.5)
     gain: float = 0.2
-    mixing: float = 0.08
-    drift: float = 0.5
-    noise: float = 2.0
+    mixing: float = 0.03
+    drift: float = 0.3
+    noise: float = 1.3
     slow_cameras: float = 0.25
     cuts: float = 0.2
     pauses: float = 0.25
@@ -134,7 +134,7 @@ class Lessons:
             self.columns
         )
         classes = self.classes[np.minimum(np.rint(rows).astype(np.int64), len(self.classes) - 1)]
-        columns = self._on_other_faces(between(self.columns, rows), rng)
+        columns = on_other_faces(between(self.columns, rows), vary, rng)
         columns += (
             _wander(streams, ticks, COLUMNS, 20, rng)
             * _HEAD_TURN
@@ -149,16 +149,17 @@ class Lessons:
             columns[stream] = between(filmed, np.interp(clock, frames, np.arange(len(frames))))
         return columns, classes
 
-    def _on_other_faces(self, columns: Floats, rng: np.random.Generator) -> Floats:
-        streams, vary = len(columns), self.variation
-        origin = columns.mean(axis=1, keepdims=True)
-        origin[..., OPENINGS] = 0  # a shut mouth stays shut
-        sizes = rng.normal(0, vary.gain, (streams, 1 + _GROUPS.max()))[:, _GROUPS]
-        gains = np.exp(sizes + rng.normal(-0.05, vary.gain, (streams, 1)))
-        mixing = rng.normal(0, vary.mixing, (streams, COLUMNS, COLUMNS))
-        mixing[..., OPENINGS] = 0
-        mixing = (np.eye(COLUMNS) + mixing * SPREADS / SPREADS[:, None]) * gains[:, None]
-        return np.asarray(origin + (columns - origin) @ mixing.astype(np.float32))
+
+def on_other_faces(columns: Floats, variation: Variation, rng: np.random.Generator) -> Floats:
+    """(streams, ticks, COLUMNS) with each stream's movements resized and a little mixed."""
+    streams, origin = len(columns), columns.mean(axis=1, keepdims=True)
+    origin[..., OPENINGS] = 0  # a shut mouth stays shut
+    sizes = rng.normal(0, variation.gain, (streams, 1 + _GROUPS.max()))[:, _GROUPS]
+    gains = np.exp(sizes + rng.normal(-0.05, variation.gain, (streams, 1)))
+    mixing = rng.normal(0, variation.mixing, (streams, COLUMNS, COLUMNS))
+    mixing[..., OPENINGS] = 0
+    mixing = (np.eye(COLUMNS) + mixing * SPREADS / SPREADS[:, None]) * gains[:, None]
+    return np.asarray(origin + (columns - origin) @ mixing.astype(np.float32))
 
 
 def _wander(streams: int, ticks: int, width: int, period: int, rng: np.random.Generator) -> Floats:

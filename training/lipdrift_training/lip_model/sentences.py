@@ -49,6 +49,12 @@ class Sentence:
             bounds=tuple(bound - bounds[0] for bound in bounds),
         )
 
+    def at_pace(self, pace: float) -> Self:
+        """Said `pace` times as fast."""
+        bounds = tuple(round(bound / pace) for bound in self.bounds)
+        rows = np.clip((np.arange(max(bounds[-1], 1)) + 0.5) * pace - 0.5, 0, len(self.columns) - 1)
+        return replace(self, columns=between(self.columns, rows), bounds=bounds)
+
 
 def read_sentences(data: Path, where: Sequence[str] = ()) -> list[Sentence]:
     """The sentences of a data set's chosen rows. Unreadable rows are left out, with a warning."""

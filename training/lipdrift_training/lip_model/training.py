@@ -43,10 +43,10 @@ class Recipe:
         variation: Of the speech that is shown.
     """
 
-    steps: int = 40_000
+    steps: int = 12_000
     units: int = 64
-    blocks: int = 3
-    outputs: int = 24
+    blocks: int = 2
+    outputs: int = 16
     learning_rate: float = 4e-3
     decay: float = 0.05
     variation: Variation = field(default_factory=Variation)
