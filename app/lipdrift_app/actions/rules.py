@@ -4,6 +4,7 @@ Every time here is on the stream's clock, so a file acts as the same speech woul
 """
 
 import math
+import re
 import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -102,8 +103,7 @@ class Rules:
                     rule.confirmation = len(graphs) - 1
                 self._rules.append(rule)
             except LipdriftError as error:
-                place = str(error).removeprefix("grammar ").removeprefix("line 1, ")
-                refuse(action.say, f"action {number}, {key}, {place}")
+                refuse(action.say, f"action {number}, {key}{_fault(getattr(action, key), error)}")
         self._finder = SentenceFinder(graphs, words)
         self._in_patterns = {words[i] for graph in graphs for i in graph.arcs[:, 2]} - {self._wake}
 
@@ -190,3 +190,11 @@ class Rules:
 
     def _tell(self, status: Status, sentence: Sentence, detail: str) -> None:
         self._report(Report(status, sentence.text, sentence.confidence, detail))
+
+
+def _fault(pattern: str, error: LipdriftError) -> str:
+    """What is wrong with a pattern. Plain words of which the first is unknown are one phrase."""
+    place = str(error).removeprefix("grammar ").removeprefix("line 1, ")
+    if place.startswith("column 1:") and re.fullmatch(r"[\w']+( [\w']+)+", pattern):
+        return f": the bank has no word or phrase {pattern[:100]!r}"
+    return f", {place}"

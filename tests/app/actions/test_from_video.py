@@ -1,6 +1,7 @@
 """From a video of a face to a real broker, endpoint and file, and the manual's recipes."""
 
 import json
+import os
 import re
 import sys
 from pathlib import Path
@@ -69,3 +70,12 @@ def test_every_recipe_is_a_valid_file(written, recipe, monkeypatch):
     for name in re.findall(r"\{env:(\w+)\}", recipe):
         monkeypatch.setenv(name, "secret")
     assert len(written(recipe).actions) == recipe.count("[[action]]")
+
+
+def test_the_quick_starts_commands_act(obey, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    said = ["what time is it", "make a memo please"]
+    reports = {report.said: report for report in obey(*recipes("quickstart.md"), *said, words=said)}
+    assert re.search(r": \d\d:\d\d$", reports[said[0]].detail)
+    assert len(Path("memos.txt").read_text().splitlines()) == 1

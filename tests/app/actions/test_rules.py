@@ -86,6 +86,7 @@ def test_confirm_true_wants_the_same_sentence_again(outcomes):
     ("text", "cause"),
     [
         (action("light of"), "action 1, say, column 7: the bank has no word 'of'"),
+        (action("all off"), "action 1, say: the bank has no word or phrase 'all off'"),
         (action("off", 'confirm = "sure"'), "action 1, confirm, column 1: the bank has no word"),
         ("thresholds.onn = 0.5\n", "thresholds: the bank has no word 'onn'"),
     ],
