@@ -45,6 +45,11 @@ class Slot:
         self.in_word = self.leaving = False
         self._quick_frames = 0
 
+    def had_turn(self, now: Seconds) -> None:
+        """Note that the stream was held back until now, since it is ahead of real time."""
+        self.pace.skip_to(now)
+        self._note_quick(now)
+
     def progress(self, now: Seconds, *, word_ended: bool) -> None:
         """Note that frames were handled and their results sent."""
         self._quick_frames = self._quick_frames + 1 if now - self._last_progress < _QUICK else 0

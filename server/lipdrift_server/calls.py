@@ -25,7 +25,7 @@ class Call:
 
     Attributes:
         scope: What the call's handler must run in, so that `end` can stop it.
-        refusal: Why the server ended the call, if it did.
+        cause: Why the server ended the call, if it did.
         reading_since: When the read in progress began, if there is one.
     """
 
@@ -39,7 +39,7 @@ class Call:
     ) -> None:
         self.context, self.permit = context, permit
         self.scope = asyncio.timeout(None)
-        self.refusal: Refusal | None = None
+        self.cause: Exception | None = None
         self.reading_since: Seconds | None = None
         self._writing_since: Seconds | None = None
         self._metrics, self._budget, self._claim = metrics, budget, Claim()
@@ -93,10 +93,10 @@ class Call:
             raise asyncio.CancelledError from None
         self._writing_since = None
 
-    def end(self, refusal: Refusal) -> None:
-        """Stop the call's handler wherever it waits, and answer with `refusal`."""
-        if self.refusal is None:
-            self.refusal = refusal
+    def end(self, cause: Exception) -> None:
+        """Stop the call's handler wherever it waits, as if it had raised `cause`."""
+        if self.cause is None:
+            self.cause = cause
             self.scope.reschedule(0.0)
 
     def close(self) -> None:

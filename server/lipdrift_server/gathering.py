@@ -1,17 +1,23 @@
 """An event loop that lets frames gather, as a network card does with its interrupts.
 
 A loop that wakes for each frame spends more on waking, and on refilling the processor's caches,
-than on the frame. This one wakes at most once in a period, and finds the frames of many streams.
-It never sleeps while there is work to do, so a saturated server loses nothing.
+than on the frame. This one looks for new work at most once in a period, and finds the frames of
+many streams. It never sleeps on work that it has begun, so a saturated server loses nothing.
 """
 
+import asyncio
+import contextlib
 import selectors
+import socket
 from collections.abc import Callable
 from time import monotonic, sleep
+from typing import Any
 
 from lipdrift.arrays import Seconds
 
 PERIOD: Seconds = 0.008
+
+_MOST_SIGNALS = 4096  # more than a socket holds of single bytes
 
 
 class GatheringSelector(selectors.DefaultSelector):
@@ -28,19 +34,46 @@ class GatheringSelector(selectors.DefaultSelector):
         return monotonic() - self._idle
 
     def select(self, timeout: Seconds | None = None) -> list[tuple[selectors.SelectorKey, int]]:
-        # gRPC signals each event with a byte, and reads one byte on each pass of the loop. To sleep
-        # before they are all read would fill its socket and hold every stream to that pace.
-        ready = super().select(0)
-        if ready or timeout == 0:
-            return ready
         began = monotonic()
         rest = self._woke + PERIOD - began
-        if timeout is not None:
-            rest = min(rest, timeout)
         if rest > 0 and self._allowed():
+            if timeout is not None and timeout < rest:
+                if timeout:
+                    sleep(timeout)
+                    self._idle += monotonic() - began
+                return []
             sleep(rest)
             timeout = timeout and timeout - rest
         ready = super().select(timeout)
         self._woke = monotonic()
         self._idle += self._woke - began
         return ready
+
+
+class GatheringLoop(asyncio.SelectorEventLoop):
+    """A loop on a `GatheringSelector`.
+
+    gRPC signals each event with a byte on a socket. Its reader takes every event that is ready,
+    but only one byte, so each further byte would cost an empty pass of the loop, and the socket
+    would fill and hold the events back. This loop takes those further bytes first.
+
+    Attributes:
+        busy_seconds: A clock that stops while the loop waits.
+    """
+
+    def __init__(self, may_gather: Callable[[], bool]) -> None:
+        selector = GatheringSelector(may_gather)
+        super().__init__(selector)
+        self.busy_seconds = selector.busy_seconds
+
+    def add_reader(self, fd: Any, callback: Callable[..., object], *args: Any) -> None:
+        def read_signals() -> None:
+            with contextlib.suppress(BlockingIOError):
+                if further := len(fd.recv(_MOST_SIGNALS, socket.MSG_PEEK)[1:]):
+                    fd.recv(further)
+            callback(*args)
+
+        if isinstance(fd, socket.socket) and "_handle_events" in repr(callback):
+            super().add_reader(fd, read_signals)
+        else:
+            super().add_reader(fd, callback, *args)

@@ -85,7 +85,7 @@ class Router:
         slow = [
             call
             for call in self._calls
-            if (call.reading_since or before) < before and not (call.is_reserved or call.refusal)
+            if (call.reading_since or before) < before and not (call.is_reserved or call.cause)
         ]
         spared = self._settings.max_buffered_bytes // 2 // self._settings.max_message_bytes
         if ended := slow[spared:]:
@@ -137,7 +137,7 @@ class Router:
                 if (response := await handler(call)) is not None:
                     await call.write(response)
         except TimeoutError:
-            if call.refusal is None:
+            if call.cause is None:
                 raise
         else:
             return
@@ -146,8 +146,10 @@ class Router:
             del self._calls[call]
             if not self._calls:
                 self._has_calls.clear()
-        # A copy, since a cycle through the traceback would keep the handler's messages alive.
-        raise Refusal(call.refusal.code, str(call.refusal))
+        if isinstance(call.cause, Refusal):
+            # A copy, since a cycle through the traceback would keep the call's messages alive.
+            raise Refusal(call.cause.code, str(call.cause))
+        raise call.cause
 
 
 def _shorten(text: str) -> str:

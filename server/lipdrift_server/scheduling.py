@@ -2,13 +2,18 @@
 
 import asyncio
 from collections import deque
+from collections.abc import Callable
 from time import monotonic
+from typing import TypeAlias
 
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.events import Event
 from lipdrift.recognizer import Recognizer, push_together
 from lipdrift_server.load import Load
 from lipdrift_server.metrics import Metrics
+
+Outcome: TypeAlias = list[Event] | Exception
+"""What `Recognizer.push` would have returned or raised."""
 
 LONGEST_WAIT: Seconds = 0.002
 """How long a batch stays open while further frames keep coming."""
@@ -27,20 +32,22 @@ class Scheduler:
         self._load, self._metrics = load, metrics
         self._loop = asyncio.get_running_loop()
         self._pushes: list[tuple[Recognizer, Seconds, Floats | None]] = []
-        self._answers: list[asyncio.Future[list[Event]]] = []
+        self._answers: list[Callable[[Outcome], None]] = []
         self._turns: deque[asyncio.Future[None]] = deque()
         self._last_turn: Seconds = 0.0
 
     def push(
-        self, recognizer: Recognizer, time: Seconds, values: Floats | None
-    ) -> asyncio.Future[list[Event]]:
-        """What `recognizer.push` would return or raise. Await it before the stream's next push."""
+        self,
+        recognizer: Recognizer,
+        time: Seconds,
+        values: Floats | None,
+        answer: Callable[[Outcome], None],
+    ) -> None:
+        """Add a frame to the batch. Its stream may push no other until `answer` is called."""
         if not self._pushes:
             self._loop.call_soon(self._close_batch, 0, monotonic() + LONGEST_WAIT)
-        answer = self._loop.create_future()
         self._pushes.append((recognizer, time, values))
         self._answers.append(answer)
-        return answer
 
     def turn(self) -> asyncio.Future[None]:
         """Wait until there is time to spare."""
@@ -56,7 +63,7 @@ class Scheduler:
             return
         pushes, answers = self._pushes, self._answers
         self._pushes, self._answers = [], []
-        outcomes: list[list[Event] | Exception]
+        outcomes: list[Outcome]
         try:
             outcomes = [*push_together(pushes)]
         except Exception as error:  # no stream may be left waiting
@@ -65,12 +72,7 @@ class Scheduler:
         self._metrics.count_scoring(len(pushes), seconds)
         self._load.count_live(len(pushes), len(pushes), seconds)
         for answer, outcome in zip(answers, outcomes, strict=True):
-            if answer.cancelled():
-                continue
-            if isinstance(outcome, list):
-                answer.set_result(outcome)
-            else:
-                answer.set_exception(outcome)
+            answer(outcome)
 
     def _give_turn(self) -> None:
         now = monotonic()

@@ -19,7 +19,7 @@ from lipdrift_server.admission import Admission
 from lipdrift_server.bank_files import BankFiles
 from lipdrift_server.banks import Banks
 from lipdrift_server.discovery import LARGEST_REQUEST, discovery_routes
-from lipdrift_server.gathering import GatheringSelector
+from lipdrift_server.gathering import GatheringLoop
 from lipdrift_server.images import Images
 from lipdrift_server.load import Load
 from lipdrift_server.metrics import Metrics
@@ -107,9 +107,9 @@ class Server:
 
     def new_event_loop(self) -> asyncio.AbstractEventLoop:
         """A loop on which this server needs less CPU, for a program that does little else."""
-        selector = GatheringSelector(self._admission.may_gather)
-        self._load.busy_clock = selector.busy_seconds
-        return asyncio.SelectorEventLoop(selector)
+        loop = GatheringLoop(self._admission.may_gather)
+        self._load.busy_clock = loop.busy_seconds
+        return loop
 
     async def reload(self) -> None:
         """Read the token and bank files now. A bad bank is logged, and the old one serves on."""

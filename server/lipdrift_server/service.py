@@ -21,8 +21,9 @@ from lipdrift_server.calls import Call, parse
 from lipdrift_server.frames import Frames, OneFrameReader, frames_of
 from lipdrift_server.memory import SMALL_BYTES
 from lipdrift_server.refusal import over_limit
+from lipdrift_server.reporting import Send
 from lipdrift_server.routing import Handler
-from lipdrift_server.stream import Report, Shared, Stream
+from lipdrift_server.stream import Shared, Stream
 
 RECOGNIZER = pb.DESCRIPTOR.services_by_name["Recognizer"]
 
@@ -53,11 +54,11 @@ class Service:
         }
 
     async def _streaming(self, call: Call) -> None:
-        async def report(events: list[Event], hints: list[Hint]) -> None:
+        async def send(events: list[Event], hints: list[Hint]) -> None:
             await call.write(wire.events_message(events, hints))
 
         with self._admission.admit(call) as slot:
-            async with self._stream(slot, self._opening(await call.receive()), report) as stream:
+            async with self._stream(slot, self._opening(await call.receive()), send) as stream:
                 await call.write(self._acceptance(stream.bank))
                 read_one = OneFrameReader(stream.bank.width).read
                 data = await call.receive(large=True)
@@ -75,7 +76,7 @@ class Service:
     async def _recognize(self, call: Call) -> pb.RecognizeResponse:
         response = pb.RecognizeResponse()
 
-        async def report(events: list[Event], hints: list[Hint]) -> None:
+        async def send(events: list[Event], hints: list[Hint]) -> None:
             response.hints.extend(map(wire.hint_message, hints))
             for event in events:
                 if isinstance(event, Result):
@@ -86,7 +87,7 @@ class Service:
             configuration = self._configuration(
                 pb.StreamingConfig(config=parse(pb.RecognizeRequest, data).config, single=True)
             )
-            async with self._stream(slot, configuration, report) as stream:
+            async with self._stream(slot, configuration, send) as stream:
                 frames = await self._frames(pb.RecognizeRequest, data, stream.bank)
                 del data
                 await stream.feed(frames)
@@ -145,7 +146,7 @@ class Service:
 
     @contextlib.asynccontextmanager
     async def _stream(
-        self, slot: Slot, configuration: _Configuration, report: Report
+        self, slot: Slot, configuration: _Configuration, send: Send
     ) -> AsyncIterator[Stream]:
         name, options, checkpoint = configuration
         slot.in_word = options.single
@@ -154,7 +155,7 @@ class Service:
         async with self._lease(slot.call, name) as bank:
             # A large grammar takes longer to compile than other streams should wait.
             recognizer = await asyncio.to_thread(Recognizer, bank, options, checkpoint or None)
-            with Stream(bank, recognizer, slot, report, self._shared) as stream:
+            with Stream(bank, recognizer, slot, send, self._shared) as stream:
                 yield stream
 
 

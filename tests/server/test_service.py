@@ -94,20 +94,22 @@ async def test_a_take_without_frames_is_refused(address):
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
-        (Frame(1.0, np.zeros(7)), "440"),
-        (Frame(1.0, np.full(440, np.nan)), "finite"),
-        (Frame(1.0, np.full(440, np.inf)), "finite"),
+        (Frame(0.1, np.zeros(7)), "440"),
+        (Frame(0.1, np.full(440, np.nan)), "finite"),
+        (Frame(0.1, np.full(440, np.inf)), "finite"),
         (Frame(0.0, np.zeros(440)), "time"),
         (Frame(float("nan"), None), "time"),
         (pb.Frame(time=1.0), "none of measurements, image and no_face"),
     ],
 )
-async def test_a_bad_frame_is_named_and_harms_no_other_stream(address, bad, cause):
+@pytest.mark.parametrize("together", [True, False], ids=["in a block", "alone"])
+async def test_a_bad_frame_is_named_and_harms_no_other_stream(address, bad, cause, together):
     frames = speech("six")
     async with stub(address) as service:
         neighbour = await open_stream(service)
         await neighbour.write(request(*frames[:20]))
-        requests = config(), request(*frames[:2]), request(frames[2], bad)
+        last = [request(frames[2], bad)] if together else [request(frames[2]), request(bad)]
+        requests = config(), request(*frames[:2]), *last
         code, details, _ = await asyncio.to_thread(exchange, address, *requests)
         await neighbour.write(request(*frames[20:]))
         await neighbour.done_writing()
