@@ -133,6 +133,7 @@ class Bank:
             "rate": self.rate,
             "memory": self.front_end.memory,
             "lead_in": self.front_end.lead_in,
+            "curved": self.front_end.curved,
             "margin": self.margin,
             "single": _listed(self.single),
             "hands_free": _listed(self.hands_free),

@@ -98,6 +98,7 @@ def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> 
         float(description["memory"]),
         float(description["lead_in"]),
         LipModel.from_tensors(part("lip_model")) if part("lip_model") else None,
+        bool(description.get("curved")),
     )
     networks = _MODELS[description["model"]].from_tensors(part("networks"), description)
     words, accuracy = description["words"], description["accuracy"]

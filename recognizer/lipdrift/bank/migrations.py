@@ -12,6 +12,7 @@ ADDED: dict[int, Description] = {
     2: {
         "columns": [],
         "held_out": None,
+        "curved": False,
         "cues": [
             "one",
             "over_fillers",

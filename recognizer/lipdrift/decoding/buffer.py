@@ -40,17 +40,20 @@ class TickBuffer:
         """The ticks that are held, and those that still wait for the lip model's look-ahead."""
         return int(self.intake[0, DUE]) - self._dropped
 
-    def append(self, times: Floats, values: Floats, *, ending: bool = False) -> None:
-        """Add the ticks that these frames make ready; with `ending`, all that are due."""
+    def append(self, times: Floats, values: Floats) -> None:
+        """Add the ticks that these frames make ready."""
         inputs = KINDS[self._front_end.kind].describe(values)
         owners = np.zeros(len(times), np.int64)
-        rows, _, sources = self._front_end.resample(self.intake, owners, times, inputs, ending)
+        rows, _, sources = self._front_end.resample(self.intake, owners, times, inputs)
         self.extend(rows, sources.tolist())
 
     def finish(self) -> None:
         """Add the ticks that still wait, as no more frames will come."""
-        if self._front_end.look_ahead:
-            self.append(np.empty(0), np.empty((0, self._front_end.width)), ending=True)
+        front_end = self._front_end
+        if front_end.look_ahead or front_end.curved:
+            nothing = np.empty(0, np.int64), np.empty(0), np.empty((0, len(front_end.origin)))
+            rows, _, sources = front_end.resample(self.intake, *nothing, ending=True)
+            self.extend(rows, sources.tolist())
 
     def extend(self, rows: Floats, sources: list[Seconds]) -> None:
         """Add ticks that were resampled from `intake`."""

@@ -52,6 +52,7 @@ class FrontEnd:
         memory: The running mean's time constant. 0 leaves the mean in.
         lead_in: How long a stream is taken to have rested at `origin` before its first frame.
         lip_model: The bank's own copy, if its outputs follow the projection's components.
+        curved: Whether short gaps are bridged by curves, and not by lines.
     """
 
     kind: Kind
@@ -61,6 +62,7 @@ class FrontEnd:
     memory: Seconds = 0.0
     lead_in: Seconds = 0.0
     lip_model: LipModel | None = None
+    curved: bool = False
 
     def __post_init__(self) -> None:
         origin = finite("the origin", self.origin, (KINDS[self.kind].inputs,))
@@ -104,8 +106,8 @@ class FrontEnd:
         used, own = matrix != 0, len(self.projection)
         extents = np.column_stack([used.argmax(1), used.shape[1] - used[:, ::-1].argmax(1)])
         offsets = matrix @ self.origin * (np.arange(len(matrix)) >= own)
-        rate = float(self.rate)
-        return Projector(self.origin, matrix, extents.astype(np.uint64), offsets, own, rate)
+        rate, curved = float(self.rate), bool(self.curved)
+        return Projector(self.origin, matrix, extents.astype(np.uint64), offsets, own, rate, curved)
 
     def model_start(self) -> Floats:
         """The lip model's state before the first tick; empty if there is no such model."""

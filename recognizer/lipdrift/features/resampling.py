@@ -1,7 +1,11 @@
 """From frames to ticks, for any number of streams in one compiled call.
 
-A stream's *intake* is one row of numbers: a head, the components of its last frame, the ticks that
-wait for the lip model's look-ahead, and that model's own state.
+A stream's *intake* is one row of numbers: a head, the components of its last three frames, the
+ticks that wait for the lip model's look-ahead, and that model's own state.
+
+A tick lies on the line between two frames. Across a short gap in video that line would cut off the
+turn of a word's movement, so there the ticks wait for one more frame, and lie on the cubic that
+leaves and arrives as fast as the frames on either side.
 """
 
 import math
@@ -16,8 +20,13 @@ from lipdrift.features.lip_model import LOOK_AHEAD, Weights, new_scratch, step
 LARGEST_VALUE = 1e12
 EARLY = 0.05
 """A frame this share of a tick early counts as on time: stamps are often rounded to the ms."""
-BEGAN, DUE, _LATEST, _WAITING, _HEAD = range(5)
-"""The head: when tick 0 fell, the ticks since, the last frame's time, and how many ticks wait."""
+BEGAN, DUE, _LATEST, _SECOND, _THIRD, _WAITING, _HEAD = range(7)
+"""The head: when tick 0 fell, the ticks since, the last frames' times, and how many ticks wait."""
+
+_KEPT = 3  # frames, the newest first. The third is kept only while a gap waits.
+_GAP = 1.5  # a step this many ticks long, and this many times the step before, has lost a frame
+_LONGEST_CURVE = 7  # ticks; the speed at its ends says little about a longer gap
+_SHORTEST_STEP = 0.5  # ticks; the change over less is mostly noise
 
 
 class Projector(NamedTuple):
@@ -30,6 +39,7 @@ class Projector(NamedTuple):
         offsets: (rows,) added to the products.
         components: How many of the rows are components.
         rate: Ticks a second.
+        curved: Whether short gaps are bridged by curves.
     """
 
     origin: Floats
@@ -38,6 +48,7 @@ class Projector(NamedTuple):
     offsets: Floats
     components: int
     rate: float
+    curved: bool
 
 
 class Ticks(NamedTuple):
@@ -58,9 +69,9 @@ def new_intake(
     projector: Projector, model_state: Floats, began: Seconds = math.nan, due: int = 0
 ) -> Floats:
     """(1, size) the intake of a stream whose next tick is number `due` since `began`."""
-    own = _HEAD + len(projector.matrix) + LOOK_AHEAD * (1 + len(projector.matrix))
+    own = _HEAD + _KEPT * len(projector.matrix) + LOOK_AHEAD * (1 + len(projector.matrix))
     intake = np.zeros((1, own + (len(model_state) + 1) // 2))
-    intake[0, :_WAITING] = began, due, math.nan
+    intake[0, :_WAITING] = began, due, math.nan, math.nan, math.nan
     if len(model_state):
         intake[0, own:].view(np.float32)[: len(model_state)] = model_state
     return intake
@@ -73,10 +84,11 @@ def waiting_ticks(projector: Projector, intake: Floats) -> Floats:
 
 @kernel
 def _parts(intake: Floats, rows: int) -> tuple[Floats, Floats, Floats]:
-    """The last frame; the waiting ticks, each after its source's time; and the model's state."""
-    middle = _HEAD + rows + LOOK_AHEAD * (1 + rows)
-    waiting = intake[_HEAD + rows : middle].reshape(LOOK_AHEAD, 1 + rows)
-    return intake[_HEAD : _HEAD + rows], waiting, intake[middle:].view(np.float32)
+    """The last frames; the waiting ticks, each after its source's time; and the model's state."""
+    start = _HEAD + _KEPT * rows
+    middle = start + LOOK_AHEAD * (1 + rows)
+    waiting = intake[start:middle].reshape(LOOK_AHEAD, 1 + rows)
+    return intake[_HEAD:start].reshape(_KEPT, rows), waiting, intake[middle:].view(np.float32)
 
 
 @kernel
@@ -91,8 +103,8 @@ def resample(
 ) -> Ticks:
     """Give frame i to the stream of `intakes[owners[i]]`, and return the ticks that are ready.
 
-    Each lies on the line between two frames. With `ending`, the first stream's last tick is then
-    held until the lip model has described it.
+    With `ending`, the first stream's ticks then wait no more: a last gap is bridged, and the last
+    tick is held until the lip model has described it.
     """
     rate, size, width = projector.rate, len(projector.matrix), len(projector.matrix)
     heads = intakes[:, :_LATEST].copy()
@@ -101,7 +113,7 @@ def resample(
             heads[owner, BEGAN] = intakes[owner, BEGAN] = times[i]
         due = math.floor((times[i] - heads[owner, BEGAN]) * rate + EARLY) + 1
         heads[owner, DUE] = max(heads[owner, DUE], due)
-    most = int(heads[:, DUE].sum() - intakes[:, DUE].sum()) + LOOK_AHEAD
+    most = int(heads[:, DUE].sum() - intakes[:, DUE].sum()) + LOOK_AHEAD + _LONGEST_CURVE + 1
     scratch = np.empty((0, 0), np.float32)
     if model is not None:
         width, scratch = size + len(model[-1]), new_scratch(model)
@@ -113,8 +125,12 @@ def resample(
         _project(projector, inputs[i], centred, now)
         source = times[i] if math.isnan(intake[_LATEST]) else intake[_LATEST]
         position, before = (times[i] - intake[BEGAN]) * rate, (source - intake[BEGAN]) * rate
-        while intake[DUE] <= position + EARLY:
-            elapsed = position - before
+        if not math.isnan(intake[_THIRD]):
+            count = _bridge(projector, model, intake, owner, now, times[i], scratch, ticks, count)
+        elapsed, usual = position - before, (source - intake[_SECOND]) * rate
+        gap = projector.curved and _GAP < elapsed <= _LONGEST_CURVE and usual > 0
+        gap = gap and elapsed > _GAP * usual
+        while not gap and intake[DUE] <= position + EARLY:
             behind = max(1 - (intake[DUE] - before) / elapsed, 0.0) if elapsed else 0.0
             for k in range(size):
                 tick[k] = now[k] + behind * (last[k] - now[k])
@@ -126,9 +142,18 @@ def resample(
                 count += 1
             else:
                 count += _delay(projector.components, model, intake, tick, scratch, ticks, count)
+        if gap:
+            intake[_THIRD] = intake[_SECOND]
+            for k in range(size):
+                last[2 * size + k] = last[size + k]
         for k in range(size):
-            last[k] = now[k]
-        intake[_LATEST] = times[i]
+            last[size + k], last[k] = last[k], now[k]
+        intake[_SECOND], intake[_LATEST] = intake[_LATEST], times[i]
+    if ending and not math.isnan(intakes[0, _THIRD]):
+        intake = intakes[0]
+        for k in range(size):  # as if it had then kept still
+            now[k] = intake[_HEAD + k]
+        count = _bridge(projector, model, intake, 0, now, intake[_LATEST], scratch, ticks, count)
     if model is not None and ending and intakes[0, _WAITING]:
         tick[:] = _parts(intakes[0], size)[1][-1, 1:]
         for _ in range(LOOK_AHEAD):
@@ -136,6 +161,46 @@ def resample(
             count += _delay(projector.components, model, intakes[0], tick, scratch, ticks, count)
         intakes[0, _WAITING] = 0
     return Ticks(ticks.rows[:count], ticks.owners[:count], ticks.sources[:count])
+
+
+@kernel
+def _bridge(
+    projector: Projector,
+    model: Weights | None,
+    intake: Floats,
+    owner: int,
+    following: Floats,
+    time: Seconds,
+    scratch: Floats,
+    ticks: Ticks,
+    count: int,
+) -> int:
+    """Write the ticks of the gap before the last frame from `count` on, and return the new count.
+
+    `following` is the frame after the last, at `time`.
+    """
+    rate, size = projector.rate, len(following)
+    frames, tick = _parts(intake, size)[0], np.empty(size, np.float32)
+    start, span = (intake[_SECOND] - intake[BEGAN]) * rate, intake[_LATEST] - intake[_SECOND]
+    leaving = span / max(intake[_SECOND] - intake[_THIRD], _SHORTEST_STEP / rate)
+    arriving = span / max(time - intake[_LATEST], _SHORTEST_STEP / rate)
+    while intake[DUE] <= (intake[_LATEST] - intake[BEGAN]) * rate + EARLY:
+        u = min((intake[DUE] - start) / (span * rate), 1.0)
+        for k in range(size):
+            earlier, first, last = frames[2, k], frames[1, k], frames[0, k]
+            bend = (1 - u) * leaving * (first - earlier) - u * arriving * (following[k] - last)
+            value = first + u * u * (3 - 2 * u) * (last - first) + u * (1 - u) * bend
+            tick[k] = min(max(value, -LARGEST_VALUE), LARGEST_VALUE)
+        intake[DUE] += 1
+        ticks.owners[count], ticks.sources[count] = owner, intake[_THIRD]
+        if model is None:
+            for k in range(size):
+                ticks.rows[count, k] = tick[k]
+            count += 1
+        else:
+            count += _delay(projector.components, model, intake, tick, scratch, ticks, count)
+    intake[_THIRD] = math.nan
+    return count
 
 
 @kernel

@@ -1,3 +1,4 @@
+import math
 from dataclasses import replace
 
 import numpy as np
@@ -33,6 +34,9 @@ def test_no_feature_depends_on_a_frame_beyond_the_look_ahead(kept, fps):
     early = features(front_end, recording.times[:kept], recording.values[:kept])
     whole = features(front_end, recording.times, recording.values)
     settled = max(len(early) - front_end.look_ahead, 0)
+    steps = np.diff(recording.times[:kept])
+    if kept > 2 and steps[-1] > 1.5 * steps[-2]:  # the ticks of a gap wait for one more frame
+        settled = max(settled - math.ceil(steps[-1] * front_end.rate), 0)
     assert front_end.look_ahead / front_end.rate <= 0.12
     np.testing.assert_array_equal(early[:settled], whole[:settled])
 

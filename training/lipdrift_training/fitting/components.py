@@ -33,7 +33,10 @@ def fit_front_end(clips: Sequence[Clip], recipe: Recipe) -> FrontEnd:
     ]
     rate = min(float(f"{1 / np.median(periods):.5g}") if periods else DEFAULT_FPS, kind.fastest)
     origin = np.array([_before(clip) for clip in clips], np.float64).mean(axis=0)
-    front_end = FrontEnd(name, rate, origin, projection, recipe.memory, recipe.lead_in)
+    curved = name != "vector"  # lips move smoothly, but a user's own series may jump
+    front_end = FrontEnd(
+        name, rate, origin, projection, recipe.memory, recipe.lead_in, None, curved
+    )
     if not recipe.features.startswith("lip-model"):
         return front_end
     model, kept = LipModel.bundled(), slice(recipe.lip_outputs)
