@@ -1,8 +1,9 @@
 """Decoding the picture of an open container, and noting whatever is lost on the way."""
 
+import warnings
 from collections import defaultdict
 from collections.abc import Iterable, Iterator
-from typing import TYPE_CHECKING, BinaryIO, TypeAlias, cast
+from typing import TYPE_CHECKING, Any, BinaryIO, TypeAlias, cast
 
 import av
 from av.container import InputContainer
@@ -24,13 +25,24 @@ if TYPE_CHECKING:
 else:
     Packet = av.Packet
 
-OPTIONS = {"merge_pmt_versions": "1"}
-"""For `av.open`. Joined transport streams may number their tracks differently."""
 UNTIMED_FORMATS = ("mjpeg", "mpjpeg", "jpeg_pipe")
 
+_OPTIONS = {"merge_pmt_versions": "1"}  # joined transport streams may number tracks differently
+# PyAV 18, the last for Python 3.11, refuses a title that is not UTF-8. 19 has no such argument.
+_ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg draws these as a terminal would
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
 _LATE: Seconds = 0.5  # more than any encoder's delay between sound and picture
+
+# The format is known only once it is open, so each is offered the options of all.
+warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)
+
+
+def open_container(
+    source: BinaryIO | str, options: dict[str, str], timeout: Seconds | None = None
+) -> InputContainer:
+    """`av.open` for reading, with the settings that every source shares."""
+    return av.open(source, "r", container_options=_OPTIONS | options, timeout=timeout, **_ANY_TITLE)
 
 
 def open_content(
@@ -41,11 +53,9 @@ def open_content(
     FFmpeg is given no name to open and no protocol, so it takes no colon or percent sign for an
     instruction, and cannot follow a playlist to other files or addresses.
     """
-    options = OPTIONS | {"protocol_whitelist": "none"} | ({"framerate": str(fps)} if fps else {})
+    options = {"protocol_whitelist": "none"} | ({"framerate": str(fps)} if fps else {})
     try:
-        return av.open(
-            file, "r", container_options=options | (more or {}), metadata_errors="replace"
-        )
+        return open_container(file, options | (more or {}))
     except (av.FFmpegError, OSError) as error:  # damage may ask for a seek before the start
         raise LipdriftError(
             "there is no video in it: it is audio only, damaged or of another kind"

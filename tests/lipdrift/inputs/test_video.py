@@ -147,6 +147,7 @@ def joined(*parts):
         ("a.avi", ("-c:v", "libx264")),
         ("a.m2ts", (*SOUND, "-c:v", "libx264", "-flags", "+ildct")),
         ("a.mkv", ("-f", "lavfi", "-i", "sine=duration=9")),
+        ("a.mkv", ("-metadata", os.fsdecode(b"title=caf\xe9"))),
         ("a.mkv", ("-output_ts_offset", 30000)),
         ("a.mkv", ("-pix_fmt", "yuv420p", "-colorspace", "ycgco")),
         ("a.mov", ("-pix_fmt", "yuv420p10le", "-colorspace", "bt2020nc")),

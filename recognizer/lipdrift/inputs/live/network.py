@@ -10,7 +10,7 @@ from av.container import InputContainer
 
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs.decoding import OPTIONS, UNTIMED_FORMATS
+from lipdrift.inputs.decoding import UNTIMED_FORMATS, open_container
 from lipdrift.inputs.live.arrivals import Arrivals
 from lipdrift.inputs.live.receiver import PROBING, Receiver
 from lipdrift.inputs.timeline import Warn
@@ -20,7 +20,6 @@ _SCHEMES = ("rtsp", "rtsps", "http", "https")
 _TIMEOUT: Seconds = 10.0  # to connect, and then for each packet
 _MOST_LAG: Seconds = 3.0  # a command that is obeyed later than this surprises its speaker
 _OPTIONS = {
-    **OPTIONS,
     **PROBING,
     "protocol_whitelist": "http,https,tcp,tls,rtp,udp,crypto",  # no file, wherever it is led
     "rtsp_flags": "prefer_tcp",  # UDP loses packets, and firewalls block it
@@ -81,13 +80,7 @@ def _open(url: str) -> InputContainer:
     authorities = ssl.get_default_verify_paths().cafile
     options = _OPTIONS | ({"ca_file": authorities} if authorities else {})
     try:
-        return av.open(
-            f"{scheme.lower()}:{rest}",
-            "r",
-            container_options=options,
-            metadata_errors="replace",
-            timeout=(_TIMEOUT, _TIMEOUT),
-        )
+        return open_container(f"{scheme.lower()}:{rest}", options, _TIMEOUT)
     except av.FFmpegError as error:
         reason = _reason(error)
         if error.errno == errno.EIO:  # all that FFmpeg says of either
