@@ -35,6 +35,7 @@ class Slot:
     Attributes:
         rate: Its live frames a second, as last measured.
         in_word: Whether a word has begun and has had no final.
+        resumed: The stream began at a checkpoint.
         leaving: The stream is to end with its word.
     """
 
@@ -42,7 +43,7 @@ class Slot:
         self.call, self._note_quick = call, note_quick
         self._last_progress = monotonic()
         self.pace, self.rate = Pace(self._last_progress), DEFAULT_FPS
-        self.in_word = self.leaving = False
+        self.in_word = self.resumed = self.leaving = False
         self._quick_frames = 0
 
     def had_turn(self, now: Seconds) -> None:

@@ -64,7 +64,7 @@ class BankFiles:
     def locate(self, name: str) -> Location | None:
         """The file of a bank, or None if the name has none."""
         if self.is_permanent(name):
-            return Location(self._path, self._path and _stamp(self._path))
+            return Location(self._path, _stamp(self._path) if self._path else None)
         if self._folder:
             file = self._folder / f"{name}.bank"
             if file.name == f"{name}.bank" and (stamp := _stamp(file)):

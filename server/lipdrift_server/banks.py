@@ -183,7 +183,8 @@ class Banks:
             if location != self._described and DEFAULT not in self._current:
                 bank = None
                 with contextlib.suppress(LipdriftError):
-                    bank = location and await asyncio.to_thread(load_bank, location.file)
+                    if location:
+                        bank = await asyncio.to_thread(load_bank, location.file)
                 self._describe(location, bank)
 
     def _describe(self, location: Location | None, default: Bank | None) -> None:

@@ -17,6 +17,8 @@ from lipdrift_server.tokens import Permit
 Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 Request = TypeVar("Request", bound=Message)
 
+_FIRST_WRITE: Seconds = 1.0  # only a client that has shut its window makes it take this long
+
 
 class Call:
     """Messages arrive as bytes, so that a malformed one gets a status.
@@ -42,6 +44,7 @@ class Call:
         self.cause: Exception | None = None
         self.reading_since: Seconds | None = None
         self._writing_since: Seconds | None = None
+        self._has_written = False
         self._metrics, self._budget, self._claim = metrics, budget, Claim()
         self._max_idle = max_idle
         self._timer = asyncio.get_running_loop().call_later(max_idle, self._check_idle)
@@ -92,12 +95,20 @@ class Call:
         except grpc.aio.InternalError:  # how gRPC says that the client has gone
             raise asyncio.CancelledError from None
         self._writing_since = None
+        if not self._has_written:
+            self._has_written = True
+            if self.cause:
+                raise self.cause
 
     def end(self, cause: Exception) -> None:
         """Stop the call's handler wherever it waits, as if it had raised `cause`."""
         if self.cause is None:
             self.cause = cause
-            self.scope.reschedule(0.0)
+            # The first write carries the headers. If it were cancelled, gRPC would try to send them
+            # again with the status, and fail.
+            opening = self._writing_since and not self._has_written
+            delay = _FIRST_WRITE if opening else 0.0
+            self.scope.reschedule(asyncio.get_running_loop().time() + delay)
 
     def close(self) -> None:
         """Give up what the call holds."""

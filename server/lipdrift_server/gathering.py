@@ -66,7 +66,7 @@ class GatheringLoop(asyncio.SelectorEventLoop):
         super().__init__(selector)
         self.busy_seconds = selector.busy_seconds
 
-    def add_reader(self, fd: Any, callback: Callable[..., object], *args: Any) -> None:
+    def add_reader(self, fd: Any, callback: Callable[..., object], *args: Any) -> None:  # type: ignore[override]
         def read_signals() -> None:
             with contextlib.suppress(BlockingIOError):
                 if further := len(fd.recv(_MOST_SIGNALS, socket.MSG_PEEK)[1:]):

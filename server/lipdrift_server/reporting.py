@@ -29,7 +29,7 @@ class Reporter:
         self._max_frame_rate = max_frame_rate
         self._single = slot.in_word  # such a stream is in its word from start to end
         self._diagnosis = Diagnosis(bank.kind, bank.rate)
-        self._heard = False
+        self._heard = slot.resumed  # its words may have come in earlier calls
         self._frames = 0
         self._second_began: Seconds = -math.inf
 

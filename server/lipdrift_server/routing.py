@@ -52,7 +52,7 @@ class Router:
         Every method is registered as a stream, which its clients cannot tell. gRPC would read the
         whole request of a unary method before the server could refuse it.
         """
-        methods = {}
+        methods: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {}
         for name, handler in handlers.items():
             metrics = self._metrics.add_method(service.methods_by_name[name], shown=not public)
             answer = functools.partial(self._answer, handler, metrics, public)

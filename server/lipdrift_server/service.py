@@ -151,6 +151,7 @@ class Service:
         name, options, checkpoint = configuration
         slot.in_word = options.single
         if checkpoint:
+            slot.resumed = True
             slot.pace.resume()
         async with self._lease(slot.call, name) as bank:
             # A large grammar takes longer to compile than other streams should wait.

@@ -8,7 +8,10 @@ from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from lipdrift.errors import LipdriftError
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
+from lipdrift_server.calls import Call
+from lipdrift_server.refusal import unavailable
 from tests.server.harness import (
+    DEADLINE,
     SINGLE,
     Code,
     config,
@@ -82,6 +85,21 @@ async def test_a_drain_ends_resting_streams_at_once_and_others_after_their_word(
         code, _, finals = await ending(talking)
         assert (code, finals) == (Code.OK, local_finals(take, SINGLE))
         await stopping
+
+
+async def test_a_stream_that_is_ended_during_its_first_response_gets_its_status(monkeypatch):
+    write = Call.write
+
+    async def end_meanwhile(call, response):
+        asyncio.get_running_loop().call_soon(call.end, unavailable("is shutting down"))
+        await write(call, response)
+
+    monkeypatch.setattr(Call, "write", end_meanwhile)
+    async with server() as running, stub(running.address) as service:
+        for _ in range(20):
+            call = service.StreamingRecognize(timeout=DEADLINE)
+            await call.write(config())
+            assert (await ending(call))[0] == Code.UNAVAILABLE
 
 
 async def test_a_word_that_never_ends_does_not_outlast_the_grace():
