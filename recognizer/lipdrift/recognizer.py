@@ -1,6 +1,7 @@
 """The streaming recogniser, through which files, the server, the page and calibration all go."""
 
 import math
+from collections import defaultdict
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from typing import TypeAlias
 
@@ -213,8 +214,8 @@ def push_together(
     Hands-free streams of one bank and grammar go through each kernel in one call. Every stream gets
     exactly what `push` would give it.
     """
-    outcomes: dict[int, list[Event] | LipdriftError] = {}
-    batches: dict[object, list[tuple[int, SearchingDecoder, Seconds, Floats]]] = {}
+    outcomes: list[list[Event] | LipdriftError | None] = [None] * len(pushes)
+    batches: dict[object, list[tuple[int, SearchingDecoder, Seconds, Floats]]] = defaultdict(list)
     for i, (stream, time, values) in enumerate(pushes):
         if (
             type(decoder := stream._decoder) is SearchingDecoder
@@ -225,24 +226,32 @@ def push_together(
             and decoder.under_way
             and not stream._closed
         ):
-            batches.setdefault(decoder.search, []).append((i, decoder, time, values))
+            batches[decoder.search].append((i, decoder, time, values))
     for batch in batches.values():
-        rows = np.array([values for *_, values in batch], np.float64)
-        if not _usable(rows.ravel()):
+        places, decoders, times, frames = zip(*batch, strict=True)
+        joined = np.concatenate(frames, dtype=np.float64)
+        if not _usable(joined):
             continue  # `push` will find the frame that is at fault
-        places, decoders, times, _ = zip(*batch, strict=True)
+        rows = joined.reshape(len(batch), -1)
         searched = SearchingDecoder.push_each(decoders, np.array(times, np.float64), rows)
         for i, decoder, time, found in zip(places, decoders, times, searched, strict=True):
             try:
-                outcomes[i] = pushes[i][0]._after(decoder.follow(*found), time)
+                outcomes[i] = pushes[i][0]._after(decoder.follow(*found) if found else [], time)
             except LipdriftError as error:
                 outcomes[i] = error
-    for i, (stream, time, values) in enumerate(pushes if len(outcomes) < len(pushes) else ()):
-        try:
-            outcomes[i] = outcomes[i] if i in outcomes else stream.push(time, values)
-        except LipdriftError as error:
-            outcomes[i] = error
-    return [outcomes[i] for i in range(len(pushes))]
+    return [
+        _outcome(*push) if outcome is None else outcome
+        for push, outcome in zip(pushes, outcomes, strict=True)
+    ]
+
+
+def _outcome(
+    stream: Recognizer, time: Seconds, values: Floats | None
+) -> list[Event] | LipdriftError:
+    try:
+        return stream.push(time, values)
+    except LipdriftError as error:
+        return error
 
 
 def decisions(bank: Bank, frames: Iterable[Frame], options: StreamOptions) -> list[Decision]:

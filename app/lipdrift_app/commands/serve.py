@@ -141,7 +141,6 @@ def serve(
     from lipdrift_server import Server, ServerSettings
     from lipdrift_server.process import run
 
-    open_store = None
     if teach:
-        from lipdrift_training.store import open_existing as open_store
-    run(Server(ServerSettings(**settings), open_store), log_level, on_start)
+        from lipdrift_training.store import open_existing
+    run(Server(ServerSettings(**settings), open_existing if teach else None), log_level, on_start)

@@ -76,11 +76,12 @@ class SearchingDecoder(EndlessDecoder):
     @staticmethod
     def push_each(
         decoders: Sequence["SearchingDecoder"], times: Floats, values: Floats
-    ) -> list[tuple[list[int], list[float]]]:
+    ) -> list[tuple[list[int], list[float]] | None]:
         """Give a frame to each of some decoders that share a search, in one call of each kernel.
 
         Returns:
-            What the search found for each, which must be passed to its `follow`.
+            What the search found for each, which must be passed to its `follow`. None for one
+            that has nothing to act on.
         """
         front_end, search = decoders[0]._bank.front_end, decoders[0].search
         intakes = np.concatenate([decoder._buffer.intake for decoder in decoders])
@@ -90,13 +91,24 @@ class SearchingDecoder(EndlessDecoder):
         rows, owners, sources = front_end.resample(intakes, streams[:-1], times, inputs)
         tokens, leads = search.extend(paths, owners, front_end.feature_pairs(states, owners, rows))
         edges, stamps = owners.searchsorted(streams).tolist(), sources.tolist()
-        found = []
-        for i, decoder in enumerate(decoders):
-            decoder._buffer.intake[0] = intakes[i]
-            if (start := edges[i]) < (end := edges[i + 1]):
-                decoder._state[0], decoder._paths[0] = states[i], paths[i]
-                decoder._buffer.extend(rows[start:end], stamps[start:end])
-            found.append((tokens[start:end], leads[start:end]))
+        found: list[tuple[list[int], list[float]] | None] = []
+        for decoder, intake, state, path, start, end in zip(
+            decoders, intakes, states, paths, edges, edges[1:], strict=False
+        ):
+            decoder._buffer.intake[0] = intake
+            if start == end:
+                found.append(None)
+                continue
+            decoder._state[0], decoder._paths[0] = state, path
+            decoder._buffer.extend(rows[start:end], stamps[start:end])
+            calm = (
+                not decoder._speaking and decoder._next + 1 - decoder._first < decoder._rest_limit
+            )
+            if calm and end - start == 1 and not tokens[start]:
+                decoder._next += 1
+                found.append(None)
+            else:
+                found.append((tokens[start:end], leads[start:end]))
         return found
 
     def follow(self, tokens: list[int], leads: list[float]) -> list[Event]:
