@@ -18,6 +18,7 @@ from lipdrift_training.datasets import Row
 from lipdrift_training.takes import Take
 
 _MOST_ALIKE = 3  # warnings that differ only in their file: enough to show the pattern
+_LONGEST_LIKELY_TAKE = 20  # seconds: several times a slow phrase with rest around it
 
 
 def check_alike(rows: Sequence[Row], takes: Sequence[Take | None]) -> None:
@@ -60,6 +61,19 @@ def warn_of_faults(pairs: Iterable[tuple[Row, Take | None]], rate: float | None 
             found.setdefault(hint.code, []).append((path, hint.message))
     for (path, message), *others in found.values():
         warn(f"{path}{f' and {len(others):,} more' if others else ''}: {message}")
+
+
+def warn_of_long_videos(pairs: Iterable[tuple[Row, Take | None]]) -> None:
+    """Speak up about a video that is learned as one word, and is more likely to hold many."""
+    for row, take in pairs:
+        if take and take.word != BACKGROUND and take.recording.kind != "vector":
+            seconds = take.recording.times[-1] if take.end is None else take.end
+            if (seconds := seconds - (take.start or 0)) > _LONGEST_LIKELY_TAKE:
+                warn(
+                    f"{seconds:.0f} s of {row.path} are learned as one {take.word!r}: "
+                    "if they hold several words, give each its times in a label file"
+                )
+                return
 
 
 @contextmanager

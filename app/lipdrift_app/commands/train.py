@@ -32,7 +32,7 @@ def train(
     from lipdrift.bank.contents import check_vocabulary_size
     from lipdrift.bank.file import load_bank, save_bank
     from lipdrift_app.summaries import print_training
-    from lipdrift_app.take_checks import warn_of_faults
+    from lipdrift_app.take_checks import warn_of_faults, warn_of_long_videos
     from lipdrift_training import training
     from lipdrift_training.cluster import cluster
 
@@ -52,6 +52,7 @@ def train(
             raise LipdriftError(f"no take of {listed(lost)} could be read")
         options = fitting.options(takes, reading.jobs)
         warn_of_faults(pair for pair in zip(rows, loaded, strict=True) if pair[0].start is None)
+        warn_of_long_videos(zip(rows, loaded, strict=True))
         with progress_bar("Training") as progress:
             trained = training.train(takes, options, base=bank, progress=progress)
     bank = trained.bank

@@ -160,7 +160,7 @@ class _Sorter:
         if unitless and step >= _SLOWEST_LIKELY_STEP:
             self.warn(f"read as {step:g} s a frame; {_ask_unit(column)}")
         self._timed = True
-        return values
+        return np.asarray(values)
 
     def take_counts(self) -> Floats | None:
         """(rows,) each row's frame number, and NaN in empty rows."""
@@ -251,7 +251,7 @@ class _Sorter:
         sound = np.abs(values) <= MAX_MAGNITUDE
         title = self._title(features[sound[sound.all(axis=1).argmin()].argmin()])
         self.require(
-            sound.all(axis=1),
+            np.asarray(sound.all(axis=1)),
             f"a value is missing, not finite or beyond {MAX_MAGNITUDE:g}, in {title!r}",
         )
         zeros = seen & (values == 0).all(axis=1)

@@ -162,3 +162,9 @@ def test_the_reported_tables_have_twelve_frames_of_four_values(data, pattern, lo
         assert table.times == pytest.approx(np.arange(12) / 25)
         assert np.flatnonzero(~table.seen).tolist() == lost
     assert not caplog.text
+
+
+@pytest.mark.parametrize("marks", ["commas", "points", "spaces"])
+def test_the_reported_column_with_marks_for_thousands_is_kept(data, marks):
+    table = read_measurements(data.parent / f"cases/thousands-column-dropped/thousands-{marks}.csv")
+    assert table.values[0].tolist() == [41.5, 10.25, 1225.5]

@@ -131,3 +131,12 @@ def test_a_text_file_is_a_take_only_if_it_holds_numbers(tmp_path, caplog):
 def test_signs_that_a_folder_names_no_word_are_mentioned(tmp_path, paths, warning, caplog):
     read_dataset(lay_out(tmp_path, *paths))
     assert warning in caplog.text
+
+
+def test_the_reported_layouts_of_grid_teach_no_speakers_name(data, caplog):
+    case = data.parent / "cases/grid-align-elsewhere"
+    with pytest.raises(LipdriftError, match=r"belongs beside its recording, as s1/a\.align"):
+        read_dataset(case / "apart")
+    words = [row.word for row in read_dataset(case / "one-missing")]
+    assert words == ["bin", "blue", "at", "f", "three", "soon"]
+    assert "skipped s1/b.mp4" in caplog.text
