@@ -3,6 +3,7 @@ import pytest
 
 from lipdrift.inputs import read_measurements
 from lipdrift.inputs.video import video_images
+from tests.app.shell import run
 
 
 @pytest.mark.parametrize(("suffix", "kind"), [(".take", "lips"), (".csv", "vector")])
@@ -43,3 +44,12 @@ def test_the_contour_is_drawn_on_the_lips(data, lipdrift, tmp_path):
 )
 def test_a_mistaken_request_is_refused_before_any_work(lipdrift, arguments, cause):
     assert cause in lipdrift("features", *arguments, ok=False).stderr
+
+
+@pytest.mark.parametrize(("pause", "warned"), [(0, False), (100, True)])
+def test_a_pause_leaves_the_rate_alone_and_an_array_says_that_it_loses_it(tmp_path, pause, warned):
+    rows = "".join(f"{row / 25 + pause * (row > 4)},{row % 3}\n" for row in range(10))
+    (tmp_path / "a.csv").write_text(f"time,a\n{rows}")
+    done = run("features", tmp_path / "a.csv", "-o", tmp_path / "a.npy")
+    assert done.stdout.startswith("10 frames at 25 fps")
+    assert ("moves frames by up to 100 s" in done.stderr) == warned

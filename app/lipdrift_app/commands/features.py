@@ -1,13 +1,18 @@
 """`lipdrift features`: export a recording's measurements, or draw the tracked lips on it."""
 
 from pathlib import Path
-from typing import Annotated
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift_app.data import FpsOption, MouthOnlyOption
-from lipdrift_app.terminal import notify, show
+from lipdrift_app.terminal import notify, show, warn
+
+if TYPE_CHECKING:
+    from lipdrift.arrays import Floats
+
+_GAP = 1.5  # frames: more than a camera's jitter, and less than a lost frame's step
 
 
 def features(
@@ -45,11 +50,13 @@ def features(
 
     measurements = read_measurements(source, mouth_only=mouth_only, fps=fps)
     frames = len(measurements)
-    rate = (frames - 1) / float(measurements.times[-1]) if frames > 1 else fps
+    rate, shift = _even_timing(measurements.times) if frames > 1 else (fps, 0)
     if output:
         export_measurements(output, measurements)
         if output.suffix.lower() == ".npy":
             notify(f"{output} holds no times: read it with --fps {rate:.5g}")
+            if shift * rate > _GAP:
+                warn(f"that moves frames by up to {shift:.3g} s: to keep their times, write .csv")
     if draw:
         from lipdrift.inputs.overlay import draw_lips
 
@@ -60,3 +67,12 @@ def features(
         f"{frames} frames at {rate:.5g} fps{faces}; "
         f"{measurements.width} {measurements.kind} values a frame"
     )
+
+
+def _even_timing(times: "Floats") -> tuple[float, float]:
+    """The rate of frames outside gaps, and the most seconds by which it would move one."""
+    import numpy as np
+
+    steps = np.diff(times)
+    rate = 1 / float(steps[steps < _GAP * np.median(steps)].mean())
+    return rate, float(np.abs(times - np.arange(len(times)) / rate).max())
