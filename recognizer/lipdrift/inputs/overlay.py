@@ -1,9 +1,12 @@
 """A copy of some footage with the tracked lips drawn on it, to see what the tracker sees."""
 
-import tempfile
+import io
+import itertools
 from collections.abc import Iterable, Iterator
+from fractions import Fraction
 from pathlib import Path
 
+import av
 import cv2
 import numpy as np
 
@@ -17,26 +20,31 @@ from lipdrift.vision.tracker import Face, LipTracker
 
 _COLOURS = ((80, 255, 80), (80, 220, 255))  # the outer ring green, the inner yellow
 _FRACTION_BITS = 4
+_TICKS = 60_000  # a second: nearly the most that MPEG-4 allows, and a multiple of the usual rates
 
 
 def draw_lips(footage: Path, output: Path, *, fps: float, rate: float) -> None:
-    """Write an MP4 of `rate` frames a second. `fps` times footage that has no timestamps."""
-    with tempfile.TemporaryDirectory() as scratch:
-        draft = Path(scratch) / "draft.mp4"
-        writer, written = cv2.VideoWriter(), 0
-        try:
-            for image in _evenly(_drawn(timed_images(footage, fps)), rate):
-                if not written:
-                    size = image.shape[1], image.shape[0]
-                    writer.open(str(draft), cv2.VideoWriter.fourcc(*"mp4v"), rate, size)
-                writer.write(cv2.resize(image, size))
-                written += 1
-        finally:
-            writer.release()
-        # OpenCV's writer reports no failure, so look at what it left.
-        if cv2.VideoCapture(str(draft)).get(cv2.CAP_PROP_FRAME_COUNT) != written:
-            raise LipdriftError(f"cannot encode {output}: is the temporary folder's disk full?")
-        write_atomically(output, draft.read_bytes())
+    """Write an MP4 whose frames keep their times.
+
+    `fps` times footage that has no timestamps, and `rate` is what the copy declares.
+    """
+    # Whoever measured the footage has been warned already.
+    images = _drawn(timed_images(footage, fps, warn=lambda _: None))
+    first, content, tick = next(images), io.BytesIO(), -1
+    try:
+        with av.open(content, "w", format="mp4") as container:
+            stream = container.add_stream("mpeg4", max(round(rate), 1), {"qmax": "3"})
+            stream.height, stream.width = (side + side % 2 for side in first[1].shape[:2])
+            stream.codec_context.time_base = Fraction(1, _TICKS)
+            for time, image in itertools.chain([first], images):
+                frame = av.VideoFrame.from_ndarray(image, "bgr24")
+                frame.pts = tick = max(round(time * _TICKS), tick + 1)
+                frame.time_base = Fraction(1, _TICKS)
+                container.mux(stream.encode(frame))
+            container.mux(stream.encode(None))
+    except av.FFmpegError as error:
+        raise LipdriftError(f"cannot encode {output}: {error.strerror}") from error
+    write_atomically(output, content.getvalue())
 
 
 def _drawn(images: Iterable[tuple[Seconds, Image]]) -> Iterator[tuple[Seconds, Image]]:
@@ -52,12 +60,3 @@ def _draw(image: Image, face: Face) -> None:
     thickness = max(1, round(face.size / 100))
     for ring, colour in zip(points.reshape(2, RING_POINTS, 2), _COLOURS, strict=True):
         cv2.polylines(image, [ring], True, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
-
-
-def _evenly(images: Iterable[tuple[Seconds, Image]], rate: float) -> Iterator[Image]:
-    """Images at a steady rate, repeated over gaps, so that the copy keeps the original's time."""
-    given = 0
-    for time, image in images:
-        while given <= round(time * rate):
-            given += 1
-            yield image
