@@ -32,6 +32,7 @@ _OPTIONS = {"merge_pmt_versions": "1"}  # joined transport streams may number tr
 _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg draws these as a terminal would
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
+_LEADING_FRAMES = 3  # that an intact stream may hold and not show, as after a cut at an open group
 _LATE: Seconds = 0.5  # more than any encoder's delay between sound and picture
 
 # The format is known only once it is open, so each is offered the options of all.
@@ -85,7 +86,8 @@ class Decoding:
         self._container, self._warn = container, warn
         self._timeline = Timeline(self.rate, self.splices, warn)
         self._sound: Seconds = 0.0  # so far, in the longest track
-        self._damaged = 0
+        self._damaged = self._expected = 0
+        self._interlaced = False
         self._damaged_at: Seconds = 0.0
         self._now: Seconds = 0.0
         codec = self.stream.codec_context
@@ -109,6 +111,7 @@ class Decoding:
             if not self.frames and stamp is not None:
                 self._check_start(stamp)
             self.frames += 1
+            self._interlaced |= frame.interlaced_frame
             now = self._timeline.place(stamp, self._sound)
             if now is None:
                 continue
@@ -140,6 +143,7 @@ class Decoding:
 
     def _decoded(self, packets: Iterable[Packet | None]) -> Iterator[VideoFrame]:
         for packet in packets:
+            self._expected += packet is not None and not packet.is_discard
             try:
                 yield from self.stream.codec_context.decode(packet)
             except av.FFmpegError:
@@ -177,11 +181,23 @@ class Decoding:
             self._damaged_at = self._now
         self._damaged += 1
 
+    def _undecoded(self) -> int:
+        """How many packets gave neither a frame nor an error, where each should give a frame."""
+        # A packet may hold one field of an interlaced frame, or one of VP8's hidden frames.
+        if self._interlaced or self.stream.codec_context.name == "vp8":
+            return 0
+        return self._expected - self.frames
+
     def _warn_of_losses(self) -> None:
         if self._damaged and self.frames:
             self._warn(
                 f"the video is damaged in {self._damaged:,} of its frames, the first at about "
                 f"{self._damaged_at:.2f} s: words there may be missed"
+            )
+        elif self.frames and self._undecoded() > _LEADING_FRAMES:
+            self._warn(
+                f"only {self.frames:,} of {self._expected:,} frames could be decoded: "
+                "the video is damaged, or was cut between its key frames"
             )
         if 10 * self._timeline.repeats > self.frames:
             self._warn(

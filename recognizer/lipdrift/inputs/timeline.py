@@ -11,7 +11,7 @@ Warn: TypeAlias = Callable[[str], None]
 """Takes a sentence about something in the footage that its user should know."""
 
 _LONGEST_JUMP: Seconds = 10.0  # FFmpeg's own dts_delta_threshold
-_PAUSE: Seconds = 0.5  # the longest gap that a bank bridges
+_PAUSE: Seconds = 0.19  # four frames lost at 25 fps, which a word seldom survives
 _PAUSE_STEPS = 4
 _JITTER_STEPS = 1.5  # a stamp no further back than this is a repeat, and not a new start
 

@@ -21,7 +21,7 @@ from lipdrift.vision import Image
 _MOST_BOXES = 100_000
 _UNFINISHED_AVI = 1 << 30  # the frames that FFmpeg declares where it cannot go back to count
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat")
-_SHORTFALL: Seconds = 0.5  # by which an intact file's header may overstate its length
+_SHORTFALL: Seconds = 0.2  # by which an intact file's header may overstate its length
 # Indexes, tags and padding follow the last packet: at most this share of a file, and these bytes.
 _TRAILER_SHARE, _TRAILER_BYTES = 0.1, 8192
 

@@ -215,6 +215,16 @@ def test_damage_within_a_video_is_reported(ffmpeg):
     assert "the video is damaged in" in read(video)[1]
 
 
+def test_frames_that_are_lost_without_an_error_are_reported(ffmpeg):
+    options = ("-c:v", "libx264", "-bf", 0, "-g", 5, "-sc_threshold", 0)
+    keyless = ffmpeg("a.ts", *PATTERN, *options, "-bsf:v", "noise=drop='eq(n,0)'")
+    times, warning = read(keyless)
+    assert len(times) == 5
+    assert "frames" in warning
+    holed = ffmpeg("a.mkv", *PATTERN, "-c:v", "mjpeg", "-bsf:v", "noise=drop='between(n,3,6)'")
+    assert read(holed)[1] == "there is no picture between 0.20 and 0.70 s"
+
+
 def test_what_is_left_out_is_named(ffmpeg):
     assert "of its 2 video tracks" in read(ffmpeg("a.mkv", *PATTERN, "-map", 0, "-map", 0))[1]
     coarse = ("-c:v", "mjpeg", "-bsf:v", "setts=ts='if(gt(N,2)*mod(N,2),PREV_INPTS,PTS)'")

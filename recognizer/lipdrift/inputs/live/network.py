@@ -14,6 +14,7 @@ from lipdrift.inputs.decoding import UNTIMED_FORMATS, open_container
 from lipdrift.inputs.live.arrivals import Arrivals
 from lipdrift.inputs.live.receiver import PROBING, Receiver
 from lipdrift.inputs.timeline import Warn
+from lipdrift.inputs.video import check_end
 from lipdrift.vision import Image
 
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
@@ -49,7 +50,11 @@ def network_images(
             receiver.size > 0 and container.format.name not in ("hls", *UNTIMED_FORMATS)
         )
         if recorded:
-            yield from images
+            now = 0.0
+            for now, image in images:
+                yield now, image
+            if not decoding.fault:
+                check_end(container, decoding, now, losses.append)
             for loss in losses:
                 warn(loss)
         else:
