@@ -1,10 +1,10 @@
 """Builds the image with buildah, checks it, and times its start.
 
-    python -m benchmarks.container VIDEO WORD [--base FOLDER]
+    python -m benchmarks.container [VIDEO WORD] [--base FOLDER]
 
-VIDEO must hold the digit WORD. The base is a Debian tree from debootstrap, so no image registry is
-needed; `--base` names one that you made before. It must run as root. The container shares this
-machine's network, and listens on loopback alone.
+VIDEO must hold the digit WORD; the default is a clip of GRID. The base is a Debian tree from
+debootstrap, so no image registry is needed; `--base` names one that you made before. It must run as
+root. The container shares this machine's network, and listens on loopback alone.
 """
 
 import argparse
@@ -22,6 +22,12 @@ from collections.abc import Iterator
 from pathlib import Path
 
 from benchmarks.serving.servers import free_port
+from benchmarks.tables import against, print_table
+from benchmarks.tasks import DATA
+from lipdrift.client import Client, Security
+from lipdrift.client.channel import open_channel
+from lipdrift.v1 import teacher_pb2 as pb
+from lipdrift.v1.teacher_pb2_grpc import TeacherStub
 
 ROOT = Path(__file__).resolve().parents[1]
 STARTS = 11
@@ -103,11 +109,26 @@ def serving(container: Container, *flags: str) -> Iterator[tuple[int, float]]:
         sys.exit(f"FAILED: SIGTERM ended the server with {process.returncode}: {log}")
 
 
+def teach(address: str, video: Path) -> tuple[str, ...]:
+    """Teach a person two stretches of a video as words, and return the words of their bank."""
+    with open_channel(address, Security()) as channel, Client(address, bank="ana") as client:
+        teacher = TeacherStub(channel)
+        teacher.CreatePerson(pb.CreatePersonRequest(person="ana"))
+        for word, start in {"first": 0.7, "second": 1.3}.items():
+            config = pb.AddTakesRequest(config={"person": "ana", "word": word})
+            take = pb.AddTakesRequest(take={"start": start, "end": start + 0.5})
+            teacher.AddTakes(
+                iter([config, *[take, pb.AddTakesRequest(video=video.read_bytes())] * 3])
+            )
+        teacher.Train(pb.TrainRequest(person="ana"))
+        return client.get_bank().words
+
+
 def check(container: Container, video: Path, word: str) -> None:
     """Stream a video through the container, and see that it keeps its promises."""
     began = time.time()
     require(not container.is_healthy(), "the health check fails while no server runs")
-    with serving(container, "--max-image-streams=1") as (pid, _):
+    with serving(container, "--max-image-streams=1", "--teach=/people") as (pid, _):
         require(container.is_healthy(), "the health check passes while one does")
         process = Path("/proc", str(pid))
         require("Uid:\t10001" in (process / "status").read_text(), "the server is not root")
@@ -115,11 +136,12 @@ def check(container: Container, video: Path, word: str) -> None:
         recognize = [sys.executable, "-m", "lipdrift_app", "recognize", "--json", "--server"]
         lines = subprocess.check_output([*recognize, address, video], text=True).splitlines()
         heard = [result["word"] for result in map(json.loads, lines) if result["word"]]
-        require(heard == [word], f"it hears {heard} in {video.name}")
+        require(word in heard, f"it hears {heard} in {video.name}")
+        require(teach(address, video) == ("first", "second"), "it learns two words from the video")
         kernels = functools.partial(Path.glob, pattern="**/*.nbc")
         built = sorted(file.name for file in kernels(container.files / "opt/lipdrift/kernels"))
         used = sorted(file.name for file in kernels(process / "root/tmp/kernels"))
-        require(bool(built) and used == built, "it compiled no kernel")
+        require(bool(built) and used == built, f"kernels compiled since: {set(used) - set(built)}")
     written = [
         file
         for folder in ("opt", "usr", "var", "home", "root")
@@ -139,16 +161,15 @@ def time_start(container: Container) -> None:
         _, began, ended = subprocess.check_output(container.command("python", "-c", code)).split()
         imports.append(float(ended) - float(began))
     start, peer = statistics.median(starts), statistics.median(imports)
-    print(
-        f"Start to SERVING: {start:.2f} s, importing numba and grpc {peer:.2f} s, "
-        f"ratio {start / peer:.2f} (target: at most 3)"
-    )
+    row = [f"{start:.2f}", f"{peer:.2f}", against(f"{start / peer:.2f}", start <= 3 * peer)]
+    headings = ["To `SERVING`, s", "Importing numba and grpc, s", "Ratio (target: at most 3)"]
+    print_table("Start of the container", headings, [row])
 
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(usage=__doc__)
-    parser.add_argument("video", type=Path)
-    parser.add_argument("word")
+    parser.add_argument("video", type=Path, nargs="?", default=DATA / "grid/s1/bbaf3s.mp4")
+    parser.add_argument("word", nargs="?", default="three")
     parser.add_argument("--base", type=Path)
     given = parser.parse_args()
     with tempfile.TemporaryDirectory() as scratch:

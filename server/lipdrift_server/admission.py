@@ -21,7 +21,11 @@ _FEW = 8  # streams, whose frames are not worth gathering, and whose load is mos
 # A stream that has a frame in period after period is a recording, or is catching up.
 _QUICK: Seconds = 1.75 * PERIOD
 _QUICK_FRAMES = 8
+_FASTEST_GATHERED = 0.8 / PERIOD  # frames a second: gathering reads one of a stream in a period
+_BUSY = 0.4  # the load above which live streams need what gathering saves
 _OVERLOAD = 1.2  # times --max-load, at which streams that were admitted are ended
+# With more batches in a window than this, no frame waits long, however busy the loop is.
+_PROMPT_BATCHES = WINDOW / (2 * PERIOD)
 _OVERLOADED_WINDOWS = 2  # in a row
 
 
@@ -70,7 +74,7 @@ class Admission:
         self._slots: dict[Slot, None] = {}  # the oldest first
         self._frame_rate = 0.0  # the sum of the slots' rates
         self._overloaded_windows = 0
-        self._draining = False
+        self._draining = self._must_gather = False
         self._quick_at: Seconds = 0.0
         self._emptied = asyncio.Event()
         metrics.active_streams.set_function(self.__len__)
@@ -80,8 +84,10 @@ class Admission:
         return len(self._slots)
 
     def may_gather(self) -> bool:
-        """Whether streams are many and all keep a camera's pace, so their frames may gather."""
-        return len(self._slots) >= _FEW and monotonic() - self._quick_at > _QUICK
+        """Whether streams are many, and none is in a hurry that the server can afford to heed."""
+        if len(self._slots) < _FEW:
+            return False
+        return self._must_gather or monotonic() - self._quick_at > _QUICK
 
     @contextlib.contextmanager
     def admit(self, call: Call) -> Iterator[Slot]:
@@ -120,7 +126,10 @@ class Admission:
             slot.rate = slot.pace.measure(now, self._settings.max_frame_rate)
         self._frame_rate = sum(slot.rate for slot in self._slots)
         fitting = self._settings.max_load / self._load.cost
-        overloaded = self._frame_rate > _OVERLOAD * fitting
+        fastest = max((slot.rate for slot in self._slots), default=0.0)
+        busy = self._frame_rate * self._load.cost > _BUSY
+        self._must_gather = busy and fastest < _FASTEST_GATHERED
+        overloaded = self._frame_rate > _OVERLOAD * fitting and self._load.batches < _PROMPT_BATCHES
         self._overloaded_windows = self._overloaded_windows + 1 if overloaded else 0
         if self._overloaded_windows >= _OVERLOADED_WINDOWS:
             self._overloaded_windows = 0

@@ -77,19 +77,25 @@ class Load:
     """Measures what a live frame costs the event loop.
 
     Scoring is timed. The rest of the loop's busy time is shared evenly among the steps that it
-    took, each of which is a message read or written or a turn given.
+    took, each of which is a message read or written, or a block of frames.
 
     Attributes:
         busy_clock: The seconds for which the loop has been busy.
         cost: The loop's seconds for a live frame: the median of the last windows.
+        batches: How many were scored in the last window.
     """
 
     def __init__(self) -> None:
         self.busy_clock: Callable[[], Seconds] = time.thread_time
-        self.cost = _FIRST_COST
+        self.cost, self.batches = _FIRST_COST, 0
         self._costs = deque([_FIRST_COST] * 3, maxlen=3)
         self._busy: Seconds | None = None
         self._clear()
+
+    def count_batch(self, frames: int, scoring: Seconds) -> None:
+        """Count live frames that came in a message each, and were scored together."""
+        self._batches += 1
+        self.count_live(frames, frames, scoring)
 
     def count_live(self, frames: int, steps: int, scoring: Seconds) -> None:
         """Count work that was done for live streams."""
@@ -118,9 +124,9 @@ class Load:
             else:
                 cost = min(max(cost, self._scoring / self._frames), live / self._frames)
         self._costs.append(cost)
-        self.cost = statistics.median(self._costs)
+        self.cost, self.batches = statistics.median(self._costs), self._batches
         self._clear()
 
     def _clear(self) -> None:
-        self._frames = self._steps = self._other_steps = 0
+        self._frames = self._batches = self._steps = self._other_steps = 0
         self._scoring = self._other_scoring = 0.0

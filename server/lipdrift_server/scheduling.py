@@ -49,12 +49,13 @@ class Scheduler:
         self._pushes.append((recognizer, time, values))
         self._answers.append(answer)
 
-    def turn(self) -> asyncio.Future[None]:
-        """Wait until there is time to spare."""
+    def turn(self, *, going_on: bool = False) -> asyncio.Future[None]:
+        """Wait until there is time to spare. A turn that is `going_on` waits for no other."""
         if not self._turns:
             self._loop.call_soon(self._give_turn)
-        self._turns.append(self._loop.create_future())
-        return self._turns[-1]
+        turn = self._loop.create_future()
+        self._turns.insert(0 if going_on else len(self._turns), turn)
+        return turn
 
     def _close_batch(self, size_before: int, deadline: Seconds) -> None:
         began = monotonic()
@@ -70,7 +71,7 @@ class Scheduler:
             outcomes = [error] * len(pushes)
         seconds = monotonic() - began
         self._metrics.count_scoring(len(pushes), seconds)
-        self._load.count_live(len(pushes), len(pushes), seconds)
+        self._load.count_batch(len(pushes), seconds)
         for answer, outcome in zip(answers, outcomes, strict=True):
             answer(outcome)
 
@@ -78,7 +79,6 @@ class Scheduler:
         now = monotonic()
         if not self._pushes or now - self._last_turn > _LONGEST_DEFERRAL:
             self._last_turn = now
-            self._load.count_other(1)
             if not (turn := self._turns.popleft()).cancelled():
                 turn.set_result(None)
         if self._turns:

@@ -59,7 +59,7 @@ class Stream(contextlib.ExitStack):
         self._reporter = Reporter(bank, slot, send, shared.settings.max_frame_rate, shared.metrics)
         self._image_reader: ImageReader | None = None
         self._block_size = _FIRST_BLOCK
-        self._messages_left = 0  # of the stream's turn
+        self._messages_ahead = 0
         self._batched: tuple[Seconds, Floats | None, Face | None, Seconds] | None = None
         self._scored: asyncio.Future[None] | None = None  # made only if the task must wait
         self._sending: asyncio.Task[None] | None = None
@@ -149,10 +149,8 @@ class Stream(contextlib.ExitStack):
             self._sending.cancel()
 
     async def _feed_ahead(self, time: Seconds, values: Floats | None, face: "Face | None") -> None:
-        if not self._messages_left:
-            await self._wait_for_turn()
-            self._messages_left = _MESSAGES_IN_A_TURN
-        self._messages_left -= 1
+        await self._wait_for_turn(going_on=self._messages_ahead % _MESSAGES_IN_A_TURN > 0)
+        self._messages_ahead += 1
         began = monotonic()
         try:
             events = self._recognizer.push(time, values)
@@ -182,7 +180,7 @@ class Stream(contextlib.ExitStack):
         if live:
             shared.load.count_live(len(times), 1 + bool(events), seconds)
         else:
-            shared.load.count_other(bool(events), seconds)
+            shared.load.count_other(1 + bool(events), seconds)
         fitting = int(len(times) * _TURN / seconds) if seconds else _LARGEST_BLOCK
         self._block_size = min(max(fitting, 2), _LARGEST_BLOCK)
         await self._conclude(events, hints, now)
@@ -195,8 +193,8 @@ class Stream(contextlib.ExitStack):
         else:
             self._slot.progress(now, word_ended=False)
 
-    async def _wait_for_turn(self) -> None:
-        await self._shared.scheduler.turn()
+    async def _wait_for_turn(self, *, going_on: bool = False) -> None:
+        await self._shared.scheduler.turn(going_on=going_on)
         self._slot.had_turn(monotonic())
 
     def _measure(self, image: bytes) -> Awaitable[Measured]:

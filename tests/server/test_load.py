@@ -77,6 +77,23 @@ def test_a_burst_on_a_slow_core_loses_its_newest_streams_and_no_more(core):
     assert dict(core.ended) == dict.fromkeys(range(100, 200), Code.UNAVAILABLE)
 
 
+def test_a_loop_that_is_busy_with_small_batches_ends_no_stream(core):
+    core.offer(200)
+    for _ in range(4):
+        for _ in range(100):
+            core.load.count_batch(0, 0.0)
+        core.run(1, cost=155e-6)
+    assert core.offer(1)
+    assert core.ended == []
+
+
+def test_a_recording_does_not_stop_frames_gathering_on_a_busy_core(core):
+    core.offer(150)
+    core.run(3, cost=100e-6)
+    core.slots[0].had_turn(core.now)
+    assert core.admission.may_gather()
+
+
 def test_one_stall_ends_no_stream(core):
     core.offer(200)
     core.run(4, cost=100e-6)
