@@ -29,7 +29,7 @@ from lipdrift_training.calibration.trials import Trials, try_fold, try_impostors
 from lipdrift_training.fitting.banks import fit
 from lipdrift_training.fitting.clips import Clip, prepare
 from lipdrift_training.fitting.paced.pooling import shared_parts
-from lipdrift_training.fitting.recipe import RECIPES, Recipe
+from lipdrift_training.fitting.recipe import RECIPES, WITHOUT_LIP_MODEL, Recipe
 from lipdrift_training.takes import Take, check_takes, in_order_of
 
 LOOK_ALIKE_SHARE = 0.15
@@ -157,6 +157,8 @@ def recipe_for(kind: Kind, options: TrainingOptions) -> Recipe:
     ignored = options.features not in KINDS[kind].choices
     if ignored and chosen.pop("features") != TrainingOptions.features:
         _log.warning("features=%s is for whole faces, not for %s data", options.features, kind)
+    if not ignored and not options.features.startswith("lip-model"):
+        chosen |= WITHOUT_LIP_MODEL
     if options.quick:
         chosen["tuning_steps"] = 0
     if options.model == "paper":  # it has no model of rest, so it must learn the takes' own

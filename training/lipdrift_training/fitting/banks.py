@@ -97,7 +97,9 @@ def _fit_paper(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Ne
 def _fit_paced(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Networks, str]:
     (examples, words, _), (batch, labels, margins) = data, data.batch
     block, personal = blocks(front_end, recipe)
-    dynamics, fitted, reason = fit_words(words, batch, labels, margins, block, recipe)
+    from_model = np.tile(np.arange(front_end.components) >= len(front_end.projection), 2)
+    ridge = recipe.lip_ridge * from_model * personal.any()
+    dynamics, fitted, reason = fit_words(words, batch, labels, margins, block, recipe, ridge)
     rng = np.random.default_rng(recipe.seed)
     background = fit_background(dynamics, examples.takes, examples.outside, rng)
     networks = PacedNetworks.untuned(dynamics, fitted, background, recipe.settings)

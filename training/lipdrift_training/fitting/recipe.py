@@ -29,6 +29,7 @@ class Recipe:
         shared_prior: How many more it is worth within a part that phrases share.
         shrinkage: How far Sigma is drawn toward its diagonal.
         ridge: The share of each block's mean variance that is added to that diagonal.
+        lip_ridge: How much more is added for the lip model's outputs, if grey levels are read too.
         iterations: The most iterations of EM.
         tuning_steps: The most iterations of discriminative tuning.
         few_takes: Up to this many takes of each word are few, and more are many.
@@ -61,6 +62,7 @@ class Recipe:
     shared_prior: float = 20.0
     shrinkage: float = 0.3
     ridge: float = 0.2
+    lip_ridge: float = 0.0
     iterations: int = 5
     tuning_steps: int = 15
     few_takes: int = 20
@@ -84,9 +86,14 @@ RECIPES: dict[Kind, Recipe] = {
         features="lip-model",
         memory=2.0,
         lead_in=0.5,
+        margin=0,  # the lip model sees around a span by itself
+        prior=4.0,
+        shrinkage=0.1,
+        ridge=0.15,
+        lip_ridge=0.6,  # at full weight it drowns out what only this face shows
         iterations=2,  # more overfit its alignments
         soften=True,
-        added_noise=(1.0, 0.15),
+        added_noise=(0.4, 0.15),
         slower_camera=0.6,  # webcams fall from 25 frames a second to 15 in dim light
         pauses=Pauses(),
         calibration="face",
@@ -95,3 +102,9 @@ RECIPES: dict[Kind, Recipe] = {
     # The level of a user's own features may matter, or just their change.
     "vector": Recipe(other_retentions=(0.8, 0.0)),
 }
+
+WITHOUT_LIP_MODEL: dict[str, object] = {
+    **{name: getattr(Recipe, name) for name in ("margin", "prior", "shrinkage", "ridge")},
+    "added_noise": (1.0, 0.15),
+}
+"""What differs for a face whose `features` leave the lip model out."""

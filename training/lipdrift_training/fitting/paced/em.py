@@ -27,9 +27,18 @@ OLD_TAKES_WORTH = 1.5
 
 
 def fit_words(
-    words: Sequence[str], batch: Batch, labels: Ints, margins: Floats, blocks: Ints, recipe: Recipe
+    words: Sequence[str],
+    batch: Batch,
+    labels: Ints,
+    margins: Floats,
+    blocks: Ints,
+    recipe: Recipe,
+    ridge: Floats | float = 0.0,
 ) -> tuple[Dynamics, Words, str]:
-    """What the words share, each one's network, and why EM stopped."""
+    """What the words share, each one's network, and why EM stopped.
+
+    `ridge` adds to the recipe's, for each feature.
+    """
     takes, temper = np.bincount(labels), recipe.settings.temper
     ticks = np.bincount(labels, np.diff(batch.first)) / takes
     units = count_units(ticks)
@@ -37,7 +46,7 @@ def fit_words(
     prior = (recipe.prior + recipe.shared_prior * pool.shared)[:, None]
     retention, bias = _leak(batch, recipe.retention)
     remainder = batch.remainder(retention, bias)
-    whitening = _whitening(remainder.T @ remainder / len(remainder), blocks, recipe)
+    whitening = _whitening(remainder.T @ remainder / len(remainder), blocks, recipe, ridge)
     weights, reached, reason = None, -np.inf, f"EM ran its {recipe.iterations} iterations"
     for iteration in range(recipe.iterations + 1):
         whitened = remainder @ whitening
@@ -53,7 +62,7 @@ def fit_words(
         sigma = colouring.T @ (scatter - (explained + explained.T) / 2) @ colouring
         # On clean takes every increment looks large and weighs little, which must not shrink it.
         sigma /= min(rows[:, WEIGHT].sum() / temper, len(rows))
-        whitening = _whitening(sigma, blocks, recipe)
+        whitening = _whitening(sigma, blocks, recipe, ridge)
         weights = weights @ colouring @ whitening
 
         # The Gaussian normaliser makes likelihoods under different Sigmas comparable.
@@ -167,12 +176,12 @@ def _leak(batch: Batch, scale: float) -> tuple[Floats, Floats]:
     return retention.astype(np.float32), (now - retention * before).astype(np.float32)
 
 
-def _whitening(sigma: Floats, blocks: Ints, recipe: Recipe) -> Floats:
+def _whitening(sigma: Floats, blocks: Ints, recipe: Recipe, ridge: Floats | float) -> Floats:
     """Regularise Sigma, and return the inverse of its root."""
     variances = np.maximum(np.diag(sigma), 0)
     added = (
         recipe.shrinkage * variances
-        + recipe.ridge * block_means(variances, blocks)
+        + (recipe.ridge + ridge) * block_means(variances, blocks)
         + _LEAST_VARIANCE
     )
     root = np.linalg.cholesky((1 - recipe.shrinkage) * sigma + np.diag(added))
