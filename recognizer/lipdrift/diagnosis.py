@@ -9,15 +9,12 @@ import statistics
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import TYPE_CHECKING, Literal, TypeAlias
+from typing import Literal, Protocol, TypeAlias
 
 import numpy as np
 
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.measurements import Frame, Kind
-
-if TYPE_CHECKING:
-    from lipdrift.vision.tracker import Face
 
 Code: TypeAlias = Literal[
     "time_unit", "slow", "no_face", "dark", "small", "turned", "still", "short"
@@ -41,6 +38,17 @@ _SHORTEST_WORD = 4  # frames
 _FROZEN = {"lips": 0.02, "mouth": 0.002, "vector": 0.0}
 _UPPER_LIP, _LOWER_LIP = 2 * 25 + 1, 2 * 35 + 1  # the heights of the inner lips' middles
 _LEAST_OPENING = 0.015  # sensor noise moves the lips by 0.007, and a word by about 0.09
+
+
+class Look(Protocol):
+    """What the tracker's `Face` says of itself. Naming that class here would need OpenCV."""
+
+    @property
+    def size(self) -> float: ...
+    @property
+    def brightness(self) -> float: ...
+    @property
+    def yaw(self) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -88,7 +96,7 @@ class Diagnosis:
         self._moved = False
         self._changed: tuple[Seconds, Floats] | None = None
 
-    def push(self, time: Seconds, values: Floats | None, face: "Face | None" = None) -> list[Hint]:
+    def push(self, time: Seconds, values: Floats | None, face: Look | None = None) -> list[Hint]:
         """Add a frame that the recogniser accepted, and return the reasons that are new.
 
         Only with the tracker's `face` can a small, dark or turned one be told.
@@ -160,7 +168,7 @@ def diagnose(frames: Iterable[Frame], kind: Kind = "lips", rate: float | None = 
     return [hint for frame in frames for hint in diagnosis.push(*frame)] + diagnosis.close()
 
 
-def fault_of(face: "Face") -> Hint | None:
+def fault_of(face: Look) -> Hint | None:
     """What makes a tracked face hard to read, if anything does."""
     if face.brightness < _LEAST_BRIGHTNESS:
         return _DARK
