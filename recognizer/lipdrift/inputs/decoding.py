@@ -43,7 +43,10 @@ def open_container(
     source: BinaryIO | str, options: dict[str, str], timeout: Seconds | None = None
 ) -> InputContainer:
     """`av.open` for reading, with the settings that every source shares."""
-    return av.open(source, "r", container_options=_OPTIONS | options, timeout=timeout, **_ANY_TITLE)
+    container: InputContainer = av.open(
+        source, "r", container_options=_OPTIONS | options, timeout=timeout, **_ANY_TITLE
+    )
+    return container
 
 
 def open_content(

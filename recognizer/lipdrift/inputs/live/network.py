@@ -42,12 +42,12 @@ def network_images(
         LipdriftError: The stream cannot be opened, or is lost.
     """
     losses: list[str] = []
-    with Receiver(lambda: _open(url), losses.append) as receiver:
+    with Receiver(lambda: _open(url, fps), losses.append) as receiver:
         container, decoding = receiver.container, receiver.decoding
         images = decoding.images(receiver.packets())
-        # A playlist has a size whether it is live or not.
+        # A playlist has a size whether it is live or not, and some MJPEG cameras make one up.
         recorded = bool(container.duration) or (
-            receiver.size > 0 and container.format.name not in ("hls", *UNTIMED_FORMATS)
+            receiver.size > 0 and container.format.name not in ("hls", "mpjpeg")
         )
         if recorded:
             now = 0.0
@@ -63,47 +63,48 @@ def network_images(
                 images = ((arrivals.place(receiver.arrived), image) for _, image in images)
             yield from _keeping_up(images, receiver, warn)
         if decoding.fault:
-            raise LipdriftError(_reason(decoding.fault))
+            raise (NotLive if recorded else LipdriftError)(_reason(decoding.fault))
         if not decoding.frames:
             raise LipdriftError("no frame of the stream can be decoded")
         if decoding.frames == 1 and container.format.name.endswith(("_pipe", "image2")):
-            raise SinglePicture("this is a single picture: give the address of the camera's stream")
+            raise NotLive("this is a single picture: give the address of the camera's stream")
         if not recorded:
             raise LipdriftError("the stream ended")
 
 
-class SinglePicture(LipdriftError):
-    """The address is that of a snapshot, which no second attempt will make a stream."""
+class NotLive(LipdriftError):
+    """The fault of a snapshot or a recording, which a second attempt would only play again."""
 
 
-def _open(url: str) -> InputContainer:
+def _open(url: str, fps: float) -> InputContainer:
     scheme, _, rest = url.partition(":")
     if scheme.lower() not in _SCHEMES:
         raise LipdriftError(
             f"only RTSP and HTTP addresses are read: have ffmpeg pipe {scheme} to standard input"
         )
     authorities = ssl.get_default_verify_paths().cafile
-    options = _OPTIONS | ({"ca_file": authorities} if authorities else {})
+    options = _OPTIONS | {"framerate": str(fps)} | ({"ca_file": authorities} if authorities else {})
     try:
         return open_container(f"{scheme.lower()}:{rest}", options, _TIMEOUT)
     except av.FFmpegError as error:
         reason = _reason(error)
-        if error.errno == errno.EIO:  # all that FFmpeg says of either
-            secure = scheme.lower().endswith("s")
-            reason = (
-                "the host is unknown or hung up" + ", or its certificate is not trusted" * secure
-            )
+        if isinstance(error, av.InvalidDataError):
+            reason = "what it sends is not a video stream"
+        elif error.errno == errno.EIO:  # all that FFmpeg says of these
+            reason = "the host is unknown or hung up"
+            if scheme.lower().endswith("s"):
+                reason += ", or its certificate is not trusted"
         raise LipdriftError(f"cannot open it: {reason}") from None  # the error holds any password
 
 
 def _reason(error: av.FFmpegError) -> str:
     if isinstance(error, av.ExitError):
         return f"nothing came for {_TIMEOUT:g} s"
-    if isinstance(error, av.InvalidDataError):
-        return "what it sends is not a video stream"
     if isinstance(error, av.HTTPUnauthorizedError):
         return "it wants a name and password, as in rtsp://NAME:PASSWORD@HOST, or refuses these"
-    return "the connection was closed" if error.errno == errno.EIO else str(error.strerror)
+    if isinstance(error, av.InvalidDataError) or error.errno == errno.EIO:
+        return "the stream broke off"
+    return str(error.strerror)
 
 
 def _keeping_up(

@@ -12,7 +12,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs.footage import measure
 from lipdrift.inputs.live.camera import await_permission, camera_images
 from lipdrift.inputs.live.names import CAMERA, display_name, is_url
-from lipdrift.inputs.live.network import SinglePicture, network_images
+from lipdrift.inputs.live.network import NotLive, network_images
 from lipdrift.inputs.live.pipes import pipe_images
 from lipdrift.measurements import Frame
 from lipdrift.vision import Image
@@ -85,7 +85,7 @@ def _retrying(connect: _Connect, name: str) -> Generator[tuple[Seconds, Image | 
                     yield latest[0], image
             return
         except LipdriftError as error:
-            if latest is None or (isinstance(error, SinglePicture) and offset == 0):
+            if latest is None or (isinstance(error, NotLive) and offset == 0):
                 raise
             if not lost:
                 _log.warning("%s: %s; trying again until it is back", name, error)

@@ -58,13 +58,13 @@ def _paced(items, fps):
         yield item
 
 
-def answer(body=b"", kind="text/html", status="200 OK"):
-    """One whole HTTP response."""
+def answer(body=b"", kind="text/html", status="200 OK", cut=None):
+    """One HTTP response, of whose body only `cut` bytes may be sent."""
 
     def session(client):
         _request(client)
         head = f"HTTP/1.0 {status}\r\nContent-Type: {kind}\r\nContent-Length: {len(body)}\r\n\r\n"
-        client.wfile.write(head.encode() + body)
+        client.wfile.write(head.encode() + body[:cut])
 
     return session
 

@@ -83,11 +83,13 @@ def test_a_camera_that_falls_silent_is_given_up_and_tried_again(monkeypatch, cap
     assert "nothing came for 0.5 s; trying again" in caplog.text
 
 
-@pytest.mark.parametrize("name", ["clip.mp4", "clip.ts", "clip.webm"])
+@pytest.mark.parametrize("name", ["clip.mp4", "clip.ts", "clip.webm", "clip.mjpeg"])
 def test_a_video_on_a_web_server_is_read_once_and_whole(ffmpeg, name):
     video = ffmpeg(name, "-f", "lavfi", "-i", "testsrc=size=64x48:rate=10:duration=1")
     with serving(*[answer(video.read_bytes(), "application/octet-stream")] * 9) as port:
-        frames = stream_frames(f"http://127.0.0.1:{port}/{name}", mouth_only=True, retry=True)
+        frames = stream_frames(
+            f"http://127.0.0.1:{port}/{name}", mouth_only=True, fps=10, retry=True
+        )
         assert [frame.time for frame in itertools.islice(frames, 11)] == pytest.approx(
             np.arange(10) / 10
         )
@@ -109,6 +111,17 @@ def test_a_wrong_address_is_refused_at_once_without_its_password(scheme, session
         _, message = until_lost(f"{scheme}://ann:secret@127.0.0.1:{port}/?pwd=secret", retry=True)
     assert cause in message
     assert "secret" not in message
+
+
+def test_a_download_that_breaks_off_is_not_played_again(ffmpeg, caplog):
+    video = ffmpeg("a.mkv", "-f", "lavfi", "-i", "testsrc=size=64x48:duration=4", "-c:v", "mjpeg")
+    content, frames = video.read_bytes(), []
+    with serving(*[answer(content, "video/x-matroska", cut=len(content) // 2)] * 3) as port:
+        source = stream_frames(f"http://127.0.0.1:{port}/", mouth_only=True, retry=True)
+        with pytest.raises(LipdriftError, match="broke off"):
+            frames.extend(itertools.islice(source, 100))
+    assert 30 < len(frames) < 60
+    assert "trying again" not in caplog.text
 
 
 def test_a_url_is_no_recording():
