@@ -20,6 +20,8 @@ LipTracker()  # fetches the face models, for a server that accepts images or tea
 with tempfile.TemporaryDirectory() as folder:
     store = Store(Path(folder))
     for word in digits.words[:3]:
-        store.add_takes(word, [NewTake(generate_stream(digits, [word], rng)) for _ in range(3)])
+        said = [generate_stream(digits, [word], rng) for _ in range(3)]
+        # A take with a span brings in the kernels that tune the hands-free search.
+        store.add_takes(word, [NewTake(said[0], 0.5, 0.9), *map(NewTake, said[1:])])
     store.train()
     warm_up(load_bank(Path(folder, BANK_FILE)))
