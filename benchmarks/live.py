@@ -1,6 +1,6 @@
 """What the webcam page costs in Python, and how long a frame takes to reach the screen.
 
-    python benchmarks/live.py DATA
+    python -m benchmarks.live
 
 Chromium's camera plays GRID test clips at 640x480 and 30 fps into a real `lipdrift live`, which
 listens hands-free with the bundled bank. The delay runs from a frame's capture to the animation
@@ -9,7 +9,6 @@ frame in which its lips are drawn. It needs chromium and ffmpeg on the PATH.
 
 import argparse
 import csv
-import json
 import shutil
 import subprocess
 import sys
@@ -21,8 +20,12 @@ import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
 
+from benchmarks.tables import against, print_table
+from benchmarks.tasks import DATA
+
 CLIPS = 6
 WARM_UP_SECONDS = 3
+LOAD, MOST_LOAD = "Python, percent of a core", 50
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -87,18 +90,20 @@ def measure(
         elapsed, used = time.monotonic() - began, sum(server.cpu_times()[:2]) - used
         browser.close()
     return {
-        "frames_per_second": len(delays) / elapsed,
-        "python_share_of_a_core": used / elapsed,
-        "python_ms_per_frame": 1000 * used / len(delays),
-        "delay_ms_median": float(np.median(delays)),
-        "delay_ms_95th_percentile": float(np.percentile(delays, 95)),
-        "delay_ms_median_of_last_tenth": float(np.median(delays[-len(delays) // 10 :])),
+        "Frames a second": len(delays) / elapsed,
+        LOAD: 100 * used / elapsed,
+        "Python, ms a frame": 1000 * used / len(delays),
+        "Delay, median, ms": float(np.median(delays)),
+        "Delay, 95th percentile, ms": float(np.percentile(delays, 95)),
+        "Delay, median of the last tenth, ms": float(np.median(delays[-len(delays) // 10 :])),
     }
 
 
 def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__.splitlines()[0])
-    parser.add_argument("data", type=Path, help="the folder of corpora, which holds grid/")
+    parser.add_argument(
+        "--data", type=Path, default=DATA, help="the folder of corpora, which holds grid/"
+    )
     parser.add_argument("--seconds", type=float, default=30)
     arguments = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder:
@@ -111,7 +116,10 @@ def main() -> None:
                 figures = measure(address, server, footage, arguments.seconds)
             finally:
                 server.terminate()
-    print(json.dumps({name: round(value, 2) for name, value in figures.items()}, indent=2))
+    load = figures.pop(LOAD)
+    rows = [(LOAD, f"at most {MOST_LOAD}", against(f"{load:.0f}", load <= MOST_LOAD))]
+    rows += [(name, "", f"{value:.0f}") for name, value in figures.items()]
+    print_table("The webcam page", ["Measure", "Target", "Measured"], rows)
 
 
 if __name__ == "__main__":
