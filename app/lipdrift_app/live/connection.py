@@ -71,7 +71,7 @@ class Connection:
                     self._obey(json.loads(message.data))
                 elif message.type is WSMsgType.BINARY:
                     await self._see(camera, thread, message.data)
-            except (ValueError, OSError) as error:
+            except (ValueError, OSError, RecursionError) as error:
                 self._send({"type": "error", "text": str(error)})
 
     async def _write(self) -> None:

@@ -15,6 +15,7 @@ import ifaddr
 from cryptography import x509
 from cryptography.hazmat.primitives import hashes, serialization
 from cryptography.hazmat.primitives.asymmetric import ec
+from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from yarl import URL
 
 from lipdrift.atomic import write_atomically
@@ -129,14 +130,14 @@ def _is_good_for(path: Path, name: str) -> bool:
 def _self_signed(names: list[str]) -> bytes:
     """A private key and its certificate, in one PEM file so that they are replaced together."""
     key = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name([x509.NameAttribute(x509.NameOID.COMMON_NAME, "lipdrift live")])
+    subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "lipdrift live")])
     begins = datetime.now(UTC) - timedelta(days=1)  # the tablet's clock may be behind
     certificate = (
         x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
         .not_valid_before(begins)
         .not_valid_after(begins + _LIFE)
         .add_extension(x509.SubjectAlternativeName(map(_general_name, names)), critical=False)
-        .add_extension(x509.ExtendedKeyUsage([x509.ExtendedKeyUsageOID.SERVER_AUTH]), False)
+        .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), False)
         .sign(key, hashes.SHA256())
     )
     pem = serialization.Encoding.PEM

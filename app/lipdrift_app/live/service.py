@@ -82,9 +82,10 @@ class Service:
 
         A server that does not answer is no failure: `check` finds it when it does.
         """
-        if self._server and source == self.source:
-            await self._server.reload()
-            await self.check()
+        if source == self.source and (self._server or source.kind == "server"):
+            if self._server:
+                await self._server.reload()
+            self._note(await self._ask(self.client, source))
             return
         async with AsyncExitStack() as stack:
             server = None
@@ -114,6 +115,11 @@ class Service:
             return
         if client is self.client:
             self._note(bank, refusal)
+
+    @property
+    def is_silent(self) -> bool:
+        """Whether it is lost for want of an answer, and not by a refusal."""
+        return self.lost.is_set() and not self._refusal
 
     def give_up(self) -> OutageError:
         """Count the service as lost until it next answers, and give the error that says so."""

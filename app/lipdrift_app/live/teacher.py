@@ -98,6 +98,8 @@ class Teacher:
 
     async def change(self, operation: Callable[[Teaching], T]) -> T:
         """Change the store, even during training. The pages hear of it before the caller does."""
+        if self._store is self._remote and self._service.is_silent:
+            raise OutageError(self._service.source)  # at once, and not at the call's deadline
         async with self._changing:
             try:
                 return await self.look(operation)
@@ -135,7 +137,11 @@ class Teacher:
             return
         if self.contents.stale and not self.failure and time.monotonic() > self._lesson_until:
             await self._learn()
-        if self._chosen_for != (self.contents.report, self._trouble):
+        # A server that comes back without the person's bank says so only when it is next asked.
+        lacks_bank = (
+            self._remote_teaches and not self.contents.report and self._service.lost.is_set()
+        )
+        if lacks_bank or self._chosen_for != (self.contents.report, self._trouble):
             await self._use_bank()
 
     def describe(self) -> Message:
@@ -147,7 +153,7 @@ class Teacher:
             "folder": None if on_server else str(self._home),
             "server": self._named.name if self._named and on_server else None,
             "whyHere": self._why_here,
-            "available": not (self._trouble or (on_server and service.lost.is_set())),
+            "available": not (self._trouble or (on_server and service.is_silent)),
             "trouble": self._trouble,
             "training": self._trainings > 0 or self._learning.locked(),
             "failure": self.failure,

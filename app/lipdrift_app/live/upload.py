@@ -20,7 +20,7 @@ from lipdrift.options import StreamOptions
 from lipdrift.vision.tracker import Face, LipTracker
 from lipdrift_app.live import limits
 from lipdrift_app.live.messages import Message
-from lipdrift_app.live.service import Service, ignore_hint, is_outage
+from lipdrift_app.live.service import OutageError, Service, ignore_hint, is_outage
 from lipdrift_app.live.studio import Studio
 from lipdrift_app.live.takes import trace
 from lipdrift_training.takes import Take
@@ -108,7 +108,9 @@ async def _recognize(
     reading, lost = asyncio.create_task(read()), asyncio.create_task(service.lost.wait())
     try:
         await asyncio.wait([reading, lost], return_when=asyncio.FIRST_COMPLETED)
-        if reading.done() and not reading.cancelled():
+        if reading.cancelled():
+            raise OutageError(service.source)  # another bank has taken over, so ask again
+        if reading.done():
             return reading.result()
     except ServerError as error:
         if not is_outage(error):

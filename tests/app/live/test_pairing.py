@@ -16,6 +16,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift_app.commands.live import DeviceFlags
 from lipdrift_app.live import pairing
 from lipdrift_app.live.pairing import paired_access
+from lipdrift_training.store import Store
 from tests.app.live.visitor import serving
 
 HOST = "127.0.0.1"
@@ -79,6 +80,13 @@ def test_a_pairing_outlasts_a_restart_until_it_is_renewed(tmp_path):
     assert (again.secret, again.fingerprint) == (first.secret, first.fingerprint)
     assert access_in(tmp_path / "pairing", renew=True).secret != first.secret
     assert {path.stat().st_mode & 0o077 for path in tmp_path.rglob("*")} == {0}
+
+
+def test_a_pairing_shares_the_folder_of_takes_and_outlasts_its_erasing(home):
+    secret, store = DeviceFlags(HOST).access(home).secret, Store(home)
+    store.add_words(["once"])
+    store.erase()
+    assert DeviceFlags(HOST).access(home).secret == secret
 
 
 def test_a_certificate_is_made_again_for_a_new_address_near_its_end_or_when_damaged(

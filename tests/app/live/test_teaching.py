@@ -24,6 +24,7 @@ from lipdrift_training.training import train
 from tests.app.live.generated import generated_take
 from tests.app.live.speaker import WORDS
 from tests.app.live.visitor import serving, visiting
+from tests.server.harness import free_port, server
 
 
 @pytest.fixture
@@ -166,6 +167,21 @@ async def test_a_lost_server_is_reported_and_listening_resumes_on_its_return(tau
         async with Server(settings(port=int(server.address.rpartition(":")[2]))):
             await visitor.until(lambda state: state["bank"]["reachable"])
             assert (await say(visitor, "hello", 4))["word"] == "hello"
+
+
+async def test_a_server_that_starts_late_is_found_to_teach(home, tmp_path):
+    port = free_port()
+    (people := tmp_path / "people").mkdir()
+    named = Source("server", f"127.0.0.1:{port}", bank_name="ana")
+    async with serving(home, named) as address, visiting(address) as visitor:
+        await visitor.send("plan", words=["too early"], request=1)
+        assert "does not answer" in (await visitor.expect("error", request=1))["text"]
+        async with server(port=port, teach=people):
+            await visitor.until(lambda state: state["bank"]["source"] == "bundled")
+            await visitor.send("plan", words=["hello"], request=2)
+            await visitor.expect("done", request=2)
+    assert [word.text for word in Store(people / "ana").read().words] == ["hello"]
+    assert not home.exists()
 
 
 async def test_a_kill_during_training_loses_nothing(taught, start_live):

@@ -119,6 +119,7 @@ async def test_a_frame_over_the_limit_closes_the_socket(address):
     [
         "{",
         "[]",
+        pytest.param("[" * 100_000, id="deep"),
         json.dumps({"type": "correct", "id": 1, "word": "a", "take": DAMAGED_TAKE}),
         '{"type": "plan", "words": [1]}',
         '{"type": "x"}',

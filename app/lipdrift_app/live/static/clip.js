@@ -80,7 +80,8 @@ async function read() {
   if (isOutage) return read();
   if (!response.ok) return refuseClip(body.startsWith(file.name) ? `${body}.` : sentence(body));
   const { trace, results, reason } = JSON.parse(body);
-  change({ trace, reason, settings, results: withCorrections(results) });
+  const neverWoke = options.wake && !results.some(({ final, word }) => final && word !== null);
+  change({ trace, reason, settings, results: withCorrections(neverWoke ? [] : results) });
   play();
 }
 

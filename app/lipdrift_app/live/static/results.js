@@ -6,7 +6,7 @@
 import { say } from "./devices/voice.js";
 import { ask, on, send } from "./link.js";
 import { state, update, watch } from "./state.js";
-import { bankWords, intent, wakePhrase } from "./status.js";
+import { bankWords, intent, isAsleep, wakePhrase } from "./status.js";
 import { undo } from "./teaching.js";
 import { toast } from "./toast.js";
 
@@ -27,9 +27,12 @@ function trailsAWord({ word, confidence, start, file, amended }) {
   return pause < CLOSING || (confidence < NEAR_MISS && (file !== undefined || pause < READING));
 }
 
+/** A sleeping stream reports whatever is nearest to its wake phrase, however far that is. */
+const isTalkWhileAsleep = ({ word, confidence }) => word === null && confidence < NEAR_MISS && isAsleep() && state.talk !== "released";
+
 export function hear(heard) {
   if (!heard.final) return update({ leading: heard.alternatives });
-  if (trailsAWord(heard)) return update({ leading: null });
+  if (trailsAWord(heard) || isTalkWhileAsleep(heard)) return update({ leading: null });
   const result = { ...heard, time: Date.now() };
   // A run of no-matches takes up one line.
   const earlier = state.transcript.slice(result.word === null && state.transcript[0]?.word === null ? 1 : 0);

@@ -103,10 +103,11 @@ export function watch(select, react) {
   });
 }
 
-export function remember(changes) {
+/** Change settings. `chosen` says which of them now outrank the command line. */
+export function remember(changes, chosen = { ...state.chosen, ...changes }) {
   const settings = { ...state.settings, ...changes };
   localStorage.setItem(SETTINGS_KEY, JSON.stringify(settings));
-  update({ settings, chosen: { ...state.chosen, ...changes } });
+  update({ settings, chosen });
 }
 
 watch(

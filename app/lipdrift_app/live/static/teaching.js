@@ -2,7 +2,7 @@
 
 import { closeClip } from "./clip.js";
 import { ask } from "./link.js";
-import { state, update, watch } from "./state.js";
+import { remember, state, update, watch } from "./state.js";
 import { canTeach } from "./status.js";
 import { toast } from "./toast.js";
 
@@ -40,6 +40,7 @@ watch(
   (identity) => {
     if (state.identity && identity !== state.identity) {
       update({ transcript: [], card: null, actionReports: [], lesson: null, unsavedPhrases: [], dialog: null, toast: null });
+      remember({ wake: "", lastWake: "" }, { ...state.chosen, wake: undefined });
       closeClip();
     }
     update({ identity });

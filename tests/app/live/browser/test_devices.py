@@ -84,7 +84,7 @@ def test_a_chosen_camera_is_opened_and_remembered(live, launch, open_page, scrip
     browser = launch(f"{FAKE_CAMERA}=device-count=3,fps=5")
     page = open_page(live().address, camera=True, browser=browser, script=script)
     expect(page.locator("#cameras option")).to_have_count(3)
-    page.get_by_label("Camera", exact=True).last.select_option(label="fake_device_2")
+    page.locator("#cameras").select_option(label="fake_device_2")
     wait_until(page, f"{OPEN_CAMERA} === 'fake_device_2'")
     page.reload()
     wait_until(page, f"{OPEN_CAMERA} === 'fake_device_2'")

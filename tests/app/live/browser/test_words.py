@@ -159,8 +159,11 @@ def test_what_it_ignores_can_be_seen_and_removed(page, generated, tmp_path):
 def test_deleting_everything_leaves_nothing_in_any_tab(page, running, open_page, tmp_path):
     other = open_page(running.address)
     drop(other, save_generated(tmp_path / "clip.take", "twice"))
+    expect(other.locator("#word")).to_have_text("twice")
+    other.get_by_label("Wake phrase").check()
+    other.get_by_label("The word that wakes it").select_option("twice")
     press(other, "Phrases and voice")
-    other.get_by_label("twice").fill("a private matter")
+    other.locator("#phrases").get_by_label("twice").fill("a private matter")
     press(other, "Done")
     expect(other.locator("#transcript")).to_contain_text("a private matter")
     select(page, "twice")

@@ -5,7 +5,7 @@ import { state, watch } from "../state.js";
 let lock = null;
 
 // It does not depend on the link: a tablet that slept during an outage would stay asleep after it.
-const isWanted = () => !state.hidden && state.camera !== "off" && (state.view === "listen" || state.lesson?.paused === false);
+const isWanted = () => !state.hidden && ["on", "asking"].includes(state.camera) && (state.view === "listen" || state.lesson?.paused === false);
 
 // A browser may refuse, as on a low battery, and Safari does until the page has been touched.
 function keepAwake() {
