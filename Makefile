@@ -10,7 +10,7 @@ GRID_CREDIT := GRID corpus: Cooke, Barker, Cunningham and Shao 2006, CC BY 4.0; 
 # The tests look for system programs on the PATH, and .ci/run puts some in .tools.
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo test lint check-install benchmarks bank
+.PHONY: demo test lint check-install benchmarks bank calibration
 
 demo: .venv/.product
 	$(BIN)/lipdrift demo
@@ -40,6 +40,9 @@ bank: .venv/.product
 lip-model: .venv/.product
 	$(BIN)/python -m lipdrift_training.lip_model $(DATA)/grid-sentences --where split=train \
 		--credit "$(GRID_CREDIT)"
+
+calibration: .venv/.product
+	$(BIN)/python -m lipdrift_training.calibration $(DATA)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -28,7 +28,7 @@ ABLATIONS: dict[str, dict[str, Any]] = {
     "no-tuning": {"tuning_steps": 0},
     "no-symmetry": {"symmetric": False},
     "no-running-mean": {"memory": 0.0},
-    "no-margin": {"margin": 0},
+    "no-margin": {"margins": (0, 0)},
     "no-pooled-prior": {"prior": 1e-3},  # a unit that no tick reaches needs some prior
     "no-ridge": {"ridge": 0.0},
     "no-leak": {"retention": 0.0},

@@ -4,18 +4,14 @@ Every bank comes from the default `train`, and its impostors are words that it w
 """
 
 import argparse
-from collections import defaultdict
-from collections.abc import Callable, Sequence
-from dataclasses import replace
-from itertools import product
+from collections.abc import Callable, Iterator, Sequence
 from pathlib import Path
 
 import numpy as np
 
-from benchmarks.tasks import DATA, Fold, load_corpus, load_task, select
-from lipdrift import Recognizer, Result, StreamOptions
+from benchmarks.tables import HEADINGS, Row, at_least, at_most, print_table
+from benchmarks.tasks import DATA, Fold, load_task, select
 from lipdrift.confidence.thresholds import DecisionSettings
-from lipdrift.words import BACKGROUND
 from lipdrift_training import TrainingOptions, evaluate, train
 from lipdrift_training.evaluation.outcomes import Outcome, reliability
 
@@ -57,7 +53,7 @@ def _words(fold: Fold) -> list[str]:
     return sorted({take.word for take in fold.train})
 
 
-def calibration(data: Path) -> None:
+def calibration(data: Path) -> Iterator[Row]:
     """Fold j lacks every fourth word in alphabetical order, from word j modulo 4."""
     for task in CALIBRATED:
         outcomes = [
@@ -66,52 +62,23 @@ def calibration(data: Path) -> None:
             for outcome in outcomes_without(fold, _words(fold)[number % 4 :: 4])
         ]
         error, brier, constant = calibration_figures(outcomes)
-        print(
-            f"{task}: calibration error {error:.3f} (target: at most 0.05); Brier score "
-            f"{brier:.3f}, {1 - brier / constant:.0%} below a constant's (target: at least 25%)"
-        )
+        yield at_most(f"Calibration error, {task}", 0.05, error, "{:.3f}")
+        yield at_least("Its Brier score, below the best constant's", 0.25, 1 - brier / constant)
 
 
-def refusal(data: Path) -> None:
+def refusal(data: Path) -> Iterator[Row]:
     """Each MIRACL speaker teaches the first 7 words from takes 1-5, and says all 10."""
     folds = load_task("miracl-5", data)
     outcomes = [outcome for fold in folds for outcome in outcomes_without(fold, _words(fold)[7:])]
     known, unknown = (np.mean([o.accepted for o in outcomes if o.taught == t]) for t in (1, 0))
-    print(
-        f"Equal error rate {equal_error_rate(outcomes):.1%} (target: at most 6%); accepted at the "
-        f"default threshold: {known:.1%} of known words (target: at least 90%), {unknown:.1%} of "
-        "unknown ones (target: at most 10%)"
+    yield at_most(
+        "`miracl`, 7 of 10 words taught: equal error rate", 0.06, equal_error_rate(outcomes)
     )
+    yield at_least("Taught words accepted at the default threshold", 0.9, known)
+    yield at_most("Untaught words accepted", 0.1, unknown)
 
 
-def few_words(data: Path) -> None:
-    """One face teaches 3 words from takes 1-3, in 10 ways. Takes 6-10 test them and 4 others.
-
-    Talk, where it is taught, is takes 1-3 of the remaining 3 words under the label `_background`.
-    """
-    takes = load_corpus(data / "miracl-face")
-    early, late = select(takes, "take", range(1, 4)), select(takes, "take", range(6, 11))
-    words = sorted({take.word for take in takes})
-    for talk in (False, True):
-        tries = defaultdict(list)
-        for turn in range(len(words)):
-            known, other, unknown = np.split(np.roll(words, -turn), [3, 6])
-            background = [replace(t, word=BACKGROUND) for t in select(early, "word", other) if talk]
-            bank = train(select(early, "word", known) + background, OPTIONS).bank
-            for take, threshold in product(select(late, "word", [*known, *unknown]), (None, 0.8)):
-                events = Recognizer(bank, StreamOptions(threshold=threshold)).run(take.recording)
-                heard = {event.word for event in events if isinstance(event, Result)} - {None}
-                taught = take.word in known
-                tries[threshold, taught].append(take.word in heard if taught else bool(heard))
-        for threshold in (None, 0.8):
-            print(
-                f"3 words {'with' if talk else 'without'} talk, hands-free, threshold "
-                f"{threshold or 'by default'}: {np.mean(tries[threshold, True]):.0%} of known "
-                f"words heard, {np.mean(tries[threshold, False]):.0%} of unknown ones accepted"
-            )
-
-
-def adaptation(data: Path) -> None:
+def adaptation(data: Path) -> Iterator[Row]:
     """A bank of 14 MIRACL speakers, with take 1 of the fifteenth, on that speaker's takes 6-10."""
     rights = []
     for others, own in load_task("miracl-unseen", data):
@@ -120,14 +87,13 @@ def adaptation(data: Path) -> None:
         banks = train(first, OPTIONS, base=base).bank, train(first, OPTIONS).bank, base
         rights.append([evaluate(bank, tested).accuracy for bank in banks])
     adapted, alone, unadapted = np.mean(rights, axis=0)
-    print(
-        f"Adapted with one take: {adapted:.1%} (target: 88%); that take alone {alone:.1%}; "
-        f"the 14 speakers alone {unadapted:.1%}"
-    )
+    yield at_least("A bank of 14 speakers, adapted with one take of the fifteenth", 0.88, adapted)
+    yield Row("That take alone", "", f"{alone:.1%}")
+    yield Row("That bank as it was", "", f"{unadapted:.1%}")
 
 
-PARTS: dict[str, Callable[[Path], None]] = {
-    part.__name__: part for part in (calibration, refusal, few_words, adaptation)
+PARTS: dict[str, Callable[[Path], Iterator[Row]]] = {
+    part.__name__: part for part in (calibration, refusal, adaptation)
 }
 
 if __name__ == "__main__":
@@ -135,5 +101,5 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=[*PARTS])
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of corpora")
     arguments = parser.parse_args()
-    for name in arguments.parts:
-        PARTS[name](arguments.data)
+    rows = [row for part in arguments.parts for row in PARTS[part](arguments.data)]
+    print_table("Confidence", HEADINGS, rows)

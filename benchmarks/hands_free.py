@@ -14,6 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.streams import GRAMMAR, PERIOD, first_takes, join, phrases, sentences
+from benchmarks.tables import HEADINGS, Row, at_least, at_most, print_table
 from benchmarks.tasks import DATA, DIGITS, Fold, load_task, select
 from lipdrift import Bank, Frame, Recognizer, Result, StreamOptions
 from lipdrift.recognizer import listener
@@ -59,7 +60,7 @@ def _train(takes: Sequence[Take]) -> Bank:
 
 
 class Benchmark:
-    """Each public method measures one part and prints it."""
+    """Each public method gives the rows of one part."""
 
     def __init__(self, fold: Fold) -> None:
         self._train, self._test = fold
@@ -68,12 +69,12 @@ class Benchmark:
     def _digits(self) -> Bank:
         return _train(select(self._train, "word", DIGITS))
 
-    def words(self) -> None:
+    def words(self) -> Iterator[Row]:
         """All 51 words, on whole clips."""
         bank, clips = _train(self._train), sentences(self._test)
-        for name, grammar, target in (("GRID's grammar", GRAMMAR, 9), ("no grammar", "", 18)):
+        for name, grammar, target in (("GRID's grammar", GRAMMAR, 0.09), ("no grammar", "", 0.18)):
             error = rates(bank, self._test, grammar)["word_error_rate"]
-            print(f"Word error, {name}: {error:.1%} (target: {target}%)")
+            yield at_most(f"Word error, 51 words, {name}", target, error)
         delays, at_rest = [], 0
         for said in clips:
             first, last = said[0], said[-1]
@@ -83,30 +84,31 @@ class Benchmark:
                 now - last.end for r, now in heard if r.word == last.word and r.end > last.start
             ]
             delays += waits[-1:]
-        median, late = 1000 * np.quantile(delays, [0.5, 0.95])
-        print(
-            f"From a clip's last word to its final: median {median:.0f} ms, "
-            f"95th percentile {late:.0f} ms (target: 300)\n"
-            f"Words during rest: {at_rest} in {len(clips)} clips (target: under 1 in 100)\n"
-            f"Calibration error of those finals: {calibration_error(bank, self._test):.3f}"
+        late = 1000 * np.quantile(delays, 0.95)
+        yield at_most(
+            "From a clip's last word to its final, 95th percentile", 300, late, "{:.0f} ms"
         )
+        yield at_most(
+            "Words reported during rest, in 100 clips", 1, 100 * at_rest / len(clips), "{:.1f}"
+        )
+        yield _calibration("51 words", bank, self._test)
 
-    def digits(self) -> None:
+    def digits(self) -> Iterator[Row]:
         """A bank of digits, among the other words of whole clips."""
-        _print_spotting("Digits in sentences", self._digits, self._test, "88%, 90%")
-        print(f"Calibration error: {calibration_error(self._digits, self._test):.3f}")
+        yield from _spotting("Digits among other words", self._digits, self._test, 0.88)
+        yield _calibration("digits among other words", self._digits, self._test)
 
-    def phrases(self) -> None:
+    def phrases(self) -> Iterator[Row]:
         """16 phrases from 5 takes each, in one stream with real rest between them."""
         taught, stream = first_takes(phrases(self._train), 5), join(phrases(self._test))
-        _print_spotting("Phrases", _train(taught), stream, "90%, 90%")
+        yield from _spotting("16 phrases from 5 takes each", _train(taught), stream, 0.9)
         # Confidences suppose that a quarter of what is said is not taught.
         names = sorted({take.word for take in taught})
         known = [name for place, name in enumerate(names) if place % 4 != place // 4]
-        error = calibration_error(_train(select(taught, "word", known)), stream)
-        print(f"Calibration error, with 4 of the phrases not taught: {error:.3f}")
+        bank = _train(select(taught, "word", known))
+        yield _calibration("the phrases with 4 of them untaught", bank, stream)
 
-    def endless(self) -> None:
+    def endless(self) -> Iterator[Row]:
         """The test clips over and over, for 10 hours of stream time."""
         loop = join([said[0] for said in sentences(self._test)])[0].recording
         total = HOURS * HOUR_FRAMES
@@ -128,21 +130,24 @@ class Benchmark:
         tracemalloc.stop()
         afresh = finals(self._digits, frames(round((last.start - FRESH_SECONDS) / PERIOD)))
         twin = min((result for result, _ in afresh), key=lambda r: abs(r.start - last.start))
-        print(
-            f"Hour {HOURS} against hour 2: {costs[-1] / costs[1]:.2f} of the CPU time, "
-            f"{(sizes[-1] - sizes[1]) / 1e3:+.1f} kB of memory\n"
-            f"Its last word, {last.word}, and a fresh stream's, {twin.word}: confidences "
-            f"{abs(twin.confidence - last.confidence):.1e} apart (tolerance: 1e-3), "
-            f"ends {abs(twin.end - last.end):.3f} s apart"
+        yield Row(
+            f"Hour {HOURS} of a stream, share of hour 2's CPU time",
+            "",
+            f"{costs[-1] / costs[1]:.2f}",
         )
+        yield Row("Its memory beyond hour 2's", "", f"{(sizes[-1] - sizes[1]) / 1e3:+.1f} kB")
+        apart = abs(twin.confidence - last.confidence)
+        yield at_most("Its last confidence, from that of a fresh stream", 1e-3, apart, "{:.0e}")
 
 
-def _print_spotting(title: str, bank: Bank, takes: Sequence[Take], target: str) -> None:
+def _spotting(title: str, bank: Bank, takes: Sequence[Take], recall: float) -> Iterator[Row]:
     found = rates(bank, takes)
-    print(
-        f"{title}: recall {found['recall']:.1%}, precision {found['precision']:.1%} "
-        f"(target: {target})"
-    )
+    yield at_least(f"{title}: recall", recall, found["recall"])
+    yield at_least(f"{title}: precision", 0.9, found["precision"])
+
+
+def _calibration(title: str, bank: Bank, takes: Sequence[Take]) -> Row:
+    return at_most(f"Calibration error, {title}", 0.05, calibration_error(bank, takes), "{:.3f}")
 
 
 if __name__ == "__main__":
@@ -152,5 +157,5 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of corpora")
     arguments = parser.parse_args()
     benchmark = Benchmark(*load_task("grid-words", arguments.data))
-    for part in arguments.parts:
-        getattr(benchmark, part)()
+    rows = [row for part in arguments.parts for row in getattr(benchmark, part)()]
+    print_table("Hands-free", HEADINGS, rows)

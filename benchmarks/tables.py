@@ -7,8 +7,10 @@ import re
 import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
+from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
+HEADINGS = "Measure", "Target", "Measured"
 
 _TABLE = re.compile(r"^## (.+)\n+((?:\|.*\n)+(?:\nMeasured .*\n)?)", re.MULTILINE)
 
@@ -30,6 +32,32 @@ def print_table(
 def against(figure: str, met: bool) -> str:
     """A figure, in bold if it misses its target."""
     return figure if met else f"**{figure}**"
+
+
+class Row(NamedTuple):
+    """A line of a table of targets."""
+
+    measure: str
+    target: str
+    measured: str
+
+
+def at_least(measure: str, target: float, figure: float, form: str = "{:.1%}") -> Row:
+    """The row of a figure that should be high."""
+    return Row(
+        measure, f"at least {_plain(form, target)}", against(form.format(figure), figure >= target)
+    )
+
+
+def at_most(measure: str, target: float, figure: float, form: str = "{:.1%}") -> Row:
+    """The row of a figure that should be low."""
+    return Row(
+        measure, f"at most {_plain(form, target)}", against(form.format(figure), figure <= target)
+    )
+
+
+def _plain(form: str, target: float) -> str:
+    return re.sub(r"\.0\b", "", form.format(target))
 
 
 def find_tables(output: str) -> dict[str, str]:

@@ -6,12 +6,19 @@ hmmlearn is handed the features, while lipdrift's time includes fitting and runn
 
 Then the whole default training on ever more takes of grid-geometry. Sizes rise, so that the peak
 memory of the process is always that of the latest.
+
+Last, the default training on GRID's digits, beside the first release's code on the same
+measurements. That needs the project's git history.
 """
 
 import argparse
+import json
 import logging
+import os
 import resource
+import subprocess
 import sys
+import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -19,7 +26,8 @@ from pathlib import Path
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
 
-from benchmarks.tasks import DATA, load_corpus, select
+from benchmarks.tables import HEADINGS, ROOT, Row, at_most, print_table
+from benchmarks.tasks import DATA, DIGITS, load_corpus, select
 from benchmarks.timing import cpu_seconds, in_turns, spread
 from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
@@ -30,7 +38,21 @@ from lipdrift_training.fitting.examples import cut
 from lipdrift_training.fitting.recipe import RECIPES
 
 STATES = 5
-SIZES = (2_500, 5_000, 10_000, 25_000)
+SIZES = (2_500, 25_000)
+RELEASE = "d9157a9"
+_TIMED = """
+import json, sys, time
+import numpy as np
+from lipdrift import Measurements
+from lipdrift_training import Take, train
+rows = json.load(open(f"{sys.argv[1]}/takes.json"))
+own = {n: Measurements("lips", **np.load(f"{sys.argv[1]}/{n}.npz")) for _, n, _, _ in rows}
+takes = [Take(word, own[n], start, end) for word, n, start, end in rows]
+train(takes[:30])  # compiles the kernels
+began = time.process_time()
+train(takes)
+print(time.process_time() - began)
+"""
 
 
 def features_by_word(takes: Sequence[Take]) -> list[list[Floats]]:
@@ -67,11 +89,42 @@ def compare(takes: Sequence[Take], rounds: int) -> None:
         "`train`": partial(train, takes),
     }
     seconds = in_turns(rivals, rounds)
-    print(f"| {len(takes)} takes | CPU s |" + "".join(f" Share of {peer} |" for peer in peers))
-    print("| --- | ---: | ---: | ---: |")
-    for name, own in seconds.items():
-        shares = " | ".join(spread(own / seconds[peer], 2) for peer in peers)
-        print(f"| {name} | {np.median(own):.3f} | {shares} |")
+    print_table(
+        "A small bank",
+        [f"{len(takes)} takes of `miracl-face`", "CPU s", *(f"Share of {peer}" for peer in peers)],
+        (
+            [name, f"{np.median(own):.2f}", *(spread(own / seconds[peer], 2) for peer in peers)]
+            for name, own in seconds.items()
+        ),
+    )
+
+
+def beside_release(takes: Sequence[Take]) -> None:
+    """Print the cost of the default training, and its share of the first release's."""
+    recordings = {
+        own: number for number, own in enumerate(dict.fromkeys(t.recording for t in takes))
+    }
+    with tempfile.TemporaryDirectory() as name:
+        folder = Path(name)
+        for own, number in recordings.items():
+            np.savez(folder / f"{number}.npz", times=own.times, values=own.values, seen=own.seen)
+        rows = [(take.word, recordings[take.recording], take.start, take.end) for take in takes]
+        (folder / "takes.json").write_text(json.dumps(rows))
+        archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE])
+        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
+        before, now = (_training_seconds(root, folder) for root in (folder, ROOT))
+    rows = [
+        Row(f"CPU s of release {RELEASE}", "", f"{before:.0f}"),
+        Row("CPU s of this one", "", f"{now:.0f}"),
+        at_most("Its share", 0.25, now / before, "{:.2f}"),
+    ]
+    print_table("GRID's digits", [f"`train` on {len(takes)} clips", *HEADINGS[1:]], rows)
+
+
+def _training_seconds(root: Path, folder: Path) -> float:
+    path = os.pathsep.join(str(root / part) for part in ("recognizer", "training"))
+    command = [sys.executable, "-c", _TIMED, folder]
+    return float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": path}))
 
 
 def scale(takes: Sequence[Take], sizes: Sequence[int]) -> None:
@@ -80,12 +133,11 @@ def scale(takes: Sequence[Take], sizes: Sequence[int]) -> None:
         raise LipdriftError(f"there are only {len(takes):,} takes, not {max(sizes):,}")
     shuffled = [takes[i] for i in np.random.default_rng(0).permutation(len(takes))]
     train(shuffled[:100])  # loads the kernels
-    print("\n| Takes | CPU s | ms a take | Peak memory, MB |\n| ---: | ---: | ---: | ---: |")
-    print(f"| before training | | | {_peak_megabytes():.0f} |")
+    rows = [["Before training", "", f"{_peak_megabytes():.0f}"]]
     for size in sorted(sizes):
         spent = cpu_seconds(partial(train, shuffled[:size]))
-        cells = f"{size:,} | {spent:.1f} | {1000 * spent / size:.2f} | {_peak_megabytes():.0f}"
-        print(f"| {cells} |", flush=True)
+        rows.append([f"{size:,}", f"{spent:.1f}", f"{_peak_megabytes():.0f}"])
+    print_table("Many takes", ["Takes of `grid-geometry`", "CPU s", "Peak memory, MB"], rows)
 
 
 def _peak_megabytes() -> float:
@@ -94,17 +146,20 @@ def _peak_megabytes() -> float:
 
 
 def main() -> None:
-    """Print both tables."""
+    """Print the tables."""
     parser = argparse.ArgumentParser("python -m benchmarks.training_speed", description=__doc__)
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of corpora")
     parser.add_argument("--rounds", type=int, default=7)
     parser.add_argument("--sizes", type=int, nargs="*", default=SIZES, help="takes; or none")
     arguments = parser.parse_args()
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
+    if arguments.sizes:  # first, so that the peak memory is its own
+        scale(load_corpus(arguments.data / "grid-geometry", fps=25), arguments.sizes)
     faces = load_corpus(arguments.data / "miracl-face")
     compare(select(faces, "take", range(1, 6)), arguments.rounds)
-    if arguments.sizes:
-        scale(load_corpus(arguments.data / "grid-geometry", fps=25), arguments.sizes)
+    beside_release(
+        select(select(load_corpus(arguments.data / "grid"), "word", DIGITS), "split", ["train"])
+    )
 
 
 if __name__ == "__main__":

@@ -23,7 +23,7 @@ from lipdrift.features.kinds import KINDS, Features
 from lipdrift.measurements import Kind, check_readable
 from lipdrift.models.protocol import ModelName
 from lipdrift.words import BACKGROUND, spell
-from lipdrift_training.calibration.confidences import calibrate, outcomes
+from lipdrift_training.calibration.confidences import calibrate, outcomes, shifted
 from lipdrift_training.calibration.folds import Fold, split
 from lipdrift_training.calibration.trials import Trials, try_fold, try_impostors
 from lipdrift_training.fitting.banks import fit
@@ -178,13 +178,17 @@ def _calibrated(bank: Bank, trials: Trials, *, added: bool) -> Bank:
     """The bank with confidences that fit the trials. One that was added to keeps its thresholds."""
     share = bank.decisions.impostor_share
     single = calibrate(trials.single, trials.single_impostors, bank.single, share)
-    prior = bank.hands_free if added else single
-    hands_free = calibrate(trials.hands_free, trials.hands_free_impostors, prior, share)
+    # What single takes showed of this bank also holds for streams, of which there may be none.
+    prior = shifted(bank.hands_free, bank.single, single)
+    # Connected speech shows its own share of untaught words, so none are added to it.
+    connected = len(trials.sentences) >= _ENOUGH_SENTENCES
+    impostors = [] if connected else trials.hands_free_impostors
+    hands_free = calibrate(trials.hands_free, impostors, prior, share)
     bank = replace(bank, single=single, hands_free=hands_free)
     if added:
         return bank
     in_streams = threshold_for_streams(len(bank.words))
-    if len(trials.sentences) >= _ENOUGH_SENTENCES:
+    if connected:
         absent = np.array([trial.truth is None for trial in trials.hands_free])
         in_streams = threshold_for_sentences(
             *outcomes(trials.hands_free, hands_free), absent, in_streams

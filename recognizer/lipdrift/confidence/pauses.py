@@ -1,7 +1,13 @@
-"""A command stands between pauses, and a word of talk does not."""
+"""A command stands between pauses, and a word of talk does not.
+
+Movement beside a word is the range of the mouth's width and opening there, as a share of their
+range within it. In GRID's training clips it is under 0.15 after 95% of sentences, and over that
+beside nearly every word inside one. Before a sentence it is 0.4, since people draw breath.
+"""
 
 import math
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
+from typing import Self
 
 import numpy as np
 
@@ -11,6 +17,8 @@ from lipdrift.errors import LipdriftError
 
 _WIDTH_AND_OPENING = [0, 4]  # of the shape columns; a moving head changes them least
 _FURTHEST: Seconds = 2.0
+_ISOLATED = 0.6, 0.4  # most words of talk have more movement than this before them, or after
+_USUAL, _ROOM = 0.9, 1.25  # a limit leaves this much room above that quantile of a person's takes
 
 
 @dataclass(frozen=True)
@@ -20,14 +28,19 @@ class Pauses:
     Attributes:
         near: How long before and after the word the mouth may still be settling.
         far: How long before and after it the mouth must be still.
-        limit: At this share of its range of movement within the word, a pause is as likely as not.
+        before: The movement before the word at which a pause is as likely as not.
+        after: The same after it.
         softness: By how much more the odds of a pause fall by a factor of e.
+        stillness: Between pauses there must be a word, not more rest. For each nat a tick by which
+            rest explains the span better, its chance falls by this many nats.
     """
 
     near: Seconds = 0.12
-    far: Seconds = 0.4
-    limit: float = 0.4
-    softness: float = 0.04
+    far: Seconds = 0.36
+    before: float = 0.35
+    after: float = 0.25
+    softness: float = 0.03
+    stillness: float = 6.0
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -38,17 +51,34 @@ class Pauses:
         """How many ticks on each side of a word are looked at."""
         return round(self.far * rate)
 
-    def chances(self, shapes: Floats, start: int, end: int, rate: float) -> tuple[float, float]:
-        """The probability of a pause before the word from tick `start` to `end`, and after it.
+    def movement(self, shapes: Floats, start: int, end: int, rate: float) -> tuple[float, float]:
+        """That before the word from tick `start` to `end`, and that after it.
 
-        `shapes` holds the shape columns of the ticks that there are. What is not there is a pause.
+        `shapes` holds the shape columns of the ticks that there are. What is not there is still.
         """
         near, far, own = round(self.near * rate), self.reach(rate), shapes[:, _WIDTH_AND_OPENING]
         within = max(_range(own[max(start - near, 0) : end + near]), 1e-9)
-        sides = own[max(start - far, 0) : max(start - near, 0)], own[end + near : end + far]
-        excesses = ((_range(side) / within - self.limit) / self.softness for side in sides)
-        before, after = (1 / (1 + math.exp(min(excess, 50))) for excess in excesses)
-        return before, after
+        before = _range(own[max(start - far, 0) : max(start - near, 0)])
+        return before / within, _range(own[end + near : end + far]) / within
+
+    def chances(self, shapes: Floats, start: int, end: int, rate: float) -> tuple[float, float]:
+        """The probability of a pause before that word, and after it."""
+        before, after = self.movement(shapes, start, end, rate)
+        return self._chance(before - self.before), self._chance(after - self.after)
+
+    def moved(self, over_rest: float) -> float:
+        """The probability that a span with this lead over rest is more than rest."""
+        return math.exp(self.stillness * min(over_rest, 0))
+
+    def fitted(self, movements: Floats) -> Self | None:
+        """These, loosened to suit the (takes, 2) movement of some takes; None if they are talk."""
+        if (np.median(movements, axis=0) > _ISOLATED).any():
+            return None
+        usual = np.minimum(_ROOM * np.quantile(movements, _USUAL, axis=0), 1).round(2).tolist()
+        return replace(self, before=max(self.before, usual[0]), after=max(self.after, usual[1]))
+
+    def _chance(self, excess: float) -> float:
+        return 1 / (1 + math.exp(min(excess / self.softness, 50)))
 
 
 def _range(shapes: Floats) -> float:

@@ -78,11 +78,14 @@ class EndlessDecoder(ABC):
         bank, buffer, pauses = self._bank, self._buffer, (1.0, 1.0)
         scorer = bank.networks.take_scorer(bank.rate, "found")
         scorer.push(buffer.features(max(start - bank.margin, 0), min(end + bank.margin, now)))
-        if self._decider.pauses:
+        evidence = scorer.evidence()
+        if expected := self._decider.pauses:
             shapes = buffer.shapes(now + bank.front_end.look_ahead)
-            pauses = self._decider.pauses.chances(shapes, start, end, bank.rate)
+            before, after = expected.chances(shapes, start, end, bank.rate)
+            moved = expected.moved(evidence.cues["over_rest"]) ** 0.5  # half on either side
+            pauses = moved * before, moved * after
         span = buffer.time(start), buffer.time(end)
-        return self._decider.decide(scorer.evidence(), *span, final=final, pauses=pauses, **how)
+        return self._decider.decide(evidence, *span, final=final, pauses=pauses, **how)
 
     def _interims(self, start: int, end: int, now: int) -> list[Event]:
         if not self._interim or self._buffer.time(now) < self._next_interim:

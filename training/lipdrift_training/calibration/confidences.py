@@ -10,9 +10,12 @@ from lipdrift.arrays import Bools, Floats
 from lipdrift.confidence.calibration import Calibration
 from lipdrift_training.calibration.trials import Trial
 
-PRIOR_PRECISION = 1.5
+PRIOR_PRECISION = 4.0
 """Draws the weights toward the prior's, so that a few dozen trials cannot run away with them."""
 _SHARPNESS_PRECISION = 8.0
+_SIGNED = "one", "log_ticks", "over_second"
+"""No other cue may count against a word. Weights that cancel fail once conditions change. The
+second word's lead is exempt, because the softmax counts it as well."""
 _RIVALS = 20  # words further behind than these add nothing to a softmax
 
 
@@ -51,9 +54,18 @@ def calibrate(
         others = taught * np.logaddexp(sharpness * said + log_share, -9)
         return float(precision @ (point - centre) ** 2 / 2 - counts @ (top + others))
 
-    bounds = [(-10, 10)] + [(-100, 100)] * len(prior.weights)
+    bounds = [(-10, 10), *((-100 * (cue in _SIGNED), 100) for cue in prior.weights)]
     found = scipy.optimize.minimize(loss, centre, method="L-BFGS-B", bounds=bounds).x
     return Calibration(float(np.exp(found[0])), dict(zip(prior.weights, found[1:], strict=True)))
+
+
+def shifted(calibration: Calibration, before: Calibration, after: Calibration) -> Calibration:
+    """A calibration, changed as another was from `before` to `after`."""
+    weights = {
+        cue: weight + after.weights[cue] - before.weights[cue]
+        for cue, weight in calibration.weights.items()
+    }
+    return Calibration(calibration.sharpness * after.sharpness / before.sharpness, weights)
 
 
 def outcomes(trials: Sequence[Trial], calibration: Calibration) -> tuple[Floats, Bools]:

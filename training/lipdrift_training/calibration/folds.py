@@ -9,7 +9,8 @@ from lipdrift.words import BACKGROUND
 from lipdrift_training.fitting.clips import Clip
 
 FOLDS = 5
-_ENOUGH_HELD_OUT = 800
+_ENOUGH_HELD_OUT = 800  # clips: their accuracy is then known to about two points
+_ENOUGH_LONG, _ENOUGH_FRAMES = 300, 25_000  # fewer serve if each also gives a long stream's trials
 
 
 class Fold(NamedTuple):
@@ -55,13 +56,19 @@ def _by_take(clips: Sequence[Clip]) -> list[int | None]:
     return numbers
 
 
+def _enough(held: Sequence[Clip]) -> bool:
+    frames = sum(len(track.times) for track in {clip.track for clip in held})
+    return len(held) >= (_ENOUGH_LONG if frames >= _ENOUGH_FRAMES else _ENOUGH_HELD_OUT)
+
+
 def _folds(clips: Sequence[Clip], held_out: HeldOut, numbers: Sequence[int | None]) -> list[Fold]:
     folds: list[Fold] = []
     for number in range(FOLDS):
         kept = [clip for clip, own in zip(clips, numbers, strict=True) if own != number]
         held = [clip for clip, own in zip(clips, numbers, strict=True) if own == number]
         taught = {clip.word for clip in kept} - {BACKGROUND}
-        wanted = sum(len(fold.held) for fold in folds) < _ENOUGH_HELD_OUT
-        if wanted and any(clip.word in taught for clip in held):
+        if not _enough([clip for fold in folds for clip in fold.held]) and any(
+            clip.word in taught for clip in held
+        ):
             folds.append(Fold(kept, held, held_out))
     return folds

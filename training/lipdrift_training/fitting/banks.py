@@ -17,16 +17,14 @@ from lipdrift.words import BACKGROUND
 from lipdrift_training.diffusion.words import fit_paper_networks
 from lipdrift_training.fitting.clips import Clip
 from lipdrift_training.fitting.components import blocks, fit_front_end
-from lipdrift_training.fitting.defaults import default_calibrations
+from lipdrift_training.fitting.defaults import default_calibrations, talk
 from lipdrift_training.fitting.examples import Examples, cut
 from lipdrift_training.fitting.paced.alignment import Batch
-from lipdrift_training.fitting.paced.background import add_fillers, fit_background
+from lipdrift_training.fitting.paced.background import add_fillers, fit_background, talk_fillers
 from lipdrift_training.fitting.paced.chaining import tune_search
 from lipdrift_training.fitting.paced.em import extend_words, fit_words, with_added_noise
 from lipdrift_training.fitting.paced.tuning import tune
 from lipdrift_training.fitting.recipe import Recipe
-
-_ISOLATED_SHARE = 0.5  # most words cut from sentences have speech beside them, and few commands do
 
 
 class _Labelled(NamedTuple):
@@ -54,16 +52,15 @@ def fit(
     words = (*known, *sorted({clip.word for clip in spoken} - set(known)))
     check_vocabulary_size(len(words))
     front_end = base.front_end if base else fit_front_end(spoken, recipe)
-    examples = cut(
-        clips, front_end, replace(recipe, margin=base.margin) if base else recipe, withheld
-    )
+    recipe = replace(recipe, margins=(base.margin, base.margin)) if base else recipe
+    examples = cut(clips, front_end, recipe, withheld)
     index = {word: label for label, word in enumerate(words)}
     data = _Labelled(examples, words, np.array([index[word] for word in examples.words], np.int64))
     if base:
         return _extend(base, data, recipe), f"EM ran its {recipe.iterations} iterations"
     networks, reason = _FITS[recipe.model](data, front_end, recipe)
     margin = round(float(np.mean(examples.margins)))
-    pauses = recipe.pauses if examples.isolated >= _ISOLATED_SHARE else None
+    pauses = recipe.pauses and recipe.pauses.fitted(np.array(examples.movements))
     calibrations = default_calibrations(recipe.calibration)
     return Bank(words, front_end, networks, margin, *calibrations, pauses=pauses), reason
 
@@ -102,12 +99,15 @@ def _fit_paced(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Ne
     dynamics, fitted, reason = fit_words(words, batch, labels, margins, block, recipe, ridge)
     rng = np.random.default_rng(recipe.seed)
     background = fit_background(dynamics, examples.takes, examples.outside, rng)
+    few = recipe.are_few(examples.words)
+    if front_end.lip_model and recipe.talk_fillers and few:
+        runs = talk()[..., : front_end.lip_model.outputs]
+        background = np.vstack([background, talk_fillers(dynamics, batch, runs)])
     networks = PacedNetworks.untuned(dynamics, fitted, background, recipe.settings)
     if recipe.tuning_steps and len(words) > 1:
-        takes = len(labels) / len(words)
-        if recipe.added_noise and takes > recipe.few_takes:
+        if recipe.added_noise and not few:
             networks = with_added_noise(networks, block, np.where(personal, *recipe.added_noise))
-        soften = recipe.soften and 2 <= takes <= recipe.few_takes
+        soften = recipe.soften and few and len(labels) >= 2 * len(words)
         networks = tune(networks, batch, labels, recipe.tuning_steps, soften=soften)
     if recipe.tuning_steps and recipe.search_steps and examples.passages:
         index = {word: label for label, word in enumerate(words)}
@@ -115,7 +115,7 @@ def _fit_paced(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Ne
             (features, np.array([(index[w], *span) for *span, w in said], np.int64).reshape(-1, 3))
             for features, said in examples.passages
         ]
-        networks = tune_search(networks, passages, recipe.search_steps, recipe.search_ticks)
+        networks = tune_search(networks, passages, recipe.search_steps)
     return networks, reason
 
 

@@ -41,7 +41,7 @@ class Examples:
         margins: For each take, the mean number of ticks of margin at its two ends.
         outside: Stretches that hold no labelled word.
         background: Those of the takes that are labelled as no word.
-        isolated: The share of the words that have the recipe's pauses on both sides.
+        movements: If the recipe has pauses, how much the mouth moves before and after some words.
         passages: Stretches of the tracks with their labels, made on demand and only once. None if
             the tracks hold nothing but one word each and rest.
     """
@@ -51,7 +51,7 @@ class Examples:
     margins: list[float]
     outside: list[Floats]
     background: list[Floats]
-    isolated: float
+    movements: list[tuple[float, float]]
     passages: Iterator[tuple[Floats, list[Label]]] | None
 
 
@@ -65,9 +65,12 @@ def cut(
     for clip in withheld:
         if clip.track in spans:
             spans[clip.track].append(clip)
+    spoken = [clip for clip in clips if clip.word != BACKGROUND]
+    words = [clip.word for clip in spoken]
+    margin = recipe.margins[not recipe.are_few(words)]
     cuts: dict[Clip, tuple[Floats, float]] = {}
     outside, passages, hidden, talk = [], [], set(withheld), False
-    background, paused, rate = [], [], front_end.rate
+    background, movements, rate = [], [], front_end.rate
     for track, on_track in spans.items():
         if (track.times[-1] - track.times[0]) * front_end.rate > _LONGEST_TRACK_TICKS:
             raise LipdriftError(f"a recording may last {_LONGEST_TRACK_TICKS:,} frames; split it")
@@ -80,26 +83,24 @@ def cut(
             if clip.word == BACKGROUND:
                 background += [] if clip in hidden else [features[first : last + 1]]
             else:
-                start, end = _ticks(clip, rate, recipe.margin, len(free))
+                start, end = _ticks(clip, rate, margin, len(free))
                 free[first:last] = False
                 if clip in hidden:
                     known[first:last] = False
                 else:
                     labels.append(Label(first, last, clip.word))
                 cuts[clip] = features[start : end + 1], (first - start + end - last) / 2
-                if recipe.pauses and len(paused) < _SAMPLED_WORDS:
+                if recipe.pauses and len(movements) < _SAMPLED_WORDS:
                     shapes = ticks[:, front_end.components :]
-                    paused.append(min(recipe.pauses.chances(shapes, first, last, rate)) > 0.5)
+                    movements.append(recipe.pauses.movement(shapes, first, last, rate))
         outside += [features[start : end + 1] for start, end in _runs(free)]
         versions = chain([features], _as_if_slower(track, front_end, recipe.slower_camera))
         passages.append(_passages(versions, known, sorted(labels)))
         # Around a take that has no span there is only rest, which the search tells apart untuned.
         talk |= len(labels) != 1 or (on_track[0].labelled and bool(free.any()))
-    spoken = [clip for clip in clips if clip.word != BACKGROUND]
     takes, margins = [cuts[clip][0] for clip in spoken], [cuts[clip][1] for clip in spoken]
-    words, isolated = [clip.word for clip in spoken], sum(paused) / max(len(paused), 1)
     passed = chain(*passages) if talk else None
-    return Examples(words, takes, margins, outside, background, isolated, passed)
+    return Examples(words, takes, margins, outside, background, movements, passed)
 
 
 def _as_if_slower(track: Track, front_end: FrontEnd, share: float) -> Iterator[Floats]:

@@ -1,5 +1,6 @@
 """The settings of a fit. The defaults were chosen on training rows, and serve every task."""
 
+from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from lipdrift.arrays import Seconds
@@ -22,7 +23,7 @@ class Recipe:
         memory: The time constant of the running mean; 0 for none.
         lead_in: How long the running mean is taken to have seen the usual face.
         crop: Learn a take that has no span without the rest around its word.
-        margin: The ticks added at each end of a labelled span.
+        margins: The ticks added at each end of a labelled span, with few takes and with many.
         retention: Multiplies the least-squares value of 1 - rho dt.
         other_retentions: Values of it that cross-validation may prefer.
         prior: How many ticks the pooled network is worth at each hidden unit.
@@ -33,11 +34,11 @@ class Recipe:
         iterations: The most iterations of EM.
         tuning_steps: The most iterations of discriminative tuning.
         few_takes: Up to this many takes of each word are few, and more are many.
+        talk_fillers: With few takes and the lip model, add the fillers of many speakers.
         soften: With few takes, but more than one, blunt the posterior that tuning raises.
         added_noise: With many, tuning starts from this much more noise, as a share of each block's:
             in the features that differ most between people, and in the others.
-        search_steps: The most iterations of tuning for the search.
-        search_ticks: The most ticks that it learns from, which bounds its time.
+        search_steps: The least steps of tuning for the search; 0 for none.
         slower_camera: It also sees recordings with only this share of their frames; 0 for never.
         pauses: What a bank expects around commands, if its takes show the same.
         calibration: Which of the default calibrations to start from.
@@ -55,7 +56,7 @@ class Recipe:
     memory: Seconds = 0.0
     lead_in: Seconds = 0.0
     crop: bool = True
-    margin: int = 1
+    margins: tuple[int, int] = 1, 1
     retention: float = 1.0
     other_retentions: tuple[float, ...] = ()
     prior: float = 1.5
@@ -66,10 +67,10 @@ class Recipe:
     iterations: int = 5
     tuning_steps: int = 15
     few_takes: int = 20
+    talk_fillers: bool = True
     soften: bool = False
     added_noise: tuple[float, float] | None = None
-    search_steps: int = 30
-    search_ticks: int = 100_000
+    search_steps: int = 40
     slower_camera: float = 0.0
     pauses: Pauses | None = None
     calibration: str = "other"
@@ -79,6 +80,10 @@ class Recipe:
     alpha: float = 0.01
     seed: int = 0
 
+    def are_few(self, words: Sequence[str]) -> bool:
+        """Whether takes with these labels are few for each word."""
+        return len(words) <= self.few_takes * len(set(words))
+
 
 RECIPES: dict[Kind, Recipe] = {
     # Other data lost by each of these rules for faces.
@@ -86,7 +91,7 @@ RECIPES: dict[Kind, Recipe] = {
         features="lip-model",
         memory=2.0,
         lead_in=0.5,
-        margin=0,  # the lip model sees around a span by itself
+        margins=(0, 1),  # the lip model sees around a span, so only many takes gain by one
         prior=4.0,
         shrinkage=0.1,
         ridge=0.15,
@@ -104,7 +109,7 @@ RECIPES: dict[Kind, Recipe] = {
 }
 
 WITHOUT_LIP_MODEL: dict[str, object] = {
-    **{name: getattr(Recipe, name) for name in ("margin", "prior", "shrinkage", "ridge")},
+    **{name: getattr(Recipe, name) for name in ("margins", "prior", "shrinkage", "ridge")},
     "added_noise": (1.0, 0.15),
 }
 """What differs for a face whose `features` leave the lip model out."""

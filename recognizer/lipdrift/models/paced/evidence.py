@@ -17,6 +17,7 @@ from lipdrift.numerics import square
 _LEADS = {
     "over_fillers": "the best word's lead over the fillers, for each tick",
     "over_rest": "that over rest",
+    "clear_of_rest": "the same from 0 to 1, where it tells most: talk seldom gets further",
     "over_second": "that over the second word",
     "over_third": "that over the third, in units of its own misfit",
     "worst_part": "its lead over the fillers in its worst third",
@@ -80,6 +81,7 @@ class PacedTakeScorer:
         leads = {
             "over_fillers": (word - fillers) / ticks,
             "over_rest": (word - rest) / ticks,
+            "clear_of_rest": min(max((word - rest) / ticks, 0.0), 1.0),
             "over_second": (word - second) / ticks,
             "over_third": _MISFIT_SCALE * (word - third) / max(perfect + level - word, 1e-3),
             "worst_part": worst_part,

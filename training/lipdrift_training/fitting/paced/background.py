@@ -6,9 +6,11 @@ from dataclasses import replace
 import numpy as np
 
 from lipdrift.arrays import Floats, Ints
+from lipdrift.features.lip_model import LipModel, shape_columns
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import Dynamics
 from lipdrift_training.fitting.paced.alignment import Batch
+from lipdrift_training.takes import Take
 
 MOST_FILLERS = 64
 _TICKS_PER_FILLER = 15
@@ -16,6 +18,8 @@ _SAMPLED_TICKS = 8_000
 _ITERATIONS = 6
 _PRIOR_TICKS = 2.0
 _QUIET_SHARE = 0.2
+_SAMPLED_SENTENCES = 1_000
+_RIDGE = 0.3  # of the mean variance
 
 
 def fit_background(
@@ -32,6 +36,34 @@ def fit_background(
     candidates = np.flatnonzero(chosen >= spoken if chosen[-1] >= spoken else chosen >= 0)
     quiet = candidates[speed[candidates] <= np.quantile(speed[candidates], _QUIET_SHARE)]
     return np.vstack([increments[quiet].mean(axis=0), _cluster(increments, rng)])
+
+
+def cluster_talk(takes: Sequence[Take], rng: np.random.Generator) -> Floats:
+    """(fillers, 3, outputs) typical runs of the lip model's outputs, in the takes' recordings."""
+    model, runs = LipModel.bundled(), []
+    for take in (takes[i] for i in rng.permutation(len(takes))[:_SAMPLED_SENTENCES]):
+        outputs = model.encode(shape_columns(take.recording.values))
+        runs.append(np.hstack([outputs[:-2], outputs[1:-1], outputs[2:]]))
+    centres = _cluster(np.concatenate(runs), rng, iterations=5 * _ITERATIONS)
+    return centres.reshape(len(centres), 3, -1).astype(np.float32)
+
+
+def talk_fillers(dynamics: Dynamics, batch: Batch, runs: Floats) -> Floats:
+    """(fillers, features) the drifts of many speakers' talk, which a few takes do not cover.
+
+    `runs` gives them for the lip model, whose outputs are the last components. For the others they
+    are predicted from those, as they go together in this person's takes.
+    """
+    half, outputs = len(dynamics.bias) // 2, runs.shape[2]
+    own = np.r_[half - outputs : half, 2 * half - outputs : 2 * half]
+    before, now = np.concatenate([runs[:, 1:], np.diff(runs, axis=1)], axis=2).swapaxes(0, 1)
+    known = now - before * dynamics.retention[own] - dynamics.bias[own]
+    increments = batch.remainder(dynamics.retention, dynamics.bias).astype(np.float64)
+    gram = increments[:, own].T @ increments[:, own]
+    gram += (_RIDGE * np.trace(gram) / len(own) + 1e-9) * np.eye(len(own))
+    drifts = known @ np.linalg.solve(gram, increments[:, own].T @ increments)
+    drifts[:, own] = known
+    return np.asarray(drifts @ dynamics.whitening)
 
 
 def add_fillers(
@@ -62,11 +94,11 @@ def _sample(
     return chosen, np.hsplit(sample.now, 2)[1], increments
 
 
-def _cluster(increments: Floats, rng: np.random.Generator) -> Floats:
+def _cluster(increments: Floats, rng: np.random.Generator, iterations: int = _ITERATIONS) -> Floats:
     """k-means, with each centre drawn a little toward 0, the drift of no network at all."""
     count = int(np.clip(len(increments) // _TICKS_PER_FILLER, 1, MOST_FILLERS))
     centres = 0.5 * increments[rng.choice(len(increments), count, replace=False)]
-    for _ in range(_ITERATIONS):
+    for _ in range(iterations):
         nearest = (increments @ centres.T - (centres**2).sum(axis=1) / 2).argmax(axis=1)
         members = np.eye(count, dtype=np.float32)[nearest]
         centres = members.T @ increments / (members.sum(axis=0)[:, None] + _PRIOR_TICKS)

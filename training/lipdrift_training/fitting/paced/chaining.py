@@ -28,7 +28,6 @@ from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import SearchTuning
 from lipdrift.models.passes import Posterior, forward, forward_backward
 from lipdrift_training.fitting.paced.alignment import Batch, basis, weighted_rows
-from lipdrift_training.fitting.paced.tuning import minimise
 
 SOFTNESS = 0.5
 """Multiplies all evidence, so that near misses are rivals too."""
@@ -36,8 +35,9 @@ PENALTIES = 3.0, 20.0, 0.3
 """On the squares of the offsets, of the change of metric and of the costs."""
 SLACK_TICKS = 2
 _SUMMING_GAIN = 0.5  # nats a tick that words gain here by summing over paths, and not in the search
-_MOST_VALUES = 60_000_000  # ticks times cells in one step, which bounds its time
-_LARGEST_PASSAGE = 8_000_000  # the same in one passage, which bounds the memory
+_EPOCHS, _LEARNING_RATE, _MOMENTA = 3, 0.8, (0.8, 0.98)  # by word error on held-out training rows
+_MOST_TICKS, _MOST_VALUES = 150_000, 200_000_000  # and ticks times cells: these bound the time
+_LARGEST_PASSAGE = 8_000_000  # ticks times cells in one passage, which bounds the memory
 _BLOCK_TICKS = 1_500  # what is computed of so many ticks stays in the processor's cache
 _NO_PATH = -150.0  # with no evidence, only the passes' floor gives a log-likelihood this low
 
@@ -45,20 +45,32 @@ Passage = tuple[Floats, Ints]
 """Features, and (n, 3) the word, first tick and end of each label in them."""
 
 
-def tune_search(
-    networks: PacedNetworks, passages: Sequence[Passage], steps: int, most_ticks: int
-) -> PacedNetworks:
-    """The networks, tuned on as many of the passages as the limits allow, chosen at random."""
-    cells = len(networks.grid.place)
+def tune_search(networks: PacedNetworks, passages: Sequence[Passage], steps: int) -> PacedNetworks:
+    """The networks, tuned on as many of the passages as the limits allow, chosen at random.
+
+    Each step of Adam sees one block of passages. There are at least `steps`, and enough to see
+    every block _EPOCHS times.
+    """
+    cells, rng = len(networks.grid.place), np.random.default_rng(0)
     fitting = [passage for passage in passages if len(passage[0]) * cells <= _LARGEST_PASSAGE]
-    shuffled = [fitting[i] for i in np.random.default_rng(0).permutation(len(fitting))]
+    shuffled = [fitting[i] for i in rng.permutation(len(fitting))]
     ticks = np.cumsum([len(features) for features, _ in shuffled])
-    count = int(ticks.searchsorted(min(most_ticks, _MOST_VALUES // cells))) + 1
+    count = int(ticks.searchsorted(min(_MOST_TICKS, _MOST_VALUES // cells))) + 1
     possible = [passage for passage in shuffled[:count] if _possible(networks.chained, *passage)]
     if not possible:
         return networks
     objective = SearchObjective(networks, possible)
-    return objective.networks(minimise(objective, objective.size, steps))
+    epochs = max(_EPOCHS, -(-steps // objective.blocks))
+    order = np.concatenate([rng.permutation(objective.blocks) for _ in range(epochs)])
+    point, mean, square = np.zeros((3, objective.size))
+    for step, block in enumerate(order):
+        _, gradient = objective(point, block)
+        mean += (1 - _MOMENTA[0]) * (gradient - mean)
+        square += max(1 - _MOMENTA[1], 1 / (step + 1)) * (gradient**2 - square)
+        # The floor keeps weights that few ticks speak of from moving as fast as the others.
+        floor = 0.1 * np.sqrt(square.mean()) + 1e-9
+        point -= _LEARNING_RATE * (1 - step / len(order)) * mean / (np.sqrt(square) + floor)
+    return objective.networks(point)
 
 
 def _labelled(said: Ints, ticks: int) -> tuple[Ints, Ints]:
@@ -121,8 +133,9 @@ class SearchObjective:
         known = np.concatenate([words.precision[:, 0], np.full(fillers, ticks / fillers / 4)])
         steps = np.repeat(known**-0.5, width), np.full(width**2, ticks**-0.5), 3 * words.takes**-0.5
         self._steps = np.concatenate(steps)
-        self._penalties = np.repeat(PENALTIES, [len(part) for part in steps]) * self._steps**2
-        self.size = len(self._steps)
+        penalties = np.repeat(PENALTIES, [len(part) for part in steps]) * self._steps**2
+        self._penalties = penalties / len(self._blocks)
+        self.size, self.blocks = len(self._steps), len(self._blocks)
 
     def networks(self, point: Floats) -> PacedNetworks:
         """The networks at a point."""
@@ -132,10 +145,11 @@ class SearchObjective:
         tuning = SearchTuning(offsets, np.eye(width) + metric, costs)
         return replace(self._networks, search_tuning=tuning)
 
-    def __call__(self, point: Floats) -> tuple[float, Floats]:
+    def __call__(self, point: Floats, block: int) -> tuple[float, Floats]:
+        """One block's share of both."""
         networks = self.networks(point)
         sums, metric = _Sums(networks, self._loop), networks.search_tuning.metric
-        log_posterior = sum(map(sums.add, self._blocks))
+        log_posterior = sums.add(self._blocks[block])
         units, cells = len(networks.words.weights), sums.occupancy[: self._basis.shape[0], None]
         in_cells = self._basis.T @ (cells * (self._basis @ sums.drifts[:units])) / SOFTNESS
         expected = np.vstack([in_cells, sums.idling[:, None] * sums.drifts[units:]])
