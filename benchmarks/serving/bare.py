@@ -41,6 +41,6 @@ if __name__ == "__main__":
     if given["gathering"]:
         from lipdrift_server.gathering import GatheringLoop
 
-        loop = GatheringLoop(lambda: True)
+        loop = GatheringLoop(lambda: 0.018)  # lipdrift's period for 100 streams
     options = [tuple(pair) for pair in given["options"]]
     loop.run_until_complete(serve(given["port"], responses, options))

@@ -159,7 +159,7 @@ class Diagnosis:
         return time - self._changed[0] >= _PATIENCE
 
     def _differ(self, values: Floats, others: Floats) -> bool:
-        return bool(np.abs(values - others).mean() > _FROZEN[self._kind])
+        return bool(np.add.reduce(np.abs(values - others)) > _FROZEN[self._kind] * len(values))
 
 
 def diagnose(frames: Iterable[Frame], kind: Kind = "lips", rate: float | None = None) -> list[Hint]:

@@ -3,13 +3,12 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from time import monotonic
 
 from lipdrift.arrays import Seconds
 from lipdrift.measurements import DEFAULT_FPS
 from lipdrift_server.calls import Call
-from lipdrift_server.gathering import PERIOD
 from lipdrift_server.load import WINDOW, Load, Pace
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.refusal import Refusal, over_limit, unavailable
@@ -18,19 +17,27 @@ from lipdrift_server.settings import ServerSettings
 logger = logging.getLogger(__name__)
 
 _FEW = 8  # streams, whose frames are not worth gathering, and whose load is mostly noise
-# A stream that has a frame in period after period is a recording, or is catching up.
-_QUICK: Seconds = 1.75 * PERIOD
-_QUICK_FRAMES = 8
-_FASTEST_GATHERED = 0.8 / PERIOD  # frames a second: gathering reads one of a stream in a period
+# A frame waits for the end of a period, and then for the work of that period. Together they take at
+# most this long, which leaves a quarter of a camera's frame time for the network.
+_GATHERING: Seconds = 0.024
+_QUICK_FRAMES = 8  # in as many periods in a row: a stream that is catching up
 _BUSY = 0.4  # the load above which live streams need what gathering saves
 _OVERLOAD = 1.2  # times --max-load, at which streams that were admitted are ended
 # With more batches in a window than this, no frame waits long, however busy the loop is.
-_PROMPT_BATCHES = WINDOW / (2 * PERIOD)
+_PROMPT_BATCHES = WINDOW / _GATHERING
 _OVERLOADED_WINDOWS = 2  # in a row
 
 
 def _shutting_down() -> Refusal:
     return unavailable("is shutting down")
+
+
+class _Gathering:
+    """How long frames may gather, and when a stream was last in a hurry."""
+
+    def __init__(self) -> None:
+        self.period = _GATHERING / 2
+        self.hurried_at: Seconds = 0.0
 
 
 class Slot:
@@ -43,8 +50,8 @@ class Slot:
         leaving: The stream is to end with its word.
     """
 
-    def __init__(self, call: Call, note_quick: Callable[[Seconds], None]) -> None:
-        self.call, self._note_quick = call, note_quick
+    def __init__(self, call: Call, gathering: _Gathering) -> None:
+        self.call, self._gathering = call, gathering
         self._last_progress = monotonic()
         self.pace, self.rate = Pace(self._last_progress), DEFAULT_FPS
         self.in_word = self.resumed = self.leaving = False
@@ -53,14 +60,15 @@ class Slot:
     def had_turn(self, now: Seconds) -> None:
         """Note that the stream was held back until now, since it is ahead of real time."""
         self.pace.skip_to(now)
-        self._note_quick(now)
+        self._gathering.hurried_at = now
 
     def progress(self, now: Seconds, *, word_ended: bool) -> None:
         """Note that frames were handled and their results sent."""
-        self._quick_frames = self._quick_frames + 1 if now - self._last_progress < _QUICK else 0
+        quick = now - self._last_progress < 1.5 * self._gathering.period
+        self._quick_frames = self._quick_frames + 1 if quick else 0
         self._last_progress = now
         if self._quick_frames > _QUICK_FRAMES:
-            self._note_quick(now)
+            self._gathering.hurried_at = now
         # A speaker who never rests can leave only at the end of a word.
         if self.leaving and (word_ended or not self.in_word):
             raise _shutting_down()
@@ -75,7 +83,7 @@ class Admission:
         self._frame_rate = 0.0  # the sum of the slots' rates
         self._overloaded_windows = 0
         self._draining = self._must_gather = False
-        self._quick_at: Seconds = 0.0
+        self._gathering = _Gathering()
         self._emptied = asyncio.Event()
         metrics.active_streams.set_function(self.__len__)
         metrics.load.set_function(lambda: self._frame_rate * load.cost)
@@ -83,11 +91,11 @@ class Admission:
     def __len__(self) -> int:
         return len(self._slots)
 
-    def may_gather(self) -> bool:
-        """Whether streams are many, and none is in a hurry that the server can afford to heed."""
-        if len(self._slots) < _FEW:
-            return False
-        return self._must_gather or monotonic() - self._quick_at > _QUICK
+    def gathering_period(self) -> Seconds:
+        """How long frames may gather: not at all for a few streams, or for one in a hurry."""
+        gathering = self._gathering
+        hurried = monotonic() - gathering.hurried_at < _GATHERING and not self._must_gather
+        return 0.0 if hurried or len(self._slots) < _FEW else gathering.period
 
     @contextlib.contextmanager
     def admit(self, call: Call) -> Iterator[Slot]:
@@ -101,7 +109,7 @@ class Admission:
         if load > settings.max_load and len(self._slots) >= _FEW:
             what = f"too many streams, which would take {load:.2f} of a core"
             raise over_limit(what, settings.max_load, "max-load")
-        slot = Slot(call, self._note_quick)
+        slot = Slot(call, self._gathering)
         self._slots[slot] = None
         self._frame_rate += slot.rate
         try:
@@ -126,9 +134,11 @@ class Admission:
             slot.rate = slot.pace.measure(now, self._settings.max_frame_rate)
         self._frame_rate = sum(slot.rate for slot in self._slots)
         fitting = self._settings.max_load / self._load.cost
+        load = self._frame_rate * self._load.cost
+        # One message of a stream is read in a period, and each must be able to catch up.
         fastest = max((slot.rate for slot in self._slots), default=0.0)
-        busy = self._frame_rate * self._load.cost > _BUSY
-        self._must_gather = busy and fastest < _FASTEST_GATHERED
+        self._gathering.period = min(_GATHERING / (1 + load), 0.55 / max(fastest, 1.0))
+        self._must_gather = load > _BUSY
         overloaded = self._frame_rate > _OVERLOAD * fitting and self._load.batches < _PROMPT_BATCHES
         self._overloaded_windows = self._overloaded_windows + 1 if overloaded else 0
         if self._overloaded_windows >= _OVERLOADED_WINDOWS:
@@ -160,6 +170,3 @@ class Admission:
         if ended:
             logger.warning("streams ended for load", extra={"streams": ended})
             self._metrics.shed.labels("load").inc(ended)
-
-    def _note_quick(self, now: Seconds) -> None:
-        self._quick_at = now

@@ -15,17 +15,15 @@ from typing import Any
 
 from lipdrift.arrays import Seconds
 
-PERIOD: Seconds = 0.008
-
 _MOST_SIGNALS = 4096  # more than a socket holds of single bytes
 
 
 class GatheringSelector(selectors.DefaultSelector):
-    """Sleeps out the rest of the period before it waits, whenever `allowed()`."""
+    """Sleeps out the rest of `period()` before it waits. Timers wait for that too."""
 
-    def __init__(self, allowed: Callable[[], bool]) -> None:
+    def __init__(self, period: Callable[[], Seconds]) -> None:
         super().__init__()
-        self._allowed = allowed
+        self._period = period
         self._woke = 0.0
         self._idle: Seconds = 0.0
 
@@ -35,15 +33,11 @@ class GatheringSelector(selectors.DefaultSelector):
 
     def select(self, timeout: Seconds | None = None) -> list[tuple[selectors.SelectorKey, int]]:
         began = monotonic()
-        rest = self._woke + PERIOD - began
-        if rest > 0 and self._allowed():
-            if timeout is not None and timeout < rest:
-                if timeout:
-                    sleep(timeout)
-                    self._idle += monotonic() - began
+        if (rest := self._woke + self._period() - began) > 0:
+            if timeout == 0:
                 return []
             sleep(rest)
-            timeout = timeout and timeout - rest
+            timeout = timeout and max(timeout - rest, 0)
         ready = super().select(timeout)
         self._woke = monotonic()
         self._idle += self._woke - began
@@ -61,8 +55,8 @@ class GatheringLoop(asyncio.SelectorEventLoop):
         busy_seconds: A clock that stops while the loop waits.
     """
 
-    def __init__(self, may_gather: Callable[[], bool]) -> None:
-        selector = GatheringSelector(may_gather)
+    def __init__(self, period: Callable[[], Seconds]) -> None:
+        selector = GatheringSelector(period)
         super().__init__(selector)
         self.busy_seconds = selector.busy_seconds
 

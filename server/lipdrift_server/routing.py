@@ -74,13 +74,15 @@ class Router:
         loop = asyncio.get_running_loop()
         while await self._has_calls.wait():
             await asyncio.sleep(memory.CHECK_EVERY)
-            if watch.has_overgrown():
-                self._end_slow_reads()
+            # Measuring costs as much as two frames do, and live streams give no cause for it.
+            slow = self._slow_reads()
+            if (slow or self._budget.used) and watch.has_overgrown():
+                self._end_for_memory(slow)
                 # gRPC frees a call's memory on threads of its own, a little later.
                 loop.call_later(_SLOW_READ, loop.run_in_executor, None, memory.return_freed_memory)
 
-    def _end_slow_reads(self) -> None:
-        """Any of them may hold most of a large message. Spare as many as could do no harm."""
+    def _slow_reads(self) -> list[Call]:
+        """Calls that may each hold most of a large message, less as many as could do no harm."""
         before = monotonic() - _SLOW_READ
         slow = [
             call
@@ -88,10 +90,13 @@ class Router:
             if (call.reading_since or before) < before and not (call.is_reserved or call.cause)
         ]
         spared = self._settings.max_buffered_bytes // 2 // self._settings.max_message_bytes
-        if ended := slow[spared:]:
-            logger.warning("calls ended for memory", extra={"calls": len(ended)})
-            self._metrics.shed.labels("memory").inc(len(ended))
-        for call in ended:
+        return slow[spared:]
+
+    def _end_for_memory(self, calls: list[Call]) -> None:
+        if calls:
+            logger.warning("calls ended for memory", extra={"calls": len(calls)})
+            self._metrics.shed.labels("memory").inc(len(calls))
+        for call in calls:
             call.end(unavailable("is short of memory for requests (--max-buffered-bytes)"))
 
     async def _answer(

@@ -107,7 +107,7 @@ class Server:
 
     def new_event_loop(self) -> asyncio.AbstractEventLoop:
         """A loop on which this server needs less CPU, for a program that does little else."""
-        loop = GatheringLoop(self._admission.may_gather)
+        loop = GatheringLoop(self._admission.gathering_period)
         self._load.busy_clock = loop.busy_seconds
         return loop
 

@@ -5,7 +5,7 @@ from types import SimpleNamespace
 
 import pytest
 
-from lipdrift_server import ServerSettings, admission, gathering
+from lipdrift_server import ServerSettings, admission
 from lipdrift_server.admission import Admission
 from lipdrift_server.load import WINDOW, Load, Pace
 from lipdrift_server.metrics import Metrics
@@ -91,7 +91,18 @@ def test_a_recording_does_not_stop_frames_gathering_on_a_busy_core(core):
     core.offer(150)
     core.run(3, cost=100e-6)
     core.slots[0].had_turn(core.now)
-    assert core.admission.may_gather()
+    assert core.admission.gathering_period()
+
+
+@pytest.mark.parametrize("fps", [25, 30, 60, 240])
+def test_the_fastest_live_stream_can_catch_up_while_frames_gather(core, fps):
+    core.offer(8)
+    for _ in range(20):
+        core.now += 1 / fps
+        for slot in core.slots:
+            slot.pace.is_live(core.now, core.now, 1, core.now)
+    core.admission.measure()
+    assert 0 < core.admission.gathering_period() < min(0.024, 0.6 / fps)
 
 
 def test_one_stall_ends_no_stream(core):
@@ -111,13 +122,13 @@ def test_silent_streams_are_no_load(core):
 
 def test_frames_gather_only_while_streams_are_many_and_none_is_in_a_hurry(core):
     core.offer(7)
-    assert not core.admission.may_gather()
+    assert not core.admission.gathering_period()
     core.offer(1)
-    for interval, gathers in ((1 / 30, True), (gathering.PERIOD, False), (1 / 30, True)):
+    for interval, gathers in ((1 / 30, True), (0.012, False), (1 / 30, True)):
         for _ in range(20):
             core.now += interval
             core.slots[0].progress(core.now, word_ended=False)
-        assert core.admission.may_gather() == gathers
+        assert bool(core.admission.gathering_period()) == gathers
 
 
 @pytest.mark.parametrize(
