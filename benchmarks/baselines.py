@@ -9,6 +9,7 @@ its own. A task with one take of each word can hold nothing out, and brings fold
 import sys
 from collections import Counter
 from collections.abc import Callable, Mapping, Sequence
+from dataclasses import replace
 from functools import cache, partial
 from typing import Any, NamedTuple
 
@@ -162,6 +163,8 @@ def choose(baseline: Baseline, group: Group) -> dict[str, Any]:
 def _featurise(train: list[Clip], test: list[Clip]) -> Group:
     recipe = RECIPES[train[0].track.recording.kind]
     words = sorted({clip.word for clip in train + test})
+    margin = recipe.margins[not recipe.are_few([clip.word for clip in train])]
+    recipe = replace(recipe, margins=(margin, margin))  # the test takes must not count as taught
     front_end = fit_front_end(train, recipe)
     features = dict(zip(train + test, cut(train + test, front_end, recipe).takes, strict=True))
     subsets = _subsets(front_end, recipe)
