@@ -10,6 +10,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Frame, Measurements
 from lipdrift.speaking import SpeakingDetector, find_takes
 from lipdrift.speaking.motion import mouth_shape
+from lipdrift.speaking.spans import find_word
 from lipdrift_app.live import limits
 from lipdrift_app.live.camera import History
 from lipdrift_app.live.takes import LEAD_IN, LEAD_OUT, cut_take
@@ -25,6 +26,9 @@ SETTLED = 0.2
 """A mouth has settled within this share of its farthest distance from where it ends."""
 
 SETTLING: Seconds = 0.2
+
+ONSET_LAG: Seconds = 0.3
+"""The detector misses a word's soft start: by up to 0.23 s in the `webcam` corpus."""
 
 
 @dataclass
@@ -137,7 +141,16 @@ class Recorder:
         """The edges of the speech that overlaps a span, which only hindsight can place."""
         recent = Measurements.from_frames("lips", self._history.since(start - 3 * LEAD_IN))
         spans = [span for span in find_takes(recent) if span[1] > start and span[0] < end]
-        return _without_still_tail(recent, spans[0][0], spans[-1][1]) if spans else None
+        if not spans:
+            return None
+        return _without_still_tail(recent, _onset(recent, spans[0][0]), spans[-1][1])
+
+
+def _onset(recording: Measurements, detected: Seconds) -> Seconds:
+    """Where training's word finder puts the start, if that is just before the detector's."""
+    near = recording.between(detected - LEAD_IN, math.inf)
+    found, _ = find_word(near.times[near.seen], near.values[near.seen])
+    return found if detected - ONSET_LAG <= found < detected else detected
 
 
 def _without_still_tail(

@@ -1,10 +1,12 @@
 """Finding takes in real speech: a GRID sentence stands for a phrase."""
 
+import numpy as np
 import pytest
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
-from lipdrift.measurements import Frame
+from lipdrift.measurements import CONTOUR_WIDTH, Frame
+from lipdrift.speaking.spans import find_word
 from lipdrift.vision.tracker import LipTracker
 from lipdrift.words import BACKGROUND
 from lipdrift_app.live.camera import History
@@ -60,6 +62,22 @@ def test_a_take_ends_when_the_mouth_settles_and_not_when_the_detector_is_sure(sp
     session.play(tracker.track(speaker.picture(n / FPS)).values for n in range(5 * FPS))
     (take,) = session.takes
     assert take.end - take.start == pytest.approx(seconds, abs=0.25)
+
+
+@pytest.mark.parametrize("pose", [1, 2, 3])
+def test_a_turn_of_the_head_is_no_take_and_the_word_after_it_is_found_whole(data, pose):
+    take = read_measurements(data / "webcam" / "korona" / f"{pose}.take")
+    start, end = find_word(take.times, take.values)
+    session = Session(take.values[take.times.searchsorted(np.arange(0, take.times[-1], 1 / FPS))])
+    session.recorder.prompt("korona")
+    for width in np.interp(np.arange(3 * FPS), [FPS, 1.4 * FPS], [0.8, 1]):
+        turned = session.rows[0].copy()
+        turned[:CONTOUR_WIDTH:2] *= width
+        session.play([turned])
+    assert not session.takes
+    session.play(session.rows + [session.rows[-1]] * FPS)
+    (found,) = session.takes
+    assert found.end - found.start == pytest.approx(end - start + 0.05, abs=0.15)
 
 
 def test_rest_is_no_take(session):
