@@ -51,7 +51,9 @@ class Studio:
         self.setup = setup
         self.pages: set[Send] = set()
         self.results = Results()
-        self.acting = setup.actions and Acting(setup.actions, self._send, dry_run=setup.dry_run)
+        self.acting: Acting | None = None
+        if setup.actions:
+            self.acting = Acting(setup.actions, self._send, dry_run=setup.dry_run)
         self.service = Service(self._announce)
         self.teacher = Teacher(setup.home, setup.named, self.service, self._announce)
         self._announced: Message = {}
