@@ -46,7 +46,8 @@ class Recognizer:
         options = options or StreamOptions()
         self._decider = decider = Decider(bank, options)
         self._gate = WakeGate(options, checkpoint) if options.wake else None
-        checkpoint = self._gate.checkpoint if self._gate else checkpoint
+        if self._gate:
+            checkpoint, decider.waking = self._gate.checkpoint, self._gate.waking
         self._shape, self._columns = (bank.width,), bank.columns
         self._longest_gap, self._longest = bank.front_end.longest_gap, math.inf
         # What these two report depends on when each frame came.

@@ -8,6 +8,7 @@ import math
 import struct
 from collections.abc import Sequence
 from dataclasses import replace
+from typing import NamedTuple
 
 import numpy as np
 
@@ -21,7 +22,14 @@ from lipdrift.words import spell
 _ONSET_LAG: Seconds = 0.5
 """A decoder reports that speech has begun within about this long, so "asleep" waits as much."""
 _TAG = b"wake"
-_STATE = struct.Struct("<4sd?")  # the tag, the window's end and whether "awake" was the last report
+_STATE = struct.Struct("<4sdd?")  # the tag, a Waking, and whether "awake" was the last report
+
+
+class Waking(NamedTuple):
+    """An accepted wake phrase. The default stands for none."""
+
+    end: Seconds = -math.inf
+    confidence: float = 1.0
 
 
 def allow_wake(graph: Graph, words: Sequence[str], options: StreamOptions) -> Graph:
@@ -57,18 +65,24 @@ class WakeGate:
 
     Attributes:
         checkpoint: The decoder's part of the checkpoint that the gate was given.
+        waking: The phrase that was last accepted.
     """
 
     def __init__(self, options: StreamOptions, checkpoint: bytes | None = None) -> None:
         self._phrase, self._window = spell(options.wake), options.wake_window
-        self._until: Seconds = -math.inf
+        self.waking = Waking()
         self._awake = self._speaking = False
         self._started = bool(checkpoint)
         self.checkpoint = checkpoint and checkpoint[: -_STATE.size]
         if checkpoint:
             if not (self.checkpoint and checkpoint[-_STATE.size :].startswith(_TAG)):
                 raise LipdriftError("the checkpoint is damaged, or was made with no wake phrase")
-            _, self._until, self._awake = _STATE.unpack(checkpoint[-_STATE.size :])
+            _, end, confidence, self._awake = _STATE.unpack(checkpoint[-_STATE.size :])
+            self.waking = Waking(end, confidence)
+
+    @property
+    def _until(self) -> Seconds:
+        return self.waking.end + self._window
 
     def filter(self, events: list[Event], time: Seconds | None = None) -> list[Event]:
         """What to report of the events of the frame at `time`, or of the stream's close."""
@@ -85,13 +99,13 @@ class WakeGate:
     def _pass(self, event: Event) -> list[Event]:
         match event:
             case Checkpoint():
-                state = event.state + _STATE.pack(_TAG, self._until, self._awake)
+                state = event.state + _STATE.pack(_TAG, *self.waking, self._awake)
                 return [replace(event, state=state)]
             case Activity(kind="speech_begin" | "speech_end"):
                 self._speaking = event.kind == "speech_begin"
                 return [*self._reach(event.time), event]
             case Result(final=True, word=self._phrase):
-                self._until, self._awake = event.end + self._window, True
+                self.waking, self._awake = Waking(event.end, event.confidence), True
                 return [event, Activity("awake", event.end)]
             case Result(final=True):
                 # A refused wake phrase is reported even while asleep, so that it is said again.

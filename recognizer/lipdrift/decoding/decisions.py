@@ -15,7 +15,7 @@ from lipdrift.events import Alternative, Result
 from lipdrift.grammar import Graph, parse_grammar
 from lipdrift.models.protocol import Evidence
 from lipdrift.options import StreamOptions
-from lipdrift.wake import allow_wake
+from lipdrift.wake import Waking, allow_wake
 from lipdrift.words import spell
 
 
@@ -35,6 +35,7 @@ class Decider:
         place: (nodes,) the nodes at which the speaker may be.
         log_priors: (words,).
         pauses: What must stand on either side of a word, if anything must.
+        waking: The wake phrase that was last accepted.
         log: If this is a list, every final decision is added to it.
     """
 
@@ -48,6 +49,7 @@ class Decider:
         self.grammar, self.log_priors = read_options(bank.words, options)
         self.place: Bools = self.grammar.start()
         self.pauses = None if options.connected or options.grammar else bank.pauses
+        self._wake, self.waking = spell(options.wake), Waking()
         self.log: list[Decision] | None = None
 
     def decide(
@@ -70,6 +72,10 @@ class Decider:
         """
         words, settings = self._bank.words, self._bank.decisions
         expected = settings.mid_sentence if sought and not self.place[0] else 0.0
+        if self._wake and self.pauses and sought:
+            # Phrase and command are one sentence. Between pauses each gets half of a sentence's
+            # allowance, and in return the product of their confidences must reach the threshold.
+            expected = settings.mid_sentence / 2 * pauses[0] * pauses[1]
         log_priors, allowed = self.log_priors, None
         if self._options.grammar or self._options.vocabulary:
             allowed = np.bincount(self.grammar.open_arcs(self.place)[:, 2], None, len(words)) > 0
@@ -81,15 +87,18 @@ class Decider:
         order = (-logits).argsort(kind="stable")
         leaders = order if allowed is None else order[allowed[order]]
         ranked = leaders[: self._options.max_alternatives].tolist()
-        best, paused = ranked[0], self._paused(words[ranked[0]], *pauses)
+        best, paused = ranked[0], self._paused(words[ranked[0]], start, *pauses)
         alternatives = tuple([Alternative(words[w], paused * chances.item(w)) for w in ranked])
         if math.isnan(confidence := alternatives[0].confidence):
             raise LipdriftError("the scores overflow: the bank or the frames hold huge values")
-        accepted = confidence >= self._thresholds.least(follows=follows, sought=sought)
+        earlier = self.waking.confidence if self.pauses and words[best] != self._wake else 1.0
+        accepted = earlier * confidence >= self._thresholds.least(follows=follows, sought=sought)
         advances = accepted or (sought and confidence >= settings.least_to_advance)
         if final and advances and self.grammar.nodes > 1:
             # After a refusal the speaker may go on, or say the word again.
             self.place = self.grammar.after(self.place, best) | (self.place & (not accepted))
+        if final and accepted and words[best] == self._wake:
+            self.waking = Waking(end, confidence)
         result = Result(
             words[best] if accepted else None, confidence, start, end, alternatives, final
         )
@@ -97,11 +106,12 @@ class Decider:
             self.log.append(Decision(result, evidence, paused))
         return result
 
-    def _paused(self, word: str, before: float, after: float) -> float:
-        """A command may follow its wake phrase at once, so the pauses are around the two."""
-        if not self._options.wake:
-            return before * after
-        return before if word == spell(self._options.wake) else after
+    def _paused(self, word: str, start: Seconds, before: float, after: float) -> float:
+        """A command may follow its wake phrase at once, so no pause is needed between the two."""
+        if word == self._wake:
+            return before
+        joined = self.pauses and start - self.waking.end <= self.pauses.far
+        return after if joined else before * after
 
 
 def read_options(words: Sequence[str], options: StreamOptions) -> tuple[Graph, Floats]:
