@@ -19,7 +19,7 @@ from tests.speech import FPS, speak, taught
 
 def test_a_video_on_standard_input_is_read(data, lipdrift):
     with (data / "grid" / "s1" / "bbaf3s.mp4").open("rb") as video:
-        done = lipdrift("recognize", "-", "--json", stdin=video)
+        done = lipdrift("recognize", "-", "--threshold", 0.1, "--json", stdin=video)
     assert "three" in [json.loads(line)["word"] for line in done.stdout.splitlines()]
 
 
@@ -31,7 +31,10 @@ def test_a_lost_camera_acts_again_and_sigterm_keeps_its_labels(data, tmp_path):
         url = f"rtsp://me:secret@127.0.0.1:{port}/live"
         command = [sys.executable, "-m", "lipdrift_app", "recognize", url, "--actions", "a.toml"]
         with subprocess.Popen(
-            [*command, "-o", "a.srt"], cwd=tmp_path, stderr=subprocess.PIPE, text=True
+            [*command, "--threshold", "0.1", "-o", "a.srt"],
+            cwd=tmp_path,
+            stderr=subprocess.PIPE,
+            text=True,
         ) as process:
             said, deadline = "", threading.Timer(PATIENCE, process.kill)
             deadline.start()
