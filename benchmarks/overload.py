@@ -80,6 +80,9 @@ def measure_delay() -> None:
     with lipdrift_server() as server:
         trial("Live streams", 100)
         with Streams(server.port, long_script, 100) as hurried:
+            for _ in range(FPS):
+                hurried.top_up()
+                time.sleep(1 / FPS)
             trial("The same, beside 100 that send as fast as they can", 100, hurried.top_up)
         fitting = trial("Far too many", 1000)
         trial("As many as were then served", fitting)

@@ -106,7 +106,7 @@ class Admission:
         if len(self._slots) >= settings.max_streams:
             raise over_limit("too many streams", settings.max_streams, "max-streams")
         load = (self._frame_rate + DEFAULT_FPS) * self._load.cost
-        if load > settings.max_load and len(self._slots) >= _FEW:
+        if load > settings.max_load and len(self._live()) >= _FEW:
             what = f"too many streams, which would take {load:.2f} of a core"
             raise over_limit(what, settings.max_load, "max-load")
         slot = Slot(call, self._gathering)
@@ -160,10 +160,13 @@ class Admission:
             slot.call.end(_shutting_down())
         await self._emptied.wait()
 
+    def _live(self) -> list[Slot]:
+        return [slot for slot in self._slots if slot.rate]
+
     def _shed(self, frame_rate: float) -> None:
         ended = 0
-        for slot in reversed(list(self._slots)[_FEW:]):
-            if frame_rate > 0 and slot.rate:
+        for slot in reversed(self._live()[_FEW:]):
+            if frame_rate > 0:
                 slot.call.end(unavailable("has more streams than its core holds (--max-load)"))
                 frame_rate -= slot.rate
                 ended += 1
