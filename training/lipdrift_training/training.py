@@ -144,7 +144,7 @@ def train(
         bank, trials = replace(bank, columns=columns), Trials.pooled(tried)
         if not trials.guesses:
             return Training(bank, stopped)
-        bank = _calibrated(bank, trials, added=base is not None)
+        bank = _calibrated(bank, trials, recipe, added=base is not None)
     # Adding to a bank tests only the new takes' words, and a lone word cannot be mistaken.
     if len(bank.words) > 1 and set(bank.words) <= {clip.word for clip in clips}:
         bank = replace(bank, accuracy=trials.accuracy, held_out=folds[0].held_out)
@@ -162,7 +162,8 @@ def recipe_for(kind: Kind, options: TrainingOptions) -> Recipe:
     if options.quick:
         chosen["tuning_steps"] = 0
     if options.model == "paper":  # it has no model of rest, so it must learn the takes' own
-        chosen |= {"crop": False, "calibration": "paper"}
+        pauses = (own := RECIPES[kind].pauses) and replace(own, amplitude=0)  # it lacks that cue
+        chosen |= {"crop": False, "calibration": "paper", "pauses": pauses}
     return replace(RECIPES[kind], **chosen)
 
 
@@ -174,16 +175,16 @@ def _check(options: TrainingOptions) -> None:
         raise LipdriftError("the seed may not be negative, nor jobs 0")
 
 
-def _calibrated(bank: Bank, trials: Trials, *, added: bool) -> Bank:
+def _calibrated(bank: Bank, trials: Trials, recipe: Recipe, *, added: bool) -> Bank:
     """The bank with confidences that fit the trials. One that was added to keeps its thresholds."""
-    share = bank.decisions.impostor_share
-    single = calibrate(trials.single, trials.single_impostors, bank.single, share)
+    how = bank.decisions.impostor_share, recipe.calibration_precision
+    single = calibrate(trials.single, trials.single_impostors, bank.single, *how)
     # What single takes showed of this bank also holds for streams, of which there may be none.
     prior = shifted(bank.hands_free, bank.single, single)
     # Connected speech shows its own share of untaught words, so none are added to it.
     connected = len(trials.sentences) >= _ENOUGH_SENTENCES
     impostors = [] if connected else trials.hands_free_impostors
-    hands_free = calibrate(trials.hands_free, impostors, prior, share)
+    hands_free = calibrate(trials.hands_free, impostors, prior, *how)
     bank = replace(bank, single=single, hands_free=hands_free)
     if added:
         return bank

@@ -54,6 +54,7 @@ ADDED: dict[int, Description] = {
             "longest_wait": 1.5,
             "sure_lead": 4.0,
             "patient_lead": 6.0,
+            "patient_wait": 0.2,
             "shortest_run": 0.25,
         },
     },

@@ -6,19 +6,21 @@ beside nearly every word inside one. Before a sentence it is 0.4, since people d
 """
 
 import math
+from collections.abc import Mapping
 from dataclasses import dataclass, replace
 from typing import Self
 
 import numpy as np
 
 from lipdrift.arrays import Floats, Seconds
-from lipdrift.checks import check_settings
+from lipdrift.checks import LARGEST_SETTING, check_settings
 from lipdrift.errors import LipdriftError
 
 _WIDTH_AND_OPENING = [0, 4]  # of the shape columns; a moving head changes them least
 _FURTHEST: Seconds = 2.0
 _ISOLATED = 0.6, 0.4  # most words of talk have more movement than this before them, or after
 _USUAL, _ROOM = 0.9, 1.25  # a limit leaves this much room above that quantile of a person's takes
+_LOOSEST = 0.75  # a limit above this would cost more commands than it stops talk, so there is none
 
 
 @dataclass(frozen=True)
@@ -31,8 +33,9 @@ class Pauses:
         before: The movement before the word at which a pause is as likely as not.
         after: The same after it.
         softness: By how much more the odds of a pause fall by a factor of e.
-        stillness: Between pauses there must be a word, not more rest. For each nat a tick by which
-            rest explains the span better, its chance falls by this many nats.
+        amplitude: Between the pauses there must be a word. It beats rest, and finds at least this
+            share of the evidence that its network expects.
+        steepness: For each unit by which it falls short of those, its chance falls by so many nats.
     """
 
     near: Seconds = 0.12
@@ -40,7 +43,8 @@ class Pauses:
     before: float = 0.35
     after: float = 0.25
     softness: float = 0.03
-    stillness: float = 6.0
+    amplitude: float = 0.3
+    steepness: float = 6.0
 
     def __post_init__(self) -> None:
         check_settings(self)
@@ -66,16 +70,20 @@ class Pauses:
         before, after = self.movement(shapes, start, end, rate)
         return self._chance(before - self.before), self._chance(after - self.after)
 
-    def moved(self, over_rest: float) -> float:
-        """The probability that a span with this lead over rest is more than rest."""
-        return math.exp(self.stillness * min(over_rest, 0))
+    def moved(self, cues: Mapping[str, float]) -> float:
+        """The probability that a span with these cues holds a word at all."""
+        shortfall = min(cues["over_rest"], 0) + min(cues["amplitude"] - self.amplitude, 0)
+        return math.exp(self.steepness * shortfall)
 
     def fitted(self, movements: Floats) -> Self | None:
         """These, loosened to suit the (takes, 2) movement of some takes; None if they are talk."""
         if (np.median(movements, axis=0) > _ISOLATED).any():
             return None
-        usual = np.minimum(_ROOM * np.quantile(movements, _USUAL, axis=0), 1).round(2).tolist()
-        return replace(self, before=max(self.before, usual[0]), after=max(self.after, usual[1]))
+        usual = _ROOM * np.quantile(movements, _USUAL, axis=0).round(2)
+        # Where the takes were cut too tightly to show one side, the other speaks for it.
+        usual = np.maximum(np.where(usual > 0, usual, usual.max()), (self.before, self.after))
+        before, after = np.where(usual > _LOOSEST, LARGEST_SETTING, usual).tolist()
+        return replace(self, before=before, after=after) if usual.min() <= _LOOSEST else None
 
     def _chance(self, excess: float) -> float:
         return 1 / (1 + math.exp(min(excess / self.softness, 50)))

@@ -82,7 +82,7 @@ class EndlessDecoder(ABC):
         if expected := self._decider.pauses:
             shapes = buffer.shapes(now + bank.front_end.look_ahead)
             before, after = expected.chances(shapes, start, end, bank.rate)
-            moved = expected.moved(evidence.cues["over_rest"]) ** 0.5  # half on either side
+            moved = expected.moved(evidence.cues) ** 0.5  # half on either side
             pauses = moved * before, moved * after
         span = buffer.time(start), buffer.time(end)
         return self._decider.decide(evidence, *span, final=final, pauses=pauses, **how)

@@ -45,13 +45,13 @@ class SearchingDecoder(EndlessDecoder):
         self.search = _SEARCHES.get(key) or _SEARCHES.setdefault(
             key, Search(networks, *graph, decider.log_priors, self._ticks(settings.shortest_run))
         )
-        shortest = max(self._ticks(settings.shortest_wait), self._reach) - bank.front_end.look_ahead
+        wait, self._sure = settings.shortest_wait, settings.sure_lead
+        if _one_begins_another(bank.words):
+            wait, self._sure = settings.patient_wait, settings.patient_lead
+        shortest = max(self._ticks(wait), self._reach) - bank.front_end.look_ahead
         self._waits = (
             max(shortest, bank.margin, 1),
             max(self._ticks(settings.longest_wait), shortest),
-        )
-        self._sure = (
-            settings.patient_lead if _one_begins_another(bank.words) else settings.sure_lead
         )
         self._rest_limit = self._ticks(CHECKPOINT_EVERY + _KEPT_AT_REST) + 1
         self._kept = self._ticks(_KEPT_AT_REST)

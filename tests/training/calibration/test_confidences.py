@@ -23,12 +23,12 @@ def test_the_calibration_that_generated_the_trials_is_recovered():
         trials.append(
             Trial(evidence, rng.choice([0, 1, 2, 3, None], p=[*chances, 1 - sum(chances)]))
         )
-    found = calibrate(trials, [], PRIOR, 0.25)
-    assert found.sharpness == pytest.approx(1.6, abs=0.25)
+    found = calibrate(trials, [], PRIOR, 0.25, 1.5)
+    assert found.sharpness == pytest.approx(1.6, abs=0.25, 1.5)
     assert found.weights == pytest.approx(true.weights, abs=0.25)
 
 
 def test_with_nothing_to_refuse_the_prior_stands():
     assert (
-        calibrate([Trial(Evidence(np.zeros(2), PRIOR.weights, 0, 9), 0)], [], PRIOR, 0.25) == PRIOR
+        calibrate([Trial(Evidence(np.zeros(2), PRIOR.weights, 0, 9), 0)], [], PRIOR, 0.25, 1.5) == PRIOR
     )

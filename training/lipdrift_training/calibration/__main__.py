@@ -16,7 +16,6 @@ from threadpoolctl import threadpool_limits
 
 from lipdrift.confidence.calibration import Calibration
 from lipdrift.confidence.thresholds import DecisionSettings
-from lipdrift.features.lip_model import shape_columns
 from lipdrift.measurements import Kind, Measurements
 from lipdrift.models.paced.evidence import CUES
 from lipdrift.models.paper import PaperWords
@@ -64,7 +63,9 @@ def fit_calibrations(
     for number in range(episodes):
         own = people[number % len(people)]
         strangers = [person for person in people if person is not own]
-        episode = draw_episode(own, strangers[rng.integers(len(strangers))], rng)
+        # Only a face is left on all day. Other data is mostly tested as it was taught.
+        others = strangers[rng.integers(len(strangers))] if RECIPES[kind].pauses else None
+        episode = draw_episode(own, others, rng)
         fold = Fold(*(prepare([_as(kind, take) for take in takes]) for takes in episode))
         bank, _ = fit(fold.kept, RECIPES[kind])
         single += try_takes(bank, fold.held)
@@ -76,6 +77,7 @@ def fit_calibrations(
             [trial for trial in trials if trial.truth is None],
             flat,
             _SHARE,
+            RECIPES[kind].calibration_precision,
         )
         for trials in (single, hands_free)
     )
@@ -83,11 +85,7 @@ def fit_calibrations(
 
 
 def _as(kind: Kind, take: Take) -> Take:
-    """A take of a face as it is, or its shape columns as a user's own features."""
-    if kind == take.recording.kind:
-        return take
-    values = shape_columns(take.recording.values)
-    return replace(take, recording=replace(take.recording, kind=kind, values=values))
+    return replace(take, recording=replace(take.recording, kind=kind))
 
 
 def main() -> None:

@@ -10,8 +10,6 @@ from lipdrift.arrays import Bools, Floats
 from lipdrift.confidence.calibration import Calibration
 from lipdrift_training.calibration.trials import Trial
 
-PRIOR_PRECISION = 4.0
-"""Draws the weights toward the prior's, so that a few dozen trials cannot run away with them."""
 _SHARPNESS_PRECISION = 8.0
 _SIGNED = "one", "log_ticks", "over_second"
 """No other cue may count against a word. Weights that cancel fail once conditions change. The
@@ -20,17 +18,23 @@ _RIVALS = 20  # words further behind than these add nothing to a softmax
 
 
 def calibrate(
-    trials: Sequence[Trial], impostors: Sequence[Trial], prior: Calibration, share: float
+    trials: Sequence[Trial],
+    impostors: Sequence[Trial],
+    prior: Calibration,
+    share: float,
+    held: float,
 ) -> Calibration:
     """The calibration under which the trials are likeliest.
 
-    `impostors` are weighted to bring the share of trials with no taught word up to `share`.
+    `impostors` are weighted to bring the share of trials with no taught word up to `share`. Spans
+    of no word at all are easier to refuse, so they may make up only half of it. `held` is the
+    precision that draws the weights to the prior's, so that a few dozen trials cannot run away.
     """
     strangers = sum(trial.truth is None for trial in trials)
     wanted = (len(trials) - strangers) * share / (1 - share)
     if strangers == len(trials) or not (strangers or impostors):
         return prior
-    top_up = max(wanted - strangers, 0) / max(len(impostors), 1)
+    top_up = max(wanted - strangers, wanted / 2) / max(len(impostors), 1)
     counts = np.repeat([1, top_up], [len(trials), len(impostors)])
     everything = [*trials, *impostors]
     cues = np.array([[trial.evidence.cues[cue] for cue in prior.weights] for trial in everything])
@@ -43,7 +47,7 @@ def calibrate(
     taught = np.array([trial.truth is not None for trial in everything])
     right = taught & (said == 0)
     centre = np.array([np.log(prior.sharpness), *prior.weights.values()])
-    precision = np.array([_SHARPNESS_PRECISION] + [PRIOR_PRECISION] * len(prior.weights))
+    precision = np.array([_SHARPNESS_PRECISION] + [held] * len(prior.weights))
 
     def loss(point: Floats) -> float:
         sharpness = np.exp(point[0])

@@ -43,9 +43,9 @@ class Episode(NamedTuple):
 
 
 def draw_episode(
-    own: Sequence[Sentence], others: Sequence[Sentence], rng: np.random.Generator
+    own: Sequence[Sentence], others: Sequence[Sentence] | None, rng: np.random.Generator
 ) -> Episode:
-    """An episode of the person who said `own`."""
+    """An episode of the person who said `own`. Without `others`, it has no talk and one day."""
     commands, takes = rng.choice(_COMMANDS), rng.choice(_TAKES)
     rate, pause, size = rng.choice(_RATES), rng.choice([0, _PAUSE]), rng.choice([1, 1, 2])
     speed = rng.uniform(_SLOWEST, 1)
@@ -63,6 +63,8 @@ def draw_episode(
             if turn < _TESTED or number < commands:
                 take = Take("".join(name), _cut(*said[name][place], size, rate, speed, pause, rng))
                 (episode.tested if turn < _TESTED else episode.taught).append(take)
+    if others is None:
+        return episode
     taught = {word for name in names[:commands] for word in name}
     for sentences in own, others:
         talk = [one for one in sentences if not taught & {take.word for take in one}]

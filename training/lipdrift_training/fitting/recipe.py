@@ -42,6 +42,7 @@ class Recipe:
         slower_camera: It also sees recordings with only this share of their frames; 0 for never.
         pauses: What a bank expects around commands, if its takes show the same.
         calibration: Which of the default calibrations to start from.
+        calibration_precision: How strongly its weights hold against the bank's own trials.
         settings: How paced networks are read.
         hidden: The paper's model: hidden units.
         samples: The paper's model: hidden paths for each take.
@@ -74,6 +75,7 @@ class Recipe:
     slower_camera: float = 0.0
     pauses: Pauses | None = None
     calibration: str = "other"
+    calibration_precision: float = 0.7
     settings: PacedSettings = field(default_factory=PacedSettings)
     hidden: int = 4
     samples: int = 20
@@ -102,6 +104,8 @@ RECIPES: dict[Kind, Recipe] = {
         slower_camera=0.6,  # webcams fall from 25 frames a second to 15 in dim light
         pauses=Pauses(),
         calibration="face",
+        calibration_precision=4.0,  # its default was fitted to data like its own
+        settings=PacedSettings(patient_wait=0.7),  # the lip model takes a pause for a word's end
     ),
     "mouth": Recipe(),
     # The level of a user's own features may matter, or just their change.
@@ -111,5 +115,6 @@ RECIPES: dict[Kind, Recipe] = {
 WITHOUT_LIP_MODEL: dict[str, object] = {
     **{name: getattr(Recipe, name) for name in ("margins", "prior", "shrinkage", "ridge")},
     "added_noise": (1.0, 0.15),
+    "settings": PacedSettings(),
 }
 """What differs for a face whose `features` leave the lip model out."""

@@ -37,6 +37,7 @@ class PacedSettings:
         longest_wait: The most.
         sure_lead: Between the two, the final is given once its path leads by this much.
         patient_lead: The same where one label begins another, whose second part may still follow.
+        patient_wait: The shortest wait there.
         shortest_run: Movement that is no word is reported as no match if it lasts this long.
     """
 
@@ -61,6 +62,7 @@ class PacedSettings:
     longest_wait: Seconds = 1.5
     sure_lead: float = 4.0
     patient_lead: float = 6.0
+    patient_wait: Seconds = 0.2
     shortest_run: Seconds = 0.25
 
     def __post_init__(self) -> None:
