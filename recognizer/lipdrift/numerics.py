@@ -7,6 +7,7 @@ from lipdrift.compiled import kernel
 
 EVIDENCE_LIMIT = 80.0
 """One tick's evidence is clipped to this many nats either way: e^80 still fits a float32."""
+_UNROLLED = 32  # values that the compiler's vector loop takes in one turn
 
 
 @kernel
@@ -20,6 +21,11 @@ def exponential(x: float) -> float:
     for _ in range(8):
         power *= power
     return power  # type: ignore[return-value]
+
+
+def padded(matrix: Floats) -> Floats:
+    """The matrix with columns of zeros, so that `multiply` has no remainder for its slow loop."""
+    return np.pad(matrix, ((0, 0), (0, -matrix.shape[1] % _UNROLLED))).astype(np.float32, order="C")
 
 
 @kernel

@@ -71,7 +71,7 @@ class Recognizer:
             decider.place = resumption.place
             self._time = max(math.nextafter(resumption.resend_from, -math.inf), self._time)
             self._face_at = None if resumption.buffer is None else resumption.resend_from
-        self._decoder = _HANDS_FREE[bank.model](bank, options.interim, decider, resumption)  # type: ignore[abstract]
+        self._decoder = _HANDS_FREE[bank.model](bank, options.interim, decider, resumption)
 
     def push(self, time: Seconds, values: Floats | None) -> list[Event]:
         """Add a frame's measurements, or None if it shows no face, and return what that decides.

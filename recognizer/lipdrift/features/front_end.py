@@ -118,7 +118,8 @@ class FrontEnd:
     ) -> Ticks:
         """The ticks that frames make ready, as `resampling.resample` gives them."""
         # In double precision, a small signal on a large offset survives until the origin is gone.
-        model, inputs = self.lip_model and self.lip_model.weights, np.asarray(inputs, np.float64)
+        inputs = np.asarray(inputs, np.float64)
+        model = self.lip_model.weights if self.lip_model else None
         return resample(self.projector, model, intakes, owners, times, inputs, ending)
 
     def ticks(self, times: Floats, inputs: Floats) -> Floats:

@@ -24,7 +24,7 @@ def test_the_calibration_that_generated_the_trials_is_recovered():
             Trial(evidence, rng.choice([0, 1, 2, 3, None], p=[*chances, 1 - sum(chances)]))
         )
     found = calibrate(trials, [], PRIOR, 0.25, 1.5)
-    assert found.sharpness == pytest.approx(1.6, abs=0.25, 1.5)
+    assert found.sharpness == pytest.approx(1.6, abs=0.25)
     assert found.weights == pytest.approx(true.weights, abs=0.25)
 
 

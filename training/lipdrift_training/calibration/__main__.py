@@ -47,7 +47,7 @@ def read_people(
         if isinstance(take, Take):
             filmed[take.recording].append(take)
     sentences = read_sentences(data / "grid-sentences", ["split=train"])
-    shapes, measured = resting_shapes(sentences), defaultdict(list)
+    shapes, measured = resting_shapes(sentences), defaultdict[str, list[Sentence]](list)
     for sentence in (sentences[i] for i in rng.permutation(len(sentences))):
         if len(measured[sentence.speaker]) < _SENTENCES_EACH:
             measured[sentence.speaker].append(amid_rest(sentence, shapes[sentence.speaker], rng))
@@ -66,7 +66,8 @@ def fit_calibrations(
         # Only a face is left on all day. Other data is mostly tested as it was taught.
         others = strangers[rng.integers(len(strangers))] if RECIPES[kind].pauses else None
         episode = draw_episode(own, others, rng)
-        fold = Fold(*(prepare([_as(kind, take) for take in takes]) for takes in episode))
+        taught, tested = (prepare([_as(kind, take) for take in takes]) for takes in episode)
+        fold = Fold(taught, tested)
         bank, _ = fit(fold.kept, RECIPES[kind])
         single += try_takes(bank, fold.held)
         hands_free += [trial for found in try_streams(bank, fold) for trial, _ in found]

@@ -61,7 +61,8 @@ def draw_episode(
     for number, name in enumerate(names):
         for turn, place in enumerate(rng.permutation(len(said[name]))[: takes + _TESTED]):
             if turn < _TESTED or number < commands:
-                take = Take("".join(name), _cut(*said[name][place], size, rate, speed, pause, rng))
+                sentence, first = said[name][place]
+                take = Take("".join(name), _cut(sentence[first : first + size], rate, speed, pause, rng))
                 (episode.tested if turn < _TESTED else episode.taught).append(take)
     if others is None:
         return episode
@@ -90,19 +91,9 @@ def _on_another_day(episode: Episode, rng: np.random.Generator) -> list[Take]:
 
 
 def _cut(
-    sentence: Sentence,
-    first: int,
-    size: int,
-    rate: float,
-    speed: float,
-    pause: Seconds,
-    rng: np.random.Generator,
+    words: Sentence, rate: float, speed: float, pause: Seconds, rng: np.random.Generator
 ) -> Measurements:
-    recording, start, end = (
-        sentence[0].recording,
-        sentence[first].start,
-        sentence[first + size - 1].end,
-    )
+    recording, start, end = words[0].recording, words[0].start, words[-1].end
     assert start is not None
     assert end is not None
     times, values = recording.times[recording.seen], recording.values[recording.seen]

@@ -70,7 +70,7 @@ def cut(
     margin = recipe.margins[not recipe.are_few(words)]
     cuts: dict[Clip, tuple[Floats, float]] = {}
     outside, passages, hidden, talk = [], [], set(withheld), False
-    background, movements, rate = [], [], front_end.rate
+    background, movements, rate = [], list[tuple[float, float]](), front_end.rate
     for track, on_track in spans.items():
         if (track.times[-1] - track.times[0]) * front_end.rate > _LONGEST_TRACK_TICKS:
             raise LipdriftError(f"a recording may last {_LONGEST_TRACK_TICKS:,} frames; split it")

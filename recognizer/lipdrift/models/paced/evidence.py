@@ -52,8 +52,7 @@ class PacedTakeScorer:
     ) -> None:
         self._scoring, self._searching, self._entry_costs = scoring, searching, entry_costs
         pause = settings.search_pause_cost if extent == "found" else settings.pause_cost
-        costs = settings.rest_cost, settings.filler_cost, settings.margin_cost, pause
-        self._loose = Costs(*map(float, costs))
+        self._loose = Costs(settings.rest_cost, settings.filler_cost, settings.margin_cost, pause)
         self._costs = Costs() if extent == "exact" else self._loose
         self._scorer = Scorer(scoring.lattice, self._costs)
         self._features: list[Floats] = []

@@ -22,15 +22,15 @@ EXTRA_COLUMNS = 3
 
 
 class Observer(NamedTuple):
-    """The shared parameters, as `observe` reads them. Matrices have a row for each output.
+    """The shared parameters, as `observe` reads them. Matrices are `padded`, a row to each output.
 
     Attributes:
         shared: (2, features) the retention, 1 - rho dt, and the bias, xi dt.
         whitening: (features, features) from what is left of an increment to unit noise.
         metric: (features, features) discriminative tuning's change to the whitening.
         motion: (features, components) from a delta to its distance from keeping still.
-        background: (1 + fillers, features + 1) the drift of rest and of each filler, with half
-            its squared length last.
+        background: (1 + fillers, features) the drift of rest and of each filler.
+        energy: (1 + fillers,) half the squared length of each.
         temper: As in the settings.
         tail: Likewise.
     """
@@ -40,6 +40,7 @@ class Observer(NamedTuple):
     metric: Floats
     motion: Floats
     background: Floats
+    energy: Floats
     temper: float
     tail: float
 
@@ -47,30 +48,32 @@ class Observer(NamedTuple):
 @kernel
 def observe(observer: Observer, features: Floats) -> Floats:
     """The (n, features + EXTRA_COLUMNS) rows of n + 1 ticks."""
-    shared, whitening, metric, motion, background, temper, tail = observer
-    size = features.shape[1]
+    shared, whitening, metric, motion, background, energy, temper, tail = observer
+    size, wide = features.shape[1], whitening.shape[1]
     rows = np.empty((len(features) - 1, size + EXTRA_COLUMNS), np.float32)
-    work = np.empty((3, max(size, len(background))), np.float32)
-    left, y, other = work[0], work[1], work[2]
+    work = np.zeros((5, max(wide, len(background))), np.float32)
+    left, delta, whitened, y, other = work[0], work[1], work[2], work[3], work[4]
     for t in range(len(rows)):
+        before, now, row = features[t], features[t + 1], rows[t]
         for j in range(size):
-            left[j] = features[t + 1, j] - shared[0, j] * features[t, j] - shared[1, j]
-        multiply(whitening, left, size, other)
-        multiply(metric, other, size, y)
-        weight = temper * (tail + size) / (tail + square(other, size))
+            left[j] = now[j] - shared[0, j] * before[j] - shared[1, j]
+        multiply(whitening, left, wide, whitened)
+        multiply(metric, whitened, wide, y)
+        weight = np.float32(temper * (tail + size) / (tail + square(whitened, wide)))
         for j in range(size):
-            rows[t, j] = weight * y[j]
-        rows[t, WEIGHT] = weight
+            row[j] = weight * y[j]
+        row[WEIGHT] = weight
 
         # Rest is the better of two networks: one learned, and one that stays wherever it is.
-        multiply(motion, features[t + 1, size // 2 :], size // 2, other)
-        still = 0.5 * weight * (square(y, size) - square(other, size))
-        multiply(background, y, size, other)
-        rows[t, REST] = max(still, weight * (other[0] - background[0, size]))
-        best = -np.inf
+        for j in range(size // 2):
+            delta[j] = now[size // 2 :][j]
+        multiply(motion, delta, motion.shape[1], other)
+        still = 0.5 * weight * (square(y, wide) - square(other, size))
+        multiply(background, y, wide, other)
+        row[REST], best = max(still, weight * (other[0] - energy[0])), np.float32(-np.inf)
         for k in range(1, len(background)):
-            best = max(best, other[k] - background[k, size])
-        rows[t, FILLER] = weight * best
+            best = max(best, other[k] - energy[k])
+        row[FILLER] = weight * best
     return rows
 
 

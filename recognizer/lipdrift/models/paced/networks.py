@@ -26,6 +26,7 @@ from lipdrift.models.paced.increments import Observer
 from lipdrift.models.paced.parameters import Dynamics, SearchTuning, Tuning, Words, checked
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.models.protocol import LONGEST_WORD_TICKS, Extent, ModelName
+from lipdrift.numerics import padded
 
 MOST_TICKS = 1_000_000
 """The most that the usual lengths of all words may add up to."""
@@ -179,15 +180,16 @@ class PacedNetworks:
     def _observer(self, background: Floats, metric: Floats) -> Observer:
         (retention, bias, whitening), half = self.dynamics, self.width // 2
         drifts = background @ metric
-        matrices = (
+        return Observer(
             np.stack([retention, bias]),
-            whitening.T,
-            metric.T,
-            ((whitening[:half] + whitening[half:]) @ metric).T,
-            np.column_stack([drifts, (drifts**2).sum(axis=1) / 2]),
+            padded(whitening.T),
+            padded(metric.T),
+            padded(((whitening[:half] + whitening[half:]) @ metric).T),
+            padded(drifts),
+            (drifts**2).sum(axis=1) / 2,
+            self.settings.temper,
+            self.settings.tail,
         )
-        shared, *others = (np.ascontiguousarray(matrix, np.float32) for matrix in matrices)
-        return Observer(shared, *others, float(self.settings.temper), float(self.settings.tail))  # type: ignore[call-arg,arg-type]
 
 
 def _parts(tensors: Mapping[str, NDArray[Any]]) -> dict[str, Any]:

@@ -24,7 +24,7 @@ from lipdrift.models.graph import (
     connect,
     with_background,
 )
-from lipdrift.models.paced.increments import observe, pulls_of
+from lipdrift.models.paced.increments import Observer, observe, pulls_of
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.passes import follow_skips, viterbi_step
 
@@ -68,9 +68,9 @@ def word_graph(
 ) -> Graph:
     """The graph of words on (n, 5) `arcs`, with rest and fillers as `with_background` adds them."""
     settings = networks.settings
-    costs = (networks.search_tuning.costs - log_priors)[arcs[:, NETWORK]] + settings.word_cost
-    arcs, costs = with_background(arcs, costs, idle, settings.filler_entry_cost)
-    return connect(networks.chained, arcs, costs, skips, float(settings.search_pause_cost), 0)
+    entering = (networks.search_tuning.costs - log_priors)[arcs[:, NETWORK]] + settings.word_cost
+    arcs, costs = with_background(arcs, entering, idle, settings.filler_entry_cost)
+    return connect(networks.chained, arcs, costs, skips, settings.search_pause_cost, 0)
 
 
 class Search:
@@ -86,8 +86,7 @@ class Search:
         settings, nodes = networks.settings, 1 + max(arcs[:, :2].max(), skips.max(initial=0))
         arcs, idle = np.hstack([arcs, [ALWAYS] * len(arcs)]), np.array([ALWAYS] * nodes)
         self._graph = word_graph(networks, arcs, np.tile(skips, (2, 1)), log_priors, idle)
-        costs = settings.search_rest_cost, settings.filler_cost, settings.onset_lead
-        rules = _Rules(*map(float, costs), run)  # type: ignore[call-arg,arg-type]
+        rules = _Rules(settings.search_rest_cost, settings.filler_cost, settings.onset_lead, run)
         rivals = networks.grid.place < settings.rival_progress
         self._model = networks.chained, self._graph, rules, rivals
         self._observer, self._unfinished = networks.searching.observer, settings.unfinished_cost
@@ -134,7 +133,7 @@ def _start(graph: Graph, paths: Floats, place: Bools) -> None:
 
 @kernel
 def _extend(
-    observer: tuple[Floats, ...],
+    observer: Observer,
     lattice: Lattice,
     graph: Graph,
     rules: _Rules,
@@ -148,7 +147,7 @@ def _extend(
     marks = np.empty(len(arcs), np.int64)
     for i, owner in enumerate(owners):
         (scores, tokens), t = _split(paths[owner]), int(paths[owner, 0])
-        row = observe(observer, ticks[i])  # type: ignore[arg-type]
+        row = observe(observer, ticks[i])
         pull = pulls_of(lattice.readout, units, row, rules.rest_cost, rules.filler_cost)[0]
         rest = pull[REST]  # every score is kept relative to resting throughout
         for column in range(len(pull) + WEIGHT):

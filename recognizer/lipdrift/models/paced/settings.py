@@ -67,7 +67,8 @@ class PacedSettings:
 
     def __post_init__(self) -> None:
         check_settings(self)
-        object.__setattr__(self, "steps", tuple(self.steps))
+        for name, value in vars(self).items():  # kernels are compiled for floats
+            object.__setattr__(self, name, tuple(value) if name == "steps" else float(value))
         if len(self.steps) != PAD + 1 or abs(sum(self.steps) - 1) > 1e-6:
             raise LipdriftError(f"a clock's steps must be {PAD + 1} probabilities that sum to 1")
         if min(self.temper, self.tail, self.edge, *self.steps) < 0.01:

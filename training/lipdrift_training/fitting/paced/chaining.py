@@ -169,9 +169,10 @@ class _Sums:
 
     def __init__(self, networks: PacedNetworks, loop: Ints) -> None:
         self._lattice, self._settings, self._loop = networks.chained, networks.settings, loop
-        background, tuning = networks.searching.observer.background, networks.search_tuning
-        self.drifts = np.vstack([self._lattice.readout, background[:, :-1]])
-        self._metric, self._energy = tuning.metric, background[:, -1]
+        observer, tuning = networks.searching.observer, networks.search_tuning
+        background = observer.background[:, : networks.width]
+        self.drifts = np.vstack([self._lattice.readout, background])
+        self._metric, self._energy = tuning.metric, observer.energy
         self._readout = self._metric @ self.drifts.T
         costs = [*(self._settings.word_cost + tuning.costs), 0, 0, self._settings.filler_entry_cost]
         self._costs = SOFTNESS * np.array(costs, np.float64)
