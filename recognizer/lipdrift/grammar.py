@@ -25,7 +25,7 @@ _CLOSING = {"(": ")", "[": "]"}
 
 
 @dataclass(frozen=True, eq=False)
-class Graph:
+class Grammar:
     """Words as arcs between nodes. Every sentence starts at node 0 and returns to it.
 
     Attributes:
@@ -40,7 +40,7 @@ class Graph:
     skips: Ints
 
     @classmethod
-    def loop(cls, words: Iterable[int]) -> "Graph":
+    def loop(cls, words: Iterable[int]) -> "Grammar":
         """Any of `words`, any number of times."""
         arcs = np.array([(0, 0, word) for word in words], np.int64)
         return cls(1, arcs, np.empty((0, 2), np.int64))
@@ -68,7 +68,7 @@ class _Token(NamedTuple):
     column: int
 
 
-def parse_grammar(text: str, words: Sequence[str]) -> Graph:
+def parse_grammar(text: str, words: Sequence[str]) -> Grammar:
     """The graph of a grammar over a bank's words. An error gives the line and column."""
     if len(text) > MOST_CHARACTERS:
         raise LipdriftError(f"the grammar is longer than {MOST_CHARACTERS:,} characters")
@@ -78,7 +78,7 @@ def parse_grammar(text: str, words: Sequence[str]) -> Graph:
     if not parser.arcs:
         raise LipdriftError("the grammar holds no words")
     skips = np.array(parser.skips, np.int64).reshape(-1, 2)
-    return Graph(parser.nodes, np.array(parser.arcs, np.int64), skips)
+    return Grammar(parser.nodes, np.array(parser.arcs, np.int64), skips)
 
 
 class _Parser:

@@ -10,7 +10,7 @@ from dataclasses import dataclass
 
 from lipdrift.arrays import Seconds
 from lipdrift.events import Alternative, Result
-from lipdrift.grammar import Graph, parse_grammar
+from lipdrift.grammar import Grammar, parse_grammar
 from lipdrift.options import StreamOptions
 from lipdrift.words import spell
 
@@ -63,7 +63,7 @@ class SentenceFinder:
         patterns: Graphs over `words`, as `parse_grammar` gives them.
     """
 
-    def __init__(self, patterns: Sequence[Graph], words: Sequence[str]) -> None:
+    def __init__(self, patterns: Sequence[Grammar], words: Sequence[str]) -> None:
         self._patterns = [_Pattern(graph, words) for graph in patterns]
         self._pending: list[Result] = []
         self._refusals = 0
@@ -113,14 +113,14 @@ def grammar_finder(words: Sequence[str], options: StreamOptions) -> SentenceFind
     graphs = [parse_grammar(options.grammar, words)]
     wake = [index for index, word in enumerate(words) if word == spell(options.wake)]
     if wake and wake[0] not in graphs[0].arcs[:, 2]:
-        graphs.append(Graph.loop(wake))
+        graphs.append(Grammar.loop(wake))
     return SentenceFinder(graphs, words)
 
 
 class _Pattern:
     """A grammar's graph for one sentence: what returned to node 0 leads to `_END` instead."""
 
-    def __init__(self, graph: Graph, words: Sequence[str]) -> None:
+    def __init__(self, graph: Grammar, words: Sequence[str]) -> None:
         self._arcs = [(a, b or _END, words[word]) for a, b, word in graph.arcs.tolist()]
         self._skips = [(a, b or _END) for a, b in graph.skips.tolist()]
 

@@ -15,7 +15,7 @@ import numpy as np
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Checkpoint, Event, Result
-from lipdrift.grammar import Graph
+from lipdrift.grammar import Grammar
 from lipdrift.options import StreamOptions
 from lipdrift.words import spell
 
@@ -32,7 +32,7 @@ class Waking(NamedTuple):
     confidence: float = 1.0
 
 
-def allow_wake(graph: Graph, words: Sequence[str], options: StreamOptions) -> Graph:
+def allow_wake(graph: Grammar, words: Sequence[str], options: StreamOptions) -> Grammar:
     """Check the wake options, and let the phrase be said anywhere, which starts a new sentence.
 
     Talk may leave a sleeping stream in the middle of a sentence, and it must wake from there.
@@ -47,10 +47,10 @@ def allow_wake(graph: Graph, words: Sequence[str], options: StreamOptions) -> Gr
         raise LipdriftError(f"the wake phrase: the bank has no word {options.wake[:100]!r}")
     wake = words.index(spell(options.wake))
     if graph.nodes == 1:
-        return Graph.loop(sorted({*graph.arcs[:, 2].tolist(), wake}))
+        return Grammar.loop(sorted({*graph.arcs[:, 2].tolist(), wake}))
     anywhere = graph.nodes
     skips = [(node, anywhere) for node in range(graph.nodes)]
-    return Graph(
+    return Grammar(
         graph.nodes + 1,
         np.vstack([graph.arcs, (anywhere, 0, wake)]),
         np.vstack([graph.skips, skips]),

@@ -12,7 +12,7 @@ from dataclasses import dataclass, replace
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Result
-from lipdrift.grammar import Graph, parse_grammar
+from lipdrift.grammar import Grammar, parse_grammar
 from lipdrift.options import StreamOptions
 from lipdrift.sentences import Sentence, SentenceFinder, grammar_finder
 from lipdrift.words import spell
@@ -90,7 +90,7 @@ class Rules:
         for word in sorted(self._thresholds.keys() - set(words)):
             refuse(word, f"thresholds: the bank has no word {word!r}")
         self._rules: list[_Rule] = []
-        graphs: list[Graph] = []
+        graphs: list[Grammar] = []
         for number, action in enumerate(file.actions, 1):
             rule, key = _Rule(action), "say"
             try:

@@ -12,7 +12,7 @@ from lipdrift.bank import Bank
 from lipdrift.confidence.thresholds import StreamThresholds
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Alternative, Result
-from lipdrift.grammar import Graph, parse_grammar
+from lipdrift.grammar import Grammar, parse_grammar
 from lipdrift.models.protocol import Evidence
 from lipdrift.options import StreamOptions
 from lipdrift.wake import Waking, allow_wake
@@ -114,7 +114,7 @@ class Decider:
         return after if joined else before * after
 
 
-def read_options(words: Sequence[str], options: StreamOptions) -> tuple[Graph, Floats]:
+def read_options(words: Sequence[str], options: StreamOptions) -> tuple[Grammar, Floats]:
     """Check a stream's options against a bank's words, and return its graph and log priors."""
     if options.threshold is not None and not 0 <= options.threshold <= 1:
         raise LipdriftError(f"the threshold must be from 0 to 1, not {options.threshold}")
@@ -128,7 +128,7 @@ def read_options(words: Sequence[str], options: StreamOptions) -> tuple[Graph, F
     return allow_wake(_graph(words, options), words, options), log_priors
 
 
-def _graph(words: Sequence[str], options: StreamOptions) -> Graph:
+def _graph(words: Sequence[str], options: StreamOptions) -> Grammar:
     if options.grammar and options.vocabulary:
         raise LipdriftError("give a grammar or a vocabulary, not both")
     if options.grammar:
@@ -137,12 +137,12 @@ def _graph(words: Sequence[str], options: StreamOptions) -> Graph:
         index_of(words, word, f"word {position} of the vocabulary")
         for position, word in enumerate(options.vocabulary, 1)
     }
-    return Graph.loop(sorted(chosen)) if chosen else _any_word(len(words))
+    return Grammar.loop(sorted(chosen)) if chosen else _any_word(len(words))
 
 
 @functools.lru_cache(32)
-def _any_word(count: int) -> Graph:
-    return Graph.loop(range(count))
+def _any_word(count: int) -> Grammar:
+    return Grammar.loop(range(count))
 
 
 def index_of(words: Sequence[str], word: str, where: str) -> int:

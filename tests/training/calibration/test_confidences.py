@@ -30,5 +30,6 @@ def test_the_calibration_that_generated_the_trials_is_recovered():
 
 def test_with_nothing_to_refuse_the_prior_stands():
     assert (
-        calibrate([Trial(Evidence(np.zeros(2), PRIOR.weights, 0, 9), 0)], [], PRIOR, 0.25, 1.5) == PRIOR
+        calibrate([Trial(Evidence(np.zeros(2), PRIOR.weights, 0, 9), 0)], [], PRIOR, 0.25, 1.5)
+        == PRIOR
     )

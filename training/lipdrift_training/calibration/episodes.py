@@ -62,7 +62,9 @@ def draw_episode(
         for turn, place in enumerate(rng.permutation(len(said[name]))[: takes + _TESTED]):
             if turn < _TESTED or number < commands:
                 sentence, first = said[name][place]
-                take = Take("".join(name), _cut(sentence[first : first + size], rate, speed, pause, rng))
+                take = Take(
+                    "".join(name), _cut(sentence[first : first + size], rate, speed, pause, rng)
+                )
                 (episode.tested if turn < _TESTED else episode.taught).append(take)
     if others is None:
         return episode
