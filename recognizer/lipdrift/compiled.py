@@ -18,7 +18,6 @@ _FAST_MATH = {"reassoc", "contract", "nsz", "arcp"}
 # in code and constants from these, so their checksum becomes part of every cached kernel's name.
 _SHARED = (
     "features/lip_model.py",
-    "features/resampling.py",
     "models/graph.py",
     "models/passes.py",
     "models/paced/increments.py",

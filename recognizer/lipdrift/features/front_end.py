@@ -28,6 +28,7 @@ from lipdrift.features.resampling import (
     Ticks,
     new_intake,
     resample,
+    with_lip_model,
 )
 from lipdrift.measurements import Kind
 
@@ -119,8 +120,10 @@ class FrontEnd:
         """The ticks that frames make ready, as `resampling.resample` gives them."""
         # In double precision, a small signal on a large offset survives until the origin is gone.
         inputs = np.asarray(inputs, np.float64)
-        model = self.lip_model.weights if self.lip_model else None
-        return resample(self.projector, model, intakes, owners, times, inputs, ending)
+        ticks = resample(self.projector, intakes, owners, times, inputs, ending)
+        if not self.lip_model:
+            return ticks
+        return with_lip_model(self.lip_model.weights, len(self.projection), intakes, ticks, ending)
 
     def ticks(self, times: Floats, inputs: Floats) -> Floats:
         """The rows of a whole recording's ticks, from what `describe` gave for its frames."""
@@ -155,8 +158,8 @@ def _features(state: Floats, ticks: Floats, centred: int, memory: float, lead_in
     count, size = len(ticks), len(state) // 3
     mean, last, delta = state[1 : 1 + size], state[1 + size : 1 + 2 * size], state[1 + 2 * size :]
     features = np.empty((count + 1, 2 * size), np.float32)
-    if state[0] == 0 and count:
-        last[:] = ticks[0, :size]
+    for k in range(size if state[0] == 0 and count else 0):
+        last[k] = ticks[0, k]
     for t in range(count + 1):
         if t:
             state[0] += 1

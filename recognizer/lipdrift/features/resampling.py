@@ -93,55 +93,39 @@ def _parts(intake: Floats, rows: int) -> tuple[Floats, Floats, Floats]:
 
 @kernel
 def resample(
-    projector: Projector,
-    model: Weights | None,
-    intakes: Floats,
-    owners: Ints,
-    times: Floats,
-    inputs: Floats,
-    ending: bool,
+    projector: Projector, intakes: Floats, owners: Ints, times: Floats, inputs: Floats, ending: bool
 ) -> Ticks:
-    """Give frame i to the stream of `intakes[owners[i]]`, and return the ticks that are ready.
+    """Give frame i to the stream of `intakes[owners[i]]`, and return the ticks that fall due.
 
-    With `ending`, the first stream's ticks then wait no more: a last gap is bridged, and the last
-    tick is held until the lip model has described it.
+    With `ending`, a gap before the first stream's last frame waits no more, and is bridged.
     """
-    rate, size, width = projector.rate, len(projector.matrix), len(projector.matrix)
-    heads = intakes[:, :_LATEST].copy()
+    rate, size = projector.rate, len(projector.matrix)
+    ahead, most = np.zeros(len(intakes), np.int64), _LONGEST_CURVE + 1
     for i, owner in enumerate(owners):
-        if math.isnan(heads[owner, BEGAN]):
-            heads[owner, BEGAN] = intakes[owner, BEGAN] = times[i]
-        due = math.floor((times[i] - heads[owner, BEGAN]) * rate + EARLY) + 1
-        heads[owner, DUE] = max(heads[owner, DUE], due)
-    most = int(heads[:, DUE].sum() - intakes[:, DUE].sum()) + LOOK_AHEAD + _LONGEST_CURVE + 1
-    scratch = np.empty((0, 0), np.float32)
-    if model is not None:
-        width, scratch = size + len(model[-1]), new_scratch(model)
-    ticks = Ticks(np.empty((most, width), np.float32), np.empty(most, np.int64), np.empty(most))
+        if math.isnan(intakes[owner, BEGAN]):
+            intakes[owner, BEGAN] = times[i]
+        due = math.floor((times[i] - intakes[owner, BEGAN]) * rate + EARLY) + 1
+        more = max(due - int(intakes[owner, DUE]) - ahead[owner], 0)
+        ahead[owner], most = ahead[owner] + more, most + more
+    ticks = Ticks(np.empty((most, size), np.float32), np.empty(most, np.int64), np.empty(most))
     centred, now = np.empty(inputs.shape[1], np.float32), np.empty(size, np.float32)
-    tick, count = np.empty(size, np.float32), 0
+    count = most - most  # as a literal, 0 would have `_bridge` compiled twice
     for i, owner in enumerate(owners):
-        intake, last = intakes[owner], intakes[owner, _HEAD:]
+        intake, last, first = intakes[owner], intakes[owner, _HEAD:], count
         _project(projector, inputs[i], centred, now)
         source = times[i] if math.isnan(intake[_LATEST]) else intake[_LATEST]
         position, before = (times[i] - intake[BEGAN]) * rate, (source - intake[BEGAN]) * rate
         if not math.isnan(intake[_THIRD]):
-            count = _bridge(projector, model, intake, owner, now, times[i], scratch, ticks, count)
+            count = _bridge(rate, intake, now, times[i], ticks, count)
         elapsed, usual = position - before, (source - intake[_SECOND]) * rate
         gap = projector.curved and _GAP < elapsed <= _LONGEST_CURVE and usual > 0
         gap = gap and elapsed > _GAP * usual
         while not gap and intake[DUE] <= position + EARLY:
             behind = max(1 - (intake[DUE] - before) / elapsed, 0.0) if elapsed else 0.0
             for k in range(size):
-                tick[k] = now[k] + behind * (last[k] - now[k])
-            intake[DUE] += 1
-            ticks.owners[count], ticks.sources[count] = owner, source
-            if model is None:
-                for k in range(size):
-                    ticks.rows[count, k] = tick[k]
-                count += 1
-            else:
-                count += _delay(projector.components, model, intake, tick, scratch, ticks, count)
+                ticks.rows[count, k] = now[k] + behind * (last[k] - now[k])
+            intake[DUE], ticks.sources[count], count = intake[DUE] + 1, source, count + 1
+        ticks.owners[first:count] = owner
         if gap:
             intake[_THIRD] = intake[_SECOND]
             for k in range(size):
@@ -150,37 +134,23 @@ def resample(
             last[size + k], last[k] = last[k], now[k]
         intake[_SECOND], intake[_LATEST] = intake[_LATEST], times[i]
     if ending and not math.isnan(intakes[0, _THIRD]):
-        intake = intakes[0]
         for k in range(size):  # as if it had then kept still
-            now[k] = intake[_HEAD + k]
-        count = _bridge(projector, model, intake, 0, now, intake[_LATEST], scratch, ticks, count)
-    if model is not None and ending and intakes[0, _WAITING]:
-        tick[:] = _parts(intakes[0], size)[1][-1, 1:]
-        for _ in range(LOOK_AHEAD):
-            ticks.owners[count], ticks.sources[count] = 0, 0
-            count += _delay(projector.components, model, intakes[0], tick, scratch, ticks, count)
-        intakes[0, _WAITING] = 0
+            now[k] = intakes[0, _HEAD + k]
+        ticks.owners[count:] = 0
+        count = _bridge(rate, intakes[0], now, intakes[0, _LATEST], ticks, count)
     return Ticks(ticks.rows[:count], ticks.owners[:count], ticks.sources[:count])
 
 
 @kernel
 def _bridge(
-    projector: Projector,
-    model: Weights | None,
-    intake: Floats,
-    owner: int,
-    following: Floats,
-    time: Seconds,
-    scratch: Floats,
-    ticks: Ticks,
-    count: int,
+    rate: float, intake: Floats, following: Floats, time: Seconds, ticks: Ticks, count: int
 ) -> int:
     """Write the ticks of the gap before the last frame from `count` on, and return the new count.
 
     `following` is the frame after the last, at `time`.
     """
-    rate, size = projector.rate, len(following)
-    frames, tick = _parts(intake, size)[0], np.empty(size, np.float32)
+    size = len(following)
+    frames = _parts(intake, size)[0]
     start, span = (intake[_SECOND] - intake[BEGAN]) * rate, intake[_LATEST] - intake[_SECOND]
     leaving = span / max(intake[_SECOND] - intake[_THIRD], _SHORTEST_STEP / rate)
     arriving = span / max(time - intake[_LATEST], _SHORTEST_STEP / rate)
@@ -190,15 +160,8 @@ def _bridge(
             earlier, first, last = frames[2, k], frames[1, k], frames[0, k]
             bend = (1 - u) * leaving * (first - earlier) - u * arriving * (following[k] - last)
             value = first + u * u * (3 - 2 * u) * (last - first) + u * (1 - u) * bend
-            tick[k] = min(max(value, -LARGEST_VALUE), LARGEST_VALUE)
-        intake[DUE] += 1
-        ticks.owners[count], ticks.sources[count] = owner, intake[_THIRD]
-        if model is None:
-            for k in range(size):
-                ticks.rows[count, k] = tick[k]
-            count += 1
-        else:
-            count += _delay(projector.components, model, intake, tick, scratch, ticks, count)
+            ticks.rows[count, k] = min(max(value, -LARGEST_VALUE), LARGEST_VALUE)
+        intake[DUE], ticks.sources[count], count = intake[DUE] + 1, intake[_THIRD], count + 1
     intake[_THIRD] = math.nan
     return count
 
@@ -217,27 +180,33 @@ def _project(projector: Projector, inputs: Floats, centred: Floats, products: Fl
 
 
 @kernel
-def _delay(
-    components: int,
-    model: Weights,
-    intake: Floats,
-    tick: Floats,
-    scratch: Floats,
-    ticks: Ticks,
-    at: int,
-) -> bool:
-    """Run the model on a tick. If its outputs describe an earlier one, write that one to `at`."""
-    (_, waiting, state), row, outputs = _parts(intake, len(tick)), ticks.rows[at], len(model[-1])
-    step(model, state, tick[components:], row[components : components + outputs], scratch)
-    source, ticks.sources[at] = ticks.sources[at], waiting[0, 0]
-    for k in range(len(tick)):
-        row[k if k < components else k + outputs] = waiting[0, 1 + k]
-    for t in range(LOOK_AHEAD - 1):
-        for k in range(1 + len(tick)):
-            waiting[t, k] = waiting[t + 1, k]
-    waiting[-1, 0] = source
-    for k in range(len(tick)):
-        waiting[-1, 1 + k] = tick[k]
-    ready = intake[_WAITING] == LOOK_AHEAD
-    intake[_WAITING] += not ready
-    return bool(ready)
+def with_lip_model(
+    model: Weights, components: int, intakes: Floats, ticks: Ticks, ending: bool
+) -> Ticks:
+    """Run the model on ticks, and return the earlier ones that its outputs describe, with those.
+
+    With `ending`, the first stream's last tick is then held until the model has described it.
+    """
+    (given, size), outputs, scratch = ticks.rows.shape, len(model[-1]), new_scratch(model)
+    most, count, tick = given + LOOK_AHEAD, 0, np.empty(size, np.float32)
+    rows = np.empty((most, size + outputs), np.float32)
+    owners, sources = np.zeros(most, np.int64), np.empty(most)
+    for i in range(most if ending and (given or intakes[0, _WAITING]) else given):
+        owners[count] = owner = ticks.owners[i] if i < given else 0
+        (_, waiting, state), row = _parts(intakes[owner], size), rows[count]
+        for k in range(size):
+            tick[k] = ticks.rows[i, k] if i < given else waiting[-1, 1 + k]
+            row[k if k < components else k + outputs] = waiting[0, 1 + k]
+        step(model, state, tick[components:], row[components : components + outputs], scratch)
+        sources[count] = waiting[0, 0]
+        for t in range(LOOK_AHEAD - 1):
+            for k in range(1 + size):
+                waiting[t, k] = waiting[t + 1, k]
+        waiting[-1, 0] = ticks.sources[i] if i < given else 0
+        for k in range(size):
+            waiting[-1, 1 + k] = tick[k]
+        count += intakes[owner, _WAITING] == LOOK_AHEAD
+        intakes[owner, _WAITING] = min(intakes[owner, _WAITING] + 1, LOOK_AHEAD)
+    if ending:
+        intakes[0, _WAITING] = 0
+    return Ticks(rows[:count], owners[:count], sources[:count])

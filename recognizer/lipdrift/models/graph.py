@@ -109,12 +109,10 @@ def one_word(
     lattice: Lattice, word: int, ticks: int, margin_cost: float, pause_cost: float, band: int
 ) -> Graph:
     """A word that fills `ticks`, but for any idling at either end, at `margin_cost` for each."""
-    if margin_cost == np.inf:
-        arcs, skips = np.array([(0, 1, word, 0, ticks)]), np.empty((0, 2), np.int64)
-        return connect(lattice, arcs, np.zeros(1), skips, pause_cost, band)
     arcs = np.array([(1, 2, word, 0, ticks), (0, 1, IDLE, 0, ticks), (2, 3, IDLE, 0, ticks)])
     costs, skips = np.array([0, margin_cost, margin_cost]), np.array([(0, 1), (2, 3)])
-    return connect(lattice, arcs, costs, skips, pause_cost, band)
+    used = 3 if margin_cost < np.inf else 1
+    return connect(lattice, arcs[:used], costs[:used], skips, pause_cost, band)
 
 
 def with_background(

@@ -103,7 +103,7 @@ def _measure(
     pulls = pulls_of(lattice.readout, units, rows, costs.rest, costs.filler)
     start, end = 0, len(rows)
     if costs.margin < np.inf:
-        graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, 0)
+        graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, np.int64(0))
         for arc, began, ended in viterbi(lattice, graph, pulls)[1]:
             if arc == 0:
                 start, end = began, ended
@@ -146,5 +146,5 @@ def _lead(lattice: Lattice, costs: Costs, word: int, rows: Floats) -> float:
     """How far one word beats the fillers on rows that it about fills."""
     units = units_of(lattice, word)
     pulls = pulls_of(lattice.readout, units, rows, costs.rest, costs.filler)
-    graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, BAND)
+    graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, np.int64(BAND))
     return float(forward(lattice, graph, pulls).log_likelihood - rows[:, FILLER].sum())

@@ -95,7 +95,8 @@ def advance(
             into[s] = stay * here[s] + short * one[s] + usual * two[s] + long * three[s]
         idle, pause = exponential(max(rest, rows[t, FILLER] - costs.filler)), 0.0
         if seen + t == 0:
-            moved[:] = weights[ENTRY, : len(moved)]
+            for s in range(len(moved)):
+                moved[s] = weights[ENTRY, s]
             words[_BEFORE], words[_AFTER:] = margin * idle, 0
         elif margin:
             _cross_edges(first, weights[ENTRY], weights[EXIT], now, moved, words, idle, margin)

@@ -116,7 +116,7 @@ def _score_in_band(lattice: Lattice, rows: Floats, first: Ints, scores: Floats) 
         own = rows[first[take] : first[take + 1]]
         pulls = pulls_of(lattice.readout, (0, len(lattice.readout)), own, 0.0, 0.0)
         for word in range(scores.shape[1]):
-            graph = one_word(lattice, word, len(own), np.inf, np.inf, BAND)
+            graph = one_word(lattice, word, len(own), np.inf, np.inf, np.int64(BAND))
             scores[take, word] = forward(lattice, graph, pulls).log_likelihood
 
 
@@ -137,7 +137,7 @@ def _align(
         pulls = pulls_of(lattice.readout, units, take, 0.0, 0.0)
         columns = np.empty(pulls.shape, np.float32)
         columns[:, units[0] : units[1]] = 0
-        graph = one_word(lattice, words[i], len(take), np.inf, np.inf, BAND)
+        graph = one_word(lattice, words[i], len(take), np.inf, np.inf, np.int64(BAND))
         posterior = Posterior(columns, occupancy, entries)
         total += shares[i] * forward_backward(lattice, graph, pulls, shares[i], posterior)
         for t in range(len(take)):
