@@ -21,7 +21,6 @@ _FEW = 8  # streams, whose frames are not worth gathering, and whose load is mos
 # most this long, which leaves a quarter of a camera's frame time for the network.
 _GATHERING: Seconds = 0.024
 _QUICK_FRAMES = 8  # in as many periods in a row: a stream that is catching up
-_BUSY = 0.4  # the load above which live streams need what gathering saves
 _OVERLOAD = 1.2  # times --max-load, at which streams that were admitted are ended
 # With more batches in a window than this, no frame waits long, however busy the loop is.
 _PROMPT_BATCHES = WINDOW / _GATHERING
@@ -37,6 +36,7 @@ class _Gathering:
 
     def __init__(self) -> None:
         self.period = _GATHERING / 2
+        self.short_period: Seconds = 0.0  # for a hurry, which a busy core cannot fully heed
         self.hurried_at: Seconds = 0.0
 
 
@@ -82,7 +82,7 @@ class Admission:
         self._slots: dict[Slot, None] = {}  # the oldest first
         self._frame_rate = 0.0  # the sum of the slots' rates
         self._overloaded_windows = 0
-        self._draining = self._must_gather = False
+        self._draining = False
         self._gathering = _Gathering()
         self._emptied = asyncio.Event()
         metrics.active_streams.set_function(self.__len__)
@@ -92,10 +92,11 @@ class Admission:
         return len(self._slots)
 
     def gathering_period(self) -> Seconds:
-        """How long frames may gather: not at all for a few streams, or for one in a hurry."""
-        gathering = self._gathering
-        hurried = monotonic() - gathering.hurried_at < _GATHERING and not self._must_gather
-        return 0.0 if hurried or len(self._slots) < _FEW else gathering.period
+        """How long frames may gather: not at all for a few streams, and less for one in a hurry."""
+        if len(self._slots) < _FEW:
+            return 0.0
+        hurried = monotonic() - self._gathering.hurried_at < _GATHERING
+        return self._gathering.short_period if hurried else self._gathering.period
 
     @contextlib.contextmanager
     def admit(self, call: Call) -> Iterator[Slot]:
@@ -138,7 +139,7 @@ class Admission:
         # One message of a stream is read in a period, and each must be able to catch up.
         fastest = max((slot.rate for slot in self._slots), default=0.0)
         self._gathering.period = min(_GATHERING / (1 + load), 0.55 / max(fastest, 1.0))
-        self._must_gather = load > _BUSY
+        self._gathering.short_period = self._gathering.period * min(load, 1.0)
         overloaded = self._frame_rate > _OVERLOAD * fitting and self._load.batches < _PROMPT_BATCHES
         self._overloaded_windows = self._overloaded_windows + 1 if overloaded else 0
         if self._overloaded_windows >= _OVERLOADED_WINDOWS:

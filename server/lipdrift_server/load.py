@@ -122,7 +122,7 @@ class Load:
             if live > _TELLING_SHARE * WINDOW:
                 cost = live / self._frames
             else:
-                cost = min(max(cost, self._scoring / self._frames), live / self._frames)
+                cost = min(cost, live / self._frames)
         self._costs.append(cost)
         self.cost, self.batches = statistics.median(self._costs), self._batches
         self._clear()

@@ -105,6 +105,12 @@ def test_the_fastest_live_stream_can_catch_up_while_frames_gather(core, fps):
     assert 0 < core.admission.gathering_period() < min(0.024, 0.6 / fps)
 
 
+def test_the_costly_frames_of_a_few_streams_keep_no_crowd_out(core):
+    core.offer(5)
+    core.run(4, cost=1000e-6)
+    assert core.offer(195) is None
+
+
 def test_one_stall_ends_no_stream(core):
     core.offer(200)
     core.run(4, cost=100e-6)
