@@ -84,7 +84,8 @@ class Soak:
                 yield sent[-1]
 
         async with AsyncClient(self._fleet.address, security=self._fleet.security) as client:
-            return sent, _finals([event async for event in client.stream(camera())])
+            events = client.stream(camera(), on_hint=lambda _: None)
+            return sent, _finals([event async for event in events])
 
     async def _break_replicas(self, rounds: int) -> None:
         for number in range(rounds):

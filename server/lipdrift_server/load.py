@@ -16,9 +16,9 @@ from lipdrift.measurements import DEFAULT_FPS
 WINDOW: Seconds = 0.25
 """How often the load is measured."""
 
-_FIRST_COST: Seconds = (
-    100e-6  # of a frame, until it is measured: `benchmarks.server` finds about this
-)
+# Of a frame, until it is measured. It is about what `benchmarks.server` finds, and it lets the
+# default of --max-streams in at once.
+_FIRST_COST: Seconds = 130e-6
 _TELLING_SHARE = 0.25  # a loop that is less busy spends most of a frame's cost on waking up
 _MESSAGES_IN_A_CALL = 5  # opening and ending a call cost about as much as this many messages
 
