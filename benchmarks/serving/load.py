@@ -222,7 +222,7 @@ class Streams:
             left = {stream: rest for stream, rest in left.items() if rest and not stream.ended}
 
     def _send(self, stream: _Stream, index: int, due: float) -> bool:
-        if not stream.send(self._messages[index]):
+        if stream.ended or not stream.send(self._messages[index]):
             return False
         stream.sent = index
         if index in self._script.responses:
