@@ -143,10 +143,8 @@ class TrainingFlags:
 
         given = self.given()
         if self.features and (kinds := {take.recording.kind for take in takes} - {"lips"}):
-            raise LipdriftError(
-                f"--features says what to read of a whole face, and these takes are of kind "
-                f"{min(kinds)}; drop it"
-            )
+            warn(f"ignored --features: it is for whole faces, not for takes of kind {min(kinds)}")
+            del given["features"]
         for name in "hidden", "samples", "alpha":
             if name in given and self.model != "paper":
                 warn(f"--{name} has no effect without --model paper")

@@ -45,7 +45,7 @@ def evaluate(
     if leave_out and (bank or remote.server or continuous):
         raise LipdriftError("--leave-out trains its own banks; drop --bank, --server, --continuous")
     if not leave_out and (given := ", ".join(f"--{name}" for name in fitting.given())):
-        raise LipdriftError(f"nothing is trained without --leave-out; add it, or drop {given}")
+        warn(f"ignored {given}: nothing is trained without --leave-out")
     if continuous and report:
         raise LipdriftError("--report draws single takes; drop --continuous")
     rows, options = reading.rows(data), stream.options()

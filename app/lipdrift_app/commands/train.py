@@ -38,8 +38,11 @@ def train(
 
     _check_output(output)
     credit = spell(credit)
-    if base and (fitting.model == "paper" or fitting.features):
-        raise LipdriftError("--from keeps that bank's model and features; drop those options")
+    if base and fitting.model == "paper":
+        raise LipdriftError("--from keeps that bank's model; drop --model")
+    if base and fitting.features:
+        warn("ignored --features: --from keeps that bank's own")
+        fitting = replace(fitting, features=None)
     bank = load_bank(base) if base else None
     rows = reading.rows(data)
     words = {row.word for row in rows} - {BACKGROUND}

@@ -79,6 +79,13 @@ def test_continuous_evaluation_counts_the_words_of_an_unreadable_file_as_missed(
     assert "Recall: 75.0%" in evaluate(given, "--continuous").stdout
 
 
+def test_training_options_without_leave_out_are_ignored_with_a_warning(evaluate):
+    given = takes(count=1)
+    done = evaluate(given, "--quick", "--seed", 0)
+    assert "warning: ignored --quick, --seed: nothing is trained without --leave-out" in done.stderr
+    assert done.stdout == evaluate(given).stdout
+
+
 @pytest.mark.parametrize("model", ["paced", "paper"])
 def test_each_speaker_can_be_left_out_in_turn(model, tmp_path):
     given = [
@@ -99,8 +106,6 @@ def test_each_speaker_can_be_left_out_in_turn(model, tmp_path):
         (("--word", "left"), "no word 'left'"),
         (("--leave-out", "speaker"), "two or more values"),
         (("--leave-out", "speaker", "--continuous"), "trains its own banks"),
-        (("--quick", "--seed", 0), "add it, or drop --quick, --seed"),
-        (("--leave-out", "speaker", "--features", "contour"), "of kind vector"),
         (("--continuous", "--report", "figures"), "drop --continuous"),
     ],
 )

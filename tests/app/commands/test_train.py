@@ -167,6 +167,17 @@ def test_a_bank_gains_a_word_in_place_and_keeps_each_credit_once(tmp_path):
     assert load_bank(bank).accuracy is None  # only the new word was tested
 
 
+@pytest.mark.parametrize("reason", ["not for takes of kind vector", "--from keeps that bank's"])
+def test_features_that_cannot_apply_are_ignored_with_one_warning(reason, tmp_path, output):
+    base = ("--from", saved(taught(), tmp_path)) if "--from" in reason else ()
+    command = "train", manifest(takes(count=1), tmp_path), "-o", output, "--json", *base, *QUICKLY
+    done = run(*command, "--features", "contour+intensity")
+    (warning,) = (line for line in done.stderr.splitlines() if "features" in line)
+    assert warning.startswith("warning: ignored --features")
+    assert reason in warning
+    assert done.json() == run(*command).json()
+
+
 def test_takes_of_two_widths_are_named(tmp_path, output):
     (wide,) = takes(["up"], 1)
     narrow = Take("down", replace(wide.recording, values=wide.recording.values[:, :2]))
@@ -178,7 +189,6 @@ def test_takes_of_two_widths_are_named(tmp_path, output):
     ("arguments", "cause"),
     [
         (("-o", "absent/words.bank"), "cannot write absent/words.bank"),
-        (("--features", "contour"), "these takes are of kind vector"),
         (("--credit", "caf\udce9"), "not valid text"),
         (("-o", "words.csv"), "would be overwritten"),
         (("-o", "0.npy"), "would be overwritten"),
