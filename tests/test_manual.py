@@ -1,7 +1,8 @@
-"""The manual's commands and snippets run, its links lead somewhere, and it names every option."""
+"""The manual's commands and snippets run, its links lead somewhere, and it names what exists."""
 
 import contextlib
 import csv
+import importlib
 import os
 import re
 import shlex
@@ -16,9 +17,11 @@ import pytest
 import typer
 
 from lipdrift_app.cli import app
+from tests.released.surface import MODULES
 
 ROOT = Path(__file__).resolve().parents[1]
-PAGES = [ROOT / "README.md", *sorted((ROOT / "docs").glob("*.md"))]
+DOCS = ROOT / "docs"
+PAGES = [ROOT / "README.md", *sorted(DOCS.glob("*.md"))]
 BLOCK = re.compile(r"(<!-- not run: .+ -->\n)?```(sh|python)\n((?s:.*?))```")
 
 
@@ -114,6 +117,20 @@ def test_every_option_is_in_the_manual():
     mentioned = set(re.findall(r"--[a-z-]+", "".join(map(text, PAGES))))
     flags = {flag for own in OPTIONS.values() for flag in own if flag.startswith("--")}
     assert flags - mentioned == {"--browser"}  # the default, of which --no-browser is described
+
+
+def test_the_python_page_lists_the_exported_names_and_no_others():
+    rows = re.findall(r"^\| `(lipdrift[\w.]*)` \|(.*?)\|", text(DOCS / "python.md"), re.MULTILINE)
+    listed = {module: set(re.findall(r"`(\w+)`", names)) for module, names in rows}
+    modules = {*MODULES, *listed}
+    assert listed == {module: set(importlib.import_module(module).__all__) for module in modules}
+
+
+def test_the_files_that_the_architecture_names_exist():
+    named = set(re.findall(r"`([\w/]+(?:/|\.py|\.js|\.proto))`", text(DOCS / "architecture.md")))
+    folders = [ROOT, *(package.parent for package in ROOT.glob("*/lipdrift*/py.typed"))]
+    assert {name for name in named if any((each / name).exists() for each in folders)} == named
+    assert len(named) > 50
 
 
 @each(PAGES)

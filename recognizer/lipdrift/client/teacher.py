@@ -20,6 +20,8 @@ from lipdrift.v1 import teacher_pb2 as pb
 from lipdrift.v1.teacher_pb2_grpc import TeacherStub
 from lipdrift.words import spell
 
+__all__ = ["TeacherClient"]
+
 T = TypeVar("T")
 
 _DEADLINE = 30.0  # seconds, for a call that waits for nothing but the server's disk
