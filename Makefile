@@ -10,7 +10,7 @@ GRID_CREDIT := GRID corpus: Cooke, Barker, Cunningham and Shao 2006, CC BY 4.0; 
 # The tests look for system programs on the PATH, and .ci/run puts some in .tools.
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo test lint check-install benchmarks bank calibration
+.PHONY: demo test lint check-install benchmarks lip-model calibration bank
 
 demo: .venv/.product
 	$(BIN)/lipdrift demo

@@ -10,7 +10,7 @@ from lipdrift.events import Result
 from lipdrift.features.front_end import LARGEST_VALUE
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
-from tests.speech import WIDTH, finals, hear, speak, taught
+from tests.speech import WIDTH, accepted, finals, hear, hide, speak, taught
 
 STREAMS = pytest.mark.parametrize(
     ("kind", "model", "single"),
@@ -112,3 +112,33 @@ def test_a_closed_stream_takes_no_more():
 def test_unusable_options_are_refused_before_any_frame(options, message):
     with pytest.raises(LipdriftError, match=message):
         Recognizer(taught(), StreamOptions(**options))
+
+
+@STREAMS
+@settings(max_examples=8)
+@given(cuts=st.lists(st.integers(0, 120), max_size=6), interim=st.booleans())
+def test_frames_pushed_many_at_once_give_what_each_in_turn_gives(
+    kind, model, single, cuts, interim
+):
+    recording = speak(0.5, "up", 1.5, "light", 0.6, kind=kind, fps=30, jitter=0.3)[0]
+    recording, options = (
+        hide(hide(recording, 0.7, 0.77), 1.6, 2.3),
+        {"single": single, "interim": interim},
+    )
+    recognizer, events = Recognizer(taught(kind, model), StreamOptions(**options)), []
+    for rows in np.split(np.arange(len(recording)), sorted(cuts)):
+        parts = recording.times[rows], recording.values[rows], recording.seen[rows]
+        events += recognizer.push_many(*parts)
+    assert events + recognizer.close() == hear(taught(kind, model), iter(recording), **options)
+
+
+def test_an_unusable_frame_among_many_is_named_and_loses_no_earlier_word():
+    recording, _ = speak(0.5, "up", 1.5, "light", 1)
+    values, recognizer = recording.values.copy(), Recognizer(taught())
+    values[50, 0] = np.nan
+    with pytest.raises(FrameError, match="not finite") as refusal:
+        recognizer.push_many(recording.times, values)
+    assert (refusal.value.index, accepted(refusal.value.events)) == (50, ["up"])
+    assert accepted(recognizer.push_many(recording.times[51:], values[51:])) == ["light"]
+    with pytest.raises(FrameError, match="as many rows"):
+        recognizer.push_many(recording.times[:3], values[:2])

@@ -8,6 +8,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Measurements
 from lipdrift.words import BACKGROUND
 from lipdrift_training import Take, TrainingOptions, evaluate, train
+from lipdrift_training.fitting.paced.background import MOST_FILLERS
 from tests.speech import ALIEN, WORDS, accepted, finals, hear, hide, labelled, speak, takes, taught
 
 each_model = pytest.mark.parametrize("model", ["paced", "paper"])
@@ -111,11 +112,12 @@ def test_words_are_learned_from_spans_of_one_recording_with_a_lost_face():
     assert training.accuracy == accuracy(training.bank) == 1
 
 
-def test_background_takes_are_no_word_and_teach_the_bank_what_to_refuse():
-    def mumble(seed):
-        recording, _ = speak(0.6, "up", 0.6, seed=seed)
-        return replace(recording, values=recording.values * np.float32([1, 1, 1, 1, 0.3, 0.3]))
+def mumble(seed):
+    recording, _ = speak(0.6, "up", 0.6, seed=seed)
+    return replace(recording, values=recording.values * np.float32([1, 1, 1, 1, 0.3, 0.3]))
 
+
+def test_background_takes_are_no_word_and_teach_the_bank_what_to_refuse():
     background = [Take(BACKGROUND, mumble(seed)) for seed in range(1, 9)]
     wary = train(takes() + background).bank
     assert wary.words == WORDS
@@ -174,3 +176,58 @@ def test_unusable_takes_are_refused_with_the_cause(given, message):
 def test_a_bank_that_cannot_be_added_to_says_why(kind, model, message):
     with pytest.raises(LipdriftError, match=message):
         train(takes(count=1), base=taught(kind, model))
+
+
+def test_adding_a_take_keeps_the_thresholds_the_accuracy_and_the_count_of_takes():
+    base = replace(train(takes(count=3)).bank, threshold=0.77, hands_free_threshold=0.66)
+    for count in (1, 2):
+        bank = train(takes(["up"], count, seed=5), base=base).bank
+        assert (bank.threshold, bank.hands_free_threshold) == (0.77, 0.66)
+        assert (bank.accuracy, bank.held_out) == (base.accuracy, "takes")
+        assert bank.networks.word_facts(bank.rate)["Takes"] == [3, 3, 3 + count, 3]
+
+
+def test_background_takes_added_to_a_bank_teach_it_what_to_refuse():
+    wary = taught()
+    for _ in range(3):  # however often, the fillers stay bounded
+        wary = train([Take(BACKGROUND, mumble(seed)) for seed in range(1, 30)], base=wary).bank
+    naive, informed = (finals(hear(bank, mumble(0), single=True))[0] for bank in (taught(), wary))
+    assert informed.confidence < naive.confidence
+    assert (wary.words, accuracy(wary)) == (WORDS, 1)
+    assert len(wary.networks.background) <= 1 + 2 * MOST_FILLERS
+
+
+def test_a_series_whose_quiet_part_tells_its_class_is_learned_whole(caplog):
+    def series(seed):
+        rows = np.random.default_rng(seed).normal(0, 0.01, (3, 90, 1))
+        rows[:, 60:75] += 3 * np.sin(np.arange(15))[:, None]
+        rows[:, 10:40] += 0.2 * np.arange(3)[:, None, None] * np.hanning(30)[:, None]
+        return [
+            Take(name, Measurements.from_matrix(own)) for name, own in zip("abc", rows, strict=True)
+        ]
+
+    given = [take for seed in range(4) for take in series(seed)]
+    assert accuracy(train(given).bank, series(9)) == 1
+    assert not caplog.records
+    train(given, TrainingOptions(quick=True))
+    assert "12 of 12 series barely move at one end" in caplog.text
+
+
+def test_a_small_signal_on_a_large_offset_is_read():
+    def offset(values):
+        return 1e8 + values.astype(np.float64)
+
+    bank = train(altered(takes(count=2, rest=0), offset), TrainingOptions(quick=True)).bank
+    assert accuracy(bank, altered(takes(count=2, seed=9, rest=0), offset)) == 1
+
+
+def test_takes_of_thousands_of_frames_are_learned():
+    slow = {"rest": 0, "fps": 4000}
+    bank = train(takes(WORDS[:2], 2, **slow), TrainingOptions(quick=True)).bank
+    assert bank.networks.words.ticks.min() > 2000
+    assert accuracy(bank, takes(WORDS[:2], 1, seed=9, **slow)) == 1
+
+
+def test_features_of_a_face_are_not_silently_ignored_for_other_data(caplog):
+    train(takes(count=1), TrainingOptions(features="contour", quick=True))
+    assert "features=contour is for whole faces" in caplog.text

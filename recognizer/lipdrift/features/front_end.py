@@ -53,7 +53,7 @@ class FrontEnd:
         memory: The running mean's time constant. 0 leaves the mean in.
         lead_in: How long a stream is taken to have rested at `origin` before its first frame.
         lip_model: The bank's own copy, if its outputs follow the projection's components.
-        curved: Whether short gaps are bridged by curves, and not by lines.
+        curved: Whether ticks lie on curves through the frames, and not on lines.
     """
 
     kind: Kind

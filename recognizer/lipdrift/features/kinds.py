@@ -1,4 +1,4 @@
-"""The kinds of measurement, one object each. Nothing else asks which kind it has.
+"""The kinds of measurement, one object each.
 
 A kind knows its width, what PCA starts from, its mirror image, how its inputs are grouped for
 projection, and how to find the word in a take.
@@ -59,6 +59,7 @@ class Vector:
         shape_map: (columns, inputs) the lip model's shape columns, or none of them.
         choices: What a user may choose to have read.
         speech: Whether a take is surely a word amid rest, and not a series to be read whole.
+        smooth: Whether it moves smoothly from frame to frame. A user's own series may jump.
         reversible: Whether measurements can be drawn from components.
     """
 
@@ -68,6 +69,7 @@ class Vector:
     shape_map: Floats | None = None
     choices: tuple[Features, ...] = ()
     speech = False
+    smooth = False
     reversible = True
 
     def describe(self, values: Floats) -> Floats:
@@ -93,7 +95,7 @@ class Mouth(Vector):
     """A grey patch that shows the mouth alone."""
 
     width, inputs, fastest = MOUTH_WIDTH, EDGES_WIDTH, DEFAULT_FPS
-    speech, reversible = True, False
+    speech, smooth, reversible = True, True, False
 
     def describe(self, values: Floats) -> Floats:
         """The patches' edges."""
@@ -113,7 +115,7 @@ class Lips(Vector):
 
     width, inputs, fastest, speech = LIPS_WIDTH, LIPS_WIDTH, DEFAULT_FPS, True
     shape_map = np.pad(COLUMN_MAP, ((0, 0), (0, LIPS_WIDTH - CONTOUR_WIDTH)))
-    choices = get_args(Features)
+    choices, smooth = get_args(Features), True
 
     def mirror(self, inputs: Floats) -> Floats:
         """The measurements of the mirror image."""

@@ -3,9 +3,10 @@
 A stream's *intake* is one row of numbers: a head, the components of its last three frames, the
 ticks that wait for the lip model's look-ahead, and that model's own state.
 
-A tick lies on the line between two frames. Across a short gap in video that line would cut off the
-turn of a word's movement, so there the ticks wait for one more frame, and lie on the cubic that
-leaves and arrives as fast as the frames on either side.
+A tick lies on the line between two frames, or, in video, on a curve. Midway between frames a line
+blurs movement, so that a slight word would be found or lost by when the stream happened to start.
+The parabola through the last three frames does not. Across a short gap the ticks wait for one more
+frame, and lie on the cubic that leaves and arrives as fast as the frames on either side.
 """
 
 import math
@@ -39,7 +40,7 @@ class Projector(NamedTuple):
         offsets: (rows,) added to the products.
         components: How many of the rows are components.
         rate: Ticks a second.
-        curved: Whether short gaps are bridged by curves.
+        curved: Whether ticks lie on curves.
     """
 
     origin: Floats
@@ -120,11 +121,17 @@ def resample(
         elapsed, usual = position - before, (source - intake[_SECOND]) * rate
         gap = projector.curved and _GAP < elapsed <= _LONGEST_CURVE and usual > 0
         gap = gap and elapsed > _GAP * usual
+        even = projector.curved and min(elapsed, usual) > _SHORTEST_STEP and elapsed <= _GAP
+        even, bend = even and usual <= _GAP, elapsed / (elapsed + usual)
         while not gap and intake[DUE] <= position + EARLY:
             behind = max(1 - (intake[DUE] - before) / elapsed, 0.0) if elapsed else 0.0
             for k in range(size):
                 ticks.rows[count, k] = now[k] + behind * (last[k] - now[k])
-            intake[DUE], ticks.sources[count], count = intake[DUE] + 1, source, count + 1
+            for k in range(size if even else 0):  # from the line to the parabola
+                change = now[k] - last[k] - (last[k] - last[size + k]) * elapsed / usual
+                ticks.rows[count, k] -= behind * (1 - behind) * bend * change
+            ticks.sources[count] = intake[_SECOND] if even else source
+            intake[DUE], count = intake[DUE] + 1, count + 1
         ticks.owners[first:count] = owner
         if gap:
             intake[_THIRD] = intake[_SECOND]

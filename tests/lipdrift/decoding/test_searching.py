@@ -2,10 +2,11 @@
 
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
 from lipdrift_training import train
-from tests.speech import accepted, finals, hear, speak, takes, taught
+from tests.speech import WORDS, accepted, finals, hear, speak, takes, taught
 
 PHRASES = ("go", "go home", "lights off", "stop")
 each_kind = pytest.mark.parametrize("kind", ["vector", "lips"])
@@ -21,7 +22,12 @@ def test_words_with_no_rest_between_them_are_told_apart(kind):
 def test_a_phrase_that_begins_another_does_not_end_it_early(kind):
     recording, _ = speak(1, "go home", 1, "go", 2, "go", "stop", 1, kind=kind)
     events = hear(taught(kind, words=PHRASES), recording, connected=True)
-    assert accepted(events) == ["go home", "go", "go", "stop"]
+    assert [result.alternatives[0].word for result in finals(events)] == [
+        "go home",
+        "go",
+        "go",
+        "stop",
+    ]
 
 
 @each_kind
@@ -43,12 +49,17 @@ def test_a_series_far_slower_than_video_is_searched_too():
 
 
 @each_kind
-def test_unknown_words_are_mostly_reported_as_no_match(kind):
+def test_unknown_words_get_less_confidence_than_any_taught_one(kind):
+    def confidences(words):
+        recording, _ = speak(*[item for word in words for item in (1, word)], 1, kind=kind, seed=9)
+        return [result.confidence for result in finals(hear(taught(kind), recording))]
+
+    known, unknown = confidences(WORDS * 3), confidences(f"word{n}" for n in range(30))
+    assert len(known) == 12
+    assert len(unknown) >= 20  # the search takes some for rest
     # They are random movements, so now and then one is much like a taught word.
-    recording, _ = speak(*[item for n in range(30) for item in (1, f"word{n}")], 1, kind=kind)
-    words = [result.word for result in finals(hear(taught(kind), recording))]
-    assert words.count(None) >= 20
-    assert len(words) - words.count(None) <= 10
+    assert sum(confidence >= min(known) for confidence in unknown) <= 1
+    assert np.median(unknown) < taught(kind).hands_free_threshold / 2
 
 
 @each_kind

@@ -50,3 +50,14 @@ def test_two_black_frames_anywhere_in_a_word_do_not_lose_it(data):
         seen[first : first + 2] = False
         results = finals(Recognizer(bank).run(replace(clip, seen=seen)))
         assert [result.word for result in results if result.word] == ["three"], first
+
+
+@pytest.mark.parametrize("curved", [False, True])
+def test_only_a_line_makes_a_quick_movement_depend_on_the_phase_of_the_frames(curved):
+    front_end = FrontEnd("vector", 25.0, np.zeros(1), np.eye(1), curved=curved)
+
+    def size(phase):  # five syllables a second, in frames that fall `phase` of a tick after ticks
+        times = np.r_[0, np.arange(1, 200) + phase] / 25
+        return front_end.ticks(times, np.sin(10 * np.pi * times)[:, None])[10:190].std()
+
+    assert (size(0.5) / size(0) > 0.93) == curved

@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 
 from lipdrift.confidence.calibration import Calibration
 from lipdrift.confidence.thresholds import DecisionSettings
-from lipdrift.measurements import Kind, Measurements
+from lipdrift.features.lip_model import shape_columns
+from lipdrift.measurements import CONTOUR_WIDTH, Kind, Measurements
 from lipdrift.models.paced.evidence import CUES
 from lipdrift.models.paper import PaperWords
 from lipdrift_training.calibration.confidences import calibrate
@@ -66,7 +67,8 @@ def fit_calibrations(
         # Only a face is left on all day. Other data is mostly tested as it was taught.
         others = strangers[rng.integers(len(strangers))] if RECIPES[kind].pauses else None
         episode = draw_episode(own, others, rng)
-        taught, tested = (prepare([_as(kind, take) for take in takes]) for takes in episode)
+        filmed = bool(own[0][0].recording.values[:, CONTOUR_WIDTH:].any())
+        taught, tested = (prepare([_as(kind, take, filmed) for take in takes]) for takes in episode)
         fold = Fold(taught, tested)
         bank, _ = fit(fold.kept, RECIPES[kind])
         single += try_takes(bank, fold.held)
@@ -85,8 +87,12 @@ def fit_calibrations(
     return first, second
 
 
-def _as(kind: Kind, take: Take) -> Take:
-    return replace(take, recording=replace(take.recording, kind=kind))
+def _as(kind: Kind, take: Take, filmed: bool) -> Take:
+    """A take of a face as it is, or as a user's own features: many if filmed, else only ten."""
+    values = take.recording.values
+    if kind != take.recording.kind and not filmed:
+        values = shape_columns(values)
+    return replace(take, recording=replace(take.recording, kind=kind, values=values))
 
 
 def main() -> None:

@@ -33,9 +33,8 @@ def fit_front_end(clips: Sequence[Clip], recipe: Recipe) -> FrontEnd:
     ]
     rate = min(float(f"{1 / np.median(periods):.5g}") if periods else DEFAULT_FPS, kind.fastest)
     origin = np.array([_before(clip) for clip in clips], np.float64).mean(axis=0)
-    curved = name != "vector"  # lips move smoothly, but a user's own series may jump
     front_end = FrontEnd(
-        name, rate, origin, projection, recipe.memory, recipe.lead_in, None, curved
+        name, rate, origin, projection, recipe.memory, recipe.lead_in, None, kind.smooth
     )
     if not recipe.features.startswith("lip-model"):
         return front_end
