@@ -16,6 +16,7 @@ import numpy as np
 from benchmarks.conditions import CONDITIONS, Condition
 from benchmarks.serving.servers import lipdrift_server
 from benchmarks.streams import PERIOD, sentences
+from benchmarks.tables import against, print_table
 from benchmarks.tasks import DATA, DIGITS, load_task
 from lipdrift import Bank, Measurements, save_bank
 from lipdrift.client import Client
@@ -62,12 +63,13 @@ def main() -> None:
     videos = [row.source for row in rows if row.word in DIGITS]
     bank = train(taught, TrainingOptions(jobs=-1)).bank
     clean = evaluate(bank, tested).accuracy
+    table: list[list[object]] = []
 
     def show(name: str, accuracy: float, allowed: float | None = None) -> None:
         lost = 100 * (clean - accuracy)
-        print(f"| {name} | {100 * accuracy:.1f} | {lost:.1f} | {allowed or '-'} |", flush=True)
+        figure = against(f"{lost:.1f}", lost <= (allowed or np.inf))
+        table.append([name, f"{100 * accuracy:.1f}", figure, allowed or "-"])
 
-    print("| Test clips | Accuracy | Points lost | Allowed |\n| --- | ---: | ---: | ---: |")
     show("clean", clean)
     for condition in CONDITIONS:
         changed = under(condition, videos, tested)
@@ -78,6 +80,7 @@ def main() -> None:
     begins = {said[0].recording: said[0].start for said in clips}
     padded = [amid_rest(take, begins[take.recording]) for take in tested]
     show("cut out, with a second of rest on each side", evaluate(bank, padded).accuracy)
+    print_table("Robustness", ["Test clips", "Accuracy", "Points lost", "Allowed"], table)
 
 
 if __name__ == "__main__":
