@@ -1,6 +1,5 @@
 """Training on a real Dask cluster of two worker processes, on loopback."""
 
-import json
 import logging
 import os
 import socket
@@ -16,12 +15,12 @@ import pytest
 from distributed import Client, LocalCluster, WorkerPlugin, get_task_stream
 
 from lipdrift import LipdriftError, load_bank
-from lipdrift_app.commands.evaluate import evaluate
 from lipdrift_training import TrainingOptions, load_takes, read_dataset, train
 from lipdrift_training import cluster as cluster_module
 from lipdrift_training.calibration.folds import FOLDS
 from lipdrift_training.cluster import cluster
 from lipdrift_training.evaluation.outcomes import jackknife
+from tests.app.shell import run
 
 WORDS = ("fall", "rise", "wave")
 PAPER = TrainingOptions(model="paper", quick=True, hidden=1, samples=3)
@@ -83,12 +82,12 @@ def test_the_command_measures_and_trains_on_workers_and_gives_the_same_bank(
     assert done.total() > FOLDS
 
 
-def test_leaving_out_speakers_on_workers_gives_the_same_outcomes(client, folder, takes, capsys):
-    address = client.scheduler.address
+def test_leaving_out_speakers_on_workers_gives_the_same_outcomes(client, folder, takes):
+    options = "--leave-out", "speaker", "--quick", "--json", "--scheduler", client.scheduler.address
     with tasks_done(client) as done:
-        evaluate(folder, leave_out="speaker", quick=True, as_json=True, scheduler=address)
+        (report,) = run("evaluate", folder, *options).json()
     near = jackknife(takes, "speaker", TrainingOptions(quick=True)).outcomes
-    far = json.loads(capsys.readouterr().out)["takes"]
+    far = report["takes"]
     assert [take["predicted"] for take in far] == [outcome.predicted for outcome in near]
     assert [take["confidence"] for take in far] == pytest.approx([o.confidence for o in near])
     assert done.total() - done["measure"] >= 5
