@@ -20,6 +20,7 @@ MODULES = (
     "lipdrift.inputs",
     "lipdrift.perceptrons",
     "lipdrift.speaking",
+    "lipdrift.teaching",
     "lipdrift.vision",
     "lipdrift_server",
     "lipdrift_training",
@@ -29,6 +30,7 @@ MODULES = (
     "lipdrift_training.perceptrons",
     "lipdrift_training.reproduce",
     "lipdrift_training.speaking",
+    "lipdrift_training.store",
 )
 
 
