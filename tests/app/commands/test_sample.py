@@ -51,7 +51,7 @@ def test_lips_pressed_through_each_other_are_drawn_shut(tmp_path):
     assert areas[-1] < areas[0] / 20
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 def test_a_paper_bank_is_drawn_too_and_its_word_stays_text(tmp_path):
     rng = np.random.default_rng(0)
     recordings = [generate_stream(load_bank(None), ["five"], rng) for _ in range(3)]

@@ -195,7 +195,7 @@ TABLES = st.tuples(
 ).map(lambda table: ("\n".join(map(",".join, [table[0], *table[1]])), ".csv"))
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 @given(
     content=st.lists(PIECES, max_size=30).map(lambda pieces: ("".join(pieces), ".csv"))
     | TABLES

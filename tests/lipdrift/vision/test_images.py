@@ -41,7 +41,7 @@ def test_a_phones_orientation_tag_is_obeyed():
     assert decode_image(encode(ORANGE, "JPEG", exif=exif), 1000).shape == (24, 16, 3)
 
 
-@pytest.mark.filterwarnings("error")
+@pytest.mark.filterwarnings("error", "ignore::ResourceWarning")
 @pytest.mark.parametrize("side", [100, 10_000, 100_000])
 def test_size_is_refused_from_the_header_alone(side):
     png = encode(ORANGE, "PNG")

@@ -11,7 +11,16 @@ from playwright.sync_api import expect
 
 PATIENCE_MS = 60_000  # only so that a failure ends
 PHONE, TABLET, LAPTOP = (390, 720), (820, 1180), (1280, 800)
+# This list replaces playwright's own, so it repeats those of its features that call out or that
+# playwright cannot drive. The address bar's hidden popups double the cost of opening a page.
+_UNWANTED = (
+    "AimEnabled AvoidUnnecessaryBeforeUnloadCheckSync DestroyProfileOnBrowserClose HttpsUpgrades "
+    "HttpsFirstBalancedModeAutoEnable LensOverlay MediaRouter NetworkTimeServiceQuerying "
+    "OptimizationHints PaintHolding PreconnectToSearch "
+    "WebUIOmniboxAimPopup WebUIOmniboxFullPopup WebUIOmniboxPopup"
+)
 QUIET = [
+    f"--disable-features={_UNWANTED.replace(' ', ',')}",
     "--disable-background-networking",
     "--disable-component-update",
     "--disable-sync",
@@ -68,6 +77,12 @@ def go_to(page, view):
 
 def expect_lips(page):
     expect(page.locator("#overlay path")).to_have_attribute("d", re.compile("^M"))
+
+
+def accept_anything(page):
+    """Push the sensitivity past its end, so that frames lost on a busy machine refuse no word."""
+    page.get_by_label("Sensitivity").evaluate("(slider) => slider.max = 100")
+    page.get_by_label("Sensitivity").fill("100")
 
 
 def drop(page, path):

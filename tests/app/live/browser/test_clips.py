@@ -11,6 +11,7 @@ from tests.app.live.browser.driving import (
     LAPTOP,
     PHONE,
     TABLET,
+    accept_anything,
     correct,
     drop,
     go_to,
@@ -54,8 +55,7 @@ def test_a_clip_plays_again_with_the_new_sensitivity_and_a_choice_is_spoken(live
     press(page, "Repeat")
     assert page.evaluate("spoken") == [["local", page.inner_text("#word")]]
 
-    page.get_by_label("Sensitivity").evaluate("(slider) => slider.max = 100")
-    page.get_by_label("Sensitivity").fill("100")
+    accept_anything(page)
     press(page, "Play again")
     expect(page.locator("#transcript button")).to_have_text([best])
 

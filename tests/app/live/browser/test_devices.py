@@ -79,10 +79,14 @@ def test_no_camera_is_said_to_be_missing(live, launch, open_page):
     expect(page.locator("#cover")).to_contain_text("No camera found")
 
 
+@pytest.fixture(scope="module")
+def three_cameras(launch):
+    return launch(f"{FAKE_CAMERA}=device-count=3,fps=5")
+
+
 @pytest.mark.parametrize("script", ["", SAFARI], ids=["chromium", "as safari"])
-def test_a_chosen_camera_is_opened_and_remembered(live, launch, open_page, script):
-    browser = launch(f"{FAKE_CAMERA}=device-count=3,fps=5")
-    page = open_page(live().address, camera=True, browser=browser, script=script)
+def test_a_chosen_camera_is_opened_and_remembered(live, three_cameras, open_page, script):
+    page = open_page(live().address, camera=True, browser=three_cameras, script=script)
     expect(page.locator("#cameras option")).to_have_count(3)
     page.locator("#cameras").select_option(label="fake_device_2")
     wait_until(page, f"{OPEN_CAMERA} === 'fake_device_2'")

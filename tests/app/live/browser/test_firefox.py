@@ -10,6 +10,7 @@ from subprocess import DEVNULL
 import numpy as np
 import pytest
 from selenium import webdriver
+from selenium.common import StaleElementReferenceException
 from selenium.webdriver.common.by import By
 from selenium.webdriver.support.wait import WebDriverWait
 
@@ -67,7 +68,8 @@ def loud_samples(sound):
 def test_firefox_sends_its_camera_reads_a_file_speaks_and_teaches(
     generated, live, firefox, sound, tmp_path
 ):
-    wait = WebDriverWait(firefox, PATIENCE_MS / 1000)
+    redrawn = [StaleElementReferenceException]
+    wait = WebDriverWait(firefox, PATIENCE_MS / 1000, 0.2, ignored_exceptions=redrawn)
     find = partial(firefox.find_element, By.CSS_SELECTOR)
 
     def expect(selector, text):
@@ -88,6 +90,8 @@ def test_firefox_sends_its_camera_reads_a_file_speaks_and_teaches(
     wait.until(lambda _: loud_samples(sound) > 5000)  # a quarter of a second
 
     find("nav a:last-child").click()
+    expect("#undo", "twice")
+    wait.until(lambda _: find("#undo").is_displayed())
     find("#undo").click()
     expect("#toast", "Undone")
     assert generated.read().spoken == {}

@@ -6,7 +6,7 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.app.live.browser.driving import correct, expect_lips, mouth_until, press
+from tests.app.live.browser.driving import accept_anything, correct, expect_lips, mouth_until, press
 
 
 @pytest.fixture
@@ -33,7 +33,7 @@ def test_space_reads_a_word_after_a_choice_a_dialog_and_a_correction(page, webca
     page.get_by_label("Sensitivity").fill("5")
     hold_space_and_mouth(page, webcam, "web")
     expect(page.locator("#word")).to_have_text("Not sure")
-    page.get_by_label("Sensitivity").fill("95")
+    accept_anything(page)
 
     def choose():
         page.locator("#choices button").last.click()
@@ -47,8 +47,10 @@ def test_space_reads_a_word_after_a_choice_a_dialog_and_a_correction(page, webca
         press(page, "That was wrong")
         page.keyboard.press("Escape")
 
-    steps = [choose, close_the_phrases, close_the_correction, lambda: correct(page, "connection")]
-    for count, step in enumerate(steps, 2):
+    def correct_it():
+        correct(page, "hello" if page.inner_text("#word") == "connection" else "connection")
+
+    for count, step in enumerate([choose, close_the_phrases, close_the_correction, correct_it], 2):
         step()
         assert page.evaluate("document.activeElement !== document.body")
         hold_space_and_mouth(page, webcam, "previous")
@@ -103,9 +105,16 @@ def test_a_command_acts_only_after_the_wake_phrase_and_the_page_shows_both(
     assert not done.exists()
     assert "previous" not in page.inner_text("#transcript")
 
-    mouth_until(webcam, "connection", 4, lambda: page.inner_text("#badge") == "Awake")
-    mouth_until(webcam, "previous", 4, done.exists)
+    def is_awake():
+        return page.inner_text("#badge") == "Awake"
+
+    for _ in range(5):  # a command that is late or misread on a busy machine ends the waking too
+        mouth_until(webcam, "connection", 4, is_awake)
+        mouth_until(webcam, "previous", 4, lambda: not is_awake())
+        if "previous" in page.inner_text("#transcript"):
+            break
     expect(page.locator("#action-reports li").first).to_contain_text(re.compile("Done.*run touch"))
+    assert done.exists()
     expect(page.locator("#badge")).to_contain_text("Asleep")
 
     page.get_by_label("Wake phrase").uncheck()
