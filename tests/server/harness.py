@@ -2,6 +2,7 @@
 
 import asyncio
 import contextlib
+import copy
 import dataclasses
 import functools
 import json
@@ -45,9 +46,14 @@ def capitals():
     return dataclasses.replace(digits(), words=tuple(word.upper() for word in digits().words))
 
 
+@functools.cache
+def _generated(words, seed):
+    return generate_stream(digits(), words.split(), np.random.default_rng(seed))
+
+
 def speech(words, seed=0):
-    """Frames of generated lip movement."""
-    return list(generate_stream(digits(), words.split(), np.random.default_rng(seed)))
+    """Frames of generated lip movement, which a test may change."""
+    return list(copy.deepcopy(_generated(words, seed)))
 
 
 def finals(events):

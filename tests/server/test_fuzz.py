@@ -125,14 +125,20 @@ def test_damaged_messages(replica, data):
     check(*exchange(replica.address, *requests))
 
 
-@given(st.data())
-def test_damaged_checkpoints(replica, data):
+@pytest.fixture(scope="module")
+def resumption():
+    """A sound checkpoint, and the request that follows it."""
     frames = speech("four two")
     events = [event for events in local_events(frames) for event in events]
     checkpoint = next(event for event in events if isinstance(event, Checkpoint))
-    first = config(checkpoint=data.draw(damaged(checkpoint.state)))
     rest = [frame for frame in frames if frame.time >= checkpoint.resend_from]
-    check(*exchange(replica.address, first, request(*rest)))
+    return checkpoint.state, request(*rest)
+
+
+@given(st.data())
+def test_damaged_checkpoints(replica, resumption, data):
+    state, rest = resumption
+    check(*exchange(replica.address, config(checkpoint=data.draw(damaged(state))), rest))
 
 
 @given(st.sampled_from(["Recognize", "GetBank"]), configs, odd_frames(), st.data())
