@@ -10,13 +10,17 @@ GRID_CREDIT := GRID corpus: Cooke, Barker, Cunningham and Shao 2006, CC BY 4.0; 
 # The tests look for system programs on the PATH, and .ci/run puts some in .tools.
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
 
-.PHONY: demo test lint check-install benchmarks lip-model calibration bank
+.PHONY: demo test warm-up lint check-install benchmarks lip-model calibration bank
 
 demo: .venv/.product
 	$(BIN)/lipdrift demo
 
-test: .venv/.dev
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile
+test: warm-up
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+
+# Compiles the kernels and fetches the face models, which each worker would otherwise do.
+warm-up: .venv/.dev
+	$(BIN)/python deploy/container/prepare.py
 
 lint: .venv/.dev
 	$(BIN)/ruff check
