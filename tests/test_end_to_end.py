@@ -5,6 +5,8 @@ import json
 import subprocess
 
 from lipdrift.bank.file import load_bank
+from lipdrift.features import lip_model
+from tests.app.shell import run
 from tests.server.harness import Replica, metric
 
 
@@ -48,8 +50,9 @@ def test_a_bank_trained_at_30_fps_reads_video_at_another_rate(data, program, lip
             retimed = "-vf", "framerate=30", "-preset", "ultrafast", tmp_path / "data" / word / take
             command = [program("ffmpeg"), "-v", "error", "-i", corpus / word / take, *retimed]
             subprocess.run(command, stdin=subprocess.DEVNULL, check=True)
-    lipdrift("train", tmp_path / "data", "-o", bank, "--jobs", 1)
-    assert load_bank(bank).rate == 30
+    for features, rate in [(("--features", "contour+intensity"), 30), ((), lip_model.RATE)]:
+        run("train", tmp_path / "data", "-o", bank, "--jobs", 1, *features)
+        assert load_bank(bank).rate == rate
     videos = [corpus / word / take for word in words for take in ("06.mp4", "07.mp4")]
     with Replica("--bank", bank) as server:
         done = lipdrift("recognize", "--single", "--json", "--server", server.address, *videos)
