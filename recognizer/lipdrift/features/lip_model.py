@@ -136,7 +136,7 @@ class LipModel:
     def state_size(self) -> int:
         """The length of a stream's state."""
         blocks, _, units = self.blocks.shape
-        return _HEAD + (TAPS - 1) * (INPUTS + blocks * units)
+        return int(_HEAD + (TAPS - 1) * (INPUTS + blocks * units))
 
     def start(self) -> Floats:
         """The state before the first tick, which is taken to have been held for ever."""

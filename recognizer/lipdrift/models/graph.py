@@ -106,13 +106,13 @@ def connect(
 
 @kernel
 def one_word(
-    lattice: Lattice, word: int, ticks: int, margin_cost: float, pause_cost: float, band: int
+    lattice: Lattice, word: int, ticks: int, margin_cost: float, pause_cost: float, band: np.int64
 ) -> Graph:
     """A word that fills `ticks`, but for any idling at either end, at `margin_cost` for each."""
     arcs = np.array([(1, 2, word, 0, ticks), (0, 1, IDLE, 0, ticks), (2, 3, IDLE, 0, ticks)])
     costs, skips = np.array([0, margin_cost, margin_cost]), np.array([(0, 1), (2, 3)])
     used = 3 if margin_cost < np.inf else 1
-    return connect(lattice, arcs[:used], costs[:used], skips, pause_cost, band)
+    return connect(lattice, arcs[:used], costs[:used], skips, pause_cost, int(band))
 
 
 def with_background(

@@ -61,7 +61,8 @@ def word_states(sentences: Sequence[Sentence]) -> dict[str, Ints]:
     for sentence in sentences:
         for word, (start, end) in zip(sentence.words, pairwise(sentence.bounds), strict=True):
             lengths.setdefault(word, []).append(end - start)
-    states, used = {}, REST + 1
+    states: dict[str, Ints] = {}
+    used = REST + 1
     for word in sorted(lengths):
         count = int(np.clip(round(np.mean(lengths[word]) / _TICKS_A_STATE), 1, _MOST_STATES))
         states[word], used = np.arange(used, used + count), used + count
@@ -121,14 +122,16 @@ class Lessons:
                 if pause:
                     rest = generate_rest(shapes, int(rng.integers(4, 30)), rng)
                     append(rest, np.full(len(rest), REST), int(rng.integers(2, 8)))
-                append(*parts[speaker][index], int(rng.integers(2, 6) if pause else 1))
+                columns, labels = parts[speaker][index]
+                append(columns, labels, int(rng.integers(2, 6) if pause else 1))
         columns, labels = map(np.concatenate, zip(*joined, strict=True))
         return cls(columns, labels, variation)
 
     def draw(self, streams: int, ticks: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
         """(streams, ticks, COLUMNS) and their classes, each stream as if of another person."""
         vary, clock = self.variation, np.arange(ticks)
-        pace = rng.uniform(*np.log(vary.speeds), (streams, 1))
+        slowest, fastest = np.log(vary.speeds)
+        pace = rng.uniform(slowest, fastest, (streams, 1))
         pace = np.exp(pace + 0.15 * _wander(streams, ticks, 1, 8, rng)[..., 0])
         rows = (rng.uniform(0, len(self.columns), (streams, 1)) + pace.cumsum(axis=1)) % len(
             self.columns
@@ -166,4 +169,5 @@ def _wander(streams: int, ticks: int, width: int, period: int, rng: np.random.Ge
     """(streams, ticks, width) lines through standard normal points, `period` ticks apart."""
     knots = np.arange(0, ticks + period, period)
     hats = np.maximum(1 - np.abs(np.arange(ticks)[:, None] - knots) / period, 0)
-    return hats.astype(np.float32) @ rng.standard_normal((streams, len(knots), width), np.float32)
+    points = rng.standard_normal((streams, len(knots), width), np.float32)
+    return np.asarray(hats.astype(np.float32) @ points)

@@ -40,7 +40,7 @@ def forward(parameters: Parameters, inputs: Floats) -> tuple[Floats, list[Floats
     """
     matrices = [parameters["entry"], *parameters["blocks"]]
     layers = [np.concatenate([inputs[:1].repeat((TAPS - 1) * len(matrices), axis=0), inputs])]
-    activations = []
+    activations: list[Floats] = []
     for matrix, bias in zip(matrices, parameters["biases"], strict=True):
         below = layers[-1]
         first, *others = zip(_taps(below), np.split(matrix, TAPS), strict=True)

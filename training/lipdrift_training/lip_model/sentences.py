@@ -150,7 +150,7 @@ def generate_rest(shapes: Floats, ticks: int, rng: np.random.Generator) -> Float
     return np.asarray(shapes[0] + parted * (shapes[1] - shapes[0]) + settling, np.float32)
 
 
-def glide(start: Floats, end: Floats, ticks: int) -> Floats:
+def glide(start: Floats, end: Floats, ticks: int | np.int64) -> Floats:
     """(ticks, COLUMNS) the smooth way between two shapes, without either."""
     share = (1 - np.cos(np.pi * np.arange(1, ticks + 1) / (ticks + 1))) / 2
     return np.asarray(start + share[:, None] * (end - start), np.float32)
