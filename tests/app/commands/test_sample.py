@@ -45,8 +45,11 @@ def test_the_plot_shows_the_lips_close_for_the_f_of_five_and_then_open():
 def test_lips_pressed_through_each_other_are_drawn_shut(tmp_path):
     bank = load_bank(None)
     path = draw_path(bank, "five", np.random.default_rng(0))
-    widest = path[next(iter(quantities(bank, path).values())).argmax()]
-    animate_lips(bank, "five", [np.array([widest, -4 * widest])], tmp_path / "lips.gif")
+    opening = next(iter(quantities(bank, path).values()))
+    widest, closest = path[opening.argmax()], path[opening.argmin()]
+    # As far beyond touching as they were apart.
+    crossed = widest + 2 * opening.max() / np.ptp(opening) * (closest - widest)
+    animate_lips(bank, "five", [np.array([widest, crossed])], tmp_path / "lips.gif")
     areas = dark_areas(tmp_path / "lips.gif")
     assert areas[-1] < areas[0] / 20
 
