@@ -144,7 +144,7 @@ def train(
         bank, trials = replace(bank, columns=columns), Trials.pooled(tried)
         if not trials.guesses:
             return Training(bank, stopped)
-        bank = _calibrated(bank, trials, recipe, added=base is not None)
+        bank = calibrated(bank, trials, recipe, added=base is not None)
     # Adding to a bank tests only the new takes' words, and a lone word cannot be mistaken.
     if len(bank.words) > 1 and set(bank.words) <= {clip.word for clip in clips}:
         bank = replace(bank, accuracy=trials.accuracy, held_out=folds[0].held_out)
@@ -175,7 +175,7 @@ def _check(options: TrainingOptions) -> None:
         raise LipdriftError("the seed may not be negative, nor jobs 0")
 
 
-def _calibrated(bank: Bank, trials: Trials, recipe: Recipe, *, added: bool) -> Bank:
+def calibrated(bank: Bank, trials: Trials, recipe: Recipe, *, added: bool) -> Bank:
     """The bank with confidences that fit the trials. One that was added to keeps its thresholds."""
     how = bank.decisions.impostor_share, recipe.calibration_precision
     single = calibrate(trials.single, trials.single_impostors, bank.single, *how)

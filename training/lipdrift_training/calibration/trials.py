@@ -73,7 +73,11 @@ class Trials:
 
 def try_fold(fold: Fold, recipe: Recipe, base: Bank | None, *, hands_free: bool) -> Trials:
     """Fit on a fold, and test its held-out takes of taught words."""
-    bank, _ = fit(fold.kept, recipe, base, fold.held)
+    return try_bank(fit(fold.kept, recipe, base, fold.held)[0], fold, hands_free=hands_free)
+
+
+def try_bank(bank: Bank, fold: Fold, *, hands_free: bool) -> Trials:
+    """The same, with a bank that has been fitted on the fold."""
     trials = Trials(single=try_takes(bank, [clip for clip in fold.held if clip.word in bank.words]))
     for evidence, truth in trials.single:
         trials.guesses.append((bank.words[truth or 0], bank.words[evidence.scores.argmax()]))

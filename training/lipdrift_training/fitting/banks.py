@@ -110,13 +110,20 @@ def _fit_paced(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Ne
         soften = recipe.soften and few and len(labels) >= 2 * len(words)
         networks = tune(networks, batch, labels, recipe.tuning_steps, soften=soften)
     if recipe.tuning_steps and recipe.search_steps and examples.passages:
-        index = {word: label for label, word in enumerate(words)}
-        passages = [
-            (features, np.array([(index[w], *span) for *span, w in said], np.int64).reshape(-1, 3))
-            for features, said in examples.passages
-        ]
-        networks = tune_search(networks, passages, recipe.search_steps)
+        networks = tuned_for_search(networks, words, examples, recipe.search_steps)
     return networks, reason
+
+
+def tuned_for_search(
+    networks: PacedNetworks, words: Sequence[str], examples: Examples, steps: int
+) -> PacedNetworks:
+    """The networks of `words`, with their search tuned on the examples' passages."""
+    index = {word: label for label, word in enumerate(words)}
+    passages = [
+        (features, np.array([(index[w], *span) for *span, w in said], np.int64).reshape(-1, 3))
+        for features, said in examples.passages or ()
+    ]
+    return tune_search(networks, passages, steps)
 
 
 _FITS = {"paced": _fit_paced, "paper": _fit_paper}
