@@ -3,7 +3,6 @@
 PYTHON ?= python3
 DATA ?= ../shared/data
 BIN := .venv/bin
-DIGITS := zero,one,two,three,four,five,six,seven,eight,nine
 GRID_CREDIT := GRID corpus: Cooke, Barker, Cunningham and Shao 2006, CC BY 4.0; \
 	landmarks by Vo and Nguyen
 
@@ -36,10 +35,7 @@ benchmarks: .venv/.dev
 	LIPDRIFT_CORPORA=$(DATA) $(BIN)/python -m benchmarks $(NAMES)
 
 bank: .venv/.product
-	$(BIN)/lipdrift train $(DATA)/grid/words.csv \
-		--where split=train --where word=$(DIGITS) \
-		--credit "GRID corpus: Cooke, Barker, Cunningham and Shao 2006, CC BY 4.0" \
-		-o recognizer/lipdrift/digits.bank
+	$(BIN)/python -m lipdrift_training.bundled_bank $(DATA) --credit "$(GRID_CREDIT)"
 
 lip-model: .venv/.product
 	$(BIN)/python -m lipdrift_training.lip_model $(DATA)/grid-sentences --where split=train \

@@ -1,19 +1,20 @@
-"""The speaking detector's share of frames right on GRID: `python benchmarks/speaking.py [DATA]`.
+"""The speaking detector's share of frames right on GRID: `python -m benchmarks.speaking`.
 
 A frame is speech from the start of a sentence's first word to the end of its last. Each clip is
 entered five times, at a random frame of its first third. The rivals are fitted on the `train`
 split: the logistic regression on the detector's own inputs and generated variations, and the
-others on the cropped clips. The exit status is 1 if the detector misses a target.
+others on the cropped clips.
 """
 
 import argparse
-import sys
 from collections.abc import Callable
 from pathlib import Path
 
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
+from benchmarks.tables import against, print_table
+from benchmarks.tasks import DATA
 from lipdrift.arrays import Bools, Floats
 from lipdrift.measurements import Measurements
 from lipdrift.speaking import SpeakingDetector, find_takes
@@ -87,23 +88,26 @@ def found_whole(sentences: Sentences) -> float:
     return float(np.mean(covered))
 
 
-def main() -> int:
+def main() -> None:
     """Print the table."""
     parser = argparse.ArgumentParser(description=__doc__)
-    parser.add_argument("data", type=Path, nargs="?", default=Path("../shared/data"))
+    parser.add_argument("data", type=Path, nargs="?", default=DATA)
     grid = parser.parse_args().data / "grid"
     splits = [read_clips(grid, split) for split in TARGETS]
     reached = [accuracy(detector, sentences) for sentences in splits]
     table = {"target": list(TARGETS.values()), "recurrent detector": reached}
-    table["  at half the frame rate"] = [accuracy(detector, split, stride=2) for split in splits]
+    table["the same at half the frame rate"] = [
+        accuracy(detector, split, stride=2) for split in splits
+    ]
     for name, rival in rivals(read_clips(grid, "train"), np.random.default_rng(0)).items():
         table[name] = [accuracy(rival, sentences) for sentences in splits]
     table["sentences found as one take"] = [found_whole(sentences) for sentences in splits]
-    print(f"{'':32}" + "".join(f"{split:>8}" for split in TARGETS))
-    for name, shares in table.items():
-        print(f"{name:32}" + "".join(f"{share:8.1%}" for share in shares))
-    return int(any(share < target for share, target in zip(reached, TARGETS.values(), strict=True)))
+    cells = {name: [f"{share:.1%}" for share in shares] for name, shares in table.items()}
+    met = (share >= target for share, target in zip(reached, TARGETS.values(), strict=True))
+    cells["recurrent detector"] = [*map(against, cells["recurrent detector"], met)]
+    rows = ([name.capitalize(), *figures] for name, figures in cells.items())
+    print_table("The speaking detector", ["Frames right", *(f"`{s}`" for s in TARGETS)], rows)
 
 
 if __name__ == "__main__":
-    sys.exit(main())
+    main()

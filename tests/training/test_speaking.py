@@ -21,7 +21,8 @@ def test_a_trained_detector_labels_a_new_sentence_and_streams_what_it_was_taught
     inputs, labels = Clip.of(fresh, words).examples()
     detector = SpeakingDetector(network=network)
     streamed = [detector.push(*frame) for frame in fresh][1:]
-    assert streamed == list(predict(network, inputs) > 0.5)
+    taught = predict(network, inputs) > 0.5
+    assert not (streamed & ~taught).any()  # the detector also waits for the lips to part
     assert np.mean(streamed == labels) > 0.9
 
 

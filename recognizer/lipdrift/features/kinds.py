@@ -10,8 +10,9 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 import numpy as np
 
 from lipdrift.arrays import Floats, Seconds
+from lipdrift.features.contours import CONTOUR_MAP
 from lipdrift.features.edges import EDGES_WIDTH, edges, mirror_order
-from lipdrift.features.lip_model import COLUMN_MAP, SPREADS
+from lipdrift.features.lip_model import COLUMN_MAP, COLUMNS, SPREADS
 from lipdrift.measurements import (
     CONTOUR_POINTS,
     CONTOUR_WIDTH,
@@ -84,6 +85,10 @@ class Vector:
         """How the inputs are projected. With no groups, each is only standardised."""
         return ()
 
+    def inverse(self, projection: Floats) -> Floats:
+        """(inputs, components) the plainest change of the inputs that moves each component by 1."""
+        return np.linalg.pinv(projection.astype(np.float64), rtol=1e-5)
+
     def find_word(self, times: Floats, inputs: Floats) -> tuple[Seconds, Seconds]:
         """The start and end of the word in a take: its own, unless it clearly has rest."""
         from lipdrift.features.movement import find_movement  # only training loads SciPy
@@ -135,6 +140,13 @@ class Lips(Vector):
         contour = Group(slice(CONTOUR_WIDTH), 10, width)
         levels = Group(slice(CONTOUR_WIDTH, None), 20, personal=True)
         return (contour,) if features == "contour" else (contour, levels)
+
+    def inverse(self, projection: Floats) -> Floats:
+        """The shape columns read only some points, and the others must move with those."""
+        if len(projection) != COLUMNS:
+            return super().inverse(projection)
+        smooth = np.pad(CONTOUR_MAP, ((0, LIPS_WIDTH - CONTOUR_WIDTH), (0, 0)))
+        return smooth @ super().inverse(projection @ smooth)
 
     def find_word(self, times: Floats, inputs: Floats) -> tuple[Seconds, Seconds]:
         """By the mouth's own shape."""

@@ -57,7 +57,9 @@ class SpeakingDetector:
         if self._started and elapsed <= LONGEST_GAP:
             for inputs in motion.advance(self._motion, elapsed, shape):
                 self._hidden = self._network.step(inputs, self._hidden)
-                self._speaking = bool(self._network.output(self._hidden) > 0.5)
+                moving = bool(self._network.output(self._hidden) > 0.5)
+                # A turning head changes the mouth's height and width, which can look like speech.
+                self._speaking = moving and motion.is_opening(self._motion)
         else:
             self._motion, self._hidden = motion.first_state(shape), np.zeros_like(self._hidden)
             self._speaking = False

@@ -14,6 +14,7 @@ _MEMORIES = np.array([0.08, 0.2, 0.6])  # time constants, in seconds
 _FORGETTING = 1 - np.exp(-TICK / _MEMORIES)[:, None]
 _JITTER = 0.01  # smaller motion, in units of the distance between the eyes, counts linearly
 _FLOOR_RISE = 1 - np.exp(-TICK / 0.8)
+_OPENING_SPEED, _PARTED = 0.003, 0.015  # twice and ten times a shut mouth's jitter in a tick
 
 SHAPES = 3
 OPENING, HEIGHT, WIDTH = range(SHAPES)
@@ -51,6 +52,13 @@ def first_state(shape: Floats) -> Floats:
 def is_state(state: Floats) -> bool:
     """Whether `advance` can go on from a finite vector of the right size."""
     return bool(0 < state[0] <= TICK + _EARLY)
+
+
+def is_opening(state: Floats) -> bool:
+    """Whether the lips are parting or closing, or have lately parted. No turn of the head does."""
+    rows = state[1:].reshape(-1, SHAPES)[:, OPENING]
+    last_tick, floor, speed = rows[1], rows[2], rows[3 + len(_MEMORIES)]
+    return bool(speed > _OPENING_SPEED or last_tick - floor > _PARTED)
 
 
 def advance(state: Floats, elapsed: Seconds, shape: Floats) -> list[Floats]:

@@ -11,6 +11,7 @@ import numpy as np
 
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.errors import LipdriftError
+from lipdrift.features.contours import CONTOUR_MAP
 from lipdrift.features.lip_model import COLUMNS, OPENINGS, RATE, SPREADS, shape_columns
 from lipdrift.measurements import CONTOUR_WIDTH, LIPS_WIDTH, Measurements
 from lipdrift.speaking.spans import find_word
@@ -180,31 +181,5 @@ def amid_rest(
 def as_lips(columns: Floats) -> Measurements:
     """A generated symmetric contour that has these (ticks, COLUMNS). Its grey levels are zero."""
     values = np.zeros((len(columns), LIPS_WIDTH), np.float32)
-    values[:, :CONTOUR_WIDTH] = columns @ _CONTOUR_MAP
+    values[:, :CONTOUR_WIDTH] = columns @ CONTOUR_MAP.T
     return Measurements.from_matrix(values, RATE, "lips")
-
-
-def _contour_map() -> Floats:
-    width, upper, lower, top, middle, beside, curve, drop, thick_up, thick_low = np.eye(COLUMNS)
-
-    def lip(corner: Floats, side: Floats, centre: Floats, mirror: int) -> Floats:
-        """(11, COLUMNS) one coordinate from corner to corner, through points 0, 3 and 5."""
-        half = between(np.array([corner, side, centre]), np.array([0, 0.3, 0.65, 1, 1.5, 2]))
-        return np.concatenate([half, mirror * half[-2::-1]])
-
-    def ring(above: Floats, below: Floats) -> Floats:
-        return np.concatenate([above, below[-2:0:-1]])
-
-    x = ring(lip(-width / 2, -upper / 2, 0 * top, -1), lip(-width / 2, -lower / 2, 0 * top, -1))
-    y = ring(
-        lip(top + drop, top + curve, top, 1), lip(top + drop, top + curve + beside, top + middle, 1)
-    )
-    # The tracker's outer ring is a tenth wider, and the lips thin out towards the corners.
-    flesh = ring(
-        -lip(0 * top, 0.9 * thick_up, thick_up, 1), lip(0 * top, 0.85 * thick_low, thick_low, 1)
-    )
-    points = np.concatenate([np.stack([1.1 * x, y + flesh], axis=1), np.stack([x, y], axis=1)])
-    return points.reshape(CONTOUR_WIDTH, COLUMNS).T
-
-
-_CONTOUR_MAP = _contour_map()
