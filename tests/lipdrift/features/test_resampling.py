@@ -44,7 +44,6 @@ def test_a_gap_before_the_last_frame_is_bridged_too():
 
 def test_two_black_frames_anywhere_in_a_word_do_not_lose_it(data):
     bank, clip = load_bank(), read_measurements(data / "grid/s1/bbaf3s.mp4")
-    bank = replace(bank, front_end=replace(bank.front_end, curved=True))
     for first in range(28, 38):
         seen = clip.seen.copy()
         seen[first : first + 2] = False
