@@ -83,6 +83,13 @@ def main() -> None:
         status = error.exit_code
     except LipdriftError as error:
         status = printable(f"error: {error}")
+    except SystemError as error:  # what numba makes of Ctrl-C while a kernel returns
+        cause: BaseException = error
+        while cause.__cause__:
+            cause = cause.__cause__
+        if not isinstance(cause, KeyboardInterrupt):
+            raise
+        status = 130
     except BrokenPipeError:
         status = 1
     except OSError as error:

@@ -107,6 +107,7 @@ class Metrics:
         self._bank_info = self._gauge(
             "lipdrift_bank_info", "The default bank.", "fingerprint", "model", "kind", "words"
         )
+        self._described: tuple[object, ...] = ()
         self._token_loads = self._counter(
             "lipdrift_token_loads", "Changes of the token file.", "outcome"
         )
@@ -170,10 +171,12 @@ class Metrics:
 
     def show_default_bank(self, default: Bank | None) -> None:
         """Only the default bank is named: a folder may hold any number."""
-        self._bank_info.clear()
+        old, self._described = self._described, ()
         if default is not None:
-            labels = (default.fingerprint, default.model, default.kind, len(default.words))
-            self._bank_info.labels(*labels).set(1)
+            self._described = default.fingerprint, default.model, default.kind, len(default.words)
+            self._bank_info.labels(*self._described).set(1)
+        if old and old != self._described:  # last, so that no scrape finds neither
+            self._bank_info.remove(*old)
 
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:
         return Counter(name, meaning, labels, registry=self.registry)

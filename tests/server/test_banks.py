@@ -168,6 +168,6 @@ async def test_the_default_bank_is_described_while_it_has_made_room_for_another(
         assert metric(running.metrics_address, "lipdrift_banks_loaded") == 1
         assert metric(*info, fingerprint=digits().fingerprint) == metric(*info) == 1
         save_bank(capitals(), folder / "default.bank")
-        await until(lambda: metric(*info, fingerprint=capitals().fingerprint) == metric(*info))
+        await until(lambda: metric(*info, fingerprint=capitals().fingerprint) == metric(*info) == 1)
         (folder / "default.bank").unlink()
         await until(lambda: "lipdrift_bank_info{" not in scrape(running.metrics_address))

@@ -120,10 +120,11 @@ class FrontEnd:
         """The ticks that frames make ready, as `resampling.resample` gives them."""
         # In double precision, a small signal on a large offset survives until the origin is gone.
         inputs = np.asarray(inputs, np.float64)
-        ticks = resample(self.projector, intakes, owners, times, inputs, ending)
+        ticks = Ticks(*resample(self.projector, intakes, owners, times, inputs, ending))
         if not self.lip_model:
             return ticks
-        return with_lip_model(self.lip_model.weights, len(self.projection), intakes, ticks, ending)
+        weights, components = self.lip_model.weights, len(self.projection)
+        return Ticks(*with_lip_model(weights, components, intakes, ticks, ending))
 
     def ticks(self, times: Floats, inputs: Floats) -> Floats:
         """The rows of a whole recording's ticks, from what `describe` gave for its frames."""

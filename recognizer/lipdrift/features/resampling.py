@@ -66,6 +66,10 @@ class Ticks(NamedTuple):
     sources: Floats
 
 
+# Kernels return a plain tuple: Ctrl-C while numba builds a named one crashes the interpreter.
+_Fields = tuple[Floats, Ints, Floats]
+
+
 def new_intake(
     projector: Projector, model_state: Floats, began: Seconds = math.nan, due: int = 0
 ) -> Floats:
@@ -95,7 +99,7 @@ def _parts(intake: Floats, rows: int) -> tuple[Floats, Floats, Floats]:
 @kernel
 def resample(
     projector: Projector, intakes: Floats, owners: Ints, times: Floats, inputs: Floats, ending: bool
-) -> Ticks:
+) -> _Fields:
     """Give frame i to the stream of `intakes[owners[i]]`, and return the ticks that fall due.
 
     With `ending`, a gap before the first stream's last frame waits no more, and is bridged.
@@ -145,7 +149,7 @@ def resample(
             now[k] = intakes[0, _HEAD + k]
         ticks.owners[count:] = 0
         count = _bridge(rate, intakes[0], now, intakes[0, _LATEST], ticks, count)
-    return Ticks(ticks.rows[:count], ticks.owners[:count], ticks.sources[:count])
+    return ticks.rows[:count], ticks.owners[:count], ticks.sources[:count]
 
 
 @kernel
@@ -189,7 +193,7 @@ def _project(projector: Projector, inputs: Floats, centred: Floats, products: Fl
 @kernel
 def with_lip_model(
     model: Weights, components: int, intakes: Floats, ticks: Ticks, ending: bool
-) -> Ticks:
+) -> _Fields:
     """Run the model on ticks, and return the earlier ones that its outputs describe, with those.
 
     With `ending`, the first stream's last tick is then held until the model has described it.
@@ -216,4 +220,4 @@ def with_lip_model(
         intakes[owner, _WAITING] = min(intakes[owner, _WAITING] + 1, LOOK_AHEAD)
     if ending:
         intakes[0, _WAITING] = 0
-    return Ticks(rows[:count], owners[:count], sources[:count])
+    return rows[:count], owners[:count], sources[:count]

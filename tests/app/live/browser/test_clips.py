@@ -11,7 +11,6 @@ from tests.app.live.browser.driving import (
     LAPTOP,
     PHONE,
     TABLET,
-    accept_anything,
     correct,
     drop,
     go_to,
@@ -47,17 +46,17 @@ def test_a_clip_plays_again_with_its_correction(generated, live, open_page, clip
 def test_a_clip_plays_again_with_the_new_sensitivity_and_a_choice_is_spoken(live, open_page, data):
     page = open_page(live().address)
     page.get_by_label("Sensitivity").fill("5")
-    show(page, data / "miracl-face" / "connection" / "01.mp4", "Not sure")
-    best = page.inner_text("#choices button >> nth=0")
+    show(page, data / "grid" / "s1" / "bbaf4p.mp4", "Not sure")
+    page.wait_for_timeout(2000)  # the rest of the clip
     page.locator("#choices button").last.click()
     expect(page.locator("#confidence")).to_have_text("You chose this")
     assert page.evaluate("spoken") == []
     press(page, "Repeat")
     assert page.evaluate("spoken") == [["local", page.inner_text("#word")]]
 
-    accept_anything(page)
+    page.get_by_label("Sensitivity").fill("75")
     press(page, "Play again")
-    expect(page.locator("#transcript button")).to_have_text([best])
+    expect(page.locator("#transcript button")).to_have_text(["four"])
 
 
 def test_a_correction_after_a_restart_saves_its_own_take_and_not_another_tabs(
