@@ -5,8 +5,8 @@ ticks that wait for the lip model's look-ahead, and that model's own state.
 
 A tick lies on the line between two frames, or, in video, on a curve. Midway between frames a line
 blurs movement, so that a slight word would be found or lost by when the stream happened to start.
-The parabola through the last three frames does not. Across a short gap the ticks wait for one more
-frame, and lie on the cubic that leaves and arrives as fast as the frames on either side.
+The parabola through the last three frames blurs less. Across a short gap the ticks wait for one
+more frame, and lie on the cubic that leaves and arrives as fast as the frames on either side.
 """
 
 import math
