@@ -99,7 +99,7 @@ def beside_hmmlearn(bank: Bank, takes: list[Measurements], rounds: int) -> list[
 @kernel
 def general_scores(lattice: Lattice, costs: Costs, rows: Floats) -> Floats:
     """What the scorer gives, by the general pass over each word's graph."""
-    pulls = pulls_of(lattice.readout, (0, len(lattice.readout)), rows, costs.rest, costs.filler)
+    pulls = pulls_of(lattice, (0, len(lattice.readout)), rows, costs.rest, costs.filler)
     scores = np.empty(len(lattice.first) - 1 - BACKGROUNDS)
     for word in range(len(scores)):
         graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, 0)

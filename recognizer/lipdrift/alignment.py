@@ -45,9 +45,9 @@ def align(bank: Bank, measurements: Measurements, words: Sequence[str]) -> list[
     arcs = np.array([(i, i + 1, word, *ALWAYS) for i, word in enumerate(said)])
     no_skips, log_priors = np.empty((0, 2), np.int64), np.zeros(networks.count)
     graph = word_graph(networks, arcs, no_skips, log_priors, np.array([ALWAYS] * (len(said) + 1)))
-    readout, rows = networks.chained.readout, observe(networks.searching.observer, features)
+    lattice, rows = networks.chained, observe(networks.searching.observer, features)
     costs = settings.search_rest_cost, settings.filler_cost
-    _, path = viterbi(networks.chained, graph, pulls_of(readout, (0, len(readout)), rows, *costs))
+    _, path = viterbi(lattice, graph, pulls_of(lattice, (0, len(lattice.readout)), rows, *costs))
     spans = [
         (start, end) for arc, start, end in path.tolist() if 0 <= arc - graph.nodes < len(said)
     ]

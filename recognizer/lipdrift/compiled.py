@@ -23,6 +23,7 @@ _SHARED = (
     "models/paced/increments.py",
     "models/paced/scorer.py",
     "numerics.py",
+    "products.py",
 )
 _CHECKSUM = zlib.crc32(b"".join((Path(__file__).parent / name).read_bytes() for name in _SHARED))
 

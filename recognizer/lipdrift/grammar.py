@@ -47,7 +47,9 @@ class Grammar:
 
     def start(self) -> Bools:
         """(nodes,) the place before any word."""
-        return np.asarray(np.arange(self.nodes) == 0)
+        place = np.zeros(self.nodes, bool)
+        place[0] = True
+        return place
 
     def open_arcs(self, place: Bools) -> Ints:
         """The arcs that may be taken from any of the nodes marked in `place`."""

@@ -117,7 +117,7 @@ class Bank:
     @property
     def nbytes(self) -> int:
         """About how much memory it takes while serving, with what is derived from its arrays."""
-        return 3 * sum(tensor.nbytes for tensor in self.tensors().values())
+        return 4 * sum(tensor.nbytes for tensor in self.tensors().values())
 
     @cached_property
     def fingerprint(self) -> str:

@@ -61,7 +61,9 @@ class TickBuffer:
         self._sources += sources
         if len(self._sources) > len(self._ticks):
             grown = np.empty((len(self._sources) + held // 2, rows.shape[1]), np.float32)
-            grown[:held], self._ticks = self._ticks[:held] if held else 0, grown
+            if held:
+                grown[:held] = self._ticks[:held]
+            self._ticks = grown
         if sources:
             self._ticks[held : len(self._sources)] = rows
 

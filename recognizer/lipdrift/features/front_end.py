@@ -146,7 +146,7 @@ class FrontEnd:
         return _features(state, ticks, *self._centring)
 
     def feature_pairs(self, states: Floats, owners: Ints, ticks: Floats) -> Floats:
-        """(n, 2, 2 components) the same for each tick alone, which advances `states[owners[i]]`."""
+        """(2, n, 2 components) the same for each tick alone, which advances `states[owners[i]]`."""
         return _feature_pairs(states, owners, ticks, *self._centring)
 
     @cached_property
@@ -181,11 +181,11 @@ def _features(state: Floats, ticks: Floats, centred: int, memory: float, lead_in
 def _feature_pairs(
     states: Floats, owners: Ints, ticks: Floats, centred: int, memory: float, lead_in: float
 ) -> Floats:
-    pairs = np.empty((len(ticks), 2, 2 * (states.shape[1] // 3)), np.float32)
+    pairs = np.empty((2, len(ticks), 2 * (states.shape[1] // 3)), np.float32)
     for i, owner in enumerate(owners):
         pair = _features(states[owner], ticks[i : i + 1], centred, memory, lead_in)
         for k in range(pairs.shape[2]):
-            pairs[i, 0, k], pairs[i, 1, k] = pair[0, k], pair[1, k]
+            pairs[0, i, k], pairs[1, i, k] = pair[0, k], pair[1, k]
     return pairs
 
 

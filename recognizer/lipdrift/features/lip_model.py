@@ -24,6 +24,7 @@ from lipdrift.checks import finite
 from lipdrift.compiled import kernel
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import CONTOUR_POINTS, CONTOUR_WIDTH
+from lipdrift.products import in_strips, product
 
 RATE = 25.0
 """Ticks a second: the frame rate of the GRID corpus."""
@@ -38,6 +39,7 @@ SPREADS = np.array([0.03, 0.017, 0.016, 0.025, 0.05, 0.04, 0.004, 0.02, 0.009, 0
 """Each column's standard deviation within one of GRID's training speakers, in eye distances."""
 _MEMORY = 50  # ticks: the running mean's time constant, as for the other features of a face
 _HEAD = 1 + 2 * COLUMNS  # of a state: a count of ticks, the running mean and the last tick
+_BLOCK_ROWS = 32  # their windows fit the processor's nearest cache
 # No face has a column beyond the first of these. Together they keep every sum within float32.
 _LARGEST_COLUMN, _LARGEST_WEIGHT, _MOST_UNITS, _MOST_BLOCKS = 2.0, 50.0, 256, 5
 
@@ -124,8 +126,10 @@ class LipModel:
 
     @cached_property
     def weights(self) -> Weights:
-        """The weights as `step` and `step_rows` take them."""
-        return self.entry, self.blocks, self.biases, self.readout, self.readout_bias
+        """The weights as `step_rows` takes them."""
+        blocks = np.array([in_strips(block) for block in self.blocks], np.float32, ndmin=4)
+        entry, readout = in_strips(self.entry), in_strips(self.readout)
+        return entry, blocks, self.biases, readout, self.readout_bias
 
     @property
     def outputs(self) -> int:
@@ -153,9 +157,7 @@ class LipModel:
                 f"the lip model takes {self.state_size} values of state and {COLUMNS} columns, "
                 f"not {state.shape} and {columns.shape}"
             )
-        outputs = np.empty((len(columns), self.outputs), np.float32)
-        step_rows(self.weights, state[None], np.zeros(len(columns), np.int64), columns, outputs)
-        return outputs
+        return step_rows(self.weights, state[None], np.zeros(len(columns), np.int64), columns)
 
     def encode(self, columns: Floats) -> Floats:
         """(ticks, outputs) of a whole recording, whose last tick is held. Row t describes t."""
@@ -164,56 +166,57 @@ class LipModel:
 
 
 @kernel
-def step_rows(
-    weights: Weights, states: Floats, owners: Ints, columns: Floats, outputs: Floats
-) -> None:
-    """For each row in turn, advance `states[owners[row]]` by `columns[row]` into `outputs[row]`.
+def step_rows(weights: Weights, states: Floats, owners: Ints, columns: Floats) -> Floats:
+    """(rows, outputs) where each row of `columns` in turn advances `states[owners[row]]`.
 
-    A row's result depends on no other stream's rows.
+    A state is the end of its row, which may hold more. Each layer is one matrix product, in which
+    a row's result depends on no other stream's rows.
     """
-    scratch = new_scratch(weights)
-    for row in range(len(owners)):
-        step(weights, states[owners[row]], columns[row], outputs[row], scratch)
+    outputs = np.empty((len(owners), len(weights[-1])), np.float32)
+    for start in range(0, len(owners), _BLOCK_ROWS):
+        block = slice(start, start + _BLOCK_ROWS)
+        _step_block(weights, states, owners[block], columns[block], outputs[block])
+    return outputs
 
 
 @kernel
 def skip(weights: Weights, state: Floats, columns: Floats) -> None:
-    """Advance `state` over (ticks, COLUMNS) as `step` would, at the cost of a few ticks."""
-    scratch, outputs = new_scratch(weights), np.empty_like(weights[-1])
-    forgotten = len(columns) - (TAPS - 1) * (1 + len(weights[1]))
-    for t in range(len(columns)):
-        if t < forgotten:  # only the running mean remembers so far back
-            _take_in(state, columns[t], scratch[1])
-        else:
-            step(weights, state, columns[t], outputs, scratch)
+    """Advance `state` over (ticks, COLUMNS) as `step_rows` would, at the cost of a few ticks."""
+    forgotten = max(len(columns) - (TAPS - 1) * len(weights[2]), 0)
+    unused, owners = np.empty(INPUTS, np.float32), np.zeros(len(columns) - forgotten, np.int64)
+    for t in range(forgotten):  # only the running mean remembers so far back
+        _take_in(state, columns[t], unused)
+    step_rows(weights, state.reshape(1, -1), owners, columns[forgotten:])
 
 
 @kernel
-def new_scratch(weights: Weights) -> Floats:
-    """Working memory for `step`, which any number of streams may use in turn."""
-    return np.empty((2, TAPS * max(INPUTS, weights[0].shape[1])), np.float32)
-
-
-@kernel
-def step(
-    weights: Weights, state: Floats, columns: Floats, outputs: Floats, scratch: Floats
+def _step_block(
+    weights: Weights, states: Floats, owners: Ints, columns: Floats, outputs: Floats
 ) -> None:
-    """Advance one stream's `state` by one tick's `columns`, and fill `outputs`."""
     entry, blocks, biases, readout, readout_bias = weights
-    units, first = entry.shape[1], state[0] == 0
-    window, hidden = scratch[0], scratch[1]
-    _take_in(state, columns, hidden)
-    at = _slide(state, _HEAD, hidden, INPUTS, window, first)
-    _affine(window, entry, biases[0], hidden)
-    for j in range(units):
-        hidden[j] = max(hidden[j], np.float32(0))
-    for block in range(len(blocks)):
-        at = _slide(state, at, hidden, units, window, first)
-        _affine(window, blocks[block], biases[1 + block], hidden)
-        middle = window[units:]
-        for j in range(units):
-            hidden[j] = middle[j] + max(hidden[j], np.float32(0))
-    _affine(hidden, readout, readout_bias, outputs)
+    count, (layers, units) = len(owners), biases.shape
+    first, widest = np.empty(count, np.bool_), max(INPUTS, units)
+    hidden = np.empty((count, widest), np.float32)
+    windows = np.empty((count, TAPS * widest), np.float32)
+    at = states.shape[1] - (TAPS - 1) * (INPUTS + (layers - 1) * units)
+    for i, owner in enumerate(owners):
+        first[i] = states[owner, at - _HEAD] == 0
+        _take_in(states[owner, at - _HEAD :], columns[i], hidden[i])
+    for layer in range(layers):
+        size = units if layer else INPUTS
+        for i, owner in enumerate(owners):
+            _slide(states[owner, at:], hidden[i, :size], windows[i], first[i])
+        drives = product(windows, blocks[layer - 1] if layer else entry)
+        for i in range(count):
+            middle = windows[i, units:]
+            for j in range(units):
+                active = max(drives[i, j] + biases[layer, j], np.float32(0))
+                hidden[i, j] = middle[j] + active if layer else active
+        at += (TAPS - 1) * size
+    drives = product(hidden, readout)
+    for i in range(count):
+        for j in range(len(readout_bias)):
+            outputs[i, j] = drives[i, j] + readout_bias[j]
 
 
 @kernel
@@ -245,33 +248,14 @@ def _take_in(state: Floats, columns: Floats, inputs: Floats) -> None:
 
 
 @kernel
-def _slide(state: Floats, at: int, newest: Floats, size: int, window: Floats, first: bool) -> int:
-    """Fill `window` with the two taps at `state[at:]` and `newest`. Returns where they end."""
-    older, old = state[at:], state[at + size :]
-    middle, last = window[size:], window[2 * size :]
+def _slide(taps: Floats, newest: Floats, window: Floats, first: bool) -> None:
+    """Fill `window` with the two earlier `taps` and `newest`, and move the taps on."""
+    size = len(newest)
+    old, middle, last = taps[size:], window[size:], window[2 * size :]
     if first:
         for j in range(size):
-            older[j] = old[j] = newest[j]
+            taps[j] = old[j] = newest[j]
     for j in range(size):
-        window[j], middle[j], last[j] = older[j], old[j], newest[j]
+        window[j], middle[j], last[j] = taps[j], old[j], newest[j]
     for j in range(size):
-        older[j], old[j] = middle[j], last[j]
-    return at + 2 * size
-
-
-@kernel
-def _affine(x: Floats, matrix: Floats, bias: Floats, y: Floats) -> None:
-    """y = x matrix + bias. The vector lanes are outputs, so no sum depends on their width."""
-    rows, size = matrix.shape
-    for j in range(size):
-        y[j] = bias[j]
-    whole = rows - rows % 6  # six rows a pass spare five loads and stores of y
-    for i in range(0, whole, 6):
-        a, b, c, d, e, f = x[i], x[i + 1], x[i + 2], x[i + 3], x[i + 4], x[i + 5]
-        for j in range(size):
-            y[j] += (a * matrix[i, j] + b * matrix[i + 1, j] + c * matrix[i + 2, j]) + (
-                d * matrix[i + 3, j] + e * matrix[i + 4, j] + f * matrix[i + 5, j]
-            )
-    for i in range(whole, rows):
-        for j in range(size):
-            y[j] += x[i] * matrix[i, j]
+        taps[j], old[j] = middle[j], last[j]

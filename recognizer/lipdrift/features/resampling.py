@@ -16,7 +16,7 @@ import numpy as np
 
 from lipdrift.arrays import Floats, Ints, Seconds
 from lipdrift.compiled import kernel
-from lipdrift.features.lip_model import LOOK_AHEAD, Weights, new_scratch, step
+from lipdrift.features.lip_model import COLUMNS, LOOK_AHEAD, Weights, step_rows
 
 LARGEST_VALUE = 1e12
 EARLY = 0.05
@@ -78,7 +78,7 @@ def new_intake(
     intake = np.zeros((1, own + (len(model_state) + 1) // 2))
     intake[0, :_WAITING] = began, due, math.nan, math.nan, math.nan
     if len(model_state):
-        intake[0, own:].view(np.float32)[: len(model_state)] = model_state
+        intake.view(np.float32)[0, -len(model_state) :] = model_state
     return intake
 
 
@@ -88,12 +88,11 @@ def waiting_ticks(projector: Projector, intake: Floats) -> Floats:
 
 
 @kernel
-def _parts(intake: Floats, rows: int) -> tuple[Floats, Floats, Floats]:
-    """The last frames; the waiting ticks, each after its source's time; and the model's state."""
+def _parts(intake: Floats, rows: int) -> tuple[Floats, Floats]:
+    """The last frames, and the waiting ticks, each after its source's time."""
     start = _HEAD + _KEPT * rows
-    middle = start + LOOK_AHEAD * (1 + rows)
-    waiting = intake[start:middle].reshape(LOOK_AHEAD, 1 + rows)
-    return intake[_HEAD:start].reshape(_KEPT, rows), waiting, intake[middle:].view(np.float32)
+    waiting = intake[start : start + LOOK_AHEAD * (1 + rows)].reshape(LOOK_AHEAD, 1 + rows)
+    return intake[_HEAD:start].reshape(_KEPT, rows), waiting
 
 
 @kernel
@@ -198,26 +197,34 @@ def with_lip_model(
 
     With `ending`, the first stream's last tick is then held until the model has described it.
     """
-    (given, size), outputs, scratch = ticks.rows.shape, len(model[-1]), new_scratch(model)
-    most, count, tick = given + LOOK_AHEAD, 0, np.empty(size, np.float32)
-    rows = np.empty((most, size + outputs), np.float32)
-    owners, sources = np.zeros(most, np.int64), np.empty(most)
-    for i in range(most if ending and (given or intakes[0, _WAITING]) else given):
-        owners[count] = owner = ticks.owners[i] if i < given else 0
-        (_, waiting, state), row = _parts(intakes[owner], size), rows[count]
+    (given, size), outputs = ticks.rows.shape, len(model[-1])
+    steps = given + LOOK_AHEAD if ending and (given or intakes[0, _WAITING]) else given
+    rows, tick = np.empty((steps, size + outputs), np.float32), np.empty(size, np.float32)
+    owners, sources, ready = np.zeros(steps, np.int64), np.empty(steps), np.empty(steps, np.bool_)
+    columns = np.empty((steps, COLUMNS), np.float32)
+    for i in range(steps):
+        owners[i] = owner = ticks.owners[i] if i < given else 0
+        waiting = _parts(intakes[owner], size)[1]
         for k in range(size):
             tick[k] = ticks.rows[i, k] if i < given else waiting[-1, 1 + k]
-            row[k if k < components else k + outputs] = waiting[0, 1 + k]
-        step(model, state, tick[components:], row[components : components + outputs], scratch)
-        sources[count] = waiting[0, 0]
+            rows[i, k if k < components else k + outputs] = waiting[0, 1 + k]
+        for k in range(COLUMNS):
+            columns[i, k] = tick[components + k]
+        sources[i], ready[i] = waiting[0, 0], intakes[owner, _WAITING] == LOOK_AHEAD
         for t in range(LOOK_AHEAD - 1):
             for k in range(1 + size):
                 waiting[t, k] = waiting[t + 1, k]
         waiting[-1, 0] = ticks.sources[i] if i < given else 0
         for k in range(size):
             waiting[-1, 1 + k] = tick[k]
-        count += intakes[owner, _WAITING] == LOOK_AHEAD
         intakes[owner, _WAITING] = min(intakes[owner, _WAITING] + 1, LOOK_AHEAD)
     if ending:
         intakes[0, _WAITING] = 0
+    described, count = step_rows(model, intakes.view(np.float32), owners, columns), 0
+    for i in range(steps):  # a stream's first outputs describe no tick
+        for k in range(outputs):
+            rows[i, components + k] = described[i, k]
+        for k in range(size + outputs):
+            rows[count, k] = rows[i, k]
+        owners[count], sources[count], count = owners[i], sources[i], count + ready[i]
     return rows[:count], owners[:count], sources[:count]

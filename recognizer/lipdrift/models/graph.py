@@ -47,6 +47,7 @@ class Lattice(NamedTuple):
             it from there, and of pausing there. All are 0 on dead cells.
         log_weights: Their logarithms.
         readout: (units, features) the drift that each hidden unit adds.
+        strips: Its transpose, as `products.product` reads it.
     """
 
     first: Ints
@@ -57,6 +58,7 @@ class Lattice(NamedTuple):
     weights: Floats
     log_weights: Floats
     readout: Floats
+    strips: Floats
 
 
 class Graph(NamedTuple):

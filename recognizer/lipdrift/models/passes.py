@@ -194,24 +194,45 @@ def _pause_factor(rest: float, cost: float) -> float:
     return exponential(rest - cost) if cost < np.inf else 0.0
 
 
+class Step(NamedTuple):
+    """What `viterbi_step` works with beside the paths. One serves for any number of ticks.
+
+    Attributes:
+        marks: (arcs,) given: the token of a path that enters each arc now.
+        ways: (nodes,) found: the arc by which each node is now reached best.
+        before: (nodes,) their scores a tick earlier.
+        log_moves: Those of the lattice.
+    """
+
+    marks: Ints
+    ways: Ints
+    before: Floats
+    log_moves: Floats
+
+
+@kernel
+def new_step(lattice: Lattice, graph: Graph) -> Step:
+    """The working memory for steps on a graph."""
+    marks, ways = np.zeros(len(graph.arcs), np.int64), np.zeros(graph.nodes, np.int64)
+    return Step(marks, ways, np.empty(graph.nodes), np.log(lattice.moves))
+
+
 @kernel
 def viterbi_step(
-    lattice: Lattice, graph: Graph, pull: Floats, t: int, scores: Floats, tokens: Ints, marks: Ints
-) -> Ints:
+    lattice: Lattice, graph: Graph, pull: Floats, t: int, scores: Floats, tokens: Ints, step: Step
+) -> None:
     """Extend the best path into every state by tick `t`.
 
     Args:
         scores: (states + nodes,) the log weights of those paths, and then of the best to each node.
         tokens: Like `scores`: what each path carries.
-        marks: (arcs,) the token of a path that enters each arc now.
-
-    Returns:
-        (nodes,) the arc by which each node is now reached best.
+        step: From `new_step`, with its `marks` filled in.
     """
-    first, unit, blend, energy, moves, _, weights = lattice[:7]
-    arcs, steps, nodes = graph.arcs, np.log(moves), scores[graph.states :]
-    before, ways = nodes.copy(), np.zeros(graph.nodes, np.int64)
-    weight, pausing, nodes[:] = pull[WEIGHT], pull[REST] - graph.pause_cost, -np.inf
+    first, unit, blend, energy, _, _, weights = lattice[:7]
+    arcs, nodes, (marks, ways, before, steps) = graph.arcs, scores[graph.states :], step
+    weight, pausing = pull[WEIGHT], pull[REST] - graph.pause_cost
+    for node in range(graph.nodes):
+        before[node], nodes[node], ways[node] = nodes[node], -np.inf, 0
     for a in range(len(arcs)):
         source, target, network, opens, closes = arcs[a]
         bounds, shift = (first[network] + PAD, first[network + 1]), graph.shifts[a]
@@ -220,10 +241,10 @@ def viterbi_step(
         for cell in range(high - 1, low - 1, -1):
             c, s = index(cell), index(cell + shift)
             best, origin = scores[s] + weights[STAY, c], s
-            for step in range(PAD):
-                earlier = s - index(step + 1)
-                if scores[earlier] + steps[step] > best:
-                    best, origin = scores[earlier] + steps[step], earlier
+            for move in range(PAD):
+                earlier = s - index(move + 1)
+                if scores[earlier] + steps[move] > best:
+                    best, origin = scores[earlier] + steps[move], earlier
             token = tokens[origin]
             if entering + weights[ENTRY, c] > best:
                 best, token = entering + weights[ENTRY, c], marks[a]
@@ -239,7 +260,6 @@ def viterbi_step(
         if left > nodes[target]:
             nodes[target], tokens[graph.states + target], ways[target] = left, carried, a
     follow_skips(graph.skips, nodes, tokens[graph.states :], ways)
-    return ways
 
 
 @kernel
@@ -256,16 +276,15 @@ def follow_skips(skips: Ints, scores: Floats, tokens: Ints, ways: Ints) -> None:
 def viterbi(lattice: Lattice, graph: Graph, pulls: Floats) -> tuple[float, Ints]:
     """The best path's log weight, and (n, 3) each of its arcs with the ticks from and to."""
     scores = np.full(graph.states + graph.nodes, -np.inf)
-    tokens, marks = np.zeros(len(scores), np.int64), np.empty(len(graph.arcs), np.int64)
+    tokens, step = np.zeros(len(scores), np.int64), new_step(lattice, graph)
     scores[graph.states] = 0
-    unused = np.zeros(graph.nodes, np.int64)
-    follow_skips(graph.skips, scores[graph.states :], unused, unused)
+    follow_skips(graph.skips, scores[graph.states :], tokens[graph.states :], step.ways)
     links = np.empty((len(pulls), graph.nodes, 2), np.int32)  # the arc, and when it was entered
     for t in range(len(pulls)):
-        marks[:] = t
-        ways = viterbi_step(lattice, graph, pulls[t], t, scores, tokens, marks)
+        step.marks[:] = t
+        viterbi_step(lattice, graph, pulls[t], t, scores, tokens, step)
         for node in range(graph.nodes):
-            links[t, node, 0], links[t, node, 1] = ways[node], tokens[graph.states + node]
+            links[t, node, 0], links[t, node, 1] = step.ways[node], tokens[graph.states + node]
     path, count = np.empty((len(pulls), 3), np.int64), 0
     node, end = graph.nodes - 1, len(pulls) if scores[-1] > -np.inf else 0
     while end:

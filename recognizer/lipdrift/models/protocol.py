@@ -8,6 +8,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipdrift.arrays import Floats
+from lipdrift.compiled import kernel
 
 ModelName: TypeAlias = Literal["paced", "paper"]
 Extent: TypeAlias = Literal["exact", "loose", "found"]
@@ -94,7 +95,12 @@ def cues_from(leads: Mapping[str, float], ticks: int) -> dict[str, float]:
     return {"one": 1.0, **squashed, "log_ticks": math.log(ticks / 10)}
 
 
+@kernel
 def runners_up(scores: Floats, stand_in: float) -> tuple[float, float]:
     """The second and third scores. `stand_in` serves where a bank has too few words."""
-    second, third = [*np.sort(scores)[-2:-4:-1].tolist(), stand_in, stand_in][:2]
-    return second, min(second, third)
+    first = second = third = -np.inf
+    for score in scores:
+        first, score = max(first, score), min(first, score)
+        second, third = max(second, score), max(third, min(second, score))
+    second = second if len(scores) > 1 else stand_in
+    return second, third if len(scores) > 2 else min(second, stand_in)

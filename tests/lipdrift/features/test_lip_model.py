@@ -51,10 +51,9 @@ def test_chunks_with_a_stored_state_give_exactly_the_whole(model, seed):
     np.testing.assert_array_equal(np.vstack(parts), model.advance(model.start(), columns))
 
 
-@pytest.mark.parametrize("dtype", [np.float32, np.float64])
 @pytest.mark.parametrize("ticks", [0, 1, 6, 7, 70])
-def test_skipping_ticks_leaves_exactly_the_state_that_running_them_does(model, ticks, dtype):
-    run, skipped = model.start().astype(dtype), model.start().astype(dtype)
+def test_skipping_ticks_leaves_exactly_the_state_that_running_them_does(model, ticks):
+    run, skipped = model.start(), model.start()
     for seed in range(2):
         model.advance(run, moving(ticks, seed))
         lip_model.skip(model.weights, skipped, moving(ticks, seed))
@@ -63,8 +62,7 @@ def test_skipping_ticks_leaves_exactly_the_state_that_running_them_does(model, t
 
 def test_a_row_does_not_depend_on_the_other_streams_in_its_batch(model):
     columns, owners = moving(200), np.random.default_rng(1).integers(0, 7, 200)
-    states, outputs = np.tile(model.start(), (7, 1)), np.empty((200, model.outputs), np.float32)
-    lip_model.step_rows(model.weights, states, owners, columns, outputs)
+    outputs = lip_model.step_rows(model.weights, np.tile(model.start(), (7, 1)), owners, columns)
     for owner in range(7):
         alone = model.advance(model.start(), columns[owners == owner])
         np.testing.assert_array_equal(outputs[owners == owner], alone)

@@ -15,6 +15,7 @@ import numpy as np
 from lipdrift.arrays import Floats, Ints
 from lipdrift.models.graph import BACKGROUNDS, ENTRY, EXIT, PAD, PAUSE, STAY, Lattice
 from lipdrift.models.paced.settings import PacedSettings
+from lipdrift.products import in_strips
 
 _WIDEST_INSET = 0.4  # of a word, so that the shortest keep some cells between entry and exit
 
@@ -74,6 +75,7 @@ class Grid(NamedTuple):
             weights,
             log_weights,
             readout,
+            in_strips(readout.T),
         )
 
     def chained(self, ticks: Floats, margin: Floats, settings: PacedSettings) -> "Grid":

@@ -70,13 +70,13 @@ class PacedTakeScorer:
             self._rows = [np.concatenate(self._rows)]
             self._features = [np.concatenate(self._features)]
         scores, (_, lattice, level) = self._scores, self._scoring
-        best = int(scores.argmax())
+        best, (observer, searching, _) = int(scores.argmax()), self._searching
         start, end, sums = _measure(lattice, self._costs, best, self._rows[0])
         outside, fillers, rest, weight, perfect, energy, worst_part = sums
-        rows = observe(self._searching.observer, self._features[0][start : end + 1])
-        searched = _lead(self._searching.lattice, self._loose, best, rows)
-        word, ticks, level = float(scores[best]) - outside, end - start, level * weight
-        second, third = (score - outside for score in runners_up(scores, fillers + outside))
+        searched = _lead(observer, searching, self._loose, best, self._features[0][start : end + 1])
+        word, ticks, level = scores.item(best) - outside, end - start, level * weight
+        second, third = runners_up(scores, fillers + outside)
+        second, third = second - outside, third - outside
         leads = {
             "over_fillers": (word - fillers) / ticks,
             "over_rest": (word - rest) / ticks,
@@ -85,7 +85,7 @@ class PacedTakeScorer:
             "over_third": _MISFIT_SCALE * (word - third) / max(perfect + level - word, 1e-3),
             "worst_part": worst_part,
             "amplitude": (word - level) / max(energy * weight + level, 1e-3),
-            "searched": (searched - float(self._entry_costs[best])) / ticks,
+            "searched": (searched - self._entry_costs.item(best)) / ticks,
         }
         return Evidence(scores, cues_from(leads, ticks), start, end)
 
@@ -100,7 +100,7 @@ def _measure(
     rest, the ticks' weight, a perfect network's evidence, the mean energy, and `_worst_part`.
     """
     units = units_of(lattice, word)
-    pulls = pulls_of(lattice.readout, units, rows, costs.rest, costs.filler)
+    pulls = pulls_of(lattice, units, rows, costs.rest, costs.filler)
     start, end = 0, len(rows)
     if costs.margin < np.inf:
         graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, np.int64(0))
@@ -113,7 +113,7 @@ def _measure(
             fillers += rows[t, FILLER]
             rest += rows[t, REST]
             weight += rows[t, WEIGHT]
-            perfect += square(rows[t], rows.shape[1] - EXTRA_COLUMNS) / rows[t, WEIGHT] / 2
+            perfect += square(rows[t, :-EXTRA_COLUMNS]) / rows[t, WEIGHT] / 2
         else:
             outside += pulls[t, IDLE]
     energy = np.float64(lattice.energy[lattice.first[word] + PAD : lattice.first[word + 1]].mean())
@@ -142,9 +142,9 @@ def _worst_part(lattice: Lattice, word: int, pulls: Floats, rows: Floats) -> flo
 
 
 @kernel
-def _lead(lattice: Lattice, costs: Costs, word: int, rows: Floats) -> float:
-    """How far one word beats the fillers on rows that it about fills."""
-    units = units_of(lattice, word)
-    pulls = pulls_of(lattice.readout, units, rows, costs.rest, costs.filler)
+def _lead(observer: Observer, lattice: Lattice, costs: Costs, word: int, features: Floats) -> float:
+    """How far one word beats the fillers on ticks that it about fills."""
+    units, rows = units_of(lattice, word), observe(observer, features)
+    pulls = pulls_of(lattice, units, rows, costs.rest, costs.filler)
     graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, np.int64(BAND))
     return float(forward(lattice, graph, pulls).log_likelihood - rows[:, FILLER].sum())

@@ -16,20 +16,21 @@ import numpy as np
 from lipdrift.arrays import Floats
 from lipdrift.compiled import kernel
 from lipdrift.models.graph import FILLER, IDLE, PAD, REST, WEIGHT, Lattice
-from lipdrift.numerics import multiply, square
+from lipdrift.numerics import square
+from lipdrift.products import partial_product, product
 
 EXTRA_COLUMNS = 3
 
 
 class Observer(NamedTuple):
-    """The shared parameters, as `observe` reads them. Matrices are `padded`, a row to each output.
+    """The shared parameters, as `observe` reads them. Matrices are `in_strips`.
 
     Attributes:
         shared: (2, features) the retention, 1 - rho dt, and the bias, xi dt.
         whitening: (features, features) from what is left of an increment to unit noise.
         metric: (features, features) discriminative tuning's change to the whitening.
-        motion: (features, components) from a delta to its distance from keeping still.
-        background: (1 + fillers, features) the drift of rest and of each filler.
+        motion: (components, features) from a delta to its distance from keeping still.
+        background: (features, 1 + fillers) the drift of rest and of each filler.
         energy: (1 + fillers,) half the squared length of each.
         temper: As in the settings.
         tail: Likewise.
@@ -48,32 +49,32 @@ class Observer(NamedTuple):
 @kernel
 def observe(observer: Observer, features: Floats) -> Floats:
     """The (n, features + EXTRA_COLUMNS) rows of n + 1 ticks."""
-    shared, whitening, metric, motion, background, energy, temper, tail = observer
-    size, wide = features.shape[1], whitening.shape[1]
-    rows = np.empty((len(features) - 1, size + EXTRA_COLUMNS), np.float32)
-    work = np.zeros((5, max(wide, len(background))), np.float32)
-    left, delta, whitened, y, other = work[0], work[1], work[2], work[3], work[4]
-    for t in range(len(rows)):
-        before, now, row = features[t], features[t + 1], rows[t]
-        for j in range(size):
-            left[j] = now[j] - shared[0, j] * before[j] - shared[1, j]
-        multiply(whitening, left, wide, whitened)
-        multiply(metric, whitened, wide, y)
-        weight = np.float32(temper * (tail + size) / (tail + square(whitened, wide)))
-        for j in range(size):
-            row[j] = weight * y[j]
-        row[WEIGHT] = weight
+    return observe_pairs(observer, features[:-1], features[1:])
 
-        # Rest is the better of two networks: one learned, and one that stays wherever it is.
+
+@kernel
+def observe_pairs(observer: Observer, before: Floats, now: Floats) -> Floats:
+    """The same for ticks of any streams, given the (n, features) tick before each."""
+    (count, size), (shared, whitening, metric) = now.shape, observer[:3]
+    left, deltas = np.empty((count, size), np.float32), np.empty((count, size // 2), np.float32)
+    for t in range(count):
+        for j in range(size):
+            left[t, j] = now[t, j] - shared[0, j] * before[t, j] - shared[1, j]
         for j in range(size // 2):
-            delta[j] = now[size // 2 :][j]
-        multiply(motion, delta, motion.shape[1], other)
-        still = 0.5 * weight * (square(y, wide) - square(other, size))
-        multiply(background, y, wide, other)
-        row[REST], best = max(still, weight * (other[0] - energy[0])), np.float32(-np.inf)
-        for k in range(1, len(background)):
-            best = max(best, other[k] - energy[k])
-        row[FILLER] = weight * best
+            deltas[t, j] = now[t, size // 2 :][j]
+    whitened, moving = product(left, whitening), product(deltas, observer.motion)
+    y, rows = product(whitened, metric), np.empty((count, size + EXTRA_COLUMNS), np.float32)
+    pulls, energy, tail = product(y, observer.background), observer.energy, observer.tail
+    for t in range(count):
+        weight = np.float32(observer.temper * (tail + size) / (tail + square(whitened[t])))
+        for j in range(size):
+            rows[t, j] = weight * y[t, j]
+        # Rest is the better of two networks: one learned, and one that stays wherever it is.
+        rest = max((square(y[t]) - square(moving[t])) / 2, pulls[t, 0] - energy[0])
+        best = np.float32(-np.inf)
+        for k in range(1, len(energy)):
+            best = max(best, pulls[t, k] - energy[k])
+        rows[t, REST], rows[t, FILLER], rows[t, WEIGHT] = weight * rest, weight * best, weight
     return rows
 
 
@@ -86,12 +87,14 @@ def units_of(lattice: Lattice, word: int) -> tuple[int, int]:
 
 @kernel
 def pulls_of(
-    readout: Floats, units: tuple[int, int], rows: Floats, rest_cost: float, filler_cost: float
+    lattice: Lattice, units: tuple[int, int], rows: Floats, rest_cost: float, filler_cost: float
 ) -> Floats:
     """(ticks, columns) the pulls of some rows. Of the hidden units, only `units` are filled in."""
-    pulls, own = np.empty((len(rows), len(readout) - IDLE), np.float32), slice(*units)
+    pulls = np.empty((len(rows), len(lattice.readout) - IDLE), np.float32)
+    products = partial_product(rows, lattice.strips, *units)
     for t in range(len(rows)):
-        multiply(readout[own], rows[t], readout.shape[1], pulls[t, own])
+        for unit in range(np.uint64(units[0]), np.uint64(units[1])):
+            pulls[t, unit] = products[t, unit]
         pulls[t, REST], pulls[t, FILLER] = rows[t, REST] - rest_cost, rows[t, FILLER] - filler_cost
         pulls[t, IDLE], pulls[t, WEIGHT] = max(pulls[t, REST], pulls[t, FILLER]), rows[t, WEIGHT]
     return pulls

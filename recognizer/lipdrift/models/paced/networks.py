@@ -26,7 +26,7 @@ from lipdrift.models.paced.increments import Observer
 from lipdrift.models.paced.parameters import Dynamics, SearchTuning, Tuning, Words, checked
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.models.protocol import LONGEST_WORD_TICKS, Extent, ModelName
-from lipdrift.numerics import padded
+from lipdrift.products import in_strips
 
 MOST_TICKS = 1_000_000
 """The most that the usual lengths of all words may add up to."""
@@ -111,14 +111,18 @@ class PacedNetworks:
         lattice = self.grid.lattice(readout, self.grid.energy(readout) - level)
         return Reading(self._observer(self.background, metric), lattice, float(level[0]))
 
+    @property
+    def search_background(self) -> Floats:
+        """The background, with the offsets of the search's fillers."""
+        offsets = self.search_tuning.offsets[len(self.words.weights) :]
+        return np.vstack([self.background[:1], self.background[1:] + offsets])
+
     @cached_property
     def searching(self) -> Reading:
         """The networks as they were tuned for the search."""
-        offsets, metric, _ = self.search_tuning
-        words, fillers = np.split(offsets, [len(self.words.weights)])
-        background = np.vstack([self.background[:1], self.background[1:] + fillers])
-        lattice = self.grid.lattice((self.words.weights + words) @ metric)
-        return Reading(self._observer(background, metric), lattice, 0.0)
+        (offsets, metric, _), weights = self.search_tuning, self.words.weights
+        lattice = self.grid.lattice((weights + offsets[: len(weights)]) @ metric)
+        return Reading(self._observer(self.search_background, metric), lattice, 0.0)
 
     @cached_property
     def chained(self) -> Lattice:
@@ -182,10 +186,10 @@ class PacedNetworks:
         drifts = background @ metric
         return Observer(
             np.stack([retention, bias]),
-            padded(whitening.T),
-            padded(metric.T),
-            padded(((whitening[:half] + whitening[half:]) @ metric).T),
-            padded(drifts),
+            in_strips(whitening),
+            in_strips(metric),
+            in_strips((whitening[:half] + whitening[half:]) @ metric),
+            in_strips(drifts.T),
             (drifts**2).sum(axis=1) / 2,
             self.settings.temper,
             self.settings.tail,

@@ -24,8 +24,8 @@ from lipdrift.models.graph import (
     WEIGHT,
     Lattice,
 )
-from lipdrift.models.paced.increments import EXTRA_COLUMNS
 from lipdrift.numerics import exponential
+from lipdrift.products import product
 
 _RESCALE_EVERY = 4
 _FLOOR = 1e-160  # four ticks at the limit of evidence keep this above the slow, subnormal numbers
@@ -50,12 +50,10 @@ class Scorer:
 
     def push(self, rows: Floats) -> Floats:
         """Add rows from `observe`, and return the (words,) scores of all the ticks so far."""
-        pulls = rows[:, :-EXTRA_COLUMNS] @ self._lattice.readout.T
         seen, self._seen = self._seen, self._seen + len(rows)
-        return advance(self._lattice, self._costs, self._cells, self._words, rows, pulls, seen)
+        return advance(self._lattice, self._costs, self._cells, self._words, rows, seen)
 
 
-@kernel
 def empty_mass(first: Ints) -> tuple[Floats, Floats]:
     """The likelihood of no ticks, split by where the hidden path is.
 
@@ -70,13 +68,7 @@ def empty_mass(first: Ints) -> tuple[Floats, Floats]:
 
 @kernel
 def advance(
-    lattice: Lattice,
-    costs: Costs,
-    cells: Floats,
-    words: Floats,
-    rows: Floats,
-    pulls: Floats,
-    seen: int,
+    lattice: Lattice, costs: Costs, cells: Floats, words: Floats, rows: Floats, seen: int
 ) -> Floats:
     """Move the mass on by some ticks after `seen` others, and return the (words,) scores."""
     first, unit, blend, energy, moves, weights = lattice[:6]
@@ -84,6 +76,7 @@ def advance(
     stay, live, margin = weights[STAY, PAD], weights[PAUSE], np.exp(-costs.margin)
     short, usual, long = moves[0], moves[1], moves[2]
     one, two, three, here, into = now[PAD - 1 :], now[PAD - 2 :], now, now[PAD:], moved[PAD:]
+    pulls = product(rows, lattice.strips)
     for t in range(len(rows)):
         pull, weight, rest = pulls[t], rows[t, WEIGHT], rows[t, REST] - costs.rest
         for s in range(len(now)):

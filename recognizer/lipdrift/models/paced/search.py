@@ -24,9 +24,9 @@ from lipdrift.models.graph import (
     connect,
     with_background,
 )
-from lipdrift.models.paced.increments import Observer, observe, pulls_of
+from lipdrift.models.paced.increments import Observer, observe_pairs, pulls_of
 from lipdrift.models.paced.networks import PacedNetworks
-from lipdrift.models.passes import follow_skips, viterbi_step
+from lipdrift.models.passes import follow_skips, new_step, viterbi_step
 
 _SAME_END_TICKS = 2  # paths whose ends are no further apart do not count as rivals
 
@@ -99,7 +99,7 @@ class Search:
         return paths
 
     def extend(self, paths: Floats, owners: Ints, ticks: Floats) -> tuple[list[int], list[float]]:
-        """Extend row `owners[i]` of `paths` by `ticks[i]`: the features before a tick, and its own.
+        """Extend row `owners[i]` of `paths` by `ticks[:, i]`: the features before it, and its own.
 
         Returns:
             For each tick, the best path's token, which is 0 if it has hardly left rest.
@@ -144,11 +144,12 @@ def _extend(
 ) -> tuple[Ints, Floats]:
     leaders, leads = np.empty(len(owners), np.int64), np.empty(len(owners))
     arcs, nodes, units = graph.arcs, graph.nodes, (0, len(lattice.readout))
-    marks = np.empty(len(arcs), np.int64)
+    step = new_step(lattice, graph)
+    marks, ways = step.marks, step.ways
+    rows = observe_pairs(observer, ticks[0], ticks[1])
+    pulls = pulls_of(lattice, units, rows, rules.rest_cost, rules.filler_cost)
     for i, owner in enumerate(owners):
-        (scores, tokens), t = _split(paths[owner]), int(paths[owner, 0])
-        row = observe(observer, ticks[i])
-        pull = pulls_of(lattice.readout, units, row, rules.rest_cost, rules.filler_cost)[0]
+        (scores, tokens), t, pull = _split(paths[owner]), int(paths[owner, 0]), pulls[i]
         rest = pull[REST]  # every score is kept relative to resting throughout
         for column in range(len(pull) + WEIGHT):
             pull[column] -= rest
@@ -156,7 +157,7 @@ def _extend(
             marks[a] = tokens[graph.states + arcs[a, SOURCE]]
             if a >= nodes and not marks[a]:
                 marks[a] = t | _BEGUN | (_IS_WORD if a < len(arcs) - nodes else 0)
-        ways = viterbi_step(lattice, graph, pull, t, scores, tokens, marks)
+        viterbi_step(lattice, graph, pull, t, scores, tokens, step)
         for node in range(nodes):
             token = tokens[graph.states + node]
             if token and not token & _ENDED:

@@ -24,7 +24,7 @@ def score(lattice, costs, *pieces):
 def test_the_kernel_agrees_with_a_plain_recursion_and_with_the_general_pass(count, costs):
     rng = np.random.default_rng(count)
     (grid, lattice), rows = oracles.random_words(rng, TICKS, UNITS), oracles.random_rows(rng, count)
-    pulls = pulls_of(lattice.readout, (0, sum(UNITS)), rows, costs.rest, costs.filler)
+    pulls = pulls_of(lattice, (0, sum(UNITS)), rows, costs.rest, costs.filler)
     for word, found in enumerate(score(lattice, costs, rows)):
         graph = one_word(lattice, word, count, costs.margin, costs.pause, 0)
         assert found == pytest.approx(oracles.forward(grid, lattice, word, rows, costs), abs=1e-3)

@@ -13,7 +13,7 @@ def test_the_expected_statistics_are_those_of_every_hidden_path():
     rng = np.random.default_rng(0)
     (grid, lattice), rows = oracles.random_words(rng, [3, 4], [2, 3]), oracles.random_rows(rng, 7)
     take, graph = rows[2:], one_word(lattice, 1, 5, np.inf, np.inf, 0)
-    pulls = pulls_of(lattice.readout, (0, 5), take, 0.0, 0.0)
+    pulls = pulls_of(lattice, (0, 5), take, 0.0, 0.0)
     weights, paths, _ = zip(*every_path(lattice, graph, pulls), strict=True)
     posterior = np.tensordot(softmax(weights), np.eye(len(grid.place))[np.array(paths)], 1)
 

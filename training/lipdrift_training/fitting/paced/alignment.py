@@ -16,7 +16,6 @@ from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.models.passes import Posterior, forward, forward_backward
 
 _NEGLIGIBLE = 1e-5
-_BLOCK_VALUES = 1_000_000
 _BAND_PAYS = 8 * BAND  # cells in a word: about where the band outruns the scorer's own kernel
 
 
@@ -89,32 +88,32 @@ def score_all(lattice: Lattice, rows: Floats, first: Ints) -> Floats:
     scores = np.empty((len(first) - 1, len(lattice.first) - 1 - BACKGROUNDS))
     if np.diff(lattice.first).max() > _BAND_PAYS:
         _score_in_band(lattice, rows, first, scores)
-        return scores
-    step = max(_BLOCK_VALUES * len(scores) // (len(rows) * len(lattice.readout)), 1)
-    for take in range(0, len(scores), step):
-        edges = first[take : take + step + 1]
-        block = rows[edges[0] : edges[-1]]
-        pulls = block[:, :-EXTRA_COLUMNS] @ lattice.readout.T
-        _score(lattice, Costs(), block, pulls, edges - edges[0], scores[take:])
+    else:
+        _score(lattice, Costs(), *empty_mass(lattice.first), rows, first, scores)
     return scores
 
 
 @kernel
 def _score(
-    lattice: Lattice, costs: Costs, rows: Floats, pulls: Floats, first: Ints, scores: Floats
+    lattice: Lattice,
+    costs: Costs,
+    cells: Floats,
+    words: Floats,
+    rows: Floats,
+    first: Ints,
+    scores: Floats,
 ) -> None:
-    cells, words = empty_mass(lattice.first)
     for take in range(len(first) - 1):
-        ticks = slice(first[take], first[take + 1])
+        own = rows[first[take] : first[take + 1]]
         # first[0] is 0, which as a literal would compile the scorer again.
-        scores[take] = advance(lattice, costs, cells, words, rows[ticks], pulls[ticks], first[0])
+        scores[take] = advance(lattice, costs, cells, words, own, first[0])
 
 
 @kernel
 def _score_in_band(lattice: Lattice, rows: Floats, first: Ints, scores: Floats) -> None:
     for take in range(len(scores)):
         own = rows[first[take] : first[take + 1]]
-        pulls = pulls_of(lattice.readout, (0, len(lattice.readout)), own, 0.0, 0.0)
+        pulls = pulls_of(lattice, (0, len(lattice.readout)), own, 0.0, 0.0)
         for word in range(scores.shape[1]):
             graph = one_word(lattice, word, len(own), np.inf, np.inf, np.int64(BAND))
             scores[take, word] = forward(lattice, graph, pulls).log_likelihood
@@ -134,7 +133,7 @@ def _align(
     total, entries = 0.0, np.zeros(len(lattice.first))
     for i in range(len(takes)):
         take, units = rows[first[takes[i]] : first[takes[i] + 1]], units_of(lattice, words[i])
-        pulls = pulls_of(lattice.readout, units, take, 0.0, 0.0)
+        pulls = pulls_of(lattice, units, take, 0.0, 0.0)
         columns = np.empty(pulls.shape, np.float32)
         columns[:, units[0] : units[1]] = 0
         graph = one_word(lattice, words[i], len(take), np.inf, np.inf, np.int64(BAND))

@@ -170,7 +170,7 @@ class _Sums:
     def __init__(self, networks: PacedNetworks, loop: Ints) -> None:
         self._lattice, self._settings, self._loop = networks.chained, networks.settings, loop
         observer, tuning = networks.searching.observer, networks.search_tuning
-        background = observer.background[:, : networks.width]
+        background = networks.search_background @ tuning.metric
         self.drifts = np.vstack([self._lattice.readout, background])
         self._metric, self._energy = tuning.metric, observer.energy
         self._readout = self._metric @ self.drifts.T
