@@ -11,22 +11,29 @@ TIME = re.compile(
 )
 FRAME = re.compile(r"frames?( ?(index|idx|id|no|nr|num|number|count|counter))?")
 INDEX = re.compile(r"unnamed 0( \d)?|(.* )?coords|scorer|level 0")  # pandas and DeepLabCut
-PERHAPS_INDEX = re.compile(r"index|idx|id|i|n|row|sample|step")
+PERHAPS_INDEX = re.compile(
+    r"((image|img|row|sample) )?(index|idx|id|no|nr|number)|i|n|row|sample|(time)?step|tick"
+    r"|count(er)?|(n ?|video )frame|frame [in]"
+)
 FLAG = re.compile(
-    r"(is |has )?((face|lips|mouth|track|tracking|detection) )?"
-    r"(success|successful|detected|found|valid|tracked|seen|ok|present)|has face"
+    r"(is |has )?((face|lips|mouth|landmarks?|track|tracking|detection) )?"
+    r"(success|successful|detected|found|valid|tracked|seen|ok|present)|(is|has) (face|landmarks)"
 )
 IDENTITY = re.compile(
     r"(face|track|person|subject|participant|speaker|trial|take|class)( ?(id|idx|index))?"
     r"|id|label|word|fps"
 )
-CONFIDENCE = re.compile(r"\b(confidence|conf|likelihood)\b|^(instance |detection |face )?score$")
+CONFIDENCE = re.compile(
+    r"\b(confidences?|conf|likelihoods?)\b|^(instance |detection |face )?score$"
+)
 VISIBILITY = re.compile(r"\b(visibility|presence)\b")
 _SCORE = re.compile(r"\b(score|prob|probability)\b")
 FLAGLIKE = re.compile(
     r"\b(flag|status|quality|success|valid|invalid|visible|occluded|missing|lost|failed|dropped"
-    r"|interpolated|detected|detection|det|tracking|certainty|id|counter)\b|^(prob|probability|p)$"
+    r"|interpolated|detected|detection|det|tracking|certainty|id|counter|accuracy|reliability|vis)\b"
+    r"|^(prob|probability|p|scores|(landmarks?|mesh|pose|track) score)$"
 )
+ACTION_UNIT = re.compile(r"au \d+ c")  # OpenFace's features of 0 or 1
 
 
 def is_bookkeeping(name: str) -> bool:

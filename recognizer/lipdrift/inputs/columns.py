@@ -19,6 +19,7 @@ from lipdrift.inputs.limits import (
     MAX_ARRAY_BYTES,
     MAX_FRAMES,
     MAX_MAGNITUDE,
+    MAX_VIDEO_SECONDS,
     MAX_WIDTH,
     check_limit,
 )
@@ -29,6 +30,7 @@ from lipdrift.words import listed
 _LEAST_CONFIDENCE = 0.1  # far under DeepLabCut's own cut-off of 0.6, so only a lost face is below
 _FEWEST_TO_JUDGE = 8  # rows: fewer rise evenly by chance
 _SLOWEST_LIKELY_STEP = 4  # seconds; milliseconds step by more than this up to 240 fps
+_ONE_ROW = "keep one row for each frame, and the rows of one face"
 
 
 @dataclass(eq=False)
@@ -152,13 +154,16 @@ class _Sorter:
         unitless, renamed, column, values, unit = min(clocks, key=lambda clock: clock[:2])
         self._filled |= ~np.isnan(values)
         with np.errstate(over="ignore", invalid="ignore"):
-            values = (values - values[self._filled.argmax()]) / TIME_UNITS.get(unit, 1)
-        self.require(self._rises(values), "time must be seconds that rise, a row for each frame")
+            origin = values[self._filled.argmax()]
+            values = (values - origin) / TIME_UNITS.get(unit, 1)
+        self.require(self._rises(values), f"time must be seconds that rise: {_ONE_ROW}")
         step = np.median(np.diff(values[self._filled])) if self._filled.sum() > 1 else 0
         if unitless and (unit or (renamed and step >= 1)):
             raise LipdriftError(_ask_unit(column))
         if unitless and step >= _SLOWEST_LIKELY_STEP:
             self.warn(f"read as {step:g} s a frame; {_ask_unit(column)}")
+        if 0 < 1.5 * step < origin / TIME_UNITS.get(unit, 1) < MAX_VIDEO_SECONDS:  # else a date
+            self.warn("times count from the first row, though its time is not 0")
         self._timed = True
         return np.asarray(values)
 
@@ -187,11 +192,8 @@ class _Sorter:
         sound = self._rises(counts) & (~self._filled | (counts == counts.round()))
         if self._timed and not sound.all():
             return None
-        self.require(
-            sound, f"{column.name or 'the index'!r} must count up: keep one row for each frame"
-        )
-        start = counts[self._filled][0]
-        if start > 1 and not self._timed and column_names.FRAME.fullmatch(plain_name(column.name)):
+        self.require(sound, f"{column.name or 'the index'!r} must count up: {_ONE_ROW}")
+        if counts[self._filled][0] > 1 and not self._timed:
             self.warn("times count from the first row, though its frame is not 0 or 1")
         return counts
 
@@ -217,23 +219,30 @@ class _Sorter:
 
     def take_features(self) -> list[Column]:
         """The rest, less what holds no number and what only says whose row it is."""
-        features, unused, ramps, flags = [], [], [], []
+        features, unused, ramps, flags, binary = [], [], [], [], []
         for column, name in self._left.items():
             title = self._title(column)
             known = column.values[~np.isnan(column.values)]
             if column_names.IDENTITY.fullmatch(name):
-                unused += [title] if len({*known.tolist(), *column.texts.values()}) > 1 else []
+                varies = len({*known.tolist(), *column.texts.values()}) > 1
+                unused += [title] if varies or (name == "fps" and not self._timed) else []
             elif not len(known):
                 unused += [title] if column.name or column.texts or not self._named else []
             else:
                 self._numbers(column)
                 features.append(column)
-                ramps += [title] if self._table.is_text and _rises_evenly(known) else []
-                flags += [title] if column_names.FLAGLIKE.search(name) else []
+                if _rises_evenly(known) and (self._table.is_text or _mostly_ones(known)):
+                    ramps.append(title)
+                elif column_names.FLAGLIKE.search(name):
+                    flags.append(title)
+                elif _is_binary(known) and not column_names.ACTION_UNIT.fullmatch(name):
+                    binary.append(title)
         if not features:
             raise LipdriftError("the table has no column of features")
         if unused:
             self.warn(f"left out {listed(unused)}, which holds no measurements")
+        if self._table.is_text and 2 * len(binary) < len(features):  # else they are the data
+            flags += binary
         if flags:
             self.warn(
                 f"{listed(flags)} is read as a feature: if it is not one, remove it, or name it "
@@ -254,11 +263,12 @@ class _Sorter:
             np.asarray(sound.all(axis=1)),
             f"a value is missing, not finite or beyond {MAX_MAGNITUDE:g}, in {title!r}",
         )
-        zeros = seen & (values == 0).all(axis=1)
-        if zeros.any() and values.shape[1] > 1 and _never_near_zero(values[seen & ~zeros]):
+        fillers = seen & (values == values[:, :1]).all(axis=1) & (values[:, 0] <= 0)
+        if fillers.any() and values.shape[1] > 1 and _never_near_zero(values[seen & ~fillers]):
+            row = fillers.argmax()
             self.warn(
-                f"rows of zeros, such as row {self._table.numbers[zeros.argmax()]}, are read as "
-                "measurements: if they are padding or show no face, write NaN"
+                f"rows of {values[row, 0] or 'zeros'}, such as row {self._table.numbers[row]}, are "
+                "read as measurements: if they are padding or show no face, write NaN"
             )
 
     def frame_numbers(self, times: Floats | None, counts: Floats | None) -> Floats:
@@ -317,6 +327,10 @@ def _moment(cell: str) -> float | None:
 def _never_near_zero(values: Floats) -> bool:
     """Whether some column stays further from 0 than it ever varies, as a position does."""
     return len(values) > 1 and bool((np.abs(values).min(axis=0) > np.ptp(values, axis=0)).any())
+
+
+def _is_binary(values: Floats) -> bool:
+    return len(values) >= _FEWEST_TO_JUDGE and set(np.unique(values)) in ({1}, {0, 1})
 
 
 def _mostly_ones(values: Floats) -> bool:

@@ -6,7 +6,7 @@ from collections.abc import Sequence
 from pathlib import Path
 
 _IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp"}
-_BARE_SUFFIXES = {".mjpeg", ".mjpg", ".h264", ".264", ".h265", ".265", ".hevc"}
+BARE_SUFFIXES = {".mjpeg", ".mjpg", ".h264", ".264", ".h265", ".265", ".hevc"}
 _CLUTTER = (".", "~$", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
 
 
@@ -38,7 +38,7 @@ def frame_places(files: Sequence[Path]) -> list[int]:
 
 def is_untimed(path: Path) -> bool:
     """Whether footage is of a kind without timestamps: a folder of frames, or a bare stream."""
-    return path.is_dir() or path.suffix.lower() in _BARE_SUFFIXES
+    return path.is_dir() or path.suffix.lower() in BARE_SUFFIXES
 
 
 def _counting_order(entry: Path) -> tuple[list[str | int], str]:

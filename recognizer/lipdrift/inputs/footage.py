@@ -1,5 +1,6 @@
 """Measuring footage: the images of a video, a folder of frames or a live source."""
 
+import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
@@ -15,6 +16,7 @@ from lipdrift.measurements import Frame
 from lipdrift.vision import Image
 from lipdrift.vision.images import decode_image
 from lipdrift.vision.mouth import is_blank, measure_mouth
+from lipdrift.words import listed
 
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
 
@@ -34,6 +36,9 @@ def timed_images(
         warn(
             f"{places[-1] + 1 - len(files):,} numbers are missing, and count as frames with no face"
         )
+    series = {re.sub(r"\d+", "", file.name.lower()): file.name for file in files}
+    if warn and len(series) > 1:
+        warn(f"images named like {listed(series.values())} are read as one recording, by name")
     if max_seconds:
         check_length(places[-1] / fps, max_seconds)
     for index, file in zip(places, files, strict=True):

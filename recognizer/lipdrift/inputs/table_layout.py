@@ -18,14 +18,19 @@ from lipdrift.inputs.tables import (
     TIME_UNITS,
     NumberedRow,
     all_rows,
+    clock_time,
     plain_name,
     read_text,
     to_number,
     top_rows,
 )
 
-# As R, spreadsheets, Python, SQL and Praat write a missing value.
-_MISSING = {"", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", "--undefined--", "?", "-"}
+# As R, spreadsheets, Python, SQL, Praat, C++ on Windows and scripts write a missing value.
+_MISSING = {
+    *("", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", "--undefined--", "?", "-"),
+    *("nan(ind)", "-nan(ind)", "missing", "no face", "no_face", "no face detected"),
+}
+_LEVELS = {"individuals", "bodyparts"}  # DeepLabCut's rows of names, which may be numbers
 _UNITS = {*TIME_UNITS, "mm", "cm", "px", "pixel", "pixels", "deg", "degrees", "rad", "hz", "a u"}
 _CELL_ERROR = re.compile(r"#[A-Z/0]+[!?]|#(?i:n/a)|#NV")  # as spreadsheets write
 _THOUSAND_OR_FRACTION = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
@@ -54,7 +59,9 @@ def delimiter_of(text: str) -> str:
 
     def merit(delimiter: str) -> tuple[int, int]:
         cells = [cell for _, row in top_rows(text, delimiter) for cell in row if cell]
-        return sum(to_number(cell) is not None for cell in cells), -len(cells)
+        return sum(to_number(cell) is not None or bool(clock_time(cell)) for cell in cells), -len(
+            cells
+        )
 
     return max(DELIMITERS + " ", key=merit)
 
@@ -131,7 +138,8 @@ def _is_comment(cells: list[str]) -> bool:
     return bool(cells) and cells[0].startswith("#") and not _CELL_ERROR.fullmatch(cells[0])
 
 
-def _is_text(cell: str) -> bool:
+def is_text(cell: str) -> bool:
+    """Whether a cell holds neither a number nor the mark of a missing one."""
     return to_number(cell) is None and cell.lower() not in _MISSING
 
 
@@ -146,13 +154,15 @@ def _heading(top: list[NumberedRow], *, fractions: bool) -> list[NumberedRow]:
         numbers = [cell for cell in cells if to_number(cell) is not None]
         # Dashes are a row of units, unless they stand for missing values further down.
         dashes = set(cells) == {"-"} and place > 1 and all("-" not in row for _, row in top[place:])
-        if _is_comment(cells) or dashes or (not numbers and any(map(_is_text, cells))):
+        words = cells[0] in _LEVELS or (not numbers and any(map(is_text, cells)))
+        if _is_comment(cells) or dashes or words:
             names = not widest_note or (_filled(cells) > widest_note and not _is_comment(cells))
         else:
-            names = not widest_note and _numbers_columns(cells, numbers, fractions)
+            named = any(_filled(above) >= _filled(cells) for _, above in top[:count])
+            names = not (widest_note or named) and _numbers_columns(cells, numbers, fractions)
         if names:
             count, widest_note = place, 0
-        elif _is_text(cells[0]):  # a note such as `fps,25`, if wider names follow it
+        elif is_text(cells[0]):  # a note such as `fps,25`, if wider names follow it
             widest_note = max(widest_note, _filled(cells))
         else:
             break
@@ -160,11 +170,12 @@ def _heading(top: list[NumberedRow], *, fractions: bool) -> list[NumberedRow]:
 
 
 def _numbers_columns(cells: list[str], numbers: list[str], fractions: bool) -> bool:
-    """Whether a row is the header `0,1,2,...` that pandas writes above fractions."""
+    """Whether a row is a header such as `frame,61,291`, or pandas' `0,1,2` above fractions."""
     others = [cell for cell in cells if cell not in numbers]
     counting = bool(numbers) and numbers == [str(index) for index in range(len(numbers))]
     if others:
-        return counting and all(map(is_bookkeeping, others))
+        points = bool(numbers) and any(others) and all(map(str.isdecimal, numbers))
+        return (counting or points) and all(map(is_bookkeeping, others))
     return counting and len(numbers) > 1 and fractions
 
 
@@ -173,10 +184,10 @@ def _name_columns(columns: list[Column], heading: list[NumberedRow], delimiter: 
     levels = [row for _, cells in heading if (row := _as_names(cells, columns, delimiter))]
     if not levels:
         number, last = heading[-1] if heading else (0, [])
-        if delimiter == "," and _filled(last) > 1 and not _is_comment(last):
+        if delimiter != " " and _filled(last) > 1 and not _is_comment(last):
             raise LipdriftError(
                 f"row {number} names {_filled(last)} columns, but the rows below have "
-                f"{len(columns)}: name each, and write no comma inside a number"
+                f"{len(columns)}: name each, and write no delimiter inside a number"
             )
         return
     units = levels.pop() if len(levels) > 1 and _are_units(levels[-1]) else []
@@ -205,7 +216,7 @@ def _as_names(cells: list[str], columns: list[Column], delimiter: str) -> list[s
     if len(cells) == len(columns) - 1 and _filled(cells) > 1 and _names_rows(columns[0]):
         cells = ["", *cells]  # R's write.table
     spare = any(cells[len(columns) :]) and delimiter == " "
-    sparse = _filled(cells) < min(2, len(columns) - 1) or (len(columns) == 2 and not cells[-1])
+    sparse = _filled(cells) < min(2, len(columns) - 1) or (len(columns) == 2 and not any(cells[1:]))
     return [] if len(cells) < len(columns) or spare or sparse else cells
 
 

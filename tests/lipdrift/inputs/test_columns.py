@@ -29,6 +29,12 @@ GAPS = {
     "a counter and a clock": "Frame #,time,a,b\n1,0,1.5,2\n2,0.04,3,4\n5,0.16,5,6\n",
     "a clock and empty rows": "time,a,b\n0,1.5,2\n0.04,3,4\n,,\n,,\n0.16,5,6\n",
     "a flag": "a,b,face_detected\n1.5,2,True\n3,4,True\n0,0,False\n,,False\n5,6,True\n",
+    "another counter": "image_id,a,b\n0,1.5,2\n1,3,4\n4,5,6\n",
+    "another flag": "a,b,has_landmarks\n1.5,2,1\n3,4,1\n0,0,0\n0,0,0\n5,6,1\n",
+    "a script's words": "frame,a,b\n0,1.5,2\n1,3,4\n2,No face\n3,-nan(ind),-nan(ind)\n4,5,6\n",
+    "numbered points": "frame,61,291\n0,1.5,2\n1,3,4\n4,5,6\n",
+    "DeepLabCut's numbered points": "scorer,net,net\nbodyparts,1,1\ncoords,x,y\n"
+    "0,1.5,2\n1,3,4\n4,5,6\n",
     "dashes": "a,b\n1.5,2\n3,4\n-,-\n-,-\n5,6\n  \n",
     "OpenFace": "frame, face_id, timestamp, confidence, success, a, b\n"
     "1, 0, 0.000, 0.98, 1, 1.5, 2\n2, 0, 0.040, 0.98, 1, 3, 4\n3, 0, 0.080, 0.00, 0, 0, 0\n"
@@ -49,7 +55,9 @@ def test_two_lost_frames_keep_their_place_and_only_features_are_features(read, t
     assert not caplog.text
 
 
-@pytest.mark.parametrize("text", ["a,b\n,\n1.5,2\n", ",\n1.5,2\n", 'a\n""\n1.5\n'])
+@pytest.mark.parametrize(
+    "text", ["a,b\n,\n1.5,2\n", "a,b\nno face\n1.5,2\n", ",\n1.5,2\n", 'a\n""\n1.5\n']
+)
 def test_a_face_that_comes_late_keeps_its_time(read, text):
     assert read(text).seen.tolist() == [False, True]
 
@@ -62,6 +70,7 @@ def test_a_face_that_comes_late_keeps_its_time(read, text):
         ("# width,height", ("width", "height")),
         ("width,height\n-,-", ("width", "height")),
         ("width,height\n# 1.5,9", ("width", "height")),
+        ("width,height,", ("width", "height")),
         ("a,a", ("a", "a.1")),
         ("upper,lower\ny,y", ("upper_y", "lower_y")),
         ("index,t", ("index", "t")),
@@ -73,6 +82,11 @@ def test_a_face_that_comes_late_keeps_its_time(read, text):
 def test_features_keep_their_names(read, heading, names):
     table = read(f"{heading}\n3.5,4\n1.5,2\n")
     assert (table.columns, table.values.tolist()) == (names, [[3.5, 4], [1.5, 2]])
+
+
+def test_a_first_row_that_counts_is_no_second_header(read):
+    table = read("time,a,b\n0,1,2\n0.04,2,3.5\n")
+    assert (table.columns, table.values.tolist()) == (("a", "b"), [[1, 2], [2, 3.5]])
 
 
 def test_deeplabcut_names_a_point_whichever_network_found_it(read, caplog):
@@ -98,6 +112,7 @@ def test_marks_that_can_only_be_for_thousands_are_read(read, row):
     [
         ("a,b\n#DIV/0!,2.5\n3,4\n", "row 2: '#DIV/0!' is not a number"),
         ("a,b\n1,2.5\n#VALUE!,4\n", "row 3: '#VALUE!' is not a number"),
+        ("a;b\n7;2,5;3\n", "row 1 names 2 columns, but the rows below have 3"),
         ("a,b\n1,2.5\n3,\n", "row 3: a value is missing.*in 'b'"),
         ("a,b\n1,2.5\n2e12,3\n", r"row 3: .*beyond 1e\+12, in 'a'"),
     ],
@@ -130,6 +145,11 @@ def ramp(header, first):
         (ramp("", lambda row: round(row / 30, 3)), "'column 1' rises like a counter"),
         (ramp("time,a\n", lambda row: 40 * row), "read as 40 s a frame"),
         (ramp("frame,a\n", lambda row: row + 5), "times count from the first row"),
+        (ramp(",a\n", lambda row: row + 5), "times count from the first row"),
+        (ramp("time,a\n", lambda row: row / 25 + 0.2), "times count from the first row"),
+        (ramp("fps,a\n", lambda row: 60), "left out 'fps'"),
+        (ramp("b,Erfolg,a\n", lambda row: f"2,{int(row != 4)}"), "'Erfolg' is read as a feature"),
+        ("x,y\n301.5,2\n-1,-1\n305,3\n", "rows of -1.0, such as row 3"),
         ("a,b\n1.5,2\n3,4\n\n5,6\n", "row 4, count as frames with no face"),
         ("a,b\n1.5,2\n  \n3,4\n5,6\n", "row 3, count as frames with no face"),
         ("a,det_quality\n1.5,1\n2.5,0\n", "'det_quality' is read as a feature"),
@@ -141,6 +161,26 @@ def test_what_is_not_understood_is_mentioned_with_its_file(read, text, warning, 
     read(text)
     assert "table.csv: " in caplog.text
     assert warning in caplog.text
+
+
+@pytest.mark.parametrize(
+    "text",
+    [
+        ramp("b,AU25_c,a\n", lambda row: f"2,{row % 2}"),
+        ramp("time,a\n", lambda row: 1_700_000_000 + row / 25),
+        ramp("time,a\n", lambda row: (row + 1) / 25),
+    ],
+    ids=["an action unit", "a date", "counted from 1"],
+)
+def test_what_is_usual_is_not_mentioned(read, text, caplog):
+    read(text)
+    assert not caplog.text
+
+
+def test_a_counter_in_an_array_is_mentioned(tmp_path, caplog):
+    np.save(tmp_path / "a.npy", [[row, row % 3] for row in range(10)])
+    read_measurements(tmp_path / "a.npy")
+    assert "'column 1' rises like a counter" in caplog.text
 
 
 @pytest.mark.parametrize(

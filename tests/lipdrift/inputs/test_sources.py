@@ -147,6 +147,13 @@ def test_a_number_that_a_count_skips_is_a_gap(tmp_path, caplog, numbers, places)
     assert ("2 numbers are missing" in caplog.text) == (places[-1] == 6)
 
 
+def test_two_series_of_images_in_one_folder_are_mentioned(tmp_path, caplog):
+    for name in "color_1.jpg", "color_2.jpg", "depth_1.png":
+        PIL.Image.fromarray(np.eye(32, dtype=np.uint8) * 255).save(tmp_path / name)
+    read_measurements(tmp_path, mouth_only=True, cache=False)
+    assert "images named like 'color_2.jpg', 'depth_1.png'" in caplog.text
+
+
 def test_black_frames_of_a_mouth_are_a_gap(ffmpeg, video):
     black = "drawbox=c=black:t=fill:enable='between(n,{})'"
     blink = ffmpeg("blink.mkv", "-i", video, "-vf", black.format("3,4"), "-c:v", "ffv1")
