@@ -70,10 +70,12 @@ FILES = [
     ("s2.TextGrid", textgrid(("words", SAID), ("notes", []))),
     ("s2.TextGrid", textgrid(("words", SAID), short=True)),
     ("s2.TextGrid", ("\ufeff" + textgrid(("words", SAID))).encode("utf-16-be")),
+    ("s2.TextGrid", textgrid(("words", SAID)).replace("0.9 ", "9e-01 ! 7")),
     ("s2.eaf", eaf()),
     ("session.eaf", eaf()),
     ("s2.txt", "0.900000\t1.080000\t7\n\\\t100.0\t900.0\n1.2\t1.45\tcafé & co\n2\t2.5\t\n"),
     ("s2.txt", "0,9\t1,08\t7\r\n1,2\t1,45\tcafé & co\r\n"),
+    ("s2.mp4.txt", "0.9\t1.08\t7\n1.2\t1.45\tcafé & co\n"),
     ("s2.csv", "0.9,1.08,7\n1.2,1.45,café & co\n"),
     ("s2.csv", "Start;End;Label\n0,9;1,08;7\n1,08;1,2;\n1,2;1,45;café & co\n"),
     ("s2.csv", "path,word,start,end\nann/s2.mp4,7,0.9,1.08\nann/s2.mp4,café & co,1.2,1.45\n"),
@@ -121,6 +123,19 @@ def test_one_of_several_tiers_must_be_chosen(tmp_path, name, content):
             said(tmp_path, tier)
 
 
+def test_a_subtitle_may_end_in_a_line_of_digits(tmp_path):
+    labelled(tmp_path, "s2.srt", SRT.replace("\n7\n", "\nroom\n12\n"))
+    assert said(tmp_path)[0] == ("room 12", 0.9, 1.08)
+
+
+@pytest.mark.parametrize("recording", ["s2.csv", "s2/1.jpg"])
+def test_digits_label_a_table_or_frames_too(tmp_path, recording):
+    (tmp_path / recording).parent.mkdir(exist_ok=True)
+    (tmp_path / recording).write_text("a,b\n1.5,2\n")
+    (tmp_path / "s2.txt").write_text("0.9\t1.08\t7\n")
+    assert said(tmp_path) == SAID[:1]
+
+
 def test_elans_offset_for_a_video_is_added(tmp_path):
     labelled(tmp_path, "s2.eaf", eaf(media='MEDIA_URL="file:///C:/s2.mp4" TIME_ORIGIN="1000"'))
     assert said(tmp_path)[0] == ("7", 1.9, 2.08)
@@ -147,6 +162,16 @@ def test_two_label_files_count_once_and_must_agree(tmp_path):
         ("s2.txt", "1\t1\tpoint\n", None, "row 1: end 1 is not after start 1"),
         ("s2.txt", "1\t2\tyes\n3\tno\n", None, "row 2: write start, end and word"),
         ("s2.TextGrid", "ooBinaryFile", None, "not a TextGrid in text form"),
+        ("s2.TextGrid", textgrid(("words", SAID), short=True)[:-22], None, "damaged"),
+        ("s2.TextGrid", textgrid(("words", SAID)).replace("= 4", "= 3"), None, "mend its sizes"),
+        ("s2.TextGrid", textgrid(("words", [("a", -0.2, 1)])), None, "starts before"),
+        ("s2.txt", "words\t\t0.9\t1.08\t0.18\tblue\n", None, "write start, end and word"),
+        ("s2.txt", "0:00.9\t0:01.08\tblue\n", None, "write start, end and word"),
+        ("s2.txt", "0.9\t1.08\tblue\n".encode("utf-16"), None, "save it as UTF-8"),
+        ("s2.txt", SRT, None, "write start, end and word"),
+        ("s2.csv", "Name,Start,Duration\nblue,1,2\n", None, "name the columns so"),
+        ("s2.csv", "blue,0.9,1.08\n", None, "write start, end and word"),
+        ("s2.phn", "0 100 b", None, "this format are not read"),
         ("s2.eaf", eaf()[:-9], None, "damaged"),
         ("s2.eaf", eaf(referring("", 'PREVIOUS_ANNOTATION="a10"')), "gloss", "no times of its own"),
     ],

@@ -43,6 +43,9 @@ def test_a_manifest_reads_alike_however_it_was_saved(tmp_path, text):
         ("start_ms,stop_ms", "900,1080"),
         ("tmin,tmax", "0.9,1.08"),
         ("from,to", "0.9,1.08"),
+        ("from,end", "0.9,1.08"),
+        ("startsec,endsec", "0.9,1.08"),
+        ("Begin Time - ss.msec,Begin Time - msec,End Time - msec", "0.9,900,1080"),
         ("onset,offset", "0.9,1.08"),
         ("start,duration", "0.9,0.18"),
         ("offset,duration", "0.9,0.18"),
@@ -65,6 +68,9 @@ def test_the_reported_manifests_keep_their_spans(data):
     [
         ("path,word,Anfang,Ende\na.mp4,yes,0.9,1.08", "'anfang', 'ende' is not read as a time"),
         ("path,word,t0,t1\na.mp4,yes,900,1080", "'t0', 't1' is not read"),
+        ("path,word,st,et\na.mp4,yes,900,1080", "'st', 'et' is not read"),
+        ("path,word,start,fin\na.mp4,yes,0.9,1.08", "'fin' is not read"),
+        ("path,word,when\na.mp4,yes,0:01-0:02", "'when' is not read"),
         ("path,word,duration\na.mp4,yes,3", "'duration' is not read"),
         ("path,word,start,length\na.mp4,yes,1,2", "'length' is not read"),
         ("path,word,a,b\na.mp4,yes,1,2\na.mp4,no,3,4", "a.mp4 is both 'yes' and 'no'"),
@@ -73,6 +79,24 @@ def test_the_reported_manifests_keep_their_spans(data):
 def test_columns_that_may_be_a_span_are_mentioned(tmp_path, text, warning, caplog):
     assert read(tmp_path, text)[0].end is None
     assert warning in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("names", "cells", "start", "unread"),
+    [
+        ("t0,end", "0.9,1.08", None, "'t0'"),
+        ("clip_start,word_start,end", "0,0.9,1.08", 0.9, "'clip_start'"),
+    ],
+)
+def test_a_start_that_is_passed_over_is_mentioned(tmp_path, caplog, names, cells, start, unread):
+    (row,) = read(tmp_path, f"path,word,{names}\na.mp4,blue,{cells}\n")
+    assert (row.start, row.end) == (start, 1.08)
+    assert f"{unread} is not read" in caplog.text
+
+
+def test_tiers_that_are_read_together_are_mentioned(tmp_path, caplog):
+    assert len(read(tmp_path, "path,word,tier\na.mp4,blue,words\nb.mp4,b,phones\n")) == 2
+    assert "'phones', 'words' are all read" in caplog.text
 
 
 def test_the_corpora_and_the_pages_folder_load_without_a_word(data, caplog):

@@ -84,10 +84,18 @@ def test_a_faulty_alignment_gives_file_and_row(tmp_path, line):
         read_dataset(tmp_path)
 
 
-def test_labels_in_a_folder_next_to_the_data_are_noticed(tmp_path):
-    lay_out(tmp_path, "video/s1/a.mpg", "align/s1/a.align")
-    with pytest.raises(LipdriftError, match=r"\.\./align/s1/a\.align .* as s1/a\.align"):
+@pytest.mark.parametrize("folder", ["align", "word_alignments", "TextGrids", "ELAN-v2"])
+def test_labels_in_a_folder_next_to_the_data_are_noticed(tmp_path, folder):
+    lay_out(tmp_path, "video/s1/a.mpg", f"{folder}/s1/a.align")
+    with pytest.raises(LipdriftError, match=rf"\.\./{folder}/s1/a\.align .* as s1/a\.align"):
         read_dataset(tmp_path / "video")
+    lay_out(tmp_path, f"{folder}/s1/a.mpg")  # which makes it a data set of its own
+    assert len(read_dataset(tmp_path / "video")) == 1
+
+
+def test_a_take_beside_its_copy_is_mentioned(tmp_path, caplog):
+    assert len(read_dataset(lay_out(tmp_path, "yes/1.vob", "yes/1.take"))) == 2
+    assert "yes/1.take and yes/1.vob count as two takes" in caplog.text
 
 
 @pytest.mark.parametrize("text", ["path,word\nann/1.mp4,yes", "filename;label\nann/1.mp4;yes"])
@@ -111,7 +119,7 @@ def test_among_labelled_recordings_a_folder_names_only_a_known_word(tmp_path, ca
 def test_a_text_file_is_a_take_only_if_it_holds_numbers(tmp_path, caplog):
     lay_out(tmp_path, "yes/1.mp4", "yes/2.mp4")
     (tmp_path / "yes/1.txt").write_text("Yes.")
-    (tmp_path / "yes/2.txt").write_text("Text: GOOD MORNING\nConf: 4\n")
+    (tmp_path / "yes/2.txt").write_text("Text: GOOD MORNING\nClip start: 1428.12\nDuration: 0.42\n")
     (tmp_path / "yes/3.txt").write_text("0.1 0.2 0.3\n0.4 0.5 0.6\n")
     (tmp_path / "yes/README.txt").write_text("Recorded in May 2024.")
     assert [row.path for row in read_dataset(tmp_path)] == ["yes/1.mp4", "yes/2.mp4", "yes/3.txt"]

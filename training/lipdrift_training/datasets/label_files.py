@@ -34,6 +34,7 @@ _MARKUP = {  # SubRip has no escapes, so there other brackets are text, as in <u
     "srt": re.compile(r"</? *([bius]|font|span)( [^<>]*)?>|\{\\[^{}]*\}", re.IGNORECASE),
     "vtt": re.compile(r"<[^<>]*>"),
 }
+_PRAAT_VALUE = re.compile(r'"((?:[^"]|"")*+)"|(?<![^\s=])([-+]?[\d.]++(?:[eE][-+]?\d+)?)(?!\S)|!.*')
 _VTT_WORD_TIME = re.compile(r"<[\d:.]{9,13}>")
 
 
@@ -146,7 +147,10 @@ def _audacity(file: Path) -> Iterator[Label]:
             continue
         start, end = to_number(first), to_number(rest[0]) if rest else None
         if start is None or end is None or any(rest[2:]):
-            raise LipdriftError(f"row {number}: write start, end and word, such as 0.9 1.08 blue")
+            raise LipdriftError(
+                f"row {number}: write start, end and word, such as 0.9 1.08 blue, "
+                "or name the columns so in a header"
+            )
         yield Label("".join(rest[1:]), start, end, f"row {number}")
 
 
@@ -163,7 +167,8 @@ def _subtitles(file: Path) -> Iterator[Label]:
         if form == "vtt" and not arrows and _VTT_ASIDE.match(block[0]):
             continue
         text = _VTT_WORD_TIME.sub("", "\n".join(block))
-        cues = pysubs2.SSAFile.from_string(text, form, keep_html_tags=True)
+        # It takes a last line of digits for the next cue's number, so it is given one.
+        cues = pysubs2.SSAFile.from_string(f"{text}\n\n0\n", form, keep_html_tags=True)
         if len(cues) != max(arrows, 1):
             raise LipdriftError(f"row {numbers[0]}: this is no cue of a start, `-->` and an end")
         for cue in cues:
@@ -191,24 +196,31 @@ def _parsing(what: str) -> Iterator[None]:
 
 
 def _textgrid(file: Path) -> dict[str, list[Label]]:
-    """The interval tiers. Points have no span."""
-    from praatio.utilities.textgrid_io import parseTextgridStr
+    """The interval tiers. Points have no span.
 
+    Praat's long and short forms hold the same texts and numbers, and the rest is comment. praatio's
+    reader is of no use: it drops minus signs, fails on exponents and takes a cut file for whole.
+    """
     tiers: dict[str, list[Label]] = {}
     with _parsing("a TextGrid in text form"):
         # Praat writes UTF-16 as soon as a label is not ASCII.
         wide = file.read_bytes().startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
         text = file.read_text("utf-16") if wide else read_text(file)
-        # Without a last line end, praatio drops the short form's last interval.
-        for tier in parseTextgridStr(text + "\n", includeEmptyIntervals=True)["tiers"]:
-            if tier["class"] == "IntervalTier":
-                name = tier["name"]
-                name += f" {len(tiers) + 1}" if name in tiers else ""
-                tiers[name] = [
+        found = (match for match in _PRAAT_VALUE.finditer(text) if match.lastindex)
+        values = (match[2] or match[1].replace('""', '"').strip() for match in found)
+        _, _, _, _, count = itertools.islice(values, 5)
+        for place in range(1, int(count) + 1):
+            kind, name, _, _, size = itertools.islice(values, 5)
+            width = {"IntervalTier": 3, "TextTier": 2}[kind]
+            entries = [[next(values) for _ in range(width)] for _ in range(int(size))]
+            if kind == "IntervalTier":
+                tiers[f"{name} {place}" if name in tiers else name] = [
                     Label(label, float(start), float(end), f"interval {number}")
-                    for number, (start, end, label) in enumerate(tier["entries"], 1)
+                    for number, (start, end, label) in enumerate(entries, 1)
                     if label and label not in _PAUSES
                 ]
+        if any(values):
+            raise LipdriftError("it holds more intervals or tiers than it declares: mend its sizes")
     return tiers
 
 

@@ -23,7 +23,6 @@ WORD_NAMES = ("word", "words", "label", "text", "annotation")
 _YES = {"", "yes", "y", "true", "1"}
 _NO = {"no", "n", "false", "0"}
 _IN_SECONDS = re.compile(r"^(start|end)\W+(s|secs?|seconds)\W*$")
-_FRACTION = re.compile(r"\d+[.,]\d+|(\d+:)+\d\d[.,]\d+")
 
 
 class Header(NamedTuple):
@@ -129,24 +128,17 @@ def _yes_or_no(cell: str) -> bool:
 
 
 def _warn_of_lost_spans(table: Path, rows: Sequence[Row], spans: SpanColumns) -> None:
-    """Speak up where takes run to their recording's end, and the table suggests they should not."""
-    open_ended = [row for row in rows if row.end is None]
-    timelike = [
-        name
-        for row in open_ended
-        for name, cell in row.columns.items()
-        if name in spans.doubtful or (not spans.used and _FRACTION.fullmatch(cell))
-    ]
+    """Speak up where the table suggests other spans than those that were read."""
     log = logging.getLogger(__name__)
-    if unread := [name for name in timelike if name != "confidence"]:
+    if unread := spans.unread([row.columns for row in rows]):
         log.warning(
             "%s: %s is not read as a time; for a word's span, name the columns `start` and `end`",
             table,
             listed(unread),
         )
     first: dict[str, Row] = {}
-    for row in open_ended:
-        if (other := first.setdefault(row.path, row)).word != row.word:
+    for row in rows:
+        if row.end is None and (other := first.setdefault(row.path, row)).word != row.word:
             log.warning(
                 "%s: %s is both %r and %r up to its end; give each a `start` and an `end`",
                 *(table, row.path, other.word, row.word),

@@ -18,14 +18,14 @@ from lipdrift_training.datasets.file_roles import (
     VIDEO_SUFFIXES,
     Role,
     head_of,
-    recording_stems,
+    label_names,
     role_of,
 )
 from lipdrift_training.datasets.label_files import linked_recordings, read_labels
 from lipdrift_training.datasets.manifest import find_header
 from lipdrift_training.datasets.rows import Row
+from lipdrift_training.datasets.spans import SAME_TIME
 
-_SAME_TIME = 0.011  # seconds: formats round to hundredths at the coarsest
 _LANGUAGE = re.compile(r"\.[a-z]{2,3}([-_][A-Za-z]+)?")
 
 
@@ -35,10 +35,10 @@ def read_pair(file: Path, tier: str | None) -> list[Row] | None:
         return None
     folder, name = file.parent, _key(file).name.partition(".")[0]
     entries = [entry for entry in visible_entries(folder) if _key(entry).name.startswith(name)]
-    stems = recording_stems(entries)
-    roles = {entry: _role(entry, stems) for entry in entries}
+    names = label_names(entries)
+    roles = {entry: _role(entry, names) for entry in entries}
     recordings = [entry for entry, role in roles.items() if role is Role.RECORDING]
-    if role_of(file, stems) is not Role.LABELS:
+    if role_of(file, names) is not Role.LABELS:
         own = _by_name([file])
         labels = [one for one in roles if roles[one] is Role.LABELS and _namesake(one, own)]
         return read_labelled(file, labels, folder, tier) if labels else None
@@ -104,7 +104,7 @@ def _agree(rows: list[Row], others: list[Row]) -> bool:
     if [row.word for row in rows] != [row.word for row in others]:
         return False
     spans = [np.array([(row.start, row.end) for row in some], float) for some in (rows, others)]
-    return np.allclose(spans[0], spans[1], rtol=0, atol=_SAME_TIME, equal_nan=True)
+    return np.allclose(spans[0], spans[1], rtol=0, atol=SAME_TIME, equal_nan=True)
 
 
 def _is_manifest(file: Path) -> bool:
@@ -118,10 +118,10 @@ def _are_times(table: Path) -> bool:
     return bool(timed) and not _is_manifest(table)
 
 
-def _role(entry: Path, stems: Collection[str]) -> Role | None:
+def _role(entry: Path, names: Collection[str]) -> Role | None:
     if entry.is_dir():
         return Role.RECORDING if frame_files(entry) else None
-    return role_of(entry, stems)
+    return role_of(entry, names)
 
 
 def _key(file: Path) -> Path:

@@ -18,6 +18,8 @@ from lipdrift_training.datasets.word_folders import read_word_folders
 
 _MANIFEST = "words.csv"
 
+_log = logging.getLogger(__name__)
+
 
 def read_dataset(
     data: str | os.PathLike[str], where: Sequence[str] = (), *, tier: str | None = None
@@ -54,7 +56,11 @@ def _read(data: Path, tier: str | None) -> list[Row]:
         return rows
     if data.suffix.lower() in TABLE_SUFFIXES:
         rows = read_manifest(data)
-        return rows if tier is None else rows_of_tier(rows, tier)
+        if tier is not None:
+            return rows_of_tier(rows, tier)
+        if len(tiers := sorted({row.columns.get("tier", "") for row in rows})) > 1:
+            _log.warning("%s: the tiers %s are all read; choose with --tier", data, listed(tiers))
+        return rows
     if data.suffix.lower() == ".ts":
         return read_series(data)
     if data.suffix.lower() == ".npz":
@@ -80,5 +86,5 @@ def _select(rows: list[Row], condition: str) -> list[Row]:
     if wanted.isdisjoint(cells):
         raise LipdriftError(f"--where {condition!r} leaves no row: {name} is {listed(cells)}")
     if compare(values) not in cells and (absent := wanted - {compare(values), "", *cells}):
-        logging.getLogger(__name__).warning("--where: no %s is %s", name, listed(sorted(absent)))
+        _log.warning("--where: no %s is %s", name, listed(sorted(absent)))
     return [row for row, cell in zip(rows, cells, strict=True) if cell in wanted]

@@ -10,15 +10,17 @@ from pathlib import Path
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.folders import frame_files, visible_entries
+from lipdrift.inputs.tables import plain_name
 from lipdrift.words import BACKGROUND, listed, spell
-from lipdrift_training.datasets.file_roles import Role, head_of, recording_stems, role_of
+from lipdrift_training.datasets.file_roles import Role, head_of, label_names, role_of
 from lipdrift_training.datasets.pairing import misplaced, pair, read_labelled
 from lipdrift_training.datasets.rows import Row
 
 _DEEPEST = 3
 _LAYOUT = "lay takes out as WORD/TAKE or as SPEAKER/WORD/TAKE, or list them in a words.csv"
-_LABEL_FOLDER = re.compile(
-    r"(align(ment)?|annotation|label|sub(title)?|textgrid|transcript(ion)?)s?", re.IGNORECASE
+_NAMES_LABELS = re.compile(  # as `plain_name` spells `labels`, `word_alignments` or `ELAN-v2`
+    r"(\w+ )?(align(ment)?|annotation|caption|eaf|elan|label|praat|srt|subtitle|text ?grid"
+    r"|transcript(ion)?|vtt)s?( \w+)?( \d+)?|subs?"
 )
 _NO_WORD = re.compile(
     r"(s|p|f|m|id|spk|speaker|subject|person|participant|session|sitting)[ _-]?\d+"
@@ -46,6 +48,7 @@ def read_word_folders(root: Path, tier: str | None = None) -> list[Row]:
     if not named and not labels:
         raise LipdriftError(f"no takes were found in word folders: {_LAYOUT}")
     _check_names(root, {row.word for row in named.values()} - {BACKGROUND})
+    _check_copies(named)
     _check_transcripts(named, [file for file, role in found.items() if role is Role.NOTES])
     rows |= {recording: [row] for recording, row in named.items()}
     return [row for recording in recordings for row in rows.get(recording, ())]
@@ -116,9 +119,16 @@ def _check_labels_outside(root: Path, bare: list[Path]) -> None:
     stems = {recording.stem for recording in bare}
     with suppress(OSError):  # what lies outside the data set need not be readable
         for folder in filter(Path.is_dir, visible_entries(here.parent)):
-            if folder != here and _LABEL_FOLDER.fullmatch(folder.name):
-                for file, role in _walk(folder, 1):
-                    if role is Role.LABELS and file.stem in stems:
+            if folder != here and _NAMES_LABELS.fullmatch(plain_name(folder.name)):
+                found = dict(_walk(folder, 1))
+                # Labels beside recordings of their own are another data set.
+                own = {one.with_suffix("") for one in found if found[one] is Role.RECORDING}
+                for file, role in found.items():
+                    if (
+                        role is Role.LABELS
+                        and file.stem in stems
+                        and file.with_suffix("") not in own
+                    ):
                         raise misplaced(file, bare, root)
 
 
@@ -129,8 +139,18 @@ def _check_transcripts(rows: dict[Path, Row], notes: list[Path]) -> None:
         row = takes.get(file.with_suffix(""))
         if row and row.word.casefold() not in spell(head_of(file)).casefold():
             _warn("%s: no labels are read from it, and its take is given its folder's name", file)
-        elif not row and rows and _LABEL_FOLDER.fullmatch(file.stem):
+        elif not row and rows and _NAMES_LABELS.fullmatch(plain_name(file.stem)):
             _warn("%s: not read; to use its labels, save them as a words.csv", file)
+
+
+def _check_copies(rows: dict[Path, Row]) -> None:
+    """Speak up about a take beside its conversion or export: testing on either would flatter."""
+    first: dict[Path, Row] = {}
+    for recording, row in rows.items():
+        other = first.setdefault(recording.with_suffix(""), row)
+        if other is not row and recording.is_file():
+            _warn("%s and %s count as two takes: if they are one, keep one", other.path, row.path)
+            return
 
 
 def _check_names(root: Path, words: set[str]) -> None:
@@ -161,10 +181,10 @@ def _check_unused(root: Path, depth: int, words: set[str], recordings: list[Path
 def _walk(folder: Path, depth: int) -> Iterator[tuple[Path, Role]]:
     """The files and frame folders under `folder`, down to one level too deep for a take."""
     entries = visible_entries(folder)
-    stems = recording_stems(entries)
+    names = label_names(entries)
     for entry in entries:
         if not entry.is_dir():
-            if role := role_of(entry, stems):
+            if role := role_of(entry, names):
                 yield entry, role
         elif depth <= _DEEPEST + 1:
             inside = dict(_walk(entry, depth + 1))
