@@ -149,14 +149,3 @@ class TrainingFlags:
             if name in given and self.model != "paper":
                 warn(f"--{name} has no effect without --model paper")
         return TrainingOptions(jobs=jobs, **given)
-
-
-def prepare_folder(folder: Path, name: str) -> None:
-    """Make a folder for output, and refuse it before any work if `name` cannot be written there."""
-    from lipdrift.atomic import check_writable
-
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise LipdriftError(f"cannot make the folder {folder}: {error.strerror}") from error
-    check_writable(folder / name)

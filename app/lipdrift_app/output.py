@@ -2,6 +2,7 @@
 
 import io
 import json
+import os
 import sys
 from collections.abc import Mapping, Sequence
 from dataclasses import asdict, dataclass
@@ -11,7 +12,7 @@ from typing import Annotated
 import typer
 
 from lipdrift.arrays import Seconds
-from lipdrift.atomic import check_writable, write_atomically
+from lipdrift.atomic import check_writable, prepare_folder, write_atomically
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Result
 from lipdrift_app.label_files import SUFFIXES, LabelFormat, Transcript, format_labels
@@ -28,8 +29,13 @@ class OutputFlags:
         typer.Option("--format", case_sensitive=False, help="Write the words as a label file."),
     ] = None
     output: Annotated[
-        Path | None,
-        typer.Option("--output", "-o", help="The label file, or a folder for one for each input."),
+        str | None,  # a Path would lose the slash that marks a folder
+        typer.Option(
+            "--output",
+            "-o",
+            metavar="PATH",
+            help="The label file, or a folder for one for each input.",
+        ),
     ] = None
 
     def open(self, sources: Sequence[str]) -> "Lines":
@@ -38,11 +44,17 @@ class OutputFlags:
             return JsonLines() if self.as_json else Lines()
         if self.as_json:
             raise LipdriftError("--json prints lines; drop it, or drop --format and --output")
-        suffix = self.output.suffix.lower() if self.output else ""
+        target = Path(self.output) if self.output and self.output != "-" else None
+        suffix = target.suffix.lower() if target else ""
         implied = next((kind for kind, own in SUFFIXES.items() if own.lower() == suffix), None)
         if not (kind := self.labels or implied):
             raise LipdriftError(f"say what to write with --format: {', '.join(SUFFIXES)}")
-        return LabelFiles(kind, self.output, sources)
+        several = len(sources) > 1 and kind != "csv"
+        if several and (not target or (target.suffix and not target.is_dir())):
+            raise LipdriftError(f"one {kind} file holds one input; name a folder with -o")
+        if target and (several or str(self.output).endswith(("/", os.sep))):
+            prepare_folder(target)
+        return LabelFiles(kind, target, sources)
 
 
 class Lines:
@@ -94,10 +106,6 @@ class LabelFiles(Lines):
         self._kind, self._target = kind, target
         self._results: dict[str, list[Result]] = {}
         self._transcripts: list[Transcript] = []
-        if len(sources) > 1 and kind != "csv":
-            if not target or (target.suffix and not target.is_dir()):
-                raise LipdriftError(f"one {kind} file holds one input; name a folder with -o")
-            target.mkdir(parents=True, exist_ok=True)
         self._folder = target if target and target.is_dir() else None
         taken = {Path(source).resolve(): source for source in sources}
         for source in sources if self._folder else sources[:1]:

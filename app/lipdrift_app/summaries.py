@@ -90,7 +90,9 @@ def print_tally(tally: Tally, *, as_json: bool) -> None:
     if as_json:
         show(json.dumps(tally.rates() | asdict(tally)))
         return
-    show(f"{tally.labels} words said in {tally.duration:.0f} s; {tally.accepted} reported")
+    show(
+        f"{counted(tally.labels, 'word')} said in {tally.duration:.0f} s; {tally.accepted} reported"
+    )
     for name, rate in tally.rates().items():
         shown = (
             "none" if rate is None else f"{rate:.1f}" if name.endswith("hour") else f"{rate:.1%}"

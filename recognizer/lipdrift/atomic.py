@@ -54,9 +54,17 @@ def check_writable(path: Path) -> None:
     with _naming(path):
         present = _replaceable(path)
         if not present or stat.S_ISREG(present.st_mode):
-            with _partial(Path(os.path.realpath(path)).parent, present) as (_, file):
-                file.write(b"\0")  # a full disk still takes an empty file
-                file.flush()
+            _try_writing(Path(os.path.realpath(path)).parent, present)
+
+
+def prepare_folder(folder: Path) -> None:
+    """Make a folder for output, and refuse it before any work if no file can be written there."""
+    try:
+        folder.mkdir(parents=True, exist_ok=True)
+    except OSError as error:
+        raise LipdriftError(f"cannot make the folder {folder}: {error.strerror}") from error
+    with _naming(folder):
+        _try_writing(folder, None)
 
 
 def remove_abandoned(folder: Path) -> None:
@@ -66,6 +74,12 @@ def remove_abandoned(folder: Path) -> None:
             if _PARTIAL.fullmatch(entry.name) and entry.is_file(follow_symlinks=False):
                 with suppress(OSError):
                     _remove_unless_in_use(Path(entry))
+
+
+def _try_writing(folder: Path, like: os.stat_result | None) -> None:
+    with _partial(folder, like) as (_, file):
+        file.write(b"\0")  # a full disk still takes an empty file
+        file.flush()
 
 
 def _sync(folder: Path) -> None:

@@ -68,6 +68,13 @@ def test_each_input_gets_a_file_in_a_folder_whose_labels_are_never_replaced(comm
     assert "a.srt exists" in refusal(*arguments)
 
 
+def test_a_slash_makes_a_folder_and_a_dash_is_standard_output(command):
+    run(*command, "--format", "srt", "-o", "labels/")
+    assert run(*command, "--format", "srt", "-o", "-").stdout == Path("labels/a.srt").read_text(
+        "utf-8"
+    )
+
+
 def test_one_csv_is_a_manifest_of_all_inputs_wherever_it_is_kept(command):
     matrix(speak(1, "volume", 1)[0], "b.npy")
     Path("out").mkdir()

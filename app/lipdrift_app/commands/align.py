@@ -12,6 +12,7 @@ from lipdrift.words import spell
 from lipdrift_app.data import FpsOption, MouthOnlyOption
 from lipdrift_app.listening import BankOption, local_bank
 from lipdrift_app.output import OutputFlags
+from lipdrift_app.terminal import warn
 
 
 def align(
@@ -25,11 +26,14 @@ def align(
 ) -> None:
     """Give the start and end of each word that you know was said."""
     import lipdrift
+    from lipdrift.diagnosis import diagnose
 
     loaded = lipdrift.load_bank(bank)
     words = split_text(" ".join(text), loaded.words)
     output = printing.open([str(video)])
     recording = local_bank(loaded).read(video, mouth_only=mouth_only, fps=fps)
+    for hint in diagnose(recording, loaded.kind, loaded.rate):
+        warn(f"{video}: {hint.message}")
     for result in lipdrift.align(loaded, recording, words):
         output.result(str(video), result)
     output.end(str(video), float(recording.times[-1]))

@@ -22,6 +22,8 @@ _Footage = Annotated[
 def _cache(context: typer.Context, as_json: JsonOption = False) -> None:
     if context.invoked_subcommand is None:
         show_cache(None, as_json)
+    else:
+        context.default_map = {context.invoked_subcommand: {"as_json": as_json}}
 
 
 @cache.command("show")

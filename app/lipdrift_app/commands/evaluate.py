@@ -6,10 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lipdrift.atomic import prepare_folder
 from lipdrift.errors import LipdriftError
 from lipdrift.options import StreamOptions
 from lipdrift.words import BACKGROUND
-from lipdrift_app.data import DataArgument, DataFlags, JsonOption, TrainingFlags, prepare_folder
+from lipdrift_app.data import DataArgument, DataFlags, JsonOption, TrainingFlags
 from lipdrift_app.listening import BankOption, OpenBank, ServerFlags, StreamFlags, open_bank
 from lipdrift_app.terminal import progress_bar, warn
 
@@ -50,7 +51,7 @@ def evaluate(
         raise LipdriftError("--report draws single takes; drop --continuous")
     rows, options = reading.rows(data), stream.options()
     if report:
-        prepare_folder(report, "confusion.png")
+        prepare_folder(report)
     with cluster(reading.scheduler):
         if leave_out:
             evaluation = _leave_out(leave_out, rows, reading, fitting, options)

@@ -5,7 +5,7 @@ from typing import Annotated
 
 import typer
 
-from lipdrift_app.data import prepare_folder
+from lipdrift.atomic import prepare_folder
 from lipdrift_app.listening import BankOption
 from lipdrift_app.terminal import notify, show
 
@@ -33,7 +33,7 @@ def sample(
 
     loaded, rng = load_bank(bank), np.random.default_rng(seed)
     paths = [draw_path(loaded, word, rng) for _ in range(count)]
-    prepare_folder(output, "paths.png")
+    prepare_folder(output)
     plot_paths(loaded, word, paths, output / "paths.png")
     show(f"Wrote {output / 'paths.png'}")
     if loaded.kind == "lips":

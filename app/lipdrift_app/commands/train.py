@@ -46,7 +46,7 @@ def train(
     bank = load_bank(base) if base else None
     rows = reading.rows(data)
     words = {row.word for row in rows} - {BACKGROUND}
-    check_vocabulary_size(len(words))
+    check_vocabulary_size(len(words.union(bank.words if bank else ())))
     _warn_of_mixed_splits(rows, reading.where or ())
     with cluster(reading.scheduler):
         loaded = reading.load(rows, bank)

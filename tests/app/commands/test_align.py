@@ -24,6 +24,11 @@ def test_each_word_of_a_text_gets_its_times(command):
         assert (line["start"], line["end"]) == pytest.approx((said.start, said.end), abs=0.25)
 
 
+def test_a_recording_that_cannot_show_words_gets_its_reason(command):
+    assert not run(*command, "up").stderr
+    assert "the frame rate is only 10 fps" in run(*command, "up", "--fps", 10).stderr
+
+
 def test_a_video_and_its_word_become_a_subtitle(data, tmp_path):
     with (data / "grid" / "words.csv").open() as file:
         (row,) = (r for r in csv.DictReader(file) if "bbaf3s" in r["path"] and r["word"] == "three")

@@ -25,6 +25,7 @@ def test_it_shows_the_place_and_the_size(folder):
     assert run("cache", "--json").json() == [{"folder": str(folder), "entries": 3, "bytes": size}]
     assert run("cache").stdout == f"3 recordings, 0.0 MB, in {folder}\n"
     assert run("cache", "show", "bo", "--json").json()[0]["entries"] == 1
+    assert run("cache", "--json", "show", "bo").json()[0]["entries"] == 1
 
 
 def test_clearing_a_folders_footage_leaves_the_rest(folder, tmp_path):

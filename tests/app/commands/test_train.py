@@ -167,6 +167,21 @@ def test_a_bank_gains_a_word_in_place_and_keeps_each_credit_once(tmp_path):
     assert load_bank(bank).accuracy is None  # only the new word was tested
 
 
+def test_a_bank_gains_background_alone(tmp_path, output):
+    talk = [replace(take, word="_background") for take in takes(["up"], seed=1)]
+    run(
+        "train",
+        manifest(talk, tmp_path),
+        "--from",
+        saved(taught(), tmp_path),
+        "-o",
+        output,
+        *QUICKLY,
+    )
+    assert load_bank(output).words == WORDS
+    assert load_bank(output).fingerprint != taught().fingerprint
+
+
 @pytest.mark.parametrize("reason", ["not for takes of kind vector", "--from keeps that bank's"])
 def test_features_that_cannot_apply_are_ignored_with_one_warning(reason, tmp_path, output):
     base = ("--from", saved(taught(), tmp_path)) if "--from" in reason else ()

@@ -10,8 +10,7 @@ from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
 from lipdrift.arrays import Floats
-from lipdrift.atomic import write_atomically
-from lipdrift.errors import LipdriftError
+from lipdrift.atomic import prepare_folder, write_atomically
 from lipdrift_training.evaluation.outcomes import Evaluation, reliability
 
 _MOST_NAMED = 80
@@ -20,10 +19,7 @@ _NO_READING = "(unreadable)"
 
 def draw_report(evaluation: Evaluation, folder: Path) -> list[Path]:
     """Write the confusion matrix, the reliability diagram and the rejection curve."""
-    try:
-        folder.mkdir(parents=True, exist_ok=True)
-    except OSError as error:
-        raise LipdriftError(f"cannot make the folder {folder}: {error.strerror}") from error
+    prepare_folder(folder)
     paths = []
     for draw in (_confusion, _reliability, _rejection):
         figure = Figure(figsize=(6, 5), layout="constrained")
