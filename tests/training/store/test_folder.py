@@ -2,6 +2,7 @@
 
 import json
 import shutil
+from dataclasses import replace
 from pathlib import Path
 
 import pytest
@@ -44,6 +45,15 @@ def test_a_kill_while_format_1_is_opened_loses_nothing(released, moment):
         released.read()
     assert counts(Store(released.root)) == WORDS
     assert released.read().spoken
+
+
+@pytest.mark.parametrize("content", ['{"format": 1, "pla', '{"format": 1, "learned": [1]}'])
+def test_a_damaged_folder_of_format_1_is_refused_untouched(released, content):
+    (released.root / "folder.json").write_text(content)
+    before = files(released.root)
+    with pytest.raises(StorageError, match=r"folder\.json is damaged"):
+        teach(released, "down")
+    assert files(released.root) == before
 
 
 @pytest.mark.parametrize("deleted", [False, True])
@@ -112,6 +122,31 @@ def test_without_its_history_a_folder_goes_on_from_its_manifest(store):
     assert tuple(take.id for take in store.read().takes) == takes
 
 
+def test_a_history_that_is_cut_at_its_damage_keeps_what_came_before_and_every_take(store):
+    store.remove_take(teach(store, "up", 2)[0])
+    store.set_spoken("up", "Louder")
+    teach(store, "down")
+    store.rename_word("up", "louder")
+    before, history = store.read(), store.root / "history.jsonl"
+    lines = history.read_bytes().splitlines(keepends=True)
+    history.write_bytes(b"".join([*lines[:3], b"\0", *lines[3:]]))
+    with pytest.raises(StorageError, match=r"line 4 .* delete that line and those after it"):
+        store.read()
+    history.write_bytes(b"".join(lines[:3]))
+    after = store.read()
+    assert (after.takes, after.bin, after.spoken) == (before.takes, before.bin, before.spoken)
+
+
+@pytest.mark.parametrize("content", [None, "", '{"format": 2, "i', '{"format": 1}'])
+def test_a_folder_json_that_is_lost_damaged_or_outdated_costs_nothing(store, content):
+    store.remove_take(teach(store, "up", 2)[0])
+    store.set_spoken("up", "Louder")
+    before, notes = store.read(), store.root / "folder.json"
+    notes.unlink() if content is None else notes.write_text(content)
+    assert replace(Store(store.root).read(), created=before.created) == before
+    assert json.loads(notes.read_text())["format"] == 2
+
+
 def test_a_history_that_an_editor_saved_is_read_and_continued(store):
     teach(store, "up")
     store.set_spoken("up", "Louder")
@@ -137,8 +172,6 @@ def test_somebody_elses_folder_is_neither_adopted_nor_erased(tmp_path):
     ("name", "content", "cause"),
     [
         ("folder.json", json.dumps({"format": 3}), "newer lipdrift"),
-        ("folder.json", '{"format": 1, "pla', "folder.json is damaged"),
-        ("folder.json", '{"format": 1, "learned": [1]}', "folder.json is damaged"),
         ("history.jsonl", '{"kind": "undo"}\n', "line 1 of .*history.jsonl is damaged"),
         ("words.csv", "path,word\nonly-a-path\n", "words.csv: row 2.*delete the file"),
         ("words.csv", "", "words.csv: .*header"),

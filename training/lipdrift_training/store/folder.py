@@ -58,7 +58,7 @@ class Folder:
     def exists(self) -> bool:
         """Whether the folder holds a store."""
         with self.storing():
-            return self._notes.exists()
+            return self._notes.exists() or self.history.is_ours()
 
     @contextmanager
     def locked(self, *, create: bool = False) -> Iterator[None]:
@@ -152,13 +152,14 @@ class Folder:
         self._check_format()
         if self.notes.get("erasing"):
             self._finish_erasing()
-        if not self.notes:
-            if not create:
-                raise MissingError("nothing has been taught, or it has been erased")
-            self._write_notes()
-        elif self.notes["format"] < FORMAT:
-            self._migrate()
+        if not (self.notes or create or self.history.is_ours()):
+            raise MissingError("nothing has been taught, or it has been erased")
         self.history.load()
+        # The history outranks a `folder.json` that is lost, damaged or put back from format 1.
+        if self.notes.get("format") != FORMAT:
+            if self.notes and not self.history.size:
+                self._migrate()
+            self._write_notes()
         self._finish_deleting()
         self._follow_manifest()
         self._drop_needless_bank()
@@ -186,12 +187,11 @@ class Folder:
                 self.commit("change", patch, description="edit words.csv")
 
     def _migrate(self) -> None:
-        """Until `folder.json` is replaced, which comes last, the folder is still of format 1."""
+        """Give a folder of format 1 its history. A kill after that costs only a training."""
         state, report, fresh = migrate(self.root, self.notes)
         self.restart(state, "open a folder of format 1")
         if report and self.trained.bank.exists():
             self.trained.adopt(report, self.takes_digest() if fresh else "")
-        self._write_notes()
 
     def _drop_needless_bank(self) -> None:
         if not self.state.taught():
@@ -223,13 +223,13 @@ class Folder:
         return self.manifest.read_bytes() if self.manifest.exists() else b""
 
     def _read_notes(self) -> dict[str, Any]:
-        if not self._notes.exists():
-            return {}
-        with suppress(ValueError, RecursionError):
+        with suppress(FileNotFoundError, ValueError, RecursionError):
             notes = json.loads(self._notes.read_bytes())
             if isinstance(notes, dict) and isinstance(notes.get("format"), int):
                 return notes
-        raise StorageError(f"{self._notes} is damaged: put back a copy of it")
+        if self._notes.exists() and not self.history.is_ours():
+            raise StorageError(f"{self._notes} is damaged: put back a copy of it")
+        return {}
 
     def _write_notes(self, **more: object) -> None:
         self.notes = {"format": FORMAT, "id": new_id(), "created": now(), **more}

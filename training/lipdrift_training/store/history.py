@@ -6,6 +6,7 @@ short was never acknowledged, so it is passed over and then overwritten.
 
 import json
 import os
+import re
 from dataclasses import dataclass, field
 from pathlib import Path
 from typing import Any, NamedTuple
@@ -16,6 +17,7 @@ from lipdrift.teaching.errors import StorageError
 from lipdrift_training.store.state import State
 
 _MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_OPENING = re.compile(rb'(\xef\xbb\xbf)?\{"number": \d+, "time": "')  # an editor may add the mark
 
 
 class Step(NamedTuple):
@@ -90,6 +92,13 @@ class History:
         """The bytes of its entries."""
         return len(self._content)
 
+    def is_ours(self) -> bool:
+        """Whether the file is there, and begins as a store's does. This needs no lock."""
+        try:
+            return bool(_OPENING.match(self.path.read_bytes()))
+        except FileNotFoundError:
+            return False
+
     def load(self) -> None:
         """Catch up with the file, whoever wrote it."""
         content = self.path.read_bytes() if self.path.exists() else b""
@@ -107,7 +116,7 @@ class History:
                 number = content.count(b"\n", 0, end) + 1
                 raise StorageError(
                     f"line {number} of {self.path} is damaged: put back a copy of the file, or "
-                    "delete it to go on from words.csv without undo, bin or spoken text"
+                    "delete that line and those after it. The takes in words.csv are kept"
                 ) from error
             end += len(line)
         self._content = content[:end]
