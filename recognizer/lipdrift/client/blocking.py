@@ -4,12 +4,11 @@ import threading
 import time
 from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
-from typing import Self
 
 import grpc
 
 from lipdrift import wire
-from lipdrift.client.channel import GET_BANK_TIMEOUT, open_channel
+from lipdrift.client.channel import GET_BANK_TIMEOUT, Connection
 from lipdrift.client.errors import explain
 from lipdrift.client.outbox import in_groups
 from lipdrift.client.resumption import OnHint, Resumption
@@ -23,7 +22,7 @@ from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
 _DEFAULTS = StreamOptions()
 
 
-class Client:
+class Client(Connection):
     """A connection to a server, which any number of threads and streams may share.
 
     Args:
@@ -33,19 +32,8 @@ class Client:
     """
 
     def __init__(self, address: str, *, bank: str = "", security: Security | None = None) -> None:
-        self._address, self._bank, self._security = address, bank, security or Security()
-        self._channel = open_channel(address, self._security)
-        self._stub = RecognizerStub(self._channel)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Close the connection, and with it any stream that is still open."""
-        self._channel.close()
+        super().__init__(address, security)
+        self._bank, self._stub = bank, RecognizerStub(self._channel)
 
     def get_bank(self) -> wire.BankInfo:
         """Describe the bank that a stream would get now."""

@@ -2,6 +2,7 @@
 
 import ipaddress
 import re
+from typing import Self
 
 import grpc
 
@@ -26,6 +27,24 @@ _OPTIONS = (
     # A new client does not inherit another's back-off.
     ("grpc.use_local_subchannel_pool", 1),
 )
+
+
+class Connection:
+    """What the blocking clients share: a channel, which closes as their context ends."""
+
+    def __init__(self, address: str, security: Security | None) -> None:
+        self._address, self._security = address, security or Security()
+        self._channel = open_channel(address, self._security)
+
+    def __enter__(self) -> Self:
+        return self
+
+    def __exit__(self, *_: object) -> None:
+        self.close()
+
+    def close(self) -> None:
+        """Close the connection, and with it any call or stream that is still open."""
+        self._channel.close()
 
 
 def open_channel(address: str, security: Security) -> grpc.Channel:

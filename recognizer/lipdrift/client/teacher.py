@@ -4,11 +4,11 @@ import time
 import uuid
 from collections.abc import Callable, Iterator, Sequence
 from dataclasses import replace
-from typing import Any, Self, TypeVar
+from typing import Any, TypeVar
 
 import grpc
 
-from lipdrift.client.channel import open_channel
+from lipdrift.client.channel import Connection
 from lipdrift.client.errors import ServerError, explain
 from lipdrift.client.security import Security, metadata
 from lipdrift.errors import LipdriftError
@@ -29,7 +29,7 @@ _UPLOAD_RATE = 50_000  # bytes a second on a poor mobile link, for which a deadl
 _PAUSES = (0.2, 0.5, 1.0)  # seconds before each retry: enough to reach another replica
 
 
-class TeacherClient:
+class TeacherClient(Connection):
     """One person's words and takes on a server. `lipdrift.teaching.Teaching` describes the methods.
 
     A person who does not exist reads as empty, and is created by the first thing that is added.
@@ -43,19 +43,9 @@ class TeacherClient:
     """
 
     def __init__(self, address: str, person: str, *, security: Security | None = None) -> None:
-        self._address, self._person, self._security = address, spell(person), security or Security()
-        self._channel = open_channel(address, self._security)
+        self._person = spell(person)
+        super().__init__(address, security)
         self._stub = TeacherStub(self._channel)
-
-    def __enter__(self) -> Self:
-        return self
-
-    def __exit__(self, *_: object) -> None:
-        self.close()
-
-    def close(self) -> None:
-        """Close the connection."""
-        self._channel.close()
 
     def people(self) -> tuple[str, ...]:
         """Everybody on the server whom this client may teach."""
