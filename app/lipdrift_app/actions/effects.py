@@ -12,12 +12,14 @@ import shlex
 import subprocess
 import tempfile
 import time
+from contextlib import suppress
 from functools import partial
 from pathlib import Path
 from typing import Annotated, Literal, Self
 from urllib.parse import quote, urlsplit
 
 import aiohttp
+import psutil
 from paho.mqtt.client import Client
 from paho.mqtt.enums import CallbackAPIVersion
 from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, model_validator
@@ -182,7 +184,7 @@ class Program(RootModel[Annotated[list[Template], Field(min_length=1, strict=Tru
         scripts = self.root if _WINDOWS_SHELLS.fullmatch(names[0]) else []
         for place, flag in enumerate(self.root):
             if re.fullmatch("-[a-z]*c[a-z]*", flag) and _SHELLS.intersection(names[:place]):
-                scripts = self.root[place + 1 : place + 2]
+                scripts = [part for part in self.root[place:] if not part.startswith("-")][:1]
                 break
         if any(map(holds_words, scripts)):
             raise LipdriftError(
@@ -198,14 +200,24 @@ class Program(RootModel[Annotated[list[Template], Field(min_length=1, strict=Tru
         command = [fill.text(part) for part in self.root]
         # A pipe would make this wait for whatever the program leaves running.
         with tempfile.TemporaryFile() as output:
-            try:
-                status = subprocess.call(
-                    command, stdin=subprocess.DEVNULL, stdout=output, stderr=output, timeout=timeout
-                )
-            except subprocess.TimeoutExpired:
-                raise TimeoutError from None
+            with subprocess.Popen(
+                command, stdin=subprocess.DEVNULL, stdout=output, stderr=output
+            ) as process:
+                try:
+                    status = process.wait(timeout)
+                except subprocess.TimeoutExpired:
+                    _kill_with_descendants(process.pid)
+                    raise TimeoutError from None
             output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_SHOWN, 0))
             last = output.read().decode(errors="replace").strip().rpartition("\n")[2]
         if status:
             raise LipdriftError(f"it exited with status {status}{last and ': '}{last}")
         return last
+
+
+def _kill_with_descendants(pid: int) -> None:
+    """A script's commands would otherwise go on, and act after it was reported as stopped."""
+    program = psutil.Process(pid)
+    for process in (program, *program.children(recursive=True)):
+        with suppress(psutil.NoSuchProcess):
+            process.kill()

@@ -114,6 +114,8 @@ class Rules:
             self._tell("unsure", Sentence((result,)), f"not counted, as it needs {least:.0%}")
         if result.word == self._wake:
             self._wake_doubted = doubted
+        elif self._wake_doubted and result.word is not None and not doubted:
+            self._tell("unsure", Sentence((result,)), "not counted, as the wake phrase was not")
         if doubted or self._wake_doubted:
             result = replace(result, word=None)
         if self._grammar:

@@ -1,10 +1,12 @@
 import json
+import os
+import select
 import socket
 from urllib.parse import unquote
 
 import pytest
 
-from tests.app.actions.devices import PASSWORD, USER
+from tests.app.actions.devices import PASSWORD, PATIENCE, USER
 
 ODD = """$(touch x); "ç'/#+ {env:HOME} %2F&a=1"""
 
@@ -96,6 +98,14 @@ def test_what_never_answers_is_stopped(obey, silent_port, effect):
     (report,) = obey(anything(effect.replace("PORT", str(silent_port)) + "\ntimeout = 0.3"), "on")
     assert report.status == "failed"
     assert "timeout of 0.3 s" in report.detail
+
+
+def test_a_script_that_is_stopped_takes_its_commands_with_it(obey, tmp_path):
+    os.mkfifo(pipe := tmp_path / "pipe")
+    reader = os.open(pipe, os.O_RDONLY | os.O_NONBLOCK)
+    obey(anything(f'run = ["sh", "-c", "sleep 600 > {pipe}; true"]\ntimeout = 0.5'), "on")
+    with os.fdopen(reader, "rb") as held:  # it ends when its last writer does
+        assert select.select([held], [], [], PATIENCE)[0]
 
 
 @pytest.mark.parametrize(

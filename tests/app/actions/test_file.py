@@ -31,6 +31,7 @@ RUN = SAY + 'run = ["true"]\n'
         (SAY + "run = []", "run: .*at least 1 item"),
         (SAY + 'run = ["{word}"]', "may not choose the program"),
         (SAY + 'run = ["sudo", "/bin/bash", "-ec", "echo {word}"]', "would run the words as code"),
+        (SAY + 'run = ["sh", "-c", "-e", "--", "echo {word}"]', "would run the words as code"),
         (SAY + 'run = ["speak.BAT", "{word}"]', "would run the words as code"),
         (SAY + 'run = ["echo", "{sentense}"]', "{sentense} is none of {sentence}"),
         (SAY + 'run = ["echo", "{env:LIPDRIFT_UNSET}"]', "LIPDRIFT_UNSET is not set"),

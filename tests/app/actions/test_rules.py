@@ -47,7 +47,7 @@ def test_a_word_under_its_own_threshold_is_not_accepted(outcomes):
 def test_nothing_acts_after_a_wake_phrase_that_is_under_its_threshold(outcomes):
     text = "[thresholds]\ncomputer = 0.95\n" + action("on|off")
     script = "computer", "on", ("computer", 0.99), "off"
-    assert outcomes(text, *script, wake="computer") == ["unsure computer", "off"]
+    assert outcomes(text, *script, wake="computer") == ["unsure computer", "unsure on", "off"]
 
 
 def test_an_actions_threshold_applies_to_the_whole_sentence(outcomes):
