@@ -81,6 +81,7 @@ class Listener:
             self._deaf_until = math.inf  # until the page lets go too: one press is one word
         if self._pressed is None and self._stream and self._is_stale(self._stream, frame.time):
             self._abandon()
+            self._report(Activity("speech_end", frame.time))  # which that stream will never say
         if self._stream:
             self._stream.put(frame)
         elif self._options and self._hands_free and frame.time > self._deaf_until:

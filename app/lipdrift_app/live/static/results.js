@@ -56,9 +56,8 @@ function amend({ id }, { word, amended }) {
 /** Let the actions file have a result that the server has not acted on by itself. */
 export const act = ({ id }, word = null) => send({ type: "act", id, word, wake: wakePhrase() });
 
-/** Take `word` for what was said, without learning from it. */
+/** Take `word` for what was said, without learning from it or acting on it. */
 export function choose(result, word) {
-  if (result.word === null) act(result, word);
   update({ dialog: null });
   amend(result, { word, amended: "chosen" });
   say(word);

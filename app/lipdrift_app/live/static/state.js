@@ -6,6 +6,7 @@
 const SETTINGS_KEY = "lipdrift";
 const UNFINISHED_KEY = "lipdrift-unfinished";
 
+const stored = () => JSON.parse(localStorage.getItem(SETTINGS_KEY));
 const unfinished = JSON.parse(sessionStorage.getItem(UNFINISHED_KEY));
 
 export const state = {
@@ -20,7 +21,7 @@ export const state = {
     wake: "", // the wake phrase, if there is one
     lastWake: "", // what it was when it was last switched off
     threshold: null, // null: the bank's own
-    ...JSON.parse(localStorage.getItem(SETTINGS_KEY)),
+    ...stored(),
   },
 
   /** The settings that were changed since the page loaded, which outrank the command line's. */
@@ -105,9 +106,9 @@ export function watch(select, react) {
 
 /** Change settings. `chosen` says which of them now outrank the command line. */
 export function remember(changes, chosen = { ...state.chosen, ...changes }) {
-  const settings = { ...state.settings, ...changes };
-  localStorage.setItem(SETTINGS_KEY, JSON.stringify(settings));
-  update({ settings, chosen });
+  // Only the changes are stored, or this tab would take back what was set in another.
+  localStorage.setItem(SETTINGS_KEY, JSON.stringify({ ...stored(), ...changes }));
+  update({ settings: { ...state.settings, ...changes }, chosen });
 }
 
 watch(

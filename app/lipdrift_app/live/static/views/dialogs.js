@@ -13,7 +13,9 @@ import { drawBin, drawIgnored, drawWordEditor, editedWord } from "./takes.js";
 function drawCorrection(dialog) {
   const result = dialog?.result;
   const why = result && whyNotLearnable(result);
-  const words = result ? [...new Set([...result.alternatives.map(({ word }) => word), ...bankWords()])].filter((word) => word !== result.word) : [];
+  // A word that was renamed or deleted since the result came must not return through a correction.
+  const isOffered = (word) => word !== result.word && (why || state.server.teaching.words.some((entry) => entry.word === word));
+  const words = result ? [...new Set([...result.alternatives.map(({ word }) => word), ...bankWords()])].filter(isOffered) : [];
   setText(byId("correction-about"), why ? `${why} Choosing here mends only the transcript.` : "It keeps that take and learns from it. You can undo this.");
   const settle = (word) => (why ? choose : correct)(state.dialog.result, word);
   redraw(byId("correction-words"), [words, why], () => words.map((word) => wordButton(word, () => settle(word))));

@@ -1,7 +1,7 @@
 // The card: the word that was read, the choices when it is unsure, and what was done about it.
 
 import { say } from "../devices/voice.js";
-import { choose, correct } from "../results.js";
+import { act, choose, correct } from "../results.js";
 import { state, update } from "../state.js";
 import { bankWords, isAsleep, wakePhrase, whyNotLearnable } from "../status.js";
 import { clock, percent, sentence } from "../wording.js";
@@ -36,6 +36,11 @@ function wording() {
 /** Whether the button keeps a word that was tapped as a take of it, with no further question. */
 const teachesAtOnce = (result) => result.amended === "chosen" && !whyNotLearnable(result);
 
+function tap(word) {
+  act(state.card.result, word);
+  choose(state.card.result, word);
+}
+
 function drawActions() {
   const { actions } = state.server;
   byId("actions").hidden = !actions;
@@ -65,7 +70,7 @@ export function drawHeard() {
     byId("word").animate({ opacity: [0, 1], scale: [0.92, 1] }, { duration: 180, easing: "ease-out" });
   }
   const choices = kind === "unsure" ? result.alternatives.slice(0, CHOICES).map(({ word }) => word) : [];
-  redraw(byId("choices"), choices, () => choices.map((word) => wordButton(word, () => choose(state.card.result, word))));
+  redraw(byId("choices"), choices, () => choices.map((word) => wordButton(word, () => tap(word))));
   byId("repeat").hidden = kind !== "word";
   const isOpen = result && result.amended !== "corrected";
   const teaches = isOpen && (teachesAtOnce(result) || (kind === "unsure" && !whyNotLearnable(result)));
