@@ -1,11 +1,13 @@
 """The real command in its own process, a speaker to put before it, and folders that are taught."""
 
 import asyncio
+import os
 import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
 
+import filelock
 import numpy as np
 import pytest
 
@@ -14,6 +16,31 @@ from lipdrift_training.store import Store
 from tests.app.live.generated import OPENINGS, generated_take
 from tests.app.live.speaker import WORDS, Speaker
 from tests.app.live.visitor import serving, visiting
+from tests.training.store.lessons import quick_training
+
+
+@pytest.fixture(autouse=True)
+def quickly(request, monkeypatch):
+    """In this process, the page looks for changes often, and trains quickly unless told not to."""
+    monkeypatch.setattr("lipdrift_app.live.studio.CHECK_EVERY", 0.4)
+    if "full_training" not in request.fixturenames:
+        quick_training(monkeypatch)
+
+
+@pytest.fixture
+def full_training():
+    """For a test of the report's accuracy, or of how well a bank that it trains reads."""
+
+
+def made_once(tmp_path_factory, name, make):
+    """A folder that `make` fills in whichever of pytest's workers asks for it first."""
+    base = tmp_path_factory.getbasetemp()
+    shared = (base.parent if "PYTEST_XDIST_WORKER" in os.environ else base) / f"shared-{name}"
+    with filelock.FileLock(f"{shared}.lock"):
+        if not shared.exists():
+            make(folder := tmp_path_factory.mktemp(name))
+            folder.rename(shared)
+    return shared
 
 
 @pytest.fixture
@@ -30,7 +57,7 @@ def home(tmp_path):
 def taught_once(data, tmp_path_factory):
     """Three takes of each of the speaker's words, recorded through the page's socket."""
 
-    async def teach():
+    async def teach(home):
         speaker = Speaker(data / "miracl-face")
         async with serving(home) as address, visiting(address, speaker) as visitor:
             await visitor.wait(1)
@@ -39,10 +66,11 @@ def taught_once(data, tmp_path_factory):
                     await visitor.record(word, take)
             await visitor.retrain("train")
 
-    home = tmp_path_factory.mktemp("taught")
-    with ThreadPoolExecutor(1) as thread:  # playwright may be running a loop in this one
-        thread.submit(asyncio.run, teach()).result()
-    return home
+    def make(home):
+        with ThreadPoolExecutor(1) as thread:  # playwright may be running a loop in this one
+            thread.submit(asyncio.run, teach(home)).result()
+
+    return made_once(tmp_path_factory, "taught", make)
 
 
 @pytest.fixture
@@ -52,12 +80,14 @@ def taught(taught_once, home):
 
 @pytest.fixture(scope="session")
 def generated_once(tmp_path_factory):
-    store, rng = Store(tmp_path_factory.mktemp("generated")), np.random.default_rng(0)
-    for word, openings in OPENINGS.items():
-        takes = [generated_take(word, openings, rng) for _ in range(3)]
-        store.add_takes(word, [NewTake(take.recording, take.start, take.end) for take in takes])
-    store.train()
-    return store.root
+    def make(home):
+        store, rng = Store(home), np.random.default_rng(0)
+        for word, openings in OPENINGS.items():
+            takes = [generated_take(word, openings, rng) for _ in range(3)]
+            store.add_takes(word, [NewTake(take.recording, take.start, take.end) for take in takes])
+        store.train()
+
+    return made_once(tmp_path_factory, "generated", make)
 
 
 @pytest.fixture

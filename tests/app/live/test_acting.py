@@ -4,7 +4,7 @@ import pytest
 
 from lipdrift.errors import LipdriftError
 from tests.app.live.generated import save_generated
-from tests.app.live.visitor import serving, visiting
+from tests.app.live.visitor import PATIENCE, serving, visiting
 
 
 @pytest.fixture
@@ -43,7 +43,8 @@ async def reports(visitor):
     return [(m["status"], m["said"]) for m in visitor.unread if m["type"] == "action"]
 
 
-async def test_a_word_that_two_tabs_hear_acts_once_and_both_show_it(address, read):
+async def test_a_word_that_two_tabs_hear_acts_once_and_both_show_it(address, read, monkeypatch):
+    monkeypatch.setattr("lipdrift_app.live.acting._TURN", PATIENCE)
     async with visiting(address) as one, visiting(address) as other:
         mine, theirs = await read(one, "twice"), await read(other, "twice")
         assert mine["id"] != theirs["id"]

@@ -61,6 +61,7 @@ async def test_without_hands_free_only_a_held_key_is_heard(visitor):
     assert (await visitor.expect("result", final=True))["word"] == "hello"
 
 
+@pytest.mark.usefixtures("full_training")
 async def test_a_correction_is_learned_without_a_restart_and_can_be_undone(visitor, taught):
     original = load_bank(taught / "personal.bank").fingerprint
     await visitor.send("listen", threshold=0, handsFree=True)
@@ -85,6 +86,7 @@ async def test_an_open_stream_follows_a_rename_and_a_deletion(visitor):
     assert (await say(visitor, "hello", 4))["word"] == "你好"
 
 
+@pytest.mark.usefixtures("full_training")
 async def test_a_second_sitting_is_held_out_whole(visitor):
     assert visitor.state["teaching"]["report"]["heldOutBy"] == "takes"
     await visitor.send("new_sitting")
@@ -96,7 +98,18 @@ async def test_a_second_sitting_is_held_out_whole(visitor):
     assert not teaching["refresh"]
 
 
-async def test_a_press_that_is_never_released_gives_one_result(visitor):
+async def test_speech_ends_for_the_page_when_the_bank_changes_in_the_middle_of_it(visitor):
+    await visitor.send("listen", threshold=0, handsFree=True)
+    await visitor.wait(1.2)
+    visitor.speaker.mouth("previous", 4, visitor.now)
+    await visitor.rest_until("activity", kind="speech_begin")
+    await visitor.retrain("rename", word="hello", text="hi")
+    await visitor.wait(0.04)
+    await visitor.expect("activity", kind="speech_end")
+
+
+async def test_a_press_that_is_never_released_gives_one_result(visitor, monkeypatch):
+    monkeypatch.setattr(limits, "TAKE_SECONDS", 2)
     await visitor.send("listen", threshold=0, handsFree=True)
     await visitor.wait(0.2)
     await visitor.send("press")

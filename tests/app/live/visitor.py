@@ -44,7 +44,7 @@ class Visitor:
     async def send(self, kind, **fields):
         await self.socket.send_json({"type": kind, **fields})
 
-    async def expect(self, kind, **fields):
+    async def expect(self, kind, /, **fields):
         """Take the first message of this kind that has these fields."""
         while not (found := self._find(kind, fields)):
             await self._receive(errors_expected=kind == "error")
@@ -79,7 +79,7 @@ class Visitor:
         await self.mouth(word, take)
         return await self.rest_until("take")
 
-    async def rest_until(self, kind, **fields):
+    async def rest_until(self, kind, /, **fields):
         """Send frames of rest until such a message comes."""
         for _ in range(50):
             if self._find(kind, fields):

@@ -11,7 +11,7 @@ from lipdrift_server import ServerSettings
 from lipdrift_server.refusal import Refusal
 from lipdrift_server.teaching.metrics import TeachingMetrics
 from lipdrift_server.teaching.workers import MANY_STREAMS, Workers
-from tests.server.harness import Code
+from tests.server.harness import Code, until
 
 
 async def test_jobs_wait_in_a_bounded_queue_for_a_lowly_process_that_is_replaced_if_it_dies():
@@ -44,18 +44,19 @@ async def test_jobs_wait_in_a_bounded_queue_for_a_lowly_process_that_is_replaced
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="only Linux has a class for idle time")
-async def test_a_worker_uses_only_idle_time_while_there_are_many_streams():
+async def test_a_worker_uses_only_idle_time_while_there_are_many_streams(tmp_path):
     streams = [0]
     metrics = TeachingMetrics(CollectorRegistry(), ServerSettings())
     workers = Workers(1, 1, metrics, lambda: streams[0])
     try:
         pid = await workers.run(os.getpid)
-        job = asyncio.create_task(workers.run(partial(time.sleep, 1)))
-        await asyncio.sleep(0.2)
-        assert os.sched_getscheduler(pid) == os.SCHED_OTHER
-        streams[0] = MANY_STREAMS
+        os.mkfifo(pipe := tmp_path / "pipe")
+        job = asyncio.create_task(workers.run(pipe.read_bytes))
+        with await asyncio.to_thread(pipe.open, "wb"):  # the job lasts as long as this is open
+            assert os.sched_getscheduler(pid) == os.SCHED_OTHER
+            streams[0] = MANY_STREAMS
+            await until(lambda: os.sched_getscheduler(pid) == os.SCHED_IDLE)
         await job
-        assert os.sched_getscheduler(pid) == os.SCHED_IDLE
         streams[0] = 0
         assert await workers.run(partial(os.sched_getscheduler, 0)) == os.SCHED_OTHER
     finally:

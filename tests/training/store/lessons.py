@@ -33,6 +33,12 @@ def files(folder):
     return {str(p.relative_to(folder)): p.read_bytes() for p in paths if p.name != ".lock"}
 
 
+def quick_training(monkeypatch):
+    """Have stores train as `train --quick` does: in a fiftieth of the time, with no accuracy."""
+    quick = functools.partial(train, options=TrainingOptions(quick=True))
+    monkeypatch.setattr("lipdrift_training.training.train", quick)
+
+
 @functools.cache
 def bank_of(vocabulary):
     takes = [Take(word, *said(word)) for word in vocabulary]

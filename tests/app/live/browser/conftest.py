@@ -11,6 +11,7 @@ from tests.app.live.browser.driving import (
     LAPTOP,
     PATIENCE_MS,
     QUIET,
+    TIMERS,
     VOICES,
     Background,
 )
@@ -87,7 +88,7 @@ def open_page(request, background):
         page.set_default_timeout(PATIENCE_MS)
         page.on("pageerror", faults.append)
         page.on("request", lambda request: origin in request.url or faults.append(request.url))
-        page.add_init_script(script)
+        page.add_init_script(TIMERS + script)
         page.goto(address)
         page.locator("#folder:not(:empty)").wait_for(state="attached")  # the server has answered
         return page

@@ -23,6 +23,8 @@ QUIET = [
     f"--disable-features={_UNWANTED.replace(' ', ',')}",
     "--disable-background-networking",
     "--disable-component-update",
+    "--disable-gpu",  # which would be emulated, at a cost for every frame
+    "--disable-gpu-compositing",
     "--disable-sync",
     "--disable-quic",
     "--no-first-run",
@@ -37,6 +39,25 @@ speechSynthesis.getVoices = () => [
   { name: "remote", voiceURI: "remote", lang: "en-US", localService: false, default: true },
   { name: "local", voiceURI: "local", lang: "en-US", localService: true },
 ];
+"""
+
+# The page's timers run as usual, but a test need not wait for them: `ring` runs the timeouts of a
+# range of lengths, the shortest first, and `tick` the intervals of one length.
+TIMERS = """
+const timeouts = new Map(), intervals = [], real = { setTimeout, setInterval, clearTimeout };
+window.setInterval = (run, ms) => {
+  intervals.push({ run, ms });
+  return real.setInterval.call(window, run, ms);
+};
+window.setTimeout = (run, ms) => {
+  const once = () => { clearTimeout(id); run(); }, id = real.setTimeout.call(window, once, ms);
+  timeouts.set(id, { run: once, ms });
+  return id;
+};
+window.clearTimeout = (id) => { timeouts.delete(id); real.clearTimeout.call(window, id); };
+window.ring = (least, most = least) => [...timeouts.values()].sort((a, b) => a.ms - b.ms)
+  .forEach(({ run, ms }) => least <= ms && ms <= most && run());
+window.tick = (length) => intervals.forEach(({ run, ms }) => ms === length && run());
 """
 
 expect.set_options(timeout=PATIENCE_MS)
@@ -92,11 +113,34 @@ def drop(page, path):
         session.send("Input.dispatchDragEvent", {"type": step, "x": 99, "y": 99, "data": dragged})
 
 
+def play_out(page):
+    """Bring all the results of a video of a few seconds, once it has been read."""
+    expect(page.locator("#player")).to_be_visible()
+    page.evaluate("ring(0, 4000)")
+
+
+def show(page, path, word):
+    """Drop a video, which must end with `word` on the card."""
+    drop(page, path)
+    expect(page.locator("#clip-name")).to_have_text(path.name)
+    play_out(page)
+    expect(page.locator("#word")).to_have_text(word)
+
+
 def correct(page, word):
     """Say that the card's result was really `word`, and wait until that is learned."""
     page.locator("#wrong").click()
     page.locator("#correction").get_by_role("button", name=word, exact=True).click()
     expect(page.locator("#toast")).to_contain_text("Learned")
+
+
+def wait_until(page, condition):
+    """As `wait_for_function`, which the page's policy forbids, for a script or for a function."""
+    for _ in range(PATIENCE_MS // 100):
+        if condition() if callable(condition) else page.evaluate(condition):
+            return
+        page.wait_for_timeout(100)
+    pytest.fail(f"it never happened: {condition}")
 
 
 def mouth_until(webcam, word, take, done):

@@ -1,6 +1,7 @@
 """Videos in place of the camera, and what is done with their results."""
 
 import subprocess
+from functools import partial
 
 import pytest
 from playwright.sync_api import expect
@@ -15,7 +16,9 @@ from tests.app.live.browser.driving import (
     drop,
     go_to,
     is_reachable,
+    play_out,
     press,
+    show,
     small_targets,
 )
 from tests.app.live.generated import save_generated
@@ -26,19 +29,14 @@ def clip(tmp_path):
     return lambda *words: save_generated(tmp_path / f"{' '.join(words)}.take", *words)
 
 
-def show(page, path, word):
-    drop(page, path)
-    expect(page.locator("#clip-name")).to_have_text(path.name)
-    expect(page.locator("#word")).to_have_text(word)
-
-
 def test_a_clip_plays_again_with_its_correction(generated, live, open_page, clip):
     page = open_page(live().address)
     show(page, clip("twice"), "twice")
     correct(page, "thrice")
     assert page.evaluate("document.activeElement.id") == "heard"
-    press(page, "Play again")
-    expect(page.locator("#transcript button")).to_have_count(0)
+    with page.expect_response("**/video?*"):  # by now the card has been cleared
+        press(page, "Play again")
+    play_out(page)
     expect(page.locator("#confidence")).to_have_text("You corrected this")
     expect(page.locator("#transcript button")).to_have_text(["thrice"])
 
@@ -47,7 +45,6 @@ def test_a_clip_plays_again_with_the_new_sensitivity_and_a_choice_is_spoken(live
     page = open_page(live().address)
     page.get_by_label("Sensitivity").fill("5")
     show(page, data / "grid" / "s1" / "bbaf4p.mp4", "Not sure")
-    page.wait_for_timeout(2000)  # the rest of the clip
     page.locator("#choices button").last.click()
     expect(page.locator("#confidence")).to_have_text("You chose this")
     assert page.evaluate("spoken") == []
@@ -56,6 +53,7 @@ def test_a_clip_plays_again_with_the_new_sensitivity_and_a_choice_is_spoken(live
 
     page.get_by_label("Sensitivity").fill("75")
     press(page, "Play again")
+    play_out(page)
     expect(page.locator("#transcript button")).to_have_text(["four"])
 
 
@@ -77,6 +75,17 @@ def test_a_correction_after_a_restart_saves_its_own_take_and_not_another_tabs(
     assert all((frames == row).all(axis=1).any() for row in generated.read_take(kept.id).values)
 
 
+def test_a_correction_does_not_offer_a_word_that_has_gone_meanwhile(
+    generated, live, open_page, clip
+):
+    page = open_page(live().address)
+    show(page, clip("once"), "once")
+    press(page, "That was wrong")
+    generated.rename_word("twice", "two times")
+    generated.remove_word("thrice")
+    expect(page.locator("#correction-words button")).to_have_text(["two times"])
+
+
 def test_the_card_ends_on_the_word_and_then_on_each_cause(live, open_page, data, program, tmp_path):
     page, video = open_page(live().address), data / "grid" / "s1" / "bbaf4p.mp4"
     page.get_by_label("Speak aloud").check()
@@ -84,8 +93,6 @@ def test_the_card_ends_on_the_word_and_then_on_each_cause(live, open_page, data,
     page.get_by_label("four").fill("Four coffees, please")
     press(page, "Done")
     show(page, video, "four")
-    page.wait_for_timeout(2000)  # the rest of the clip
-    expect(page.locator("#word")).to_have_text("four")
     assert ["local", "Four coffees, please"] in page.evaluate("spoken")
     press(page, "That was wrong")
     expect(page.locator("#correction")).to_contain_text("The bundled digits cannot learn")
@@ -104,14 +111,8 @@ def test_the_card_ends_on_the_word_and_then_on_each_cause(live, open_page, data,
         expect(page.locator("main")).to_contain_text(cause)
 
 
-@pytest.mark.parametrize(
-    ("pause", "confidence", "card"),
-    [(0.1, 0.3, "once"), (1.5, 0.08, "once"), (1.5, 0.3, "Not sure")],
-)
-def test_only_a_near_miss_after_a_pause_replaces_a_word(
-    generated, live, open_page, clip, pause, confidence, card
-):
-    def add_a_no_match(route):
+def test_only_a_near_miss_after_a_pause_replaces_a_word(generated, live, open_page, clip):
+    def add_a_no_match(pause, confidence, route):
         answer = route.fetch(post_data=path.read_bytes()).json()
         word = answer["results"][-1]
         times = {"start": word["end"] + pause, "end": word["end"] + pause + 0.1}
@@ -119,10 +120,12 @@ def test_only_a_near_miss_after_a_pause_replaces_a_word(
         route.fulfill(json=answer)
 
     page, path = open_page(live().address), clip("once")
-    page.route("**/video?*", add_a_no_match)
-    show(page, path, "once")
-    page.wait_for_timeout(1000 * pause + 500)
-    expect(page.locator("#word")).to_have_text(card)
+    for *no_match, card in [(0.1, 0.3, "once"), (1.5, 0.08, "once"), (1.5, 0.3, "Not sure")]:
+        page.route("**/video?*", partial(add_a_no_match, *no_match), times=1)
+        show(page, path, card)
+        expect(page.locator("#transcript button")).to_have_text(["once"])
+        press(page, "Clear")
+        press(page, "Close")
 
 
 def test_a_named_bank_says_why_it_cannot_learn(generated_once, live, open_page, clip):
@@ -144,11 +147,29 @@ def test_a_clip_acts_once_and_the_switches_reach_its_reading(
     page.get_by_label("Commands run together").check()
     with page.expect_request("**/video?*connected=true*"):
         press(page, "Play again")
+    play_out(page)
     expect(page.locator("#word")).to_have_text("twice")
     page.get_by_label("Wake phrase").check()
     press(page, "Play again")
     expect(page.locator("#heard")).to_contain_text("Words count only after “once”")
     expect(page.locator("#action-reports li")).to_have_count(1)
+
+
+def test_a_tapped_word_acts_and_one_that_mends_the_transcript_does_not(
+    live, open_page, data, tmp_path
+):
+    (actions := tmp_path / "actions.toml").write_text('[[action]]\nsay = "*"\nrun = ["true"]')
+    page = open_page(live(actions=actions, dry_run=True).address)
+    page.get_by_label("Sensitivity").fill("5")
+    show(page, data / "grid" / "s1" / "bbaf4p.mp4", "Not sure")
+    mended, tapped, _ = page.locator("#choices button").all_inner_texts()
+    press(page, "None of these")
+    page.locator("#correction").get_by_role("button", name=mended).click()
+    press(page, "Close")
+    show(page, data / "grid" / "s1" / "bbaf4p.mp4", "Not sure")
+    page.locator("#choices").get_by_role("button", name=tapped).click()
+    expect(page.locator("#action-reports li").first).to_contain_text(tapped)
+    assert page.locator("#action-reports li").count() == 1
 
 
 @pytest.mark.parametrize("size", [PHONE, TABLET, LAPTOP])
@@ -159,6 +180,7 @@ def test_a_video_comes_into_view_and_every_control_suits_a_finger(
     with page.expect_file_chooser() as choosing:
         press(page, "Open a video")
     choosing.value.set_files(clip("once"))
+    play_out(page)
     expect(page.locator("#word")).to_have_text("once")
     expect(page.locator("#stage")).to_be_in_viewport(ratio=1)
     assert is_reachable(page.locator("#wrong"))

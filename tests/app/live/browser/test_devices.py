@@ -14,10 +14,11 @@ from lipdrift_app.live.pairing import paired_access
 from tests.app.live.browser.driving import (
     FAKE_CAMERA,
     TABLET,
-    drop,
     expect_lips,
     go_to,
     mouth_until,
+    show,
+    wait_until,
 )
 from tests.app.live.generated import save_generated
 
@@ -40,15 +41,6 @@ const request = navigator.wakeLock.request.bind(navigator.wakeLock), locks = [];
 navigator.wakeLock.request = async (kind) => locks[locks.push(await request(kind)) - 1];
 window.heldLocks = () => locks.filter(({ released }) => !released).length;
 """
-
-
-def wait_until(page, expression):
-    """As `wait_for_function`, which the page's Content-Security-Policy forbids."""
-    for _ in range(600):
-        if page.evaluate(expression):
-            return
-        page.wait_for_timeout(100)
-    pytest.fail(expression)
 
 
 def test_the_camera_starts_when_a_denied_permission_is_granted(live, webcam, open_page):
@@ -99,8 +91,7 @@ def test_where_every_voice_is_the_default_the_users_language_decides(
     generated, live, open_page, tmp_path
 ):
     page = open_page(live().address, script=SAFARI, locale="en-US")
-    drop(page, save_generated(tmp_path / "clip.take", "once"))
-    expect(page.locator("#word")).to_have_text("once")
+    show(page, save_generated(tmp_path / "clip.take", "once"), "once")
     assert page.evaluate("spoken") == ["en-US"]
 
 
@@ -112,6 +103,7 @@ def test_it_listens_again_after_sleep(taught, start_live, webcam, chromium, open
 
     # The server alone, as when a tablet's computer sleeps: the socket stays open, and is dead.
     process.send_signal(signal.SIGSTOP)
+    wait_until(page, "tick(2000), !document.getElementById('outage').hidden")  # its pings
     expect(page.locator("#outage")).to_contain_text("Reconnecting")
     expect(page.locator("#badge")).to_have_text("Paused")
     # Then the browser too, whose camera does not survive.
@@ -121,11 +113,12 @@ def test_it_listens_again_after_sleep(taught, start_live, webcam, chromium, open
     try:
         for each in browser:
             each.suspend()
-        time.sleep(3)
+        time.sleep(2.5)  # longer than the page takes for a jump of the camera's clock
     finally:
         for each in browser:
             each.resume()
         process.send_signal(signal.SIGCONT)
+    wait_until(page, "tick(1000), document.getElementById('camera').srcObject?.active !== false")
     expect(page.locator("#badge")).to_have_text("Listening")
     expect_lips(page)
     mouth_until(webcam, "hello", 4, lambda: page.inner_text("#word") == "hello")

@@ -4,6 +4,7 @@ import csv
 import itertools
 from collections import defaultdict
 
+import pytest
 from playwright.sync_api import expect
 
 from lipdrift_training.store import Store
@@ -36,9 +37,11 @@ def read_lips(page, webcam, word, take):
     return page.inner_text("#bars li >> nth=0 >> bdi")
 
 
+@pytest.mark.usefixtures("full_training")
 def test_three_words_are_taught_through_the_page_and_other_takes_recognised(
-    live, webcam, open_page, home
+    live, webcam, open_page, home, monkeypatch
 ):
+    monkeypatch.setattr("lipdrift_app.live.connection.BACKGROUND_SECONDS", {"rest": 2, "talk": 3})
     page = open_page(live().address, camera=True)
     expect(page.get_by_text("other people\N{RIGHT SINGLE QUOTATION MARK}s lips")).to_be_visible()
     go_to(page, "Teach it")
@@ -61,7 +64,9 @@ def test_three_words_are_taught_through_the_page_and_other_takes_recognised(
     assert len(poses) == 3
     assert set(asked) == set(itertools.product(SAID, poses))
 
-    expect(page.locator("#prompt")).to_have_text("Say anything else")
+    for prompt in ("Just rest", "Say anything else"):
+        expect(page.locator("#prompt")).to_have_text(prompt)
+        page.evaluate("ring(2500)")  # the time to read it
     for word in itertools.cycle(["begin", "stop", "web", "navigation", "choose"]):
         if not page.locator("#lesson").is_visible():
             break

@@ -6,7 +6,13 @@ import time
 import pytest
 from playwright.sync_api import expect
 
-from tests.app.live.browser.driving import accept_anything, correct, expect_lips, mouth_until, press
+from tests.app.live.browser.driving import (
+    accept_anything,
+    correct,
+    expect_lips,
+    mouth_until,
+    press,
+)
 
 
 @pytest.fixture
@@ -72,6 +78,7 @@ def test_a_press_of_over_eight_seconds_lets_go_and_gives_one_result(page, webcam
     page.keyboard.down("Space")
     expect(page.locator("#talk")).to_have_attribute("aria-pressed", "true")
     webcam.mouth("hello", 4)
+    page.evaluate("ring(8000)")
     expect(page.locator("#talk")).to_have_attribute("aria-pressed", "false")
     expect(page.locator("#badge")).to_have_text("Hold to talk")
     expect(page.locator("#toast")).to_contain_text("at most 8 seconds")

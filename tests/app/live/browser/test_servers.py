@@ -13,7 +13,16 @@ from lipdrift.client.teacher import TeacherClient
 from lipdrift.teaching import NewTake
 from lipdrift_app.live.service import Source
 from lipdrift_training.store import Store
-from tests.app.live.browser.driving import correct, drop, expect_lips, go_to, mouth_until, press
+from tests.app.live.browser.driving import (
+    correct,
+    drop,
+    expect_lips,
+    go_to,
+    mouth_until,
+    press,
+    show,
+    wait_until,
+)
 from tests.app.live.generated import save_generated
 from tests.server.harness import Replica, free_port, server
 
@@ -24,8 +33,9 @@ def clip(tmp_path):
 
 
 def test_the_whole_page_works_against_a_server_that_teaches(
-    background, live, webcam, open_page, generated_once, clip, home, tmp_path
+    background, live, webcam, open_page, generated_once, clip, home, tmp_path, monkeypatch
 ):
+    monkeypatch.setattr("lipdrift_server.teaching.training.SETTLING", 0.5)
     (people := tmp_path / "people").mkdir()
     address = background.enter(server(teach=people))[0].address
     page = open_page(live(Source("server", address, bank_name="ana")).address, camera=True)
@@ -42,9 +52,9 @@ def test_the_whole_page_works_against_a_server_that_teaches(
 
     with TeacherClient(address, "ana") as elsewhere:
         generated = Store(generated_once)
-        for word in generated.read().words[1:]:
-            takes = [NewTake(generated.read_take(t.id), t.start, t.end) for t in word.takes]
-            elsewhere.add_takes(word.text, takes)
+        for take, *_ in (word.takes for word in generated.read().words[1:]):
+            added = NewTake(generated.read_take(take.id), take.start, take.end)
+            elsewhere.add_takes(take.word, [added])
         expect(page.locator("#bank-name")).to_contain_text("3 words")
         go_to(page, "Listen")
         drop(page, clip)
@@ -78,13 +88,10 @@ def test_a_server_that_cannot_learn_a_correction_says_why(
         (tmp_path / "banks" / name).write_bytes((generated_once / "personal.bank").read_bytes())
     (token := tmp_path / "token").write_text("a-token-that-only-reads")
     teach = tmp_path / "people" if teaches else None
-    address = background.enter(server(bank=tmp_path / "banks", teach=teach, token_file=token))[
-        0
-    ].address
-    page = open_page(
-        live(Source("server", address, None, person, Security(token_file=token))).address
-    )
-    drop(page, clip)
+    running, _ = background.enter(server(bank=tmp_path / "banks", teach=teach, token_file=token))
+    named = Source("server", running.address, None, person, Security(token_file=token))
+    page = open_page(live(named).address)
+    show(page, clip, "twice")
     press(page, "That was wrong")
     expect(page.locator("#correction")).to_contain_text(why)
 
@@ -126,19 +133,12 @@ def test_a_kill_while_a_video_is_read_leaves_no_file_and_a_plain_message(
         links = (os.path.realpath(fd) for fd in Path(f"/proc/{process.pid}/fd").iterdir())
         return any(link.startswith(str(temporary)) for link in links)
 
-    def until(condition):
-        for _ in range(600):
-            if condition():
-                return
-            page.wait_for_timeout(100)
-        pytest.fail("it never happened")
-
     drop(page, video)
-    until(holds_the_file)
+    wait_until(page, holds_the_file)
     press(page, "Cancel")
-    until(lambda: not holds_the_file())
+    wait_until(page, lambda: not holds_the_file())
     drop(page, video)
-    until(holds_the_file)
+    wait_until(page, holds_the_file)
     process.kill()
     expect(page.locator("#cover")).to_contain_text("Waiting for the server")
     expect(page.locator("#cover-cancel")).to_be_visible()

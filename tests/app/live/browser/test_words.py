@@ -5,7 +5,7 @@ import pytest
 from playwright.sync_api import expect
 
 from lipdrift.teaching import NewTake
-from tests.app.live.browser.driving import correct, drop, go_to, is_reachable, press
+from tests.app.live.browser.driving import correct, go_to, is_reachable, press, show, wait_until
 from tests.app.live.generated import generated_take, save_generated
 
 
@@ -143,7 +143,7 @@ def test_what_it_ignores_can_be_seen_and_removed(page, generated, tmp_path):
     for origin, openings in (("rest", 0), ("talk", 5)):
         generated.add_takes("_background", [NewTake(new_take(openings)[0].recording)], origin)
     go_to(page, "Listen")
-    drop(page, save_generated(tmp_path / "clip.take", "once"))
+    show(page, save_generated(tmp_path / "clip.take", "once"), "once")
     correct(page, "None of my words")
     go_to(page, "Teach")
     for name in ("Rest", "Other talk", "None of my words"):
@@ -158,8 +158,7 @@ def test_what_it_ignores_can_be_seen_and_removed(page, generated, tmp_path):
 
 def test_deleting_everything_leaves_nothing_in_any_tab(page, running, open_page, tmp_path):
     other = open_page(running.address)
-    drop(other, save_generated(tmp_path / "clip.take", "twice"))
-    expect(other.locator("#word")).to_have_text("twice")
+    show(other, save_generated(tmp_path / "clip.take", "twice"), "twice")
     other.get_by_label("Wake phrase").check()
     other.get_by_label("The word that wakes it").select_option("twice")
     press(other, "Phrases and voice")
@@ -175,6 +174,17 @@ def test_deleting_everything_leaves_nothing_in_any_tab(page, running, open_page,
         expect(tab.locator("#bank-name")).to_contain_text("Bundled")
         kept = tab.content() + tab.evaluate("JSON.stringify([localStorage, sessionStorage])")
         assert [each for each in ("twice", "private", 'class="shape"') if each in kept] == []
+
+
+def test_a_setting_changed_in_one_tab_does_not_take_back_anothers(page, running):
+    other = page.context.new_page()
+    other.goto(running.address)
+    other.get_by_label("Wake phrase").check()
+    wait_until(page, "localStorage.lipdrift")
+    page.get_by_label("takes each").select_option("3")
+    wait_until(other, "JSON.parse(localStorage.lipdrift).takes === 3")
+    other.reload()
+    expect(other.get_by_label("Wake phrase")).to_be_checked()
 
 
 def test_a_phrase_typed_while_the_server_is_down_is_saved_on_its_return(page, running, generated):
