@@ -128,7 +128,8 @@ class People:
         """Delete all that is kept of a person. False if there was no such person."""
         folder = self._folder(name)
         with self._locked():
-            if existed := (folder / FOLDER_FILE).exists():
+            existed = (folder / FOLDER_FILE).exists()
+            if folder.is_dir():  # takes may have outlived that file
                 self._held(name).erase()
             self._held.cache_clear()
             for upload in self._uploads.glob(f"{_digest(name)}*"):

@@ -233,6 +233,13 @@ def test_a_damaged_store_names_no_path_to_a_client_and_can_be_erased(ana, people
     assert ana.read() == Contents()
 
 
+def test_an_erase_reaches_the_takes_of_a_folder_that_has_lost_its_notes(ana, people):
+    teach(ana, "up")
+    (people / "ana" / "folder.json").unlink()
+    ana.erase()
+    assert not (people / "ana").exists()
+
+
 def test_the_command_line_teaches_a_person_on_a_server(ana, replica, tmp_path):
     save_measurements(tmp_path / "up.take", said().recording)
     there = "--server", replica.address
