@@ -10,6 +10,8 @@ import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift_app.listening import ActionFlags, ConnectedOption, ServerFlags
+from lipdrift_app.teaching import Place
+from lipdrift_app.terminal import warn
 
 if TYPE_CHECKING:
     from lipdrift_app.live.access import Access
@@ -96,8 +98,6 @@ def live(
 
     import asyncio
 
-    import platformdirs
-
     from lipdrift_app.live.process import run
     from lipdrift_app.live.service import Source
     from lipdrift_app.live.studio import Setup
@@ -107,7 +107,9 @@ def live(
         named = Source("file", bank.name, bank)
     elif remote.server:
         named = Source("server", remote.server, None, remote.bank_name, remote.security())
-    home = (home or platformdirs.user_data_path("lipdrift")).absolute()
+    home = Place(home).folder
+    if remote.bank_name and not remote.server:
+        warn(f"--bank-name needs --server, so this teaches into {home}: see --home")
     setup = Setup(
         home, named, acting.wake, acting.wake_window, connected, acting.actions, acting.dry_run
     )

@@ -11,7 +11,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift_app.data import FpsOption, JsonOption, MouthOnlyOption
 from lipdrift_app.option_groups import with_option_groups
 from lipdrift_app.teaching import Place, change_and_train, print_contents
-from lipdrift_app.terminal import progress_bar, show
+from lipdrift_app.terminal import progress_bar, show, warn
 
 words = typer.Typer(help="List and change the words that you have taught.")
 
@@ -50,6 +50,7 @@ def add(
     as_json: JsonOption = False,
 ) -> None:
     """Add a word, or takes of one, and train."""
+    from lipdrift.diagnosis import diagnose
     from lipdrift.inputs import read_measurements
     from lipdrift.inputs.sources import naming
     from lipdrift.teaching import NewTake, Origin, limits
@@ -81,6 +82,8 @@ def add(
                 )
                 with naming(file):
                     takes.append(check_take(NewTake(recording)))
+                for hint in diagnose(recording, recording.kind) if word != BACKGROUND else ():
+                    warn(f"{file}: {hint.message}")
         origin: Origin = "talk" if word == BACKGROUND else "prompt"
         change_and_train(
             teaching,

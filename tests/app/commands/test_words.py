@@ -58,6 +58,13 @@ def test_a_take_is_listed_moved_removed_and_restored_by_its_id(home, recordings)
     assert "(rest and talk)" in run("words", "list").stdout
 
 
+def test_a_take_in_which_nothing_moves_is_added_with_a_warning_unless_it_is_rest(home, tmp_path):
+    still = tmp_path / "still.take"
+    save_measurements(still, speak(3, kind="lips")[0])
+    assert "still.take" not in run("words", "add", "_background", still).stderr
+    assert "still.take: nothing moves" in run("words", "add", "up", still).stderr
+
+
 def test_listing_trains_a_bank_that_a_kill_left_behind(home, recordings):
     run("words", "add", "up", *recordings("up"))
     Store(home).rename_word("up", "louder")

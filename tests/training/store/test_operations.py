@@ -15,7 +15,7 @@ from lipdrift.words import BACKGROUND
 from lipdrift_training import load_takes, read_dataset
 from lipdrift_training.store import Store, open_existing, trained
 from tests.speech import hide, speak
-from tests.training.store.lessons import counts, files, said, teach
+from tests.training.store.lessons import counts, files, quick_training, said, teach
 
 AWKWARD = ["../../up", "a,b;c", '"quoted"', "=1+1", "<b>x</b>", "CON", "谢谢", "word", "#1", "👍"]
 
@@ -210,7 +210,8 @@ def test_the_bank_follows_the_takes_and_not_their_spoken_text(store):
     assert load_bank(store.bank_file).words == store.read().report.words == ("down",)
 
 
-def test_a_damaged_bank_or_take_is_noticed_and_training_goes_on_without_it(store):
+def test_a_damaged_bank_or_take_is_noticed_and_training_goes_on_without_it(store, monkeypatch):
+    quick_training(monkeypatch)
     lost, _ = teach(store, "up", 2)
     store.train()
     store.bank_file.write_bytes(b"damaged")
