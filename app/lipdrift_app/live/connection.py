@@ -104,11 +104,11 @@ class Connection:
             self._send({"type": "retake", "text": str(error)})
             return
         if take and self._origin:
-            self._studio.run(self._keep(take, self._origin), self._send)
-            self._origin = None
+            self._studio.run(self._keep(take, self._origin, self._new_sitting), self._send)
+            self._origin, self._new_sitting = None, False
 
-    async def _keep(self, take: Take, origin: Origin) -> None:
-        takes, new_sitting = [NewTake(take.recording, take.start, take.end)], self._new_sitting
+    async def _keep(self, take: Take, origin: Origin, new_sitting: bool) -> None:
+        takes = [NewTake(take.recording, take.start, take.end)]
         try:
             change = await self._studio.teacher.change(
                 lambda store: store.add_takes(take.word, takes, origin, new_sitting=new_sitting)
@@ -116,7 +116,6 @@ class Connection:
         except (LipdriftError, OSError) as error:
             self._send({"type": "unsaved", "text": str(error)})
             return
-        self._new_sitting = False
         kept = {"path": change.takes[0], "word": take.word, "origin": origin}
         self._send({"type": "take", "trace": trace(take), **kept})
 
@@ -169,6 +168,7 @@ class Connection:
                 self._listener.listen(options, bool(free))
             case {"type": "pause"}:
                 self._stop()
+                self._new_sitting = False  # the page asks again if its lesson goes on
             case {"type": "record", "word": str(word)}:
                 self._stop()
                 self._origin = "prompt"

@@ -4,6 +4,7 @@ import asyncio
 import shutil
 import signal
 import socket
+import subprocess
 import sys
 from functools import partial
 from pathlib import Path
@@ -96,6 +97,14 @@ async def test_a_second_sitting_is_held_out_whole(visitor):
     teaching = await visitor.retrain("train")
     assert teaching["report"]["heldOutBy"] == "sittings"
     assert not teaching["refresh"]
+
+
+async def test_a_refresher_that_is_given_up_begins_no_sitting(visitor, taught):
+    for request in ("new_sitting", "pause"):
+        await visitor.send(request)
+    await visitor.wait(1)
+    await visitor.record("hello", 5)
+    assert {take.sitting for take in Store(taught).read().takes} == {1}
 
 
 async def test_speech_ends_for_the_page_when_the_bank_changes_in_the_middle_of_it(visitor):
@@ -241,7 +250,9 @@ async def test_a_bank_that_does_not_read_faces_is_refused(home, tmp_path):
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
 async def test_a_named_bank_is_used_until_a_quiet_ctrl_c(start_live, taught_once):
-    process = start_live("--bank", taught_once / "personal.bank")
+    named = "--bank", taught_once / "personal.bank", "--bank-name", "ana"
+    process = start_live(*named, stderr=subprocess.PIPE)
+    assert "--bank-name needs --server" in process.stderr.readline()
     async with visiting(process.address) as visitor:
         assert (visitor.state["bank"]["source"], visitor.state["bank"]["words"]) == ("file", WORDS)
         process.send_signal(signal.SIGINT)

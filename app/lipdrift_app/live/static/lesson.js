@@ -47,14 +47,14 @@ export async function retakeLast() {
   const { last } = state.lesson;
   update({ lesson: { ...state.lesson, last: null } });
   if (!(await ask({ type: "discard", path: last.path, train: false })) || !state.lesson) return;
-  proceed({ prompts: [last.prompt, ...state.lesson.prompts] });
+  proceed({ prompts: [last.prompt, ...state.lesson.prompts], newSitting: last.newSitting });
 }
 
 on("take", ({ path, trace, word, origin }) => {
   const [prompt, ...prompts] = state.lesson?.prompts ?? [];
   // A take may be saved after its prompt was skipped.
   if (!prompt || (prompt.word !== word && prompt.background !== origin)) return;
-  proceed({ prompts, newSitting: false, hasTakes: true, last: { prompt, path, trace } });
+  proceed({ prompts, newSitting: false, hasTakes: true, last: { prompt, path, trace, newSitting: state.lesson.newSitting } });
 });
 on("retake", ({ text }) => state.lesson && repeatPrompt(sentence(text)));
 on("unsaved", ({ text }) => state.lesson && proceed({ paused: true, trouble: `That take was not saved: ${text}.` }));

@@ -172,6 +172,20 @@ def test_a_tapped_word_acts_and_one_that_mends_the_transcript_does_not(
     assert page.locator("#action-reports li").count() == 1
 
 
+def test_on_a_phone_the_card_says_why_its_word_has_not_acted(
+    generated, live, open_page, clip, tmp_path
+):
+    (actions := tmp_path / "actions.toml").write_text(
+        '[[action]]\nsay = "once"\nconfirm = "twice"\nconfirm_within = 600\nrun = ["true"]\n'
+        '[[action]]\nsay = "thrice"\nrun = ["false"]'
+    )
+    page = open_page(live(actions=actions).address, size=PHONE)
+    for word, why in [("once", "to confirm, say twice"), ("thrice", "its action failed")]:
+        show(page, clip(word), word)
+        expect(page.locator("#confidence")).to_contain_text(why)
+        assert is_reachable(page.locator("#confidence"))
+
+
 @pytest.mark.parametrize("size", [PHONE, TABLET, LAPTOP])
 def test_a_video_comes_into_view_and_every_control_suits_a_finger(
     generated, live, open_page, clip, size

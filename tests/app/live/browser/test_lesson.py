@@ -94,6 +94,9 @@ def test_a_refresher_on_a_phone_keeps_its_buttons_clear_and_survives_a_reload(
     expect_lips(page)
     press(page, "Refresh")
     takes = defaultdict(lambda: itertools.count(4))
+    answer_prompt(page, webcam, takes)
+    press(page, "Redo")  # of the take that began the sitting
+    expect(page.locator("#count")).to_have_text("1 of 4")
     first, _ = answer_prompt(page, webcam, takes)
     for name in ("Hold to mark a take", "Redo", "Pause", "Skip", "Stop for now"):
         assert is_reachable(page.get_by_role("button", name=name)), name

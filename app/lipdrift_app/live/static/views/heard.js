@@ -22,13 +22,22 @@ function whileWaiting() {
   return ["Mouth a word", `${words.slice(0, WORDS_NAMED).join("\u00a0· ")}${more}`];
 }
 
+/** Why a word has not acted, or "". On a small screen the list of actions is out of sight. */
+function setback({ word, time }) {
+  const isAbout = (report) => report.time >= time && report.said.endsWith(word);
+  const report = state.actionReports.find((each) => isAbout(each) && !["done", "dry_run", "cancelled"].includes(each.status));
+  if (!report) return "";
+  return ` · ${report.status === "failed" ? "its action failed" : report.detail}`;
+}
+
 /** The card's kind, heading and note. */
 function wording() {
   const { card } = state;
   if (!card) return ["waiting", ...whileWaiting()];
   if (!card.result) return ["failure", card.heading, card.note];
   const { word, confidence, amended, alternatives, reason } = card.result;
-  if (word !== null) return ["word", word, { chosen: "You chose this", corrected: "You corrected this" }[amended] ?? `${percent(confidence)} confident`];
+  const how = { chosen: "You chose this", corrected: "You corrected this" }[amended] ?? `${percent(confidence)} confident`;
+  if (word !== null) return ["word", word, how + setback(card.result)];
   if (amended) return ["waiting", "None of your words", "You corrected this"];
   return ["unsure", "Not sure", `${reason ? `${sentence(reason)} ` : ""}${alternatives.length ? "Was it one of these?" : "Try that again."}`];
 }
