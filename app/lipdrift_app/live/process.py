@@ -2,6 +2,7 @@
 
 import asyncio
 import io
+import logging
 import threading
 import webbrowser
 
@@ -22,6 +23,7 @@ async def run(setup: Setup, access: Access, port: int, *, open_browser: bool) ->
     studio = Studio(setup)
     notify("Getting ready. The first start takes a little longer.")
     ensure_models()
+    logging.getLogger("lipdrift_server.banks").addFilter(_with_cause)
     # The matrices are small, and idle BLAS threads spin on cores that the browser needs.
     threadpool_limits(1)
     async with studio, serve_page(studio, access, port) as port:
@@ -37,6 +39,13 @@ async def run(setup: Setup, access: Access, port: int, *, open_browser: bool) ->
                 # Some browsers do not return until they are closed.
                 threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
         await asyncio.Event().wait()
+
+
+def _with_cause(record: logging.LogRecord) -> bool:
+    """The server in this process logs a cause as a field, which only its JSON log would show."""
+    if cause := getattr(record, "cause", None):
+        record.msg, record.args = "%s: %s", (record.getMessage(), cause)
+    return True
 
 
 def _show_pairing(access: Access, port: int) -> None:

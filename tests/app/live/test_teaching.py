@@ -249,12 +249,15 @@ async def test_a_bank_that_does_not_read_faces_is_refused(home, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
-async def test_a_named_bank_is_used_until_a_quiet_ctrl_c(start_live, taught_once):
-    named = "--bank", taught_once / "personal.bank", "--bank-name", "ana"
-    process = start_live(*named, stderr=subprocess.PIPE)
+async def test_a_named_bank_is_used_until_a_quiet_ctrl_c(start_live, taught_once, tmp_path):
+    bank = Path(shutil.copy(taught_once / "personal.bank", tmp_path))
+    process = start_live("--bank", bank, "--bank-name", "ana", stderr=subprocess.PIPE)
     assert "--bank-name needs --server" in process.stderr.readline()
     async with visiting(process.address) as visitor:
         assert (visitor.state["bank"]["source"], visitor.state["bank"]["words"]) == ("file", WORDS)
+        bank.unlink()
+        complaint = next(line for line in process.stderr if line.startswith("error"))
+        assert str(bank) in complaint
         process.send_signal(signal.SIGINT)
         await visitor.socket.receive()
         assert await asyncio.to_thread(process.wait, 60) == 0
