@@ -4,6 +4,7 @@ import asyncio
 import shutil
 import signal
 import socket
+import subprocess
 import sys
 from functools import partial
 from pathlib import Path
@@ -61,6 +62,7 @@ async def test_without_hands_free_only_a_held_key_is_heard(visitor):
     assert (await visitor.expect("result", final=True))["word"] == "hello"
 
 
+@pytest.mark.usefixtures("full_training")
 async def test_a_correction_is_learned_without_a_restart_and_can_be_undone(visitor, taught):
     original = load_bank(taught / "personal.bank").fingerprint
     await visitor.send("listen", threshold=0, handsFree=True)
@@ -85,6 +87,7 @@ async def test_an_open_stream_follows_a_rename_and_a_deletion(visitor):
     assert (await say(visitor, "hello", 4))["word"] == "你好"
 
 
+@pytest.mark.usefixtures("full_training")
 async def test_a_second_sitting_is_held_out_whole(visitor):
     assert visitor.state["teaching"]["report"]["heldOutBy"] == "takes"
     await visitor.send("new_sitting")
@@ -96,7 +99,26 @@ async def test_a_second_sitting_is_held_out_whole(visitor):
     assert not teaching["refresh"]
 
 
-async def test_a_press_that_is_never_released_gives_one_result(visitor):
+async def test_a_refresher_that_is_given_up_begins_no_sitting(visitor, taught):
+    for request in ("new_sitting", "pause"):
+        await visitor.send(request)
+    await visitor.wait(1)
+    await visitor.record("hello", 5)
+    assert {take.sitting for take in Store(taught).read().takes} == {1}
+
+
+async def test_speech_ends_for_the_page_when_the_bank_changes_in_the_middle_of_it(visitor):
+    await visitor.send("listen", threshold=0, handsFree=True)
+    await visitor.wait(1.2)
+    visitor.speaker.mouth("previous", 4, visitor.now)
+    await visitor.rest_until("activity", kind="speech_begin")
+    await visitor.retrain("rename", word="hello", text="hi")
+    await visitor.wait(0.04)
+    await visitor.expect("activity", kind="speech_end")
+
+
+async def test_a_press_that_is_never_released_gives_one_result(visitor, monkeypatch):
+    monkeypatch.setattr(limits, "TAKE_SECONDS", 2)
     await visitor.send("listen", threshold=0, handsFree=True)
     await visitor.wait(0.2)
     await visitor.send("press")
@@ -227,10 +249,15 @@ async def test_a_bank_that_does_not_read_faces_is_refused(home, tmp_path):
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="Ctrl-C cannot be sent to one process")
-async def test_a_named_bank_is_used_until_a_quiet_ctrl_c(start_live, taught_once):
-    process = start_live("--bank", taught_once / "personal.bank")
+async def test_a_named_bank_is_used_until_a_quiet_ctrl_c(start_live, taught_once, tmp_path):
+    bank = Path(shutil.copy(taught_once / "personal.bank", tmp_path))
+    process = start_live("--bank", bank, "--bank-name", "ana", stderr=subprocess.PIPE)
+    assert "--bank-name needs --server" in process.stderr.readline()
     async with visiting(process.address) as visitor:
         assert (visitor.state["bank"]["source"], visitor.state["bank"]["words"]) == ("file", WORDS)
+        bank.unlink()
+        complaint = next(line for line in process.stderr if line.startswith("error"))
+        assert str(bank) in complaint
         process.send_signal(signal.SIGINT)
         await visitor.socket.receive()
         assert await asyncio.to_thread(process.wait, 60) == 0

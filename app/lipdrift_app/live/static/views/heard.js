@@ -1,7 +1,7 @@
 // The card: the word that was read, the choices when it is unsure, and what was done about it.
 
 import { say } from "../devices/voice.js";
-import { choose, correct } from "../results.js";
+import { act, choose, correct } from "../results.js";
 import { state, update } from "../state.js";
 import { bankWords, isAsleep, wakePhrase, whyNotLearnable } from "../status.js";
 import { clock, percent, sentence } from "../wording.js";
@@ -22,19 +22,33 @@ function whileWaiting() {
   return ["Mouth a word", `${words.slice(0, WORDS_NAMED).join("\u00a0· ")}${more}`];
 }
 
+/** Why a word has not acted, or "". On a small screen the list of actions is out of sight. */
+function setback({ word, time }) {
+  const isAbout = (report) => report.time >= time && report.said.endsWith(word);
+  const report = state.actionReports.find((each) => isAbout(each) && !["done", "dry_run", "cancelled"].includes(each.status));
+  if (!report) return "";
+  return ` · ${report.status === "failed" ? "its action failed" : report.detail}`;
+}
+
 /** The card's kind, heading and note. */
 function wording() {
   const { card } = state;
   if (!card) return ["waiting", ...whileWaiting()];
   if (!card.result) return ["failure", card.heading, card.note];
   const { word, confidence, amended, alternatives, reason } = card.result;
-  if (word !== null) return ["word", word, { chosen: "You chose this", corrected: "You corrected this" }[amended] ?? `${percent(confidence)} confident`];
+  const how = { chosen: "You chose this", corrected: "You corrected this" }[amended] ?? `${percent(confidence)} confident`;
+  if (word !== null) return ["word", word, how + setback(card.result)];
   if (amended) return ["waiting", "None of your words", "You corrected this"];
   return ["unsure", "Not sure", `${reason ? `${sentence(reason)} ` : ""}${alternatives.length ? "Was it one of these?" : "Try that again."}`];
 }
 
 /** Whether the button keeps a word that was tapped as a take of it, with no further question. */
 const teachesAtOnce = (result) => result.amended === "chosen" && !whyNotLearnable(result);
+
+function tap(word) {
+  act(state.card.result, word);
+  choose(state.card.result, word);
+}
 
 function drawActions() {
   const { actions } = state.server;
@@ -65,7 +79,7 @@ export function drawHeard() {
     byId("word").animate({ opacity: [0, 1], scale: [0.92, 1] }, { duration: 180, easing: "ease-out" });
   }
   const choices = kind === "unsure" ? result.alternatives.slice(0, CHOICES).map(({ word }) => word) : [];
-  redraw(byId("choices"), choices, () => choices.map((word) => wordButton(word, () => choose(state.card.result, word))));
+  redraw(byId("choices"), choices, () => choices.map((word) => wordButton(word, () => tap(word))));
   byId("repeat").hidden = kind !== "word";
   const isOpen = result && result.amended !== "corrected";
   const teaches = isOpen && (teachesAtOnce(result) || (kind === "unsure" && !whyNotLearnable(result)));
