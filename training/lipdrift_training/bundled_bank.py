@@ -126,7 +126,8 @@ def fit_digits(filmed: Sequence[Take], others: Sequence[Take]) -> Bank:
     assert isinstance(bank.networks, PacedNetworks)
     examples = cut([*chain(*versions[:3])], bank.front_end, RECIPE)
     networks = tuned_for_search(bank.networks, bank.words, examples, Recipe.search_steps)
-    return replace(bank, networks=networks)
+    # The lip model has seen these speakers, so they keep nearer to a mean path than strangers do.
+    return replace(bank, networks=replace(networks, mean_paths=None))
 
 
 def try_held_out(words: Sequence[Take], others: Sequence[Take]) -> Trials:

@@ -162,8 +162,7 @@ def recipe_for(kind: Kind, options: TrainingOptions) -> Recipe:
     if options.quick:
         chosen["tuning_steps"] = 0
     if options.model == "paper":  # it has no model of rest, so it must learn the takes' own
-        pauses = (own := RECIPES[kind].pauses) and replace(own, amplitude=0)  # it lacks that cue
-        chosen |= {"crop": False, "calibration": "paper", "pauses": pauses}
+        chosen |= {"crop": False, "calibration": "paper"}
     return replace(RECIPES[kind], **chosen)
 
 

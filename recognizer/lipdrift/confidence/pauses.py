@@ -33,9 +33,8 @@ class Pauses:
         before: The movement before the word at which a pause is as likely as not.
         after: The same after it.
         softness: By how much more the odds of a pause fall by a factor of e.
-        amplitude: Between the pauses there must be a word. It beats rest, and finds at least this
-            share of the evidence that its network expects.
-        steepness: For each unit by which it falls short of those, its chance falls by so many nats.
+        steepness: Between the pauses there must be a word, which beats both rest and keeping still
+            on balance. For each unit by which it falls short, its chance falls by so many nats.
     """
 
     near: Seconds = 0.12
@@ -43,7 +42,6 @@ class Pauses:
     before: float = 0.35
     after: float = 0.25
     softness: float = 0.03
-    amplitude: float = 0.3
     steepness: float = 6.0
 
     def __post_init__(self) -> None:
@@ -72,8 +70,8 @@ class Pauses:
 
     def moved(self, cues: Mapping[str, float]) -> float:
         """The probability that a span with these cues holds a word at all."""
-        shortfall = min(cues["over_rest"], 0) + min(cues["amplitude"] - self.amplitude, 0)
-        return math.exp(self.steepness * shortfall)
+        lead = cues["over_rest"] + cues.get("over_still", 0.0)  # the paper's model has only one
+        return math.exp(self.steepness * min(lead, 0))
 
     def fitted(self, movements: Floats) -> Self | None:
         """These, loosened to suit the (takes, 2) movement of some takes; None if they are talk."""

@@ -23,6 +23,7 @@ from lipdrift_training.fitting.paced.alignment import Batch
 from lipdrift_training.fitting.paced.background import add_fillers, fit_background, talk_fillers
 from lipdrift_training.fitting.paced.chaining import tune_search
 from lipdrift_training.fitting.paced.em import extend_words, fit_words, with_added_noise
+from lipdrift_training.fitting.paced.mean_paths import fit_mean_paths
 from lipdrift_training.fitting.paced.tuning import tune
 from lipdrift_training.fitting.recipe import Recipe
 
@@ -104,6 +105,8 @@ def _fit_paced(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Ne
         runs = talk()[..., : front_end.lip_model.outputs]
         background = np.vstack([background, talk_fillers(dynamics, batch, runs)])
     networks = PacedNetworks.untuned(dynamics, fitted, background, recipe.settings)
+    lip_outputs = front_end.components - len(front_end.projection)
+    networks = replace(networks, mean_paths=fit_mean_paths(networks, batch, labels, lip_outputs))
     if recipe.tuning_steps and len(words) > 1:
         if recipe.added_noise and not few:
             networks = with_added_noise(networks, block, np.where(personal, *recipe.added_noise))

@@ -1,5 +1,6 @@
 """What paced networks make of a take: every word's score, and cues to whether the best was said."""
 
+import math
 from typing import NamedTuple
 
 import numpy as np
@@ -23,12 +24,16 @@ _LEADS = {
     "worst_part": "its lead over the fillers in its worst third",
     "amplitude": "how much of its expected evidence it found",
     "searched": "its lead over the fillers by the search's own networks",
+    "on_path": "how near it kept to its word's mean path; 0 for a bank that has none",
+    "over_still": "how much nearer than to its own mean, as lips that keep still would; likewise",
 }
 """Saved calibrations rely on what each name means, so a changed cue needs a new name."""
 CUES = ("one", *_LEADS, "log_ticks")
 
 _PACE_SLACK = 0.25  # of the word: how far from an even pace `worst_part` looks for the clock
 _MISFIT_SCALE = 5.0  # brings `over_third` to the size of the others, which their prior assumes
+_PATH_PRECISION = 12.0  # for `on_path`, which changes little between 4 and 40
+_NEAREST, _FURTHEST = 1e-3, 10.0  # mean square distances, where a take's from its mean is about 1
 
 
 class Reading(NamedTuple):
@@ -39,6 +44,13 @@ class Reading(NamedTuple):
     level: float
 
 
+class PathReading(NamedTuple):
+    """The mean paths as kernels read them: networks whose leak is total, so a drift is a level."""
+
+    lattice: Lattice
+    reading: Floats
+
+
 class PacedTakeScorer:
     """Scores a take as it arrives, and keeps its ticks for the cues."""
 
@@ -46,11 +58,13 @@ class PacedTakeScorer:
         self,
         scoring: Reading,
         searching: Reading,
+        following: PathReading | None,
         entry_costs: Floats,
         settings: PacedSettings,
         extent: Extent,
     ) -> None:
         self._scoring, self._searching, self._entry_costs = scoring, searching, entry_costs
+        self._following = following
         pause = settings.search_pause_cost if extent == "found" else settings.pause_cost
         self._loose = Costs(settings.rest_cost, settings.filler_cost, settings.margin_cost, pause)
         self._costs = Costs() if extent == "exact" else self._loose
@@ -73,7 +87,10 @@ class PacedTakeScorer:
         best, (observer, searching, _) = int(scores.argmax()), self._searching
         start, end, sums = _measure(lattice, self._costs, best, self._rows[0])
         outside, fillers, rest, weight, perfect, energy, worst_part = sums
-        searched = _lead(observer, searching, self._loose, best, self._features[0][start : end + 1])
+        features = self._features[0][start : end + 1]
+        searched = _lead(observer, searching, self._loose, best, features)
+        following = self._following
+        misfit, movement = _distances(*following, best, features) if following else (1.0, 1.0)
         word, ticks, level = scores.item(best) - outside, end - start, level * weight
         second, third = runners_up(scores, fillers + outside)
         second, third = second - outside, third - outside
@@ -86,6 +103,8 @@ class PacedTakeScorer:
             "worst_part": worst_part,
             "amplitude": (word - level) / max(energy * weight + level, 1e-3),
             "searched": (searched - self._entry_costs.item(best)) / ticks,
+            "on_path": -math.log(misfit),
+            "over_still": math.log(movement / misfit),
         }
         return Evidence(scores, cues_from(leads, ticks), start, end)
 
@@ -148,3 +167,29 @@ def _lead(observer: Observer, lattice: Lattice, costs: Costs, word: int, feature
     pulls = pulls_of(lattice, units, rows, costs.rest, costs.filler)
     graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, np.int64(BAND))
     return float(forward(lattice, graph, pulls).log_likelihood - rows[:, FILLER].sum())
+
+
+@kernel
+def _distances(
+    lattice: Lattice, reading: Floats, word: int, features: Floats
+) -> tuple[float, float]:
+    """The ticks' mean square distance from a word's mean path, at any pace, and from their mean."""
+    ticks, size, squares, movement = len(features) - 1, reading.shape[1], 0.0, 0.0
+    rows = np.zeros((ticks, size + EXTRA_COLUMNS), np.float32)
+    for j in range(size):
+        own, centring, scale = features[1:, j], reading[0, j], reading[1, j]
+        mean = own.sum() / ticks
+        for t in range(ticks):
+            level = (own[t] - centring * mean) * scale
+            rows[t, j], squares = _PATH_PRECISION * level, squares + level**2
+            movement += ((own[t] - mean) * scale) ** 2
+    rows[:, WEIGHT] = _PATH_PRECISION
+    pulls = pulls_of(lattice, units_of(lattice, word), rows, 0.0, 0.0)
+    graph = one_word(lattice, word, ticks, np.inf, np.inf, np.int64(BAND))
+    misfit = squares - 2 * forward(lattice, graph, pulls).log_likelihood / _PATH_PRECISION
+    return _bounded(misfit / ticks), _bounded(movement / ticks)
+
+
+@kernel
+def _bounded(distance: float) -> float:
+    return min(max(distance, _NEAREST), _FURTHEST)

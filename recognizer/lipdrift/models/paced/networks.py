@@ -21,9 +21,16 @@ from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
 from lipdrift.models.graph import Lattice
 from lipdrift.models.paced.clock import Grid, lay_out
-from lipdrift.models.paced.evidence import CUES, PacedTakeScorer, Reading
+from lipdrift.models.paced.evidence import CUES, PacedTakeScorer, PathReading, Reading
 from lipdrift.models.paced.increments import Observer
-from lipdrift.models.paced.parameters import Dynamics, SearchTuning, Tuning, Words, checked
+from lipdrift.models.paced.parameters import (
+    Dynamics,
+    MeanPaths,
+    SearchTuning,
+    Tuning,
+    Words,
+    checked,
+)
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.models.protocol import LONGEST_WORD_TICKS, Extent, ModelName
 from lipdrift.products import in_strips
@@ -37,6 +44,7 @@ _PARTS: dict[str, tuple[Any, str]] = {  # each part's class, and the prefix of i
     "words": (Words, ""),
     "tuning": (Tuning, ""),
     "search_tuning": (SearchTuning, "search_"),
+    "mean_paths": (MeanPaths, "path_"),
 }
 
 
@@ -51,6 +59,7 @@ class PacedNetworks:
         tuning: What discriminative tuning changed for scoring a take.
         search_tuning: What it changed, instead, for the search.
         settings: How all of those are read.
+        mean_paths: What one cue compares a take with. Banks of format 1 have none.
     """
 
     model: ClassVar[ModelName] = "paced"
@@ -62,6 +71,7 @@ class PacedNetworks:
     tuning: Tuning
     search_tuning: SearchTuning
     settings: PacedSettings = field(default_factory=PacedSettings)
+    mean_paths: MeanPaths | None = None
 
     def __post_init__(self) -> None:
         tensors = checked(self.tensors())
@@ -130,10 +140,16 @@ class PacedNetworks:
         grid = self.grid.chained(self.words.ticks, self.words.margin, self.settings)
         return grid.lattice(self.searching.lattice.readout)
 
+    @cached_property
+    def following(self) -> PathReading | None:
+        """The mean paths, as networks on the same clocks."""
+        paths = self.mean_paths
+        return paths and PathReading(self.grid.lattice(paths.levels), paths.reading)
+
     def take_scorer(self, rate: float, extent: Extent) -> PacedTakeScorer:
         """Start to score a take."""
-        costs = self.search_tuning.costs
-        return PacedTakeScorer(self.scoring, self.searching, costs, self.settings, extent)
+        readings = self.scoring, self.searching, self.following
+        return PacedTakeScorer(*readings, self.search_tuning.costs, self.settings, extent)
 
     def draw(self, word: int, rate: float, rng: np.random.Generator) -> Floats:
         """(ticks, width / 2) the components of one run of a word's network."""
@@ -171,6 +187,7 @@ class PacedNetworks:
         return {"background": self.background} | {
             prefix + name: value
             for part, (_, prefix) in _PARTS.items()
+            if getattr(self, part)
             for name, value in getattr(self, part)._asdict().items()
         }
 
@@ -200,4 +217,5 @@ def _parts(tensors: Mapping[str, NDArray[Any]]) -> dict[str, Any]:
     return {"background": tensors["background"]} | {
         name: part(*(tensors[prefix + own] for own in part._fields))
         for name, (part, prefix) in _PARTS.items()
+        if prefix + part._fields[0] in tensors
     }

@@ -77,8 +77,24 @@ class SearchTuning(NamedTuple):
     costs: Floats
 
 
+class MeanPaths(NamedTuple):
+    """Where each word's components lie as its clock runs. A network tells only how they move.
+
+    Attributes:
+        levels: (units, components) the mean of the takes at each hidden unit, as they are read.
+        reading: (2, components) the share of a take's own mean that is taken from each, and then
+            its scale, by which a tick of the takes has a mean square length of 1.
+    """
+
+    levels: Floats
+    reading: Floats
+
+
 def checked(tensors: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
-    """All those arrays and `background`, as kernels need them, if they fit one another."""
+    """All those arrays and `background`, as kernels need them, if they fit one another.
+
+    The mean paths may be missing.
+    """
 
     def read(name: str, *shape: int | None) -> Floats:
         if name not in tensors:
@@ -100,6 +116,8 @@ def checked(tensors: Mapping[str, NDArray[Any]]) -> dict[str, NDArray[Any]]:
         "level": (1,),
         "search_offsets": (units + fillers, size),
     }
+    if tensors.keys() & {"path_levels", "path_reading"}:
+        shapes |= {"path_levels": (units, size // 2), "path_reading": (2, size // 2)}
     arrays = {
         name: read(name, *shape).astype(np.int64 if name in ("takes", "units") else np.float32)
         for names, shape in shapes.items()

@@ -77,8 +77,12 @@ def basis(grid: Grid) -> scipy.sparse.csr_array:
 def align(
     lattice: Lattice, rows: Floats, first: Ints, takes: Ints, words: Ints, shares: Floats
 ) -> Statistics:
-    """Align each of `takes` with its entry of `words`, and count it `shares` times."""
-    occupancy, moments = np.zeros(len(lattice.energy)), np.zeros(lattice.readout.shape)
+    """Align each of `takes` with its entry of `words`, and count it `shares` times.
+
+    Columns between the increments and the extra ones align nothing, but get moments too.
+    """
+    occupancy = np.zeros(len(lattice.energy))
+    moments = np.zeros((len(lattice.readout), rows.shape[1] - EXTRA_COLUMNS))
     total = _align(lattice, rows, first, takes, words, shares, occupancy, moments)
     return Statistics(occupancy[: lattice.first[-1 - BACKGROUNDS]], moments, total)
 

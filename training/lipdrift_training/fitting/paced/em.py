@@ -15,8 +15,9 @@ from lipdrift.models.graph import WEIGHT
 from lipdrift.models.paced.clock import Grid, lay_out
 from lipdrift.models.paced.increments import EXTRA_COLUMNS
 from lipdrift.models.paced.networks import PacedNetworks
-from lipdrift.models.paced.parameters import Dynamics, SearchTuning, Words
+from lipdrift.models.paced.parameters import Dynamics, MeanPaths, SearchTuning, Words
 from lipdrift_training.fitting.paced.alignment import Batch, Statistics, align, weighted_rows
+from lipdrift_training.fitting.paced.mean_paths import mean_levels
 from lipdrift_training.fitting.paced.pooling import Pool
 from lipdrift_training.fitting.recipe import Recipe
 
@@ -123,12 +124,20 @@ def extend_words(
     )
     searched, fillers = np.split(offsets, [len(before.weights)])
     offsets = np.vstack([grown(searched, total) * kept, fillers])
-    return replace(
+    extended = replace(
         base,
         words=Words(ticks, margin, (had + fresh).astype(np.int64), units, weights, precision),
         tuning=base.tuning._replace(offsets=grown(base.tuning.offsets, total) * kept),
         search_tuning=SearchTuning(offsets, metric, grown(costs)),
+        mean_paths=None,
     )
+    if base.mean_paths is None:
+        return extended
+    levels, reading = base.mean_paths
+    levels = kept * grown(levels, total) + (1 - kept) * mean_levels(
+        extended, batch, labels, reading
+    )
+    return replace(extended, mean_paths=MeanPaths(levels, reading))
 
 
 def count_units(ticks: Floats) -> Ints:
