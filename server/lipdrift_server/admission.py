@@ -22,9 +22,9 @@ _FEW = 8  # streams, whose frames are not worth gathering, and whose load is mos
 _GATHERING: Seconds = 0.024
 _QUICK_FRAMES = 8  # in as many periods in a row: a stream that is catching up
 _OVERLOAD = 1.2  # times --max-load, at which streams that were admitted are ended
-# With more batches in a window than this, no frame waits long, however busy the loop is.
-_PROMPT_BATCHES = WINDOW / _GATHERING
+_MOST_LAG = 2 * _GATHERING  # a busy loop that is no further behind is only gathering
 _OVERLOADED_WINDOWS = 2  # in a row
+_NEXT_CALL: Seconds = 0.002  # gRPC hands over one call at a time, and the next within this long
 
 
 def _shutting_down() -> Refusal:
@@ -82,6 +82,8 @@ class Admission:
         self._slots: dict[Slot, None] = {}  # the oldest first
         self._frame_rate = 0.0  # the sum of the slots' rates
         self._overloaded_windows = 0
+        self._lag: Seconds = 0.0  # that those windows have built up
+        self._measured_at = self._called_at = monotonic()
         self._draining = False
         self._gathering = _Gathering()
         self._emptied = asyncio.Event()
@@ -92,21 +94,25 @@ class Admission:
         return len(self._slots)
 
     def gathering_period(self) -> Seconds:
-        """How long frames may gather: not at all for a few streams, and less for one in a hurry."""
-        if len(self._slots) < _FEW:
+        """How long frames may gather.
+
+        That is not at all for a few streams or while calls come in, and less for one in a hurry.
+        """
+        now = monotonic()
+        if len(self._slots) < _FEW or now - self._called_at < _NEXT_CALL:
             return 0.0
-        hurried = monotonic() - self._gathering.hurried_at < _GATHERING
+        hurried = now - self._gathering.hurried_at < _GATHERING
         return self._gathering.short_period if hurried else self._gathering.period
 
     @contextlib.contextmanager
     def admit(self, call: Call) -> Iterator[Slot]:
         """Admit a stream, or refuse it. Until it is measured, it counts as a camera."""
-        settings = self._settings
+        settings, self._called_at = self._settings, monotonic()
         if self._draining:
             raise _shutting_down()
         if len(self._slots) >= settings.max_streams:
             raise over_limit("too many streams", settings.max_streams, "max-streams")
-        load = (self._frame_rate + DEFAULT_FPS) * self._load.cost
+        load = (self._frame_rate + DEFAULT_FPS) * self._load.peak_cost
         if load > settings.max_load and len(self._live()) >= _FEW:
             what = f"too many streams, which would take {load:.2f} of a core"
             raise over_limit(what, settings.max_load, "max-load")
@@ -134,17 +140,20 @@ class Admission:
         for slot in self._slots:
             slot.rate = slot.pace.measure(now, self._settings.max_frame_rate)
         self._frame_rate = sum(slot.rate for slot in self._slots)
-        fitting = self._settings.max_load / self._load.cost
         load = self._frame_rate * self._load.cost
         # One message of a stream is read in a period, and each must be able to catch up.
         fastest = max((slot.rate for slot in self._slots), default=0.0)
         self._gathering.period = min(_GATHERING / (1 + load), 0.55 / max(fastest, 1.0))
         self._gathering.short_period = self._gathering.period * min(load, 1.0)
-        overloaded = self._frame_rate > _OVERLOAD * fitting and self._load.batches < _PROMPT_BATCHES
-        self._overloaded_windows = self._overloaded_windows + 1 if overloaded else 0
-        if self._overloaded_windows >= _OVERLOADED_WINDOWS:
-            self._overloaded_windows = 0
-            self._shed(self._frame_rate - fitting)
+        elapsed, self._measured_at = now - self._measured_at, now
+        if load <= _OVERLOAD * self._settings.max_load:
+            self._overloaded_windows, self._lag = 0, 0.0
+            return
+        self._overloaded_windows += 1
+        self._lag = max(self._lag + elapsed - self._load.frames / self._frame_rate, 0.0)
+        if self._overloaded_windows >= _OVERLOADED_WINDOWS and self._lag > _MOST_LAG:
+            self._overloaded_windows, self._lag = 0, 0.0
+            self._shed(self._frame_rate - self._settings.max_load / self._load.peak_cost)
 
     async def drain(self, grace: Seconds) -> None:
         """Admit no more, and end each stream after its word, or else after `grace`."""

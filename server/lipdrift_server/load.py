@@ -16,10 +16,11 @@ from lipdrift.measurements import DEFAULT_FPS
 WINDOW: Seconds = 0.25
 """How often the load is measured."""
 
-# Of a frame, until it is measured. It is about what `benchmarks.server` finds, and it lets the
-# default of --max-streams in at once.
+# Of a frame, until it is measured. It is a little over what `benchmarks.server` finds, and it lets
+# the default of --max-streams in at once.
 _FIRST_COST: Seconds = 130e-6
 _TELLING_SHARE = 0.25  # a loop that is less busy spends most of a frame's cost on waking up
+_PEAK_WINDOWS = 8  # longer than a word and its pause, whose frames differ in cost
 _MESSAGES_IN_A_CALL = 5  # opening and ending a call cost about as much as this many messages
 
 _CREDIT_AT_START: Seconds = 0.5
@@ -82,20 +83,18 @@ class Load:
     Attributes:
         busy_clock: The seconds for which the loop has been busy.
         cost: The loop's seconds for a live frame: the median of the last windows.
-        batches: How many were scored in the last window.
+        peak_cost: The highest that it has lately been.
+        frames: The live frames of the last window.
     """
 
     def __init__(self) -> None:
         self.busy_clock: Callable[[], Seconds] = time.thread_time
-        self.cost, self.batches = _FIRST_COST, 0
+        self.cost = self.peak_cost = _FIRST_COST
+        self.frames = 0
         self._costs = deque([_FIRST_COST] * 3, maxlen=3)
+        self._medians = deque[Seconds](maxlen=_PEAK_WINDOWS)
         self._busy: Seconds | None = None
         self._clear()
-
-    def count_batch(self, frames: int, scoring: Seconds) -> None:
-        """Count live frames that came in a message each, and were scored together."""
-        self._batches += 1
-        self.count_live(frames, frames, scoring)
 
     def count_live(self, frames: int, steps: int, scoring: Seconds) -> None:
         """Count work that was done for live streams."""
@@ -115,18 +114,18 @@ class Load:
     def close_window(self) -> None:
         """Measure the cost since the last time."""
         before, self._busy = self._busy, self.busy_clock()
-        cost = min(self.cost, _FIRST_COST)
+        cost = min(self.peak_cost, _FIRST_COST)
         if before is not None and self._frames:
             untimed = max(self._busy - before - self._scoring - self._other_scoring, 0.0)
             live = self._scoring + untimed * self._steps / (self._steps + self._other_steps)
             if live > _TELLING_SHARE * WINDOW:
                 cost = live / self._frames
-            else:
-                cost = min(cost, live / self._frames)
         self._costs.append(cost)
-        self.cost, self.batches = statistics.median(self._costs), self._batches
+        self.cost, self.frames = statistics.median(self._costs), self._frames
+        self._medians.append(self.cost)
+        self.peak_cost = max(self._medians)
         self._clear()
 
     def _clear(self) -> None:
-        self._frames = self._batches = self._steps = self._other_steps = 0
+        self._frames = self._steps = self._other_steps = 0
         self._scoring = self._other_scoring = 0.0

@@ -71,7 +71,7 @@ class Scheduler:
             outcomes = [error] * len(pushes)
         seconds = monotonic() - began
         self._metrics.count_scoring(len(pushes), seconds)
-        self._load.count_batch(len(pushes), seconds)
+        self._load.count_live(len(pushes), len(pushes), seconds)
         for answer, outcome in zip(answers, outcomes, strict=True):
             answer(outcome)
 

@@ -20,7 +20,7 @@ class Core(contextlib.ExitStack):
 
     def __init__(self, monkeypatch):
         super().__init__()
-        self.now = self.busy = 100.0
+        self.now = self.busy = self.filmed = 100.0
         self.slots, self.ended = [], []
         monkeypatch.setattr(admission, "monotonic", lambda: self.now)
         self.load = Load()
@@ -41,12 +41,14 @@ class Core(contextlib.ExitStack):
         return refusal
 
     def run(self, windows, cost, flood=0):
-        """Each stream sends live frames, and `flood` further messages come in each window."""
+        """Each stream sends live frames, late if the core is full. `flood` further messages come in
+        each window."""
         for _ in range(windows):
             for _ in range(round(WINDOW * FPS)):
-                self.now += 1 / FPS
+                self.now += max(1 / FPS, len(self.slots) * cost)
+                self.filmed += 1 / FPS
                 for slot in self.slots:
-                    assert slot.pace.is_live(self.now, self.now, 1, self.now)
+                    assert slot.pace.is_live(self.filmed, self.filmed, 1, self.now)
                 self.load.count_live(len(self.slots), len(self.slots), len(self.slots) * cost / 4)
                 self.busy += len(self.slots) * cost
             self.load.count_other(flood, flood * cost / 4)
@@ -65,7 +67,7 @@ def core(monkeypatch):
 def test_streams_are_admitted_until_their_measured_cost_fills_the_share(core, cost, flood):
     for _ in range(12):
         refusal = core.offer(40)
-        core.run(3, cost, flood)
+        core.run(10, cost, flood)
     assert len(core.slots) == pytest.approx(0.8 / (cost * FPS), rel=0.05)
     assert (refusal.code, "(--max-load)" in str(refusal)) == (Code.RESOURCE_EXHAUSTED, True)
     assert core.ended == []
@@ -77,14 +79,25 @@ def test_a_burst_on_a_slow_core_loses_its_newest_streams_and_no_more(core):
     assert dict(core.ended) == dict.fromkeys(range(100, 200), Code.UNAVAILABLE)
 
 
-def test_a_loop_that_is_busy_with_small_batches_ends_no_stream(core):
+def test_a_loop_that_is_busy_but_keeps_up_ends_no_stream(core):
     core.offer(200)
-    for _ in range(4):
-        for _ in range(100):
-            core.load.count_batch(0, 0.0)
-        core.run(1, cost=155e-6)
+    core.run(4, cost=155e-6)
     assert core.offer(1)
     assert core.ended == []
+
+
+def test_a_cheap_moment_between_words_admits_no_more(core):
+    core.offer(200)
+    core.run(4, cost=120e-6)
+    core.run(4, cost=60e-6)
+    assert core.offer(20)
+
+
+def test_frames_do_not_gather_while_calls_come_in(core):
+    core.offer(50)
+    assert not core.admission.gathering_period()
+    core.now += 0.01
+    assert core.admission.gathering_period()
 
 
 def test_a_recording_does_not_stop_frames_gathering_on_a_busy_core(core):
