@@ -81,9 +81,9 @@ def advance(
         pull, weight, rest = pulls[t], rows[t, WEIGHT], rows[t, REST] - costs.rest
         for s in range(len(now)):
             lower, upper = pull[unit[s]], pull[unit[s] + np.uint32(1)]
-            factor[s] = lower + blend[s] * (upper - lower) - weight * energy[s]
+            factor[s] = lower + blend[s] * (upper - lower)
         for s in range(len(now)):
-            factor[s] = exponential(factor[s])
+            factor[s] = exponential(factor[s] - weight * energy[s])
         for s in range(len(here)):
             into[s] = stay * here[s] + short * one[s] + usual * two[s] + long * three[s]
         idle, pause = exponential(max(rest, rows[t, FILLER] - costs.filler)), 0.0
