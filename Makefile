@@ -15,7 +15,7 @@ demo: .venv/.product
 	$(BIN)/lipdrift demo
 
 test: warm-up
-	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadfile --no-loadscope-reorder
+	$(BIN)/pytest --numprocesses auto --maxprocesses 4 --dist loadgroup --no-loadscope-reorder
 
 # Compiles the kernels and fetches the face models, which each worker would otherwise do.
 warm-up: .venv/.dev
@@ -52,6 +52,7 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --prefer-binary --editable .
 	@touch $@
 
+# Little of what these packages hold is ever imported, so compiling it all would waste time.
 .venv/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --prefer-binary --editable ".[dev]"
+	$(BIN)/pip install --quiet --prefer-binary --no-compile --editable ".[dev]"
 	@touch $@ .venv/.product

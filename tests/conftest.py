@@ -31,6 +31,22 @@ def pytest_xdist_setupnodes():
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
 
 
+@pytest.hookimpl(tryfirst=True)
+def pytest_collection_modifyitems(items):
+    """Give a file's tests to one worker, so that they share their fixtures.
+
+    Tests before a browser's camera all go to one, since it plays in real time and several at once
+    lose frames. They and the manual take longest, so they start first.
+    """
+
+    def group(item):
+        return "camera" if "webcam" in item.fixturenames else item.nodeid.partition("::")[0]
+
+    items.sort(key=lambda item: group(item) not in ("camera", "tests/test_manual.py"))
+    for item in items:
+        item.add_marker(pytest.mark.xdist_group(group(item)))
+
+
 @pytest.fixture(scope="session")
 def data():
     """The folder of corpora."""

@@ -53,16 +53,30 @@ def test_space_reads_a_word_after_a_choice_a_dialog_and_a_correction(page, webca
         press(page, "That was wrong")
         page.keyboard.press("Escape")
 
-    def correct_it():
-        correct(page, "hello" if page.inner_text("#word") == "connection" else "connection")
+    def is_learnable():
+        press(page, "That was wrong")
+        offer = page.inner_text("#correction-about")
+        page.keyboard.press("Escape")
+        return "learns from it" in offer
 
-    for count, step in enumerate([choose, close_the_phrases, close_the_correction, correct_it], 2):
-        step()
-        assert page.evaluate("document.activeElement !== document.body")
+    def read_a_word():
+        before = lines(page).count()
         hold_space_and_mouth(page, webcam, "previous")
-        expect(lines(page)).to_have_count(count)
+        expect(lines(page)).to_have_count(before + 1)
         expect(page.locator("#confidence")).to_contain_text("confident")
         assert page.locator("dialog[open]").count() == 0
+
+    def correct_it():
+        for _ in range(5):  # a busy machine can leave a take too few frames to learn from
+            if is_learnable():
+                break
+            read_a_word()
+        correct(page, "hello" if page.inner_text("#word") == "connection" else "connection")
+
+    for step in (choose, close_the_phrases, close_the_correction, correct_it):
+        step()
+        assert page.evaluate("document.activeElement !== document.body")
+        read_a_word()
     assert page.evaluate("spoken") == []
     assert not page.get_by_label("Hands-free").is_checked()
 
