@@ -8,6 +8,8 @@ GRID_CREDIT := GRID corpus: Cooke, Barker, Cunningham and Shao 2006, CC BY 4.0; 
 
 # The tests look for system programs on the PATH, and .ci/run puts some in .tools.
 export PATH := $(CURDIR)/$(BIN):$(CURDIR)/.tools/bin:$(PATH)
+# They start Python hundreds of times, which is slow if it may keep no bytecode.
+unexport PYTHONDONTWRITEBYTECODE
 
 .PHONY: demo test warm-up lint check-install benchmarks lip-model calibration bank
 
@@ -52,7 +54,6 @@ $(BIN)/pip:
 	$(BIN)/pip install --quiet --prefer-binary --editable .
 	@touch $@
 
-# Little of what these packages hold is ever imported, so compiling it all would waste time.
 .venv/.dev: pyproject.toml | $(BIN)/pip
-	$(BIN)/pip install --quiet --prefer-binary --no-compile --editable ".[dev]"
+	$(BIN)/pip install --quiet --prefer-binary --editable ".[dev]"
 	@touch $@ .venv/.product
