@@ -1,5 +1,7 @@
 """The `lipdrift` command: its subcommands, and how a mistake is reported."""
 
+import atexit
+import gc
 import importlib
 import io
 import logging
@@ -72,6 +74,10 @@ def main() -> None:
     """Run the command line."""
     if not sys.stdout:
         sys.exit("error: standard output is closed")
+    # Imports and kernels make over 100,000 objects and hardly any garbage. The collector would walk
+    # them all, several times at the start and again at the exit.
+    gc.set_threshold(10_000)
+    atexit.register(gc.freeze)
     if isinstance(sys.stdout, io.TextIOWrapper):
         sys.stdout.reconfigure(errors="backslashreplace")  # not every console has every letter
     try:

@@ -131,11 +131,10 @@ def serve(
     # gRPC's core would otherwise write lines of its own among the JSON logs.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
-    usual = gc.get_threshold()
-    gc.set_threshold(100_000)  # imports and kernels make many objects and hardly any garbage
+    gc.set_threshold(100_000)  # hardly any collection, until it serves
 
     def on_start() -> None:
-        gc.set_threshold(*usual)
+        gc.set_threshold(700)  # Python 3.11's default, which keeps each pause short
         gc.freeze()  # a full collection would walk all of those, and stall every stream meanwhile
 
     from lipdrift_server import Server, ServerSettings
