@@ -1,5 +1,6 @@
 """What every test may use: the corpora, system programs and the command line."""
 
+import gc
 import os
 import shutil
 import signal
@@ -29,6 +30,17 @@ def pytest_xdist_setupnodes():
     """The workers fill the cores, so more threads in each would only wait for one another."""
     os.environ.setdefault("OMP_NUM_THREADS", "1")
     os.environ.setdefault("OPENBLAS_NUM_THREADS", "1")
+
+
+@pytest.hookimpl(wrapper=True)
+def pytest_collection():
+    """What is imported stays to the end, so the garbage collector need never walk it."""
+    gc.disable()
+    try:
+        return (yield)
+    finally:
+        gc.freeze()
+        gc.enable()
 
 
 @pytest.hookimpl(tryfirst=True)

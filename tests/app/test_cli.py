@@ -87,9 +87,6 @@ def test_ctrl_c_ends_the_command_quietly(tmp_path):
         cwd=tmp_path,
         stdout=subprocess.PIPE,
         stderr=subprocess.PIPE,
-        preexec_fn=lambda: signal.signal(
-            signal.SIGINT, signal.SIG_DFL
-        ),  # background jobs ignore it
     ) as process:
         assert process.stdout.readline()
         process.send_signal(signal.SIGINT)
