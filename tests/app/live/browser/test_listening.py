@@ -1,5 +1,6 @@
 """The Listen view before a camera: the talk key, the wake phrase and actions."""
 
+import itertools
 import re
 import time
 
@@ -40,6 +41,7 @@ def test_space_reads_a_word_after_a_choice_a_dialog_and_a_correction(page, webca
     hold_space_and_mouth(page, webcam, "web")
     expect(page.locator("#word")).to_have_text("Not sure")
     accept_anything(page)
+    presses = itertools.count(2)
 
     def choose():
         page.locator("#choices button").last.click()
@@ -60,9 +62,8 @@ def test_space_reads_a_word_after_a_choice_a_dialog_and_a_correction(page, webca
         return "learns from it" in offer
 
     def read_a_word():
-        before = lines(page).count()
         hold_space_and_mouth(page, webcam, "previous")
-        expect(lines(page)).to_have_count(before + 1)
+        expect(lines(page)).to_have_count(next(presses))
         expect(page.locator("#confidence")).to_contain_text("confident")
         assert page.locator("dialog[open]").count() == 0
 
