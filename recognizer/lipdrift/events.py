@@ -8,6 +8,33 @@ from lipdrift.arrays import Seconds
 ActivityKind: TypeAlias = Literal[
     "speech_begin", "speech_end", "face_lost", "face_found", "awake", "asleep"
 ]
+Outcome: TypeAlias = Literal["accept", "ask", "refuse"]
+Reason: TypeAlias = Literal[
+    "sure",
+    "repeated",
+    "unsure",
+    "near_another",
+    "unlike_any",
+    "no_pause",
+    "not_allowed",
+    "no_face",
+]
+
+REASONS: dict[Reason, str] = {
+    "sure": "it is clearly this word",
+    "repeated": "it was said again after a question",
+    "unsure": "it is like this word, but not clearly so",
+    "near_another": "it is too near another word",
+    "unlike_any": "it is unlike any taught word",
+    "no_pause": "the lips did not pause before and after it",
+    "not_allowed": "the grammar or vocabulary does not allow that word here",
+    "no_face": "no face was seen",
+}
+"""Each reason in words for the person who reads a result."""
+
+ANSWER_WITHIN: Seconds = 4.0
+"""A repeat answers a question if it begins this soon after the first try ended. That is time to
+read the question. Any longer, and unrelated words would often be taken for answers."""
 
 
 @dataclass(frozen=True)
@@ -23,10 +50,13 @@ class Result:
     """What was said between `start` and `end`.
 
     Attributes:
-        word: The best word, or None for no match: its confidence is under the threshold.
+        word: The best word, if it was accepted. None for a question or a refusal.
         confidence: The probability that the best word is the one that was said.
         alternatives: The leading words, best first, whether or not the best was accepted.
         final: False for an interim result, which a later one replaces. A final never changes.
+        asked: The result is a question about the first alternative. Saying that word again
+            within `ANSWER_WITHIN` accepts it.
+        reason: Why it was accepted, asked about or refused. None from a server that gives none.
     """
 
     word: str | None
@@ -35,6 +65,15 @@ class Result:
     end: Seconds
     alternatives: tuple[Alternative, ...]
     final: bool = True
+    asked: bool = False
+    reason: Reason | None = None
+
+    @property
+    def outcome(self) -> Outcome:
+        """Only an accepted word may act, or be spoken as the person's own."""
+        if self.word is not None:
+            return "accept"
+        return "ask" if self.asked else "refuse"
 
 
 @dataclass(frozen=True)

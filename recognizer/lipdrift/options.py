@@ -26,6 +26,8 @@ class StreamOptions:
         wake: One of the bank's words, the wake phrase. Other words are reported only if they begin
             within `wake_window` of its end. Empty means that every word counts.
         wake_window: How long the stream stays awake.
+        always_on: Words that count at any time, whatever the wake phrase, grammar or vocabulary.
+        sentence_timeout: After this much rest, an unfinished sentence of the grammar is given up.
     """
 
     single: bool = False
@@ -39,3 +41,5 @@ class StreamOptions:
     connected: bool = False
     wake: str = ""
     wake_window: Seconds = 5.0
+    always_on: tuple[str, ...] = ()
+    sentence_timeout: Seconds = 5.0

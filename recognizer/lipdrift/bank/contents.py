@@ -53,6 +53,7 @@ class Bank:
         held_out: What cross-validation held out to measure the accuracy.
         decisions: How streams decide.
         pauses: What it expects on both sides of a command, if it was taught from isolated takes.
+        heard: The share of held-out takes that were accepted as the right word at the first try.
     """
 
     words: tuple[str, ...]
@@ -69,6 +70,7 @@ class Bank:
     held_out: HeldOut | None = None
     decisions: DecisionSettings = field(default_factory=DecisionSettings)
     pauses: Pauses | None = None
+    heard: float | None = None
 
     def __post_init__(self) -> None:
         check_vocabulary_size(len(self.words))
