@@ -28,6 +28,8 @@ class StreamOptions:
         wake_window: How long the stream stays awake.
         always_on: Words that count at any time, whatever the wake phrase, grammar or vocabulary.
         sentence_timeout: After this much rest, an unfinished sentence of the grammar is given up.
+        question: With `single`, the word that the last take was asked about, if that was within
+            `ANSWER_WITHIN`. A hands-free stream remembers its own questions.
     """
 
     single: bool = False
@@ -43,3 +45,4 @@ class StreamOptions:
     wake_window: Seconds = 5.0
     always_on: tuple[str, ...] = ()
     sentence_timeout: Seconds = 5.0
+    question: str = ""
