@@ -197,7 +197,7 @@ def test_background_takes_added_to_a_bank_teach_it_what_to_refuse():
     assert len(wary.networks.background) <= 1 + 2 * MOST_FILLERS
 
 
-def test_a_series_whose_quiet_part_tells_its_class_is_learned_whole(caplog):
+def test_a_series_whose_quiet_part_tells_its_class_is_learned_whole():
     def series(seed):
         rows = np.random.default_rng(seed).normal(0, 0.01, (3, 90, 1))
         rows[:, 60:75] += 3 * np.sin(np.arange(15))[:, None]
@@ -207,10 +207,10 @@ def test_a_series_whose_quiet_part_tells_its_class_is_learned_whole(caplog):
         ]
 
     given = [take for seed in range(4) for take in series(seed)]
-    assert accuracy(train(given).bank, series(9)) == 1
-    assert not caplog.records
-    train(given, TrainingOptions(quick=True))
-    assert "12 of 12 series barely move at one end" in caplog.text
+    trained = train(given)
+    assert (accuracy(trained.bank, series(9)), trained.warnings) == (1, ())
+    (warning,) = train(given, TrainingOptions(quick=True)).warnings
+    assert "12 of 12 series barely move at one end" in warning
 
 
 def test_a_small_signal_on_a_large_offset_is_read():
@@ -228,6 +228,6 @@ def test_takes_of_thousands_of_frames_are_learned():
     assert accuracy(bank, takes(WORDS[:2], 1, seed=9, **slow)) == 1
 
 
-def test_features_of_a_face_are_not_silently_ignored_for_other_data(caplog):
-    train(takes(count=1), TrainingOptions(features="contour", quick=True))
-    assert "features=contour is for whole faces" in caplog.text
+def test_features_of_a_face_are_not_silently_ignored_for_other_data():
+    (warning,) = train(takes(count=1), TrainingOptions(features="contour", quick=True)).warnings
+    assert "features=contour is for whole faces" in warning

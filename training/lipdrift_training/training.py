@@ -1,6 +1,5 @@
 """Training a bank: choose settings, fit, and calibrate by cross-validation."""
 
-import logging
 from collections import Counter
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
@@ -35,7 +34,6 @@ from lipdrift_training.takes import Take, check_takes, in_order_of
 LOOK_ALIKE_SHARE = 0.15
 _ENOUGH_SENTENCES = 100
 _CLEAR_LEAD = 0.04
-_log = logging.getLogger(__name__)
 
 
 @dataclass(frozen=True)
@@ -73,11 +71,13 @@ class Training:
         bank: The bank.
         stopped: Why training stopped.
         look_alikes: Pairs of words, with the share of their held-out takes taken for the other.
+        warnings: What the user should be told, a sentence each. Training logs nothing.
     """
 
     bank: Bank
     stopped: str
     look_alikes: tuple[tuple[str, str, float], ...] = ()
+    warnings: tuple[str, ...] = ()
 
     @property
     def accuracy(self) -> float | None:
@@ -122,7 +122,10 @@ def train(
         for take in takes:
             check_readable(take.recording.kind, take.recording.width, base.kind, base.width)
         takes = _as_kind_of(base, takes)
-    recipe = recipe_for(takes[0].recording.kind, options)
+    kind, warnings = takes[0].recording.kind, []
+    recipe = recipe_for(kind, options)
+    if options.features not in (TrainingOptions.features, *KINDS[kind].choices):
+        warnings.append(f"features={options.features} is for whole faces, not for {kind} data")
     # More BLAS threads would change the order of sums, and with it the bank's last digits.
     with threadpool_limits(1):
         clips = prepare(takes)
@@ -130,11 +133,9 @@ def train(
         if folds and not base and recipe.model == "paced":
             recipe = _adjust(recipe, clips, folds, options.jobs)
         if recipe.crop and (cropped := _cropped_series(clips)):
-            _log.warning(
-                "%d of %d series barely move at one end, which was left out as rest; "
-                "give them a start of 0 to learn them whole",
-                cropped,
-                len(clips),
+            warnings.append(
+                f"{cropped} of {len(clips)} series barely move at one end, which was left out as "
+                "rest; give them a start of 0 to learn them whole"
             )
         jobs = [partial(try_fold, fold, recipe, base, hands_free=True) for fold in folds]
         jobs += [partial(try_impostors, fold, i, recipe, base) for i, fold in enumerate(folds)]
@@ -143,21 +144,20 @@ def train(
         )
         bank, trials = replace(bank, columns=columns), Trials.pooled(tried)
         if not trials.guesses:
-            return Training(bank, stopped)
+            return Training(bank, stopped, warnings=tuple(warnings))
         bank = calibrated(bank, trials, recipe, added=base is not None)
     # Adding to a bank tests only the new takes' words, and a lone word cannot be mistaken.
     if len(bank.words) > 1 and set(bank.words) <= {clip.word for clip in clips}:
         bank = replace(bank, accuracy=trials.accuracy, held_out=folds[0].held_out)
-    return Training(bank, stopped, _look_alikes(trials.guesses))
+    return Training(bank, stopped, _look_alikes(trials.guesses), tuple(warnings))
 
 
 def recipe_for(kind: Kind, options: TrainingOptions) -> Recipe:
     """The recipe for a kind of measurement, with what the user has chosen."""
     chosen = {name: value for name, value in vars(options).items() if hasattr(Recipe, name)}
-    ignored = options.features not in KINDS[kind].choices
-    if ignored and chosen.pop("features") != TrainingOptions.features:
-        _log.warning("features=%s is for whole faces, not for %s data", options.features, kind)
-    if not ignored and not options.features.startswith("lip-model"):
+    if options.features not in KINDS[kind].choices:
+        del chosen["features"]
+    elif not options.features.startswith("lip-model"):
         chosen |= WITHOUT_LIP_MODEL
     if options.quick:
         chosen["tuning_steps"] = 0
