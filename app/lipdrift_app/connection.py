@@ -27,10 +27,18 @@ CertificateOption = Annotated[
 ]
 KeyOption = Annotated[Path | None, _option("--key", "The private key of --certificate.")]
 TokenFileOption = Annotated[Path | None, _option("--token-file", "A file with a bearer token.")]
+ProxyEncryptsOption = Annotated[
+    bool, _option("--proxy-encrypts", "Send the token without TLS: a tunnel or proxy encrypts.")
+]
 
 
 def security(
-    tls: bool, ca: Path | None, certificate: Path | None, key: Path | None, token_file: Path | None
+    tls: bool,
+    ca: Path | None,
+    certificate: Path | None,
+    key: Path | None,
+    token_file: Path | None,
+    proxy_encrypts: bool = False,
 ) -> "Security":
     """What a client needs of those options."""
     # gRPC's core would otherwise log each failed handshake above the one-line error.
@@ -38,4 +46,4 @@ def security(
 
     from lipdrift.client import Security
 
-    return Security(ca=ca, certificate=certificate, key=key, token_file=token_file, tls=tls)
+    return Security(ca, certificate, key, token_file, tls, proxy_encrypts)

@@ -12,10 +12,13 @@ import numpy as np
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.diagnosis import Code, Hint
 from lipdrift.errors import LipdriftError
-from lipdrift.events import Activity, ActivityKind, Alternative, Checkpoint, Event, Result
+from lipdrift.events import REASONS, Activity, ActivityKind, Alternative, Checkpoint, Event, Result
 from lipdrift.measurements import Frame, Kind
 from lipdrift.options import StreamOptions
 from lipdrift.v1 import recognizer_pb2 as pb
+
+REVISION = 1
+"""What this release's servers send as `StreamingRecognizeResponse.revision`."""
 
 _KINDS: dict[Kind, pb.MeasurementKind.ValueType] = {
     "lips": pb.MEASUREMENT_KIND_LIPS,
@@ -107,6 +110,8 @@ def config_message(bank: str, options: StreamOptions, checkpoint: bytes) -> pb.S
         connected=options.connected,
         wake=options.wake,
         wake_window=options.wake_window if options.wake else None,
+        always_on=options.always_on,
+        sentence_timeout=options.sentence_timeout,
     )
 
 
@@ -128,6 +133,10 @@ def read_options(streaming: pb.StreamingConfig) -> StreamOptions:
         wake_window=streaming.wake_window
         if streaming.HasField("wake_window")
         else StreamOptions.wake_window,
+        always_on=tuple(streaming.always_on),
+        sentence_timeout=streaming.sentence_timeout
+        if streaming.HasField("sentence_timeout")
+        else StreamOptions.sentence_timeout,
     )
 
 
@@ -171,6 +180,8 @@ def result_message(result: Result) -> pb.Result:
             for other in result.alternatives
         ],
         is_final=result.final,
+        asked=result.asked,
+        reason=result.reason,
     )
 
 
@@ -182,6 +193,8 @@ def read_result(result: pb.Result) -> Result:
         result.end,
         tuple(Alternative(other.word, other.confidence) for other in result.alternatives),
         result.is_final,
+        result.asked,
+        next((known for known in REASONS if known == result.reason), None),
     )
 
 

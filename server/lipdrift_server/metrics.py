@@ -33,6 +33,7 @@ _CODES = {code: code.name.title().replace("_", "") for code in grpc.StatusCode} 
     grpc.StatusCode.OK: "OK",
     grpc.StatusCode.CANCELLED: "Canceled",
 }
+_OUTCOMES = {"accept": "match", "ask": "question", "refuse": "no_match"}
 
 _CALL_BUCKETS = (0.005, 0.025, 0.1, 0.5, 1, 5, 30, 120, 600, 3600)
 _SCORING_BUCKETS = (1e-5, 2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 1e-2, 0.033, 0.1)
@@ -114,7 +115,7 @@ class Metrics:
         self._token_fault = self._gauge("lipdrift_token_file_faulty", "1 until the file is mended.")
         for reason in ("load", "memory"):
             self.shed.labels(reason)
-        for outcome in ("match", "no_match"):
+        for outcome in _OUTCOMES.values():
             self._results.labels(outcome)
         for outcome in ("loaded", "failed"):
             self.bank_loads.labels(outcome)
@@ -156,7 +157,7 @@ class Metrics:
 
     def count_final(self, result: Result) -> None:
         """Count a final result."""
-        self._results.labels("no_match" if result.word is None else "match").inc()
+        self._results.labels(_OUTCOMES[result.outcome]).inc()
         self._confidence.observe(result.confidence)
 
     def show_token_reload(self, *, failed: bool) -> None:

@@ -107,7 +107,8 @@ class Service:
         return self._configuration(first.streaming_config)
 
     def _configuration(self, config: pb.StreamingConfig) -> _Configuration:
-        size, limit = config.config.ByteSize() + len(config.wake), self._settings.max_grammar_bytes
+        size = config.ByteSize() - len(config.checkpoint)
+        limit = self._settings.max_grammar_bytes
         if size > limit:
             what = f"{size} bytes of grammar, vocabulary and priors"
             raise over_limit(what, limit, "max-grammar-bytes")
@@ -117,7 +118,7 @@ class Service:
         room = min(SMALL_BYTES, self._settings.max_message_bytes) - _PACKING_BYTES
         fitting = min(room // (8 + 4 * bank.width), self._settings.max_frames_per_message)
         return pb.StreamingRecognizeResponse(
-            bank=_describe(bank), packed_frames_per_request=max(fitting, 1)
+            bank=_describe(bank), packed_frames_per_request=max(fitting, 1), revision=wire.REVISION
         )
 
     async def _frames(

@@ -6,7 +6,7 @@ from typing import Self
 
 import grpc
 
-from lipdrift.client.security import Security, credentials
+from lipdrift.client.security import Security, credentials, metadata
 
 GET_BANK_TIMEOUT = 60.0
 
@@ -45,6 +45,9 @@ class Connection:
     def close(self) -> None:
         """Close the connection, and with it any call or stream that is still open."""
         self._channel.close()
+
+    def _headers(self) -> tuple[tuple[str, str], ...]:
+        return metadata(self._security)
 
 
 def open_channel(address: str, security: Security) -> grpc.Channel:

@@ -133,9 +133,16 @@ class Resumption:
         raise explain(error, self._address) from None
 
     def _accept(self, first: pb.StreamingRecognizeResponse) -> None:
-        if self._options.wake and not first.packed_frames_per_request:
-            # It would ignore the field, and report every command.
-            message = f"the server at {self._address} is too old for a wake phrase: upgrade it"
+        options = self._options
+        # A server ignores the fields that it does not know, and would report the wrong commands.
+        unknown = {
+            "a wake phrase": options.wake and not first.packed_frames_per_request,
+            "always-on words": options.always_on and not first.revision,
+            "a sentence timeout": options.sentence_timeout != StreamOptions.sentence_timeout
+            and not first.revision,
+        }
+        if feature := next((name for name, needed in unknown.items() if needed), None):
+            message = f"the server at {self._address} is too old for {feature}: upgrade it"
             raise ServerError(message, grpc.StatusCode.UNIMPLEMENTED)
         if self._columns and first.bank.columns and tuple(first.bank.columns) != self._columns:
             message = "the server's bank has changed, and reads other columns: start again"

@@ -31,6 +31,8 @@ class Security:
         key: That certificate's private key.
         token_file: Holds a bearer token. It is read for each call, so it can be replaced.
         tls: Use TLS even without `ca`, and trust the public authorities.
+        proxy_encrypts: Something else encrypts the connection, such as a tunnel or a service mesh.
+            Without this or TLS, a token is sent only to this machine.
     """
 
     ca: Path | None = None
@@ -38,6 +40,7 @@ class Security:
     key: Path | None = None
     token_file: Path | None = None
     tls: bool = False
+    proxy_encrypts: bool = False
 
     def __post_init__(self) -> None:
         if (self.certificate is None) != (self.key is None):

@@ -116,9 +116,14 @@ class StreamingRecognizeResponse(_message.Message):
     CHECKPOINT_FIELD_NUMBER: _builtins.int
     HINTS_FIELD_NUMBER: _builtins.int
     PACKED_FRAMES_PER_REQUEST_FIELD_NUMBER: _builtins.int
+    REVISION_FIELD_NUMBER: _builtins.int
     packed_frames_per_request: _builtins.int
     """In the first response: how many frames are best sent in one `packed_frames`, when that many
     are ready. 0 from a server that knows neither `packed_frames` nor `wake`.
+    """
+    revision: _builtins.int
+    """In the first response: 1 from a server that knows `always_on`, `sentence_timeout` and
+    `landmarks`. An older one leaves it at 0, and ignores the first two.
     """
     @_builtins.property
     def bank(self) -> Global___Bank:
@@ -144,10 +149,11 @@ class StreamingRecognizeResponse(_message.Message):
         checkpoint: Global___Checkpoint | None = ...,
         hints: _abc.Iterable[Global___Hint] | None = ...,
         packed_frames_per_request: _builtins.int = ...,
+        revision: _builtins.int = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "checkpoint", b"checkpoint"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "checkpoint", b"checkpoint", "events", b"events", "hints", b"hints", "packed_frames_per_request", b"packed_frames_per_request"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["bank", b"bank", "checkpoint", b"checkpoint", "events", b"events", "hints", b"hints", "packed_frames_per_request", b"packed_frames_per_request", "revision", b"revision"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -373,6 +379,8 @@ class StreamingConfig(_message.Message):
     CONNECTED_FIELD_NUMBER: _builtins.int
     WAKE_FIELD_NUMBER: _builtins.int
     WAKE_WINDOW_FIELD_NUMBER: _builtins.int
+    ALWAYS_ON_FIELD_NUMBER: _builtins.int
+    SENTENCE_TIMEOUT_FIELD_NUMBER: _builtins.int
     single: _builtins.bool
     """The stream holds exactly one word (push-to-talk), reported when the request side closes.
     Otherwise the stream is hands-free and finds its own words.
@@ -389,8 +397,16 @@ class StreamingConfig(_message.Message):
     """
     wake_window: _builtins.float
     """Unset means 5."""
+    sentence_timeout: _builtins.float
+    """After this many seconds of rest, an unfinished sentence of the grammar is given up. Unset
+    means 5.
+    """
     @_builtins.property
     def config(self) -> Global___RecognitionConfig: ...
+    @_builtins.property
+    def always_on(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Words that count at any time, whatever the wake phrase, grammar or vocabulary."""
+
     def __init__(
         self,
         *,
@@ -401,13 +417,20 @@ class StreamingConfig(_message.Message):
         connected: _builtins.bool = ...,
         wake: _builtins.str = ...,
         wake_window: _builtins.float | None = ...,
+        always_on: _abc.Iterable[_builtins.str] | None = ...,
+        sentence_timeout: _builtins.float | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_wake_window", b"_wake_window", "config", b"config", "wake_window", b"wake_window"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_sentence_timeout", b"_sentence_timeout", "_wake_window", b"_wake_window", "config", b"config", "sentence_timeout", b"sentence_timeout", "wake_window", b"wake_window"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_wake_window", b"_wake_window", "checkpoint", b"checkpoint", "config", b"config", "connected", b"connected", "interim_results", b"interim_results", "single", b"single", "wake", b"wake", "wake_window", b"wake_window"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_sentence_timeout", b"_sentence_timeout", "_wake_window", b"_wake_window", "always_on", b"always_on", "checkpoint", b"checkpoint", "config", b"config", "connected", b"connected", "interim_results", b"interim_results", "sentence_timeout", b"sentence_timeout", "single", b"single", "wake", b"wake", "wake_window", b"wake_window"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__sentence_timeout: _TypeAlias = _typing.Literal["sentence_timeout"]  # noqa: Y015
+    _WhichOneofArgType__sentence_timeout: _TypeAlias = _typing.Literal["_sentence_timeout", b"_sentence_timeout"]  # noqa: Y015
     _WhichOneofReturnType__wake_window: _TypeAlias = _typing.Literal["wake_window"]  # noqa: Y015
     _WhichOneofArgType__wake_window: _TypeAlias = _typing.Literal["_wake_window", b"_wake_window"]  # noqa: Y015
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__sentence_timeout) -> _WhichOneofReturnType__sentence_timeout | None: ...
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__wake_window) -> _WhichOneofReturnType__wake_window | None: ...
 
 Global___StreamingConfig: _TypeAlias = StreamingConfig  # noqa: Y015
@@ -580,16 +603,24 @@ class Result(_message.Message):
     END_FIELD_NUMBER: _builtins.int
     ALTERNATIVES_FIELD_NUMBER: _builtins.int
     IS_FINAL_FIELD_NUMBER: _builtins.int
+    ASKED_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
     word: _builtins.str
     """The best word. Empty when `no_match` is set."""
     no_match: _builtins.bool
-    """The best word's confidence is under the threshold."""
+    """No word was accepted: the result is a refusal or a question, and must not act."""
     confidence: _builtins.float
     """The probability that the best word is the one that was said."""
     start: _builtins.float
     end: _builtins.float
     is_final: _builtins.bool
     """False for an interim result, which a later one replaces. A final never changes."""
+    asked: _builtins.bool
+    """With `no_match`: the result is a question about the first alternative. The server accepts that
+    word if the stream says it again within a few seconds.
+    """
+    reason: _builtins.str
+    """Why it was accepted, asked about or refused, as a short code such as "no_pause"."""
     @_builtins.property
     def alternatives(self) -> _containers.RepeatedCompositeFieldContainer[Global___Alternative]:
         """The leading words, best first, whether or not the best was accepted."""
@@ -604,10 +635,12 @@ class Result(_message.Message):
         end: _builtins.float = ...,
         alternatives: _abc.Iterable[Global___Alternative] | None = ...,
         is_final: _builtins.bool = ...,
+        asked: _builtins.bool = ...,
+        reason: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "confidence", b"confidence", "end", b"end", "is_final", b"is_final", "no_match", b"no_match", "start", b"start", "word", b"word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["alternatives", b"alternatives", "asked", b"asked", "confidence", b"confidence", "end", b"end", "is_final", b"is_final", "no_match", b"no_match", "reason", b"reason", "start", b"start", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
