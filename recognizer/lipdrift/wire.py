@@ -103,6 +103,8 @@ def config_message(bank: str, options: StreamOptions, checkpoint: bytes) -> pb.S
             priors=options.priors,
             max_alternatives=options.max_alternatives,
             span=options.span and pb.Span(start=options.span[0], end=options.span[1]),
+            always_on=options.always_on,
+            question=options.question,
         ),
         single=options.single,
         interim_results=options.interim,
@@ -110,7 +112,6 @@ def config_message(bank: str, options: StreamOptions, checkpoint: bytes) -> pb.S
         connected=options.connected,
         wake=options.wake,
         wake_window=options.wake_window if options.wake else None,
-        always_on=options.always_on,
         sentence_timeout=options.sentence_timeout,
     )
 
@@ -133,7 +134,8 @@ def read_options(streaming: pb.StreamingConfig) -> StreamOptions:
         wake_window=streaming.wake_window
         if streaming.HasField("wake_window")
         else StreamOptions.wake_window,
-        always_on=tuple(streaming.always_on),
+        always_on=tuple(config.always_on),
+        question=config.question,
         sentence_timeout=streaming.sentence_timeout
         if streaming.HasField("sentence_timeout")
         else StreamOptions.sentence_timeout,

@@ -9,10 +9,11 @@ from typing import Self, TypeAlias
 import grpc
 
 from lipdrift import wire
+from lipdrift.arrays import Seconds
 from lipdrift.client.channel import GET_BANK_TIMEOUT, open_async_channel
 from lipdrift.client.errors import explain
 from lipdrift.client.outbox import in_groups
-from lipdrift.client.resumption import OnHint, Resumption
+from lipdrift.client.resumption import PATIENCE, OnConnection, OnHint, Resumption
 from lipdrift.client.security import Security, metadata
 from lipdrift.events import Activity, Result
 from lipdrift.measurements import Frame, Measurements
@@ -79,18 +80,24 @@ class AsyncClient:
         options: StreamOptions = _DEFAULTS,
         *,
         on_hint: OnHint | None = None,
+        on_connection: OnConnection | None = None,
+        patience: Seconds = PATIENCE,
     ) -> AsyncGenerator[Result | Activity, None]:
         """Send frames as they come, and yield results as they form.
 
         If the server goes away, the stream resumes by itself and no final is lost or repeated.
         An exception that `frames` raises ends the stream and reaches the caller as it is.
         `on_hint` is told each reason why the frames may give no words. By default it is logged.
+        `on_connection` is told True whenever a server accepts the stream, and False when that
+        server is lost. The stream tries to resume for `patience` seconds, which may be `math.inf`.
         """
         columns: tuple[str, ...] = ()
         if isinstance(frames, Measurements) and frames.columns:
             frames = frames.in_order_of((await self.get_bank()).columns)
             columns = frames.columns
-        resumption = Resumption(self._address, self._bank, options, on_hint, columns)
+        resumption = Resumption(
+            self._address, self._bank, options, on_hint, columns, on_connection, patience
+        )
         source = _Source(frames, resumption)
         try:
             while True:

@@ -27,9 +27,10 @@ from lipdrift.options import StreamOptions
 from lipdrift.v1 import recognizer_pb2 as pb
 
 OnHint: TypeAlias = Callable[[Hint], object]
+OnConnection: TypeAlias = Callable[[bool], object]
 
 PATIENCE: Seconds = 30.0
-"""How long a stream tries to resume before it gives up."""
+"""How long a stream tries to resume before it gives up, by default."""
 
 # Long enough to pass over a replica that is full or stopping, yet an absent server is soon told.
 _FIRST_PATIENCE: Seconds = 1.2
@@ -61,11 +62,13 @@ class Resumption:
         options: StreamOptions,
         on_hint: OnHint | None = None,
         columns: tuple[str, ...] = (),
+        on_connection: OnConnection | None = None,
+        patience: Seconds = PATIENCE,
     ) -> None:
         self.outbox = Outbox(pb.StreamingConfig(), ())
         self._address, self._bank, self._options = address, bank, options
         self._on_hint, self._hinted = on_hint or _log, set[str]()
-        self._columns = columns
+        self._columns, self._on_connection, self._patience = columns, on_connection, patience
         self._lock = threading.Lock()
         self._kept: deque[Frame] = deque()
         self._checkpoint = b""
@@ -122,11 +125,13 @@ class Resumption:
             self._checkpoint = b""
             self._forget_before(math.nextafter(self._last_final_end, math.inf))
             return 0.0
+        if self._accepted and self._on_connection:
+            self._on_connection(False)
         replica_is_full = code == grpc.StatusCode.RESOURCE_EXHAUSTED and not self._accepted
         if self._broken_since is None:
             self._broken_since = time.monotonic()
         waited = time.monotonic() - self._broken_since
-        patience = PATIENCE if self._ever_accepted else _FIRST_PATIENCE
+        patience = self._patience if self._ever_accepted else _FIRST_PATIENCE
         if (code in _BROKEN or replica_is_full) and waited < patience:
             # At random, so that the streams of one replica do not all return at once.
             return min(0.05 + waited / 2, _LONGEST_PAUSE) * random.uniform(0.5, 1.0)
@@ -150,6 +155,8 @@ class Resumption:
         if first.packed_frames_per_request:
             self.outbox.pack(first.packed_frames_per_request, first.bank.width)
         self._ever_accepted = self._accepted = True
+        if self._on_connection:
+            self._on_connection(True)
 
     def _forget_before(self, moment: Seconds) -> None:
         with self._lock:

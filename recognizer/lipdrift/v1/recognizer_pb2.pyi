@@ -296,6 +296,8 @@ class RecognitionConfig(_message.Message):
     PRIORS_FIELD_NUMBER: _builtins.int
     MAX_ALTERNATIVES_FIELD_NUMBER: _builtins.int
     SPAN_FIELD_NUMBER: _builtins.int
+    ALWAYS_ON_FIELD_NUMBER: _builtins.int
+    QUESTION_FIELD_NUMBER: _builtins.int
     bank: _builtins.str
     """The name of a bank in the server's folder. Empty for the server's default bank."""
     threshold: _builtins.float
@@ -304,6 +306,10 @@ class RecognitionConfig(_message.Message):
     """Sentence patterns, one a line, such as "(volume|light) (up|down) [please]"."""
     max_alternatives: _builtins.int
     """The most alternatives that a result carries. Unset means 5."""
+    question: _builtins.str
+    """For a single take, the word that the take before it was asked about, if that was within 4
+    seconds. A hands-free stream remembers its own questions.
+    """
     @_builtins.property
     def vocabulary(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """Listen for these words alone. Empty means all of the bank's."""
@@ -316,6 +322,10 @@ class RecognitionConfig(_message.Message):
     def span(self) -> Global___Span:
         """For a single take, where its word is. Unset lets the server find it."""
 
+    @_builtins.property
+    def always_on(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """Words that count at any time, whatever the wake phrase, grammar or vocabulary."""
+
     def __init__(
         self,
         *,
@@ -326,10 +336,12 @@ class RecognitionConfig(_message.Message):
         priors: _abc.Mapping[_builtins.str, _builtins.float] | None = ...,
         max_alternatives: _builtins.int | None = ...,
         span: Global___Span | None = ...,
+        always_on: _abc.Iterable[_builtins.str] | None = ...,
+        question: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_max_alternatives", b"_max_alternatives", "_threshold", b"_threshold", "max_alternatives", b"max_alternatives", "span", b"span", "threshold", b"threshold"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_alternatives", b"_max_alternatives", "_threshold", b"_threshold", "bank", b"bank", "grammar", b"grammar", "max_alternatives", b"max_alternatives", "priors", b"priors", "span", b"span", "threshold", b"threshold", "vocabulary", b"vocabulary"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_max_alternatives", b"_max_alternatives", "_threshold", b"_threshold", "always_on", b"always_on", "bank", b"bank", "grammar", b"grammar", "max_alternatives", b"max_alternatives", "priors", b"priors", "question", b"question", "span", b"span", "threshold", b"threshold", "vocabulary", b"vocabulary"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__max_alternatives: _TypeAlias = _typing.Literal["max_alternatives"]  # noqa: Y015
     _WhichOneofArgType__max_alternatives: _TypeAlias = _typing.Literal["_max_alternatives", b"_max_alternatives"]  # noqa: Y015
@@ -379,7 +391,6 @@ class StreamingConfig(_message.Message):
     CONNECTED_FIELD_NUMBER: _builtins.int
     WAKE_FIELD_NUMBER: _builtins.int
     WAKE_WINDOW_FIELD_NUMBER: _builtins.int
-    ALWAYS_ON_FIELD_NUMBER: _builtins.int
     SENTENCE_TIMEOUT_FIELD_NUMBER: _builtins.int
     single: _builtins.bool
     """The stream holds exactly one word (push-to-talk), reported when the request side closes.
@@ -403,10 +414,6 @@ class StreamingConfig(_message.Message):
     """
     @_builtins.property
     def config(self) -> Global___RecognitionConfig: ...
-    @_builtins.property
-    def always_on(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
-        """Words that count at any time, whatever the wake phrase, grammar or vocabulary."""
-
     def __init__(
         self,
         *,
@@ -417,12 +424,11 @@ class StreamingConfig(_message.Message):
         connected: _builtins.bool = ...,
         wake: _builtins.str = ...,
         wake_window: _builtins.float | None = ...,
-        always_on: _abc.Iterable[_builtins.str] | None = ...,
         sentence_timeout: _builtins.float | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_sentence_timeout", b"_sentence_timeout", "_wake_window", b"_wake_window", "config", b"config", "sentence_timeout", b"sentence_timeout", "wake_window", b"wake_window"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_sentence_timeout", b"_sentence_timeout", "_wake_window", b"_wake_window", "always_on", b"always_on", "checkpoint", b"checkpoint", "config", b"config", "connected", b"connected", "interim_results", b"interim_results", "sentence_timeout", b"sentence_timeout", "single", b"single", "wake", b"wake", "wake_window", b"wake_window"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_sentence_timeout", b"_sentence_timeout", "_wake_window", b"_wake_window", "checkpoint", b"checkpoint", "config", b"config", "connected", b"connected", "interim_results", b"interim_results", "sentence_timeout", b"sentence_timeout", "single", b"single", "wake", b"wake", "wake_window", b"wake_window"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__sentence_timeout: _TypeAlias = _typing.Literal["sentence_timeout"]  # noqa: Y015
     _WhichOneofArgType__sentence_timeout: _TypeAlias = _typing.Literal["_sentence_timeout", b"_sentence_timeout"]  # noqa: Y015
