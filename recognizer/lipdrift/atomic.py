@@ -1,36 +1,33 @@
 """Writing a file so that a crash, Ctrl-C or a full disk never leaves half of it.
 
-The content goes to a hidden `.partial` file beside the target, which then takes the target's name.
-Its writer holds a lock on it, so the next write to that folder can tell one that a kill left behind
+The content is written in a hidden, private folder beside the target, and then takes the target's
+name. The writer holds a lock in that folder, so the next write can tell one that a kill left behind
 from one in use, and removes it.
 """
 
 import errno
 import os
-import re
+import shutil
 import stat
 import sys
+import tempfile
 import time
-import uuid
 from collections.abc import Iterator
-from contextlib import contextmanager, suppress
+from contextlib import ExitStack, contextmanager, suppress
 from pathlib import Path
-from typing import BinaryIO
 
 from lipdrift.errors import LipdriftError
 
-if sys.platform != "win32":
-    import fcntl
-
-_PARTIAL = re.compile(r"\.[0-9a-f]{32}\.partial")
+_PREFIX, _SUFFIX = ".lipdrift-", ".partial"
 _UNLOCKED_SECONDS = 60  # far longer than a live writer goes without its lock
 
 
-def write_atomically(path: Path, content: bytes) -> None:
+def write_atomically(path: Path, content: bytes, *, private: bool = False) -> None:
     """Replace `path` with `content` in one step, or leave it as it was.
 
-    The file keeps its mode, and its owner where that is allowed. A symbolic link stays, and the
-    file that it names is replaced. A device or a pipe is written to.
+    The file keeps its mode, and its owner where that is allowed. A `private` one can be read only
+    by its owner, whatever its mode was. A symbolic link stays, and the file that it names is
+    replaced. A device or a pipe is written to.
     """
     with _naming(path):
         present = _replaceable(path)
@@ -39,14 +36,30 @@ def write_atomically(path: Path, content: bytes) -> None:
             return
         target = Path(os.path.realpath(path))
         remove_abandoned(target.parent)
-        with _partial(target.parent, present) as (partial, file):
-            file.write(content)
-            file.flush()
-            os.fsync(file.fileno())
-            if sys.platform == "win32":  # which renames no open file
-                file.close()
+        with _partial(target.parent) as partial:
+            with partial.open("xb") as file:
+                file.write(content)
+                file.flush()
+                os.fsync(file.fileno())
+            if present:
+                _copy_permissions(present, partial)
+            if private:
+                make_private(partial)
             partial.replace(target)
-        _sync(target.parent)
+        sync_folder(target.parent)
+
+
+def make_private(path: Path) -> None:
+    """Shut other accounts out of a file or folder, if it is there and its disk has modes."""
+    with suppress(OSError):
+        if (mode := stat.S_IMODE(path.stat().st_mode)) & 0o077:
+            path.chmod(mode & ~0o077)
+
+
+def private_folder(folder: Path) -> None:
+    """Make a folder that only its owner can enter, or mend the one that is there."""
+    folder.mkdir(mode=0o700, parents=True, exist_ok=True)
+    make_private(folder)
 
 
 def check_writable(path: Path) -> None:
@@ -54,7 +67,7 @@ def check_writable(path: Path) -> None:
     with _naming(path):
         present = _replaceable(path)
         if not present or stat.S_ISREG(present.st_mode):
-            _try_writing(Path(os.path.realpath(path)).parent, present)
+            _try_writing(Path(os.path.realpath(path)).parent)
 
 
 def prepare_folder(folder: Path) -> None:
@@ -64,25 +77,23 @@ def prepare_folder(folder: Path) -> None:
     except OSError as error:
         raise LipdriftError(f"cannot make the folder {folder}: {error.strerror}") from error
     with _naming(folder):
-        _try_writing(folder, None)
+        _try_writing(folder)
 
 
 def remove_abandoned(folder: Path) -> None:
-    """Remove the partial files of writers that were killed."""
-    with suppress(OSError), os.scandir(folder) as entries:
-        for entry in entries:
-            if _PARTIAL.fullmatch(entry.name) and entry.is_file(follow_symlinks=False):
-                with suppress(OSError):
-                    _remove_unless_in_use(Path(entry))
+    """Remove what writers that were killed have left."""
+    import filelock
+
+    for scratch in folder.glob(f"{_PREFIX}*{_SUFFIX}"):
+        with suppress(OSError, NotImplementedError):
+            # A writer takes its lock before it makes its file.
+            old = time.time() - scratch.stat().st_mtime > _UNLOCKED_SECONDS
+            if old or (scratch / "content").exists():
+                filelock.FileLock(scratch / "lock").acquire(blocking=False).lock.release()
+                shutil.rmtree(scratch)
 
 
-def _try_writing(folder: Path, like: os.stat_result | None) -> None:
-    with _partial(folder, like) as (_, file):
-        file.write(b"\0")  # a full disk still takes an empty file
-        file.flush()
-
-
-def _sync(folder: Path) -> None:
+def sync_folder(folder: Path) -> None:
     """Make a rename outlast a power cut. Windows and some network shares cannot, and need not."""
     with suppress(OSError):
         descriptor = os.open(folder, os.O_RDONLY)
@@ -92,16 +103,9 @@ def _sync(folder: Path) -> None:
             os.close(descriptor)
 
 
-def _remove_unless_in_use(partial: Path) -> None:
-    status = partial.stat()
-    old = time.time() - status.st_mtime > _UNLOCKED_SECONDS
-    if sys.platform == "win32":  # which removes no open file
-        if old:
-            partial.unlink()
-    elif old or status.st_size:  # a writer takes its lock before it writes
-        with partial.open("rb") as file:
-            fcntl.flock(file, fcntl.LOCK_SH | fcntl.LOCK_NB)
-            partial.unlink()
+def _try_writing(folder: Path) -> None:
+    with _partial(folder) as partial:
+        partial.write_bytes(b"\0")  # a full disk still takes an empty file
 
 
 def _replaceable(path: Path) -> os.stat_result | None:
@@ -118,28 +122,26 @@ def _replaceable(path: Path) -> os.stat_result | None:
 
 
 @contextmanager
-def _partial(folder: Path, like: os.stat_result | None) -> Iterator[tuple[Path, BinaryIO]]:
-    partial = folder / f".{uuid.uuid4().hex}.partial"
-    mode = stat.S_IMODE(like.st_mode) if like else 0o666
-    try:
-        with open(partial, "xb", opener=lambda name, flags: os.open(name, flags, mode)) as file:
-            if sys.platform != "win32":
-                with suppress(OSError):  # some network shares have no locks
-                    fcntl.flock(file, fcntl.LOCK_EX)
-                if like:
-                    _copy_permissions(like, file.fileno())
-            yield partial, file
-    finally:
-        partial.unlink(missing_ok=True)
+def _partial(folder: Path) -> Iterator[Path]:
+    """A name for a new file, which nobody else can reach until it is moved."""
+    import filelock  # it takes 50 ms, which a program that only reads need not spend
+
+    with ExitStack() as stack:
+        made = tempfile.TemporaryDirectory(_SUFFIX, _PREFIX, folder, ignore_cleanup_errors=True)
+        scratch = Path(stack.enter_context(made))
+        with suppress(OSError, NotImplementedError):  # some network shares have no locks
+            stack.enter_context(filelock.FileLock(scratch / "lock", blocking=False))
+        yield scratch / "content"
 
 
-def _copy_permissions(like: os.stat_result, descriptor: int) -> None:
+def _copy_permissions(like: os.stat_result, path: Path) -> None:
     """As far as the account and the disk allow: only root gives a file away, and FAT has none."""
-    for owner, group in (-1, like.st_gid), (like.st_uid, -1):
-        with suppress(OSError):
-            os.fchown(descriptor, owner, group)
+    if sys.platform != "win32":
+        for owner, group in (-1, like.st_gid), (like.st_uid, -1):
+            with suppress(OSError):
+                os.chown(path, owner, group)
     with suppress(OSError):
-        os.fchmod(descriptor, stat.S_IMODE(like.st_mode))
+        path.chmod(stat.S_IMODE(like.st_mode))
 
 
 @contextmanager

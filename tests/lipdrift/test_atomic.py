@@ -6,10 +6,14 @@ import threading
 
 import pytest
 
-from lipdrift.atomic import check_writable, write_atomically
+from lipdrift.atomic import check_writable, private_folder, write_atomically
 from lipdrift.errors import LipdriftError
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="modes and locks are POSIX's")
+
+
+def mode_of(path):
+    return stat.S_IMODE(path.stat().st_mode)
 
 
 def names(folder):
@@ -21,9 +25,19 @@ def test_a_replaced_file_keeps_its_mode_and_is_never_more_open(tmp_path, monkeyp
     path, modes = tmp_path / "a", []
     path.touch()
     path.chmod(mode)
-    monkeypatch.setattr(os, "fsync", lambda file: modes.append(os.fstat(file).st_mode))
+    monkeypatch.setattr(os, "fsync", lambda _: modes.extend(map(mode_of, tmp_path.glob(".*"))))
     write_atomically(path, b"new")
-    assert modes[0] == path.stat().st_mode == stat.S_IFREG | mode
+    assert (modes, mode_of(path)) == ([0o700], mode)
+
+
+def test_a_private_file_or_folder_is_the_owners_whatever_it_was(tmp_path):
+    (tmp_path / "old").touch()
+    (tmp_path / "old").chmod(0o666)
+    tmp_path.chmod(0o777)
+    for name in ("old", "new"):
+        write_atomically(tmp_path / name, b"", private=True)
+    private_folder(tmp_path)
+    assert [mode_of(tmp_path / name) for name in ("old", "new", ".")] == [0o600, 0o600, 0o700]
 
 
 @pytest.mark.parametrize("dangling", [False, True])
@@ -70,9 +84,9 @@ def test_a_partial_file_is_removed_once_its_writer_is_dead(tmp_path):
     assert (tmp_path / "a").read_bytes() == b"old"
 
 
-def test_an_empty_partial_file_is_removed_when_it_is_old(tmp_path):
-    partial = tmp_path / f".{'0' * 32}.partial"
-    partial.touch()
+def test_an_empty_partial_folder_is_removed_when_it_is_old(tmp_path):
+    partial = tmp_path / ".lipdrift-0.partial"
+    partial.mkdir()
     write_atomically(tmp_path / "a", b"")
     assert partial.exists()
     os.utime(partial, (0, 0))
