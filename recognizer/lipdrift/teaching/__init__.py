@@ -4,7 +4,33 @@
 `lipdrift.client.teacher.TeacherClient` asks a server to.
 """
 
-from lipdrift.teaching.operations import Teaching
-from lipdrift.teaching.values import Change, Contents, KeptTake, NewTake, Origin, Report, Word
+from lipdrift.teaching.operations import Teaching, default_home
+from lipdrift.teaching.values import (
+    Change,
+    Contents,
+    DiaryEntry,
+    KeptTake,
+    NewTake,
+    Origin,
+    Report,
+    Settings,
+    TakeReview,
+    Word,
+    WordReview,
+)
 
-__all__ = ["Change", "Contents", "KeptTake", "NewTake", "Origin", "Report", "Teaching", "Word"]
+__all__ = [
+    "Change",
+    "Contents",
+    "DiaryEntry",
+    "KeptTake",
+    "NewTake",
+    "Origin",
+    "Report",
+    "Settings",
+    "TakeReview",
+    "Teaching",
+    "Word",
+    "WordReview",
+    "default_home",
+]

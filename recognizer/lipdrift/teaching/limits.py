@@ -8,6 +8,10 @@ WORD_CHARACTERS = 80
 SPOKEN_CHARACTERS = 500
 TAKE_SECONDS = 120  # room for a long stretch of talk
 REQUEST_ID_CHARACTERS = 128  # a UUID has 36
+DIARY_DAYS = 365
+DIARY_ATTEMPTS = 200  # a bad day's misses, in about 30 MB
+SENTENCE_TIMEOUT = 60  # seconds
+ARCHIVE_BYTES = 512 * 2**20  # a server's default quota for one person
 
 
 @dataclass(frozen=True)
