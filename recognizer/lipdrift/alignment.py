@@ -5,7 +5,6 @@ from collections.abc import Sequence
 import numpy as np
 
 from lipdrift.bank import Bank
-from lipdrift.decoding.decisions import index_of
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Alternative, Result
 from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
@@ -16,6 +15,7 @@ from lipdrift.models.paced.increments import observe, pulls_of
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.search import word_graph
 from lipdrift.models.passes import viterbi
+from lipdrift.words import Vocabulary
 
 MOST_WORK = 30_000_000
 """Ticks times words: about 1,000 words in 20 minutes, which take 240 MB and some seconds."""
@@ -30,7 +30,8 @@ def align(bank: Bank, measurements: Measurements, words: Sequence[str]) -> list[
     networks, front_end = bank.networks, bank.front_end
     if not isinstance(networks, PacedNetworks):
         raise LipdriftError("the paper's model cannot align words; train a paced bank")
-    said = [index_of(bank.words, word, f"word {n} of the text") for n, word in enumerate(words, 1)]
+    taught = Vocabulary(bank.words)
+    said = [taught.index(word, f"word {n} of the text") for n, word in enumerate(words, 1)]
     measurements = measurements.in_order_of(bank.columns)
     check_readable(measurements.kind, measurements.width, bank.kind, bank.width)
     times, values = measurements.times[measurements.seen], measurements.values[measurements.seen]

@@ -14,7 +14,7 @@ import numpy as np
 
 from lipdrift.arrays import Bools, Ints
 from lipdrift.errors import LipdriftError
-from lipdrift.words import spell
+from lipdrift.words import Vocabulary
 
 MOST_CHARACTERS = 100_000
 MOST_WORDS = 2_000
@@ -87,7 +87,7 @@ class _Parser:
     """Recursive descent. Each method lays a path from a given node and returns its end."""
 
     def __init__(self, words: Sequence[str]) -> None:
-        self._index = {word: index for index, word in enumerate(words)}
+        self._words = Vocabulary(words)
         self._longest = max(len(word.split()) for word in words)
         self._line = 0
         self._tokens: list[_Token] = []  # the next one is last
@@ -141,23 +141,25 @@ class _Parser:
         if len(self.arcs) == MOST_WORDS:
             self._fail(f"a grammar may hold {MOST_WORDS:,} words")
         readings = self._readings()
-        known = [size for size, reading in enumerate(readings, 1) if reading in self._index]
+        words = [self._words.find(reading) for reading in readings]
+        # The longest phrase wins. A token of punctuation adds nothing, and may be a word itself.
+        known = [words.index(word) + 1 for word in words if word is not None]
         if not known:
-            self._fail(f"the bank has no word {readings[0][:100]!r}")
+            self._fail(self._words.lacks(readings[0]))
         del self._tokens[-known[-1] :]
-        self.arcs.append((source, self._node(), self._index[readings[known[-1] - 1]]))
+        self.arcs.append((source, self._node(), self._words.index(readings[known[-1] - 1])))
         return self.arcs[-1][1]
 
     def _readings(self) -> list[str]:
         """The phrases that the next one, two or more tokens would spell."""
         if self._tokens[-1].kind == "quoted":
-            return [spell(self._tokens[-1].text[1:-1].replace('""', '"'))]
+            return [self._tokens[-1].text[1:-1].replace('""', '"')]
         parts: list[str] = []
         for token in reversed(self._tokens[-self._longest :]):
             if token.kind != "bare":
                 break
             parts.append(token.text)
-        return [spell(" ".join(parts[:size])) for size in range(1, len(parts) + 1)]
+        return [" ".join(parts[:size]) for size in range(1, len(parts) + 1)]
 
     def _node(self) -> int:
         self.nodes += 1

@@ -1,6 +1,5 @@
 """`lipdrift align`: find when each word of a known text was said."""
 
-import unicodedata
 from collections.abc import Sequence
 from pathlib import Path
 from typing import Annotated
@@ -8,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift.words import spell
+from lipdrift.words import Vocabulary
 from lipdrift_app.data import FpsOption, MouthOnlyOption
 from lipdrift_app.listening import BankOption, local_bank
 from lipdrift_app.output import OutputFlags
@@ -41,12 +40,10 @@ def align(
 
 
 def split_text(text: str, words: Sequence[str]) -> list[str]:
-    """A text as a bank's words and phrases, the longest first.
-
-    Capitals and the punctuation around words count only where the bank tells words apart by them.
-    """
-    known = {_plain(word): word for word in words} | {word: word for word in words}
-    tokens = [token for token in spell(text).split() if _plain(token) or token in known]
+    """A text as a bank's words and phrases, the longest first."""
+    taught = Vocabulary(words)
+    # Punctuation that stands alone is passed over, unless the bank has it as a word.
+    tokens = [token for token in text.split() if any(map(str.isalnum, token)) or taught.find(token)]
     if not tokens:
         raise LipdriftError("the text holds no words")
     longest = max(len(word.split()) for word in words)
@@ -54,20 +51,12 @@ def split_text(text: str, words: Sequence[str]) -> list[str]:
     reached: dict[int, tuple[str, int]] = {0: ("", 0)}
     for start in range(len(tokens)):
         for end in range(start + 1, min(start + longest, len(tokens)) + 1):
-            phrase = " ".join(tokens[start:end])
-            if start in reached and (word := known.get(phrase) or known.get(_plain(phrase))):
+            if start in reached and (word := taught.find(" ".join(tokens[start:end]))):
                 reached.setdefault(end, (word, start))
     if (place := max(reached)) < len(tokens):
-        raise LipdriftError(
-            f"the bank has no word {tokens[place][:100]!r}; name one that has it with --bank"
-        )
+        raise LipdriftError(f"{taught.lacks(tokens[place])}; --bank names another bank")
     found = []
     while place:
         word, place = reached[place]
         found.append(word)
     return found[::-1]
-
-
-def _plain(text: str) -> str:
-    marks = "".join(sign for sign in text if unicodedata.category(sign).startswith("P"))
-    return spell(" ".join(token.strip(marks) for token in text.casefold().split()))
