@@ -10,7 +10,7 @@ import grpc
 
 from lipdrift.client.channel import Connection
 from lipdrift.client.errors import ServerError, explain
-from lipdrift.client.security import Security, metadata
+from lipdrift.client.security import Security
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Measurements
 from lipdrift.teaching import Change, Contents, NewTake, Origin, Report, wire
@@ -165,7 +165,7 @@ class TeacherClient(Connection):
         pauses = list(_PAUSES)
         while True:
             try:
-                return send(timeout=deadline, metadata=metadata(self._security))
+                return send(timeout=deadline, metadata=self._headers())
             except grpc.RpcError as error:
                 if error.code() == grpc.StatusCode.UNIMPLEMENTED:
                     message = f"the server at {self._address} does not teach: give it --teach DIR"

@@ -25,6 +25,7 @@ from lipdrift_server.teaching.people import OpenStore, People, Store, person_nam
 from lipdrift_server.teaching.training import Trainer
 from lipdrift_server.teaching.uploads import Receiver, Upload
 from lipdrift_server.teaching.workers import Workers
+from lipdrift_training.store import open_existing
 
 TEACHER = "lipdrift.v1.Teacher"
 
@@ -60,14 +61,14 @@ class Teacher:
     def __init__(
         self,
         settings: ServerSettings,
-        open_store: OpenStore,
+        open_store: OpenStore | None,
         metrics: Metrics,
         changed: Callable[[str], Awaitable[None]],
         streams: Callable[[], int],
     ) -> None:
         if settings.teach is None:
             raise LipdriftError("teaching needs a folder (--teach)")
-        self.people = People(settings.teach, settings, open_store)
+        self.people = People(settings.teach, settings, open_store or open_existing)
         self._settings, self._changed = settings, changed
         self._metrics = TeachingMetrics(metrics.registry, settings)
         self._workers = Workers(
