@@ -1,5 +1,6 @@
 """What the commands that listen share: a stream's options, and a bank here or on a server."""
 
+import math
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import dataclass
@@ -23,7 +24,11 @@ if TYPE_CHECKING:
 _ACTIONS = "Actions"
 
 BankOption = Annotated[
-    Path | None, typer.Option("--bank", help="The bank. The bundled one knows the ten digits.")
+    Path | None,
+    typer.Option(
+        "--bank",
+        help="A file, or digits for the bundled bank. Default: yours, if there is one.",
+    ),
 ]
 GrammarOption = Annotated[
     Path | None, typer.Option(help="A file of sentence patterns, such as (light|fan) (on|off).")
@@ -52,6 +57,14 @@ class StreamFlags:
     prior: PriorOption = None
     threshold: ThresholdOption = None
     connected: ConnectedOption = False
+    sentence_timeout: Annotated[
+        float | None,
+        typer.Option(metavar="SECONDS", help="The longest rest within a sentence. Default: 5."),
+    ] = None
+
+    def __post_init__(self) -> None:
+        if self.sentence_timeout is not None and not 0 < self.sentence_timeout < math.inf:
+            raise LipdriftError("--sentence-timeout must be a number of seconds above 0")
 
     def options(self) -> StreamOptions:
         """The options of a hands-free stream."""
@@ -61,6 +74,7 @@ class StreamFlags:
             grammar=read_text(self.grammar, "the grammar") if self.grammar else "",
             priors=dict(map(_prior, self.prior or ())),
             connected=self.connected,
+            sentence_timeout=self.sentence_timeout or StreamOptions.sentence_timeout,
         )
 
 
@@ -75,10 +89,13 @@ class ServerFlags:
     certificate: connection.CertificateOption = None
     key: connection.KeyOption = None
     token_file: connection.TokenFileOption = None
+    proxy_encrypts: connection.ProxyEncryptsOption = False
 
     def security(self) -> "Security":
         """What a client needs of these options."""
-        return connection.security(self.tls, self.ca, self.certificate, self.key, self.token_file)
+        return connection.security(
+            self.tls, self.ca, self.certificate, self.key, self.token_file, self.proxy_encrypts
+        )
 
 
 @dataclass(frozen=True)
@@ -103,12 +120,20 @@ class ActionFlags:
         float,
         typer.Option(metavar="SECONDS", help="For how long.", rich_help_panel=_ACTIONS),
     ] = StreamOptions.wake_window
+    always_on: Annotated[
+        list[str] | None,
+        typer.Option(
+            metavar="WORD",
+            help="No wake phrase or grammar silences this word. May be repeated.",
+            rich_help_panel=_ACTIONS,
+        ),
+    ] = None
 
     def __post_init__(self) -> None:
         if self.dry_run and not self.actions:
             raise LipdriftError("--dry-run shows what --actions FILE would do, so give that too")
-        if self.wake_window != StreamOptions.wake_window and not self.wake:
-            raise LipdriftError("--wake-window follows a wake phrase, so give --wake WORD too")
+        if not 0 < self.wake_window < math.inf:
+            raise LipdriftError("--wake-window must be above 0 seconds")
 
 
 class OpenBank(NamedTuple):

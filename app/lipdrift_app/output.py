@@ -62,9 +62,10 @@ class Lines:
 
     shows_refusals = True
 
-    def result(self, source: str, result: Result) -> None:
-        """Add a final result."""
-        show(f"{source}  {describe_result(result)}")
+    def result(self, source: str, result: Result, spoken: str | None = None) -> None:
+        """Add a final result, with the text that its word is spoken as, if it was accepted."""
+        says = f'  says "{spoken}"' if spoken and spoken != result.word else ""
+        show(f"{source}  {describe_result(result)}{says}")
 
     def remark(self, line: str, fields: Mapping[str, object]) -> None:
         """Add what is no result, such as an action. Any thread may."""
@@ -84,9 +85,10 @@ class Lines:
 class JsonLines(Lines):
     """A JSON object on each line."""
 
-    def result(self, source: str, result: Result) -> None:
+    def result(self, source: str, result: Result, spoken: str | None = None) -> None:
         fields = {"input": source} | asdict(result)
-        del fields["final"]
+        del fields["final"], fields["asked"]
+        fields |= {"outcome": result.outcome, "spoken": spoken or result.word}
         show(json.dumps(fields | {"start": round(result.start, 6), "end": round(result.end, 6)}))
 
     def remark(self, line: str, fields: Mapping[str, object]) -> None:
@@ -122,7 +124,7 @@ class LabelFiles(Lines):
         if path.is_file() and path.suffix.lower() not in ("", SUFFIXES[self._kind].lower()):
             raise LipdriftError(f"{path} exists and is no {self._kind} file; name another")
 
-    def result(self, source: str, result: Result) -> None:
+    def result(self, source: str, result: Result, spoken: str | None = None) -> None:
         self._results.setdefault(source, []).append(result)
 
     def remark(self, line: str, fields: Mapping[str, object]) -> None:

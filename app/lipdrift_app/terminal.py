@@ -6,7 +6,7 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from typing import Literal
 
-from lipdrift.events import Result
+from lipdrift.events import REASONS, Result
 
 # Control codes but the line feed, the marks that reorder a line, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
@@ -80,9 +80,15 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 
 def describe_result(result: Result) -> str:
-    """One line for a final result."""
+    """One line for a final result, which ends with its reason."""
     span = f"{result.start:6.2f}-{result.end:.2f} s"
-    if result.word is not None:
-        return f"{span}  {printable(result.word)}  {result.confidence:.0%}"
-    nearest = "".join(f"; nearest {a.word}, {a.confidence:.0%}" for a in result.alternatives[:1])
-    return f"{span}  (no match{printable(nearest)})"
+    why = REASONS[result.reason] if result.reason else "the server gave no reason"
+    best = result.alternatives[0].word if result.alternatives else None
+    if result.outcome == "accept":
+        said = f"{result.word}  {result.confidence:.0%}  ({why})"
+    elif result.outcome == "ask":
+        said = f'(did you mean "{best}"? Say it again; {result.confidence:.0%}: {why})'
+    else:
+        nearest = f"; nearest {best}, {result.confidence:.0%}" if best else ""
+        said = f"(no match{nearest}: {why})"
+    return printable(f"{span}  {said}")

@@ -21,6 +21,10 @@ class Output(NamedTuple):
     stdout: str
     stderr: str
 
+    def notices(self):
+        """The lines of standard error, less the one that says which bank is in use."""
+        return [line for line in self.stderr.splitlines() if not line.startswith("Using ")]
+
     def json(self):
         """The object on each line of standard output."""
         return [json.loads(line) for line in self.stdout.splitlines()]
@@ -44,7 +48,7 @@ def run(*arguments, ok=True):
 def refusal(*arguments):
     """The one line with which a command fails."""
     output = run(*arguments, ok=False)
-    (line,) = output.stderr.splitlines()
+    (line,) = output.notices()
     assert line.startswith("error: ")
     assert not output.stdout
     return line

@@ -1,7 +1,11 @@
-"""Commands that act: a file says what each word or sentence does."""
+"""Commands that act: a file says what each word, sentence or event does.
 
+`Dispatcher` is the way in. `rules.py` turns results into commands, `presence.py` does so for a lost
+face, camera or server, and `runner.py` carries commands out with the effects of `effects.py`.
+"""
+
+from lipdrift_app.actions.commands import Report
 from lipdrift_app.actions.dispatcher import Dispatcher
 from lipdrift_app.actions.file import Actions, read_actions
-from lipdrift_app.actions.reports import Report
 
 __all__ = ["Actions", "Dispatcher", "Report", "read_actions"]

@@ -1,27 +1,40 @@
-"""Running actions on other threads, so that none can stall listening."""
+"""The way in to a file's actions, for `recognize` and the page alike."""
 
+import itertools
+import math
 import threading
 import time
-from collections.abc import Callable, Sequence
-from concurrent.futures import Future, ThreadPoolExecutor, wait
+from collections.abc import Callable, Mapping, Sequence
+from dataclasses import dataclass, replace
 from typing import Self
 
 from lipdrift.arrays import Seconds
+from lipdrift.events import Activity, Result
 from lipdrift.options import StreamOptions
-from lipdrift.sentences import Sentence
-from lipdrift_app.actions.file import Action, Actions
-from lipdrift_app.actions.placeholders import Substitution
-from lipdrift_app.actions.reports import Report, Status
-from lipdrift_app.actions.rules import Cooldowns, Rules
+from lipdrift.sentences import Sentence, SpeechWatch
+from lipdrift_app.actions.commands import Command, Heard, Report
+from lipdrift_app.actions.file import Actions
+from lipdrift_app.actions.presence import Presence, Subject
+from lipdrift_app.actions.rules import Rules
+from lipdrift_app.actions.runner import Runner
 from lipdrift_app.following import Follower
 
-_HEAD_START: Seconds = 1.0
-"""The next action waits this long at most for the one before. So "on" and "off" arrive in the
-order in which they were said, yet a dead device does not hold up the others."""
+_TICK: Seconds = 0.1  # how often the clock is read: too short a delay to notice
+
+
+@dataclass
+class _Hold:
+    """A time in which words do not act."""
+
+    why: str
+    spares_calls: bool
+    until: Seconds = math.inf
 
 
 class Dispatcher:
-    """Does what a file's actions say. Leaving its context waits for those that are due.
+    """Does what a file's actions say. Any thread may call it, and only closing blocks.
+
+    Leaving its context without an exception waits for every action that is due or being retried.
 
     Args:
         report: Is told what became of each command, from any thread.
@@ -29,69 +42,146 @@ class Dispatcher:
     """
 
     def __init__(
-        self, file: Actions, report: Callable[[Report], None], *, dry_run: bool = False
+        self, file: Actions, report: Callable[[Report], object], *, dry_run: bool = False
     ) -> None:
-        self._file, self._report, self._dry_run = file, report, dry_run
-        self._starter = ThreadPoolExecutor(1)
-        # A thread for each action: one that speaks must not talk over itself.
-        self._workers = {id(action): ThreadPoolExecutor(1) for action in file.actions}
-        self._latest: dict[int, Future[None]] = {}
-        self._cooling: dict[int, Seconds] = {}
-        self._lock = threading.Lock()
-        self._closed = False
+        self._file, self._report = file, report
+        self._runner = Runner(file.actions, report, dry_run=dry_run)
+        self._presence, self._speech = Presence(file.actions), SpeechWatch()
+        self._rules: Rules | None = None
+        self._settings: object = None
+        self._spoken: Mapping[str, str] = {}
+        self._holds: dict[object, _Hold] = {}
+        self._last_hold = _Hold("", spares_calls=False, until=-math.inf)
+        self._live = True
+        self._ids = itertools.count(1)
+        self._lock, self._closed = threading.RLock(), threading.Event()
+        threading.Thread(target=self._keep_time, daemon=True).start()
 
     def __enter__(self) -> Self:
         return self
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
-        with self._lock:
-            self._closed = True
-        for executor in (self._starter, *self._workers.values()):
-            executor.shutdown(cancel_futures=kind in (KeyboardInterrupt, SystemExit))
-
-    def listen(
-        self,
-        words: Sequence[str],
-        options: StreamOptions,
-        *,
-        strict: bool = True,
-        live: bool = True,
-        start: Seconds | None = None,
-    ) -> Follower:
-        """What to call with each event of a new stream. See `Rules`, `Follower` and `Cooldowns`."""
-        cooldowns = Cooldowns(self._cooling, start)
-        rules = Rules(self._file, words, options, self._act, self._report, cooldowns, strict)
-        return Follower(rules.push, rules.pause, live=live)
-
-    def _act(self, action: Action, sentence: Sentence) -> None:
-        with self._lock:
-            if self._dry_run:
-                self._perform(action, sentence, time.monotonic())
-            elif not self._closed:
-                self._starter.submit(self._start, action, sentence, time.monotonic())
-
-    def _start(self, action: Action, sentence: Sentence, due: Seconds) -> None:
-        key = id(action)
-        busy = key in self._latest and not self._latest[key].done()
-        self._latest[key] = self._workers[key].submit(self._perform, action, sentence, due)
-        wait([self._latest[key]], 0 if busy else _HEAD_START)
-
-    def _perform(self, action: Action, sentence: Sentence, due: Seconds) -> None:
-        status: Status = "failed"
-        what = action.description
         try:
-            what = action.effect.describe(Substitution(sentence))
-            if self._dry_run:
-                status, detail = "dry_run", f"would {what}"
-            elif time.monotonic() - due > action.timeout + _HEAD_START:
-                detail = f"did not {what}: earlier commands kept it waiting too long"
-            else:
-                outcome = action.effect.perform(
-                    Substitution(sentence, secrets=True), action.timeout
-                )
-                status, detail = "done", f"{what}{outcome and ': '}{outcome}"
-        except TimeoutError:
-            detail = f"failed to {what}: it was stopped after its timeout of {action.timeout:g} s"
-        except Exception as error:  # on this thread it would otherwise pass unseen
-            detail = f"failed to {what}: {getattr(error, 'strerror', None) or error}"
-        self._report(Report(status, sentence.text, sentence.confidence, detail))
+            if kind is None:
+                self.end_input()
+                self._runner.wait()
+        finally:
+            self.close()
+
+    def close(self) -> None:
+        """Give up the actions that wait or are being retried, and let the running ones end."""
+        with self._lock:
+            self._closed.set()
+            self._rules = None
+        self._runner.cancel()
+        self._runner.wait()
+
+    def always_on(self, words: Sequence[str]) -> tuple[str, ...]:
+        """Those of a bank's words that the file wants in `StreamOptions.always_on`."""
+        return self._file.always_on(words)
+
+    def use(
+        self, words: Sequence[str], options: StreamOptions, spoken: Mapping[str, str] | None = None
+    ) -> list[str]:
+        """Listen for a bank's words, and return what in the file does not suit them.
+
+        A change cancels what waits to be finished or confirmed. Cool-downs go on.
+        `spoken` gives the texts of `{spoken}`, for the words that have one.
+        """
+        used = options.wake, options.always_on, options.grammar, options.sentence_timeout
+        with self._lock:
+            self._spoken = spoken or {}
+            if self._rules is None or (tuple(words), used) != self._settings:
+                self.cancel(why="the words or settings changed")
+                self._rules = Rules(self._file, words, options, self._runner, self._report)
+                self._settings = tuple(words), used
+            return self._rules.faults
+
+    def hear(
+        self, event: Result | Activity, at: Seconds, id: int = 0, *, live: bool = True
+    ) -> None:
+        """Add an event of the stream.
+
+        Args:
+            at: When the result ended or the activity happened, by `time.monotonic`.
+            id: What reports call this result. By default, results are numbered from 1.
+            live: False for a recording, whose `at` is on a clock that only its results move.
+        """
+        with self._lock:
+            self._live = live
+            if isinstance(event, Activity):
+                self._speech.note(replace(event, time=at))
+            elif event.final and self._rules:
+                times = {"start": at - (event.end - event.start), "end": at}
+                spoken = self._spoken.get(event.word or "") or event.word or ""
+                id = id or next(self._ids)
+                heard = Heard(**vars(event) | times, id=id, spoken=spoken, live=live)
+                if not (why := self._why_held(heard, heard.word in self._rules.always_on)):
+                    self._rules.push(heard)
+                elif heard.word is not None:
+                    command = Command.of(Sentence((heard,)))
+                    self._report(command.report("held", f"not done, as {why}"))
+
+    def listen(self, words: Sequence[str], options: StreamOptions, *, strict: bool) -> Follower:
+        """The page's way in, until it calls `use` and `hear`."""
+        self.use(words, options)
+        return Follower(self.hear, self.end_input)
+
+    def end_input(self) -> None:
+        """The stream has ended. No sentence or confirmation spans two inputs."""
+        with self._lock:
+            self._speech = SpeechWatch()
+            if self._rules:
+                self._rules.close()
+                self._rules.cancel("it was not confirmed")
+
+    def cancel(self, id: int | None = None, why: str = "it was cancelled") -> None:
+        """Stop whatever one result has yet to do.
+
+        With no `id`, drop every sentence that waits to be finished or confirmed.
+        """
+        with self._lock:
+            if self._rules:
+                self._rules.cancel(why, id)
+            if id is not None:
+                self._runner.cancel(id)
+
+    def hold(self, holder: object, why: str, *, spares_calls: bool = False) -> None:
+        """Let no word act until `holder` releases, or with `spares_calls` only always-on ones.
+
+        `why` completes "not done, as ...".
+        """
+        with self._lock:
+            if holder not in self._holds:
+                self.cancel(why=why)
+            self._holds[holder] = _Hold(why, spares_calls)
+
+    def release(self, holder: object) -> None:
+        """End a hold, if there is one. What was said during it never acts."""
+        with self._lock:
+            if holder in self._holds:
+                self._last_hold = replace(self._holds.pop(holder), until=time.monotonic())
+
+    def notice(self, subject: Subject, present: bool) -> None:
+        """Say whether the face, the camera or the server is there. Only a change counts."""
+        with self._lock:
+            if not self._closed.is_set():
+                for number, command in self._presence.notice(subject, present, time.monotonic()):
+                    self._runner.submit(number, command)
+
+    def _why_held(self, heard: Heard, is_call: bool) -> str:
+        """The reason of a hold that is in force, or that was when the word ended."""
+        holds = [*self._holds.values(), *([self._last_hold] if heard.live else [])]
+        for hold in holds:
+            if heard.end < hold.until and not (is_call and hold.spares_calls):
+                return hold.why
+        return ""
+
+    def _keep_time(self) -> None:
+        while not self._closed.wait(_TICK):
+            with self._lock:
+                now = time.monotonic()
+                for number, command in self._presence.advance(now):
+                    self._runner.submit(number, command)
+                if self._rules and self._live:
+                    self._rules.advance(self._speech.settled(now))

@@ -1,7 +1,11 @@
 """What an action can do: an HTTP request, an MQTT message or a program.
 
-Each describes itself without its secrets, and `perform` blocks for about `timeout` at most. It
-returns what there is to add to the description, and raises `LipdriftError` or `OSError`.
+Each has the same three methods:
+
+- `describe` gives a line without secrets.
+- `destination` names the device that it reaches, at which the order of commands matters.
+- `perform` blocks for about `timeout` at most, and returns the answer. It raises `LipdriftError`
+  or `OSError`. It calls `sending` at the last moment, once connected, which may raise to stop it.
 """
 
 import asyncio
@@ -12,26 +16,37 @@ import shlex
 import subprocess
 import tempfile
 import time
+from collections.abc import Callable
 from contextlib import suppress
 from functools import partial
 from pathlib import Path
-from typing import Annotated, Literal, Self
+from typing import Annotated, Literal, Self, TypeAlias
 from urllib.parse import quote, urlsplit
 
 import aiohttp
 import psutil
 from paho.mqtt.client import Client
-from paho.mqtt.enums import CallbackAPIVersion
+from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
+from paho.mqtt.reasoncodes import ReasonCode
 from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, model_validator
 
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift_app.actions.placeholders import JsonTemplate, Substitution, Template, holds_words
+from lipdrift_app.actions.placeholders import (
+    JsonTemplate,
+    Substitution,
+    Template,
+    holds_words,
+    without_secrets,
+)
 
 _percent_encode = partial(quote, safe="")
 _SHELLS = {"sh", "ash", "bash", "dash", "fish", "ksh", "zsh"}
 _WINDOWS_SHELLS = re.compile(r"(cmd|powershell|pwsh)(\.exe)?|.*\.(bat|cmd)", re.IGNORECASE)
-_OUTPUT_SHOWN = 200  # bytes: about a line
+_OUTPUT_READ = 4096  # bytes from the end of a program's output
+_OUTPUT_SHOWN = 200  # characters: about a line
+
+Sending: TypeAlias = Callable[[], None]
 
 
 class Table(BaseModel):
@@ -79,24 +94,35 @@ class Request(_Message):
         url = re.sub("//[^/]*@", "//", fill.text(self.url, _percent_encode), count=1)
         return f"{self.method} {url} {self._content(fill)}".rstrip()
 
-    def perform(self, fill: Substitution, timeout: Seconds) -> str:
+    def destination(self, fill: Substitution) -> str:
+        return urlsplit(fill.text(self.url, _percent_encode)).netloc
+
+    def perform(self, fill: Substitution, timeout: Seconds, sending: Sending) -> str:
         try:
-            status, reason = asyncio.run(self._send(fill, timeout))
+            status, reason = asyncio.run(self._send(fill, timeout, sending))
         except aiohttp.ClientConnectorError as error:
             if type(error) is aiohttp.ClientConnectorError and error.errno:
                 raise OSError(os.strerror(error.errno)) from None  # asyncio rewords it
             raise error.os_error from None
         except (aiohttp.ClientError, ValueError) as error:  # their messages quote the URL
             raise LipdriftError(f"the request broke down ({type(error).__name__})") from None
+        answer = f"{status} {hide_secrets(reason or '', self)}"
         if status >= 300:
-            raise LipdriftError(f"the answer was {status} {reason}")
-        return f"{status} {reason}"
+            raise LipdriftError(f"the answer was {answer}")
+        return answer
 
-    async def _send(self, fill: Substitution, timeout: Seconds) -> tuple[int, str | None]:
+    async def _send(
+        self, fill: Substitution, timeout: Seconds, sending: Sending
+    ) -> tuple[int, str | None]:
+        async def before_headers(*_: object) -> None:
+            sending()
+
+        trace = aiohttp.TraceConfig()
+        trace.on_request_headers_sent.append(before_headers)  # despite its name, it comes first
         kind = "text/plain; charset=utf-8" if self.as_json is None else "application/json"
         async with (
             asyncio.timeout(timeout),
-            aiohttp.ClientSession(headers={"Content-Type": kind}) as session,
+            aiohttp.ClientSession(headers={"Content-Type": kind}, trace_configs=[trace]) as session,
             session.request(
                 self.method,
                 fill.text(self.url, _percent_encode),
@@ -134,35 +160,49 @@ class Publication(_Message):
     def describe(self, fill: Substitution) -> str:
         return f"publish {self._content(fill)} to {self._topic(fill)} on {self.host}"
 
-    def perform(self, fill: Substitution, timeout: Seconds) -> str:
-        client, deadline = Client(CallbackAPIVersion.VERSION2), time.monotonic() + timeout
+    def destination(self, fill: Substitution) -> str:
+        return f"{fill.text(self.host)}:{self.port}"
+
+    def perform(self, fill: Substitution, timeout: Seconds, sending: Sending) -> str:
+        deadline = time.monotonic() + timeout
+        try:  # only MQTT 5 says that a message was denied
+            client = self._connect(fill, MQTTProtocolVersion.MQTTv5, deadline)
+        except LipdriftError:
+            client = self._connect(fill, MQTTProtocolVersion.MQTTv311, deadline)
+        codes: list[ReasonCode] = []
+        client.on_publish = lambda _, __, ___, code, ____: codes.append(code)
+        try:
+            sending()
+            client.publish(self._topic(fill), self._content(fill), self.qos, self.retain)
+            _await_code(client, codes, deadline, "message")
+        finally:
+            client.disconnect()
+        # At QoS 0 a broker does not answer, and at QoS 2 paho discards the answer's reason.
+        acknowledged = self.qos == 1 and client.protocol == MQTTProtocolVersion.MQTTv5
+        return "" if acknowledged else "sent; only qos 1 over MQTT 5 shows that it was allowed"
+
+    def _connect(
+        self, fill: Substitution, protocol: MQTTProtocolVersion, deadline: Seconds
+    ) -> Client:
+        client = Client(CallbackAPIVersion.VERSION2, protocol=protocol)
+        if (timeout := deadline - time.monotonic()) <= 0:
+            raise TimeoutError
         client.connect_timeout = timeout
         if self.username is not None:
             client.username_pw_set(fill.text(self.username), fill.text(self.password))
         if secure := bool(self.tls or self.ca):
             client.tls_set(self.ca)
-        refusals = []
-        client.on_connect = lambda _, __, ___, code, ____: refusals.append(code)
+        codes: list[ReasonCode] = []
+        client.on_connect = lambda _, __, ___, code, ____: codes.append(code)
         # The keep-alive also bounds the TLS handshake.
         port, keepalive = self.port or (8883 if secure else 1883), int(timeout) + 1
         client.connect(fill.text(self.host), port, keepalive)
-
-        def step() -> None:
-            if time.monotonic() > deadline:
-                raise TimeoutError
-            if client.loop(0.1):
-                why = f": {refusals[0]}" if refusals and refusals[0].is_failure else ""
-                raise LipdriftError(f"the broker closed the connection{why}")
-
         try:
-            while not client.is_connected():
-                step()
-            sent = client.publish(self._topic(fill), self._content(fill), self.qos, self.retain)
-            while not sent.is_published():
-                step()
-        finally:
+            _await_code(client, codes, deadline, "connection")
+        except BaseException:
             client.disconnect()
-        return ""
+            raise
+        return client
 
     def _content(self, fill: Substitution) -> str:
         unset = self.body is None and self.as_json is None
@@ -171,6 +211,17 @@ class Publication(_Message):
     def _topic(self, fill: Substitution) -> str:
         level = partial(re.sub, "[/+#%$]", lambda mark: _percent_encode(mark[0]))
         return fill.text(self.topic, level)
+
+
+def _await_code(client: Client, codes: list[ReasonCode], deadline: Seconds, what: str) -> None:
+    """Run the client until a callback has put the broker's answer in `codes`."""
+    while not codes:
+        if time.monotonic() > deadline:
+            raise TimeoutError
+        if client.loop(0.1) and not codes:
+            raise LipdriftError("the broker closed the connection")
+    if codes[0].is_failure:
+        raise LipdriftError(f"the broker refused the {what}: {codes[0]}")
 
 
 class Program(RootModel[Annotated[list[Template], Field(min_length=1, strict=True)]]):
@@ -196,8 +247,12 @@ class Program(RootModel[Annotated[list[Template], Field(min_length=1, strict=Tru
     def describe(self, fill: Substitution) -> str:
         return f"run {shlex.join(map(fill.text, self.root))}"
 
-    def perform(self, fill: Substitution, timeout: Seconds) -> str:
+    def destination(self, fill: Substitution) -> str:
+        return ""  # any two programs may work the same device
+
+    def perform(self, fill: Substitution, timeout: Seconds, sending: Sending) -> str:
         command = [fill.text(part) for part in self.root]
+        sending()
         # A pipe would make this wait for whatever the program leaves running.
         with tempfile.TemporaryFile() as output:
             with subprocess.Popen(
@@ -208,11 +263,20 @@ class Program(RootModel[Annotated[list[Template], Field(min_length=1, strict=Tru
                 except subprocess.TimeoutExpired:
                     _kill_with_descendants(process.pid)
                     raise TimeoutError from None
-            output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_SHOWN, 0))
+            output.seek(max(output.seek(0, os.SEEK_END) - _OUTPUT_READ, 0))
             last = output.read().decode(errors="replace").strip().rpartition("\n")[2]
+        last = hide_secrets(last, self)[-_OUTPUT_SHOWN:]
         if status:
             raise LipdriftError(f"it exited with status {status}{last and ': '}{last}")
         return last
+
+
+Effect: TypeAlias = Request | Publication | Program
+
+
+def hide_secrets(text: str, effect: BaseModel) -> str:
+    """What a program, a server or the system said of an effect, without the effect's secrets."""
+    return without_secrets(text, repr(effect))
 
 
 def _kill_with_descendants(pid: int) -> None:

@@ -2,70 +2,78 @@
 
 import tomllib
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
-from typing import Annotated, Any, Self
+from typing import Annotated, Any, Literal, Self
 
 from pydantic import Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from lipdrift.errors import LipdriftError
 from lipdrift.grammar import parse_grammar
-from lipdrift_app.actions.effects import Program, Publication, Request, Table
-from lipdrift_app.actions.placeholders import Substitution
+from lipdrift_app.actions.effects import Effect, Program, Publication, Request, Table
 from lipdrift_app.text_files import read_text
 
 ANY_WORD = "*"
-_LONGEST_TIMEOUT = 86_400  # a day: sockets and locks refuse a wait of centuries
+_LONGEST_WAIT = 86_400  # a day: sockets and locks refuse a wait of centuries
 
 Probability = Annotated[float, Field(ge=0, le=1)]
+Wait = Annotated[float, Field(ge=0, le=_LONGEST_WAIT)]
+EventName = Literal[
+    "face_lost", "face_back", "camera_lost", "camera_back", "server_lost", "server_back"
+]
 
 
-class Action(Table):
-    """One `[[action]]`. Times are in seconds.
+class EffectChoice(Table):
+    """A table that names one effect."""
 
-    Attributes:
-        say: A pattern as in a grammar, or `ANY_WORD`.
-        threshold: The least confidence of the sentence.
-        cooldown: For how long after it acts it does not act again.
-        confirm: A pattern that must be said next, within `confirm_within`. True asks for the
-            same sentence again.
-        timeout: When to give the effect up.
-    """
-
-    say: Annotated[str, Field(min_length=1)]
     http: Request | None = None
     mqtt: Publication | None = None
     run: Program | None = None
+
+    @model_validator(mode="after")
+    def _one_effect(self) -> Self:
+        if [self.http, self.mqtt, self.run].count(None) != 2:
+            raise LipdriftError("give one of http, mqtt and run; several actions may share a say")
+        return self
+
+    @property
+    def effect(self) -> Effect:
+        """What it does."""
+        return next(effect for effect in (self.http, self.mqtt, self.run) if effect)
+
+
+class Action(EffectChoice):
+    """One `[[action]]`, whose keys docs/actions.md describes. Times are in seconds."""
+
+    say: Annotated[str, Field(min_length=1)] | None = None
+    when: EventName | None = None
+    after: Wait = 30.0  # longer than a turn of the head, or a camera's restart
+    always_on: bool = False
     threshold: Probability = 0.0
     cooldown: Annotated[float, Field(ge=0)] = 0.0
     confirm: Annotated[str, Field(min_length=1)] | bool = False
     confirm_within: Annotated[float, Field(gt=0)] = 10.0
-    timeout: Annotated[float, Field(gt=0, le=_LONGEST_TIMEOUT)] = 10.0
+    timeout: Annotated[Wait, Field(gt=0)] = 10.0
+    # A result takes about 1 s, a closing pause 1.5 s, and a slow action before it 1 s.
+    max_age: Annotated[Wait, Field(gt=0)] = 5.0
+    retry_for: Wait = 0.0
+    fallback: EffectChoice | None = None
 
     @model_validator(mode="after")
     def _sound(self) -> Self:
-        if [self.http, self.mqtt, self.run].count(None) != 2:
-            raise LipdriftError("give one of http, mqtt and run; several actions may share a say")
-        if self.say == ANY_WORD and self.confirm:
-            raise LipdriftError("an action for every word cannot be confirmed")
+        if (self.say is None) == (self.when is None):
+            raise LipdriftError("give either say, for words, or when, for an event")
+        if self.say == ANY_WORD and (self.confirm or self.always_on):
+            raise LipdriftError("an action for every word cannot be confirmed, or always on")
         return self
-
-    @property
-    def effect(self) -> Request | Publication | Program:
-        """What it does."""
-        return next(effect for effect in (self.http, self.mqtt, self.run) if effect)
-
-    @property
-    def description(self) -> str:
-        """The effect in a line that is safe to show."""
-        return self.effect.describe(Substitution())
 
 
 class Actions(Table):
     """A whole file.
 
     Attributes:
-        thresholds: The least confidence with which each of these words counts.
+        thresholds: The least confidence with which each of these words acts.
     """
 
     actions: Annotated[list[Action], Field(alias="action", min_length=1)]
@@ -73,8 +81,18 @@ class Actions(Table):
 
     def has_sentences(self, words: Sequence[str]) -> bool:
         """Whether a pattern takes several of a bank's words in a row."""
-        patterns = (action.say for action in self.actions if action.say != ANY_WORD)
+        patterns = (action.say for action in self.actions if action.say and action.say != ANY_WORD)
         return any(parse_grammar(pattern, words).arcs[:, 0].any() for pattern in patterns)
+
+    def always_on(self, words: Sequence[str]) -> tuple[str, ...]:
+        """Those of a bank's words that the always-on actions need, also to be confirmed."""
+        needed: set[int] = set()
+        for action in self.actions:
+            for pattern in (action.say, action.confirm):
+                if action.always_on and isinstance(pattern, str):
+                    with suppress(LipdriftError):  # `Rules` names the faults of a pattern
+                        needed.update(parse_grammar(pattern, words).arcs[:, 2].tolist())
+        return tuple(words[index] for index in sorted(needed))
 
 
 def read_actions(path: Path) -> Actions:

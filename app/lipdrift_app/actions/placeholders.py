@@ -5,15 +5,17 @@ import re
 from collections.abc import Callable
 from dataclasses import dataclass
 from typing import Annotated
+from urllib.parse import unquote
 
 from pydantic import AfterValidator, JsonValue
 
 from lipdrift.errors import LipdriftError
-from lipdrift.sentences import Sentence
+from lipdrift_app.actions.commands import Command
 
 # Braces around anything but a name are text, so JSON needs no escapes. `{{name}}` gives `{name}`.
 _PLACEHOLDER = re.compile(r"\{(?P<doubled>\{)?(?P<name>(?:env:)?\w+)\}(?(doubled)\})")
-_SPOKEN = re.compile(r"sentence|word|confidence|[1-9][0-9]{0,3}")
+_SPOKEN = re.compile(r"sentence|spoken|word|confidence|[1-9][0-9]{0,3}")
+_TELLING_RUN = 4  # characters of a secret: fewer are often in a text by chance
 
 
 def _names(template: str) -> list[str]:
@@ -25,6 +27,37 @@ def holds_words(template: str) -> bool:
     return any(map(_SPOKEN.fullmatch, _names(template)))
 
 
+def without_secrets(text: str, templates: str) -> str:
+    """What another program wrote, less the value of each `{env:NAME}` in `templates`.
+
+    A program may quote, escape or shorten a value. So every word of the text that holds a part of
+    one is hidden too.
+    """
+    names = (name for name in _names(templates) if name.startswith("env:"))
+    secrets = {name: os.environ.get(name[4:], "") for name in names}
+
+    def hide(word: re.Match[str]) -> str:
+        for name, secret in secrets.items():
+            if _betrays(word[0], secret) or _betrays(unquote(word[0]), secret):
+                return f"{{{name}}}"
+        return word[0]
+
+    return re.sub(r"\S+", hide, text)
+
+
+def _betrays(word: str, secret: str) -> bool:
+    for part in secret.split():  # this finds a short secret, or one of marks alone
+        if re.search(rf"(?<![^\W_]){re.escape(part)}(?![^\W_])", word):
+            return True
+    unescaped = (re.sub(r"[\W_]", "", text).casefold() for text in (word, secret))
+    return _share_a_run(word, secret) or _share_a_run(*unescaped)
+
+
+def _share_a_run(word: str, secret: str) -> bool:
+    starts = range(len(word) - _TELLING_RUN + 1)
+    return any(word[start : start + _TELLING_RUN] in secret for start in starts)
+
+
 def _check(template: str) -> str:
     for name in _names(template):
         if name.startswith("env:"):
@@ -32,8 +65,8 @@ def _check(template: str) -> str:
                 raise LipdriftError(f"the environment variable {name[4:]} is not set")
         elif not _SPOKEN.fullmatch(name):
             raise LipdriftError(
-                f"{{{name}}} is none of {{sentence}}, {{word}}, {{1}}, {{2}}, {{confidence}} and "
-                f"{{env:NAME}}; for the braces themselves write {{{{{name}}}}}"
+                f"{{{name}}} is none of {{sentence}}, {{spoken}}, {{word}}, {{1}}, {{confidence}} "
+                f"and {{env:NAME}}; for the braces themselves write {{{{{name}}}}}"
             )
     return template
 
@@ -56,11 +89,11 @@ class Substitution:
     """Fills templates in one pass, so a word that looks like a placeholder stays a word.
 
     Attributes:
-        sentence: What was said. None leaves its placeholders as they are.
+        command: What was said. None leaves its placeholders as they are.
         secrets: Fill `{env:NAME}` too. Text that is to be shown leaves it.
     """
 
-    sentence: Sentence | None = None
+    command: Command | None = None
     secrets: bool = False
 
     def text(self, template: str, escape: Callable[[str], str] = str) -> str:
@@ -72,7 +105,7 @@ class Substitution:
                 return f"{{{name}}}"
             if name.startswith("env:"):
                 return os.environ[name[4:]] if self.secrets else found[0]
-            return escape(_spoken(self.sentence, name)) if self.sentence else found[0]
+            return escape(_spoken(self.command, name)) if self.command else found[0]
 
         return _PLACEHOLDER.sub(fill, template)
 
@@ -80,17 +113,21 @@ class Substitution:
         """The same for each string in a JSON value. `"{confidence}"` alone becomes a number."""
 
         def fill(text: str) -> JsonValue:
-            number = self.sentence and text == "{confidence}"
+            number = self.command and text == "{confidence}"
             return float(self.text(text)) if number else self.text(text)
 
         return _within(template, fill)
 
 
-def _spoken(sentence: Sentence, name: str) -> str:
-    words = sentence.words
+def _spoken(command: Command, name: str) -> str:
+    words = command.words
     if not name.isdigit():
-        confidence = f"{sentence.confidence:.4f}"
-        return {"sentence": sentence.text, "word": words[-1], "confidence": confidence}[name]
+        return {
+            "sentence": command.text,
+            "spoken": command.spoken,
+            "word": words[-1],
+            "confidence": f"{command.confidence:.4f}",
+        }[name]
     if int(name) > len(words):
         raise LipdriftError(f"the sentence has no word {name}; a taught phrase counts as one")
     return words[int(name) - 1]

@@ -1,70 +1,49 @@
-"""Which of a stream's sentences act: patterns, thresholds, cool-downs and confirmation.
+"""Which sentences become commands: patterns, the file's own thresholds, and confirmation.
 
-Every time here is on the stream's clock, so a file acts as the same speech would from a camera.
+The recogniser alone decides whether a word is accepted. A threshold in the file is its writer's
+further condition for acting, and there is none by default.
 """
 
-import math
 import re
-import time
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift.events import Result
 from lipdrift.grammar import Grammar, parse_grammar
 from lipdrift.options import StreamOptions
-from lipdrift.sentences import Sentence, SentenceFinder, grammar_finder
-from lipdrift.words import spell
+from lipdrift.sentences import Sentence, SentenceFinder, grammar_patterns
+from lipdrift.words import Vocabulary
+from lipdrift_app.actions.commands import Command, Heard, Report, Status
 from lipdrift_app.actions.file import ANY_WORD, Action, Actions
-from lipdrift_app.actions.reports import Report, Status
+from lipdrift_app.actions.runner import Runner
 
 
 @dataclass
 class _Rule:
-    """An action's state in one stream. Its patterns are given by their place in the finder's."""
+    """An action that words set off.
 
+    Attributes:
+        pattern: The place of its `say` among the finder's patterns. None for any word.
+        confirmation: The place of its `confirm`, if that is a pattern.
+        unconfirmed: The command that waits to be confirmed.
+    """
+
+    number: int
     action: Action
     pattern: int | None = None
     confirmation: int | None = None
-    unconfirmed: Sentence | None = None
-
-
-class Cooldowns:
-    """One stream's view of when actions may act again. A new stream does not end a cool-down.
-
-    Args:
-        ends: When each action's ends, by its `id`, on a clock that the streams share.
-        start: The stream's time 0 on that clock. None takes it to be live, by `time.monotonic`.
-    """
-
-    def __init__(self, ends: dict[int, Seconds], start: Seconds | None) -> None:
-        self._ends, self._start = ends, start
-
-    def left(self, action: Action, sentence: Sentence) -> Seconds:
-        """For how long after `sentence` the action still cools down."""
-        return self._ends.get(id(action), -math.inf) - self._end_of(sentence)
-
-    def begin(self, action: Action, sentence: Sentence) -> None:
-        """Note that `sentence` made it act."""
-        if action.cooldown:
-            self._ends[id(action)] = self._end_of(sentence) + action.cooldown
-
-    def _end_of(self, sentence: Sentence) -> Seconds:
-        if self._start is None:
-            self._start = time.monotonic() - sentence.results[-1].end
-        return self._start + sentence.results[-1].end
+    unconfirmed: Command | None = None
 
 
 class Rules:
-    """Follows one stream's final results, and calls `act` for each action that is due.
+    """Follows final results, and gives the runner each command that is due.
 
     With a grammar, only the words of its whole sentences reach the actions' patterns.
 
-    Args:
-        words: The bank's.
-        strict: A word that the bank lacks is an error. Otherwise its action is reported as
-            unusable, and the others work.
+    Attributes:
+        always_on: The words that the stream or the file marks so.
+        faults: What in the file does not suit the bank's words. The other actions work.
     """
 
     def __init__(
@@ -72,27 +51,29 @@ class Rules:
         file: Actions,
         words: Sequence[str],
         options: StreamOptions,
-        act: Callable[[Action, Sentence], None],
-        report: Callable[[Report], None],
-        cooldowns: Cooldowns,
-        strict: bool,
+        runner: Runner,
+        report: Callable[[Report], object],
     ) -> None:
-        self._act, self._report, self._cooldowns = act, report, cooldowns
-        self._wake, self._wake_doubted = spell(options.wake), False
-        self._thresholds = {spell(word): least for word, least in file.thresholds.items()}
-        self._grammar = grammar_finder(words, options) if options.grammar else None
-
-        def refuse(said: str, reason: str) -> None:
-            if strict:
-                raise LipdriftError(reason)
-            report(Report("unusable", said, 0.0, reason))
-
-        for word in sorted(self._thresholds.keys() - set(words)):
-            refuse(word, f"thresholds: the bank has no word {word!r}")
+        self._runner, self._report = runner, report
+        taught = Vocabulary(words)
+        self._wake, self._wake_is_unsure = taught.find(options.wake) or "", False
+        self.always_on = {
+            *filter(None, map(taught.find, options.always_on)),
+            *file.always_on(words),
+        }
+        self.faults: list[str] = []
+        self._thresholds: dict[str, float] = {}
+        for word, least in file.thresholds.items():
+            try:
+                self._thresholds[taught.require(word, "thresholds")] = least
+            except LipdriftError as error:
+                self.faults.append(str(error))
         self._rules: list[_Rule] = []
         graphs: list[Grammar] = []
         for number, action in enumerate(file.actions, 1):
-            rule, key = _Rule(action), "say"
+            if action.say is None:
+                continue
+            rule, key = _Rule(number, action), "say"
             try:
                 if action.say != ANY_WORD:
                     graphs.append(parse_grammar(action.say, words))
@@ -103,47 +84,78 @@ class Rules:
                     rule.confirmation = len(graphs) - 1
                 self._rules.append(rule)
             except LipdriftError as error:
-                refuse(action.say, f"action {number}, {key}{_fault(getattr(action, key), error)}")
-        self._finder = SentenceFinder(graphs, words)
+                self.faults.append(f"action {number}, {key}{_fault(getattr(action, key), error)}")
         self._in_patterns = {words[i] for graph in graphs for i in graph.arcs[:, 2]} - {self._wake}
+        self._finder = SentenceFinder[Heard](graphs, words, options.sentence_timeout)
+        self._grammar: SentenceFinder[Heard] | None = None
+        if options.grammar:
+            patterns = grammar_patterns(words, options)
+            self._grammar = SentenceFinder(patterns, words, options.sentence_timeout)
 
-    def push(self, result: Result) -> None:
+    def push(self, result: Heard) -> None:
         """Add a final result."""
-        least = self._thresholds.get(result.word or "", 0.0)
-        if doubted := result.confidence < least:
-            self._tell("unsure", Sentence((result,)), f"not counted, as it needs {least:.0%}")
-        if result.word == self._wake:
-            self._wake_doubted = doubted
-        elif self._wake_doubted and result.word is not None and not doubted:
-            self._tell("unsure", Sentence((result,)), "not counted, as the wake phrase was not")
-        if doubted or self._wake_doubted:
+        if result.word is not None and (doubt := self._doubt(result.word, result.confidence)):
+            self._tell("unsure", Sentence((result,)), f"not counted, as {doubt}")
             result = replace(result, word=None)
         if self._grammar:
             self._admit(self._grammar.push(result))
         else:
             self._hear(result)
 
-    def pause(self) -> None:
-        """The speaker has stopped, so a whole sentence will grow no longer."""
+    def advance(self, time: Seconds) -> None:
+        """Note that no further word began before `time`, which ends sentences and waits."""
         if self._grammar:
-            self._admit(self._grammar.pause())
-        for sentence in self._finder.pause():
+            self._admit(self._grammar.advance(time))
+            time = min([time, *(result.start for result in self._grammar.pending)])
+        for sentence in self._finder.advance(time):
+            self._obey(sentence)
+        self._expire(min([time, *(result.start for result in self._finder.pending)]))
+
+    def close(self) -> None:
+        """An input has ended, and with it any sentence in progress."""
+        if self._grammar:
+            self._admit(self._grammar.close())
+        for sentence in self._finder.close():
             self._obey(sentence)
 
-    def _admit(self, sentences: list[Sentence]) -> None:
+    def cancel(self, why: str, result: int | None = None) -> None:
+        """Drop the unfinished sentence or unconfirmed command that holds a result, or all."""
+        for finder in filter(None, (self._grammar, self._finder)):
+            if any(result in (None, word.id) for word in finder.pending):
+                self._tell("cancelled", Sentence(tuple(finder.pending)), f"not done, as {why}")
+                finder.pending = []
+        for rule in self._rules:
+            if rule.unconfirmed and result in (None, *rule.unconfirmed.results):
+                self._give_up(rule, why)
+
+    def _doubt(self, word: str, confidence: float) -> str:
+        """Why the file's `[thresholds]` keep an accepted word from acting, if they do."""
+        least = self._thresholds.get(word, 0.0)
+        if word == self._wake:
+            self._wake_is_unsure = confidence < least
+        if confidence < least:
+            return f"it needs {least:.0%}"
+        if self._wake_is_unsure and word not in self.always_on:
+            return "the wake phrase was not"
+        return ""
+
+    def _admit(self, sentences: list[Sentence[Heard]]) -> None:
         for sentence in sentences:
             self._note_stray(sentence)
             for result in sentence.results:
                 self._hear(result if sentence.patterns else replace(result, word=None))
 
-    def _hear(self, result: Result) -> None:
+    def _hear(self, result: Heard) -> None:
+        for sentence in self._finder.advance(result.start):  # what was said earlier acts first
+            self._obey(sentence)
         for rule in self._rules:
             if rule.pattern is None and result.word not in (None, self._wake):
-                self._consider(rule, Sentence((result,)))
+                self._consider(rule, Command.of(Sentence((result,))))
         for sentence in self._finder.push(result):
             self._obey(sentence)
 
-    def _obey(self, sentence: Sentence) -> None:
+    def _obey(self, sentence: Sentence[Heard]) -> None:
+        self._expire(sentence.results[0].start)
         waiting = [] if sentence.words == [self._wake] else self._rules
         answers = [
             self._answer(rule, rule.unconfirmed, sentence) for rule in waiting if rule.unconfirmed
@@ -152,46 +164,58 @@ class Rules:
             self._note_stray(sentence)
             for rule in self._rules:
                 if rule.pattern in sentence.patterns:
-                    self._consider(rule, sentence)
+                    self._consider(rule, Command.of(sentence))
 
-    def _note_stray(self, sentence: Sentence) -> None:
+    def _note_stray(self, sentence: Sentence[Heard]) -> None:
         if not sentence.patterns and sentence.text in self._in_patterns:
             self._tell("incomplete", sentence, "not done, as it is only part of a sentence")
 
-    def _consider(self, rule: _Rule, sentence: Sentence) -> None:
-        action, left = rule.action, self._cooldowns.left(rule.action, sentence)
-        if sentence.confidence < action.threshold:
-            self._tell("unsure", sentence, f"not done, as it needs {action.threshold:.0%}")
-        elif left > 0:
-            self._tell("cooling", sentence, f"not done, as it cools down for {left:.1f} s more")
-        elif action.confirm:
-            rule.unconfirmed = sentence
-            answer = "it again" if action.confirm is True else action.confirm
-            when = f"within {action.confirm_within:g} s{', while awake' if self._wake else ''}"
-            self._tell("confirm", sentence, f"to confirm, say {answer} {when}")
+    def _consider(self, rule: _Rule, command: Command) -> None:
+        action, number = rule.action, rule.number
+        if command.confidence < action.threshold:
+            detail = f"not done, as it needs {action.threshold:.0%}"
+            self._report(command.report("unsure", detail, number))
+        elif not action.confirm:
+            self._act(rule, command)
+        elif objection := self._runner.objection(number, command):
+            self._report(objection)
         else:
-            self._cooldowns.begin(action, sentence)
-            self._act(action, sentence)
+            rule.unconfirmed = command
+            answer = "it again" if action.confirm is True else action.confirm
+            awake = ", while awake" if self._wake and not action.always_on else ""
+            detail = f"to confirm, say {answer} within {action.confirm_within:g} s{awake}"
+            self._report(command.report("confirm", detail, number, waits=action.confirm_within))
 
-    def _answer(self, rule: _Rule, asked: Sentence, answer: Sentence) -> bool:
-        """Settle a request for confirmation, and say whether `answer` was meant for it."""
-        action = rule.action
+    def _answer(self, rule: _Rule, asked: Command, sentence: Sentence[Heard]) -> bool:
+        """Settle a request for confirmation, and say whether the sentence was meant for it."""
+        action, answer = rule.action, Command.of(sentence)
         again = action.confirm is True and answer.words == asked.words
-        late = answer.results[0].start - asked.results[-1].end > action.confirm_within
-        if late or not (again or rule.confirmation in answer.patterns):
-            rule.unconfirmed = None
-            self._tell("cancelled", asked, f"not done, as it was not confirmed{' in time' * late}")
+        if not (again or rule.confirmation in sentence.patterns):
+            self._give_up(rule, "it was not confirmed")
             return False
         if answer.confidence < action.threshold:
-            self._tell("unsure", answer, f"not counted, as it needs {action.threshold:.0%}")
+            self._tell("unsure", sentence, f"not counted, as it needs {action.threshold:.0%}")
         else:
             rule.unconfirmed = None
-            self._cooldowns.begin(action, answer)
-            self._act(action, asked)
+            results = asked.results + answer.results
+            self._act(rule, replace(asked, time=answer.time, results=results))
         return True
 
-    def _tell(self, status: Status, sentence: Sentence, detail: str) -> None:
-        self._report(Report(status, sentence.text, sentence.confidence, detail))
+    def _expire(self, time: Seconds) -> None:
+        for rule in self._rules:
+            if rule.unconfirmed and time > rule.unconfirmed.time + rule.action.confirm_within:
+                self._give_up(rule, "it was not confirmed in time")
+
+    def _give_up(self, rule: _Rule, why: str) -> None:
+        if command := rule.unconfirmed:
+            rule.unconfirmed = None
+            self._report(command.report("cancelled", f"not done, as {why}", rule.number))
+
+    def _act(self, rule: _Rule, command: Command) -> None:
+        self._runner.submit(rule.number, command, always_on=self.always_on >= set(command.words))
+
+    def _tell(self, status: Status, sentence: Sentence[Heard], detail: str) -> None:
+        self._report(Command.of(sentence).report(status, detail))
 
 
 def _fault(pattern: str, error: LipdriftError) -> str:

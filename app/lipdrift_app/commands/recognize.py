@@ -4,14 +4,22 @@ import signal
 import sys
 from contextlib import ExitStack
 from dataclasses import replace
-from typing import Annotated
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app import listening
+from lipdrift.options import StreamOptions
+from lipdrift_app.bank_choice import open_with_person
 from lipdrift_app.data import FpsOption, MouthOnlyOption
+from lipdrift_app.listening import ActionFlags, BankOption, ServerFlags, StreamFlags
+from lipdrift_app.option_groups import GROUP
 from lipdrift_app.output import OutputFlags
+from lipdrift_app.terminal import notify
+
+if TYPE_CHECKING:
+    from lipdrift.teaching import Settings
 
 
 def recognize(
@@ -22,42 +30,89 @@ def recognize(
             help="Videos, frame folders or matrices; or camera:N, a URL, a pipe, or - for stdin.",
         ),
     ],
-    bank: listening.BankOption = None,
+    bank: BankOption = None,
+    home: Annotated[
+        Path | None,
+        typer.Option(metavar="DIR", help="The folder of your own bank, if not the usual one."),
+    ] = None,
     single: Annotated[
         bool, typer.Option("--single", help="Each input holds exactly one word.")
     ] = False,
     *,
-    stream: listening.StreamFlags,
+    stream: Annotated[StreamFlags, GROUP],
     mouth_only: MouthOnlyOption = False,
     fps: FpsOption = 30.0,
     sentences: Annotated[
         bool, typer.Option("--sentences", help="Give the grammar's whole sentences, not words.")
     ] = False,
-    printing: OutputFlags,
-    acting: listening.ActionFlags,
-    remote: listening.ServerFlags,
+    printing: Annotated[OutputFlags, GROUP],
+    acting: Annotated[ActionFlags, GROUP],
+    no_wake: Annotated[
+        bool,
+        typer.Option(
+            "--no-wake", help="Ignore the wake phrase in your settings.", rich_help_panel="Actions"
+        ),
+    ] = False,
+    remote: Annotated[ServerFlags, GROUP],
 ) -> None:
     """Read lips, and print each result as soon as it is final."""
     from lipdrift.inputs.sources import display_name
-    from lipdrift_app.recognition import Recognition
+    from lipdrift.teaching.diary import DiaryWriter
+    from lipdrift_app.recognition.session import Session
 
     options = replace(
-        stream.options(), single=single, wake=acting.wake, wake_window=acting.wake_window
+        stream.options(),
+        single=single,
+        wake=acting.wake,
+        wake_window=acting.wake_window,
+        always_on=tuple(acting.always_on or ()),
     )
     if sentences and not options.grammar:
         raise LipdriftError("--sentences are those of a grammar, so give --grammar FILE too")
+    if home and (bank or remote.server):
+        raise LipdriftError("--home names a bank, so drop it, or drop --bank and --server")
     with ExitStack() as stack:
         # A service manager's signal must leave time to write the labels, as Ctrl-C does.
         usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
         stack.callback(signal.signal, signal.SIGTERM, usual)
-        opened = stack.enter_context(listening.open_bank(bank, remote))
-        opened.check(options)
+        listener, person = stack.enter_context(open_with_person(bank, remote, home))
+        if person:
+            settings = person.contents.settings
+            if no_wake or single:
+                settings = replace(settings, wake="")
+            if stream.sentence_timeout:
+                settings = replace(settings, sentence_timeout=stream.sentence_timeout)
+            options = _with_settings(options, settings, listener.bank.words)
+        if options.wake_window != StreamOptions.wake_window and not options.wake:
+            raise LipdriftError("--wake-window follows a wake phrase, so give --wake WORD too")
+        listener.check(options)
         output = printing.open([display_name(source) for source in inputs])
-        recognition = Recognition(opened, options, output, mouth_only, fps, sentences)
+        session = Session(listener, options, output, mouth_only, fps, sentences)
+        if person:
+            session.spoken = person.contents.spoken
+            session.diary = stack.enter_context(DiaryWriter(person.teaching, listener.bank.kind))
         if acting.actions:
-            stack.enter_context(recognition.acting(acting.actions, dry_run=acting.dry_run))
+            stack.enter_context(session.acting(acting.actions, dry_run=acting.dry_run))
         stack.callback(output.close)
         for source in inputs:
-            recognition.read(source)
-    if recognition.failed:
+            session.read(source)
+    if session.failed:
         raise typer.Exit(1)
+
+
+def _with_settings(
+    options: StreamOptions, settings: "Settings", words: tuple[str, ...]
+) -> StreamOptions:
+    """The options with a person's own settings. A wake phrase that was given outranks theirs."""
+    if settings.wake and not options.wake:
+        if settings.wake not in words:
+            raise LipdriftError(
+                f"your wake phrase {settings.wake!r} is not taught: teach it, or give --no-wake"
+            )
+        notify(f"Words count after your wake phrase {settings.wake!r}, unless you give --no-wake.")
+    return replace(
+        options,
+        wake=options.wake or settings.wake,
+        always_on=options.always_on + tuple(word for word in settings.always_on if word in words),
+        sentence_timeout=settings.sentence_timeout,
+    )

@@ -6,6 +6,7 @@ from typing import Annotated
 import typer
 
 from lipdrift.atomic import prepare_folder
+from lipdrift_app.bank_choice import chosen_bank
 from lipdrift_app.listening import BankOption
 from lipdrift_app.terminal import notify, show
 
@@ -27,11 +28,10 @@ def sample(
     """Generate paths from a word's network, as a plot and as an animated lip contour."""
     import numpy as np
 
-    from lipdrift.bank.file import load_bank
     from lipdrift.generate import draw_path
     from lipdrift_app.drawing import animate_lips, plot_paths
 
-    loaded, rng = load_bank(bank), np.random.default_rng(seed)
+    loaded, rng = chosen_bank(bank), np.random.default_rng(seed)
     paths = [draw_path(loaded, word, rng) for _ in range(count)]
     prepare_folder(output)
     plot_paths(loaded, word, paths, output / "paths.png")

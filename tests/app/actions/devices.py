@@ -30,8 +30,9 @@ class _Handler(BaseHTTPRequestHandler):
         self.server.requests.append(Received(self.command, self.path, self.headers, body))
         if self.path == "/slow":
             self.server.release.wait(PATIENCE)
+        status = int(self.path[1:]) if self.path[1:].isdigit() else 200
         with contextlib.suppress(ConnectionError):
-            self.send_response(int(self.path[1:]) if self.path[1:].isdigit() else 200)
+            self.send_response(self.server.statuses.pop(0) if self.server.statuses else status)
             self.send_header("Location", "/elsewhere")
             self.end_headers()
 
@@ -43,9 +44,12 @@ class _Handler(BaseHTTPRequestHandler):
 
 @contextlib.contextmanager
 def endpoint():
-    """Keeps its `requests`. `/404` answers so, and `/slow` waits until `release` is set."""
+    """Keeps its `requests`. `/404` answers so, and `/slow` waits until `release` is set.
+
+    Any `statuses` are given first.
+    """
     with ThreadingHTTPServer(("127.0.0.1", 0), _Handler) as server:
-        server.requests, server.release = [], threading.Event()
+        server.requests, server.statuses, server.release = [], [], threading.Event()
         server.url = f"http://127.0.0.1:{server.server_port}"
         threading.Thread(target=server.serve_forever, args=[0.02], daemon=True).start()
         try:
@@ -57,13 +61,17 @@ def endpoint():
 
 @contextlib.contextmanager
 def broker(program, folder):
-    """Mosquitto with one account. Gives its port, and a function for the next message."""
+    """Mosquitto, which denies `denied/#`. Gives its port, and a function for the next message."""
     with socket.create_server(("127.0.0.1", 0)) as probe:
         port = probe.getsockname()[1]
     accounts, settings = folder / "accounts", folder / "mosquitto.conf"
     subprocess.run([program("mosquitto_passwd"), "-c", "-b", accounts, USER, PASSWORD], check=True)
+    (folder / "rights").write_text(f"user {USER}\ntopic deny denied/#\ntopic readwrite #\n")
     # Started by root, it would change to an account that cannot read the folder.
-    settings.write_text(f"user root\nlistener {port} 127.0.0.1\npassword_file {accounts}\n")
+    settings.write_text(
+        f"user root\nlistener {port} 127.0.0.1\n"
+        f"password_file {accounts}\nacl_file {folder / 'rights'}\n"
+    )
     messages, subscribed = queue.Queue(), threading.Event()
     client = Client(CallbackAPIVersion.VERSION2)
     client.username_pw_set(USER, PASSWORD)

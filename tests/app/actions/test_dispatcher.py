@@ -1,63 +1,104 @@
-import queue
+"""What the clock, the page's controls and events do."""
 
-from lipdrift import Activity, Result, StreamOptions
-from lipdrift_app.actions import Dispatcher
-from tests.app.actions.devices import PATIENCE
+import time
 
+import pytest
 
-def requests(endpoint, more="", **paths):
-    return "".join(
-        f'[[action]]\nsay = "{say}"\nhttp.url = "{endpoint.url}/{path}"\n{more}\n'
-        for say, path in paths.items()
-    )
+from lipdrift import Activity, StreamOptions
+from tests.app.actions.conftest import WORDS
+from tests.app.actions.test_rules import action
 
-
-def test_actions_arrive_in_the_order_said(obey, endpoint, monkeypatch):
-    monkeypatch.setattr("lipdrift_app.actions.dispatcher._HEAD_START", PATIENCE)
-    said = ["on", "off", "off", "on"] * 5
-    obey(requests(endpoint, on="on", off="off"), *said)
-    assert [request.path[1:] for request in endpoint.requests] == said
+CONFIRMED = action("off", 'confirm = "yes"\nconfirm_within = 100')
 
 
-def test_a_slow_action_stalls_neither_listening_nor_other_actions(written, endpoint):
-    file = written(requests(endpoint, f"timeout = {PATIENCE}", on="slow", off="quick"))
-    reports = queue.Queue()
-    with Dispatcher(file, reports.put) as dispatcher:
-        follow = dispatcher.listen(["on", "off"], StreamOptions())
-        for start, word in enumerate(["on", "on", "off"]):
-            follow(Result(word, 0.9, start, start + 0.5, ()))
-        assert reports.get(timeout=PATIENCE).said == "off"
-        endpoint.release.set()
-    assert [reports.get_nowait().status for _ in range(2)] == ["done", "done"]
+def event(name, after):
+    return f'[[action]]\nwhen = "{name}"\nafter = {after}\nrun = ["echo", "{{sentence}}"]\n'
 
 
-def test_a_command_that_has_waited_too_long_is_dropped_and_reported(obey, endpoint):
-    reports = obey(requests(endpoint, "timeout = 0.3", on="slow"), *["on"] * 30)
-    assert [report.status for report in reports] == ["failed"] * 30
-    assert "waiting too long" in reports[-1].detail
-    assert len(endpoint.requests) < 10
+def test_a_sentence_that_could_go_on_acts_once_the_speaker_rests(live):
+    actions = live(action("on [please]"), dry_run=True)
+    actions.dispatcher.hear(Activity("speech_begin", 0), time.monotonic() - 2)
+    actions.say("on", ago=1.5)
+    assert actions.reports.empty()
+    actions.dispatcher.hear(Activity("speech_end", 0), time.monotonic() - 1.5)
+    assert str(actions.report()) == '"on" 90%: would run true'
 
 
-def test_a_sentence_that_could_go_on_acts_once_the_speaker_rests(written):
-    file = written('[[action]]\nsay = "on [please]"\nrun = ["true"]')
-    reports = queue.Queue()
-    with Dispatcher(file, reports.put, dry_run=True) as dispatcher:
-        follow = dispatcher.listen(["on", "please"], StreamOptions())
-        follow(Activity("speech_begin", 1))
-        follow(Result("on", 0.9, 1, 1.5, ()))
-        assert reports.empty()
-        follow(Activity("speech_end", 1.5))
-        assert str(reports.get(timeout=PATIENCE)) == '"on" 90%: would run true'
+def test_a_confirmation_expires_by_the_clock_with_no_further_frame(live):
+    actions = live(CONFIRMED)
+    actions.say("off", ago=100)
+    asked, expired = actions.report(), actions.report()
+    assert (asked.status, asked.expires) == ("confirm", pytest.approx(asked.time + 100))
+    assert (expired.status, expired.command) == ("cancelled", asked.command)
+    actions.say("yes")
+    assert actions.rest() == []
 
 
-def test_a_dry_run_does_nothing(obey, endpoint):
-    (report,) = obey(requests(endpoint, on="{word}"), "on", dry_run=True)
-    assert (report.detail, endpoint.requests) == (f"would POST {endpoint.url}/on", [])
+def test_an_outcome_names_the_command_and_its_confirmation(live):
+    actions = live(action("on") + CONFIRMED.replace("true", "false"))
+    actions.say("off", id=41)
+    actions.say("yes", id=42)
+    _, report = actions.report(), actions.report()
+    assert (report.status, report.command, report.results) == ("failed", 41, (41, 42))
+    assert report.number == 2
 
 
-def test_a_cool_down_outlasts_its_live_stream_whatever_the_next_ones_clock(written):
-    file, reports = written('[[action]]\nsay = "on"\nrun = ["true"]\ncooldown = 600'), []
-    with Dispatcher(file, reports.append, dry_run=True) as dispatcher:
-        for time in (5000, 0, 9000):
-            dispatcher.listen(["on"], StreamOptions())(Result("on", 0.9, time, time + 1, ()))
-    assert [report.status for report in reports] == ["dry_run", "cooling", "cooling"]
+@pytest.mark.parametrize(("id", "end"), [(41, "cancelled"), (None, "cancelled"), (9, "dry_run")])
+def test_a_waiting_command_can_be_cancelled(live, id, end):
+    actions = live(CONFIRMED, dry_run=True)
+    actions.say("off", id=41)
+    actions.dispatcher.cancel(id)
+    actions.say("yes")
+    assert actions.rest() == ["confirm off", f"{end} off"]
+
+
+def test_what_is_said_during_a_hold_never_acts(live):
+    actions = live(action("on") + CONFIRMED, dry_run=True)
+    actions.say("off", ago=9)
+    actions.dispatcher.hold("dialog", "a dialog is open")
+    actions.dispatcher.hold("face", "it is another face")
+    actions.dispatcher.release("face")
+    actions.say("on")
+    actions.dispatcher.release("dialog")
+    actions.say("on", ago=1)
+    actions.say("on")
+    assert actions.rest() == ["confirm off", "cancelled off", "held on", "held on", "dry_run on"]
+
+
+@pytest.mark.parametrize(("spares", "end"), [(True, "dry_run on"), (False, "held on")])
+def test_a_hold_may_spare_calls(live, spares, end):
+    actions = live(action("on", "always_on = true") + action("off"), dry_run=True)
+    actions.dispatcher.hold("holder", "it is held", spares_calls=spares)
+    actions.say("off")
+    actions.say("on")
+    assert actions.rest() == ["held off", end]
+
+
+def test_a_cool_down_outlasts_a_change_of_bank(live):
+    actions = live(action("on", "cooldown = 600"), dry_run=True)
+    actions.say("on")
+    actions.dispatcher.use(WORDS[1:], StreamOptions())
+    actions.say("on")
+    assert actions.rest() == ["dry_run on", "cooling on"]
+
+
+def test_spoken_gives_the_text_that_a_word_stands_for(live):
+    actions = live('[[action]]\nsay = "light on"\nrun = ["echo", "{spoken}"]')
+    actions.dispatcher.use(WORDS, StreamOptions(), {"light": "the lamp"})
+    actions.say("light")
+    actions.say("on")
+    assert actions.report().answer == "the lamp on"
+
+
+def test_a_loss_acts_once_when_it_has_lasted_and_so_does_the_return(live):
+    brief = event("camera_lost", 600) + event("camera_back", 600)
+    actions = live(event("face_lost", 0.2) + event("face_back", 0.2) + brief)
+    actions.dispatcher.notice("face", True)
+    for _ in range(2):
+        for subject in ("face", "camera", "face"):
+            actions.dispatcher.notice(subject, False)
+        assert actions.report().answer == "face lost"
+        for subject in ("face", "camera", "face"):
+            actions.dispatcher.notice(subject, True)
+        assert str(actions.report()) == "\"face back\": run echo 'face back': face back"
+    assert actions.rest() == []

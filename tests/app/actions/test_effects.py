@@ -2,6 +2,8 @@ import json
 import os
 import select
 import socket
+import sys
+import threading
 from urllib.parse import unquote
 
 import pytest
@@ -83,6 +85,49 @@ def test_a_wrong_password_is_reported(obey, broker):
     (report,) = obey(message(broker[0], "wrong"), "on")
     assert report.status == "failed"
     assert "Not authorized" in report.detail
+
+
+def test_a_message_that_the_broker_denies_fails(obey, broker):
+    (report,) = obey(message(broker[0]).replace("said/", "denied/"), "on")
+    assert report.status == "failed"
+    assert "refused the message: Not authorized" in report.detail
+
+
+def test_a_broker_without_mqtt_5_gets_the_message_in_3_1_1(obey):
+    published = []
+
+    def serve(listener):
+        for _ in range(2):
+            with listener.accept()[0] as peer:
+                is_old = peer.recv(1000)[8] == 4  # the protocol's level
+                peer.sendall(bytes([0x20, 2, 0, 0 if is_old else 1]))  # CONNACK
+                published.append(peer.recv(1000) if is_old else b"")
+
+    with socket.create_server(("127.0.0.1", 0)) as listener:
+        (thread := threading.Thread(target=serve, args=[listener], daemon=True)).start()
+        (report,) = obey(message(listener.getsockname()[1], more=", qos = 0"), "on")
+        thread.join(PATIENCE)
+    assert (report.status, report.answer[:5]) == ("done", "sent;")
+    assert b"said/onon" in published[1]
+
+
+@pytest.mark.parametrize("secret", ["hunter2", "a'b\\c\"d9", "first\nsecond", "p@s/s?w#d", "#!"])
+@pytest.mark.parametrize(
+    "shown", ["s", "repr(s)", "'key=' + urllib.parse.quote(s)", "s[:5] + '...'", "s + 199 * '.'"]
+)
+def test_what_a_program_prints_of_a_secret_is_hidden(obey, monkeypatch, secret, shown):
+    monkeypatch.setenv("TOKEN", secret)
+    code = f"import sys, urllib.parse; s = sys.argv[1]; sys.exit({shown} + ' is invalid')"
+    command = json.dumps([sys.executable, "-IS", "-c", code, "{env:TOKEN}"])
+    (report,) = obey(anything(f"run = {command}"), "on")
+    printed = report.detail.partition("status 1: ")[2]
+    assert printed.replace("{env:TOKEN} ", "") == "is invalid"
+
+
+def test_an_answer_is_kept_apart_and_a_secret_hides_nothing_else(obey, monkeypatch):
+    monkeypatch.setenv("TOKEN", "hunter2")
+    (report,) = obey(anything('run = ["echo", "it is 14:32", "{env:TOKEN}"]'), "on")
+    assert report.answer == "it is 14:32 {env:TOKEN}"
 
 
 @pytest.mark.parametrize(

@@ -15,7 +15,11 @@ RUN = SAY + 'run = ["true"]\n'
         ("a = " + "[" * 5000, "not valid TOML"),
         ('[action]\nsay = "on"', r"\[\[action\]\], with double brackets"),
         ('[[actions]]\nsay = "on"', "actions: there is no such key"),
-        (RUN + '[[action]]\nrun = ["true"]', "action 2, say: it is missing"),
+        (RUN + '[[action]]\nrun = ["true"]', "action 2: give either say"),
+        (RUN + 'when = "face_lost"', "action 1: give either say"),
+        ('[[action]]\nwhen = "lost"\nrun = ["true"]', "when: it must be 'face_lost'"),
+        (RUN + "fallback = {}", "action 1, fallback: give one of http, mqtt and run"),
+        (RUN + 'fallback.run = ["{word}"]', "fallback.run: a word may not choose the program"),
         (RUN + "cool_down = 3", "action 1, cool_down: there is no such key"),
         (RUN + "threshold = 90", "threshold: it must be less than or equal to 1"),
         (RUN + 'cooldown = "3 s"', "cooldown: it must be a valid number"),
@@ -58,6 +62,12 @@ def test_defaults_fill_what_an_action_leaves_out(written):
     ).actions
     assert (program.cooldown, program.mqtt) == (2, None)
     assert (message.cooldown, message.mqtt.host, message.mqtt.qos) == (5, "hub", 2)
+
+
+def test_a_fallback_is_not_sent_the_headers_of_the_defaults(written):
+    text = f'[defaults.http]\nheaders.Key = "secret"\n{SAY}http.url = "http://a.invalid"\n'
+    (action,) = written(text + 'fallback.http.url = "http://b.invalid"').actions
+    assert (action.http.headers, action.fallback.http.headers) == ({"Key": "secret"}, {})
 
 
 def test_a_file_is_read_as_notepad_saves_it(written, tmp_path):

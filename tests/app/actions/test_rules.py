@@ -1,6 +1,8 @@
 import pytest
 
-from lipdrift import LipdriftError
+from lipdrift import StreamOptions
+from lipdrift_app.actions import Dispatcher
+from tests.app.actions.conftest import WORDS, result
 
 
 def action(say, more=""):
@@ -29,7 +31,7 @@ def test_a_star_is_every_accepted_word_but_the_wake_phrase(outcomes):
 def test_under_a_grammar_a_word_acts_only_within_a_whole_sentence(outcomes):
     script = None, "on", 2, "light", "off", 2, "light"
     said = outcomes(action("on|off|light"), *script, grammar="light (on|off)")
-    assert said == ["incomplete on", "light", "off"]
+    assert said == ["incomplete on", "light", "off", "incomplete light"]
 
 
 @pytest.mark.parametrize("grammar", ["light on", "computer light on"])
@@ -64,7 +66,7 @@ def test_an_action_cools_down_on_the_streams_clock(outcomes):
     ("script", "expected"),
     [
         (["yes"], []),
-        (["off"], ["confirm off"]),
+        (["off"], ["confirm off", "cancelled off"]),
         (["off", 3, None, "yes", "yes"], ["confirm off", "off"]),
         (["off", "computer", "yes"], ["confirm off", "off"]),
         (["off", "no", "yes"], ["confirm off", "cancelled off"]),
@@ -91,8 +93,43 @@ def test_confirm_true_wants_the_same_sentence_again(outcomes):
         ("thresholds.onn = 0.5\n", "thresholds: the bank has no word 'onn'"),
     ],
 )
-def test_a_word_that_the_bank_lacks_is_an_error_or_costs_only_its_action(outcomes, text, cause):
-    with pytest.raises(LipdriftError, match=cause):
-        outcomes(text + action("on"))
-    problem, worked = outcomes(text + action("on"), "off", "on", strict=False)
-    assert (problem.split()[0], worked) == ("unusable", "on")
+def test_a_word_that_the_bank_lacks_is_named_and_costs_only_its_action(written, text, cause):
+    reports = []
+    with Dispatcher(written(text + action("on")), reports.append, dry_run=True) as dispatcher:
+        (fault,) = dispatcher.use(WORDS, StreamOptions())
+        for end, word in enumerate(["off", "on"]):
+            dispatcher.hear(result(word), end, live=False)
+    assert fault.startswith(cause)
+    assert [report.said for report in reports] == ["on"]
+
+
+def test_a_question_never_acts_and_never_confirms(outcomes):
+    text = action("on") + action("*") + action("off", 'confirm = "yes"')
+    assert outcomes(text, "on?", "off", "yes?") == ["off", "confirm off", "cancelled off"]
+
+
+def test_a_sentence_waits_for_the_answer_to_a_question_about_its_next_word(outcomes):
+    text = action("light [off]")
+    assert outcomes(text, "light", "off?", 3, "off") == ["light off"]
+    assert outcomes(text, "light", "on?", 3, "off") == ["light", "incomplete off"]
+
+
+def test_the_rest_that_a_sentence_may_hold_is_a_setting(outcomes):
+    script = action("light on"), "light", 8, "on"
+    assert outcomes(*script) == ["incomplete light", "incomplete on"]
+    assert outcomes(*script, sentence_timeout=9) == ["light on"]
+
+
+def test_an_always_on_word_acts_outside_the_grammar_and_within_a_sentence(outcomes):
+    text, script = action("please") + action("light on"), ("light", "please")
+    said = outcomes(text, *script, grammar="light on", always_on=("please",))
+    assert said == ["incomplete light", "please"]
+
+
+def test_the_file_names_the_words_of_its_always_on_actions(written):
+    text = action("please [on]", 'always_on = true\nconfirm = "yes"') + action("off")
+    assert written(text).always_on(WORDS) == ("on", "yes", "please")
+
+
+def test_words_are_found_in_any_spelling(outcomes):
+    assert outcomes("thresholds.ON = 0.95\n" + action("on"), "on") == ["unsure on"]

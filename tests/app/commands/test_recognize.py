@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from lipdrift.events import REASONS
 from lipdrift_app.listening import StreamFlags
 from tests.app.shell import matrix, refusal, run, saved
 from tests.speech import ALIEN, FPS, speak, taught
@@ -26,7 +27,8 @@ def test_json_has_a_line_for_each_final(command):
     lines = run(*command, "--json").json()
     assert [line["word"] for line in lines] == ["up", None, "light", "down"]
     for line, said in zip(lines, SAID, strict=True):
-        assert set(line) == {"input", "word", "confidence", "start", "end", "alternatives"}
+        assert line["reason"] in (None, *REASONS)
+        assert (line["outcome"] == "accept") == bool(line["word"])
         assert line["input"] == "a.npy"
         assert max(line["start"], said.start) < min(line["end"], said.end)
         assert {tuple(other) for other in line["alternatives"]} == {("word", "confidence")}
@@ -35,7 +37,7 @@ def test_json_has_a_line_for_each_final(command):
 
 def test_a_person_sees_words_and_the_nearest_word_to_no_match(command):
     first, second, *_ = run(*command).stdout.splitlines()
-    assert first.split()[::3] == ["a.npy", "up"]
+    assert first.split()[:4:3] == ["a.npy", "up"]
     assert "(no match; nearest " in second
 
 

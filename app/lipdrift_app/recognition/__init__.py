@@ -1,0 +1,1 @@
+"""What `lipdrift recognize` does once its options are parsed."""
