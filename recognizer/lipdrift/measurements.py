@@ -5,11 +5,11 @@ There are three kinds of measurements:
 - `lips`: 40 contour points as x, y pairs (20 outer, then 20 inner, each ring from the image-left
   corner along the upper lip; y points down), then 9 grey levels for each point, along the
   contour's normal from inside to outside.
-- `mouth`: a square grey patch, row by row, for video that shows the mouth alone.
+- `mouth`: for video that shows the mouth alone, the `lips` measurements and then the whole picture
+  as a square grey patch, row by row. An untracked mouth has the patch only.
 - `vector`: the user's own features, of any width.
 """
 
-import logging
 from collections.abc import Iterable, Iterator, Sequence
 from dataclasses import dataclass, replace
 from typing import Literal, NamedTuple, Self, TypeAlias
@@ -29,6 +29,12 @@ PROFILE_LEVELS = 9
 LIPS_WIDTH = CONTOUR_WIDTH + CONTOUR_POINTS * PROFILE_LEVELS
 PATCH_SIDE = 32
 MOUTH_WIDTH = PATCH_SIDE * PATCH_SIDE
+TRACKED_MOUTH_WIDTH = LIPS_WIDTH + MOUTH_WIDTH
+WIDTHS: dict[Kind, tuple[int, ...]] = {
+    "lips": (LIPS_WIDTH,),
+    "mouth": (TRACKED_MOUTH_WIDTH, MOUTH_WIDTH),
+}
+"""How many values a frame of each kind may have. A `vector` may have any number."""
 DEFAULT_FPS = 30.0
 
 _COARSEST_ROUNDING = 1e-3  # of a column's range: far below the noise of any measurement
@@ -51,6 +57,7 @@ class Measurements:
         values: (frames, width) in the type that `compact` gives; zeros where no face was seen.
         seen: (frames,) whether a face was seen.
         columns: The distinct names of the values, if they came from a table with a header.
+        timed: False if the input had no times and no rate was given, so `DEFAULT_FPS` stands in.
     """
 
     kind: Kind
@@ -58,14 +65,16 @@ class Measurements:
     values: Floats
     seen: Bools
     columns: tuple[str, ...] = ()
+    timed: bool = True
 
     @classmethod
-    def from_matrix(cls, values: Floats, fps: float = DEFAULT_FPS, kind: Kind = "vector") -> Self:
+    def from_matrix(cls, values: Floats, fps: float | None = None, kind: Kind = "vector") -> Self:
         """Evenly spaced frames, from a (frames, width) matrix."""
-        check_fps(fps)
+        rate = DEFAULT_FPS if fps is None else fps
+        check_fps(rate)
         count = len(values)
         values = compact(values) if kind == "vector" else np.asarray(values, np.float32)
-        return cls(kind, np.arange(count) / fps, values, np.ones(count, bool))
+        return cls(kind, np.arange(count) / rate, values, np.ones(count, bool), (), fps is not None)
 
     @classmethod
     def from_frames(cls, kind: Kind, frames: Iterable[Frame]) -> Self:
@@ -96,8 +105,19 @@ class Measurements:
         rows = slice(*np.searchsorted(self.times, [start, end]))
         return replace(self, times=self.times[rows], values=self.values[rows], seen=self.seen[rows])
 
+    def timed_at(self, rate: float) -> Self:
+        """These measurements at a bank's rate, unless they have times of their own."""
+        if self.timed:
+            return self
+        return replace(self, times=self.times * DEFAULT_FPS / rate, timed=True)
+
+    def narrowed(self, kind: str, width: int) -> Self:
+        """These measurements as a reader of that kind and width takes them: see `narrowed`."""
+        values = narrowed(self.values, kind, width)
+        return self if values is self.values else replace(self, values=values)
+
     def in_order_of(self, columns: Sequence[str]) -> Self:
-        """These measurements with a bank's columns, in its order. Others go, with a warning.
+        """These measurements with a bank's columns, in its order. Others are left out.
 
         Where either side has no names, or the order is right already, this is the same object.
 
@@ -116,10 +136,7 @@ class Measurements:
                 f"no column is named {listed(missing)}: the table has {listed(self.columns)}, "
                 f"and the bank reads {listed(wanted)}"
             )
-        order = [places.pop(key(name)) for name in wanted]
-        if places:
-            unused = listed(self.columns[place] for place in places.values())
-            logging.getLogger(__name__).warning("left out %s: the bank has no such column", unused)
+        order = [places[key(name)] for name in wanted]
         return replace(self, values=self.values.take(order, axis=1), columns=wanted)
 
 
@@ -147,9 +164,21 @@ def check_fps(fps: float) -> None:
         raise LipdriftError(f"--fps must be a positive number of frames a second, not {fps:g}")
 
 
+def narrowed(values: Floats, kind: str, width: int) -> Floats:
+    """A frame or (frames, width) matrix, as a reader of that kind and width takes it.
+
+    A reader of untracked mouths gets a tracked mouth's patch alone. Any other gets `values`.
+    """
+    untracked = (kind, width) == ("mouth", MOUTH_WIDTH)
+    if untracked and np.shape(values)[-1:] == (TRACKED_MOUTH_WIDTH,):
+        return np.ascontiguousarray(np.asarray(values)[..., LIPS_WIDTH:])
+    return values
+
+
 def check_readable(kind: str, width: int, bank_kind: str, bank_width: int) -> None:
     """Refuse measurements that a bank was not made for. A plain matrix needs only the width."""
-    if width != bank_width or kind not in (bank_kind, "vector"):
+    given = narrowed(np.empty(width), bank_kind, bank_width)
+    if len(given) != bank_width or kind not in (bank_kind, "vector"):
         raise LipdriftError(
             f"the bank reads {bank_width} {bank_kind} measurements a frame, "
             f"but this input has {width} of kind {kind}"

@@ -6,6 +6,7 @@ and `warnings`, each a JSON list of strings, and `checksum`, a CRC-32 of all the
 """
 
 import json
+import os
 import zlib
 from collections.abc import Sequence
 from pathlib import Path
@@ -25,14 +26,13 @@ from lipdrift.inputs.limits import (
     MAX_WIDTH,
     check_limit,
 )
-from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH, Kind, Measurements
+from lipdrift.measurements import WIDTHS, Kind, Measurements
 
 SUFFIX = ".take"
 
 _FORMAT = "lipdrift-measurements"
 _VERSION = 1
 _TYPES = {"times": "F64", "values": "F32", "seen": "BOOL"}
-_WIDTHS = {"lips": LIPS_WIDTH, "mouth": MOUTH_WIDTH}
 _DAMAGED = "the file is damaged, or is not a lipdrift measurement file"
 _REMEDY = "cut the recording into parts"
 
@@ -46,17 +46,22 @@ class Stored(NamedTuple):
     warnings: tuple[str, ...]
 
 
-def save_measurements(path: Path, measurements: Measurements) -> None:
+def save_measurements(path: str | os.PathLike[str], measurements: Measurements) -> None:
     """Write a measurement file, whole or not at all. Its name should end in `.take`.
 
     Raises:
         LipdriftError: It cannot be written, or could not be read back.
     """
+    if not isinstance(measurements, Measurements):
+        raise LipdriftError(
+            f"save_measurements takes a path and then Measurements, not {type(path).__name__} and "
+            f"{type(measurements).__name__}; Measurements.from_matrix makes them from an array"
+        )
     try:
         content = encode(measurements)
     except LipdriftError as error:
         raise LipdriftError(f"cannot write {path}: {error}") from error
-    write_atomically(path, content)
+    write_atomically(Path(path), content)
 
 
 def load_measurements(path: Path) -> Measurements:
@@ -152,7 +157,7 @@ def _fault(kind: str, tensors: _Tensors, columns: Sequence[str]) -> str | None:
     if not (values.ndim == 2 and values.size and times.shape == seen.shape == values.shape[:1]):
         return "there must be frames, each with a time and a row of values"
     width = values.shape[1]
-    if kind not in get_args(Kind) or width != _WIDTHS.get(kind, width):
+    if kind not in get_args(Kind) or width not in WIDTHS.get(cast(Kind, kind), (width,)):
         return f"no measurements of kind {kind[:20]!r} have {width} values a frame"
     if columns and not len(set(columns)) == len(columns) == width:
         return "each column must have a name of its own"
