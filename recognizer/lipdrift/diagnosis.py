@@ -5,11 +5,12 @@ a block of frames is full, so that a server can afford one for every stream.
 """
 
 import itertools
+import math
 import statistics
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Literal, Protocol, TypeAlias
+from typing import Any, Literal, TypeAlias
 
 import numpy as np
 
@@ -17,20 +18,30 @@ from lipdrift.arrays import Floats, Seconds
 from lipdrift.measurements import Frame, Kind
 
 Code: TypeAlias = Literal[
-    "time_unit", "slow", "no_face", "dark", "small", "turned", "still", "short"
+    "time_unit",
+    "slow",
+    "no_picture",
+    "no_face",
+    "other_face",
+    "dark",
+    "flicker",
+    "small",
+    "turned",
+    "still",
+    "short",
+    "dropped",
 ]
 
 _BLOCK = 16  # frames that are judged together: half a second of a webcam
 _PATIENCE: Seconds = 2.0  # for which the face may be missing or frozen before that is reported
+_MISSING: Seconds = 0.75  # after which a missing face is `present`: a hand passes it sooner
+_REMINDER: Seconds = 60.0  # for which a reason must have been absent to be given again
 
 # Rates are shares of the bank's. GRID's digits, at 25 fps, survive 15 fps and are lost at 12.5.
 _USUAL_RATE = 25.0
 _SLOW = 0.55
 _OTHER_UNIT = 20  # times slower or faster than the bank's rate, which no camera is
 
-_LEAST_BRIGHTNESS = 0.12  # low, so that dark skin in good light is not taken for a dark room
-_LEAST_SIZE = 36.0  # pixels between the outer eye corners: GRID's confidences halve at about 40
-_MOST_YAW = 30.0  # degrees
 _SHORTEST_WORD = 4  # frames
 
 # The mean change of a frame's values. One photograph, tracked again and again, changes by 0.012;
@@ -38,17 +49,6 @@ _SHORTEST_WORD = 4  # frames
 _FROZEN = {"lips": 0.02, "mouth": 0.002, "vector": 0.0}
 _UPPER_LIP, _LOWER_LIP = 2 * 25 + 1, 2 * 35 + 1  # the heights of the inner lips' middles
 _LEAST_OPENING = 0.015  # sensor noise moves the lips by 0.007, and a word by about 0.09
-
-
-class Look(Protocol):
-    """What the tracker's `Face` says of itself. Naming that class here would need OpenCV."""
-
-    @property
-    def size(self) -> float: ...
-    @property
-    def brightness(self) -> float: ...
-    @property
-    def yaw(self) -> float: ...
 
 
 @dataclass(frozen=True)
@@ -59,89 +59,129 @@ class Hint:
     message: str
 
 
-_NO_FACE = Hint(
-    "no_face", "no face is in view: face the camera, come closer, and light the face from the front"
-)
-_DARK = Hint("dark", "the face is too dark: light it from the front")
-_SMALL = Hint("small", "the face is too small: come closer, or record at a higher resolution")
-_TURNED = Hint("turned", "the head is turned too far: face the camera")
-_STILL = Hint(
-    "still", "nothing moves, as in a still picture or from a frozen camera: give video of speech"
-)
-_SHORT = Hint("short", "there are too few frames to hold a word: give video of the whole word")
+_SENTENCES: dict[Code, str] = {
+    "no_picture": "no picture is coming: check the camera and its connection",
+    "no_face": (
+        "no face is in view: face the camera, come closer, and light the face from the front"
+    ),
+    "other_face": (
+        "a different face is in view, and is not read: "
+        "come back to where you were, or start again to change speaker"
+    ),
+    "dark": "the face is too dark: light it from the front",
+    "flicker": (
+        "the light flickers: use another lamp, "
+        "or set the camera's anti-flicker to the mains frequency, 50 or 60 Hz"
+    ),
+    "small": "the face is too small: come closer, or record at a higher resolution",
+    "turned": "the head is turned too far: face the camera",
+    "still": "nothing moves, as in a still picture or from a frozen camera: give video of speech",
+    "short": "there are too few frames to hold a word: give video of the whole word",
+}
+HINTS = {code: Hint(code, sentence) for code, sentence in _SENTENCES.items()}
+"""The reasons whose sentences quote no figure."""
 
 
 class Diagnosis:
-    """Watches one stream, and gives each reason once.
+    """Watches one stream, and gives each reason once, or again if it returns after a minute.
 
     Args:
         kind: What the frames' values are.
         rate: The bank's frames a second, if it is known. Without it, video is taken to need 25,
             and a `vector` may come at any rate.
-
-    Attributes:
-        present: The gravest reason that holds for the latest frames, given before or not.
     """
 
     def __init__(self, kind: Kind = "lips", rate: float | None = None) -> None:
-        self.present: Hint | None = None
         self._kind = kind
         self._rate = rate if kind == "vector" else min(rate or _USUAL_RATE, _USUAL_RATE)
-        self._given: set[Code] = set()
+        self._held_at: dict[Code, tuple[Seconds, int]] = {}  # each reason's last time and frame
+        self._of_block: Hint | None = None  # the gravest reason in the last whole block
+        self._absence: Code | None = None  # why there has been no face for a while
+        self._now: Seconds = 0.0
         self._times: list[Seconds] = []  # of the block so far
-        self._looks: list[Hint | None] = []  # what was wrong with each of the block's faces
+        self._problems: list[Code | None] = []  # of each face in the block
         self._frames = self._faces = 0
+        self._misses = 0  # frames since the last face
         self._face_at: Seconds | None = None  # or the stream's start, until there is a face
         self._first: Floats | None = None
         self._moved = False
         self._changed: tuple[Seconds, Floats] | None = None
 
-    def push(self, time: Seconds, values: Floats | None, face: Look | None = None) -> list[Hint]:
+    @property
+    def present(self) -> Hint | None:
+        """The gravest reason that holds for the latest frames, given before or not."""
+        return HINTS[self._absence] if self._absence else self._of_block
+
+    def push(self, time: Seconds, values: Floats | None, problem: Any = None) -> list[Hint]:
         """Add a frame that the recogniser accepted, and return the reasons that are new.
 
-        Only with the tracker's `face` can a small, dark or turned one be told.
+        `problem` is that of the frame's `Observation`. Only the image can show most of those.
         """
+        problem = getattr(problem, "problem", problem)
         self._frames += 1
+        self._now = time
         self._times.append(time)
-        if values is not None or self._face_at is None:
-            self._face_at = time
-        if values is not None:
+        found: list[Hint] = []
+        if values is None:
+            found += self._miss(time, problem)
+        else:
             self._faces += 1
+            self._face_at, self._absence, self._misses = time, None, 0
             self._moved = self._moved or self._moves(values)
-        if face is not None:
-            self._looks.append(fault_of(face))
-        if len(self._times) < _BLOCK:
-            return []
-        found = self._judge_block()
-        if time - self._face_at >= max(_PATIENCE, time - self._times[0]):
-            found.append(_NO_FACE)
-        if values is not None and self._is_frozen(time, values):
-            found.append(_STILL)
-        self.present = found[0] if found else None
-        self._times, self._looks = [], []
-        return self._new(found)
+            self._problems.append(problem)
+        if len(self._times) == _BLOCK:
+            of_block = self._judge_block()
+            if values is not None and self._is_frozen(time, values):
+                of_block.append(HINTS["still"])
+            self._of_block = of_block[0] if of_block else None
+            self._times, self._problems = [], []
+            found += of_block
+        return self._new(found) if found else found
 
     def close(self) -> list[Hint]:
         """The reasons that only the whole stream shows. Ask when it has ended without a word."""
         found = self._judge_block() if self._frames < _BLOCK else []
         if 2 * self._faces < self._frames:
-            found.append(_NO_FACE)
+            found.append(HINTS["no_face"])
         elif self._faces and not self._moved:
-            found.append(_STILL)
+            found.append(HINTS["still"])
         elif self._frames < _SHORTEST_WORD:
-            found.append(_SHORT)
-        return self._new(found)
+            found.append(HINTS["short"])
+        return self._new([hint for hint in found if hint.code not in self._held_at])
+
+    def _miss(self, time: Seconds, problem: Code | None) -> list[Hint]:
+        """The reasons that a frame without values gives."""
+        if problem == "no_picture":  # the source reports its own loss, and its waits are no rate
+            self._face_at, self._absence = None, problem
+            self._times.clear()
+            return []
+        if self._face_at is None:
+            self._face_at = time
+        if problem == "other_face":
+            self._absence = problem
+            return [HINTS[problem]]
+        if time - self._face_at > _MISSING:
+            self._absence = problem or "no_face"
+        self._misses += 1  # where times are in milliseconds, a blink would seem long
+        is_long = time - self._face_at >= _PATIENCE and self._misses >= _BLOCK
+        return [HINTS["no_face"]] if is_long else []
 
     def _new(self, found: list[Hint]) -> list[Hint]:
-        new = [hint for hint in found if hint.code not in self._given]
-        self._given.update(hint.code for hint in new)
+        new = [hint for hint in found if not self._held_lately(hint.code)]
+        self._held_at.update((hint.code, (self._now, self._frames)) for hint in found)
         return new
+
+    def _held_lately(self, code: Code) -> bool:
+        time, frame = self._held_at.get(code, (-math.inf, -math.inf))
+        return self._now - time < _REMINDER or self._frames - frame <= _BLOCK
 
     def _judge_block(self) -> list[Hint]:
         steps = [later - earlier for earlier, later in itertools.pairwise(self._times)]
-        timing = _timing(statistics.median(steps), self._rate) if steps and self._rate else None
-        looks = Counter(self._looks).most_common(1)[0][0] if self._looks else None
-        return [hint for hint in (timing, looks) if hint]
+        timing = None
+        if steps and self._rate:
+            timing = _timing(statistics.median(steps), self._rate, self._kind)
+        usual = Counter(self._problems).most_common(1)[0][0] if self._problems else None
+        return [hint for hint in (timing, usual and HINTS[usual]) if hint]
 
     def _moves(self, values: Floats) -> bool:
         """Whether the mouth differs from the first frame's."""
@@ -168,20 +208,11 @@ def diagnose(frames: Iterable[Frame], kind: Kind = "lips", rate: float | None = 
     return [hint for frame in frames for hint in diagnosis.push(*frame)] + diagnosis.close()
 
 
-def fault_of(face: Look) -> Hint | None:
-    """What makes a tracked face hard to read, if anything does."""
-    if face.brightness < _LEAST_BRIGHTNESS:
-        return _DARK
-    if face.size < _LEAST_SIZE:
-        return _SMALL
-    return _TURNED if abs(face.yaw) > _MOST_YAW else None
-
-
 def _opening(values: Floats) -> float:
     return float(values[_LOWER_LIP]) - float(values[_UPPER_LIP])
 
 
-def _timing(step: Seconds, rate: float) -> Hint | None:
+def _timing(step: Seconds, rate: float, kind: Kind) -> Hint | None:
     """What is wrong with frames that are usually `step` apart, for a bank of `rate`."""
     if not 1 / _OTHER_UNIT < step * rate < _OTHER_UNIT:
         return Hint(
@@ -189,10 +220,16 @@ def _timing(step: Seconds, rate: float) -> Hint | None:
             f"frames are {step:.3g} seconds apart, where {1 / rate:.3g} is usual: "
             "give times in seconds, not in milliseconds or as frame numbers",
         )
-    if step * rate > 1 / _SLOW:
+    if step * rate <= 1 / _SLOW:
+        return None
+    if kind == "vector":
         return Hint(
             "slow",
-            f"the frame rate is only {1 / step:.3g} fps, too low to follow a word: "
-            f"record at {rate:.3g} fps or more (dim light slows a webcam)",
+            f"the frames come at {1 / step:.3g} a second, but the bank was taught at {rate:.3g}: "
+            "check --fps, or the unit of the times",
         )
-    return None
+    return Hint(
+        "slow",
+        f"the frame rate is only {1 / step:.3g} fps, too low to follow a word: "
+        f"record at {rate:.3g} fps or more (dim light slows a webcam)",
+    )

@@ -1,6 +1,5 @@
 import subprocess
 import sys
-from types import SimpleNamespace
 
 import numpy as np
 import pytest
@@ -92,19 +91,29 @@ def test_a_moment_is_too_short(clip):
     assert codes([]) == codes(clip[8:11]) == ["short"]
 
 
-@pytest.mark.parametrize(
-    ("change", "expected"),
-    [
-        ({}, []),
-        ({"size": 20}, ["small"]),
-        ({"brightness": 0.05}, ["dark"]),
-        ({"yaw": -40}, ["turned"]),
-    ],
-)
-def test_the_trackers_face_tells_what_the_values_cannot(clip, change, expected):
-    face = SimpleNamespace(**{"size": 67, "brightness": 0.5, "yaw": 0} | change)
+@pytest.mark.parametrize("problem", ["small", "dark", "turned", "flicker"])
+def test_a_problem_of_the_images_is_named_if_most_frames_have_it(clip, problem):
+    usually, seldom = Diagnosis(), Diagnosis()
+    given = [hint.code for frame in clip for hint in usually.push(*frame, problem)]
+    assert given == [problem]
+    assert not any(seldom.push(*frame, None if n % 3 else problem) for n, frame in enumerate(clip))
+
+
+def test_a_missing_face_shows_soon_and_is_reported_each_time_but_not_every_moment(clip):
+    here, away = [frame.values for frame in clip], [None] * 75
+    diagnosis, present, given = Diagnosis(), [], []
+    for frame in timed(here + away + here + away + here * 21 + away):
+        given += [(hint.code, round(frame.time)) for hint in diagnosis.push(*frame)]
+        present.append(diagnosis.present and diagnosis.present.code)
+    assert given == [("no_face", 5), ("no_face", 77)]
+    assert (present[85], present[100], present[150]) == (None, "no_face", None)
+
+
+def test_a_different_face_is_reported_at_once_and_a_lost_camera_is_no_lost_face():
+    assert [hint.code for hint in Diagnosis().push(0, None, "other_face")] == ["other_face"]
     diagnosis = Diagnosis()
-    assert [hint.code for frame in clip for hint in diagnosis.push(*frame, face)] == expected
+    assert not any(diagnosis.push(5 * number, None, "no_picture") for number in range(40))
+    assert diagnosis.present.code == "no_picture"
 
 
 def test_it_loads_neither_numba_nor_opencv():

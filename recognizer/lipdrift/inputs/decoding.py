@@ -40,11 +40,17 @@ warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)
 
 
 def open_container(
-    source: BinaryIO | str, options: dict[str, str], timeout: Seconds | None = None
+    source: BinaryIO | str,
+    options: dict[str, str],
+    timeout: Seconds | None = None,
+    form: str | None = None,
 ) -> InputContainer:
-    """`av.open` for reading, with the settings that every source shares."""
+    """`av.open` for reading, with the settings that every source shares.
+
+    `form` names the format, which FFmpeg otherwise guesses.
+    """
     container: InputContainer = av.open(
-        source, "r", container_options=_OPTIONS | options, timeout=timeout, **_ANY_TITLE
+        source, "r", form, container_options=_OPTIONS | options, timeout=timeout, **_ANY_TITLE
     )
     return container
 

@@ -1,12 +1,11 @@
 """Measuring footage: the images of a video, a folder of frames or a live source."""
 
-import re
 from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
 from lipdrift.arrays import Seconds
-from lipdrift.diagnosis import Hint, fault_of
+from lipdrift.diagnosis import HINTS, Code
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.folders import frame_files, frame_places, is_untimed
 from lipdrift.inputs.limits import MAX_ARRAY_BYTES, MAX_PIXELS, check_length, check_limit
@@ -15,8 +14,7 @@ from lipdrift.inputs.video import video_images
 from lipdrift.measurements import Frame
 from lipdrift.vision import Image
 from lipdrift.vision.images import decode_image
-from lipdrift.vision.mouth import is_blank, measure_mouth
-from lipdrift.words import listed
+from lipdrift.vision.meter import FrameMeter
 
 _FORMATS = ("JPEG", "PNG", "BMP", "PPM", "TIFF", "WEBP")
 
@@ -36,9 +34,6 @@ def timed_images(
         warn(
             f"{places[-1] + 1 - len(files):,} numbers are missing, and count as frames with no face"
         )
-    series = {re.sub(r"\d+", "", file.name.lower()): file.name for file in files}
-    if warn and len(series) > 1:
-        warn(f"images named like {listed(series.values())} are read as one recording, by name")
     if max_seconds:
         check_length(places[-1] / fps, max_seconds)
     for index, file in zip(places, files, strict=True):
@@ -51,52 +46,43 @@ def timed_images(
 
 
 def measure(
-    images: Iterable[tuple[Seconds, Image | None]],
-    *,
-    mouth_only: bool,
-    warn: Warn | None = None,
-    every: int | None = None,
+    images: Iterable[tuple[Seconds, Image]], *, mouth_only: bool, warn: Warn | None = None
 ) -> Iterator[Frame]:
-    """Measure each image as it comes. If they end without a face having been seen, say so.
+    """Measure the images of a recording as they come.
 
-    `warn` is told if the face was mostly too small, too dark or turned away: at the end or, for a
-    source that may have none, after `every` so many faces.
+    At their end, `warn` is told if most were hard to read, or if some showed a different face.
+
+    Raises:
+        LipdriftError: None of them showed a face.
     """
-    if mouth_only:
-        yield from _measure_mouths(images)
-        return
-    from lipdrift.vision.tracker import LipTracker
-
-    tracker, faults, seen = None, Counter[Hint | None](), False
-
-    def judge() -> None:
-        if warn and faults and (fault := faults.most_common(1)[0][0]):
-            warn(fault.message)
-        faults.clear()
-
+    meter, problems = None, Counter[Code | None]()
+    other_face_at: Seconds | None = None
     for time, image in images:
-        tracker = tracker or LipTracker()  # late, so that a bad file is reported without models
-        face = None if image is None else tracker.track(image)
-        if face:
-            seen = True
-            faults[fault_of(face)] += 1
-            if faults.total() == every:
-                judge()
-        yield Frame(time, face.values if face else None)
-    if not seen:
-        raise LipdriftError(
-            "no face was found in any frame: it may be too small or too dark; "
-            "if the video shows the mouth alone, use --mouth-only"
+        meter = meter or FrameMeter(mouth_only)  # late, so that a bad file needs no models
+        if seen := meter.measure(time, image):
+            if seen.values is not None:
+                problems[seen.problem] += 1
+            elif seen.problem == "other_face" and other_face_at is None:
+                other_face_at = time
+            yield seen.frame
+    if not problems:
+        raise nothing_seen(mouth_only)
+    if warn and (usual := problems.most_common(1)[0][0]):
+        warn(HINTS[usual].message)
+    if warn and other_face_at is not None:
+        warn(
+            f"at {other_face_at:.2f} s only a different face is in view, and it is not read: "
+            "to read it, crop or cut the video"
         )
-    judge()
 
 
-def _measure_mouths(images: Iterable[tuple[Seconds, Image | None]]) -> Iterator[Frame]:
-    seen = False
-    for time, image in images:
-        values = None if image is None else measure_mouth(image)
-        blank = values is None or is_blank(values)
-        seen = seen or not blank
-        yield Frame(time, None if blank else values)
-    if not seen:
-        raise LipdriftError("every frame is blank: is the lens covered, or the light off?")
+def nothing_seen(mouth_only: bool) -> LipdriftError:
+    """The error for footage that has ended without one frame to read."""
+    if mouth_only:
+        return LipdriftError(
+            "no mouth was found in any frame: is the lens covered, or the light off?"
+        )
+    return LipdriftError(
+        "no face was found in any frame: it may be too small or too dark; "
+        "if the video shows the mouth alone, use --mouth-only"
+    )

@@ -30,7 +30,8 @@ def measure_lips(
 ) -> tuple[Floats, float]:
     """The measurements of a (40, 2) contour, and the mean of its grey levels from 0 to 1.
 
-    `eyes` is (2, 2), the image-left eye's outer corner first. Every point is in pixels.
+    `eyes` is (2, 2), the image-left eye's outer corner first. Every point is in pixels. The
+    image may be grey.
     """
     left, right = eyes.tolist()
     size = math.dist(left, right)
@@ -55,7 +56,8 @@ def _sample(image: Image, points: Floats, size: float) -> Floats:
     x, y, width, height = cv2.boundingRect(places.reshape(-1, 2))
     rim = 4 * sigma + 2
     left, top, part = window(image, (x - rim, y - rim), (x + width + rim, y + height + rim))
-    grey = cv2.cvtColor(part.astype(np.float32), cv2.COLOR_BGR2GRAY)
+    floats = part.astype(np.float32)
+    grey = floats if part.ndim == 2 else cv2.cvtColor(floats, cv2.COLOR_BGR2GRAY)
     blurred = cv2.GaussianBlur(grey, (0, 0), sigma)
     levels = cv2.remap(
         blurred,

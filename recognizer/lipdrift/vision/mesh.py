@@ -10,7 +10,9 @@ import cv2
 import numpy as np
 
 from lipdrift.arrays import Floats
+from lipdrift.measurements import CONTOUR_POINTS
 from lipdrift.vision import Image
+from lipdrift.vision.landmarks import LANDMARKS
 from lipdrift.vision.regions import MARGIN, Region, resample, turn_along, turned_box
 from lipdrift.vision.runtime import Model
 
@@ -22,10 +24,6 @@ _LIPS = (
     76, 77, 90, 180, 85, 16, 315, 404, 320, 307, 306, 184, 74, 73, 72, 11, 302, 303, 304, 408,
     62, 96, 89, 179, 86, 15, 316, 403, 319, 325, 292, 183, 42, 41, 38, 12, 268, 271, 272, 407,
 )
-_CONTOUR = (
-    61, 185, 40, 39, 37, 0, 267, 269, 270, 409, 291, 375, 321, 405, 314, 17, 84, 181, 91, 146,
-    78, 191, 80, 81, 82, 13, 312, 311, 310, 415, 308, 324, 318, 402, 317, 14, 87, 178, 88, 95,
-)
 _OUTLINE = (
     10, 338, 297, 332, 284, 251, 389, 356, 454, 323, 361, 288, 397, 365, 379, 378, 400, 377,
     152, 148, 176, 149, 150, 136, 172, 58, 132, 93, 234, 127, 162, 21, 54, 103, 67, 109,
@@ -33,14 +31,11 @@ _OUTLINE = (
     4, 116, 345, 123, 352, 143, 372, 34, 264, 227, 447, 137, 366, 139, 368, 175,
 )
 # fmt: on
-_EYE_CORNERS = (33, 263)
-_NOSE_RIDGE = (168, 6, 197, 195)
-_POINTS = _LIPS + _OUTLINE + _EYE_CORNERS + _NOSE_RIDGE
+_POINTS = _LIPS + _OUTLINE + LANDMARKS[CONTOUR_POINTS:]
 
 # Rows of the landmarks that `FaceMesh.fit` returns.
-CONTOUR = np.array([_POINTS.index(point) for point in _CONTOUR])
-EYE_CORNERS = np.array([_POINTS.index(point) for point in _EYE_CORNERS])
-NOSE_RIDGE = np.array([_POINTS.index(point) for point in _NOSE_RIDGE])
+MEASURED = np.array([_POINTS.index(point) for point in LANDMARKS])
+CONTOUR, EYE_CORNERS, NOSE_RIDGE = np.split(MEASURED, [CONTOUR_POINTS, CONTOUR_POINTS + 2])
 _LEFT_CORNER, _RIGHT_CORNER = _POINTS.index(61), _POINTS.index(291)
 
 _PIXELS = 192

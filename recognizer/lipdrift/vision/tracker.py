@@ -1,24 +1,15 @@
-"""Following one face through a stream of images, and measuring its lips.
-
-The contour is measured in the face's own frame. The origin is the mean of four landmarks down the
-bony ridge of the nose (168, 6, 197 and 195), which speech does not move. The x axis runs from the
-image-left eye's outer corner (33) to the other's (263), the unit is the distance between them, and
-y points to the chin.
-
-That frame is symmetric about the face's midline. In a mirrored image, point i of a ring becomes
-point (10 - i) mod 20 with x negated, and takes its nine grey levels with it in the same order.
-"""
+"""Following one face through a stream of images, and measuring its lips."""
 
 import math
-from dataclasses import dataclass, replace
+from dataclasses import replace
 
 import cv2
 
 from lipdrift.arrays import Floats
 from lipdrift.vision import Image
 from lipdrift.vision.detector import FaceDetector
-from lipdrift.vision.lips import measure_lips
-from lipdrift.vision.mesh import CONTOUR, EYE_CORNERS, NOSE_RIDGE, FaceMesh, Fit
+from lipdrift.vision.landmarks import Face, measure_face
+from lipdrift.vision.mesh import EYE_CORNERS, MEASURED, FaceMesh, Fit
 from lipdrift.vision.regions import MARGIN, Region, turn_by, turned_box
 
 __all__ = ["Face", "LipTracker"]
@@ -36,25 +27,6 @@ _DOUBT_EVERY = 50  # frames; trying the other way up costs as much as tracking u
 
 # The images here are small, so OpenCV's threads cost more than they save. Streams run in parallel.
 cv2.setNumThreads(1)
-
-
-@dataclass(frozen=True, eq=False)
-class Face:
-    """What was seen in one image.
-
-    Attributes:
-        contour: (40, 2) lip points in pixels, the top-left pixel's centre at (0.5, 0.5).
-        values: The float32 `lips` measurements.
-        size: The distance between the outer eye corners, in pixels.
-        brightness: The mean grey level around the lips, from 0 to 1.
-        yaw: Roughly how many degrees the head is turned, positive towards the image's right.
-    """
-
-    contour: Floats
-    values: Floats
-    size: float
-    brightness: float
-    yaw: float
 
 
 class LipTracker:
@@ -86,7 +58,7 @@ class LipTracker:
         if fit.presence < _SURE and self._until_doubt < 0:
             fit, self._until_doubt = self._right_way_up(image, fit), _DOUBT_EVERY
         self._region, self._misses = _region_of(fit.landmarks), 0
-        return _measure(image, fit.landmarks)
+        return measure_face(image, fit.landmarks[MEASURED])
 
     def _find(self, image: Image) -> Fit | None:
         awaited = self._region
@@ -132,22 +104,8 @@ def _region_of(landmarks: Floats) -> Region:
     The mesh is sensitive to its crop. MediaPipe always takes the box upright, so a tilted head
     gets another crop and another contour. Here the box is upright only for a head that nearly is.
     """
-    across, down, _ = _between_eyes(landmarks)
+    across, down, _ = (landmarks[EYE_CORNERS[1]] - landmarks[EYE_CORNERS[0]]).tolist()
     tilt = math.atan2(down, across)
     beyond_upright = tilt - min(max(tilt, -_UPRIGHT), _UPRIGHT)
     centre, sides = turned_box(landmarks[:, :2], turn_by(beyond_upright))
     return Region(centre, MARGIN * float(sides.max()), turn_by(tilt))
-
-
-def _between_eyes(landmarks: Floats) -> list[float]:
-    step: list[float] = (landmarks[EYE_CORNERS[1]] - landmarks[EYE_CORNERS[0]]).tolist()
-    return step
-
-
-def _measure(image: Image, landmarks: Floats) -> Face:
-    points = landmarks[:, :2]
-    contour, origin = points[CONTOUR], points[NOSE_RIDGE].sum(axis=0) / len(NOSE_RIDGE)
-    values, brightness = measure_lips(image, contour, points[EYE_CORNERS], origin)
-    across, down, deep = _between_eyes(landmarks)
-    size = math.hypot(across, down)
-    return Face(contour, values, size, brightness, math.degrees(math.atan2(deep, size)))

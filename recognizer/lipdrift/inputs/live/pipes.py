@@ -14,18 +14,17 @@ from av.container import InputContainer
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.decoding import open_content
+from lipdrift.inputs.live.capture_clock import LiveImage
 from lipdrift.inputs.live.names import STANDARD_INPUT
 from lipdrift.inputs.live.receiver import PROBING, Receiver
 from lipdrift.inputs.timeline import Warn
 from lipdrift.inputs.video import check_end, video_images
-from lipdrift.vision import Image
 
 _LONGEST_HEAD = 1 << 20  # bytes. The boxes before a fragmented MP4's first frame take under 2,000.
+_STALL: Seconds = 2.0  # a writer that only buffers, or shares a busy machine, pauses for less
 
 
-def pipe_images(
-    source: str, fps: float, warn: Warn
-) -> Generator[tuple[Seconds, Image], None, None]:
+def pipe_images(source: str, fps: float, warn: Warn) -> Generator[LiveImage, None, None]:
     """The frames of a video in a pipe, until its writer closes it. `fps` times a bare stream."""
     if source == STANDARD_INPUT and os.isatty(0):
         raise LipdriftError("standard input is a terminal: pipe a video to it")
@@ -39,14 +38,18 @@ def pipe_images(
             with tempfile.TemporaryFile() as copy:
                 copy.write(head)
                 shutil.copyfileobj(pipe, copy)
-                yield from video_images(cast(BinaryIO, copy), fps=fps, warn=warn)
+                for now, image in video_images(cast(BinaryIO, copy), fps=fps, warn=warn):
+                    yield LiveImage(now, image, None)
             return
         # The receiver's thread may outlast this function, so it has a descriptor of its own.
         rest = _Replayed(head, io.FileIO(os.dup(pipe.fileno())))
     with Receiver(lambda: _opened(rest, fps), warn) as receiver:
-        now = 0.0
-        for now, image in receiver.decoding.images(receiver.packets()):
-            yield now, image
+        now = stalled = 0.0
+        for now, image, captured in receiver.images():
+            # Counting frames would hide a stall from everything that waits for time to pass.
+            if now and receiver.waited > _STALL and not receiver.stamped:
+                stalled += receiver.waited
+            yield LiveImage(now + stalled, image, captured)
         check_end(receiver.container, receiver.decoding, now, warn)
 
 

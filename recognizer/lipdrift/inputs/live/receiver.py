@@ -12,18 +12,21 @@ from contextlib import AbstractContextManager, ExitStack
 from typing import Any, Self, TypeAlias
 
 from av.container import InputContainer
+from av.format import Flags
 
 from lipdrift.arrays import Seconds
-from lipdrift.inputs.decoding import Decoding, Packet
+from lipdrift.inputs.decoding import UNTIMED_FORMATS, Decoding, Packet
+from lipdrift.inputs.live.capture_clock import CaptureClock, LiveImage
 from lipdrift.inputs.timeline import Warn
 
-PROBING = {"analyzeduration": "500000", "fpsprobesize": "0"}
-"""For `av.open`. By default FFmpeg studies up to five seconds of a stream before it gives any."""
+PROBING = {"formatprobesize": "32768", "analyzeduration": "500000", "fpsprobesize": "0"}
+"""For `av.open`. By default FFmpeg studies up to 1 MB and five seconds before it gives a frame."""
 
 Opener: TypeAlias = Callable[[], AbstractContextManager[InputContainer]]
 
 _MOST_PACKETS = 256  # four seconds at 60 fps. Beyond them the sender has to wait.
 _POLL: Seconds = 0.2
+_LONGEST_STEP: Seconds = 0.25  # between the frames of any camera that can follow speech
 
 
 class Receiver:
@@ -31,9 +34,10 @@ class Receiver:
 
     Attributes:
         container: What `opener` gave.
-        decoding: Its pass, whose `images` are to be given `packets`.
+        decoding: Its pass.
         size: Its bytes, where the sender has stated them; else 0 or less.
-        arrived: When the latest of `packets` came, by `time.perf_counter`.
+        arrived: When the latest of `images` came, by `time.perf_counter`.
+        waited: For how long the reader waited for it.
     """
 
     container: InputContainer
@@ -42,6 +46,7 @@ class Receiver:
     def __init__(self, opener: Opener, warn: Warn) -> None:
         self.size = 0
         self.arrived: Seconds = 0.0
+        self.waited: Seconds = 0.0
         self._opener, self._warn = opener, warn
         self._queue: queue.Queue[Any] = queue.Queue()
         self._room = threading.Semaphore(_MOST_PACKETS)
@@ -60,10 +65,33 @@ class Receiver:
         self._left.set()
         self._room.release()
 
-    def packets(self) -> Iterator[Packet | None]:
-        """What `Decoding.packets` gives."""
+    @property
+    def stamped(self) -> bool:
+        """Whether the stream has timestamps, and does not only count its frames."""
+        form = self.container.format
+        counted = form.name in (*UNTIMED_FORMATS, "yuv4mpegpipe")
+        return not (counted or Flags(form.flags) & Flags.no_timestamps)
+
+    def images(self, pace: Callable[[Seconds], Seconds] | None = None) -> Iterator[LiveImage]:
+        """The stream's images, each with when it was taken.
+
+        `pace` gives a frame its time from when it arrived, in place of the stream's own.
+        """
+        clock = CaptureClock(stamped=self.stamped)
+        last = unbroken = 0.0  # the time of the last frame, and the same with no gap for a stall
+        for now, image in self.decoding.images(self._packets()):
+            if pace:
+                now = pace(self.arrived)
+            unbroken += min(now - last, _LONGEST_STEP) if pace else now - last
+            last = now
+            yield LiveImage(now, image, clock.place(unbroken, time.monotonic(), self.waited))
+            self.waited = 0.0
+
+    def _packets(self) -> Iterator[Packet | None]:
         while True:
+            asked = time.perf_counter()
             self.arrived, packet = self._next()
+            self.waited += max(self.arrived - asked, 0)
             self._room.release()
             yield packet
             if packet is None:

@@ -3,68 +3,110 @@
 import logging
 import time
 from collections.abc import Callable, Generator, Iterator
-from contextlib import closing
+from contextlib import closing, suppress
+from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
 from lipdrift.arrays import Seconds
+from lipdrift.diagnosis import Diagnosis
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs.footage import measure
+from lipdrift.inputs.footage import nothing_seen
+from lipdrift.inputs.live import names
 from lipdrift.inputs.live.camera import await_permission, camera_images
-from lipdrift.inputs.live.names import CAMERA, display_name, is_url
-from lipdrift.inputs.live.network import NotLive, network_images
+from lipdrift.inputs.live.capture_clock import LiveImage
+from lipdrift.inputs.live.network import NetworkSource, NotLive
 from lipdrift.inputs.live.pipes import pipe_images
+from lipdrift.inputs.timeline import Warn
 from lipdrift.measurements import Frame
-from lipdrift.vision import Image
+from lipdrift.vision.meter import FrameMeter
+from lipdrift.vision.observation import Observation
 
-_Connect: TypeAlias = Callable[[], Generator[tuple[Seconds, Image], None, None]]
+_Connect: TypeAlias = Callable[[], Generator[LiveImage, None, None]]
 
 _log = logging.getLogger(__name__)
 
 # The first wait is longer than the gap that a bank bridges, so that it ends a word in progress.
 _FIRST_WAIT: Seconds = 0.6
 _LONGEST_WAIT: Seconds = 5.0
-_JUDGED_EVERY = 50  # faces: about two seconds
+
+
+def observe(
+    source: str, *, mouth_only: bool, fps: float, retry: bool, warn: Warn
+) -> Iterator[Observation]:
+    """What a source that `is_live` shows. Nothing is read or raised before the first is asked for.
+
+    Call it on the main thread, from which alone macOS asks for a camera.
+
+    Args:
+        fps: The rate of a stream that has no timestamps.
+        retry: Wait for a lost camera or URL, giving observations of `no_picture` meanwhile.
+        warn: Is told of each loss, and of damage to the stream.
+    """
+    if names.is_camera(source):
+        with suppress(LipdriftError):  # a bad name is raised with the first frame
+            await_permission(names.camera_device(names.resolve(source)))
+    return _observations(source, mouth_only, fps, retry, warn)
 
 
 def watch(source: str, *, mouth_only: bool, fps: float, retry: bool) -> Iterator[Frame]:
-    """The frames of a source that `is_live`. Nothing is read or raised before the first is asked.
-
-    Call it on the main thread, from which alone macOS asks for a camera.
-    """
-    name, warned = display_name(source), set[str]()
+    """The plain frames of `observe`. Warnings, and what only the images show, are logged."""
 
     def warn(warning: str) -> None:
-        if warning not in warned:
-            warned.add(warning)
-            _log.warning("%s: %s", name, warning)
+        _log.warning("%s: %s", names.display_name(source), warning)
 
+    def frames(observations: Iterator[Observation]) -> Iterator[Frame]:
+        diagnosis = Diagnosis("mouth" if mouth_only else "lips")
+        for seen in observations:
+            for hint in diagnosis.push(seen.time, seen.values, seen.problem):
+                if hint.code in ("other_face", "dark", "flicker", "small", "turned"):
+                    warn(hint.message)
+            yield seen.frame
+
+    return frames(observe(source, mouth_only=mouth_only, fps=fps, retry=retry, warn=warn))
+
+
+def _observations(
+    source: str, mouth_only: bool, fps: float, retry: bool, warn: Warn
+) -> Iterator[Observation]:
+    name, source = names.display_name(source), names.resolve(source)
     connect: _Connect
-    if source.startswith(CAMERA):
-        number = source.removeprefix(CAMERA)
-        if number.isdecimal() and len(number) <= 2:
-            await_permission(int(number))
-            connect = partial(camera_images, int(number))
-        else:
-            connect = _misnamed_camera
-    elif is_url(source):
-        connect = partial(network_images, source, fps, warn)
+    if names.is_camera(source):
+        connect = partial(camera_images, names.camera_device(source))
+    elif names.is_url(source):
+        connect = NetworkSource(source, fps, _once(warn)).images
     else:
         connect, retry = partial(pipe_images, source, fps, warn), False
+    meter, any_values = None, False
+    with closing(_retrying(connect, name, warn) if retry else connect()) as images:
+        for live in images:
+            if isinstance(live, Observation):
+                yield live
+                continue
+            meter = meter or FrameMeter(mouth_only)  # late, so that a bad source needs no models
+            if seen := meter.measure(live.time, live.image):
+                any_values = any_values or seen.values is not None
+                yield replace(seen, captured=live.captured)
+    if not any_values:
+        raise nothing_seen(mouth_only)
 
-    def frames() -> Iterator[Frame]:
-        with closing(_retrying(connect, name) if retry else connect()) as images:
-            yield from measure(images, mouth_only=mouth_only, warn=warn, every=_JUDGED_EVERY)
 
-    return frames()
+def _once(warn: Warn) -> Warn:
+    """`warn`, but silent about what it has said before, as each new connection would repeat it."""
+    said = set[str]()
+
+    def warn_once(warning: str) -> None:
+        if warning not in said:
+            said.add(warning)
+            warn(warning)
+
+    return warn_once
 
 
-def _misnamed_camera() -> Generator[tuple[Seconds, Image], None, None]:
-    raise LipdriftError("a camera is named by its number, as in camera:0")
-
-
-def _retrying(connect: _Connect, name: str) -> Generator[tuple[Seconds, Image | None], None, None]:
-    """The images of one connection after another, with None before each attempt at the next.
+def _retrying(
+    connect: _Connect, name: str, warn: Warn
+) -> Generator[LiveImage | Observation, None, None]:
+    """The images of one connection after another, and `no_picture` before each new attempt.
 
     Times run on by the clock across a loss. A source that never gave a frame is not tried again:
     its name is more likely to be wrong.
@@ -75,23 +117,23 @@ def _retrying(connect: _Connect, name: str) -> Generator[tuple[Seconds, Image | 
         offset = None
         try:
             with closing(connect()) as images:
-                for now, image in images:
+                for live in images:
                     if offset is None:
-                        offset = _run_on(latest) - now if latest else 0.0
+                        offset = _run_on(latest) - live.time if latest else 0.0
                     if lost:
                         _log.info("%s: the source is back", name)
                         wait, lost = _FIRST_WAIT, False
-                    latest = offset + now, time.perf_counter()
-                    yield latest[0], image
+                    latest = offset + live.time, time.perf_counter()
+                    yield live._replace(time=latest[0])
             return
         except LipdriftError as error:
             if latest is None or (isinstance(error, NotLive) and offset == 0):
                 raise
             if not lost:
-                _log.warning("%s: %s; trying again until it is back", name, error)
+                warn(f"{error}; trying again until it is back")
         time.sleep(wait)
         latest = _run_on(latest), time.perf_counter()
-        yield latest[0], None
+        yield Observation(latest[0], None, "no_picture", captured=time.monotonic())
         wait, lost = min(2 * wait, _LONGEST_WAIT), True
 
 

@@ -12,8 +12,8 @@ def test_live_sources_are_told_from_files():
     ("source", "shown"),
     [
         ("rtsp://ann:p@s/s@door:554/1", "rtsp://ann:***@door:554/1"),
-        ("http://door/v?user=ann&pwd=x&rate=0", "http://door/v?user=ann&pwd=***&rate=0"),
-        ("rtsp://door/user=a&password=x&channel=1", "rtsp://door/user=a&password=***&channel=1"),
+        ("http://door/v?user=ann&pwd=x&rate=0", "http://door/v?user=***&pwd=***&rate=***"),
+        ("rtsp://door/user=a&password=x&channel=1", "rtsp://door/user=***&password=***&channel=***"),
         ("http://door:8080/video", "http://door:8080/video"),
         ("takes/key=1 a:b@c.mp4", "takes/key=1 a:b@c.mp4"),
     ],
