@@ -11,7 +11,7 @@ from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.client import AsyncClient
 from lipdrift.events import Result
-from lipdrift.generate import generate_stream
+from lipdrift.generate import generate_stream, generate_untaught
 from lipdrift.measurements import DEFAULT_FPS, Frame, Measurements
 from lipdrift_server import Server, ServerSettings
 
@@ -23,22 +23,23 @@ class Script:
     """Words, and the movement that was generated for them.
 
     Attributes:
-        words: In the order in which they are said.
+        words: In the order in which they are said. None is a movement that was never taught.
         ends: When each word's turn, with the rest after it, is over.
         movement: The measurements of all of them.
     """
 
-    words: tuple[str, ...]
+    words: tuple[str | None, ...]
     ends: Floats
     movement: Measurements
 
     @classmethod
     def write(cls, bank: Bank, words: Sequence[str], rng: np.random.Generator) -> Self:
-        """Generate `words`, or some of the bank's at random if there are none."""
+        """Generate `words`, or some of the bank's at random, and then an untaught movement."""
         words = words or [bank.words[i] for i in rng.permutation(len(bank.words))[:USUAL_WORDS]]
         turns = [generate_stream(bank, [word], rng).values for word in words]
+        turns.append(generate_untaught(bank, rng).values)
         ends = np.cumsum([len(turn) for turn in turns]) / DEFAULT_FPS
-        return cls(tuple(words), ends, Measurements.from_matrix(np.vstack(turns), kind=bank.kind))
+        return cls((*words, None), ends, Measurements.from_matrix(np.vstack(turns), kind=bank.kind))
 
     @property
     def seconds(self) -> Seconds:

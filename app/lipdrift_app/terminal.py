@@ -82,7 +82,7 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 def describe_result(result: Result) -> str:
     """One line for a final result, which ends with its reason."""
     span = f"{result.start:6.2f}-{result.end:.2f} s"
-    why = REASONS[result.reason] if result.reason else "the server gave no reason"
+    why = REASONS[result.reason] if result.reason else "no reason was given"
     best = result.alternatives[0].word if result.alternatives else None
     if result.outcome == "accept":
         said = f"{result.word}  {result.confidence:.0%}  ({why})"

@@ -7,23 +7,18 @@ import numpy as np
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.errors import LipdriftError
-from lipdrift.events import Result
 from lipdrift.features.kinds import KINDS
 from lipdrift.measurements import DEFAULT_FPS, Measurements
-from lipdrift.recognizer import Recognizer
-from lipdrift.words import spell
+from lipdrift.words import Vocabulary
 
 _REST: Seconds = 0.5
 _SETTLING: Seconds = 0.25
-_EMPHASES = np.linspace(1, 2, 40)  # a mean over many takes moves less than any one of them
-_CLEAR = 0.7  # about twice a usual threshold, so that other words around it do not tip it
+_SWINGS = 3  # half waves in an untaught movement: a short word opens and closes the lips as often
 
 
 def draw_path(bank: Bank, word: str, rng: np.random.Generator) -> Floats:
     """(ticks, components) one run of a word's network, from the usual face."""
-    if spell(word) not in bank.words:
-        raise LipdriftError(f"the bank has no word {word!r}; `lipdrift inspect` lists its words")
-    path = bank.networks.draw(bank.words.index(spell(word)), bank.rate, rng)
+    path = bank.networks.draw(Vocabulary(bank.words).index(word), bank.rate, rng)
     return path[:, : len(bank.front_end.projection)]
 
 
@@ -38,27 +33,21 @@ def to_measurements(bank: Bank, path: Floats) -> Floats:
 def generate_stream(
     bank: Bank, words: Sequence[str], rng: np.random.Generator, fps: float = DEFAULT_FPS
 ) -> Measurements:
-    """Generated measurements of `words`, said in turn with rest around each."""
-    draw = _clear_path if bank.front_end.lip_model else draw_path
-    return _in_turn(bank, [draw(bank, word, rng) for word in words], fps)
+    """Generated measurements of `words`, said in turn with rest around each.
 
-
-def _clear_path(bank: Bank, word: str, rng: np.random.Generator) -> Floats:
-    """The first of ever larger draws that the bank reads clearly, or else the clearest.
-
-    No stream can send the outputs that were drawn for the lip model. The model works them out
-    afresh from the contour, and on some draws they are no longer those of the word.
+    Each word is drawn once, so the bank may well misread it.
     """
-    tried: list[tuple[float, Floats]] = []
-    for emphasis in _EMPHASES:
-        path = emphasis * draw_path(bank, word, rng)
-        events = Recognizer(bank).run(_in_turn(bank, [path], DEFAULT_FPS))
-        heard = [event for event in events if isinstance(event, Result)]
-        right = [result.word for result in heard] == [spell(word)]
-        tried.append((heard[0].confidence if right else 0.0, path))
-        if tried[-1][0] >= _CLEAR:
-            break
-    return max(tried, key=lambda draw: draw[0])[1]
+    return _in_turn(bank, [draw_path(bank, word, rng) for word in words], fps)
+
+
+def generate_untaught(
+    bank: Bank, rng: np.random.Generator, fps: float = DEFAULT_FPS
+) -> Measurements:
+    """Generated measurements of a smooth, random movement, as long and as large as a word."""
+    word = draw_path(bank, bank.words[rng.integers(len(bank.words))], rng)
+    waves = np.sin(np.pi * np.outer(np.linspace(0, 1, len(word)), np.arange(1, _SWINGS + 1)))
+    sizes = np.sqrt(2 / _SWINGS * np.mean(word**2, axis=0))
+    return _in_turn(bank, [waves @ rng.standard_normal((_SWINGS, len(sizes))) * sizes], fps)
 
 
 def _in_turn(bank: Bank, paths: Sequence[Floats], fps: float) -> Measurements:

@@ -1,10 +1,13 @@
 """`lipdrift demo`: the service at work, with no camera, data or download."""
 
 import os
+from collections import Counter
+from collections.abc import Mapping, Sequence
 from typing import Annotated
 
 import typer
 
+from lipdrift.events import Result
 from lipdrift_app.terminal import describe_result, show
 
 _NEXT_STEPS = """
@@ -32,20 +35,37 @@ def demo(
 
     script = Script.write(load_bank(None), words or (), np.random.default_rng(seed))
     show("This lip movement is generated from the bundled bank of digits; no camera is in use.")
+    show("Each word is drawn once. The last movement is no word, and should be refused.")
     show("Starting a server. The first run compiles the scorer, which takes longer.")
 
     def announce(address: str) -> None:
         show(f"Streaming {script.seconds:.0f} s over gRPC to {address}, at a camera's pace.\n")
         show(f"{'Generated':<12}Read by the server")
 
-    async def read_all() -> set[int]:
-        right = set()
+    async def read_all() -> dict[int, Result]:
+        """Print every result, and return each turn's most confident one."""
+        best: dict[int, Result] = {}
         async for turn, result in stream_script(script, announce):
             read = describe_result(result) if result else "  (nothing)"
-            show(f"{script.words[turn]:<10}{read}")
-            if result and result.word == script.words[turn]:
-                right.add(turn)
-        return right
+            show(f"{script.words[turn] or '(no word)':<10}{read}")
+            if result and result.confidence >= best.get(turn, result).confidence:
+                best[turn] = result
+        return best
 
-    show(f"\nRead {len(asyncio.run(read_all()))} of {len(script.words)} generated words correctly.")
+    show(f"\n{_summary(script.words, asyncio.run(read_all()))}")
     show(_NEXT_STEPS)
+
+
+def _summary(words: Sequence[str | None], results: Mapping[int, Result]) -> str:
+    """What became of the words, and of the untaught movement that follows them."""
+    *taught, untaught = (
+        results[turn].outcome if turn in results else "refuse" for turn in range(len(words))
+    )
+    counts = Counter(taught)
+    right = sum(result.word == words[turn] for turn, result in results.items() if result.word)
+    fates = {"accept": "wrongly accepted", "ask": "asked about", "refuse": "refused"}
+    return (
+        f"Read {right} of {len(taught)} generated words correctly. Asked about: {counts['ask']}. "
+        f"Refused: {counts['refuse']}. Misread: {counts['accept'] - right}.\n"
+        f"The untaught movement was {fates[untaught]}."
+    )

@@ -1,13 +1,17 @@
 import re
 import socket
 from dataclasses import replace
+from unittest import mock
 
 import numpy as np
 import pytest
 
-from lipdrift import LipdriftError, load_bank
-from lipdrift_app.commands.demo import demo
+from lipdrift import LipdriftError, Result, load_bank
+from lipdrift.generate import draw_path
+from lipdrift_app.commands.demo import _summary, demo
 from lipdrift_app.demonstration import USUAL_WORDS, Script, stream_script
+from lipdrift_app.terminal import describe_result
+from tests.speech import finals, hear
 
 
 def test_the_demo_needs_no_download_and_ignores_a_proxy(lipdrift, tmp_path, monkeypatch):
@@ -19,9 +23,11 @@ def test_the_demo_needs_no_download_and_ignores_a_proxy(lipdrift, tmp_path, monk
         for name in ("no_proxy", "no_grpc_proxy"):
             monkeypatch.delenv(name, raising=False)
         said = lipdrift("demo", "seven", "four").stdout
-    for word in ("seven", "four"):
-        assert re.search(rf"^{word} +[\d.-]+ s  {word}  \d+%$", said, re.MULTILINE)
-    for phrase in ("is generated", "127.0.0.1:", "Read 2 of 2", "lipdrift live", "recognize VIDEO"):
+    script = Script.write(load_bank(None), ["seven", "four"], np.random.default_rng(0))
+    results = finals(hear(load_bank(None), script.movement))
+    assert re.findall(r"[\d.]+-[\d.]+ s  .*", said) == [describe_result(r).strip() for r in results]
+    right = {r.word for r in results if r.word and r.word == script.words[script.turn(r)]}
+    for phrase in ("is generated", "127.0.0.1:", f"Read {len(right)} of 2", "(no word)"):
         assert phrase in said
     assert not list(tmp_path.iterdir())
 
@@ -33,18 +39,25 @@ def test_a_word_that_the_bank_lacks_is_refused_before_anything_starts(capsys, mo
     assert not capsys.readouterr().out
 
 
-def test_the_usual_script_is_a_few_different_words_and_lasts_a_few_seconds():
-    script = Script.write(load_bank(None), (), np.random.default_rng(0))
-    assert len(set(script.words)) == USUAL_WORDS
-    assert 10 < script.seconds < 15
+def test_the_usual_script_draws_a_few_words_once_and_then_an_untaught_movement():
+    bank = load_bank(None)
+    with mock.patch("lipdrift.generate.draw_path", wraps=draw_path) as draw:
+        script = Script.write(bank, (), np.random.default_rng(0))
+    assert (len(set(script.words[:-1])), script.words[-1]) == (USUAL_WORDS, None)
+    assert draw.call_count == USUAL_WORDS + 1
+    assert 10 < script.seconds < 18
+
+
+def test_the_summary_counts_what_was_read_right_or_wrong():
+    sure = Result("one", 0.9, 0, 1, ())
+    results = {0: sure, 1: sure, 2: replace(sure, word=None, asked=True), 4: sure}
+    assert _summary(["one", "two", "six", "nine", None], results) == (
+        "Read 1 of 4 generated words correctly. Asked about: 1. Refused: 1. Misread: 1.\n"
+        "The untaught movement was wrongly accepted."
+    )
 
 
 async def test_turns_in_which_nothing_is_read_are_reported():
     script = Script.write(load_bank(None), ["four"], np.random.default_rng(0))
-    silent_around = replace(
-        script,
-        words=("one", "four", "two"),
-        ends=np.array([0.1, script.seconds - 0.1, script.seconds]),
-    )
-    heard = [(turn, r and r.word) async for turn, r in stream_script(silent_around, lambda _: None)]
-    assert heard == [(0, None), (1, "four"), (2, None)]
+    still = replace(script, movement=script.movement.between(0, 0.3))
+    assert [pair async for pair in stream_script(still, lambda _: None)] == [(0, None), (1, None)]
