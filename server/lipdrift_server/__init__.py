@@ -1,6 +1,9 @@
-"""The gRPC service."""
+"""The gRPC service.
 
-from lipdrift_server.server import Server
-from lipdrift_server.settings import ServerSettings
+Names load on first use, so that the command line can read the settings without gRPC or numba.
+`__init__.pyi` lists them.
+"""
 
-__all__ = ["Server", "ServerSettings"]
+import lazy_loader
+
+__getattr__, __dir__, __all__ = lazy_loader.attach_stub(__name__, __file__)

@@ -1,5 +1,7 @@
 """Which file a bank's name stands for: one of the operator's, or else a taught person's."""
 
+import contextlib
+import os
 import unicodedata
 from dataclasses import dataclass
 from pathlib import Path
@@ -61,14 +63,20 @@ class BankFiles:
         """Whether this is the one bank of `--bank`, which serves on whatever befalls its file."""
         return name == DEFAULT and not self._folder
 
-    def locate(self, name: str) -> Location | None:
-        """The file of a bank, or None if the name has none."""
+    def locate_operators(self, name: str) -> Location | None:
+        """The file of a bank of `--bank`, or None if the name has none there."""
         if self.is_permanent(name):
             return Location(self._path, _stamp(self._path) if self._path else None)
         if self._folder:
             file = self._folder / f"{name}.bank"
             if file.name == f"{name}.bank" and (stamp := _stamp(file)):
                 return Location(file, stamp)
+        return None
+
+    def locate(self, name: str) -> Location | None:
+        """The file of a bank, or None if the name has none."""
+        if location := self.locate_operators(name):
+            return location
         if self._people and (person := self._people.identity(name)):
             taught = self._people.bank_file(name)
             if taught and (stamp := _stamp(taught)):
@@ -91,7 +99,18 @@ class BankFiles:
         return Refusal(grpc.StatusCode.NOT_FOUND, message)
 
 
+def revalidate(path: Path) -> None:
+    """Make NFS ask its server about a file or folder, as it does whenever one is opened.
+
+    Otherwise it answers `stat` from a cache, which may be a minute behind another replica's write.
+    """
+    with contextlib.suppress(OSError, ValueError):
+        os.close(os.open(path, os.O_RDONLY | getattr(os, "O_NONBLOCK", 0)))
+
+
 def _stamp(file: Path) -> Stamp | None:
+    revalidate(file.parent)
+    revalidate(file)
     try:
         status = file.stat()
     except (OSError, ValueError):

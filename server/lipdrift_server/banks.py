@@ -20,6 +20,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.recognizer import warm_up
 from lipdrift_server.bank_files import DEFAULT, BankFiles, Location
 from lipdrift_server.metrics import Metrics
+from lipdrift_server.permits import needs_token
 from lipdrift_server.refusal import Refusal, over_limit
 
 logger = logging.getLogger(__name__)
@@ -61,13 +62,22 @@ class Banks:
             await asyncio.to_thread(_load, None)
 
     @contextlib.asynccontextmanager
-    async def lease(self, name: str, end: Callable[[Refusal], None]) -> AsyncIterator[Bank]:
-        """Hold the present version of a bank. `end` is called if its person is erased."""
+    async def lease(
+        self, name: str, end: Callable[[Refusal], None], *, people: bool = True
+    ) -> AsyncIterator[Bank]:
+        """Hold the present version of a bank. `end` is called if its person is erased.
+
+        A caller without the right to `people` is not even told which of them exist.
+        """
+        if not people and not await asyncio.to_thread(self._files.locate_operators, name):
+            raise needs_token()
         known = self._current.get(name)
         # Another replica may have trained or erased this person a moment ago.
         if known and known.location.person and await self._is_outdated(known):
             await self.follow(name)
         version = self._current.get(name) or await self._read_on_demand(name)
+        if not people and version.location.person:  # the operator's file is newer than this
+            raise needs_token()
         self._current.move_to_end(name)
         self._leased.add(version)
         version.holders.append(end)

@@ -2,7 +2,7 @@
 
 import asyncio
 from time import monotonic
-from typing import TypeAlias, TypeVar
+from typing import Protocol, TypeVar
 
 import grpc
 from google.protobuf.message import DecodeError, Message
@@ -11,13 +11,25 @@ from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift_server.memory import SMALL_BYTES, Budget, Claim
 from lipdrift_server.metrics import MethodMetrics
+from lipdrift_server.permits import Permit
 from lipdrift_server.refusal import Refusal
-from lipdrift_server.tokens import Permit
 
-Context: TypeAlias = "grpc.aio.ServicerContext[bytes, bytes]"
 Request = TypeVar("Request", bound=Message)
 
 _FIRST_WRITE: Seconds = 1.0  # only a client that has shut its window makes it take this long
+
+
+class Context(Protocol):
+    """What carries a call's messages: gRPC's `ServicerContext`, or a WebSocket."""
+
+    async def read(self) -> object:
+        """The next request's bytes, or anything else after the last."""
+
+    async def write(self, message: bytes, /) -> None:
+        """Send a response."""
+
+    def peer(self) -> str:
+        """The client's address."""
 
 
 class Call:

@@ -47,8 +47,8 @@ def discovery_routes(
     checks = health_pb2.DESCRIPTOR.services_by_name["Health"]
     descriptions = reflection_pb2.DESCRIPTOR.services_by_name["ServerReflection"]
     return [
-        router.route(checks, {"Check": check, "Watch": watch}, public=True),
-        router.route(descriptions, {"ServerReflectionInfo": describe}, public=True),
+        router.route(checks, {"Check": check, "Watch": watch}, "anybody"),
+        router.route(descriptions, {"ServerReflectionInfo": describe}, "anybody"),
     ]
 
 

@@ -52,7 +52,6 @@ class MethodMetrics:
     def __init__(self, method: MethodDescriptor, handled: Counter, handling: Histogram) -> None:
         kind = _METHOD_TYPES[method.client_streaming, method.server_streaming]
         self.labels = (kind, method.containing_service.full_name, method.name)
-        self.method = method.name
         self.started = self.received = self.sent = 0
         self._handled, self._handling = handled, handling
 

@@ -1,14 +1,14 @@
-"""What every call goes through: its token, its status, its metrics and its log."""
+"""What every call goes through, over gRPC or a WebSocket: its token, status, metrics and log."""
 
 import asyncio
 import functools
 import logging
 from collections.abc import Awaitable, Callable, Mapping
 from time import monotonic
-from typing import TypeAlias
+from typing import Literal, NamedTuple, TypeAlias
 
 import grpc
-from google.protobuf.descriptor import ServiceDescriptor
+from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 
 from lipdrift.arrays import Seconds
@@ -18,53 +18,101 @@ from lipdrift_server import memory
 from lipdrift_server.calls import Call, Context
 from lipdrift_server.load import Load
 from lipdrift_server.metrics import MethodMetrics, Metrics
+from lipdrift_server.permits import Permit, needs_token
 from lipdrift_server.refusal import Refusal, status_of, unavailable
 from lipdrift_server.settings import ServerSettings
-from lipdrift_server.tokens import Permit, Scope, Tokens
+from lipdrift_server.tokens import Tokens
 
 logger = logging.getLogger(__name__)
 
 Handler: TypeAlias = Callable[[Call], Awaitable[Message | None]]
 """Answers a call. A message that it returns is the last response."""
 
+Audience: TypeAlias = Literal["anybody", "guests", "token_holders"]
+"""Who may call a service. Calls that anybody may make are neither logged nor counted."""
+
 # A status travels in a header of at most 8 kB, in which one character can take 12 bytes.
 _LONGEST_DETAILS = 500
 _SLOW_READ: Seconds = 0.06  # longer than a camera takes between frames
 
 
+class Route(NamedTuple):
+    """One method of a service."""
+
+    method: MethodDescriptor
+    handler: Handler
+    audience: Audience
+    metrics: MethodMetrics
+
+
 class Router:
-    """Runs handlers, and ends the open calls that tokens or memory no longer allow."""
+    """Runs handlers, and ends the open calls that tokens or memory no longer allow.
+
+    Attributes:
+        routes: By path, such as `/lipdrift.v1.Recognizer/GetBank`.
+    """
 
     def __init__(
         self, settings: ServerSettings, tokens: Tokens, load: Load, metrics: Metrics
     ) -> None:
+        self.routes: dict[str, Route] = {}
         self._settings, self._tokens, self._load, self._metrics = settings, tokens, load, metrics
         self._budget = memory.Budget(settings.max_buffered_bytes, settings.max_message_bytes)
-        self._calls: dict[Call, bool] = {}  # whether each has shown a token
+        self._calls: dict[Call, None] = {}  # the oldest first
         self._has_calls = asyncio.Event()
         metrics.buffered_bytes.set_function(lambda: self._budget.used)
 
     def route(
-        self, service: ServiceDescriptor, handlers: Mapping[str, Handler], *, public: bool = False
+        self, service: ServiceDescriptor, handlers: Mapping[str, Handler], audience: Audience
     ) -> grpc.GenericRpcHandler:
-        """What a gRPC server sends a service's calls to. A `public` one has no token and no log.
+        """Add a service, and return what a gRPC server sends its calls to.
 
         Every method is registered as a stream, which its clients cannot tell. gRPC would read the
         whole request of a unary method before the server could refuse it.
         """
         methods: dict[str, grpc.RpcMethodHandler[bytes, bytes]] = {}
         for name, handler in handlers.items():
-            metrics = self._metrics.add_method(service.methods_by_name[name], shown=not public)
-            answer = functools.partial(self._answer, handler, metrics, public)
+            method = service.methods_by_name[name]
+            metrics = self._metrics.add_method(method, shown=audience != "anybody")
+            route = Route(method, handler, audience, metrics)
+            self.routes[f"/{service.full_name}/{name}"] = route
+            answer = functools.partial(self._answer_grpc, route)
             methods[name] = grpc.stream_stream_rpc_method_handler(answer)
         return grpc.method_handlers_generic_handler(service.full_name, methods)
 
+    async def answer(
+        self, route: Route, context: Context, authorization: str
+    ) -> tuple[grpc.StatusCode, str]:
+        """Run one call, and return its status and that status's message."""
+        began, name = monotonic(), route.method.name
+        code, details = grpc.StatusCode.CANCELLED, ""
+        route.metrics.started += 1
+        self._load.count_call()
+        try:
+            await self._run(route, context, authorization)
+            code = grpc.StatusCode.OK
+        except grpc.aio.AbortError:  # a handler of gRPC's own has sent its status
+            raise
+        except Exception as error:
+            if isinstance(error, LipdriftError) and not isinstance(error, StorageError):
+                code, details = status_of(error), _shorten(str(error))
+            else:
+                logger.exception("call failed", extra={"method": name})
+                code, details = grpc.StatusCode.INTERNAL, "the server failed: see its log"
+        finally:
+            if route.audience != "anybody":
+                seconds = monotonic() - began
+                route.metrics.count_handled(code, seconds)
+                fields = {"method": name, "peer": context.peer(), "code": code.name}
+                more = {"details": details, "seconds": round(seconds, 3)}
+                logger.info("call ended", extra=fields | more)
+        return code, details
+
     def apply_tokens(self) -> None:
-        """End the calls whose tokens have been revoked, or have lost what the call uses."""
-        for call, has_token in self._calls.items():
+        """End the calls whose tokens have expired, been revoked or lost what the call uses."""
+        for call in self._calls:
             try:
-                if has_token:
-                    self._tokens.renew(call.permit)
+                self._tokens.renew(call.permit)
             except Refusal as refusal:
                 call.end(refusal)
 
@@ -99,47 +147,24 @@ class Router:
         for call in calls:
             call.end(unavailable("is short of memory for requests (--max-buffered-bytes)"))
 
-    async def _answer(
-        self, handler: Handler, metrics: MethodMetrics, public: bool, _: object, context: Context
+    async def _answer_grpc(
+        self, route: Route, _: object, context: "grpc.aio.ServicerContext[bytes, bytes]"
     ) -> None:
-        began = monotonic()
-        code, details = grpc.StatusCode.CANCELLED, ""
-        metrics.started += 1
-        self._load.count_call()
-        try:
-            await self._run(handler, metrics, public, context)
-            code = grpc.StatusCode.OK
-        except grpc.aio.AbortError:  # a handler of gRPC's own has sent its status
-            raise
-        except Exception as error:
-            if isinstance(error, LipdriftError) and not isinstance(error, StorageError):
-                code, details = status_of(error), _shorten(str(error))
-            else:
-                logger.exception("call failed", extra={"method": metrics.method})
-                code, details = grpc.StatusCode.INTERNAL, "the server failed: see its log"
-        finally:
-            if not public:
-                seconds = monotonic() - began
-                metrics.count_handled(code, seconds)
-                fields = {"method": metrics.method, "peer": context.peer(), "code": code.name}
-                more = {"details": details, "seconds": round(seconds, 3)}
-                logger.info("call ended", extra=fields | more)
+        authorization = dict(context.invocation_metadata() or ()).get("authorization", "")
+        code, details = await self.answer(route, context, str(authorization))
         if code != grpc.StatusCode.OK:
             await context.abort(code, details)
 
-    async def _run(
-        self, handler: Handler, metrics: MethodMetrics, public: bool, context: Context
-    ) -> None:
-        if public:
-            permit = Permit(b"", Scope(frozenset()))
-        else:
-            permit = self._tokens.permit(context.invocation_metadata() or ())
-        call = Call(context, permit, metrics, self._budget, self._settings.max_idle)
-        self._calls[call] = not public
+    async def _run(self, route: Route, context: Context, authorization: str) -> None:
+        permit = Permit(None) if route.audience == "anybody" else self._tokens.permit(authorization)
+        if permit.is_guest and route.audience == "token_holders":
+            raise needs_token()
+        call = Call(context, permit, route.metrics, self._budget, self._settings.max_idle)
+        self._calls[call] = None
         self._has_calls.set()
         try:
             async with call.scope:
-                if (response := await handler(call)) is not None:
+                if (response := await route.handler(call)) is not None:
                     await call.write(response)
         except TimeoutError:
             if call.cause is None:

@@ -4,15 +4,13 @@ import asyncio
 import contextlib
 import dataclasses
 import logging
-from collections.abc import Coroutine, Mapping
+from collections.abc import Coroutine
 from typing import TYPE_CHECKING, Self
 
 import grpc
-from google.protobuf.descriptor import ServiceDescriptor
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
 from lipdrift.arrays import Seconds
-from lipdrift.errors import LipdriftError
 from lipdrift.v1 import teacher_pb2
 from lipdrift_server import transport
 from lipdrift_server.admission import Admission
@@ -23,7 +21,7 @@ from lipdrift_server.gathering import GatheringLoop
 from lipdrift_server.images import Images
 from lipdrift_server.load import Load
 from lipdrift_server.metrics import Metrics
-from lipdrift_server.routing import Handler, Router
+from lipdrift_server.routing import Router
 from lipdrift_server.scheduling import Scheduler
 from lipdrift_server.service import RECOGNIZER, Service
 from lipdrift_server.settings import ServerSettings
@@ -50,7 +48,7 @@ class Server:
     each stream finish its word, and ends the streams with UNAVAILABLE, all within `grace`.
 
     Args:
-        open_store: Needed with `settings.teach`: `lipdrift_training.store.open_existing`.
+        open_store: Opens a person's store, in place of `lipdrift_training.store.open_existing`.
 
     Attributes:
         address: `host:port` of the service, once entered.
@@ -65,7 +63,7 @@ class Server:
         self._settings = settings
         self._tls = transport.tls_credentials(settings)
         self._metrics, self._load = Metrics(settings), Load()
-        self._tokens = Tokens(settings.token_file, self._metrics)
+        self._tokens = Tokens(settings, self._metrics)
         self._router = Router(settings, self._tokens, self._load, self._metrics)
         self._admission = Admission(settings, self._load, self._metrics)
         self._teacher = self._create_teacher(open_store) if settings.teach else None
@@ -96,6 +94,7 @@ class Server:
                 "metrics": self.metrics_address,
                 "health": self.health_address,
                 "tls": self._tls is not None,
+                "token_file": self._tokens.path,
             },
         )
         return self
@@ -120,8 +119,6 @@ class Server:
         # Its readers of video would slow the start of every server that does not teach.
         from lipdrift_server.teaching import Teacher
 
-        if open_store is None:
-            raise LipdriftError("to teach, pass open_store=lipdrift_training.store.open_existing")
         return Teacher(
             self._settings,
             open_store,
@@ -142,18 +139,19 @@ class Server:
         settings = self._settings
         scheduler = Scheduler(self._load, self._metrics)
         shared = Shared(settings, scheduler, self._images, self._load, self._metrics)
-        services: dict[ServiceDescriptor, Mapping[str, Handler]] = {
-            RECOGNIZER: Service(self._banks, self._admission, shared).methods()
-        }
+        service = Service(self._banks, self._admission, shared)
+        routes = [self._router.route(RECOGNIZER, service.methods(), "guests")]
+        names = [RECOGNIZER.full_name]
         if self._teacher:
-            services[teacher_pb2.DESCRIPTOR.services_by_name["Teacher"]] = self._teacher.methods()
-        names = [service.full_name for service in services]
+            teacher = teacher_pb2.DESCRIPTOR.services_by_name["Teacher"]
+            routes.append(self._router.route(teacher, self._teacher.methods(), "token_holders"))
+            names.append(teacher.full_name)
         for name in names:
             await self._health.set(name, health_pb2.HealthCheckResponse.SERVING)
-        routes = [self._router.route(*service) for service in services.items()]
         routes += discovery_routes(self._router, self._health, names)
         server = grpc.aio.server(handlers=routes, options=transport.grpc_options(settings))
         self.address = transport.listen(server, settings.host, settings.port, self._tls)
+        stack.enter_context(self._tokens.announce(self.address))
         await server.start()
         stack.push_async_callback(server.stop, None)
         if settings.health_port is not None:
@@ -191,8 +189,8 @@ class Server:
             await self._refresh_banks(force=False)
 
     async def _refresh_tokens(self) -> None:
-        if await self._tokens.refresh():
-            self._router.apply_tokens()
+        await self._tokens.refresh()
+        self._router.apply_tokens()
 
     async def _refresh_banks(self, *, force: bool) -> None:
         try:

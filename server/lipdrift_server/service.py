@@ -1,10 +1,12 @@
-"""The three methods of `lipdrift.v1.Recognizer`."""
+"""The methods of `lipdrift.v1.Recognizer`."""
 
 import asyncio
 import contextlib
 from collections.abc import AsyncIterator
-from time import monotonic
+from time import monotonic, time
 from typing import NamedTuple
+
+import grpc
 
 from lipdrift import wire
 from lipdrift.bank import Bank
@@ -14,13 +16,15 @@ from lipdrift.events import Event, Result
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
 from lipdrift.v1 import recognizer_pb2 as pb
+from lipdrift_server import session_tokens
 from lipdrift_server.admission import Admission, Slot
 from lipdrift_server.bank_files import bank_name
 from lipdrift_server.banks import Banks
 from lipdrift_server.calls import Call, parse
 from lipdrift_server.frames import Frames, OneFrameReader, frames_of
 from lipdrift_server.memory import SMALL_BYTES
-from lipdrift_server.refusal import over_limit
+from lipdrift_server.permits import needs_token
+from lipdrift_server.refusal import Refusal, over_limit
 from lipdrift_server.reporting import Send
 from lipdrift_server.routing import Handler
 from lipdrift_server.stream import Shared, Stream
@@ -51,6 +55,7 @@ class Service:
             "StreamingRecognize": self._streaming,
             "Recognize": self._recognize,
             "GetBank": self._get_bank,
+            "CreateToken": self._create_token,
         }
 
     async def _streaming(self, call: Call) -> None:
@@ -99,6 +104,26 @@ class Service:
         async with self._lease(call, name) as bank:
             return pb.GetBankResponse(bank=_describe(bank))
 
+    async def _create_token(self, call: Call) -> pb.CreateTokenResponse:
+        request, permit = await call.request(pb.CreateTokenRequest, large=False), call.permit
+        if not permit.digest:
+            raise needs_token()
+        if permit.token_length < session_tokens.SHORTEST_ISSUER:
+            raise Refusal(
+                grpc.StatusCode.PERMISSION_DENIED,
+                "only a token from the server's file may create others, and it must have "
+                f"{session_tokens.SHORTEST_ISSUER} characters or more: try `openssl rand -hex 24`",
+            )
+        person, longest = bank_name(request.person), session_tokens.LONGEST_LIFETIME
+        (permit.check_write if request.teach else permit.check)(person)
+        seconds = (
+            request.seconds if request.HasField("seconds") else session_tokens.DEFAULT_LIFETIME
+        )
+        if not 0 < seconds <= longest:
+            raise LipdriftError(f"a token must last more than 0 and at most {longest:g} seconds")
+        session = session_tokens.Session(person, request.teach, time() + seconds)
+        return pb.CreateTokenResponse(token=session_tokens.seal(session, permit.digest))
+
     def _opening(self, data: bytes | None) -> _Configuration:
         first = parse(pb.StreamingRecognizeRequest, data or b"")
         if not first.HasField("streaming_config"):
@@ -143,7 +168,7 @@ class Service:
     def _lease(self, call: Call, asked: str) -> contextlib.AbstractAsyncContextManager[Bank]:
         name = bank_name(asked)
         call.permit.check(name)
-        return self._banks.lease(name, call.end)
+        return self._banks.lease(name, call.end, people=not call.permit.is_guest)
 
     @contextlib.asynccontextmanager
     async def _stream(

@@ -1,73 +1,30 @@
-"""Bearer tokens: the banks that each may use, and the people for whom it may teach."""
+"""Who may call: the tokens in the server's file, and the short-lived ones that they vouch for."""
 
 import asyncio
+import contextlib
 import hashlib
 import logging
 import re
-from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
 import grpc
 
 from lipdrift.arrays import Seconds
+from lipdrift.client.addresses import is_loopback
+from lipdrift.client.own_token import announcing, make_own_token
 from lipdrift.errors import LipdriftError
 from lipdrift.words import spell
+from lipdrift_server import session_tokens
 from lipdrift_server.metrics import Metrics
+from lipdrift_server.permits import Permit, Scope, needs_token
 from lipdrift_server.refusal import Refusal
+from lipdrift_server.settings import ServerSettings
 
 logger = logging.getLogger(__name__)
 
 # An editor or a shell empties or removes a file for a moment as it saves it.
 _SAVING: Seconds = 0.2
-
-
-@dataclass(frozen=True)
-class Scope:
-    """The names that a token may read and write. None stands for every name."""
-
-    read: frozenset[str] | None = None
-    write: frozenset[str] | None = frozenset()
-
-
-class Permit:
-    """What one call may do. It remembers what it allowed, so that a narrower scope can end it."""
-
-    def __init__(self, digest: bytes, scope: Scope) -> None:
-        self.digest, self._scope = digest, scope
-        self._read: set[str] = set()
-        self._written: set[str] = set()
-
-    def check(self, bank: str) -> None:
-        """Refuse a bank that is not permitted, whether or not it exists."""
-        if not (self._scope.read is None or bank in self._scope.read or self.may_write(bank)):
-            message = f"this token may not use the bank {bank!r}"
-            raise Refusal(grpc.StatusCode.PERMISSION_DENIED, message)
-        self._read.add(bank)
-
-    def may_write(self, person: str) -> bool:
-        """Whether the call may see and change a person's words and takes."""
-        return self._scope.write is None or person in self._scope.write
-
-    def check_write(self, person: str) -> None:
-        """Refuse a person for whom the call may not teach, whether or not they exist."""
-        if not self.may_write(person):
-            message = (
-                f"this token may not teach for {person!r}: "
-                "its line in the server's token file needs `write:` and that name"
-            )
-            raise Refusal(grpc.StatusCode.PERMISSION_DENIED, message)
-        self._written.add(person)
-
-    def renew(self, scope: Scope | None) -> None:
-        """Take the token's present scope, and refuse if it does not cover what was allowed."""
-        if scope is None:
-            raise Refusal(grpc.StatusCode.UNAUTHENTICATED, "this call's token has been revoked")
-        self._scope = scope
-        for bank in self._read:
-            self.check(bank)
-        for person in self._written:
-            self.check_write(person)
 
 
 @dataclass(frozen=True)
@@ -77,28 +34,49 @@ class _Reading:
 
 
 class Tokens:
-    """The tokens in a file. Without a file, every caller may do everything."""
+    """The tokens that a server accepts.
 
-    def __init__(self, path: Path | None, metrics: Metrics) -> None:
-        self._path, self._metrics = path, metrics
-        self._reading = _read(path, {}) if path else _Reading({b"": Scope(None, None)})
+    With a token file, every call needs one of its tokens. Without one, anybody may use the
+    operator's banks, and people are open only to the account's own token.
+
+    Attributes:
+        path: The file in use, if there is one.
+    """
+
+    def __init__(self, settings: ServerSettings, metrics: Metrics) -> None:
+        self.path, self._metrics = settings.token_file, metrics
+        self._is_own = bool(settings.teach and not settings.token_file)
         self._refreshing = asyncio.Lock()
+        self._reading = _Reading({})
+        if not (settings.token_file or settings.teach):
+            return
+        if not (is_loopback(settings.host) or settings.tls_certificate or settings.proxy_encrypts):
+            raise LipdriftError(
+                f"tokens would reach {settings.host} unencrypted: use TLS (--tls-certificate and "
+                "--tls-key), or say that a proxy encrypts the connections (--proxy-encrypts)"
+            )
+        self.path = settings.token_file or make_own_token()
+        self._reading = self._read(self.path)
         if not self._reading.scopes or self._reading.fault:
-            empty = f"{path} holds no token: write one on each line"
+            empty = f"{self.path} holds no token: write one on each line"
             raise LipdriftError(self._reading.fault or empty)
 
-    async def refresh(self) -> bool:
-        """Read the file again, and say whether anything has changed."""
-        if self._path is None:
-            return False
+    def announce(self, address: str) -> contextlib.AbstractContextManager[None]:
+        """Have the account's clients send its own token to `address`, if that token is in use."""
+        return announcing(address) if self._is_own else contextlib.nullcontext()
+
+    async def refresh(self) -> None:
+        """Read the file again."""
+        if self.path is None:
+            return
         async with self._refreshing:
             known = earlier = self._reading
-            while (reading := await asyncio.to_thread(_read, self._path, known.scopes)) != earlier:
+            while (reading := await asyncio.to_thread(self._read, self.path)) != earlier:
                 earlier = reading
                 await asyncio.sleep(_SAVING)
             self._reading = reading
         if reading == known:
-            return False
+            return
         self._metrics.show_token_reload(failed=bool(reading.fault))
         count = len(reading.scopes)
         if reading.fault:
@@ -106,22 +84,39 @@ class Tokens:
         else:
             level = logging.INFO if count else logging.WARNING
             logger.log(level, "tokens reloaded", extra={"tokens": count})
-        return True
 
-    def permit(self, headers: Iterable[tuple[str, str | bytes]]) -> Permit:
-        """The permit of the token in a call's headers."""
-        digest = b""
-        if self._path:
-            scheme, _, token = str(dict(headers).get("authorization", "")).partition(" ")
-            digest = _digest(token.strip()) if scheme.lower() == "bearer" else b""
-        if digest not in self._reading.scopes:
-            message = "this server needs a valid bearer token: name its file with --token-file"
-            raise Refusal(grpc.StatusCode.UNAUTHENTICATED, message)
-        return Permit(digest, self._reading.scopes[digest])
+    def permit(self, authorization: str) -> Permit:
+        """The permit of the token in a call's `authorization` header."""
+        scheme, _, token = authorization.partition(" ")
+        token = token.strip() if scheme.lower() == "bearer" else ""
+        scopes = self._reading.scopes
+        if (digest := _digest(token)) in scopes:
+            return Permit(scopes[digest], digest, len(token))
+        if opened := session_tokens.read(token, scopes):
+            digest, session = opened
+            permit = Permit(scopes[digest], digest, session=session)
+            self.renew(permit)
+            return permit
+        if self._is_own:
+            return Permit(None)
+        if self.path is None:
+            return Permit(Scope())
+        raise needs_token()
 
     def renew(self, permit: Permit) -> None:
-        """Hold an open call to the file as it is now."""
-        permit.renew(self._reading.scopes.get(permit.digest))
+        """Refuse an open call whose token has expired, or no longer allows what the call uses."""
+        if permit.session and permit.session.has_expired():
+            raise Refusal(grpc.StatusCode.UNAUTHENTICATED, "this call's token has expired")
+        if permit.digest:
+            if permit.digest not in self._reading.scopes:
+                raise Refusal(grpc.StatusCode.UNAUTHENTICATED, "this call's token has been revoked")
+            permit.renew(self._reading.scopes[permit.digest])
+
+    def _read(self, path: Path) -> _Reading:
+        reading = _read_file(path, self._reading.scopes)
+        if self._is_own:  # its file holds the token alone, so that clients can read it too
+            return _Reading(dict.fromkeys(reading.scopes, Scope(None, None)), reading.fault)
+        return reading
 
 
 def _digest(token: str) -> bytes:
@@ -129,7 +124,7 @@ def _digest(token: str) -> bytes:
     return hashlib.sha256(token.encode(errors="replace")).digest()
 
 
-def _read(path: Path, known: dict[bytes, Scope]) -> _Reading:
+def _read_file(path: Path, known: dict[bytes, Scope]) -> _Reading:
     """A faulty file grants nothing new, and still revokes the known tokens that it lacks."""
     try:
         content = path.read_bytes()

@@ -4,7 +4,8 @@ import itertools
 
 import pytest
 
-from lipdrift.client import AsyncClient
+from lipdrift.client import AsyncClient, Security
+from lipdrift.client.own_token import own_token_file
 from lipdrift.client.teacher import TeacherClient
 from lipdrift.measurements import Frame
 from tests.deploy.programs import DEPLOY, daemon, rewrite
@@ -104,6 +105,7 @@ async def test_a_stream_passes_the_megabyte_at_which_nginx_would_cut_it(balanced
         assert finals([event async for event in client.stream(frames)]) == local_finals(frames)
     assert sum(metric(each.metrics_address, "grpc_server_started_total") for each in replicas) == 1
 
-    with TeacherClient(address, "ana") as teacher:  # its calls have a location of their own
+    # A teacher's calls have a location of their own.
+    with TeacherClient(address, "ana", security=Security(token_file=own_token_file())) as teacher:
         await asyncio.to_thread(teacher.add_words, ["tea"])
         assert await asyncio.to_thread(teacher.people) == ("ana",)

@@ -27,7 +27,6 @@ from lipdrift.recognizer import Recognizer
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
 from lipdrift_server import Server, ServerSettings
-from lipdrift_training.store import open_existing
 
 Code = grpc.StatusCode
 HANDS_FREE = StreamOptions()
@@ -60,6 +59,11 @@ def finals(events):
     return [event for event in events if isinstance(event, Result) and event.final]
 
 
+def best(result):
+    """A result's best word, whether or not it was accepted."""
+    return result.alternatives[0].word
+
+
 def local_events(frames, options=HANDS_FREE):
     """What a recogniser reports without a server: a list for each frame, and one for the close."""
     recognizer = Recognizer(digits(), options)
@@ -82,7 +86,7 @@ def frames_into_word(frames):
 def server(**settings):
     """A server in this process, on free ports."""
     settings = ServerSettings(**{"port": 0, "metrics_port": None} | settings)
-    return Server(settings, open_existing)
+    return Server(settings)
 
 
 def free_port():

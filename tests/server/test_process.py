@@ -1,21 +1,11 @@
 """`lipdrift serve` as an operator meets it."""
 
-import dataclasses
-import inspect
 import json
 import signal
 
 from lipdrift.bank.file import save_bank
 from lipdrift.client import Client
-from lipdrift_app.commands.serve import serve
-from lipdrift_server import ServerSettings
-from tests.server.harness import Replica, capitals, free_port, speech
-
-
-def test_the_command_offers_every_setting_with_the_same_default():
-    flags = {name: flag.default for name, flag in inspect.signature(serve).parameters.items()}
-    del flags["log_level"]
-    assert flags == dataclasses.asdict(ServerSettings())
+from tests.server.harness import SINGLE, Replica, capitals, free_port, local_finals, speech
 
 
 def test_a_process_reads_its_environment_reloads_on_sighup_and_stops_on_sigterm(bank_file):
@@ -29,7 +19,7 @@ def test_a_process_reads_its_environment_reloads_on_sighup_and_stops_on_sigterm(
     with Replica(environment=environment) as replica, Client(replica.address) as client:
         assert replica.address == f"127.0.0.1:{port}"
         assert replica.logged("serving")["health"] is None
-        assert client.recognize(speech("nine")).word == "nine"
+        assert client.recognize(speech("nine")) in local_finals(speech("nine"), SINGLE)
         save_bank(capitals(), bank_file)
         replica.process.send_signal(signal.SIGHUP)
         assert replica.logged("bank loaded", 2)["fingerprint"] == capitals().fingerprint

@@ -6,8 +6,9 @@ import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
 
 from lipdrift.client import AsyncClient, Client, Security, ServerError
+from lipdrift.client.security import credentials
 from lipdrift.errors import LipdriftError
-from tests.server.harness import Code, server, speech
+from tests.server.harness import SINGLE, Code, best, local_finals, server, speech
 
 
 @pytest.fixture(scope="module")
@@ -32,8 +33,12 @@ def pem(tmp_path_factory, program):
     return pair
 
 
+def heard():
+    return best(*local_finals(speech("two"), SINGLE))
+
+
 async def outcome(running, bank="", **security):
-    """The word that both clients hear, or the status that both are refused with."""
+    """The best word of both clients, or the status that both are refused with."""
     arguments = {"address": running.address, "bank": bank, "security": Security(**security)}
 
     def blocking():
@@ -42,8 +47,8 @@ async def outcome(running, bank="", **security):
 
     async with AsyncClient(**arguments) as client:
         calls = asyncio.to_thread(blocking), client.recognize(speech("two")), client.get_bank()
-        *heard, described = await asyncio.gather(*calls, return_exceptions=True)
-    (result,) = {each.code if isinstance(each, ServerError) else each.word for each in heard}
+        *results, described = await asyncio.gather(*calls, return_exceptions=True)
+    (result,) = {each.code if isinstance(each, ServerError) else best(each) for each in results}
     assert getattr(described, "code", result) == result
     assert isinstance(described, ServerError) == isinstance(result, Code)
     return result
@@ -55,7 +60,7 @@ def tls(pem):
 
 async def test_tls_serves_only_clients_that_trust_the_server(pem):
     async with server(**tls(pem)) as running:
-        assert await outcome(running, ca=pem("server")[0]) == "two"
+        assert await outcome(running, ca=pem("server")[0]) == heard()
         refused = outcome(running), outcome(running, ca=pem("stranger")[0])
         assert set(await asyncio.gather(*refused, outcome(running, tls=True))) == {Code.UNAVAILABLE}
 
@@ -66,7 +71,7 @@ async def test_mutual_tls_serves_only_known_clients_yet_probes_need_no_tls(pem):
         return outcome(running, ca=pem("server")[0], certificate=certificate, key=key)
 
     async with server(**tls(pem), tls_client_ca=pem("client")[0], health_port=0) as running:
-        assert await showing("client") == "two"
+        assert await showing("client") == heard()
         refused = showing("stranger"), outcome(running, ca=pem("server")[0])
         assert set(await asyncio.gather(*refused)) == {Code.UNAVAILABLE}
         async with grpc.aio.insecure_channel(running.health_address) as channel:
@@ -97,9 +102,9 @@ async def test_a_token_opens_all_banks_or_those_that_it_names(folder, tmp_path, 
     async with server(bank=folder, token_file=tmp_path / "tokens") as running:
         assert await outcome(running, "ana") == Code.UNAUTHENTICATED
         assert await outcome(running, "ana", token_file=token("guess")) == Code.UNAUTHENTICATED
-        assert await outcome(running, "bo", token_file=token("master")) == "two"
-        assert await outcome(running, "ana", token_file=token("family")) == "two"
-        assert await outcome(running, "günay", token_file=token("family")) == "TWO"
+        assert await outcome(running, "bo", token_file=token("master")) == heard()
+        assert await outcome(running, "ana", token_file=token("family")) == heard()
+        assert await outcome(running, "günay", token_file=token("family")) == heard().upper()
         for name in ("bo", "absent", ""):
             code = await outcome(running, name, token_file=token("family"))
             assert code == Code.PERMISSION_DENIED
@@ -135,4 +140,23 @@ async def test_the_other_kinds_of_key_that_are_accepted_work(pem, kind):
     async with server(
         tls_certificate=certificate, tls_key=key, tls_client_ca=certificate
     ) as running:
-        assert await outcome(running, ca=certificate, certificate=certificate, key=key) == "two"
+        assert await outcome(running, ca=certificate, certificate=certificate, key=key) == heard()
+
+
+@pytest.mark.parametrize("setting", ["token_file", "teach"])
+def test_a_server_accepts_no_token_in_the_clear_from_other_machines(pem, token, tmp_path, setting):
+    """These servers are made and never started."""
+    given = {"host": "0.0.0.0", setting: token("secret") if setting == "token_file" else tmp_path}
+    with pytest.raises(LipdriftError, match=r"unencrypted: use TLS .*--proxy-encrypts"):
+        server(**given)
+    server(**given, proxy_encrypts=True)
+    server(**given, **tls(pem))
+
+
+def test_a_client_sends_no_token_in_the_clear_to_another_machine(token):
+    """No channel is opened."""
+    address, file = "lips.invalid:50051", token("secret")
+    with pytest.raises(LipdriftError, match=r"unencrypted: use TLS .*--proxy-encrypts"):
+        credentials(Security(token_file=file), address)
+    assert credentials(Security(token_file=file, proxy_encrypts=True), address) is None
+    assert credentials(Security(token_file=file, tls=True), address)

@@ -1,10 +1,13 @@
 import asyncio
 import functools
+import time
+from types import SimpleNamespace
 
 import pytest
 
+from lipdrift.client import AsyncClient, Security, ServerError
 from lipdrift.errors import LipdriftError
-from lipdrift_server import ServerSettings
+from lipdrift_server import ServerSettings, session_tokens
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.refusal import Refusal
 from lipdrift_server.tokens import Tokens
@@ -18,6 +21,11 @@ def file(tmp_path):
 
 def bearer(token):
     return [("authorization", f"Bearer {token}")]
+
+
+def tokens_in(file):
+    settings = ServerSettings(token_file=file)
+    return Tokens(settings, Metrics(settings))
 
 
 def allowed(check):
@@ -51,7 +59,7 @@ async def status(service, token, bank="ana"):
 )
 def test_a_line_says_what_its_token_reads_and_writes(file, line, reads, writes):
     file.write_text(f"\ufeff{line}\n", encoding="utf-8")
-    permit = Tokens(file, Metrics(ServerSettings())).permit(bearer("t"))
+    permit = tokens_in(file).permit("Bearer t")
     assert (allowed(permit.check), allowed(permit.check_write)) == (reads, writes)
 
 
@@ -114,12 +122,69 @@ async def test_a_faulty_file_revokes_but_grants_nothing_and_shows_until_mended(f
 
 async def test_a_file_that_is_empty_only_while_it_is_saved_revokes_nothing(file, monkeypatch):
     file.write_text("kept")
-    tokens = Tokens(file, Metrics(ServerSettings()))
+    tokens = tokens_in(file)
 
     async def finish_saving(_):
         file.write_text("kept")
 
     file.write_text("")
     monkeypatch.setattr(asyncio, "sleep", finish_saving)
-    assert not await tokens.refresh()
-    assert allowed(tokens.permit(bearer("kept")).check) == "ana bo cy"
+    await tokens.refresh()
+    assert allowed(tokens.permit("Bearer kept").check) == "ana bo cy"
+
+
+BACKEND = "0123456789abcdef" * 2
+
+
+async def create(running, tmp_path, token, person="ana", **asked):
+    (tmp_path / "token").write_text(token)
+    security = Security(token_file=tmp_path / "token")
+    async with AsyncClient(running.address, bank=person, security=security) as client:
+        return await client.create_token(**asked)
+
+
+@pytest.mark.parametrize(("teach", "writes"), [(False, ""), (True, "ana")])
+async def test_a_short_lived_token_opens_one_person_on_any_replica(file, tmp_path, teach, writes):
+    file.write_text(f"{BACKEND} write: *")
+    async with server(token_file=file) as running:
+        token = await create(running, tmp_path, BACKEND, teach=teach)
+    elsewhere = tokens_in(file)
+    permit = elsewhere.permit(f"Bearer {token}")
+    assert (allowed(permit.check), allowed(permit.check_write)) == ("ana", writes)
+    for damaged in (token[:-8], token.replace(".g", ".h"), f"{token[:17]}é"):
+        with pytest.raises(Refusal, match="needs a valid bearer token"):
+            elsewhere.permit(f"Bearer {damaged}")
+
+
+async def test_a_short_lived_token_never_allows_more_than_its_maker(file, tmp_path):
+    file.write_text(f"{BACKEND} bo write: ana\nshort write: *")
+    async with server(token_file=file) as running:
+        for token, asked, cause in [
+            (BACKEND, {"person": "cy"}, "may not use the bank"),
+            (BACKEND, {"person": "bo", "teach": True}, "may not teach"),
+            (BACKEND, {"seconds": 1e6}, "at most 86400"),
+            (BACKEND, {"seconds": float("nan")}, "at most 86400"),
+            ("short", {}, "32 characters"),
+            (await create(running, tmp_path, BACKEND), {}, "only a token from the server's file"),
+        ]:
+            with pytest.raises(ServerError, match=cause):
+                await create(running, tmp_path, token, **asked)
+
+
+@pytest.mark.parametrize("end", ["expired", "revoked"])
+async def test_a_short_lived_token_takes_its_stream_with_it(
+    folder, file, tmp_path, monkeypatch, end
+):
+    file.write_text(BACKEND)
+    async with server(bank=folder, token_file=file) as running, stub(running.address) as service:
+        token = await create(running, tmp_path, BACKEND, seconds=600)
+        call = await open_stream(service, config(bank="ana"), bearer(token))
+        if end == "expired":
+            later = time.time() + 601
+            monkeypatch.setattr(session_tokens, "time", SimpleNamespace(time=lambda: later))
+        else:
+            file.write_text("another")
+        await running.reload()
+        code, details, _ = await ending(call)
+        assert (code, end in details) == (Code.UNAUTHENTICATED, True)
+        assert await status(service, token) == Code.UNAUTHENTICATED

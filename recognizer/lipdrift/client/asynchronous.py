@@ -2,15 +2,22 @@
 
 import asyncio
 import contextlib
-from collections.abc import AsyncGenerator, AsyncIterable, AsyncIterator, Iterable
+from collections.abc import (
+    AsyncGenerator,
+    AsyncIterable,
+    AsyncIterator,
+    Awaitable,
+    Callable,
+    Iterable,
+)
 from dataclasses import replace
-from typing import Self, TypeAlias
+from typing import Self, TypeAlias, TypeVar
 
 import grpc
 
 from lipdrift import wire
 from lipdrift.arrays import Seconds
-from lipdrift.client.channel import GET_BANK_TIMEOUT, open_async_channel
+from lipdrift.client.channel import UNARY_TIMEOUT, open_async_channel
 from lipdrift.client.errors import explain
 from lipdrift.client.outbox import in_groups
 from lipdrift.client.resumption import PATIENCE, OnConnection, OnHint, Resumption
@@ -20,6 +27,8 @@ from lipdrift.measurements import Frame, Measurements
 from lipdrift.options import StreamOptions
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
+
+T = TypeVar("T")
 
 _DEFAULTS = StreamOptions()
 _Call: TypeAlias = (
@@ -51,16 +60,15 @@ class AsyncClient:
         """Close the connection, and with it any stream that is still open."""
         await self._channel.close()
 
-    async def get_bank(self) -> wire.BankInfo:
+    async def get_bank(self, timeout: Seconds = UNARY_TIMEOUT) -> wire.BankInfo:
         """Describe the bank that a stream would get now."""
         request = pb.GetBankRequest(bank=self._bank)
-        try:
-            response = await self._stub.GetBank(
-                request, timeout=GET_BANK_TIMEOUT, metadata=metadata(self._security)
-            )
-        except grpc.RpcError as error:
-            raise explain(error, self._address) from None
-        return wire.read_bank(response.bank)
+        return wire.read_bank((await self._ask(self._stub.GetBank, request, timeout)).bank)
+
+    async def create_token(self, *, teach: bool = False, seconds: Seconds | None = None) -> str:
+        """A short-lived token for this client's bank or person alone. See `Client`."""
+        request = pb.CreateTokenRequest(person=self._bank, teach=teach, seconds=seconds)
+        return (await self._ask(self._stub.CreateToken, request, UNARY_TIMEOUT)).token
 
     async def recognize(
         self,
@@ -102,7 +110,7 @@ class AsyncClient:
         try:
             while True:
                 resumption.begin_call()
-                call = self._stub.StreamingRecognize(metadata=metadata(self._security))
+                call = self._stub.StreamingRecognize(metadata=self._headers())
                 writer = source.start_writing(call)
                 try:
                     async for response in call:
@@ -121,6 +129,17 @@ class AsyncClient:
                 await asyncio.sleep(pause)
         finally:
             await source.stop()
+
+    async def _ask(
+        self, method: Callable[..., Awaitable[T]], request: object, timeout: Seconds
+    ) -> T:
+        try:
+            return await method(request, timeout=timeout, metadata=self._headers())
+        except grpc.RpcError as error:
+            raise explain(error, self._address) from None
+
+    def _headers(self) -> tuple[tuple[str, str], ...]:
+        return metadata(self._security, self._address)
 
 
 class _Source:

@@ -2,23 +2,26 @@
 
 import threading
 import time
-from collections.abc import Generator, Iterable, Iterator
+from collections.abc import Callable, Generator, Iterable, Iterator
 from dataclasses import replace
+from typing import TypeVar
 
 import grpc
 
 from lipdrift import wire
 from lipdrift.arrays import Seconds
-from lipdrift.client.channel import GET_BANK_TIMEOUT, Connection
+from lipdrift.client.channel import UNARY_TIMEOUT, Connection
 from lipdrift.client.errors import explain
 from lipdrift.client.outbox import in_groups
 from lipdrift.client.resumption import PATIENCE, OnConnection, OnHint, Resumption
-from lipdrift.client.security import Security, metadata
+from lipdrift.client.security import Security
 from lipdrift.events import Activity, Result
 from lipdrift.measurements import Frame, Measurements
 from lipdrift.options import StreamOptions
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
+
+T = TypeVar("T")
 
 _DEFAULTS = StreamOptions()
 
@@ -36,16 +39,19 @@ class Client(Connection):
         super().__init__(address, security)
         self._bank, self._stub = bank, RecognizerStub(self._channel)
 
-    def get_bank(self) -> wire.BankInfo:
+    def get_bank(self, timeout: Seconds = UNARY_TIMEOUT) -> wire.BankInfo:
         """Describe the bank that a stream would get now."""
         request = pb.GetBankRequest(bank=self._bank)
-        try:
-            response = self._stub.GetBank(
-                request, timeout=GET_BANK_TIMEOUT, metadata=metadata(self._security)
-            )
-        except grpc.RpcError as error:
-            raise explain(error, self._address) from None
-        return wire.read_bank(response.bank)
+        return wire.read_bank(self._ask(self._stub.GetBank, request, timeout).bank)
+
+    def create_token(self, *, teach: bool = False, seconds: Seconds | None = None) -> str:
+        """A short-lived token for this client's bank or person alone, to hand to a browser.
+
+        It lasts 15 minutes unless `seconds` says otherwise. With `teach` it may also see, change
+        and erase the person's words and takes.
+        """
+        request = pb.CreateTokenRequest(person=self._bank, teach=teach, seconds=seconds)
+        return self._ask(self._stub.CreateToken, request, UNARY_TIMEOUT).token
 
     def recognize(
         self,
@@ -97,9 +103,15 @@ class Client(Connection):
         finally:
             source.stop()
 
+    def _ask(self, method: Callable[..., T], request: object, timeout: Seconds) -> T:
+        try:
+            return method(request, timeout=timeout, metadata=self._headers())
+        except grpc.RpcError as error:
+            raise explain(error, self._address) from None
+
     def _call(self, source: "_Source", resumption: Resumption) -> Iterator[Result | Activity]:
         resumption.begin_call()
-        call = self._stub.StreamingRecognize(source.requests(), metadata=metadata(self._security))
+        call = self._stub.StreamingRecognize(source.requests(), metadata=self._headers())
         try:
             source.call = call
             if source.error:

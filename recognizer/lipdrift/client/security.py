@@ -7,6 +7,8 @@ from pathlib import Path
 
 import grpc
 
+from lipdrift.client.addresses import is_local
+from lipdrift.client.own_token import own_token_for
 from lipdrift.errors import LipdriftError
 
 _USABLE_KEYS = ("P-256", "P-384", "RSA")
@@ -30,6 +32,7 @@ class Security:
         certificate: The client's own PEM certificate, for mutual TLS.
         key: That certificate's private key.
         token_file: Holds a bearer token. It is read for each call, so it can be replaced.
+            Without one, a teaching server of the same account gets the token that it made.
         tls: Use TLS even without `ca`, and trust the public authorities.
         proxy_encrypts: Something else encrypts the connection, such as a tunnel or a service mesh.
             Without this or TLS, a token is sent only to this machine.
@@ -47,10 +50,15 @@ class Security:
             raise LipdriftError("mutual TLS needs both a certificate and its key")
 
 
-def credentials(security: Security) -> grpc.ChannelCredentials | None:
-    """The channel's credentials, or None for a plain channel."""
+def credentials(security: Security, address: str) -> grpc.ChannelCredentials | None:
+    """The channel's credentials, or None for a plain channel, which must not expose a token."""
     files = (security.ca, security.key, security.certificate)
     if not security.tls and not any(files):
+        if security.token_file and not (security.proxy_encrypts or is_local(address)):
+            raise LipdriftError(
+                f"the token would travel to {address} unencrypted: use TLS (--tls or --ca), "
+                "or say that a tunnel or proxy encrypts the connection (--proxy-encrypts)"
+            )
         return None
     if security.certificate:
         check_certificate(security.certificate)
@@ -84,14 +92,18 @@ def check_certificate(path: Path) -> None:
         )
 
 
-def metadata(security: Security) -> tuple[tuple[str, str], ...]:
-    """The headers that each call carries."""
-    if security.token_file is None:
-        return ()
-    token = read_secret(security.token_file).removeprefix(codecs.BOM_UTF8).strip()
+def metadata(security: Security, address: str = "") -> tuple[tuple[str, str], ...]:
+    """The headers that each call to `address` carries."""
+    file = security.token_file or own_token_for(address)
+    return (("authorization", f"Bearer {read_token(file)}"),) if file else ()
+
+
+def read_token(path: Path) -> str:
+    """The one token in a file."""
+    token = read_secret(path).removeprefix(codecs.BOM_UTF8).strip()
     if not re.fullmatch(rb"[!-~]+", token):
-        raise LipdriftError(f"{security.token_file} must hold one token, in ASCII without spaces")
-    return (("authorization", f"Bearer {token.decode()}"),)
+        raise LipdriftError(f"{path} must hold one token, in ASCII without spaces")
+    return token.decode()
 
 
 def read_secret(path: Path) -> bytes:

@@ -139,7 +139,7 @@ class StreamingRecognizeResponse(_message.Message):
 
     @_builtins.property
     def hints(self) -> _containers.RepeatedCompositeFieldContainer[Global___Hint]:
-        """Why the stream may give no words. Each reason comes once in a call."""
+        """Why the stream may give no words. A reason is repeated only after a minute."""
 
     def __init__(
         self,
@@ -262,6 +262,59 @@ class GetBankResponse(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___GetBankResponse: _TypeAlias = GetBankResponse  # noqa: Y015
+
+@_typing.final
+class CreateTokenRequest(_message.Message):
+    """What a short-lived token is to allow."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: _builtins.int
+    TEACH_FIELD_NUMBER: _builtins.int
+    SECONDS_FIELD_NUMBER: _builtins.int
+    person: _builtins.str
+    """The one person, or bank, that it may use."""
+    teach: _builtins.bool
+    """It may also see, change and erase that person's words and takes."""
+    seconds: _builtins.float
+    """How long it lasts: a day at most. Unset means 900."""
+    def __init__(
+        self,
+        *,
+        person: _builtins.str = ...,
+        teach: _builtins.bool = ...,
+        seconds: _builtins.float | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_seconds", b"_seconds", "seconds", b"seconds"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_seconds", b"_seconds", "person", b"person", "seconds", b"seconds", "teach", b"teach"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    _WhichOneofReturnType__seconds: _TypeAlias = _typing.Literal["seconds"]  # noqa: Y015
+    _WhichOneofArgType__seconds: _TypeAlias = _typing.Literal["_seconds", b"_seconds"]  # noqa: Y015
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__seconds) -> _WhichOneofReturnType__seconds | None: ...
+
+Global___CreateTokenRequest: _TypeAlias = CreateTokenRequest  # noqa: Y015
+
+@_typing.final
+class CreateTokenResponse(_message.Message):
+    """A short-lived token."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TOKEN_FIELD_NUMBER: _builtins.int
+    token: _builtins.str
+    def __init__(
+        self,
+        *,
+        token: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["token", b"token"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___CreateTokenResponse: _TypeAlias = CreateTokenResponse  # noqa: Y015
 
 @_typing.final
 class RecognitionConfig(_message.Message):
@@ -501,6 +554,7 @@ class Frame(_message.Message):
     MEASUREMENTS_FIELD_NUMBER: _builtins.int
     IMAGE_FIELD_NUMBER: _builtins.int
     NO_FACE_FIELD_NUMBER: _builtins.int
+    LANDMARKS_FIELD_NUMBER: _builtins.int
     time: _builtins.float
     """Seconds since the stream's start, later than the frame before."""
     image: _builtins.bytes
@@ -509,6 +563,8 @@ class Frame(_message.Message):
     def measurements(self) -> Global___Measurements: ...
     @_builtins.property
     def no_face(self) -> Global___NoFace: ...
+    @_builtins.property
+    def landmarks(self) -> Global___Landmarks: ...
     def __init__(
         self,
         *,
@@ -516,12 +572,13 @@ class Frame(_message.Message):
         measurements: Global___Measurements | None = ...,
         image: _builtins.bytes = ...,
         no_face: Global___NoFace | None = ...,
+        landmarks: Global___Landmarks | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "image", b"image", "measurements", b"measurements", "no_face", b"no_face"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "image", b"image", "landmarks", b"landmarks", "measurements", b"measurements", "no_face", b"no_face"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "image", b"image", "measurements", b"measurements", "no_face", b"no_face", "time", b"time"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "image", b"image", "landmarks", b"landmarks", "measurements", b"measurements", "no_face", b"no_face", "time", b"time"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
-    _WhichOneofReturnType_content: _TypeAlias = _typing.Literal["measurements", "image", "no_face"]  # noqa: Y015
+    _WhichOneofReturnType_content: _TypeAlias = _typing.Literal["measurements", "image", "no_face", "landmarks"]  # noqa: Y015
     _WhichOneofArgType_content: _TypeAlias = _typing.Literal["content", b"content"]  # noqa: Y015
     def WhichOneof(self, oneof_group: _WhichOneofArgType_content) -> _WhichOneofReturnType_content | None: ...
 
@@ -550,6 +607,55 @@ class Measurements(_message.Message):
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
 Global___Measurements: _TypeAlias = Measurements  # noqa: Y015
+
+@_typing.final
+class Landmarks(_message.Message):
+    """What a MediaPipe face tracker found in a picture, for a bank of faces. The server measures it.
+    proto/vectors holds examples, each with the measurements that it gives.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    POINTS_FIELD_NUMBER: _builtins.int
+    BOX_FIELD_NUMBER: _builtins.int
+    PATCH_FIELD_NUMBER: _builtins.int
+    PATCH_WIDTH_FIELD_NUMBER: _builtins.int
+    patch: _builtins.bytes
+    """The grey levels in that box, a byte each, row by row from the top. It may have any scale, up
+    to 16,384 bytes. Shrink it until the eye corners would be 48 pixels apart.
+    """
+    patch_width: _builtins.int
+    """The pixels in a row of the patch."""
+    @_builtins.property
+    def points(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """x and y of 46 points of the face mesh, in pixels of the unmirrored picture, with y down.
+        They are the points with these numbers, in this order:
+          61 185 40 39 37 0 267 269 270 409 291 375 321 405 314 17 84 181 91 146 (outer lips)
+          78 191 80 81 82 13 312 311 310 415 308 324 318 402 317 14 87 178 88 95 (inner lips)
+          33 263 (outer eye corners) and 168 6 197 195 (ridge of the nose).
+        """
+
+    @_builtins.property
+    def box(self) -> _containers.RepeatedScalarFieldContainer[_builtins.float]:
+        """The left, top, width and height of the part of the picture that `patch` shows. It is the box
+        around the lips, grown on each side by 0.15 of the distance between the eye corners.
+        """
+
+    def __init__(
+        self,
+        *,
+        points: _abc.Iterable[_builtins.float] | None = ...,
+        box: _abc.Iterable[_builtins.float] | None = ...,
+        patch: _builtins.bytes = ...,
+        patch_width: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["box", b"box", "patch", b"patch", "patch_width", b"patch_width", "points", b"points"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Landmarks: _TypeAlias = Landmarks  # noqa: Y015
 
 @_typing.final
 class NoFace(_message.Message):
@@ -709,7 +815,9 @@ class Hint(_message.Message):
     CODE_FIELD_NUMBER: _builtins.int
     MESSAGE_FIELD_NUMBER: _builtins.int
     code: _builtins.str
-    """For programs: "time_unit", "slow", "no_face", "dark", "small", "turned", "still" or "short"."""
+    """For programs: "time_unit", "slow", "no_face", "dark", "small", "turned", "still",
+    "short", "other_face", "flicker", "no_picture" or "dropped". A newer server may give others.
+    """
     message: _builtins.str
     """For people: the cause and its remedy."""
     def __init__(

@@ -50,6 +50,11 @@ class RecognizerStub:
                 request_serializer=lipdrift_dot_v1_dot_recognizer__pb2.GetBankRequest.SerializeToString,
                 response_deserializer=lipdrift_dot_v1_dot_recognizer__pb2.GetBankResponse.FromString,
                 _registered_method=True)
+        self.CreateToken = channel.unary_unary(
+                '/lipdrift.v1.Recognizer/CreateToken',
+                request_serializer=lipdrift_dot_v1_dot_recognizer__pb2.CreateTokenRequest.SerializeToString,
+                response_deserializer=lipdrift_dot_v1_dot_recognizer__pb2.CreateTokenResponse.FromString,
+                _registered_method=True)
 
 
 class RecognizerServicer:
@@ -78,6 +83,14 @@ class RecognizerServicer:
         context.set_details('Method not implemented!')
         raise NotImplementedError('Method not implemented!')
 
+    def CreateToken(self, request, context):
+        """Makes a short-lived token for one person, which a backend can hand to a browser or a phone.
+        It allows no more than the caller's own token, and ends when that one is revoked.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
 
 def add_RecognizerServicer_to_server(servicer, server):
     rpc_method_handlers = {
@@ -95,6 +108,11 @@ def add_RecognizerServicer_to_server(servicer, server):
                     servicer.GetBank,
                     request_deserializer=lipdrift_dot_v1_dot_recognizer__pb2.GetBankRequest.FromString,
                     response_serializer=lipdrift_dot_v1_dot_recognizer__pb2.GetBankResponse.SerializeToString,
+            ),
+            'CreateToken': grpc.unary_unary_rpc_method_handler(
+                    servicer.CreateToken,
+                    request_deserializer=lipdrift_dot_v1_dot_recognizer__pb2.CreateTokenRequest.FromString,
+                    response_serializer=lipdrift_dot_v1_dot_recognizer__pb2.CreateTokenResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -179,6 +197,33 @@ class Recognizer:
             '/lipdrift.v1.Recognizer/GetBank',
             lipdrift_dot_v1_dot_recognizer__pb2.GetBankRequest.SerializeToString,
             lipdrift_dot_v1_dot_recognizer__pb2.GetBankResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def CreateToken(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lipdrift.v1.Recognizer/CreateToken',
+            lipdrift_dot_v1_dot_recognizer__pb2.CreateTokenRequest.SerializeToString,
+            lipdrift_dot_v1_dot_recognizer__pb2.CreateTokenResponse.FromString,
             options,
             channel_credentials,
             insecure,

@@ -41,6 +41,10 @@ class RecognizerStub:
     """Recognises one take that holds exactly one word."""
     GetBank: _grpc.UnaryUnaryMultiCallable[_recognizer_pb2.GetBankRequest, _recognizer_pb2.GetBankResponse]
     """Describes a bank: its words, and the measurements that it reads."""
+    CreateToken: _grpc.UnaryUnaryMultiCallable[_recognizer_pb2.CreateTokenRequest, _recognizer_pb2.CreateTokenResponse]
+    """Makes a short-lived token for one person, which a backend can hand to a browser or a phone.
+    It allows no more than the caller's own token, and ends when that one is revoked.
+    """
 
 @_typing.type_check_only
 class RecognizerAsyncStub(RecognizerStub):
@@ -55,6 +59,10 @@ class RecognizerAsyncStub(RecognizerStub):
     """Recognises one take that holds exactly one word."""
     GetBank: _aio.UnaryUnaryMultiCallable[_recognizer_pb2.GetBankRequest, _recognizer_pb2.GetBankResponse]  # type: ignore[assignment]
     """Describes a bank: its words, and the measurements that it reads."""
+    CreateToken: _aio.UnaryUnaryMultiCallable[_recognizer_pb2.CreateTokenRequest, _recognizer_pb2.CreateTokenResponse]  # type: ignore[assignment]
+    """Makes a short-lived token for one person, which a backend can hand to a browser or a phone.
+    It allows no more than the caller's own token, and ends when that one is revoked.
+    """
 
 class RecognizerServicer(metaclass=_abc_1.ABCMeta):
     """Reads taught words from lips. All times are seconds on the clock of the frames that were sent."""
@@ -84,5 +92,15 @@ class RecognizerServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_recognizer_pb2.GetBankResponse, _abc.Awaitable[_recognizer_pb2.GetBankResponse]]:
         """Describes a bank: its words, and the measurements that it reads."""
+
+    @_abc_1.abstractmethod
+    def CreateToken(
+        self,
+        request: _recognizer_pb2.CreateTokenRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_recognizer_pb2.CreateTokenResponse, _abc.Awaitable[_recognizer_pb2.CreateTokenResponse]]:
+        """Makes a short-lived token for one person, which a backend can hand to a browser or a phone.
+        It allows no more than the caller's own token, and ends when that one is revoked.
+        """
 
 def add_RecognizerServicer_to_server(servicer: RecognizerServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

@@ -6,6 +6,7 @@ import time
 import pytest
 
 from lipdrift.client import AsyncClient, Client, Security, channel
+from lipdrift.client.addresses import is_local
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
 from tests.server.harness import Code, Replica, config, digits, ending, server
 
@@ -20,13 +21,14 @@ from tests.server.harness import Code, Replica, config, digits, ending, server
         ("0.0.0.0:50051", True),
         ("dns:///localhost:50051", True),
         ("ipv4:127.0.0.1:1,127.0.0.1:2", True),
+        ("ipv4:127.0.0.1:1,192.0.2.7:2", False),
         ("lips.example.com:50051", False),
         ("localhost.example.com:443", False),
         ("192.0.2.7:50051", False),
     ],
 )
 def test_only_this_machine_is_exempt_from_a_proxy(address, local):
-    assert channel.is_local(address) == local
+    assert is_local(address) == local
 
 
 @pytest.mark.parametrize("variable", ["http_proxy", "https_proxy", "grpc_proxy"])
