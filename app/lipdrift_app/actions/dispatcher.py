@@ -131,6 +131,7 @@ class Dispatcher:
         """The stream has ended. No sentence or confirmation spans two inputs."""
         with self._lock:
             self._speech = SpeechWatch()
+            self._presence.forget()
             if self._rules:
                 self._rules.close()
                 self._rules.cancel("it was not confirmed")

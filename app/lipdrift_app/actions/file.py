@@ -48,7 +48,7 @@ class Action(EffectChoice):
 
     say: Annotated[str, Field(min_length=1)] | None = None
     when: EventName | None = None
-    after: Wait = 30.0  # longer than a turn of the head, or a camera's restart
+    after: Annotated[Wait, Field(ge=1)] = 30.0  # longer than a camera takes to restart
     always_on: bool = False
     threshold: Probability = 0.0
     cooldown: Annotated[float, Field(ge=0)] = 0.0

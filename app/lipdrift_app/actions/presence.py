@@ -35,6 +35,11 @@ class Presence:
             yield from self._due(subject, "back", now)
             del self._lost_since[subject], self._told[subject]
 
+    def forget(self) -> None:
+        """Stop following every loss, as nothing is being watched any more."""
+        self._lost_since.clear()
+        self._told.clear()
+
     def advance(self, now: Seconds) -> Iterator[tuple[int, Command]]:
         """Note the time."""
         for subject in self._lost_since:

@@ -27,7 +27,8 @@ def recognize(
         list[str],
         typer.Argument(
             metavar="INPUT...",
-            help="Videos, frame folders or matrices; or camera:N, a URL, a pipe, or - for stdin.",
+            help="Videos, frame folders or matrices; or camera:N, /dev/v4l/by-id/..., a URL, a pipe, "
+            "- for stdin, or env:NAME for the source in that variable.",
         ),
     ],
     bank: BankOption = None,

@@ -1,7 +1,7 @@
 """One run of `recognize`: each input's events go to the output, the actions and the diary."""
 
 import threading
-from collections.abc import Callable, Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
@@ -11,7 +11,8 @@ from lipdrift.arrays import Seconds
 from lipdrift.diagnosis import Diagnosis
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Result
-from lipdrift.inputs.sources import display_name, is_live, stream_frames
+from lipdrift.inputs.sources import naming
+from lipdrift.inputs.live.names import display_name, is_camera, is_live
 from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH, Frame, check_readable
 from lipdrift.options import StreamOptions
 from lipdrift.sentences import Sentence, SentenceFinder, SpeechWatch, grammar_patterns
@@ -19,7 +20,7 @@ from lipdrift.teaching.diary import DiaryWriter
 from lipdrift.vision.models import ModelsError
 from lipdrift_app.listener import Listener
 from lipdrift_app.output import Lines
-from lipdrift_app.recognition.watching import LiveWatch
+from lipdrift_app.recognition.watching import LiveWatch, StreamClock
 from lipdrift_app.terminal import notify, warn
 
 if TYPE_CHECKING:
@@ -172,13 +173,15 @@ class Session:
                 for frame in recording.between(seen_until, event.end + _AFTER_A_WORD):
                     self.diary.saw(frame)
                 seen_until = event.end + _AFTER_A_WORD
-            self._hand_on(event, printout, lambda time: self._elapsed + time, live=False)
+            self._hand_on(event, printout, None)
         return [hint.message for hint in answer.hints]
 
     def _read_live(self, source: str, printout: _Printout) -> list[str]:
         """Read a camera, URL or pipe to its end, and return the faults not yet named."""
+        from lipdrift.inputs.live.watching import observe
+
         bank, single = self.listener.bank, self.options.single
-        if single and source.startswith("camera:"):
+        if single and is_camera(source):
             raise LipdriftError("a camera has no end, so drop --single")
         if mouth_only := self.mouth_only or bank.kind == "mouth":
             check_readable("mouth", MOUTH_WIDTH, bank.kind, bank.width)
@@ -186,33 +189,34 @@ class Session:
             check_readable("lips", LIPS_WIDTH, bank.kind, bank.width)
         diagnosis = Diagnosis(bank.kind, bank.rate)
         watch = LiveWatch(diagnosis, printout.explain, self._dispatcher)
-        seen = stream_frames(source, mouth_only=mouth_only, fps=self.fps, retry=not single)
-        frames = self._noting(watch.frames(seen), printout)
+        seen = observe(
+            source, mouth_only=mouth_only, fps=self.fps, retry=not single, warn=printout.explain
+        )
+        frames = self._noting(source, watch.frames(seen), printout)
         for event in self.listener.listen(frames, self.options, watch.connection):
-            self._hand_on(event, printout, watch.clock_time, live=True)
+            self._hand_on(event, printout, watch.clock)
         return [] if printout.matches else [hint.message for hint in diagnosis.close()]
 
-    def _noting(self, frames: Iterable[Frame], printout: _Printout) -> Iterator[Frame]:
-        for frame in frames:
-            if self.diary:
-                self.diary.saw(frame)
-            yield frame
-            printout.advance(frame.time)
+    def _noting(self, source: str, frames: Iterable[Frame], printout: _Printout) -> Iterator[Frame]:
+        with naming(source):
+            for frame in frames:
+                if self.diary:
+                    self.diary.saw(frame)
+                printout.advance(frame.time)
+                yield frame
 
     def _hand_on(
-        self,
-        event: Result | Activity,
-        printout: _Printout,
-        clock_time: Callable[[Seconds], Seconds],
-        *,
-        live: bool,
+        self, event: Result | Activity, printout: _Printout, clock: StreamClock | None
     ) -> None:
         printout.add(event)
         if self.diary and isinstance(event, Result):
             self.diary.heard(event)
         if self._dispatcher:
             time = event.end if isinstance(event, Result) else event.time
-            self._dispatcher.hear(event, clock_time(time), live=live)
+            if clock and (said := clock.read(time)) is not None:
+                self._dispatcher.hear(event, said)
+            else:
+                self._dispatcher.hear(event, self._elapsed + time, live=False)
 
     def _expects_pauses(self) -> bool:
         """Whether the bank is known to. A server does not say."""

@@ -92,7 +92,7 @@ def test_spoken_gives_the_text_that_a_word_stands_for(live):
 
 def test_a_loss_acts_once_when_it_has_lasted_and_so_does_the_return(live):
     brief = event("camera_lost", 600) + event("camera_back", 600)
-    actions = live(event("face_lost", 0.2) + event("face_back", 0.2) + brief)
+    actions = live(event("face_lost", 1) + event("face_back", 1) + brief)
     actions.dispatcher.notice("face", True)
     for _ in range(2):
         for subject in ("face", "camera", "face"):
