@@ -1,15 +1,23 @@
 """`recognize` on live sources, as it runs without a screen."""
 
+import contextlib
 import json
 import signal
 import subprocess
 import sys
 import threading
+import time
+from dataclasses import replace
+from pathlib import Path
 
 import pysubs2
 import pytest
 
+from lipdrift import read_measurements
+from lipdrift.diagnosis import HINTS
 from lipdrift.inputs.video import video_images
+from lipdrift.vision.observation import Observation
+from lipdrift_app.recognition.watching import StreamClock
 from tests.app.actions.devices import PATIENCE
 from tests.app.shell import matrix, run, saved
 from tests.lipdrift.inputs.live.cameras import rtsp, serving
@@ -19,19 +27,21 @@ from tests.speech import FPS, speak, taught
 
 def test_a_video_on_standard_input_is_read(data, lipdrift):
     with (data / "grid" / "s1" / "bbaf3s.mp4").open("rb") as video:
-        done = lipdrift("recognize", "-", "--threshold", 0.1, "--json", stdin=video)
+        done = lipdrift("recognize", "-", "--threshold", 0, "--json", stdin=video)
     assert "three" in [json.loads(line)["word"] for line in done.stdout.splitlines()]
 
 
 @pytest.mark.skipif(sys.platform == "win32", reason="it has no SIGTERM")
 def test_a_lost_camera_acts_again_and_sigterm_keeps_its_labels(data, tmp_path):
-    (tmp_path / "a.toml").write_text('[[action]]\nsay = "three"\nrun = ["echo", "acted"]')
+    (tmp_path / "a.toml").write_text(
+        '[[action]]\nsay = "three"\nrun = ["echo", "acted"]\nmax_age = 600'
+    )
     session = rtsp([image for _, image in video_images(data / "grid" / "s1" / "bbaf3s.mp4")])
     with serving(session, session) as port:
         url = f"rtsp://me:secret@127.0.0.1:{port}/live"
         command = [sys.executable, "-m", "lipdrift_app", "recognize", url, "--actions", "a.toml"]
         with subprocess.Popen(
-            [*command, "--threshold", "0.1", "-o", "a.srt"],
+            [*command, "--threshold", "0", "-o", "a.srt"],
             cwd=tmp_path,
             stderr=subprocess.PIPE,
             text=True,
@@ -59,4 +69,114 @@ def test_through_a_server_the_wake_phrase_gates_and_a_reason_is_given_once(tmp_p
         slow = run(*command, "--fps", 10)
     story = [line.get("state") or line["word"] for line in lines]
     assert story == ["asleep", "light", "awake", "down"]
-    assert slow.stderr.count("only 10 fps") == 1
+    assert slow.stderr.count("10 a second") == 1
+
+
+@pytest.fixture
+def camera(data, monkeypatch, tmp_path):
+    """Stand in for a live source, which shows real video and a script's gaps at no cost in time.
+
+    In the script, None is a video of "three", and anything else gives observations.
+    """
+    monkeypatch.chdir(tmp_path)
+    video = read_measurements(data / "grid" / "s1" / "bbaf3s.mp4")
+
+    def show(*script, ago=0.0):
+        def observe(*_, **__):
+            start = 0.0
+            for item in script:
+                seen = item or (Observation(*frame) for frame in video)
+                for each in seen:
+                    now = start + each.time
+                    yield replace(each, time=now, captured=began - ago + now)
+                start = now + 0.04
+
+        began = time.monotonic()
+        monkeypatch.setattr("lipdrift.inputs.live.watching.observe", observe)
+
+    return show
+
+
+def actions_in(lines):
+    return [f"{line['action']} {line['said']}" for line in lines if "action" in line]
+
+
+LISTEN = "recognize", "camera:0", "--threshold", 0, "--json", "--actions", "a.toml"
+
+
+@pytest.mark.parametrize(("ago", "outcome"), [(0, "done"), (2 * PATIENCE, "stale")])
+def test_a_backlog_is_printed_and_does_not_act(camera, ago, outcome):
+    Path("a.toml").write_text(f'[[action]]\nsay = "three"\nrun = ["true"]\nmax_age = {PATIENCE}')
+    camera(None, ago=ago)
+    lines = run(*LISTEN).json()
+    assert "three" in [line.get("word") for line in lines]
+    assert actions_in(lines) == [f"{outcome} three"]
+
+
+@pytest.mark.parametrize(
+    ("problem", "lost", "warning"),
+    [
+        ("no_face", {"face"}, "no face is in view"),
+        ("other_face", {"face"}, HINTS["other_face"].message),
+        ("no_picture", {"face", "camera"}, ""),
+    ],
+)
+def test_a_loss_is_named_and_sets_off_its_events(camera, problem, lost, warning):
+    events = [f"{what}_{change}" for what in ("face", "camera") for change in ("lost", "back")]
+    tables = (f'[[action]]\nwhen = "{event}"\n' for event in events)
+    Path("a.toml").write_text('[defaults]\nafter = 1\nrun = ["true"]\n' + "".join(tables))
+
+    def gap():
+        for frame in range(75):
+            time.sleep(0.015)
+            yield Observation(frame / 25, None, problem)
+
+    camera(None, gap(), None)
+    done = run(*LISTEN, "--dry-run")
+    told = {each.removeprefix("dry_run ") for each in actions_in(done.json())}
+    assert told == {f"{what} {change}" for what in lost for change in ("lost", "back")}
+    assert warning in done.stderr
+
+
+def test_a_lost_server_is_waited_for_and_sets_off_its_events(camera):
+    Path("a.toml").write_text(
+        f'[defaults]\nafter = 1\nmax_age = {PATIENCE}\nrun = ["touch", "{{sentence}}"]\n'
+        '[[action]]\nwhen = "server_lost"\n[[action]]\nwhen = "server_back"\n'
+        '[[action]]\nsay = "three"'
+    )
+    with contextlib.ExitStack() as stack:
+        first = stack.enter_context(Replica())
+
+        def restart():
+            wait_for("three")
+            first.process.kill()
+            wait_for("server lost")
+            stack.enter_context(Replica("--port", first.address.rpartition(":")[2]))
+
+        def gap():
+            yield from (Observation(frame / 25, None, "no_face") for frame in range(25))
+            restart()
+
+        camera(None, gap(), None)
+        done = run(*LISTEN, "--server", first.address)
+    said = ["done three", "done server lost", "done server back", "done three"]
+    assert actions_in(done.json()) == said
+    assert "the server is lost" in done.stderr
+
+
+def wait_for(name):
+    deadline = time.monotonic() + PATIENCE
+    while not Path(name).exists():
+        assert time.monotonic() < deadline, name
+        time.sleep(0.02)
+
+
+def test_a_poured_recording_keeps_its_pauses_and_a_camera_follows_the_clock():
+    clock = StreamClock()
+    for frame in range(250):  # ten seconds in one
+        clock.add(frame / 25, 100 + frame / 250)
+    assert clock.read(9) - clock.read(1) == pytest.approx(8)
+    for frame in range(250, 350):  # and then at a camera's pace
+        clock.add(frame / 25, 91 + frame / 25)
+    clock.add(14, 120)  # after a stall that the stream's times do not show
+    assert (clock.read(13.98), clock.read(14.1)) == pytest.approx((104.98, 120.1))

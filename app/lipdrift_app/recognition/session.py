@@ -13,7 +13,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Result
 from lipdrift.inputs.sources import naming
 from lipdrift.inputs.live.names import display_name, is_camera, is_live
-from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH, Frame, check_readable
+from lipdrift.measurements import LIPS_WIDTH, TRACKED_MOUTH_WIDTH, Frame, check_readable
 from lipdrift.options import StreamOptions
 from lipdrift.sentences import Sentence, SentenceFinder, SpeechWatch, grammar_patterns
 from lipdrift.teaching.diary import DiaryWriter
@@ -184,7 +184,7 @@ class Session:
         if single and is_camera(source):
             raise LipdriftError("a camera has no end, so drop --single")
         if mouth_only := self.mouth_only or bank.kind == "mouth":
-            check_readable("mouth", MOUTH_WIDTH, bank.kind, bank.width)
+            check_readable("mouth", TRACKED_MOUTH_WIDTH, bank.kind, bank.width)
         else:
             check_readable("lips", LIPS_WIDTH, bank.kind, bank.width)
         diagnosis = Diagnosis(bank.kind, bank.rate)

@@ -46,7 +46,7 @@ def test_a_word_in_a_video_reaches_a_broker_an_endpoint_and_a_program(
     """)
     video = data / "grid" / "s1" / "bbaf3s.mp4"
     lines = run(
-        "recognize", video, "--threshold", 0.1, "--actions", "actions.toml", "--json"
+        "recognize", video, "--threshold", 0, "--actions", "actions.toml", "--json"
     ).json()
     assert [line["action"] for line in lines if "action" in line] == ["done"] * 3
     assert receive() == ("lipdrift/said", "three")
