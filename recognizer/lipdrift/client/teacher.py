@@ -2,9 +2,10 @@
 
 import time
 import uuid
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from typing import Any, TypeVar
+from collections.abc import Callable, Iterator, Mapping, Sequence
+from dataclasses import asdict
+from functools import partial
+from typing import IO, Any, TypeVar
 
 import grpc
 
@@ -13,8 +14,19 @@ from lipdrift.client.errors import ServerError, explain
 from lipdrift.client.security import Security
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Measurements
-from lipdrift.teaching import Change, Contents, NewTake, Origin, Report, wire
-from lipdrift.teaching.checks import check_take
+from lipdrift.teaching import (
+    Change,
+    Contents,
+    DiaryEntry,
+    NewTake,
+    Origin,
+    Report,
+    TakeReview,
+    WordReview,
+    limits,
+    wire,
+)
+from lipdrift.teaching.checks import check_entry, check_settings, check_take, labels_of
 from lipdrift.v1 import recognizer_pb2
 from lipdrift.v1 import teacher_pb2 as pb
 from lipdrift.v1.teacher_pb2_grpc import TeacherStub
@@ -59,17 +71,27 @@ class TeacherClient(Connection):
     def read_take(self, take: str) -> Measurements:
         request = pb.GetTakeRequest(person=self._person, take=take)
         parts = self._collect(self._stub.GetTake, request, _DEADLINE)
-        frames = (wire.read_frame(frame) for part in parts for frame in part.frames)
-        recording = Measurements.from_frames(wire.read_kind(parts[0].kind) or "vector", frames)
-        return replace(recording, columns=tuple(parts[0].columns))
+        return _read_take(
+            pb.TakeConfig(kind=parts[0].kind, columns=parts[0].columns), parts
+        ).recording
 
-    def add_words(self, words: Sequence[str], *, request_id: str = "") -> Change:
+    def add_words(
+        self, words: Sequence[str], *, spoken: Mapping[str, str] | None = None, request_id: str = ""
+    ) -> Change:
         if isinstance(words, str):
             raise LipdriftError("give a list of one or more words")
-        return self._creating(lambda: self._change("AddWords", request_id, words=words))
+        return self._creating(
+            lambda: self._change("AddWords", request_id, words=words, spoken=spoken)
+        )
 
-    def rename_word(self, word: str, text: str, *, request_id: str = "") -> Change:
-        return self._change("RenameWord", request_id, word=word, text=text)
+    def rename_word(
+        self, word: str, text: str, *, drop_takes: bool = False, request_id: str = ""
+    ) -> Change:
+        return self._change("RenameWord", request_id, word=word, text=text, drop_takes=drop_takes)
+
+    def configure(self, changes: Mapping[str, object], *, request_id: str = "") -> Change:
+        fields = {"settings": check_settings(changes), "names": list(changes)}
+        return self._creating(lambda: self._change("Configure", request_id, **fields))
 
     def remove_word(self, word: str, *, request_id: str = "") -> Change:
         return self._change("RemoveWord", request_id, word=word)
@@ -79,29 +101,33 @@ class TeacherClient(Connection):
 
     def add_takes(
         self,
-        word: str,
+        word: str | Sequence[str],
         takes: Sequence[NewTake],
         origin: Origin = "prompt",
         *,
         new_sitting: bool = False,
         request_id: str = "",
     ) -> Change:
-        if not takes or origin not in wire.ORIGINS:
-            raise LipdriftError(f"give one or more takes, and an origin among {(*wire.ORIGINS,)}")
-        checked = [check_take(take) for take in takes]
+        words, checked = labels_of(word, takes, origin), [check_take(take) for take in takes]
         config = pb.AddTakesConfig(
             person=self._person,
             request_id=request_id or uuid.uuid4().hex,
-            word=spell(word),
+            word=words[0] if isinstance(word, str) else "",
             origin=wire.ORIGINS[origin],
             new_sitting=new_sitting,
         )
-        deadline = _DEADLINE + sum(take.recording.values.nbytes for take in checked) / _UPLOAD_RATE
+        size = sum(take.recording.values.nbytes for take in checked)
 
-        def send(**options: Any) -> pb.AddTakesResponse:
-            return self._stub.AddTakes(_requests(config, checked), **options)
+        def requests() -> Iterator[pb.AddTakesRequest]:
+            yield pb.AddTakesRequest(config=config)
+            for label, take in zip(words, checked, strict=True):
+                yield pb.AddTakesRequest(take=wire.take_message(take, "" if config.word else label))
+                for frames in wire.frame_messages(take.recording):
+                    yield pb.AddTakesRequest(frames=recognizer_pb2.Frames(frames=frames))
 
-        return self._creating(lambda: wire.read_change(self._retrying(send, deadline).change))
+        deadline = _DEADLINE + size / _UPLOAD_RATE
+        added = self._creating(lambda: self._upload(self._stub.AddTakes, requests, deadline))
+        return wire.read_value(Change, added.change)
 
     def correct_take(self, take: str, word: str, *, request_id: str = "") -> Change:
         return self._change("CorrectTake", request_id, take=take, word=word)
@@ -122,8 +148,9 @@ class TeacherClient(Connection):
         change = _if_found(lambda: self._change("EmptyBin", request_id))
         return change or Change(0, "change nothing")
 
-    def erase(self) -> None:
-        self._call(self._stub.ErasePerson, pb.ErasePersonRequest(person=self._person))
+    def erase(self) -> tuple[str, ...]:
+        request = pb.ErasePersonRequest(person=self._person)
+        return tuple(self._call(self._stub.ErasePerson, request).left)
 
     def train(self) -> Report | None:
         request = pb.TrainRequest(person=self._person)
@@ -136,6 +163,53 @@ class TeacherClient(Connection):
         request = pb.DownloadBankRequest(person=self._person)
         return b"".join(part.content for part in self._collect(self._stub.DownloadBank, request))
 
+    def review_word(self, word: str) -> WordReview:
+        request = pb.ReviewWordRequest(person=self._person, word=spell(word))
+        return wire.read_value(WordReview, self._call(self._stub.ReviewWord, request, None))
+
+    def review_take(self, take: str) -> TakeReview:
+        request = pb.ReviewTakeRequest(person=self._person, take=take)
+        return wire.read_value(TakeReview, self._call(self._stub.ReviewTake, request, None))
+
+    def write_diary(self, entry: DiaryEntry, attempt: NewTake | None = None) -> None:
+        message, attempt = (
+            pb.DiaryEntry(**asdict(check_entry(entry))),
+            attempt and check_take(attempt),
+        )
+        take = attempt and wire.take_message(attempt)
+        requests = [pb.WriteDiaryRequest(person=self._person, entry=message, take=take)]
+        if attempt:
+            requests += (
+                pb.WriteDiaryRequest(frames=f) for f in wire.frame_messages(attempt.recording)
+            )
+        _if_found(lambda: self._call(self._stub.WriteDiary, iter(requests)))
+
+    def read_diary(self) -> tuple[DiaryEntry, ...]:
+        request = pb.ReadDiaryRequest(person=self._person)
+        parts = _if_found(lambda: self._collect(self._stub.ReadDiary, request)) or ()
+        return tuple(wire.read_value(DiaryEntry, entry) for part in parts for entry in part.entries)
+
+    def read_attempt(self, entry: str) -> NewTake:
+        request = pb.GetAttemptRequest(person=self._person, entry=entry)
+        parts = self._collect(self._stub.GetAttempt, request, _DEADLINE)
+        return _read_take(parts[0].take, parts)
+
+    def export_to(self, file: IO[bytes]) -> None:
+        parts = self._collect(self._stub.ExportPerson, pb.ExportPersonRequest(person=self._person))
+        file.writelines(part.content for part in parts)
+
+    def import_from(self, file: IO[bytes], *, replace: bool = False) -> None:
+        limits.check_archive(file.seek(0, 2))
+        self._call(self._stub.CreatePerson, pb.CreatePersonRequest(person=self._person))
+
+        def requests() -> Iterator[pb.ImportPersonRequest]:
+            yield pb.ImportPersonRequest(person=self._person, replace=replace)
+            file.seek(0)
+            for part in iter(partial(file.read, wire.PART_BYTES), b""):
+                yield pb.ImportPersonRequest(content=part)
+
+        self._call(self._stub.ImportPerson, requests(), None)
+
     def _change(self, method: str, request_id: str, **fields: Any) -> Change:
         try:
             request = getattr(pb, f"{method}Request")(
@@ -143,10 +217,10 @@ class TeacherClient(Connection):
             )
         except (ValueError, TypeError) as error:
             raise LipdriftError(f"the request cannot be sent: {error}") from error
-        return wire.read_change(self._call(getattr(self._stub, method), request).change)
+        return wire.read_value(Change, self._call(getattr(self._stub, method), request).change)
 
-    def _creating(self, change: Callable[[], Change]) -> Change:
-        if made := _if_found(change):
+    def _creating(self, change: Callable[[], T]) -> T:
+        if (made := _if_found(change)) is not None:
             return made
         self._call(self._stub.CreatePerson, pb.CreatePersonRequest(person=self._person))
         return change()
@@ -154,25 +228,31 @@ class TeacherClient(Connection):
     def _call(
         self, method: Callable[..., T], request: object, deadline: float | None = _DEADLINE
     ) -> T:
-        return self._retrying(lambda **options: method(request, **options), deadline)
+        try:
+            return method(request, timeout=deadline, metadata=self._headers())
+        except grpc.RpcError as error:
+            if error.code() == grpc.StatusCode.UNIMPLEMENTED:
+                message = f"the server at {self._address} does not teach: give it --teach DIR"
+                raise ServerError(message, error.code()) from None
+            raise explain(error, self._address) from None
 
     def _collect(
         self, method: Callable[..., Iterator[T]], request: object, deadline: float | None = None
     ) -> list[T]:
-        return self._retrying(lambda **options: list(method(request, **options)), deadline)
+        return self._call(lambda *given, **named: list(method(*given, **named)), request, deadline)
 
-    def _retrying(self, send: Callable[..., T], deadline: float | None) -> T:
-        pauses = list(_PAUSES)
-        while True:
+    def _upload(
+        self, method: Callable[..., T], requests: Callable[[], object], deadline: float
+    ) -> T:
+        """The channel retries only what fits its buffer, so an upload is sent again from here."""
+        for pause in _PAUSES:
             try:
-                return send(timeout=deadline, metadata=self._headers())
-            except grpc.RpcError as error:
-                if error.code() == grpc.StatusCode.UNIMPLEMENTED:
-                    message = f"the server at {self._address} does not teach: give it --teach DIR"
-                    raise ServerError(message, error.code()) from None
-                if error.code() != grpc.StatusCode.UNAVAILABLE or not pauses:
-                    raise explain(error, self._address) from None
-            time.sleep(pauses.pop(0))
+                return self._call(method, requests(), deadline)
+            except ServerError as error:
+                if error.code != grpc.StatusCode.UNAVAILABLE:
+                    raise
+            time.sleep(pause)
+        return self._call(method, requests(), deadline)
 
 
 def _if_found(call: Callable[[], T]) -> T | None:
@@ -185,12 +265,7 @@ def _if_found(call: Callable[[], T]) -> T | None:
         return None
 
 
-def _requests(config: pb.AddTakesConfig, takes: Sequence[NewTake]) -> Iterator[pb.AddTakesRequest]:
-    yield pb.AddTakesRequest(config=config)
-    for recording, start, end in takes:
-        kind, columns = wire.KINDS[recording.kind], recording.columns
-        yield pb.AddTakesRequest(
-            take=pb.TakeConfig(kind=kind, start=start, end=end, columns=columns)
-        )
-        for frames in wire.frame_messages(recording):
-            yield pb.AddTakesRequest(frames=recognizer_pb2.Frames(frames=frames))
+def _read_take(
+    config: pb.TakeConfig, parts: Sequence[pb.GetTakeResponse | pb.GetAttemptResponse]
+) -> NewTake:
+    return wire.read_take(config, (wire.read_frame(f) for part in parts for f in part.frames))

@@ -1,28 +1,30 @@
-"""What makes a word, a take or a request fit for a store."""
+"""What makes a word, a take, a setting or a request fit for a store."""
 
 import math
 import unicodedata
+from collections.abc import Mapping, Sequence
 from dataclasses import replace
+from datetime import datetime
+from typing import Any, get_args
 
 import numpy as np
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH
-from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH
+from lipdrift.measurements import WIDTHS
 from lipdrift.teaching import limits
-from lipdrift.teaching.values import NewTake
-from lipdrift.words import BACKGROUND, spell
+from lipdrift.teaching.values import DiaryEntry, EntryKind, NewTake, Origin, Settings
+from lipdrift.words import BACKGROUND, new_word, spell, word_key
 
-_WIDTHS = {"lips": LIPS_WIDTH, "mouth": MOUTH_WIDTH}
 _LEAST_FRAMES = 3  # fewer show no movement
 
 
 def check_word(text: str) -> str:
     """The spelling of a word that may be taught."""
-    word = _plain(text, "a word", limits.WORD_CHARACTERS)
+    word = new_word(_plain(text, "a word", limits.WORD_CHARACTERS))
     if not word:
         raise LipdriftError("a word cannot be empty")
-    if word == BACKGROUND:
+    if word_key(word) == BACKGROUND:
         raise LipdriftError(f"{BACKGROUND} is the label of rest and talk; choose another word")
     return word
 
@@ -38,11 +40,61 @@ def check_request_id(request_id: str) -> str:
     return request_id
 
 
+def check_settings(changes: Mapping[str, object]) -> dict[str, Any]:
+    """New values for fields of `Settings`, each of the right type and within its limits."""
+    for name, value in changes.items():
+        match name, value:
+            case ("wake" | "speak" | "delete", str()) | ("message_bar", bool()):
+                pass
+            case "always_on", [*words] if all(isinstance(word, str) for word in words):
+                if len(words) > limits.WORDS:
+                    raise LipdriftError(f"at most {limits.WORDS} words can be always on")
+            case "sentence_timeout", int(seconds) | float(seconds):
+                if not 0 < seconds <= limits.SENTENCE_TIMEOUT:
+                    raise LipdriftError(
+                        f"the time between parts must be over 0 and at most {limits.SENTENCE_TIMEOUT} s"
+                    )
+            case "diary_days", int(days):
+                if not 0 <= days <= limits.DIARY_DAYS:
+                    raise LipdriftError(f"a diary is kept for 0 to {limits.DIARY_DAYS} days")
+            case _ if name in vars(Settings()):
+                raise LipdriftError(f"the setting {name} cannot be {value!r:.80}")
+            case _:
+                known = ", ".join(vars(Settings()))
+                raise LipdriftError(f"there is no setting {name!r:.80}: there are {known}")
+    return dict(changes)
+
+
+def check_entry(entry: DiaryEntry) -> DiaryEntry:
+    """A diary entry as it is kept, with each text cut to one printable line."""
+    try:
+        time = datetime.fromisoformat(entry.time)
+        time = time if time.tzinfo else time.astimezone()
+    except (ValueError, OverflowError):
+        raise LipdriftError(f"a diary's times are in ISO 8601, not {entry.time!r:.80}") from None
+    if entry.kind not in get_args(EntryKind) or not 0 <= entry.confidence <= 1:
+        kinds = ", ".join(get_args(EntryKind))
+        raise LipdriftError(f"a diary entry needs a confidence from 0 to 1, and a kind of {kinds}")
+    word, reason, detail = map(_one_line, (entry.word, entry.reason, entry.detail))
+    stamp = time.isoformat(timespec="milliseconds")
+    return DiaryEntry(stamp, entry.kind, word, float(entry.confidence), reason, detail)
+
+
+def labels_of(word: str | Sequence[str], takes: Sequence[NewTake], origin: Origin) -> list[str]:
+    """The word of each take, from the arguments of `add_takes`."""
+    if not takes or origin not in get_args(Origin):
+        raise LipdriftError(f"give one or more takes, and an origin among {get_args(Origin)}")
+    words = [word] * len(takes) if isinstance(word, str) else word
+    if len(words) != len(takes):
+        raise LipdriftError(f"give one word, or one for each of the {len(takes)} takes")
+    return [spell(each) for each in words]
+
+
 def check_take(take: NewTake) -> NewTake:
     """The take as it is kept: on a clock that starts at 0, with its span inside its frames."""
     recording, start, end = take
     times, width = recording.times, recording.width
-    if not 0 < width <= MAX_WIDTH or width != _WIDTHS.get(recording.kind, width):
+    if not 0 < width <= MAX_WIDTH or width not in WIDTHS.get(recording.kind, [width]):
         raise LipdriftError(f"a frame of kind {recording.kind} cannot have {width} measurements")
     if len(times) < _LEAST_FRAMES:
         raise LipdriftError(f"a take needs at least {_LEAST_FRAMES} frames, not {len(times)}")
@@ -75,3 +127,8 @@ def _plain(text: str, what: str, most: int) -> str:
     if any(unicodedata.category(character) == "Cc" for character in text):
         raise LipdriftError(f"{what} cannot hold control codes")
     return text
+
+
+def _one_line(text: str) -> str:
+    kept = text[: limits.SPOKEN_CHARACTERS]
+    return "".join(" " if unicodedata.category(c) in ("Cc", "Cs") else c for c in kept).strip()

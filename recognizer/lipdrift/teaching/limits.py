@@ -3,13 +3,15 @@
 import math
 from dataclasses import dataclass
 
+from lipdrift.teaching.errors import QuotaError
+
 WORDS = 100  # a lesson of this many already takes about an hour
 WORD_CHARACTERS = 80
 SPOKEN_CHARACTERS = 500
 TAKE_SECONDS = 120  # room for a long stretch of talk
 REQUEST_ID_CHARACTERS = 128  # a UUID has 36
 DIARY_DAYS = 365
-DIARY_ATTEMPTS = 200  # a bad day's misses, in about 30 MB
+DIARY_BYTES = 32 * 2**20  # about 200 missed attempts, which is a bad day's worth
 SENTENCE_TIMEOUT = 60  # seconds
 ARCHIVE_BYTES = 512 * 2**20  # a server's default quota for one person
 
@@ -20,3 +22,9 @@ class Quota:
 
     takes: float = math.inf
     bytes: float = math.inf
+
+
+def check_archive(size: int, most: float = math.inf) -> None:
+    """Refuse an archive of this many bytes, if that is over the limit or over a quota."""
+    if size > (most := min(most, ARCHIVE_BYTES)):
+        raise QuotaError(f"a person is moved in at most {most:,.0f} bytes, and this is {size:,}")

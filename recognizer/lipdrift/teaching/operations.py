@@ -23,6 +23,8 @@ BANK_FILE = "personal.bank"
 """The name of the bank in a store's folder."""
 FOLDER_FILE = "folder.json"
 """The file that makes a folder a store. No two stores have the same content in it."""
+ERASING_FILE = ".erasing"
+"""What that file is renamed to when an erase begins. Whoever finds it finishes the erase."""
 
 
 def default_home() -> Path:
@@ -73,14 +75,14 @@ class Teaching(Protocol):
 
     def add_takes(
         self,
-        word: str,
+        word: str | Sequence[str],
         takes: Sequence[NewTake],
         origin: Origin = "prompt",
         *,
         new_sitting: bool = False,
         request_id: str = "",
     ) -> Change:
-        """Add takes of a word, which may be new, or of `_background`.
+        """Add takes of a word, which may be new, or of `_background`. Or give each its word.
 
         To correct a result, add its frames under what was said, with the origin `correction`.
         """

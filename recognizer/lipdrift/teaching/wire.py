@@ -1,20 +1,34 @@
 """Conversions between the values of teaching and the messages of `lipdrift.v1.Teacher`.
 
-A `*_message` function makes a message, and a `read_*` function reads one.
+A value and its message have the same fields, by name. A `*_message` function makes a message, and a
+`read_*` function reads one.
 """
 
 import itertools
-from collections.abc import Iterable, Iterator
-from typing import Any, get_args
+from collections.abc import Iterable, Iterator, MutableSequence
+from dataclasses import asdict, fields, replace
+from typing import Any, TypeVar, get_args
 
 import numpy as np
+from google.protobuf.message import Message
 
 from lipdrift.errors import LipdriftError
-from lipdrift.measurements import Frame, Kind, Measurements
-from lipdrift.teaching.values import Change, Contents, KeptTake, Origin, Report, Word
+from lipdrift.measurements import LIPS_WIDTH, Frame, Kind, Measurements
+from lipdrift.teaching.values import (
+    Change,
+    Contents,
+    KeptTake,
+    NewTake,
+    Origin,
+    Report,
+    Settings,
+    Word,
+)
 from lipdrift.v1 import recognizer_pb2
 from lipdrift.v1 import teacher_pb2 as pb
 from lipdrift.wire import frame_message
+
+T = TypeVar("T")
 
 PART_BYTES = 48 * 2**10
 """Of a file or of measurements in one message. With its framing, that fits a 64 KiB window."""
@@ -45,7 +59,7 @@ def read_origin(number: int) -> Origin:
     return origin or "prompt"
 
 
-def read_span(message: pb.Take | pb.TakeConfig) -> tuple[float | None, float | None]:
+def read_span(message: pb.TakeConfig) -> tuple[float | None, float | None]:
     start = message.start if message.HasField("start") else None
     return start, message.end if message.HasField("end") else None
 
@@ -67,68 +81,71 @@ def read_frame(frame: recognizer_pb2.Frame) -> Frame:
     return Frame(frame.time, np.array(frame.measurements.values, np.float32))
 
 
-def change_message(change: Change) -> pb.Change:
-    return pb.Change(**vars(change))
+def take_message(take: NewTake, word: str = "") -> pb.TakeConfig:
+    """All of a take but its frames."""
+    recording, start, end = take
+    kind, columns = KINDS[recording.kind], recording.columns
+    return pb.TakeConfig(kind=kind, start=start, end=end, columns=columns, word=word)
 
 
-def read_change(change: pb.Change) -> Change:
-    return Change(change.number, change.description, tuple(change.takes))
+def read_take(config: pb.TakeConfig, frames: Iterable[Frame]) -> NewTake:
+    """With no kind, frames are `lips` if they have that width, and otherwise `vector`."""
+    kind = read_kind(config.kind)
+    recording = Measurements.from_frames(kind or "lips", frames)
+    if not kind and recording.width != LIPS_WIDTH:
+        recording = replace(recording, kind="vector")
+    columns = tuple(config.columns)
+    if columns and not len(set(columns) - {""}) == len(columns) == recording.width:
+        raise LipdriftError(f"columns must be {recording.width} distinct names, or none")
+    return NewTake(replace(recording, columns=columns), *read_span(config))
+
+
+def read_value(kind: type[T], message: Message, **given: Any) -> T:
+    """A dataclass from the message's fields of the same names, except those that are `given`."""
+    for field in fields(kind):  # type: ignore[arg-type]
+        value, described = (
+            getattr(message, field.name),
+            message.DESCRIPTOR.fields_by_name[field.name],
+        )
+        if described.has_presence and not message.HasField(field.name):
+            value = None
+        given.setdefault(field.name, tuple(value) if isinstance(value, MutableSequence) else value)
+    return kind(**given)
 
 
 def report_message(report: Report) -> pb.Report:
     pairs = [pb.LookAlike(first=a, second=b, share=share) for a, b, share in report.look_alikes]
-    fields: dict[str, Any] = vars(report) | {"look_alikes": pairs}
-    return pb.Report(**fields)
+    given: dict[str, Any] = asdict(report) | {"look_alikes": pairs}
+    return pb.Report(**given)
 
 
 def read_report(report: pb.Report) -> Report:
-    return Report(
-        tuple(report.words),
-        report.takes,
-        report.accuracy if report.HasField("accuracy") else None,
-        report.held_out or None,
-        report.caveat,
-        tuple((pair.first, pair.second, pair.share) for pair in report.look_alikes),
-        tuple(report.unreadable),
-    )
+    pairs = tuple((pair.first, pair.second, pair.share) for pair in report.look_alikes)
+    return read_value(Report, report, look_alikes=pairs, held_out=report.held_out or None)
 
 
 def contents_message(contents: Contents) -> pb.GetPersonResponse:
-    return pb.GetPersonResponse(
-        words=[pb.Word(id=w.id, text=w.text, takes=_messages(w.takes)) for w in contents.words],
-        background=_messages(contents.background),
-        bin=_messages(contents.bin),
-        spoken=contents.spoken,
-        undo=change_message(contents.undo) if contents.undo else None,
-        redo=change_message(contents.redo) if contents.redo else None,
-        report=report_message(contents.report) if contents.report else None,
-        stale=contents.stale,
-        sitting=contents.sitting,
-        created=contents.created,
-    )
+    report = contents.report and report_message(contents.report)
+    given: dict[str, Any] = asdict(contents) | {"report": report}
+    return pb.GetPersonResponse(**given)
 
 
 def read_contents(person: pb.GetPersonResponse) -> Contents:
-    return Contents(
-        tuple(Word(word.id, word.text, _read_takes(word.takes)) for word in person.words),
-        _read_takes(person.background),
-        _read_takes(person.bin),
-        dict(person.spoken),
-        read_change(person.undo) if person.HasField("undo") else None,
-        read_change(person.redo) if person.HasField("redo") else None,
-        read_report(person.report) if person.HasField("report") else None,
-        person.stale,
-        person.sitting,
-        person.created,
+    return read_value(
+        Contents,
+        person,
+        words=tuple(Word(word.id, word.text, _read_takes(word.takes)) for word in person.words),
+        background=_read_takes(person.background),
+        bin=_read_takes(person.bin),
+        spoken=dict(sorted(person.spoken.items())),
+        undo=read_value(Change, person.undo) if person.HasField("undo") else None,
+        redo=read_value(Change, person.redo) if person.HasField("redo") else None,
+        report=read_report(person.report) if person.HasField("report") else None,
+        settings=read_value(Settings, person.settings)
+        if person.HasField("settings")
+        else Settings(),
     )
-
-
-def _messages(takes: Iterable[KeptTake]) -> list[pb.Take]:
-    return [pb.Take(**vars(take)) for take in takes]
 
 
 def _read_takes(takes: Iterable[pb.Take]) -> tuple[KeptTake, ...]:
-    return tuple(
-        KeptTake(take.id, take.word, *read_span(take), take.origin, take.sitting, take.recorded)
-        for take in takes
-    )
+    return tuple(read_value(KeptTake, take) for take in takes)

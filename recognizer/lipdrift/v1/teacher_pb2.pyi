@@ -187,12 +187,19 @@ class GetPersonResponse(_message.Message):
     STALE_FIELD_NUMBER: _builtins.int
     SITTING_FIELD_NUMBER: _builtins.int
     CREATED_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    FAILURE_FIELD_NUMBER: _builtins.int
+    DUE_FIELD_NUMBER: _builtins.int
     stale: _builtins.bool
     """The bank has yet to be trained on the present takes."""
     sitting: _builtins.int
     """The sitting that a take would join now. An hour without a take ends one."""
     created: _builtins.str
     """When the person was created, in ISO 8601."""
+    failure: _builtins.str
+    """Why training on the present takes failed, if it did."""
+    due: _builtins.bool
+    """The bank is stale and the changes have paused, so the server is about to train it."""
     @_builtins.property
     def words(self) -> _containers.RepeatedCompositeFieldContainer[Global___Word]:
         """In the order of their texts."""
@@ -221,6 +228,8 @@ class GetPersonResponse(_message.Message):
     def report(self) -> Global___Report:
         """Unset if there is no bank."""
 
+    @_builtins.property
+    def settings(self) -> Global___Settings: ...
     def __init__(
         self,
         *,
@@ -234,10 +243,13 @@ class GetPersonResponse(_message.Message):
         stale: _builtins.bool = ...,
         sitting: _builtins.int = ...,
         created: _builtins.str = ...,
+        settings: Global___Settings | None = ...,
+        failure: _builtins.str = ...,
+        due: _builtins.bool = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["redo", b"redo", "report", b"report", "undo", b"undo"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["redo", b"redo", "report", b"report", "settings", b"settings", "undo", b"undo"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "bin", b"bin", "created", b"created", "redo", b"redo", "report", b"report", "sitting", b"sitting", "spoken", b"spoken", "stale", b"stale", "undo", b"undo", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["background", b"background", "bin", b"bin", "created", b"created", "due", b"due", "failure", b"failure", "redo", b"redo", "report", b"report", "settings", b"settings", "sitting", b"sitting", "spoken", b"spoken", "stale", b"stale", "undo", b"undo", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -266,21 +278,27 @@ Global___ErasePersonRequest: _TypeAlias = ErasePersonRequest  # noqa: Y015
 
 @_typing.final
 class ErasePersonResponse(_message.Message):
-    """Nothing of the person is left."""
+    """The person is erased."""
 
     DESCRIPTOR: _descriptor.Descriptor
 
     ERASED_FIELD_NUMBER: _builtins.int
+    LEFT_FIELD_NUMBER: _builtins.int
     erased: _builtins.bool
     """False if there was no such person."""
+    @_builtins.property
+    def left(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The names of files that others have put in the person's folder, such as backups. They stay."""
+
     def __init__(
         self,
         *,
         erased: _builtins.bool = ...,
+        left: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["erased", b"erased"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["erased", b"erased", "left", b"left"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -292,23 +310,49 @@ class AddWordsRequest(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class SpokenEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     PERSON_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
+    SPOKEN_FIELD_NUMBER: _builtins.int
     person: _builtins.str
     request_id: _builtins.str
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
+    @_builtins.property
+    def spoken(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """What to say aloud for some of them."""
+
     def __init__(
         self,
         *,
         person: _builtins.str = ...,
         request_id: _builtins.str = ...,
         words: _abc.Iterable[_builtins.str] | None = ...,
+        spoken: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["person", b"person", "request_id", b"request_id", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["person", b"person", "request_id", b"request_id", "spoken", b"spoken", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -346,10 +390,13 @@ class RenameWordRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     WORD_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    DROP_TAKES_FIELD_NUMBER: _builtins.int
     person: _builtins.str
     request_id: _builtins.str
     word: _builtins.str
     text: _builtins.str
+    drop_takes: _builtins.bool
+    """Put the word's takes in the bin, because it is to be mouthed differently too."""
     def __init__(
         self,
         *,
@@ -357,10 +404,11 @@ class RenameWordRequest(_message.Message):
         request_id: _builtins.str = ...,
         word: _builtins.str = ...,
         text: _builtins.str = ...,
+        drop_takes: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["person", b"person", "request_id", b"request_id", "text", b"text", "word", b"word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["drop_takes", b"drop_takes", "person", b"person", "request_id", b"request_id", "text", b"text", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -544,7 +592,7 @@ class AddTakesConfig(_message.Message):
     person: _builtins.str
     request_id: _builtins.str
     word: _builtins.str
-    """"_background" for rest, talk and what is none of the words."""
+    """"_background" for rest, talk and what is none of the words. Empty if each take names its word."""
     origin: Global___TakeOrigin.ValueType
     new_sitting: _builtins.bool
     """Begin a new sitting, though the last take is under an hour old."""
@@ -575,6 +623,7 @@ class TakeConfig(_message.Message):
     START_FIELD_NUMBER: _builtins.int
     END_FIELD_NUMBER: _builtins.int
     COLUMNS_FIELD_NUMBER: _builtins.int
+    WORD_FIELD_NUMBER: _builtins.int
     kind: _recognizer_pb2.MeasurementKind.ValueType
     """What the measurements are, or what to measure in pictures. Unspecified means lips, or vectors
     for measurements of another width.
@@ -582,6 +631,8 @@ class TakeConfig(_message.Message):
     start: _builtins.float
     """Where the word begins and ends on the clock of the frames. With neither, training finds it."""
     end: _builtins.float
+    word: _builtins.str
+    """This take's word, where AddTakesConfig names none."""
     @_builtins.property
     def columns(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The names of the measurements, if they have any."""
@@ -593,10 +644,11 @@ class TakeConfig(_message.Message):
         start: _builtins.float | None = ...,
         end: _builtins.float | None = ...,
         columns: _abc.Iterable[_builtins.str] | None = ...,
+        word: _builtins.str = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["_end", b"_end", "_start", b"_start", "end", b"end", "start", b"start"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end", b"_end", "_start", b"_start", "columns", b"columns", "end", b"end", "kind", b"kind", "start", b"start"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_end", b"_end", "_start", b"_start", "columns", b"columns", "end", b"end", "kind", b"kind", "start", b"start", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__end: _TypeAlias = _typing.Literal["end"]  # noqa: Y015
     _WhichOneofArgType__end: _TypeAlias = _typing.Literal["_end", b"_end"]  # noqa: Y015
@@ -1079,6 +1131,499 @@ class DownloadBankResponse(_message.Message):
 Global___DownloadBankResponse: _TypeAlias = DownloadBankResponse  # noqa: Y015
 
 @_typing.final
+class ConfigureRequest(_message.Message):
+    """New values for some settings."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: _builtins.int
+    REQUEST_ID_FIELD_NUMBER: _builtins.int
+    SETTINGS_FIELD_NUMBER: _builtins.int
+    NAMES_FIELD_NUMBER: _builtins.int
+    person: _builtins.str
+    request_id: _builtins.str
+    @_builtins.property
+    def settings(self) -> Global___Settings: ...
+    @_builtins.property
+    def names(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The fields of `settings` to change, such as "wake". The others stay as they are."""
+
+    def __init__(
+        self,
+        *,
+        person: _builtins.str = ...,
+        request_id: _builtins.str = ...,
+        settings: Global___Settings | None = ...,
+        names: _abc.Iterable[_builtins.str] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["names", b"names", "person", b"person", "request_id", b"request_id", "settings", b"settings"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ConfigureRequest: _TypeAlias = ConfigureRequest  # noqa: Y015
+
+@_typing.final
+class ConfigureResponse(_message.Message):
+    """The settings are changed."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CHANGE_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def change(self) -> Global___Change: ...
+    def __init__(
+        self,
+        *,
+        change: Global___Change | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["change", b"change"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ConfigureResponse: _TypeAlias = ConfigureResponse  # noqa: Y015
+
+@_typing.final
+class ReviewWordRequest(_message.Message):
+    """Names a word that has a take."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: _builtins.int
+    WORD_FIELD_NUMBER: _builtins.int
+    person: _builtins.str
+    word: _builtins.str
+    def __init__(
+        self,
+        *,
+        person: _builtins.str = ...,
+        word: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["person", b"person", "word", b"word"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewWordRequest: _TypeAlias = ReviewWordRequest  # noqa: Y015
+
+@_typing.final
+class ReviewWordResponse(_message.Message):
+    """Whether the word makes a safe command, judged by its latest take."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    SECONDS_FIELD_NUMBER: _builtins.int
+    TOO_SHORT_FIELD_NUMBER: _builtins.int
+    LOOKS_LIKE_FIELD_NUMBER: _builtins.int
+    ADVICE_FIELD_NUMBER: _builtins.int
+    seconds: _builtins.float
+    """How long the lips moved."""
+    too_short: _builtins.bool
+    advice: _builtins.str
+    """What to do about it, in sentences. Empty if the word is fine."""
+    @_builtins.property
+    def looks_like(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The other words that it may be taken for, the nearest first."""
+
+    def __init__(
+        self,
+        *,
+        seconds: _builtins.float = ...,
+        too_short: _builtins.bool = ...,
+        looks_like: _abc.Iterable[_builtins.str] | None = ...,
+        advice: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice", "looks_like", b"looks_like", "seconds", b"seconds", "too_short", b"too_short"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewWordResponse: _TypeAlias = ReviewWordResponse  # noqa: Y015
+
+@_typing.final
+class ReviewTakeRequest(_message.Message):
+    """Names a take."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: _builtins.int
+    TAKE_FIELD_NUMBER: _builtins.int
+    person: _builtins.str
+    take: _builtins.str
+    def __init__(
+        self,
+        *,
+        person: _builtins.str = ...,
+        take: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["person", b"person", "take", b"take"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewTakeRequest: _TypeAlias = ReviewTakeRequest  # noqa: Y015
+
+@_typing.final
+class ReviewTakeResponse(_message.Message):
+    """Whether the bank gives the take the label that it was taught under."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    HEARD_FIELD_NUMBER: _builtins.int
+    ADVICE_FIELD_NUMBER: _builtins.int
+    heard: _builtins.bool
+    advice: _builtins.str
+    """What to do if it does not, in a sentence."""
+    def __init__(
+        self,
+        *,
+        heard: _builtins.bool = ...,
+        advice: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["advice", b"advice", "heard", b"heard"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReviewTakeResponse: _TypeAlias = ReviewTakeResponse  # noqa: Y015
+
+@_typing.final
+class WriteDiaryRequest(_message.Message):
+    """The first request holds the person and the entry, and `take` if there is an attempt to keep."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: _builtins.int
+    ENTRY_FIELD_NUMBER: _builtins.int
+    TAKE_FIELD_NUMBER: _builtins.int
+    FRAMES_FIELD_NUMBER: _builtins.int
+    person: _builtins.str
+    @_builtins.property
+    def entry(self) -> Global___DiaryEntry: ...
+    @_builtins.property
+    def take(self) -> Global___TakeConfig: ...
+    @_builtins.property
+    def frames(self) -> _containers.RepeatedCompositeFieldContainer[_recognizer_pb2.Frame]:
+        """The attempt's next measurements. At most 8 MiB in all."""
+
+    def __init__(
+        self,
+        *,
+        person: _builtins.str = ...,
+        entry: Global___DiaryEntry | None = ...,
+        take: Global___TakeConfig | None = ...,
+        frames: _abc.Iterable[_recognizer_pb2.Frame] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry", "take", b"take"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry", "frames", b"frames", "person", b"person", "take", b"take"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WriteDiaryRequest: _TypeAlias = WriteDiaryRequest  # noqa: Y015
+
+@_typing.final
+class WriteDiaryResponse(_message.Message):
+    """The entry is written, or the diary is off."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___WriteDiaryResponse: _TypeAlias = WriteDiaryResponse  # noqa: Y015
+
+@_typing.final
+class ReadDiaryRequest(_message.Message):
+    """Names a person."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: _builtins.int
+    person: _builtins.str
+    def __init__(
+        self,
+        *,
+        person: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["person", b"person"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadDiaryRequest: _TypeAlias = ReadDiaryRequest  # noqa: Y015
+
+@_typing.final
+class ReadDiaryResponse(_message.Message):
+    """The next entries."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    ENTRIES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def entries(self) -> _containers.RepeatedCompositeFieldContainer[Global___DiaryEntry]: ...
+    def __init__(
+        self,
+        *,
+        entries: _abc.Iterable[Global___DiaryEntry] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entries", b"entries"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ReadDiaryResponse: _TypeAlias = ReadDiaryResponse  # noqa: Y015
+
+@_typing.final
+class GetAttemptRequest(_message.Message):
+    """Names an entry of the diary by its id."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: _builtins.int
+    ENTRY_FIELD_NUMBER: _builtins.int
+    person: _builtins.str
+    entry: _builtins.str
+    def __init__(
+        self,
+        *,
+        person: _builtins.str = ...,
+        entry: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["entry", b"entry", "person", b"person"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetAttemptRequest: _TypeAlias = GetAttemptRequest  # noqa: Y015
+
+@_typing.final
+class GetAttemptResponse(_message.Message):
+    """The next frames of the attempt. AddTakes accepts `take` and the frames as they are."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TAKE_FIELD_NUMBER: _builtins.int
+    FRAMES_FIELD_NUMBER: _builtins.int
+    @_builtins.property
+    def take(self) -> Global___TakeConfig: ...
+    @_builtins.property
+    def frames(self) -> _containers.RepeatedCompositeFieldContainer[_recognizer_pb2.Frame]: ...
+    def __init__(
+        self,
+        *,
+        take: Global___TakeConfig | None = ...,
+        frames: _abc.Iterable[_recognizer_pb2.Frame] | None = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _typing.Literal["take", b"take"]  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["frames", b"frames", "take", b"take"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___GetAttemptResponse: _TypeAlias = GetAttemptResponse  # noqa: Y015
+
+@_typing.final
+class ExportPersonRequest(_message.Message):
+    """Names a person."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: _builtins.int
+    person: _builtins.str
+    def __init__(
+        self,
+        *,
+        person: _builtins.str = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["person", b"person"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportPersonRequest: _TypeAlias = ExportPersonRequest  # noqa: Y015
+
+@_typing.final
+class ExportPersonResponse(_message.Message):
+    """The next part of the file."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    CONTENT_FIELD_NUMBER: _builtins.int
+    content: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        content: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ExportPersonResponse: _TypeAlias = ExportPersonResponse  # noqa: Y015
+
+@_typing.final
+class ImportPersonRequest(_message.Message):
+    """The next part of a file. Only the first request's `person` and `replace` count."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    PERSON_FIELD_NUMBER: _builtins.int
+    REPLACE_FIELD_NUMBER: _builtins.int
+    CONTENT_FIELD_NUMBER: _builtins.int
+    person: _builtins.str
+    replace: _builtins.bool
+    """Delete what the person holds. Otherwise one who holds anything gets ALREADY_EXISTS."""
+    content: _builtins.bytes
+    def __init__(
+        self,
+        *,
+        person: _builtins.str = ...,
+        replace: _builtins.bool = ...,
+        content: _builtins.bytes = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["content", b"content", "person", b"person", "replace", b"replace"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportPersonRequest: _TypeAlias = ImportPersonRequest  # noqa: Y015
+
+@_typing.final
+class ImportPersonResponse(_message.Message):
+    """The person is imported."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    def __init__(
+        self,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___ImportPersonResponse: _TypeAlias = ImportPersonResponse  # noqa: Y015
+
+@_typing.final
+class Settings(_message.Message):
+    """How a person listens, on every device. Clients pass these on in RecognitionConfig. A setting
+    that names a word follows its renames, and may name one that the person's bank lacks.
+    """
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    WAKE_FIELD_NUMBER: _builtins.int
+    ALWAYS_ON_FIELD_NUMBER: _builtins.int
+    MESSAGE_BAR_FIELD_NUMBER: _builtins.int
+    SPEAK_FIELD_NUMBER: _builtins.int
+    DELETE_FIELD_NUMBER: _builtins.int
+    SENTENCE_TIMEOUT_FIELD_NUMBER: _builtins.int
+    DIARY_DAYS_FIELD_NUMBER: _builtins.int
+    wake: _builtins.str
+    """The wake phrase. Empty for none."""
+    message_bar: _builtins.bool
+    """Whether words gather in a message bar, and the words that speak it and delete its last part."""
+    speak: _builtins.str
+    delete: _builtins.str
+    sentence_timeout: _builtins.float
+    """The longest pause between the parts of a sentence, in seconds."""
+    diary_days: _builtins.int
+    """How long the diary keeps an entry. At 0 there is no diary."""
+    @_builtins.property
+    def always_on(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """The words that no wake phrase or grammar silences."""
+
+    def __init__(
+        self,
+        *,
+        wake: _builtins.str = ...,
+        always_on: _abc.Iterable[_builtins.str] | None = ...,
+        message_bar: _builtins.bool = ...,
+        speak: _builtins.str = ...,
+        delete: _builtins.str = ...,
+        sentence_timeout: _builtins.float = ...,
+        diary_days: _builtins.int = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["always_on", b"always_on", "delete", b"delete", "diary_days", b"diary_days", "message_bar", b"message_bar", "sentence_timeout", b"sentence_timeout", "speak", b"speak", "wake", b"wake"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___Settings: _TypeAlias = Settings  # noqa: Y015
+
+@_typing.final
+class DiaryEntry(_message.Message):
+    """Something that was heard, asked about or refused, or what became of an action."""
+
+    DESCRIPTOR: _descriptor.Descriptor
+
+    TIME_FIELD_NUMBER: _builtins.int
+    KIND_FIELD_NUMBER: _builtins.int
+    WORD_FIELD_NUMBER: _builtins.int
+    CONFIDENCE_FIELD_NUMBER: _builtins.int
+    REASON_FIELD_NUMBER: _builtins.int
+    DETAIL_FIELD_NUMBER: _builtins.int
+    ID_FIELD_NUMBER: _builtins.int
+    HAS_ATTEMPT_FIELD_NUMBER: _builtins.int
+    time: _builtins.str
+    """In ISO 8601, with its offset from UTC."""
+    kind: _builtins.str
+    """"accept", "ask", "refuse" or "action"."""
+    word: _builtins.str
+    """The best word, or the sentence that an action answered."""
+    confidence: _builtins.float
+    reason: _builtins.str
+    """The result's reason, or the action's status."""
+    detail: _builtins.str
+    """The same in words."""
+    id: _builtins.str
+    """Set by the server."""
+    has_attempt: _builtins.bool
+    """Set by the server: GetAttempt has its measurements."""
+    def __init__(
+        self,
+        *,
+        time: _builtins.str = ...,
+        kind: _builtins.str = ...,
+        word: _builtins.str = ...,
+        confidence: _builtins.float = ...,
+        reason: _builtins.str = ...,
+        detail: _builtins.str = ...,
+        id: _builtins.str = ...,
+        has_attempt: _builtins.bool = ...,
+    ) -> None: ...
+    _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+    def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["confidence", b"confidence", "detail", b"detail", "has_attempt", b"has_attempt", "id", b"id", "kind", b"kind", "reason", b"reason", "time", b"time", "word", b"word"]  # noqa: Y015
+    def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+    def WhichOneof(self, oneof_group: _Never) -> None: ...
+
+Global___DiaryEntry: _TypeAlias = DiaryEntry  # noqa: Y015
+
+@_typing.final
 class Change(_message.Message):
     """An entry of a person's history."""
 
@@ -1160,7 +1705,7 @@ class Take(_message.Message):
     """The word's span, on a clock that is 0 at the take's first frame. Unset if training finds it."""
     end: _builtins.float
     origin: _builtins.str
-    """"prompt", "correction", "rest", "talk", or whatever has been typed into words.csv."""
+    """"prompt", "correction", "rest", "talk", or whatever an edited words.csv said."""
     sitting: _builtins.int
     """From 1 up, or 0 if unknown."""
     recorded: _builtins.str
@@ -1204,6 +1749,8 @@ class Report(_message.Message):
     CAVEAT_FIELD_NUMBER: _builtins.int
     LOOK_ALIKES_FIELD_NUMBER: _builtins.int
     UNREADABLE_FIELD_NUMBER: _builtins.int
+    HEARD_FIELD_NUMBER: _builtins.int
+    WARNINGS_FIELD_NUMBER: _builtins.int
     takes: _builtins.int
     """How many takes of them it learned from."""
     accuracy: _builtins.float
@@ -1212,6 +1759,8 @@ class Report(_message.Message):
     """What cross-validation held out: "takes", "sittings" or "people"."""
     caveat: _builtins.str
     """What the accuracy does not cover. Show it wherever the accuracy is shown."""
+    heard: _builtins.float
+    """The share of held-out takes that would be accepted as the right word. Unset if not measured."""
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """The bank's words."""
@@ -1221,6 +1770,10 @@ class Report(_message.Message):
     @_builtins.property
     def unreadable(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
         """A line for each take that was left out, with the reason."""
+
+    @_builtins.property
+    def warnings(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]:
+        """What else training has to say, in sentences."""
 
     def __init__(
         self,
@@ -1232,14 +1785,21 @@ class Report(_message.Message):
         caveat: _builtins.str = ...,
         look_alikes: _abc.Iterable[Global___LookAlike] | None = ...,
         unreadable: _abc.Iterable[_builtins.str] | None = ...,
+        heard: _builtins.float | None = ...,
+        warnings: _abc.Iterable[_builtins.str] | None = ...,
     ) -> None: ...
-    _HasFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "accuracy", b"accuracy"]  # noqa: Y015
+    _HasFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_heard", b"_heard", "accuracy", b"accuracy", "heard", b"heard"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "accuracy", b"accuracy", "caveat", b"caveat", "held_out", b"held_out", "look_alikes", b"look_alikes", "takes", b"takes", "unreadable", b"unreadable", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy", "_heard", b"_heard", "accuracy", b"accuracy", "caveat", b"caveat", "heard", b"heard", "held_out", b"held_out", "look_alikes", b"look_alikes", "takes", b"takes", "unreadable", b"unreadable", "warnings", b"warnings", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     _WhichOneofReturnType__accuracy: _TypeAlias = _typing.Literal["accuracy"]  # noqa: Y015
     _WhichOneofArgType__accuracy: _TypeAlias = _typing.Literal["_accuracy", b"_accuracy"]  # noqa: Y015
+    _WhichOneofReturnType__heard: _TypeAlias = _typing.Literal["heard"]  # noqa: Y015
+    _WhichOneofArgType__heard: _TypeAlias = _typing.Literal["_heard", b"_heard"]  # noqa: Y015
+    @_typing.overload
     def WhichOneof(self, oneof_group: _WhichOneofArgType__accuracy) -> _WhichOneofReturnType__accuracy | None: ...
+    @_typing.overload
+    def WhichOneof(self, oneof_group: _WhichOneofArgType__heard) -> _WhichOneofReturnType__heard | None: ...
 
 Global___Report: _TypeAlias = Report  # noqa: Y015
 

@@ -128,6 +128,46 @@ class TeacherStub:
                 request_serializer=lipdrift_dot_v1_dot_teacher__pb2.DownloadBankRequest.SerializeToString,
                 response_deserializer=lipdrift_dot_v1_dot_teacher__pb2.DownloadBankResponse.FromString,
                 _registered_method=True)
+        self.Configure = channel.unary_unary(
+                '/lipdrift.v1.Teacher/Configure',
+                request_serializer=lipdrift_dot_v1_dot_teacher__pb2.ConfigureRequest.SerializeToString,
+                response_deserializer=lipdrift_dot_v1_dot_teacher__pb2.ConfigureResponse.FromString,
+                _registered_method=True)
+        self.ReviewWord = channel.unary_unary(
+                '/lipdrift.v1.Teacher/ReviewWord',
+                request_serializer=lipdrift_dot_v1_dot_teacher__pb2.ReviewWordRequest.SerializeToString,
+                response_deserializer=lipdrift_dot_v1_dot_teacher__pb2.ReviewWordResponse.FromString,
+                _registered_method=True)
+        self.ReviewTake = channel.unary_unary(
+                '/lipdrift.v1.Teacher/ReviewTake',
+                request_serializer=lipdrift_dot_v1_dot_teacher__pb2.ReviewTakeRequest.SerializeToString,
+                response_deserializer=lipdrift_dot_v1_dot_teacher__pb2.ReviewTakeResponse.FromString,
+                _registered_method=True)
+        self.WriteDiary = channel.stream_unary(
+                '/lipdrift.v1.Teacher/WriteDiary',
+                request_serializer=lipdrift_dot_v1_dot_teacher__pb2.WriteDiaryRequest.SerializeToString,
+                response_deserializer=lipdrift_dot_v1_dot_teacher__pb2.WriteDiaryResponse.FromString,
+                _registered_method=True)
+        self.ReadDiary = channel.unary_stream(
+                '/lipdrift.v1.Teacher/ReadDiary',
+                request_serializer=lipdrift_dot_v1_dot_teacher__pb2.ReadDiaryRequest.SerializeToString,
+                response_deserializer=lipdrift_dot_v1_dot_teacher__pb2.ReadDiaryResponse.FromString,
+                _registered_method=True)
+        self.GetAttempt = channel.unary_stream(
+                '/lipdrift.v1.Teacher/GetAttempt',
+                request_serializer=lipdrift_dot_v1_dot_teacher__pb2.GetAttemptRequest.SerializeToString,
+                response_deserializer=lipdrift_dot_v1_dot_teacher__pb2.GetAttemptResponse.FromString,
+                _registered_method=True)
+        self.ExportPerson = channel.unary_stream(
+                '/lipdrift.v1.Teacher/ExportPerson',
+                request_serializer=lipdrift_dot_v1_dot_teacher__pb2.ExportPersonRequest.SerializeToString,
+                response_deserializer=lipdrift_dot_v1_dot_teacher__pb2.ExportPersonResponse.FromString,
+                _registered_method=True)
+        self.ImportPerson = channel.stream_unary(
+                '/lipdrift.v1.Teacher/ImportPerson',
+                request_serializer=lipdrift_dot_v1_dot_teacher__pb2.ImportPersonRequest.SerializeToString,
+                response_deserializer=lipdrift_dot_v1_dot_teacher__pb2.ImportPersonResponse.FromString,
+                _registered_method=True)
 
 
 class TeacherServicer:
@@ -159,7 +199,7 @@ class TeacherServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ErasePerson(self, request, context):
-        """Deletes a person's words, takes, history and bank for good, and ends their open streams.
+        """Deletes all that is kept of a person, for good, and ends their open streams.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -173,7 +213,7 @@ class TeacherServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RenameWord(self, request, context):
-        """Gives a word another text. Its takes and its spoken text follow it.
+        """Gives a word another text. Its takes, spoken text and settings follow it.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -222,7 +262,7 @@ class TeacherServicer:
         raise NotImplementedError('Method not implemented!')
 
     def RestoreTake(self, request, context):
-        """Brings a take back from the bin, and its word if that has gone.
+        """Brings a take back from the bin, and its word and spoken text if they have gone.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -251,7 +291,7 @@ class TeacherServicer:
 
     def Train(self, request, context):
         """Waits until the bank has learned the present takes and is being served. Without this call, the
-        server trains it by itself a few seconds after the last change.
+        server trains it by itself 10 seconds after the last change.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -259,6 +299,62 @@ class TeacherServicer:
 
     def DownloadBank(self, request, context):
         """Gives the bank's file, which is trained first if it is stale.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def Configure(self, request, context):
+        """Changes some of a person's settings. Switching the diary off deletes it for good.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReviewWord(self, request, context):
+        """Says whether a word is too short, or looks like another. One take of each is enough.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReviewTake(self, request, context):
+        """Plays a take to the bank, which is trained first if it is stale. Call it after a correction.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def WriteDiary(self, request_iterator, context):
+        """Adds an entry to the diary, if that is switched on. Recognizer writes none by itself.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ReadDiary(self, request, context):
+        """Gives the diary, from the oldest entry on.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def GetAttempt(self, request, context):
+        """Gives the measurements of a missed attempt in the diary.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ExportPerson(self, request, context):
+        """Gives all that is kept of a person as one file.
+        """
+        context.set_code(grpc.StatusCode.UNIMPLEMENTED)
+        context.set_details('Method not implemented!')
+        raise NotImplementedError('Method not implemented!')
+
+    def ImportPerson(self, request_iterator, context):
+        """Makes a person, who must exist, what such a file holds. Their open streams end.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')
@@ -356,6 +452,46 @@ def add_TeacherServicer_to_server(servicer, server):
                     servicer.DownloadBank,
                     request_deserializer=lipdrift_dot_v1_dot_teacher__pb2.DownloadBankRequest.FromString,
                     response_serializer=lipdrift_dot_v1_dot_teacher__pb2.DownloadBankResponse.SerializeToString,
+            ),
+            'Configure': grpc.unary_unary_rpc_method_handler(
+                    servicer.Configure,
+                    request_deserializer=lipdrift_dot_v1_dot_teacher__pb2.ConfigureRequest.FromString,
+                    response_serializer=lipdrift_dot_v1_dot_teacher__pb2.ConfigureResponse.SerializeToString,
+            ),
+            'ReviewWord': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReviewWord,
+                    request_deserializer=lipdrift_dot_v1_dot_teacher__pb2.ReviewWordRequest.FromString,
+                    response_serializer=lipdrift_dot_v1_dot_teacher__pb2.ReviewWordResponse.SerializeToString,
+            ),
+            'ReviewTake': grpc.unary_unary_rpc_method_handler(
+                    servicer.ReviewTake,
+                    request_deserializer=lipdrift_dot_v1_dot_teacher__pb2.ReviewTakeRequest.FromString,
+                    response_serializer=lipdrift_dot_v1_dot_teacher__pb2.ReviewTakeResponse.SerializeToString,
+            ),
+            'WriteDiary': grpc.stream_unary_rpc_method_handler(
+                    servicer.WriteDiary,
+                    request_deserializer=lipdrift_dot_v1_dot_teacher__pb2.WriteDiaryRequest.FromString,
+                    response_serializer=lipdrift_dot_v1_dot_teacher__pb2.WriteDiaryResponse.SerializeToString,
+            ),
+            'ReadDiary': grpc.unary_stream_rpc_method_handler(
+                    servicer.ReadDiary,
+                    request_deserializer=lipdrift_dot_v1_dot_teacher__pb2.ReadDiaryRequest.FromString,
+                    response_serializer=lipdrift_dot_v1_dot_teacher__pb2.ReadDiaryResponse.SerializeToString,
+            ),
+            'GetAttempt': grpc.unary_stream_rpc_method_handler(
+                    servicer.GetAttempt,
+                    request_deserializer=lipdrift_dot_v1_dot_teacher__pb2.GetAttemptRequest.FromString,
+                    response_serializer=lipdrift_dot_v1_dot_teacher__pb2.GetAttemptResponse.SerializeToString,
+            ),
+            'ExportPerson': grpc.unary_stream_rpc_method_handler(
+                    servicer.ExportPerson,
+                    request_deserializer=lipdrift_dot_v1_dot_teacher__pb2.ExportPersonRequest.FromString,
+                    response_serializer=lipdrift_dot_v1_dot_teacher__pb2.ExportPersonResponse.SerializeToString,
+            ),
+            'ImportPerson': grpc.stream_unary_rpc_method_handler(
+                    servicer.ImportPerson,
+                    request_deserializer=lipdrift_dot_v1_dot_teacher__pb2.ImportPersonRequest.FromString,
+                    response_serializer=lipdrift_dot_v1_dot_teacher__pb2.ImportPersonResponse.SerializeToString,
             ),
     }
     generic_handler = grpc.method_handlers_generic_handler(
@@ -848,6 +984,222 @@ class Teacher:
             '/lipdrift.v1.Teacher/DownloadBank',
             lipdrift_dot_v1_dot_teacher__pb2.DownloadBankRequest.SerializeToString,
             lipdrift_dot_v1_dot_teacher__pb2.DownloadBankResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def Configure(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lipdrift.v1.Teacher/Configure',
+            lipdrift_dot_v1_dot_teacher__pb2.ConfigureRequest.SerializeToString,
+            lipdrift_dot_v1_dot_teacher__pb2.ConfigureResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReviewWord(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lipdrift.v1.Teacher/ReviewWord',
+            lipdrift_dot_v1_dot_teacher__pb2.ReviewWordRequest.SerializeToString,
+            lipdrift_dot_v1_dot_teacher__pb2.ReviewWordResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReviewTake(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_unary(
+            request,
+            target,
+            '/lipdrift.v1.Teacher/ReviewTake',
+            lipdrift_dot_v1_dot_teacher__pb2.ReviewTakeRequest.SerializeToString,
+            lipdrift_dot_v1_dot_teacher__pb2.ReviewTakeResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def WriteDiary(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/lipdrift.v1.Teacher/WriteDiary',
+            lipdrift_dot_v1_dot_teacher__pb2.WriteDiaryRequest.SerializeToString,
+            lipdrift_dot_v1_dot_teacher__pb2.WriteDiaryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ReadDiary(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/lipdrift.v1.Teacher/ReadDiary',
+            lipdrift_dot_v1_dot_teacher__pb2.ReadDiaryRequest.SerializeToString,
+            lipdrift_dot_v1_dot_teacher__pb2.ReadDiaryResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def GetAttempt(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/lipdrift.v1.Teacher/GetAttempt',
+            lipdrift_dot_v1_dot_teacher__pb2.GetAttemptRequest.SerializeToString,
+            lipdrift_dot_v1_dot_teacher__pb2.GetAttemptResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ExportPerson(request,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.unary_stream(
+            request,
+            target,
+            '/lipdrift.v1.Teacher/ExportPerson',
+            lipdrift_dot_v1_dot_teacher__pb2.ExportPersonRequest.SerializeToString,
+            lipdrift_dot_v1_dot_teacher__pb2.ExportPersonResponse.FromString,
+            options,
+            channel_credentials,
+            insecure,
+            call_credentials,
+            compression,
+            wait_for_ready,
+            timeout,
+            metadata,
+            _registered_method=True)
+
+    @staticmethod
+    def ImportPerson(request_iterator,
+            target,
+            options=(),
+            channel_credentials=None,
+            call_credentials=None,
+            insecure=False,
+            compression=None,
+            wait_for_ready=None,
+            timeout=None,
+            metadata=None):
+        return grpc.experimental.stream_unary(
+            request_iterator,
+            target,
+            '/lipdrift.v1.Teacher/ImportPerson',
+            lipdrift_dot_v1_dot_teacher__pb2.ImportPersonRequest.SerializeToString,
+            lipdrift_dot_v1_dot_teacher__pb2.ImportPersonResponse.FromString,
             options,
             channel_credentials,
             insecure,

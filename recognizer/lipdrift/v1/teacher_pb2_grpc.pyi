@@ -44,11 +44,11 @@ class TeacherStub:
     GetPerson: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.GetPersonRequest, _teacher_pb2.GetPersonResponse]
     """Lists a person's words, takes and bin, with the report of their bank."""
     ErasePerson: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.ErasePersonRequest, _teacher_pb2.ErasePersonResponse]
-    """Deletes a person's words, takes, history and bank for good, and ends their open streams."""
+    """Deletes all that is kept of a person, for good, and ends their open streams."""
     AddWords: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.AddWordsRequest, _teacher_pb2.AddWordsResponse]
     """Adds words that are yet to be recorded."""
     RenameWord: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.RenameWordRequest, _teacher_pb2.RenameWordResponse]
-    """Gives a word another text. Its takes and its spoken text follow it."""
+    """Gives a word another text. Its takes, spoken text and settings follow it."""
     RemoveWord: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.RemoveWordRequest, _teacher_pb2.RemoveWordResponse]
     """Removes a word and its spoken text, and puts its takes in the bin."""
     SetSpoken: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.SetSpokenRequest, _teacher_pb2.SetSpokenResponse]
@@ -62,7 +62,7 @@ class TeacherStub:
     RemoveTake: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.RemoveTakeRequest, _teacher_pb2.RemoveTakeResponse]
     """Puts a take in the bin. Its word stays."""
     RestoreTake: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.RestoreTakeRequest, _teacher_pb2.RestoreTakeResponse]
-    """Brings a take back from the bin, and its word if that has gone."""
+    """Brings a take back from the bin, and its word and spoken text if they have gone."""
     Undo: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.UndoRequest, _teacher_pb2.UndoResponse]
     """Takes back the last change."""
     Redo: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.RedoRequest, _teacher_pb2.RedoResponse]
@@ -71,10 +71,26 @@ class TeacherStub:
     """Deletes the bin's takes for good. Nothing from before can then be undone or redone."""
     Train: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.TrainRequest, _teacher_pb2.TrainResponse]
     """Waits until the bank has learned the present takes and is being served. Without this call, the
-    server trains it by itself a few seconds after the last change.
+    server trains it by itself 10 seconds after the last change.
     """
     DownloadBank: _grpc.UnaryStreamMultiCallable[_teacher_pb2.DownloadBankRequest, _teacher_pb2.DownloadBankResponse]
     """Gives the bank's file, which is trained first if it is stale."""
+    Configure: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.ConfigureRequest, _teacher_pb2.ConfigureResponse]
+    """Changes some of a person's settings. Switching the diary off deletes it for good."""
+    ReviewWord: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.ReviewWordRequest, _teacher_pb2.ReviewWordResponse]
+    """Says whether a word is too short, or looks like another. One take of each is enough."""
+    ReviewTake: _grpc.UnaryUnaryMultiCallable[_teacher_pb2.ReviewTakeRequest, _teacher_pb2.ReviewTakeResponse]
+    """Plays a take to the bank, which is trained first if it is stale. Call it after a correction."""
+    WriteDiary: _grpc.StreamUnaryMultiCallable[_teacher_pb2.WriteDiaryRequest, _teacher_pb2.WriteDiaryResponse]
+    """Adds an entry to the diary, if that is switched on. Recognizer writes none by itself."""
+    ReadDiary: _grpc.UnaryStreamMultiCallable[_teacher_pb2.ReadDiaryRequest, _teacher_pb2.ReadDiaryResponse]
+    """Gives the diary, from the oldest entry on."""
+    GetAttempt: _grpc.UnaryStreamMultiCallable[_teacher_pb2.GetAttemptRequest, _teacher_pb2.GetAttemptResponse]
+    """Gives the measurements of a missed attempt in the diary."""
+    ExportPerson: _grpc.UnaryStreamMultiCallable[_teacher_pb2.ExportPersonRequest, _teacher_pb2.ExportPersonResponse]
+    """Gives all that is kept of a person as one file."""
+    ImportPerson: _grpc.StreamUnaryMultiCallable[_teacher_pb2.ImportPersonRequest, _teacher_pb2.ImportPersonResponse]
+    """Makes a person, who must exist, what such a file holds. Their open streams end."""
 
 @_typing.type_check_only
 class TeacherAsyncStub(TeacherStub):
@@ -92,11 +108,11 @@ class TeacherAsyncStub(TeacherStub):
     GetPerson: _aio.UnaryUnaryMultiCallable[_teacher_pb2.GetPersonRequest, _teacher_pb2.GetPersonResponse]  # type: ignore[assignment]
     """Lists a person's words, takes and bin, with the report of their bank."""
     ErasePerson: _aio.UnaryUnaryMultiCallable[_teacher_pb2.ErasePersonRequest, _teacher_pb2.ErasePersonResponse]  # type: ignore[assignment]
-    """Deletes a person's words, takes, history and bank for good, and ends their open streams."""
+    """Deletes all that is kept of a person, for good, and ends their open streams."""
     AddWords: _aio.UnaryUnaryMultiCallable[_teacher_pb2.AddWordsRequest, _teacher_pb2.AddWordsResponse]  # type: ignore[assignment]
     """Adds words that are yet to be recorded."""
     RenameWord: _aio.UnaryUnaryMultiCallable[_teacher_pb2.RenameWordRequest, _teacher_pb2.RenameWordResponse]  # type: ignore[assignment]
-    """Gives a word another text. Its takes and its spoken text follow it."""
+    """Gives a word another text. Its takes, spoken text and settings follow it."""
     RemoveWord: _aio.UnaryUnaryMultiCallable[_teacher_pb2.RemoveWordRequest, _teacher_pb2.RemoveWordResponse]  # type: ignore[assignment]
     """Removes a word and its spoken text, and puts its takes in the bin."""
     SetSpoken: _aio.UnaryUnaryMultiCallable[_teacher_pb2.SetSpokenRequest, _teacher_pb2.SetSpokenResponse]  # type: ignore[assignment]
@@ -110,7 +126,7 @@ class TeacherAsyncStub(TeacherStub):
     RemoveTake: _aio.UnaryUnaryMultiCallable[_teacher_pb2.RemoveTakeRequest, _teacher_pb2.RemoveTakeResponse]  # type: ignore[assignment]
     """Puts a take in the bin. Its word stays."""
     RestoreTake: _aio.UnaryUnaryMultiCallable[_teacher_pb2.RestoreTakeRequest, _teacher_pb2.RestoreTakeResponse]  # type: ignore[assignment]
-    """Brings a take back from the bin, and its word if that has gone."""
+    """Brings a take back from the bin, and its word and spoken text if they have gone."""
     Undo: _aio.UnaryUnaryMultiCallable[_teacher_pb2.UndoRequest, _teacher_pb2.UndoResponse]  # type: ignore[assignment]
     """Takes back the last change."""
     Redo: _aio.UnaryUnaryMultiCallable[_teacher_pb2.RedoRequest, _teacher_pb2.RedoResponse]  # type: ignore[assignment]
@@ -119,10 +135,26 @@ class TeacherAsyncStub(TeacherStub):
     """Deletes the bin's takes for good. Nothing from before can then be undone or redone."""
     Train: _aio.UnaryUnaryMultiCallable[_teacher_pb2.TrainRequest, _teacher_pb2.TrainResponse]  # type: ignore[assignment]
     """Waits until the bank has learned the present takes and is being served. Without this call, the
-    server trains it by itself a few seconds after the last change.
+    server trains it by itself 10 seconds after the last change.
     """
     DownloadBank: _aio.UnaryStreamMultiCallable[_teacher_pb2.DownloadBankRequest, _teacher_pb2.DownloadBankResponse]  # type: ignore[assignment]
     """Gives the bank's file, which is trained first if it is stale."""
+    Configure: _aio.UnaryUnaryMultiCallable[_teacher_pb2.ConfigureRequest, _teacher_pb2.ConfigureResponse]  # type: ignore[assignment]
+    """Changes some of a person's settings. Switching the diary off deletes it for good."""
+    ReviewWord: _aio.UnaryUnaryMultiCallable[_teacher_pb2.ReviewWordRequest, _teacher_pb2.ReviewWordResponse]  # type: ignore[assignment]
+    """Says whether a word is too short, or looks like another. One take of each is enough."""
+    ReviewTake: _aio.UnaryUnaryMultiCallable[_teacher_pb2.ReviewTakeRequest, _teacher_pb2.ReviewTakeResponse]  # type: ignore[assignment]
+    """Plays a take to the bank, which is trained first if it is stale. Call it after a correction."""
+    WriteDiary: _aio.StreamUnaryMultiCallable[_teacher_pb2.WriteDiaryRequest, _teacher_pb2.WriteDiaryResponse]  # type: ignore[assignment]
+    """Adds an entry to the diary, if that is switched on. Recognizer writes none by itself."""
+    ReadDiary: _aio.UnaryStreamMultiCallable[_teacher_pb2.ReadDiaryRequest, _teacher_pb2.ReadDiaryResponse]  # type: ignore[assignment]
+    """Gives the diary, from the oldest entry on."""
+    GetAttempt: _aio.UnaryStreamMultiCallable[_teacher_pb2.GetAttemptRequest, _teacher_pb2.GetAttemptResponse]  # type: ignore[assignment]
+    """Gives the measurements of a missed attempt in the diary."""
+    ExportPerson: _aio.UnaryStreamMultiCallable[_teacher_pb2.ExportPersonRequest, _teacher_pb2.ExportPersonResponse]  # type: ignore[assignment]
+    """Gives all that is kept of a person as one file."""
+    ImportPerson: _aio.StreamUnaryMultiCallable[_teacher_pb2.ImportPersonRequest, _teacher_pb2.ImportPersonResponse]  # type: ignore[assignment]
+    """Makes a person, who must exist, what such a file holds. Their open streams end."""
 
 class TeacherServicer(metaclass=_abc_1.ABCMeta):
     """Keeps each person's words and takes, and trains the bank that Recognizer serves under their name.
@@ -161,7 +193,7 @@ class TeacherServicer(metaclass=_abc_1.ABCMeta):
         request: _teacher_pb2.ErasePersonRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_teacher_pb2.ErasePersonResponse, _abc.Awaitable[_teacher_pb2.ErasePersonResponse]]:
-        """Deletes a person's words, takes, history and bank for good, and ends their open streams."""
+        """Deletes all that is kept of a person, for good, and ends their open streams."""
 
     @_abc_1.abstractmethod
     def AddWords(
@@ -177,7 +209,7 @@ class TeacherServicer(metaclass=_abc_1.ABCMeta):
         request: _teacher_pb2.RenameWordRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_teacher_pb2.RenameWordResponse, _abc.Awaitable[_teacher_pb2.RenameWordResponse]]:
-        """Gives a word another text. Its takes and its spoken text follow it."""
+        """Gives a word another text. Its takes, spoken text and settings follow it."""
 
     @_abc_1.abstractmethod
     def RemoveWord(
@@ -233,7 +265,7 @@ class TeacherServicer(metaclass=_abc_1.ABCMeta):
         request: _teacher_pb2.RestoreTakeRequest,
         context: _ServicerContext,
     ) -> _typing.Union[_teacher_pb2.RestoreTakeResponse, _abc.Awaitable[_teacher_pb2.RestoreTakeResponse]]:
-        """Brings a take back from the bin, and its word if that has gone."""
+        """Brings a take back from the bin, and its word and spoken text if they have gone."""
 
     @_abc_1.abstractmethod
     def Undo(
@@ -266,7 +298,7 @@ class TeacherServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_teacher_pb2.TrainResponse, _abc.Awaitable[_teacher_pb2.TrainResponse]]:
         """Waits until the bank has learned the present takes and is being served. Without this call, the
-        server trains it by itself a few seconds after the last change.
+        server trains it by itself 10 seconds after the last change.
         """
 
     @_abc_1.abstractmethod
@@ -276,5 +308,69 @@ class TeacherServicer(metaclass=_abc_1.ABCMeta):
         context: _ServicerContext,
     ) -> _typing.Union[_abc.Iterator[_teacher_pb2.DownloadBankResponse], _abc.AsyncIterator[_teacher_pb2.DownloadBankResponse]]:
         """Gives the bank's file, which is trained first if it is stale."""
+
+    @_abc_1.abstractmethod
+    def Configure(
+        self,
+        request: _teacher_pb2.ConfigureRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_teacher_pb2.ConfigureResponse, _abc.Awaitable[_teacher_pb2.ConfigureResponse]]:
+        """Changes some of a person's settings. Switching the diary off deletes it for good."""
+
+    @_abc_1.abstractmethod
+    def ReviewWord(
+        self,
+        request: _teacher_pb2.ReviewWordRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_teacher_pb2.ReviewWordResponse, _abc.Awaitable[_teacher_pb2.ReviewWordResponse]]:
+        """Says whether a word is too short, or looks like another. One take of each is enough."""
+
+    @_abc_1.abstractmethod
+    def ReviewTake(
+        self,
+        request: _teacher_pb2.ReviewTakeRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_teacher_pb2.ReviewTakeResponse, _abc.Awaitable[_teacher_pb2.ReviewTakeResponse]]:
+        """Plays a take to the bank, which is trained first if it is stale. Call it after a correction."""
+
+    @_abc_1.abstractmethod
+    def WriteDiary(
+        self,
+        request_iterator: _MaybeAsyncIterator[_teacher_pb2.WriteDiaryRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_teacher_pb2.WriteDiaryResponse, _abc.Awaitable[_teacher_pb2.WriteDiaryResponse]]:
+        """Adds an entry to the diary, if that is switched on. Recognizer writes none by itself."""
+
+    @_abc_1.abstractmethod
+    def ReadDiary(
+        self,
+        request: _teacher_pb2.ReadDiaryRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_teacher_pb2.ReadDiaryResponse], _abc.AsyncIterator[_teacher_pb2.ReadDiaryResponse]]:
+        """Gives the diary, from the oldest entry on."""
+
+    @_abc_1.abstractmethod
+    def GetAttempt(
+        self,
+        request: _teacher_pb2.GetAttemptRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_teacher_pb2.GetAttemptResponse], _abc.AsyncIterator[_teacher_pb2.GetAttemptResponse]]:
+        """Gives the measurements of a missed attempt in the diary."""
+
+    @_abc_1.abstractmethod
+    def ExportPerson(
+        self,
+        request: _teacher_pb2.ExportPersonRequest,
+        context: _ServicerContext,
+    ) -> _typing.Union[_abc.Iterator[_teacher_pb2.ExportPersonResponse], _abc.AsyncIterator[_teacher_pb2.ExportPersonResponse]]:
+        """Gives all that is kept of a person as one file."""
+
+    @_abc_1.abstractmethod
+    def ImportPerson(
+        self,
+        request_iterator: _MaybeAsyncIterator[_teacher_pb2.ImportPersonRequest],
+        context: _ServicerContext,
+    ) -> _typing.Union[_teacher_pb2.ImportPersonResponse, _abc.Awaitable[_teacher_pb2.ImportPersonResponse]]:
+        """Makes a person, who must exist, what such a file holds. Their open streams end."""
 
 def add_TeacherServicer_to_server(servicer: TeacherServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...

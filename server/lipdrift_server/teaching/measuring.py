@@ -3,12 +3,11 @@
 import contextlib
 import logging
 from collections.abc import Callable, Generator, Iterable, Iterator
-from dataclasses import replace
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
 from lipdrift.inputs.limits import MAX_WIDTH
-from lipdrift.measurements import LIPS_WIDTH, Frame, Kind, Measurements
+from lipdrift.measurements import Frame, Kind
 from lipdrift.teaching import Change, NewTake, limits, wire
 from lipdrift.teaching.checks import check_take
 from lipdrift.teaching.errors import MissingError, QuotaError, StorageError
@@ -16,8 +15,8 @@ from lipdrift.v1 import recognizer_pb2
 from lipdrift.v1 import teacher_pb2 as pb
 from lipdrift.vision.models import ModelsError
 from lipdrift_server.settings import ServerSettings
-from lipdrift_server.teaching.people import Store
 from lipdrift_server.teaching.uploads import Part, Upload
+from lipdrift_training.store import Store
 
 
 def add_upload(
@@ -46,7 +45,7 @@ def add_upload(
     if not upload.folder.exists():  # another person may have the name by now
         raise MissingError(f"{upload.person!r} has been erased")
     change = open_store().add_takes(
-        config.word,
+        config.word or [pb.TakeConfig.FromString(part.config).word for part in upload.parts],
         takes,
         wire.read_origin(config.origin),
         new_sitting=config.new_sitting,
@@ -80,15 +79,7 @@ def _read(part: Part, settings: ServerSettings) -> NewTake:
         raise LipdriftError("pictures give measurements of kind lips or mouth, not vectors")
     source = _video if part.content == "video" else _frames
     with contextlib.closing(source(part, kind or "lips", settings)) as stream:
-        frames = list(_within_limits(stream, settings.max_frame_rate))
-    recording = Measurements.from_frames(kind or "lips", frames)
-    if not kind and recording.width != LIPS_WIDTH:
-        recording = replace(recording, kind="vector")
-    if columns := tuple(config.columns):
-        if not len(set(columns) - {""}) == len(columns) == recording.width:
-            raise LipdriftError(f"columns must be {recording.width} distinct names, or none")
-        recording = replace(recording, columns=columns)
-    return NewTake(recording, *wire.read_span(config))
+        return wire.read_take(config, within_limits(stream, settings.max_frame_rate))
 
 
 def _video(part: Part, kind: Kind, _: ServerSettings) -> Generator[Frame, None, None]:
@@ -111,7 +102,7 @@ def _frames(part: Part, kind: Kind, settings: ServerSettings) -> Generator[Frame
             raise LipdriftError(f"frame {number}: {error}") from error
 
 
-def _within_limits(frames: Iterable[Frame], most_per_second: int) -> Iterator[Frame]:
+def within_limits(frames: Iterable[Frame], most_per_second: int) -> Iterator[Frame]:
     """Stop at the first frame that is too late, or whose width is wrong."""
     first, width = None, 0
     for number, frame in enumerate(frames):

@@ -11,30 +11,25 @@ import unicodedata
 import urllib.parse
 from collections.abc import Callable, Iterator
 from pathlib import Path
-from typing import Protocol, TypeAlias
+from typing import TypeAlias
 
 import filelock
 
+from lipdrift.atomic import make_private, private_folder
 from lipdrift.errors import LipdriftError
-from lipdrift.teaching import Teaching
 from lipdrift.teaching.errors import DuplicateError, MissingError, QuotaError, StorageError
 from lipdrift.teaching.limits import Quota
-from lipdrift.teaching.operations import BANK_FILE, FOLDER_FILE
+from lipdrift.teaching.operations import BANK_FILE, ERASING_FILE, FOLDER_FILE
 from lipdrift.words import spell
 from lipdrift_server.bank_files import DEFAULT
 from lipdrift_server.settings import ServerSettings
+from lipdrift_training.store import Store
 
 NAME_BYTES = 80  # each may take three in a folder's name, which holds 255
 
+_LOCK = ".people.lock"
 _STORES_HELD = 64  # a store that is held need not replay its history for each call
 _ABANDONED = 3600  # seconds after which an upload that does not grow is that of a dead replica
-
-
-class Store(Teaching, Protocol):
-    """A store that raises `MissingError` until it is created, and after it is erased."""
-
-    def create(self) -> None:
-        """Make the store, if there is none."""
 
 
 OpenStore: TypeAlias = Callable[[Path, Quota], Store]
@@ -67,8 +62,12 @@ class People:
         with self._storing():
             self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._locked():
-            self._uploads.mkdir(exist_ok=True)
+            private_folder(self._uploads)
             Path(tempfile.mkdtemp(dir=self._uploads)).rmdir()
+            # Its listing names the people. A folder that serves something else too stays as it is.
+            ours = {self._uploads.name, _LOCK, *(self._folder(name).name for name in self.stamps())}
+            if ours.issuperset(path.name for path in self._root.iterdir()):
+                make_private(self._root)
 
     def bank_file(self, name: str) -> Path | None:
         """Where a person's bank is or will be. None if there is no such person."""
@@ -124,36 +123,42 @@ class People:
             self._held(name).create()
             return True
 
-    def erase(self, name: str) -> bool:
-        """Delete all that is kept of a person. False if there was no such person."""
-        folder = self._folder(name)
+    def erase(self, name: str) -> tuple[bool, tuple[str, ...]]:
+        """Delete all that is kept of a person. Return whether they existed, and what stays."""
         with self._locked():
-            existed = (folder / FOLDER_FILE).exists()
-            if folder.is_dir():  # takes may have outlived that file
-                self._held(name).erase()
-            self._held.cache_clear()
-            for upload in self._uploads.glob(f"{_digest(name)}*"):
-                shutil.rmtree(upload, ignore_errors=True)
-            # The folder's name is personal too. It stays only for files that are not ours.
-            with contextlib.suppress(OSError):
-                if all(path.name.endswith(".lock") for path in folder.iterdir()):
-                    shutil.rmtree(folder)
-            return existed
+            return self._erase(name)
 
     def begin_upload(self, name: str) -> Path:
         """A new folder for an upload, which goes if the person is erased."""
         self.store(name)
         with self._storing():
-            self._uploads.mkdir(exist_ok=True)
+            private_folder(self._uploads)
             return Path(tempfile.mkdtemp(prefix=_digest(name), dir=self._uploads))
 
-    def remove_abandoned_uploads(self) -> None:
-        """Delete what killed replicas have left."""
+    def clean_up(self) -> None:
+        """Finish the erases that killed replicas began, and delete their uploads."""
+        for mark in list(self._root.glob(f"*/{ERASING_FILE}")):
+            with self._locked():  # a live replica's erase holds the lock until its mark is gone
+                name = urllib.parse.unquote(mark.parent.name)
+                if mark.exists() and self._folder(name) == mark.parent:
+                    self._erase(name)
         for upload in self._uploads.glob("*"):
             with contextlib.suppress(OSError):
                 written = max(path.stat().st_mtime for path in (upload, *upload.iterdir()))
                 if time.time() - written > _ABANDONED:
                     shutil.rmtree(upload)
+
+    def _erase(self, name: str) -> tuple[bool, tuple[str, ...]]:
+        folder = self._folder(name)
+        existed = (folder / FOLDER_FILE).exists()
+        left = self._held(name).erase() if folder.is_dir() else ()  # takes may outlive that file
+        self._held.cache_clear()
+        for upload in self._uploads.glob(f"{_digest(name)}*"):
+            shutil.rmtree(upload, ignore_errors=True)
+        # The folder's name is personal too. It stays only for files that are not ours.
+        if not left:
+            shutil.rmtree(folder, ignore_errors=True)
+        return existed, left
 
     def _folder(self, name: str) -> Path:
         # Capitals are escaped too, as some file systems would take "Ana" and "ana" for one.
@@ -162,7 +167,7 @@ class People:
 
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:
-        with self._storing(), filelock.FileLock(self._root / ".people.lock", timeout=60):
+        with self._storing(), filelock.FileLock(self._root / _LOCK, timeout=60, mode=0o600):
             yield
 
     @contextlib.contextmanager

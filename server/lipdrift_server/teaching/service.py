@@ -2,16 +2,20 @@
 
 import asyncio
 import contextlib
+import itertools
 import shutil
-from collections.abc import Awaitable, Callable, Coroutine, Iterator
+from collections.abc import AsyncIterator, Awaitable, Callable, Coroutine, Iterator
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import asdict
 from functools import partial
+from operator import methodcaller
+from pathlib import Path
 from typing import Any, Self, TypeAlias, TypeVar
 
 from google.protobuf.message import Message
 
 from lipdrift.errors import LipdriftError
-from lipdrift.teaching import Change, wire
+from lipdrift.teaching import Change, DiaryEntry, Settings, wire
 from lipdrift.teaching.checks import check_request_id, check_word
 from lipdrift.teaching.errors import MissingError, QuotaError
 from lipdrift.v1 import teacher_pb2 as pb
@@ -19,32 +23,35 @@ from lipdrift.words import BACKGROUND
 from lipdrift_server.calls import Call
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.settings import ServerSettings
-from lipdrift_server.teaching.measuring import add_upload
+from lipdrift_server.teaching.measuring import add_upload, within_limits
 from lipdrift_server.teaching.metrics import TeachingMetrics
-from lipdrift_server.teaching.people import OpenStore, People, Store, person_name
-from lipdrift_server.teaching.training import Trainer
+from lipdrift_server.teaching.people import OpenStore, People, person_name
+from lipdrift_server.teaching.retraining import Trainer
 from lipdrift_server.teaching.uploads import Receiver, Upload
 from lipdrift_server.teaching.workers import Workers
-from lipdrift_training.store import open_existing
+from lipdrift_training.store import Store, open_existing
 
 TEACHER = "lipdrift.v1.Teacher"
 
 T = TypeVar("T")
 Method: TypeAlias = Callable[[Call], Coroutine[Any, Any, Message | None]]
 
-# For each method that makes one change: the store's operation, and the fields that it takes.
+# For each method that makes one change: the store's operation. The request's fields are its
+# arguments, by the same names.
 _CHANGES = {
-    "AddWords": ("add_words", "words"),
-    "RenameWord": ("rename_word", "word", "text"),
-    "RemoveWord": ("remove_word", "word"),
-    "SetSpoken": ("set_spoken", "word", "text"),
-    "CorrectTake": ("correct_take", "take", "word"),
-    "RemoveTake": ("remove_take", "take"),
-    "RestoreTake": ("restore_take", "take"),
-    "Undo": ("undo", "number"),
-    "Redo": ("redo", "number"),
-    "EmptyBin": ("empty_bin",),
+    "AddWords": "add_words",
+    "RenameWord": "rename_word",
+    "RemoveWord": "remove_word",
+    "SetSpoken": "set_spoken",
+    "Configure": "configure",
+    "CorrectTake": "correct_take",
+    "RemoveTake": "remove_take",
+    "RestoreTake": "restore_take",
+    "Undo": "undo",
+    "Redo": "redo",
+    "EmptyBin": "empty_bin",
 }
+_ENTRIES_IN_A_MESSAGE = 100
 # Measurements of up to a camera's longest take are added without waiting behind a training.
 _QUICK_FRAMES, _QUICK_BYTES = 4000, 8 * 2**20
 _THREADS = 2  # each competes with the streams for the interpreter
@@ -104,6 +111,13 @@ class Teacher:
             "GetTake": self._get_take,
             "Train": self._train,
             "DownloadBank": self._download_bank,
+            "ReviewWord": self._review_word,
+            "ReviewTake": self._review_take,
+            "WriteDiary": self._write_diary,
+            "ReadDiary": self._read_diary,
+            "GetAttempt": self._get_attempt,
+            "ExportPerson": self._export_person,
+            "ImportPerson": self._import_person,
         }
 
     async def _create_person(self, call: Call) -> Message:
@@ -126,25 +140,19 @@ class Teacher:
         name = _permitted(call, (await call.request(pb.ErasePersonRequest)).person)
 
         async def erase() -> Message:
-            erased = await self._in_thread(partial(self.people.erase, name))
+            erased, left = await self._in_thread(partial(self.people.erase, name))
             await self._changed(name)
             self._metrics.people.set(len(await self._in_thread(self.people.stamps)))
-            return pb.ErasePersonResponse(erased=erased)
+            return pb.ErasePersonResponse(erased=erased, left=left)
 
         return await self._to_the_end(erase())
 
     async def _change(self, method: str, call: Call) -> Message:
         request = await call.request(getattr(pb, f"{method}Request"))
         name = _permitted(call, request.person)
-        operation, *fields = _CHANGES[method]
-        given = [getattr(request, f) for f in fields if f != "number" or request.HasField(f)]
-
-        def make(store: Store) -> Change:
-            change: Change = getattr(store, operation)(*given, request_id=request.request_id)
-            return change
-
+        make = methodcaller(_CHANGES[method], **_arguments(request))
         change = await self._to_the_end(self._following(name, self._in_store(name, make)))
-        response: Message = getattr(pb, f"{method}Response")(change=wire.change_message(change))
+        response: Message = getattr(pb, f"{method}Response")(change=asdict(change))
         return response
 
     async def _add_takes(self, call: Call) -> Message:
@@ -152,19 +160,17 @@ class Teacher:
         if not first.HasField("config"):
             raise LipdriftError("the first request must hold config")
         config, name = first.config, _permitted(call, first.config.person)
-        if config.word != BACKGROUND:
+        if config.word not in ("", BACKGROUND):
             check_word(config.word)
         check_request_id(config.request_id)
         wire.read_origin(config.origin)
-        upload = Upload(name, await self._in_thread(partial(self.people.begin_upload, name)))
-        try:
+        async with self._spool(name) as upload:
             await self._receiver.receive(call, upload)
-        except BaseException:
-            await self._to_the_end(self._discard(upload))
-            raise
-        change, warnings = await self._to_the_end(self._following(name, self._keep(config, upload)))
+            change, warnings = await self._to_the_end(
+                self._following(name, self._keep(config, upload))
+            )
         self._metrics.takes.inc(len(change.takes))
-        return pb.AddTakesResponse(change=wire.change_message(change), warnings=warnings)
+        return pb.AddTakesResponse(change=pb.Change(**asdict(change)), warnings=warnings)
 
     async def _get_take(self, call: Call) -> None:
         request = await call.request(pb.GetTakeRequest)
@@ -190,6 +196,70 @@ class Teacher:
                 pb.DownloadBankResponse(content=content[start : start + wire.PART_BYTES])
             )
 
+    async def _review_word(self, call: Call) -> Message:
+        request = await call.request(pb.ReviewWordRequest)
+        name = _permitted(call, request.person)
+        review = await self._trainer.in_worker(name, methodcaller("review_word", request.word))
+        return pb.ReviewWordResponse(**asdict(review))
+
+    async def _review_take(self, call: Call) -> Message:
+        request = await call.request(pb.ReviewTakeRequest)
+        name = _permitted(call, request.person)
+        await self._trainer.now(name)
+        review = await self._trainer.in_worker(name, methodcaller("review_take", request.take))
+        return pb.ReviewTakeResponse(**asdict(review))
+
+    async def _write_diary(self, call: Call) -> Message:
+        first = await call.request(pb.WriteDiaryRequest)
+        name, frames, size = _permitted(call, first.person), list(first.frames), first.ByteSize()
+        while (request := await call.read(pb.WriteDiaryRequest)) is not None:
+            if (size := size + request.ByteSize()) > _QUICK_BYTES or len(frames) > _QUICK_FRAMES:
+                raise LipdriftError(
+                    f"an attempt is limited to {_QUICK_FRAMES:,} frames and {_QUICK_BYTES:,} bytes"
+                )
+            frames += request.frames
+
+        def write(store: Store) -> None:
+            read = within_limits(map(wire.read_frame, frames), self._settings.max_frame_rate)
+            attempt = wire.read_take(first.take, read) if frames else None
+            store.write_diary(wire.read_value(DiaryEntry, first.entry), attempt)
+
+        await self._in_store(name, write)
+        return pb.WriteDiaryResponse()
+
+    async def _read_diary(self, call: Call) -> None:
+        name = _permitted(call, (await call.request(pb.ReadDiaryRequest)).person)
+        entries = (pb.DiaryEntry(**asdict(e)) for e in await self._in_store(name, Store.read_diary))
+        while part := list(itertools.islice(entries, _ENTRIES_IN_A_MESSAGE)):
+            await call.write(pb.ReadDiaryResponse(entries=part))
+
+    async def _get_attempt(self, call: Call) -> None:
+        request = await call.request(pb.GetAttemptRequest)
+        name = _permitted(call, request.person)
+        attempt = await self._in_store(name, lambda store: store.read_attempt(request.entry))
+        for frames in wire.frame_messages(attempt.recording):
+            await call.write(pb.GetAttemptResponse(take=wire.take_message(attempt), frames=frames))
+
+    async def _export_person(self, call: Call) -> None:
+        name = _permitted(call, (await call.request(pb.ExportPersonRequest)).person)
+        async with self._spool(name) as upload:
+            archive = upload.folder / "archive"
+            self._receiver.count(
+                upload, await self._trainer.in_worker(name, partial(_export, archive))
+            )
+            with await self._in_thread(lambda: archive.open("rb")) as file:
+                while part := await self._in_thread(partial(file.read, wire.PART_BYTES)):
+                    await call.write(pb.ExportPersonResponse(content=part))
+
+    async def _import_person(self, call: Call) -> Message:
+        first = await call.request(pb.ImportPersonRequest)
+        name = _permitted(call, first.person)
+        async with self._spool(name) as upload:
+            archive = await self._receiver.receive_archive(call, upload, first.content)
+            importing = self._trainer.in_worker(name, partial(_import, archive, first.replace))
+            await self._to_the_end(self._following(name, importing))
+        return pb.ImportPersonResponse()
+
     async def _keep(self, config: pb.AddTakesConfig, upload: Upload) -> tuple[Change, list[str]]:
         given = config.SerializeToString(), upload, self._settings
         quick = (
@@ -197,18 +267,24 @@ class Teacher:
             and sum(part.frames for part in upload.parts) <= _QUICK_FRAMES
             and not any(part.pictures for part in upload.parts)
         )
-        try:
-            if quick:
-                store = partial(self.people.store, upload.person)
-                return await self._in_thread(partial(add_upload, store, *given))
-            opener = self.people.opener(upload.person)
-            return await self._workers.run(partial(add_upload, opener, *given))
-        finally:
-            await self._discard(upload)
+        if quick:
+            store = partial(self.people.store, upload.person)
+            return await self._in_thread(partial(add_upload, store, *given))
+        return await self._workers.run(
+            partial(add_upload, self.people.opener(upload.person), *given)
+        )
 
-    async def _discard(self, upload: Upload) -> None:
-        self._receiver.release(upload)
-        await self._in_thread(partial(shutil.rmtree, upload.folder, ignore_errors=True))
+    @contextlib.asynccontextmanager
+    async def _spool(self, name: str) -> AsyncIterator[Upload]:
+        """A folder for one call's files. A job that still waits for a worker finds it gone."""
+        upload = Upload(name, await self._in_thread(partial(self.people.begin_upload, name)))
+        try:
+            yield upload
+        finally:
+            self._receiver.release(upload)
+            await self._to_the_end(
+                self._in_thread(partial(shutil.rmtree, upload.folder, ignore_errors=True))
+            )
 
     async def _following(self, name: str, making: Awaitable[T]) -> T:
         """Make a change, and have the bank follow it."""
@@ -253,3 +329,25 @@ def _permitted(call: Call, asked: str) -> str:
     name = person_name(asked)
     call.permit.check_write(name)
     return name
+
+
+def _arguments(request: Any) -> dict[str, Any]:
+    """The arguments of the operation that a request of `_CHANGES` asks for."""
+    if isinstance(request, pb.ConfigureRequest):
+        given = asdict(wire.read_value(Settings, request.settings))
+        changes = {name: given.get(name) for name in request.names}
+        return {"changes": changes, "request_id": request.request_id}
+    fields = (field for field in request.DESCRIPTOR.fields if field.name != "person")
+    present = (f.name for f in fields if not f.has_presence or request.HasField(f.name))
+    return {name: getattr(request, name) for name in present}
+
+
+def _export(archive: Path, store: Store) -> int:
+    with archive.open("wb") as file:
+        store.export_to(file)
+        return file.tell()
+
+
+def _import(archive: Path, replace: bool, store: Store) -> None:
+    with archive.open("rb") as file:
+        store.import_from(file, replace=replace)

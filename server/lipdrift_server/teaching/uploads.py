@@ -1,4 +1,4 @@
-"""Receiving takes. They go to disk as they come, so that no upload holds memory."""
+"""Receiving takes and archives. They go to disk as they come, so that no upload holds memory."""
 
 import asyncio
 from collections import Counter
@@ -61,7 +61,9 @@ class Receiver:
         """Read the rest of a call. `release` must follow, however this ends."""
         held = bytearray()
         while (request := await call.read(pb.AddTakesRequest)) is not None:
-            self._count(upload, request.ByteSize())
+            if upload.size + request.ByteSize() > (most := self._settings.max_upload_bytes):
+                raise self._refusal("too many bytes in one upload", most, "max-upload-bytes")
+            self.count(upload, request.ByteSize())
             content = request.WhichOneof("request")
             if content in (None, "config"):
                 raise LipdriftError("each request after the first must hold take, frames or video")
@@ -77,21 +79,30 @@ class Receiver:
         if not upload.parts or not all(part.content for part in upload.parts):
             raise LipdriftError("each take must hold frames or a video, and there must be one")
 
+    async def receive_archive(self, call: Call, upload: Upload, content: bytes) -> Path:
+        """Read the rest of an import that began with `content`. `release` must follow."""
+        upload.parts.append(Part(b"", upload.folder / "archive"))
+        held = bytearray(content)
+        self.count(upload, len(content))
+        while (request := await call.read(pb.ImportPersonRequest)) is not None:
+            self.count(upload, len(request.content))
+            held += request.content
+            if len(held) >= _HELD_BYTES:
+                await _write(upload, held)
+        await _write(upload, held)
+        return upload.parts[0].file
+
     def release(self, upload: Upload) -> None:
         """Stop counting an upload's bytes."""
         self._spooled -= Counter({upload.person: upload.size})
 
-    def _count(self, upload: Upload, size: int) -> None:
+    def count(self, upload: Upload, size: int) -> None:
+        """Count more bytes on disk, and refuse if a person's uploads and exports hold too many."""
         upload.size += size
         self._spooled[upload.person] += size
-        one = self._settings.max_upload_bytes
-        all_at_once = max(one, self._settings.max_person_bytes)
-        if upload.size > one:
-            raise self._refusal("too many bytes in one upload", one, "max-upload-bytes")
-        if self._spooled[upload.person] > all_at_once:
-            raise self._refusal(
-                "too many bytes in uploads at once", all_at_once, "max-person-bytes"
-            )
+        most = max(self._settings.max_upload_bytes, self._settings.max_person_bytes)
+        if self._spooled[upload.person] > most:
+            raise self._refusal("too many bytes in uploads at once", most, "max-person-bytes")
 
     def _begin_part(self, upload: Upload, config: pb.TakeConfig) -> None:
         if len(upload.parts) >= self._settings.max_takes:

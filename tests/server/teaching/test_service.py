@@ -1,6 +1,8 @@
 import asyncio
+import io
 import re
 from dataclasses import replace
+from datetime import UTC, datetime
 
 import cv2
 import grpc
@@ -13,7 +15,7 @@ from lipdrift.client.teacher import TeacherClient
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import cache, read_measurements, save_measurements
 from lipdrift.inputs.video import video_images
-from lipdrift.teaching import Contents, NewTake, wire
+from lipdrift.teaching import Contents, DiaryEntry, NewTake, wire
 from lipdrift.v1 import teacher_pb2 as pb
 from lipdrift_training.store import Store
 from tests.app.shell import refusal, run
@@ -46,6 +48,19 @@ def lesson(teaching):
     do("set_spoken", "up", "Louder"), do("rename_word", "up", "louder"), do("remove_word", "x")
     do("correct_take", ups[0], "down"), do("undo", 1), do("undo"), do("redo"), do("undo")
     do("remove_take", ups[1]), do("remove_word", "light"), do("restore_take", ups[1])
+    do("add_takes", ["down", "louder"], [said("down", 7), said("up", 7)])
+    do("add_words", ["tea"], spoken={"tea": "Tea, please"})
+    do("rename_word", "tea", "chai", drop_takes=True), do("configure", {"diary_days": -1})
+    do("configure", {"wake": "Louder", "always_on": ["down", "nine"], "sentence_timeout": 8.5})
+    entry = DiaryEntry(datetime.now(UTC).isoformat(), "ask", "down", 0.25, "unsure", "Nearly")
+    do("write_diary", entry), do("read_diary"), do("configure", {"diary_days": 2})
+    do("write_diary", entry, said("down")), do("read_attempt", "none")
+    attempt = teaching.read_attempt(do("read_diary")[0].id)
+    answers.append((attempt.start, attempt.end, attempt.recording.values.sum()))
+    do("review_word", "down"), do("review_word", "chai"), do("review_take", ups[2])
+    do("export_to", archive := io.BytesIO()), do("import_from", archive)
+    do("import_from", io.BytesIO(b"damaged"), replace=True), do("erase")
+    do("import_from", archive), do("read_diary"), do("configure", {"wake": ""})
     do("train"), do("read"), do("empty_bin"), do("undo"), do("erase"), do("read")
     return re.sub(r"[0-9a-f]{32}|\d{4}-[^']*", "", "\n".join(map(repr, answers))).splitlines()
 

@@ -28,9 +28,17 @@ def counts(store):
 
 
 def files(folder):
-    """The content of every file but the locks."""
+    """The content of every file but the locks and the room that is kept for a full disk."""
+    unread = ".lock", ".reserve"
     paths = (path for path in folder.rglob("*") if path.is_file() and path.suffix != ".lock")
-    return {str(p.relative_to(folder)): p.read_bytes() for p in paths if p.name != ".lock"}
+    return {str(p.relative_to(folder)): p.read_bytes() for p in paths if p.name not in unread}
+
+
+def edit(store, change):
+    """Save `words.csv` with other lines, as an editor would."""
+    manifest = store.root / "words.csv"
+    lines = change(manifest.read_text(encoding="utf-8").splitlines())
+    manifest.write_text("\n".join(lines), encoding="utf-8")
 
 
 def quick_training(monkeypatch):

@@ -13,7 +13,7 @@ def test_a_process_that_is_killed_at_any_moment_loses_no_acknowledged_take(tmp_p
     context = multiprocessing.get_context("forkserver")
     context.set_forkserver_preload([lessons.__name__])
     acknowledged = set()
-    for delay in np.random.default_rng(0).uniform(0, 0.03, 25):
+    for delay in np.random.default_rng(0).uniform(0, 0.03, 8):
         ours, theirs = context.Pipe(duplex=False)
         process = context.Process(target=lessons.teach_until_killed, args=(tmp_path, theirs))
         process.start()

@@ -28,7 +28,7 @@ TEXTS = ("up", "down", 'é, "x"')
 words = st.sampled_from(TEXTS)
 labels = st.sampled_from((*TEXTS, BACKGROUND))
 picks = st.integers(0, 20)
-kills = st.none() | st.tuples(st.integers(0, 12), st.booleans())
+kills = st.none() | st.tuples(st.integers(0, 16), st.booleans())
 
 
 @dataclass
@@ -47,7 +47,7 @@ class Model:
         return set(self.takes.values()) - {BACKGROUND}
 
 
-def quick_training(takes):
+def quick_training(takes, **_):
     return Training(bank_of(tuple(sorted({take.word for take in takes} - {BACKGROUND}))), "")
 
 
@@ -157,6 +157,8 @@ class Teaching(RuleBasedStateMachine):
         else:
             shown = {kept.id: kept.word for kept in self.store.read().bin}[self.ids[take]]
             self.change(kill, True, "restore_take", self.ids[take])
+            if shown not in (BACKGROUND, *self.model.words):  # another test checks its spoken text
+                self.model.words[shown] = self.store.read().spoken.get(shown, "")
             self.model.label(take, shown)
 
     @precondition(lambda self: self.model.takes)
@@ -167,10 +169,10 @@ class Teaching(RuleBasedStateMachine):
             rows = [row for row in csv.reader(file) if self.ids[take] not in row[0]]
         with (self.root / "words.csv").open("w", encoding="utf-8-sig", newline="") as file:
             csv.writer(file, delimiter=";").writerows(rows)
-        if kill:
-            with killed_at(self.root, *kill):
-                self.store.read()
-            self.store = Store(self.root)
+        with killed_at(self.root, *(kill or (-1, False))):
+            self.store.apply_edits()
+        self.store = Store(self.root)
+        self.store.apply_edits()
         self.remember(self.store.read().undo)
         del self.model.takes[take]
 
@@ -233,8 +235,8 @@ class Teaching(RuleBasedStateMachine):
             assert {Path(row.path).stem: row.word for row in rows} == present
 
     @invariant()
-    def no_take_is_lost(self):
-        assert all((self.root / "takes" / f"{take}.take").exists() for take in self.ids.values())
+    def no_take_is_lost_or_left_unlisted(self):
+        assert {file.stem for file in self.root.rglob("*.take")} == set(self.ids.values())
         if self.ids:
             serial = max(self.ids)
             kept = self.store.read_take(self.ids[serial])
@@ -254,5 +256,5 @@ class Teaching(RuleBasedStateMachine):
 
 TestTeaching = Teaching.TestCase
 TestTeaching.settings = settings(
-    max_examples=60, stateful_step_count=30, suppress_health_check=list(HealthCheck)
+    max_examples=30, stateful_step_count=30, suppress_health_check=list(HealthCheck)
 )

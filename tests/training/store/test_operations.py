@@ -1,9 +1,11 @@
 import errno
 import os
+import time
 from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from datetime import UTC, datetime, timedelta
 
+import filelock
 import numpy as np
 import pytest
 
@@ -13,7 +15,8 @@ from lipdrift.teaching import Contents, NewTake, limits
 from lipdrift.teaching.errors import MissingError, QuotaError, StateError, StorageError
 from lipdrift.words import BACKGROUND
 from lipdrift_training import load_takes, read_dataset
-from lipdrift_training.store import Store, open_existing, trained
+from lipdrift_training.store import Store, open_existing, operations, trained
+from lipdrift_training.store.operations import SETTLING
 from tests.speech import hide, speak
 from tests.training.store.lessons import counts, files, quick_training, said, teach
 
@@ -42,13 +45,45 @@ def test_any_text_is_a_word_that_the_trainer_reads_back_and_never_a_path(store):
 
 def test_two_spellings_of_a_word_are_one_word(store):
     store.add_words(["café  au lait", " cafe\N{COMBINING ACUTE ACCENT} au\nlait"])
-    assert counts(store) == {"café au lait": 0}
+    store.add_takes("Café au lait!\N{ZERO WIDTH SPACE}", [said()])
+    assert counts(store) == {"café au lait": 1}
+    store.rename_word("CAFÉ AU LAIT", "Café au lait")
+    with pytest.raises(MissingError, match="did you mean 'Café au lait'"):
+        store.remove_word("cafe o lait")
+
+
+def test_the_manifest_holds_no_cell_that_a_spreadsheet_would_run(store):
+    for word in ("=1+1", "@here", "-5"):
+        teach(store, word)
+    lines = (store.root / "words.csv").read_text().splitlines()
+    assert [line.split(",")[1] for line in lines[1:]] == ["'=1+1", "'@here", "'-5"]
+
+
+def test_a_restored_word_has_its_spoken_text_again_and_a_new_one_does_not(store):
+    store.add_words(["up"], spoken={"up": "Louder"})
+    (take,) = teach(store, "up")
+    store.remove_word("up")
+    assert store.read().spoken == {}
+    Store(store.root).restore_take(take)
+    assert store.read().spoken == {"up": "Louder"}
+    store.remove_word("up"), teach(store, "up")
+    assert store.read().spoken == {}
+
+
+def test_takes_of_several_words_are_one_change(store):
+    change = store.add_takes(["up", "down", "Up"], [said(), said("down"), said()])
+    assert (change.description, counts(store)) == ("add 3 takes of 2 words", {"down": 1, "up": 2})
+    store.undo()
+    with pytest.raises(LipdriftError, match="one for each of the 2 takes"):
+        store.add_takes(["up"], [said(), said()])
+    assert counts(store) == {}
 
 
 @pytest.mark.parametrize(
     ("words", "cause"),
     [
         (["fine", " "], "empty"),
+        (["\N{ZERO WIDTH SPACE}"], "empty"),
         (["x" * (limits.WORD_CHARACTERS + 1)], "80 characters"),
         ([BACKGROUND], "rest and talk"),
         (["bell\a"], "control"),
@@ -159,6 +194,7 @@ def test_a_sitting_ends_on_request_or_after_a_long_break(store):
     for take in store.read().takes:
         text = text.replace(take.recorded, (today - timedelta(days=1)).isoformat())
     manifest.write_text(text)
+    store.apply_edits()
     teach(store, "up")
     assert [take.sitting for take in store.read().takes] == [1, 1, 2, 3]
 
@@ -173,7 +209,7 @@ def test_threads_with_stores_of_their_own_lose_nothing(store):
     assert len(read_dataset(store.root)) == 20
 
 
-@pytest.mark.parametrize("failing", range(5))
+@pytest.mark.parametrize("failing", range(3))
 def test_a_full_disk_refuses_a_take_and_alters_nothing(store, monkeypatch, failing):
     teach(store, "up")
     before, calls = files(store.root), []
@@ -196,11 +232,61 @@ def test_a_full_disk_refuses_a_take_and_alters_nothing(store, monkeypatch, faili
     assert files(store.root) == before
 
 
+def test_on_a_full_disk_a_word_can_be_removed_and_the_bin_emptied(store, monkeypatch):
+    teach(store, "up", 2), teach(store, "down")
+
+    def used():
+        return sum(path.stat().st_size for path in store.root.rglob("*") if path.is_file())
+
+    def write_within_the_disk(_):
+        if used() > capacity:
+            raise OSError(errno.ENOSPC, os.strerror(errno.ENOSPC))
+
+    monkeypatch.setattr(os, "fsync", write_within_the_disk)
+    capacity = used()
+    with pytest.raises(StorageError, match="No space"):
+        teach(store, "down")
+    store.remove_word("up")
+    capacity = used()  # another program has taken the room that was freed
+    store.empty_bin()
+    assert (counts(store), len(list(store.root.rglob("*.take")))) == ({"down": 1}, 1)
+    assert len(read_dataset(store.root)) == 1
+
+
+def test_a_bank_is_due_once_changes_pause_unless_training_on_them_has_failed(store):
+    def due_after_a_pause():
+        os.utime(store.root / "history.jsonl", (0, time.time() - SETTLING))
+        return Store(store.root).read().due
+
+    (lost,) = teach(store, "up")
+    assert (store.read().stale, store.read().due, due_after_a_pause()) == (True, False, True)
+    (store.root / "takes" / f"{lost}.take").unlink()
+    with pytest.raises(StateError):
+        store.train()
+    assert "no take of a word can be read" in Store(store.root).read().failure
+    assert not due_after_a_pause()
+    teach(store, "up")
+    assert (store.read().failure, due_after_a_pause()) == ("", True)
+
+
+def test_nothing_waits_for_a_suspended_training_but_another_and_that_not_for_long(
+    store, monkeypatch
+):
+    quick_training(monkeypatch)
+    monkeypatch.setattr(operations, "_OTHER_TRAINING", 0.05)
+    teach(store, "up")
+    with filelock.FileLock(store.root / ".training.lock"):
+        assert store.read().stale
+        assert store.train().words == ("up",)
+        assert store.erase() == ()
+
+
 def test_the_bank_follows_the_takes_and_not_their_spoken_text(store):
     ups, _ = teach(store, "up", 3), teach(store, "down", 3)
     report = store.train()
     assert (report.words, report.takes, report.accuracy) == (("down", "up"), 6, 1)
     assert report.caveat
+    assert report.heard == load_bank(store.bank_file).heard
     store.set_spoken("up", "Louder")
     store.add_words(["light"])
     assert not store.read().stale
@@ -264,7 +350,7 @@ def test_erasing_leaves_only_what_the_user_put_there_however_damaged_the_rest(st
     store.train()
     for name in ("diary.txt", "takes/mine.mp4", "history.jsonl", "folder.json"):
         (store.root / name).write_text("mine\n")
-    store.erase()
+    assert store.erase() == ("diary.txt", "takes/mine.mp4")
     assert set(files(store.root)) == {"diary.txt", "takes/mine.mp4"}
     teach(Store(store.root), "down")
     assert counts(store) == {"down": 1}

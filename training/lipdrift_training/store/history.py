@@ -7,7 +7,10 @@ short was never acknowledged, so it is passed over and then overwritten.
 import json
 import os
 import re
-from dataclasses import dataclass, field
+from collections.abc import Iterable
+from contextlib import suppress
+from dataclasses import astuple, dataclass, field
+from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
@@ -16,7 +19,8 @@ from lipdrift.teaching import Change
 from lipdrift.teaching.errors import StorageError
 from lipdrift_training.store.state import State
 
-_MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
+_ANSWERS_KEPT = 1000  # far more requests than a client has in flight
 _OPENING = re.compile(rb'(\xef\xbb\xbf)?\{"number": \d+, "time": "')  # an editor may add the mark
 
 
@@ -59,13 +63,15 @@ class Replay:
             change, patch = source.pop()
             target.append(Step(change, self.state.apply(patch)))
         else:
-            patch = State.from_json(entry["set"])
+            patch = State.from_json(entry.get("set", {}))
             takes = tuple(patch.takes) if entry["kind"] == "change" else ()
             change = Change(int(entry["number"]), str(entry["description"]), takes)
             if entry["kind"] == "change":
                 self.done.append(Step(change, self.state.apply(patch)))
             elif entry["kind"] == "start":
                 self.state, self.done = patch, []
+            elif entry["kind"] == "empty":
+                self.state, self.done = self.state.without_bin(), []
             else:
                 raise ValueError(entry["kind"])
             self.undone = []
@@ -78,6 +84,16 @@ class Replay:
         self.last = entry
         return change
 
+    def summary(self) -> dict[str, Any]:
+        """One entry that leads to the same state, and remembers the latest requests."""
+        recent = list(self.answers.items())[-_ANSWERS_KEPT:]
+        return {
+            **{name: self.last[name] for name in ("number", "time", "description")},
+            "kind": "start",
+            "set": self.state.to_json(),
+            "answers": {key: (asked, *astuple(change)) for key, (asked, change) in recent},
+        }
+
 
 class History:
     """The file, and its replay as of the last `load`. The caller holds the folder's lock."""
@@ -85,12 +101,7 @@ class History:
     def __init__(self, path: Path) -> None:
         self.path = path
         self.replay = Replay()
-        self._content = b""  # the part of the file that has been replayed
-
-    @property
-    def size(self) -> int:
-        """The bytes of its entries."""
-        return len(self._content)
+        self.content = b""  # the part of the file that has been replayed
 
     def is_ours(self) -> bool:
         """Whether the file is there, and begins as a store's does. This needs no lock."""
@@ -102,53 +113,47 @@ class History:
     def load(self) -> None:
         """Catch up with the file, whoever wrote it."""
         content = self.path.read_bytes() if self.path.exists() else b""
-        if not content.startswith(self._content):
-            self.replay, self._content = Replay(), b""
-        end = len(self._content)
+        if not content.startswith(self.content):
+            self.replay, self.content = Replay(), b""
+        end = len(self.content)
         for line in content[end:].splitlines(keepends=True):
             try:
                 if line.strip():
                     self.replay.follow(json.loads(line))
-            except _MALFORMED as error:
+            except MALFORMED as error:
                 if isinstance(error, ValueError) and not line.endswith((b"\n", b"\r")):
                     break
-                self.replay, self._content = Replay(), b""
+                self.replay, self.content = Replay(), b""
                 number = content.count(b"\n", 0, end) + 1
                 raise StorageError(
                     f"line {number} of {self.path} is damaged: put back a copy of the file, or "
-                    "delete that line and those after it. The takes in words.csv are kept"
+                    "delete that line and those after it, and run `lipdrift words apply`"
                 ) from error
             end += len(line)
-        self._content = content[:end]
+        self.content = content[:end]
 
-    def append(self, entry: dict[str, Any]) -> None:
-        """Add an entry to the file. `accept` or `retract` follows."""
-        with self.path.open("ab") as file:
-            file.truncate(self.size)
-            file.write(self._line(entry))
-            file.flush()
-            os.fsync(file.fileno())
-
-    def accept(self, entry: dict[str, Any]) -> Change:
-        """Replay the entry that was just appended."""
-        self._content += self._line(entry)
+    def append(self, entry: dict[str, Any]) -> Change:
+        """Add an entry, or leave the file as it was."""
+        line = (b"" if self.content[-1:] in (b"", b"\n") else b"\n") + encode(entry)
+        try:
+            with open(self.path, "ab", opener=partial(os.open, mode=0o600)) as file:
+                file.truncate(len(self.content))
+                file.write(line)
+                file.flush()
+                os.fsync(file.fileno())
+        except OSError:
+            with suppress(FileNotFoundError):
+                os.truncate(self.path, len(self.content))
+            raise
+        self.content += line
         return self.replay.follow(entry)
 
-    def retract(self) -> None:
-        """Cut off whatever was appended and not accepted."""
-        if self.path.exists():
-            os.truncate(self.path, self.size)
-
-    def restart(self, entry: dict[str, Any]) -> Change:
-        """Replace every entry by one that holds a whole state."""
-        content = _encode(entry)
-        write_atomically(self.path, content)
-        self.replay, self._content = Replay(), content
-        return self.replay.follow(entry)
-
-    def _line(self, entry: dict[str, Any]) -> bytes:
-        return (b"" if self._content[-1:] in (b"", b"\n") else b"\n") + _encode(entry)
+    def rewrite(self, entries: Iterable[dict[str, Any]]) -> None:
+        """Replace every entry, in one step."""
+        write_atomically(self.path, b"".join(map(encode, entries)), private=True)
+        self.load()
 
 
-def _encode(entry: dict[str, Any]) -> bytes:
+def encode(entry: dict[str, Any]) -> bytes:
+    """An entry's line."""
     return f"{json.dumps(entry, ensure_ascii=False)}\n".encode()

@@ -1,4 +1,4 @@
-"""`words.csv`: writing it from a state, and finding what somebody has changed in it."""
+"""`words.csv`: writing it from a state, and finding what somebody has changed in a copy."""
 
 import csv
 import io
@@ -10,10 +10,10 @@ from pathlib import Path
 
 from lipdrift.errors import LipdriftError
 from lipdrift.teaching.errors import StorageError
-from lipdrift.words import BACKGROUND
+from lipdrift.words import BACKGROUND, escape_cell
 from lipdrift_training.datasets.manifest import read_manifest
 from lipdrift_training.datasets.rows import Row
-from lipdrift_training.store.changes import start_word
+from lipdrift_training.store.plans import label_name, start_word
 from lipdrift_training.store.state import State, TakeRecord, WordRecord, new_id
 
 COLUMNS = ("path", "word", "start", "end", "sitting", "origin", "recorded")
@@ -22,14 +22,15 @@ _OWN_TAKE = re.compile(r"takes/([0-9a-f]{32})\.take")
 
 
 def render(state: State) -> bytes:
-    """The manifest of the present takes."""
+    """The manifest of the present takes, which is safe to open in a spreadsheet."""
     text = io.StringIO()
     added = [name for name, shown in state.columns.items() if shown]
     writer = csv.DictWriter(text, [*COLUMNS, *added], extrasaction="ignore")
-    writer.writeheader()
+    writer.writerow({name: escape_cell(name) for name in writer.fieldnames})
     for take in state.present().values():
-        own = {"path": take.path, "word": state.text_of(take), "start": take.start, "end": take.end}
-        writer.writerow({**take.columns, **own})
+        texts = {**take.columns, "path": take.path, "word": state.text_of(take)}
+        cells = {name: escape_cell(cell) for name, cell in texts.items()}
+        writer.writerow({**cells, "start": take.start, "end": take.end})
     return text.getvalue().encode()
 
 
@@ -39,6 +40,14 @@ def read_rows(manifest: Path) -> list[Row]:
         return read_manifest(manifest)
     except LipdriftError as error:
         raise StorageError(f"{manifest}: {error}") from error
+
+
+def is_edited(state: State, manifest: Path) -> bool:
+    """Whether a manifest says anything else than the state, in whatever form it was saved."""
+    try:
+        return edits(state, read_rows(manifest)) != State()
+    except StorageError:
+        return True
 
 
 def edits(state: State, rows: Sequence[Row]) -> State:
@@ -67,6 +76,29 @@ def edits(state: State, rows: Sequence[Row]) -> State:
     wanted = gone | names
     patch.columns = {n: shown for n, shown in wanted.items() if shown != state.columns.get(n)}
     return patch
+
+
+def describe(state: State, patch: State) -> list[str]:
+    """A line for each thing that a patch of `edits` would change."""
+    after, present, lines = state.patched(patch), state.present(), []
+    for key, word in patch.words.items():
+        renamed = key in state.word_ids().values()
+        old = f"rename “{state.words[key].text}” to" if renamed else "add the word"
+        lines.append(f"{old} “{word.text}”")
+    for key, take in patch.takes.items():
+        label = label_name(after.text_of(take))
+        if take.removed:
+            lines.append(f"put take {key} of {label} in the bin")
+        elif key not in present:
+            lines.append(f"add {take.path} as a take of {label}")
+        elif take.word != present[key].word:
+            lines.append(
+                f"move take {key} from {label_name(state.text_of(present[key]))} to {label}"
+            )
+        else:
+            lines.append(f"change the times or other cells of take {key} of {label}")
+    columns = patch.columns.items()
+    return lines + [f"{'add' if shown else 'drop'} the column {name!r}" for name, shown in columns]
 
 
 def _match(state: State, rows: Sequence[Row]) -> list[str]:

@@ -1,4 +1,7 @@
-"""Reading a folder of format 1, in which `words.csv` and `folder.json` were the only state."""
+"""Reading a folder of format 1, in which `words.csv` and `folder.json` were the only state.
+
+A later folder that has lost its history is read in the same way.
+"""
 
 from dataclasses import replace
 from pathlib import Path

@@ -2,29 +2,51 @@
 
 import json
 import os
-from collections.abc import Callable, Iterable, Sequence
-from contextlib import AbstractContextManager, suppress
-from dataclasses import astuple, replace
+import time
+from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
+from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from dataclasses import replace
 from pathlib import Path
-from typing import Any, Literal, get_args
+from typing import IO, Any, Literal
 
 import filelock
 
+from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import cache, read_measurements
 from lipdrift.measurements import Measurements
-from lipdrift.teaching import Change, Contents, NewTake, Origin, Report
-from lipdrift.teaching.checks import check_request_id, check_take
-from lipdrift.teaching.errors import MissingError, StateError, StorageError
+from lipdrift.teaching import (
+    Change,
+    Contents,
+    DiaryEntry,
+    NewTake,
+    Origin,
+    Report,
+    TakeReview,
+    WordReview,
+)
+from lipdrift.teaching.checks import (
+    check_entry,
+    check_request_id,
+    check_settings,
+    check_take,
+    check_word,
+    labels_of,
+)
+from lipdrift.teaching.errors import DuplicateError, MissingError, StateError, StorageError
 from lipdrift.teaching.limits import Quota
-from lipdrift.words import BACKGROUND, spell
-from lipdrift_training.store import changes, manifest, trained
-from lipdrift_training.store import takes as take_files
+from lipdrift.words import BACKGROUND
+from lipdrift_training.datasets.rows import Row
+from lipdrift_training.store import manifest, new_takes, plans, trained
 from lipdrift_training.store.folder import Folder
-from lipdrift_training.store.state import State, now
+from lipdrift_training.store.state import State, TakeRecord, now
+
+SETTLING: Seconds = 10.0
+"""A bank is due this long after the last change. A lesson's takes come about 6 s apart, and one
+training serves them all."""
 
 _NO_QUOTA = Quota()
-_ANSWERS_KEPT = 1000  # when the bin is emptied; far more requests than a client has in flight
+_OTHER_TRAINING: Seconds = 30.0  # the wait for one, which is longer than it takes unless suspended
 
 
 class Store:
@@ -41,7 +63,7 @@ class Store:
     ) -> None:
         self.root = Path(root)
         self._folder, self._quota, self._must_exist = Folder(self.root), quota, must_exist
-        self.bank_file = self._folder.trained.bank
+        self.bank_file, self.edited_file = self._folder.trained.bank, self._folder.edited
 
     def create(self) -> None:
         """Make the store, if there is none."""
@@ -50,92 +72,91 @@ class Store:
 
     def read(self) -> Contents:
         folder = self._folder
-        try:
-            with folder.locked():
-                replay = folder.history.replay
-                report, stale = self._report()
-                return replace(
-                    folder.state.contents(),
-                    undo=replay.done[-1].change if replay.done else None,
-                    redo=replay.undone[-1].change if replay.undone else None,
-                    report=report,
-                    stale=stale,
-                    created=folder.notes.get("created", ""),
-                )
-        except MissingError:
-            if self._must_exist:
-                raise
-            return Contents()
+        with self._unless_absent(), folder.locked():
+            replay = folder.history.replay
+            report, stale = self._report()
+            failure, too_soon = (
+                folder.trained.failure(folder.takes_digest()) if stale else ("", True)
+            )
+            return replace(
+                folder.state.contents(),
+                undo=replay.done[-1].change if replay.done else None,
+                redo=replay.undone[-1].change if replay.undone else None,
+                report=report,
+                stale=stale,
+                created=folder.notes.get("created", ""),
+                failure=failure,
+                due=not too_soon
+                and abs(time.time() - folder.history.path.stat().st_mtime) >= SETTLING,
+            )
+        return Contents()
 
     def read_take(self, take: str) -> Measurements:
         with self._folder.locked():
-            path = changes.find_take(self._folder.state, take).path
-        try:
-            return read_measurements(self.root / path.replace("\\", "/"))
-        except LipdriftError as error:
-            raise StorageError(str(error)) from error
+            record = plans.find_take(self._folder.state, take)
+        return self._load(record).recording
 
-    def add_words(self, words: Sequence[str], *, request_id: str = "") -> Change:
-        return self._change(request_id, changes.add_words, words)
+    def add_words(
+        self, words: Sequence[str], *, spoken: Mapping[str, str] | None = None, request_id: str = ""
+    ) -> Change:
+        return self._change(request_id, plans.add_words, words, *([dict(spoken)] if spoken else []))
 
-    def rename_word(self, word: str, text: str, *, request_id: str = "") -> Change:
-        return self._change(request_id, changes.rename_word, word, text)
+    def rename_word(
+        self, word: str, text: str, *, drop_takes: bool = False, request_id: str = ""
+    ) -> Change:
+        plan = plans.reword if drop_takes else plans.rename_word
+        return self._change(request_id, plan, word, text)
+
+    def configure(self, changes: Mapping[str, object], *, request_id: str = "") -> Change:
+        return self._change(request_id, plans.configure, check_settings(changes))
 
     def remove_word(self, word: str, *, request_id: str = "") -> Change:
-        return self._change(request_id, changes.remove_word, word)
+        return self._change(request_id, plans.remove_word, word)
 
     def set_spoken(self, word: str, text: str, *, request_id: str = "") -> Change:
-        return self._change(request_id, changes.set_spoken, word, text)
+        return self._change(request_id, plans.set_spoken, word, text)
 
     def correct_take(self, take: str, word: str, *, request_id: str = "") -> Change:
-        return self._change(request_id, changes.correct_take, take, word)
+        return self._change(request_id, plans.correct_take, take, word)
 
     def remove_take(self, take: str, *, request_id: str = "") -> Change:
-        return self._change(request_id, changes.remove_take, take)
+        return self._change(request_id, plans.remove_take, take)
 
     def restore_take(self, take: str, *, request_id: str = "") -> Change:
-        return self._change(request_id, changes.restore_take, take)
+        return self._change(request_id, plans.restore_take, take)
 
     def add_takes(
         self,
-        word: str,
+        word: str | Sequence[str],
         takes: Sequence[NewTake],
         origin: Origin = "prompt",
         *,
         new_sitting: bool = False,
         request_id: str = "",
     ) -> Change:
-        if not takes or origin not in get_args(Origin):
-            raise LipdriftError(f"give one or more takes, and an origin among {get_args(Origin)}")
-        checked = [check_take(take) for take in takes]
-        for take in checked:
-            take_files.check_length(take, background=spell(word) == BACKGROUND)
+        words, checked = labels_of(word, takes, origin), [check_take(take) for take in takes]
+        for label, take in zip(words, checked, strict=True):
+            new_takes.check_length(take, background=label == BACKGROUND)
         folder = self._folder
 
-        def plan(state: State) -> changes.Plan:
+        def plan(state: State) -> plans.Plan:
             sitting = str(state.sitting(new=new_sitting))
             columns = {"sitting": sitting, "origin": origin, "recorded": now()}
-            return changes.add_takes(state, word, take_files.records(checked, columns))
+            return plans.add_takes(state, new_takes.records(words, checked, columns))
 
         # Measurements are left out, as two servers may measure one video a little differently.
         spans = [(len(take.recording), take.start, take.end) for take in checked]
-        request = _request(request_id, "add_takes", spell(word), origin, spans)
+        request = _request(
+            request_id, "add_takes", words[0] if len({*words}) == 1 else words, origin, spans
+        )
         with self._opened_for(plan):
             if answer := self._answer(request):
                 return answer
-            description, patch = plan(folder.state)
-            recordings = take_files.like_the_others(folder, checked)
-            take_files.check_quota(folder, self._quota, recordings)
-            paths = [take.path for take in patch.takes.values()]
-            try:
-                take_files.save(folder, paths, recordings)
-                return folder.commit("change", patch, description=description, **request)
-            except (OSError, LipdriftError):
-                folder.history.load()
-                if folder.state.takes.keys().isdisjoint(patch.takes):
-                    for path in paths:
-                        (self.root / path).unlink(missing_ok=True)
-                raise
+            planned = plan(folder.state)
+            recordings = new_takes.like_the_others(folder, checked)
+            new_takes.check_quota(folder, self._quota, recordings)
+            with folder.receiving(zip(planned.patch.takes, recordings, strict=True)):
+                return self._commit(planned, request)
 
     def undo(self, number: int | None = None, *, request_id: str = "") -> Change:
         return self._step("undo", number, request_id)
@@ -145,34 +166,33 @@ class Store:
 
     def empty_bin(self, *, request_id: str = "") -> Change:
         folder, request = self._folder, _request(request_id, "empty_bin")
-        if not (self._must_exist or folder.exists()):
-            return Change(0, changes.NOTHING.description)
-        with folder.locked():
+        with self._unless_absent(), folder.locked():
             if answer := self._answer(request):
                 return answer
-            state = folder.state.without_bin()
-            used = {self._resolved(take.path) for take in state.takes.values()}
-            paths = [
-                t.path for t in folder.state.takes.values() if self._resolved(t.path) not in used
-            ]
-            self._forget_measurements(paths)
-            recent = list(folder.history.replay.answers.items())[-_ANSWERS_KEPT:]
-            answers = {key: (asked, *astuple(change)) for key, (asked, change) in recent}
-            return folder.restart(state, "empty the bin", delete=paths, answers=answers, **request)
+            paths = {take.path for take in folder.state.takes.values()}
+            # A file that nothing lists goes too, unless an edited manifest may yet bring it back.
+            edited = folder.edited.read_bytes() if folder.edited.exists() else b""
+            files = folder.takes.glob("*.take")
+            paths |= {
+                f"takes/{file.name}" for file in files if os.fsencode(file.name) not in edited
+            }
+            used = {folder.locate(take.path) for take in folder.state.present().values()}
+            delete = sorted(path for path in paths if folder.locate(path) not in used)
+            self._forget_measurements(delete)
+            fields = {"description": "empty the bin", "delete": delete, **request}
+            return folder.commit("empty", fields, frees_room=True)
+        return Change(0, plans.NOTHING.description)
 
-    def erase(self) -> None:
+    def erase(self) -> tuple[str, ...]:
         with suppress(LipdriftError), self._folder.locked():
             self._forget_measurements(take.path for take in self._folder.state.takes.values())
-        self._folder.erase()
+        return self._folder.erase()
 
     def train(self) -> Report | None:
         contents = self.read()
-        try:
+        with self._unless_absent():  # it may be erased meanwhile
             return self._train() if contents.stale else contents.report
-        except MissingError:  # it was erased meanwhile
-            if self._must_exist:
-                raise
-            return None
+        return None
 
     def read_bank(self) -> bytes:
         self.train()
@@ -181,41 +201,158 @@ class Store:
                 return self.bank_file.read_bytes()
         raise MissingError("there is no bank, as no word has a take")
 
+    def review_word(self, word: str) -> WordReview:
+        from lipdrift_training.store import review
+
+        with self._folder.locked():
+            state = self._folder.state
+            text = state.words[plans.word_id(state, word)].text
+            latest = {state.text_of(take): take for take in state.present().values()}
+        if text not in latest:
+            raise StateError(f"“{text}” has no take yet")
+        take, others = self._load(latest[text]), {}
+        for other in latest.keys() - {text, BACKGROUND}:
+            with suppress(StorageError):  # the bank's report names a take that cannot be read
+                others[other] = self._load(latest[other])
+        return review.review_word(text, take, others)
+
+    def review_take(self, take: str) -> TakeReview:
+        from lipdrift.bank.file import load_bank
+        from lipdrift_training.store import review
+
+        with self._folder.locked():
+            record = plans.find_take(self._folder.state, take)
+            text = self._folder.state.text_of(record)
+        self.read_bank()
+        with self._folder.storing():
+            bank = load_bank(self.bank_file)
+        return review.review_take(bank, text, self._load(record))
+
+    def write_diary(self, entry: DiaryEntry, attempt: NewTake | None = None) -> None:
+        entry, attempt = check_entry(entry), attempt and check_take(attempt)
+        with self._unless_absent(), self._folder.locked():
+            if self._folder.state.current_settings().diary_days:
+                self._folder.diary.add(entry, attempt)
+                self._folder.diary.trim()
+
+    def read_diary(self) -> tuple[DiaryEntry, ...]:
+        with self._unless_absent(), self._folder.locked():
+            return self._folder.diary.entries()
+        return ()
+
+    def read_attempt(self, entry: str) -> NewTake:
+        with self._folder.locked():
+            return self._folder.diary.attempt(entry)
+
+    def export_to(self, file: IO[bytes]) -> None:
+        from lipdrift_training.store.archive import write_archive
+
+        with self._folder.storing():
+            write_archive(self._folder, file)
+
+    def import_from(self, file: IO[bytes], *, replace: bool = False) -> None:
+        from lipdrift_training.store.archive import read_archive
+
+        read_archive(
+            self._folder, file, self._quota, create=not self._must_exist, overwrite=replace
+        )
+
+    def pending_edits(self) -> tuple[str, ...]:
+        """What `apply_edits` would change, a line for each thing."""
+        with self._unless_absent(), self._folder.locked():
+            return tuple(manifest.describe(self._folder.state, self._edits()))
+        return ()
+
+    def apply_edits(self) -> Change:
+        """Make the takes those of the edited `words.csv` that was set aside, as one change."""
+        with self._folder.locked():
+            patch = self._edits()
+            plan = plans.NOTHING if patch == State() else plans.Plan("edit words.csv", patch)
+            change = self._commit(plan, {})
+            self.edited_file.unlink(missing_ok=True)
+            return change
+
+    def _edits(self) -> State:
+        if not self.edited_file.exists():
+            return State()
+        state = self._folder.state
+        patch = manifest.edits(state, manifest.read_rows(self.edited_file))
+        for key, word in patch.words.items():
+            others = state.patched(patch)
+            del others.words[key]
+            if twin := others.find_word(check_word(word.text)):
+                raise DuplicateError(
+                    f"“{word.text}” is the same word as “{others.words[twin].text}”"
+                )
+        plans.check_room(state, patch)
+        return patch
+
     def _train(self) -> Report | None:
         folder = self._folder
-        # Changes go on meanwhile. This lock only keeps two trainings from doing the same work.
-        with folder.storing(), filelock.FileLock(self.root / ".training.lock"):
+        with folder.storing(), ExitStack() as held:
+            # Changes go on meanwhile. This lock only keeps two trainings from doing the same work.
+            with suppress(filelock.Timeout):
+                lock = filelock.FileLock(self.root / ".training.lock", _OTHER_TRAINING, 0o600)
+                held.enter_context(lock)
             with folder.locked():
                 report, stale = self._report()
                 if not stale:
                     return report
-                store, takes = folder.notes, folder.takes_digest()
-                rows = manifest.read_rows(folder.manifest)
+                store, takes, rows = folder.notes, folder.takes_digest(), self._rows()
             try:
                 bank, report = trained.learn(rows)
-            except StateError:
+                with folder.locked():
+                    if folder.notes != store:  # it was erased, or replaced by an import
+                        return None
+                    newer, stale = self._report()
+                    if not stale:
+                        return newer
+                    with folder.receiving() as private:
+                        folder.trained.write(bank, report, takes, private)
+                    return report
+            except (StateError, StorageError) as error:
                 with folder.locked():
                     old, _ = self._report()
                     if old and not set(old.words) <= folder.state.taught():
-                        folder.trained.remove()
+                        folder.trained.remove()  # a word that was removed must not go on acting
+                    folder.trained.fail(takes, str(error))
                 raise
-            with folder.locked():
-                if folder.notes != store or not folder.state.taught():
-                    return None
-                folder.trained.write(bank, report, takes)
-                return report
 
-    def _change(self, request_id: str, plan: Callable[..., changes.Plan], *given: Any) -> Change:
+    def _rows(self) -> list[Row]:
+        """The present takes, as the trainer's loader wants them."""
+        state, rows = self._folder.state, []
+        for take in state.present().values():
+            columns, file = dict(take.columns), self._folder.locate(take.path)
+            context = columns.pop("context", "") != "no"
+            rows.append(
+                Row(take.path, state.text_of(take), file, take.start, take.end, context, columns)
+            )
+        return rows
+
+    def _load(self, take: TakeRecord) -> NewTake:
+        try:
+            return NewTake(read_measurements(self._folder.locate(take.path)), take.start, take.end)
+        except LipdriftError as error:
+            raise StorageError(str(error)) from error
+
+    def _change(self, request_id: str, plan: Callable[..., plans.Plan], *given: Any) -> Change:
         request = _request(request_id, plan.__name__, *given)
         with self._opened_for(lambda state: plan(state, *given)):
             if answer := self._answer(request):
                 return answer
-            description, patch = plan(self._folder.state, *given)
-            if patch == State():
-                return Change(0, description)
-            if plan not in (changes.remove_word, changes.remove_take):  # they lead to more room
-                take_files.check_quota(self._folder, self._quota, ())
-            return self._folder.commit("change", patch, description=description, **request)
+            planned = plan(self._folder.state, *given)
+            frees_room = plan in (plans.remove_word, plans.remove_take)
+            if not frees_room and planned.patch != State():
+                new_takes.check_quota(self._folder, self._quota, ())
+            return self._commit(planned, request, frees_room=frees_room)
+
+    def _commit(
+        self, plan: plans.Plan, request: dict[str, str], *, frees_room: bool = False
+    ) -> Change:
+        if plan.patch == State():
+            return Change(0, plan.description)
+        fields = {"description": plan.description, **request, "set": plan.patch.to_json()}
+        return self._folder.commit("change", fields, frees_room=frees_room)
 
     def _step(self, kind: Literal["undo", "redo"], number: int | None, request_id: str) -> Change:
         def refuse(_: State | None = None) -> Change:
@@ -229,14 +366,23 @@ class Store:
             steps = replay.done if kind == "undo" else replay.undone
             if not steps:
                 return refuse()
-            change, patch = steps[-1]
+            change = steps[-1].change
             if number not in (None, change.number):
                 raise StateError(
                     f"something else has changed: {kind} is now of {change.description}"
                 )
             if kind == "redo":
-                take_files.check_quota(self._folder, self._quota, ())
-            return self._folder.commit(kind, patch, **request)
+                new_takes.check_quota(self._folder, self._quota, ())
+            return self._folder.commit(kind, request)
+
+    @contextmanager
+    def _unless_absent(self) -> Iterator[None]:
+        """Skip the rest of the block where there is no store, unless there must be one."""
+        try:
+            yield
+        except MissingError:
+            if self._must_exist:
+                raise
 
     def _opened_for(self, plan: Callable[[State], object]) -> AbstractContextManager[None]:
         """The folder's lock. A change that is refused makes no folder."""
@@ -264,10 +410,7 @@ class Store:
         for path in set(paths):
             if not self._folder.own_file(path):
                 with suppress(OSError, LipdriftError):
-                    cache.forget(self._resolved(path))
-
-    def _resolved(self, path: str) -> Path:
-        return Path(os.path.realpath(self.root / path.replace("\\", "/")))
+                    cache.forget(self._folder.locate(path))
 
 
 def open_existing(root: Path, quota: Quota) -> Store:
@@ -279,5 +422,5 @@ def _request(request_id: str, *asked: object) -> dict[str, str]:
     """The fields by which an entry remembers its request."""
     if not check_request_id(request_id):
         return {}
-    summary = trained.digest(json.dumps(asked, default=list).encode())[:16]
+    summary = trained.digest(json.dumps(asked, default=list, sort_keys=True).encode())[:16]
     return {"request": request_id, "asked": summary}

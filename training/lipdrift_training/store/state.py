@@ -1,4 +1,4 @@
-"""What replaying a history gives: words, takes and spoken text, and the patches that alter them."""
+"""What replaying a history gives: words, takes and settings, and the patches that alter them."""
 
 import uuid
 from collections.abc import Mapping
@@ -7,18 +7,25 @@ from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
 from lipdrift.arrays import Seconds
-from lipdrift.teaching import Contents, KeptTake, Word
-from lipdrift.words import BACKGROUND
+from lipdrift.teaching import Contents, KeptTake, Settings, Word
+from lipdrift.words import BACKGROUND, Vocabulary
 
 SITTING_BREAK = timedelta(hours=1)  # long enough for the light or the seat to have changed
+WORD_SETTINGS = ("wake", "always_on", "speak", "delete")
+"""The settings that name words. A state holds each as a list of the words' ids."""
 
 
 @dataclass(frozen=True)
 class WordRecord:
-    """A word. A removed one is remembered for the sake of its takes in the bin."""
+    """A word. A removed one is remembered, since takes in the bin and settings may name it.
+
+    Attributes:
+        spoken: The spoken text that a removed word had, for when it is restored.
+    """
 
     text: str
     removed: bool = False
+    spoken: str = ""
 
 
 @dataclass(frozen=True)
@@ -54,12 +61,14 @@ class State:
         takes: By id, from the oldest on.
         spoken: What to say for a word, by the word's text. Empty text means the word itself.
         columns: Whether `words.csv` has each column that is not one of the store's own.
+        settings: The fields of `Settings` that have been set. None means the default.
     """
 
     words: dict[str, WordRecord] = field(default_factory=dict)
     takes: dict[str, TakeRecord] = field(default_factory=dict)
     spoken: dict[str, str] = field(default_factory=dict)
     columns: dict[str, bool] = field(default_factory=dict)
+    settings: dict[str, Any] = field(default_factory=dict)
 
     @classmethod
     def from_json(cls, tables: dict[str, Any]) -> Self:
@@ -69,6 +78,7 @@ class State:
             {key: TakeRecord(**record) for key, record in tables.get("takes", {}).items()},
             dict(tables.get("spoken", {})),
             dict(tables.get("columns", {})),
+            dict(tables.get("settings", {})),
         )
 
     def to_json(self) -> dict[str, Any]:
@@ -86,9 +96,16 @@ class State:
             {k: self.takes.get(k) or replace(new, removed=True) for k, new in patch.takes.items()},
             {word: self.spoken.get(word, "") for word in patch.spoken},
             {name: self.columns.get(name, False) for name in patch.columns},
+            {name: self.settings.get(name) for name in patch.settings},
         )
+        removed = {
+            key: replace(word, spoken=word.spoken or self.spoken.get(word.text, ""))
+            for key, word in patch.words.items()
+            if word.removed
+        }
         for name, table in vars(self).items():
             table.update(getattr(patch, name))
+        self.words.update(removed)
         return inverse
 
     def patched(self, patch: "State") -> "State":
@@ -97,11 +114,13 @@ class State:
 
     def without_bin(self) -> "State":
         """A copy that has forgotten all that was removed."""
+        named = {key for name in WORD_SETTINGS for key in self.settings.get(name) or ()}
         return State(
-            {key: word for key, word in self.words.items() if not word.removed},
+            {key: word for key, word in self.words.items() if not word.removed or key in named},
             self.present(),
             {word: text for word, text in self.spoken.items() if text},
             {name: True for name, shown in self.columns.items() if shown},
+            {name: value for name, value in self.settings.items() if value is not None},
         )
 
     def present(self) -> dict[str, TakeRecord]:
@@ -111,6 +130,19 @@ class State:
     def word_ids(self) -> dict[str, str]:
         """The id of each present word, by its text."""
         return {word.text: key for key, word in self.words.items() if not word.removed}
+
+    def find_word(self, text: str, *, removed: bool = False) -> str | None:
+        """The id of the present word that a text means, or that of a `removed` one."""
+        ids = {word.text: key for key, word in self.words.items() if word.removed == removed}
+        return ids.get(Vocabulary(ids).find(text) or "")
+
+    def current_settings(self) -> Settings:
+        """The settings, with words named by their present texts."""
+        values = {name: value for name, value in self.settings.items() if value is not None}
+        for name in values.keys() & WORD_SETTINGS:
+            texts = tuple(self.words[key].text for key in values[name])
+            values[name] = texts if name == "always_on" else "".join(texts)
+        return Settings(**values)
 
     def text_of(self, take: TakeRecord) -> str:
         """The label of a take."""
@@ -141,14 +173,20 @@ class State:
             tuple(Word(ids[text], text, tuple(takes[text])) for text in sorted(ids)),
             tuple(takes[BACKGROUND]),
             tuple(removed),
-            self.without_bin().spoken,
+            dict(sorted(self.without_bin().spoken.items())),
             sitting=self.sitting(),
+            settings=self.current_settings(),
         )
 
 
 def new_id() -> str:
     """An id for a word, a take or a store."""
     return uuid.uuid4().hex
+
+
+def own_path(take: str) -> str:
+    """Where a store keeps the take with this id."""
+    return f"takes/{take}.take"
 
 
 def now() -> str:

@@ -9,7 +9,7 @@ import psutil
 
 from lipdrift.client import Client, ServerError
 from lipdrift.client.teacher import TeacherClient
-from lipdrift_server.teaching import training
+from lipdrift_training.store import Store, operations
 from tests.server.harness import Replica, server, until
 from tests.training.store.lessons import said, teach
 
@@ -42,8 +42,10 @@ async def test_after_a_kill_amid_takes_and_training_nothing_is_lost_and_the_bank
     abandoned = tmp_path / ".uploads" / "abandoned"
     abandoned.mkdir()
     os.utime(abandoned, (0, 0))
+    teach(Store(tmp_path / "bo"), "up")
+    (tmp_path / "bo" / "folder.json").rename(tmp_path / "bo" / ".erasing")  # as an erase begins
 
-    monkeypatch.setattr(training, "SETTLING", 0.2)
+    monkeypatch.setattr(operations, "SETTLING", 0.2)
     async with server(teach=tmp_path) as running:
         with TeacherClient(running.address, "ana") as ana, Client(running.address, bank="ana") as c:
             await until(lambda: not ana.read().stale)
@@ -58,3 +60,4 @@ async def test_after_a_kill_amid_takes_and_training_nothing_is_lost_and_the_bank
             await asyncio.to_thread(ana.remove_word, "down")
             await until(lambda: c.get_bank().words == ("up",))  # though nobody asks for a training
     assert not abandoned.exists()
+    assert not (tmp_path / "bo").exists()

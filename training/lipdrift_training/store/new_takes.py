@@ -1,4 +1,4 @@
-"""The files of new takes."""
+"""Whether new takes fit a store, and their records."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -6,13 +6,13 @@ from dataclasses import replace
 import numpy as np
 
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs import read_measurements, save_measurements
+from lipdrift.inputs import read_measurements
 from lipdrift.measurements import Measurements
 from lipdrift.teaching import NewTake, limits
 from lipdrift.teaching.errors import QuotaError, StateError
 from lipdrift_training.datasets.rows import MAX_TAKE_FRAMES
 from lipdrift_training.store.folder import Folder
-from lipdrift_training.store.state import TakeRecord, new_id
+from lipdrift_training.store.state import TakeRecord, new_id, own_path
 
 
 def check_length(take: NewTake, *, background: bool) -> None:
@@ -25,19 +25,24 @@ def check_length(take: NewTake, *, background: bool) -> None:
         )
 
 
-def records(takes: Sequence[NewTake], columns: dict[str, str]) -> dict[str, TakeRecord]:
-    """A record for each take, by a new id. Its word is yet to be filled in."""
+def records(
+    words: Sequence[str], takes: Sequence[NewTake], columns: dict[str, str]
+) -> dict[str, TakeRecord]:
+    """A record for each take, by a new id. It holds its word's text, and not yet that word's id."""
     ids = [new_id() for _ in takes]
     return {
-        key: TakeRecord(f"takes/{key}.take", "", take.start, take.end, columns)
-        for key, take in zip(ids, takes, strict=True)
+        key: TakeRecord(own_path(key), word, take.start, take.end, columns)
+        for key, word, take in zip(ids, words, takes, strict=True)
     }
 
 
 def like_the_others(folder: Folder, takes: Sequence[NewTake]) -> list[Measurements]:
     """The recordings, as the kind of measurements that the folder's takes have."""
     first = _first_recording(folder) or takes[0].recording
-    recordings = [take.recording.in_order_of(first.columns) for take in takes]
+    recordings = [
+        take.recording.in_order_of(first.columns).narrowed(first.kind, first.width)
+        for take in takes
+    ]
     for recording in recordings:
         # Exported measurements come back as plain matrices.
         if recording.width != first.width or recording.kind not in (first.kind, "vector"):
@@ -56,15 +61,8 @@ def check_quota(folder: Folder, quota: limits.Quota, recordings: Sequence[Measur
     if quota.bytes < np.inf:
         held = sum(folder.size_of(take.path) for take in folder.state.takes.values())
         new = sum(r.times.nbytes + r.values.nbytes + r.seen.nbytes for r in recordings)
-        if held + folder.history.size + new > quota.bytes:
+        if held + len(folder.history.content) + new > quota.bytes:
             raise QuotaError(f"a person has at most {quota.bytes:,} bytes, with the bin: {remedy}")
-
-
-def save(folder: Folder, paths: Sequence[str], recordings: Sequence[Measurements]) -> None:
-    """Write the takes' files."""
-    folder.takes.mkdir(exist_ok=True)
-    for path, recording in zip(paths, recordings, strict=True):
-        save_measurements(folder.root / path, recording)
 
 
 def _first_recording(folder: Folder) -> Measurements | None:

@@ -1,23 +1,32 @@
-"""Keeping every bank in step with its takes, whether or not anybody asks."""
+"""Keeping every bank in step with its takes, whether or not anybody asks.
+
+A store says when its bank is due. This module only decides when to ask it.
+"""
 
 import asyncio
+import itertools
 import logging
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
+from operator import methodcaller
+from typing import TypeVar
 
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift.teaching import Report
+from lipdrift.teaching import Contents, Report
 from lipdrift.teaching.errors import MissingError, StateError
 from lipdrift_server.teaching.metrics import TeachingMetrics
-from lipdrift_server.teaching.people import People, Store
+from lipdrift_server.teaching.people import People
 from lipdrift_server.teaching.workers import Workers
+from lipdrift_training.store import Store, operations
 
 logger = logging.getLogger(__name__)
 
-SETTLING: Seconds = 5.0  # a lesson's takes come about 3 s apart, and one training serves them all
-SWEEP: Seconds = 60.0  # how long a bank may stay stale after the replica that owed it has died
+T = TypeVar("T")
+
+SWEEP: Seconds = 60.0  # between checks for banks that a crashed replica left untrained
+_FULL_SWEEP = 60  # every so many checks open every store, so that idle people's diaries forget too
 _TICK: Seconds = 0.25
 
 
@@ -42,11 +51,11 @@ class Trainer:
 
     def soon(self, name: str) -> None:
         """Train a person once their changes have paused."""
-        self._due[name] = time.monotonic() + SETTLING
+        self._due[name] = time.monotonic() + operations.SETTLING
 
     async def now(self, name: str) -> Report | None:
         """Train a person's bank if it is stale, and have it served."""
-        contents = await asyncio.to_thread(lambda: self._people.store(name).read())
+        contents = await self._read(name)
         report = contents.report
         try:
             if contents.stale:
@@ -55,6 +64,10 @@ class Trainer:
         finally:
             await self._changed(name)
         return report
+
+    async def in_worker(self, name: str, use: Callable[[Store], T]) -> T:
+        """Use a person's store in a worker, to which `use` is sent."""
+        return await self._workers.run(partial(_use, self._people.opener(name), use))
 
     async def follow_changes(self) -> None:
         """Train those who are due, whenever no call needs the worker. It never returns."""
@@ -65,7 +78,11 @@ class Trainer:
                 continue
             del self._due[due[0]]
             try:
-                await self.now(due[0])
+                contents = await self._read(due[0])
+                if contents.due:
+                    await self.now(due[0])
+                elif contents.stale and not contents.failure:  # its changes have yet to pause
+                    self.soon(due[0])
             except (MissingError, StateError):
                 continue  # only a change can mend these
             except Exception as error:
@@ -75,9 +92,11 @@ class Trainer:
 
     async def sweep(self) -> None:
         """Find the people whom a kill, or another program, has left stale. It never returns."""
-        while True:
+        for number in itertools.count():
+            if number % _FULL_SWEEP == 0:
+                self._seen = {}
             try:
-                await asyncio.to_thread(self._people.remove_abandoned_uploads)
+                await asyncio.to_thread(self._people.clean_up)
                 stamps = await asyncio.to_thread(self._people.stamps)
             except LipdriftError as error:
                 logger.error("people not listed", extra={"cause": str(error)})
@@ -88,10 +107,13 @@ class Trainer:
                 self._seen = stamps
             await asyncio.sleep(SWEEP)
 
+    async def _read(self, name: str) -> Contents:
+        return await asyncio.to_thread(lambda: self._people.store(name).read())
+
     async def _train(self, name: str) -> Report | None:
         began = time.monotonic()
         try:
-            report = await self._workers.run(partial(_train, self._people.opener(name)))
+            report: Report | None = await self.in_worker(name, methodcaller("train"))
         except MissingError:
             raise
         except Exception as error:
@@ -105,5 +127,5 @@ class Trainer:
         return report
 
 
-def _train(open_store: Callable[[], Store]) -> Report | None:
-    return open_store().train()
+def _use(open_store: Callable[[], Store], use: Callable[[Store], T]) -> T:
+    return use(open_store())

@@ -1,0 +1,227 @@
+"""Each change as a function from the present state to a description and a patch."""
+
+from collections.abc import Mapping, Sequence
+from dataclasses import replace
+from typing import Any, NamedTuple
+
+from lipdrift.errors import LipdriftError
+from lipdrift.teaching import limits
+from lipdrift.teaching.checks import check_spoken, check_word
+from lipdrift.teaching.errors import DuplicateError, MissingError, QuotaError, StateError
+from lipdrift.words import BACKGROUND, Vocabulary, word_key
+from lipdrift_training.store.state import WORD_SETTINGS, State, TakeRecord, WordRecord, new_id
+
+_BACKGROUNDS = ("rest", "talk")
+_SETTINGS = {
+    "wake": "the wake phrase",
+    "always_on": "the words that are always on",
+    "message_bar": "the message bar",
+    "speak": "the word that speaks the message",
+    "delete": "the word that deletes a part",
+    "sentence_timeout": "the time between parts",
+    "diary_days": "the diary's setting",
+}
+
+
+class Plan(NamedTuple):
+    """A change that is yet to be made. One with an empty patch is not worth an entry."""
+
+    description: str
+    patch: State
+
+
+NOTHING = Plan("change nothing", State())
+
+
+def add_words(state: State, words: Sequence[str], spoken: Mapping[str, str] | None = None) -> Plan:
+    """Add the words that are new."""
+    if isinstance(words, str) or not words:
+        raise LipdriftError("give a list of one or more words")
+    patch = State()
+    for text in words:
+        known = len(patch.words)
+        key = _label(state, patch, _text(state, text))
+        if len(patch.words) > known and spoken and spoken.get(text):
+            patch.spoken[patch.words[key].text] = check_spoken(spoken[text])
+    new = [word.text for word in patch.words.values()]
+    if not new:
+        raise DuplicateError(f"“{_text(state, words[0])}” is already one of the words")
+    return Plan(f"add “{new[0]}”" if len(new) == 1 else f"add {len(new)} words", patch)
+
+
+def rename_word(state: State, word: str, text: str) -> Plan:
+    """Give a word another text. Words are never merged."""
+    key, new = word_id(state, word), check_word(text)
+    old = state.words[key].text
+    if new == old:
+        return NOTHING
+    if state.find_word(new) not in (None, key):
+        raise DuplicateError(f"“{_text(state, new)}” is already one of the words")
+    spoken = {old: "", new: state.spoken.get(old, "")}
+    return Plan(f"rename “{old}” to “{new}”", State({key: WordRecord(new)}, spoken=spoken))
+
+
+def reword(state: State, word: str, text: str) -> Plan:
+    """Rename a word that is to be mouthed differently, and put its takes in the bin."""
+    patch = replace(
+        rename_word(state, word, text).patch, takes=_binned(state, word_id(state, word))
+    )
+    return Plan(f"reword “{_text(state, word)}” as “{check_word(text)}”", patch)
+
+
+def remove_word(state: State, word: str) -> Plan:
+    """Remove a word with its takes and its spoken text."""
+    key = word_id(state, word)
+    text = state.words[key].text
+    patch = State({key: WordRecord(text, removed=True)}, _binned(state, key), {text: ""})
+    return Plan(f"remove “{text}”", patch)
+
+
+def set_spoken(state: State, word: str, text: str) -> Plan:
+    """Set or clear a word's spoken text."""
+    word = _text(state, word)
+    text = check_spoken(text)
+    if text == state.spoken.get(word, ""):
+        return NOTHING
+    return Plan(f"change what is said for “{word}”", State(spoken={word: text}))
+
+
+def configure(state: State, changes: Mapping[str, Any]) -> Plan:
+    """Change settings. A word that the store lacks is remembered as a removed one."""
+    before, patch = state.current_settings(), State()
+    for name, value in changes.items():
+        if name in WORD_SETTINGS:
+            texts = filter(None, value if name == "always_on" else [value])
+            ids = list(dict.fromkeys(_remember(state, patch, text) for text in texts))
+            if ids != (state.settings.get(name) or []):
+                patch.settings[name] = ids
+        elif value != getattr(before, name):
+            patch.settings[name] = value
+    if not patch.settings:
+        return NOTHING
+    after = state.patched(patch).current_settings()
+    if after.speak and after.speak == after.delete:
+        raise LipdriftError("one word cannot both speak the message and delete a part of it")
+    return Plan(f"change {' and '.join(_SETTINGS[name] for name in patch.settings)}", patch)
+
+
+def add_takes(state: State, takes: dict[str, TakeRecord]) -> Plan:
+    """Add takes by their ids. Each holds the text of its word, which may be new."""
+    patch = State()
+    for take_id, take in takes.items():
+        patch.takes[take_id] = replace(take, word=_label(state, patch, take.word))
+    texts = set(map(state.patched(patch).text_of, patch.takes.values()))
+    origin = next(iter(takes.values())).columns["origin"]
+    if len(texts) > 1:
+        name = f"{len(texts)} words"
+    elif texts == {BACKGROUND} and origin in _BACKGROUNDS:
+        name = origin
+    else:
+        name = label_name(*texts)
+    if origin == "correction":
+        return Plan(f"correct a result to {name}", patch)
+    return Plan(f"add {'a take' if len(takes) == 1 else f'{len(takes)} takes'} of {name}", patch)
+
+
+def correct_take(state: State, take: str, word: str) -> Plan:
+    """Move a take to a word that may be new."""
+    record, patch = _present_take(state, take), State()
+    key = _label(state, patch, word)
+    if key == record.word:
+        return NOTHING
+    patch.takes[take] = replace(record, word=key)
+    old, new = state.text_of(record), state.patched(patch).text_of(patch.takes[take])
+    return Plan(f"move a take from {label_name(old)} to {label_name(new)}", patch)
+
+
+def remove_take(state: State, take: str) -> Plan:
+    """Put a take in the bin."""
+    record = _present_take(state, take)
+    patch = State(takes={take: replace(record, removed=True)})
+    return Plan(f"remove a take of {label_name(state.text_of(record))}", patch)
+
+
+def restore_take(state: State, take: str) -> Plan:
+    """Bring a take back, to the word that has its label now, or else to its own word."""
+    record, patch = find_take(state, take), State()
+    if not record.removed:
+        raise StateError("that take is not in the bin")
+    text = state.text_of(record)
+    key = state.find_word(text) or record.word
+    if key != BACKGROUND and state.words[key].removed:
+        patch = State({key: WordRecord(text)}, spoken={text: state.words[key].spoken})
+        check_room(state, patch)
+    patch.takes[take] = replace(record, word=key, removed=False)
+    return Plan(f"restore a take of {label_name(text)}", patch)
+
+
+def find_take(state: State, take: str) -> TakeRecord:
+    """A take, which may be in the bin."""
+    if take not in state.takes:
+        raise MissingError(f"there is no take {take!r:.80}")
+    return state.takes[take]
+
+
+def start_word(state: State, patch: State, text: str) -> str:
+    """Add a word to a patch, and return its id. It inherits no spoken text.
+
+    It takes the id of a removed word of the same text, so the settings that name that apply to it.
+    """
+    key = state.patched(patch).find_word(text, removed=True) or new_id()
+    patch.words[key] = WordRecord(text)
+    if state.spoken.get(text):
+        patch.spoken[text] = ""
+    return key
+
+
+def word_id(state: State, word: str) -> str:
+    """The id of a present word."""
+    if key := state.find_word(word):
+        return key
+    raise MissingError(Vocabulary(state.word_ids()).lacks(word, "the store"))
+
+
+def check_room(state: State, patch: State) -> None:
+    """Refuse a patch that adds more words than a store may hold."""
+    if len(state.patched(patch).word_ids()) > max(limits.WORDS, len(state.word_ids())):
+        raise QuotaError(f"a person has at most {limits.WORDS} words: remove one first")
+
+
+def label_name(text: str) -> str:
+    """A take's label, as a description names it."""
+    return "none of the words" if text == BACKGROUND else f"“{text}”"
+
+
+def _label(state: State, patch: State, word: str) -> str:
+    """What a take of `word` holds as its word. A new word is added to the patch."""
+    if word_key(word) == BACKGROUND:
+        return BACKGROUND
+    if not (key := state.patched(patch).find_word(word)):
+        key = start_word(state, patch, check_word(word))
+        check_room(state, patch)
+    return key
+
+
+def _remember(state: State, patch: State, text: str) -> str:
+    """The id by which a setting names a word."""
+    known = state.patched(patch)
+    if not (key := known.find_word(text) or known.find_word(text, removed=True)):
+        patch.words[key := new_id()] = WordRecord(check_word(text), removed=True)
+    return key
+
+
+def _text(state: State, word: str) -> str:
+    """The store's own spelling of a word, if it has the word."""
+    key = state.find_word(word)
+    return state.words[key].text if key else check_word(word)
+
+
+def _binned(state: State, key: str) -> dict[str, TakeRecord]:
+    return {k: replace(t, removed=True) for k, t in state.present().items() if t.word == key}
+
+
+def _present_take(state: State, take: str) -> TakeRecord:
+    record = find_take(state, take)
+    if record.removed:
+        raise StateError("that take is in the bin")
+    return record
