@@ -22,6 +22,7 @@ from benchmarks.serving.load import Streams
 from benchmarks.serving.servers import lipdrift_server, spoken_digits
 from benchmarks.tables import against, print_table
 from benchmarks.tasks import DATA
+from lipdrift.client.security import Security, metadata
 from lipdrift.client.teacher import TeacherClient
 from lipdrift.teaching import NewTake, wire
 from lipdrift.v1 import teacher_pb2 as pb
@@ -44,7 +45,8 @@ def upload_video(address: str, person: str, word: str, video: bytes) -> None:
     )
     first = pb.AddTakesRequest(config=pb.AddTakesConfig(person=person, word=word))
     with grpc.insecure_channel(address) as channel:
-        TeacherStub(channel).AddTakes(iter([first, *(pb.AddTakesRequest(video=p) for p in parts)]))
+        requests = iter([first, *(pb.AddTakesRequest(video=part) for part in parts)])
+        TeacherStub(channel).AddTakes(requests, metadata=metadata(Security(), address))
 
 
 def teach(address: str, orders: Connection) -> None:

@@ -57,7 +57,7 @@ class TeacherClient(Connection):
     def __init__(self, address: str, person: str, *, security: Security | None = None) -> None:
         self._person = spell(person)
         super().__init__(address, security)
-        self._stub = TeacherStub(self._channel)
+        self._stub, self._uploads = TeacherStub(self._retrying_channel), TeacherStub(self._channel)
 
     def people(self) -> tuple[str, ...]:
         """Everybody on the server whom this client may teach."""
@@ -126,7 +126,7 @@ class TeacherClient(Connection):
                     yield pb.AddTakesRequest(frames=recognizer_pb2.Frames(frames=frames))
 
         deadline = _DEADLINE + size / _UPLOAD_RATE
-        added = self._creating(lambda: self._upload(self._stub.AddTakes, requests, deadline))
+        added = self._creating(lambda: self._upload(self._uploads.AddTakes, requests, deadline))
         return wire.read_value(Change, added.change)
 
     def correct_take(self, take: str, word: str, *, request_id: str = "") -> Change:
@@ -182,7 +182,7 @@ class TeacherClient(Connection):
             requests += (
                 pb.WriteDiaryRequest(frames=f) for f in wire.frame_messages(attempt.recording)
             )
-        _if_found(lambda: self._call(self._stub.WriteDiary, iter(requests)))
+        _if_found(lambda: self._call(self._uploads.WriteDiary, iter(requests)))
 
     def read_diary(self) -> tuple[DiaryEntry, ...]:
         request = pb.ReadDiaryRequest(person=self._person)
@@ -208,7 +208,7 @@ class TeacherClient(Connection):
             for part in iter(partial(file.read, wire.PART_BYTES), b""):
                 yield pb.ImportPersonRequest(content=part)
 
-        self._call(self._stub.ImportPerson, requests(), None)
+        self._call(self._uploads.ImportPerson, requests(), None)
 
     def _change(self, method: str, request_id: str, **fields: Any) -> Change:
         try:
@@ -244,7 +244,7 @@ class TeacherClient(Connection):
     def _upload(
         self, method: Callable[..., T], requests: Callable[[], object], deadline: float
     ) -> T:
-        """The channel retries only what fits its buffer, so an upload is sent again from here."""
+        """gRPC cannot be trusted to replay an upload, so it is sent again from here."""
         for pause in _PAUSES:
             try:
                 return self._call(method, requests(), deadline)

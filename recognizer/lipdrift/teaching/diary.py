@@ -14,13 +14,12 @@ from lipdrift.errors import LipdriftError
 from lipdrift.events import REASONS, Result
 from lipdrift.measurements import Frame, Kind, Measurements
 from lipdrift.teaching.checks import check_take
+from lipdrift.teaching.limits import LEAD_IN, LEAD_OUT
 from lipdrift.teaching.operations import Teaching
 from lipdrift.teaching.values import DiaryEntry, NewTake
 
 logger = logging.getLogger(__name__)
 
-_LEAD_IN: Seconds = 1.0  # of rest around an attempt, as a lesson's takes have
-_LEAD_OUT: Seconds = 0.5
 _FRAMES_HELD = 900  # 15 s at 60 frames a second: the longest attempt, and its result's delay
 _BACKLOG = 100  # entries that wait for a slow store. Any more are dropped.
 _PATIENCE: Seconds = 3.0  # for the last entries to be written, when the stream ends
@@ -96,7 +95,7 @@ class DiaryWriter:
 
 def _cut(frames: Sequence[Frame], kind: Kind, result: Result) -> NewTake | None:
     """The result's frames with the rest around them, or None if they could not be taught."""
-    kept = (f for f in frames if result.start - _LEAD_IN <= f.time <= result.end + _LEAD_OUT)
+    kept = (f for f in frames if result.start - LEAD_IN <= f.time <= result.end + LEAD_OUT)
     with suppress(LipdriftError):
         return check_take(NewTake(Measurements.from_frames(kind, kept), result.start, result.end))
     return None

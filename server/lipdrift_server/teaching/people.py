@@ -3,8 +3,10 @@
 import contextlib
 import functools
 import hashlib
+import os
 import re
 import shutil
+import sys
 import tempfile
 import time
 import unicodedata
@@ -21,7 +23,7 @@ from lipdrift.teaching.errors import DuplicateError, MissingError, QuotaError, S
 from lipdrift.teaching.limits import Quota
 from lipdrift.teaching.operations import BANK_FILE, ERASING_FILE, FOLDER_FILE
 from lipdrift.words import spell
-from lipdrift_server.bank_files import DEFAULT
+from lipdrift_server.bank_files import DEFAULT, revalidate
 from lipdrift_server.settings import ServerSettings
 from lipdrift_training.store import Store
 
@@ -75,6 +77,7 @@ class People:
 
     def identity(self, name: str) -> bytes | None:
         """What changes when a person is erased, even if another then takes their name."""
+        revalidate(self._root)
         try:
             return (self._folder(name) / FOLDER_FILE).read_bytes()
         except (OSError, ValueError):
@@ -97,6 +100,8 @@ class People:
 
     def store(self, name: str) -> Store:
         """The store of a person who exists."""
+        revalidate(self._root)
+        revalidate(self._folder(name))
         with self._storing():
             if not (self._folder(name) / FOLDER_FILE).exists():
                 raise MissingError(f"this server has no person named {name!r}")
@@ -175,7 +180,9 @@ class People:
         try:
             yield
         except OSError as error:
-            cause = error.strerror or error
+            cause = str(error.strerror or error)
+            if isinstance(error, PermissionError) and sys.platform != "win32":
+                cause += f"; the folder must belong to the server's user, uid {os.geteuid()}"
             raise StorageError(f"cannot keep people in {self._root} (--teach): {cause}") from error
 
 

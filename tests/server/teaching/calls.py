@@ -3,7 +3,8 @@
 import grpc
 import pytest
 
-from lipdrift.client import ServerError
+from lipdrift.client import Security, ServerError
+from lipdrift.client.security import metadata
 from lipdrift.v1 import teacher_pb2 as pb
 from lipdrift.v1.teacher_pb2_grpc import TeacherStub
 from tests.server.harness import DEADLINE
@@ -12,14 +13,14 @@ from tests.server.harness import DEADLINE
 def ask(address, method, **fields):
     with grpc.insecure_channel(address) as channel:
         request = getattr(pb, f"{method}Request")(**fields)
-        return getattr(TeacherStub(channel), method)(request, timeout=DEADLINE)
+        return getattr(TeacherStub(channel), method)(request, timeout=DEADLINE, metadata=metadata(Security(), address))
 
 
 def upload(address, *requests):
     """Send the fields of each request to AddTakes."""
     with grpc.insecure_channel(address) as channel:
         messages = (pb.AddTakesRequest(**fields) for fields in requests)
-        return TeacherStub(channel).AddTakes(messages, timeout=DEADLINE)
+        return TeacherStub(channel).AddTakes(messages, timeout=DEADLINE, metadata=metadata(Security(), address))
 
 
 def video(path):
