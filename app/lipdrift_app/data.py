@@ -1,5 +1,6 @@
 """What the commands that read data share: their options, and loading a data set with warnings."""
 
+import csv
 from collections.abc import Sequence
 from dataclasses import asdict, dataclass
 from pathlib import Path
@@ -11,8 +12,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift_app.terminal import progress_bar, warn
 
 if TYPE_CHECKING:
-    from lipdrift.bank import Bank
-    from lipdrift_app.listening import OpenBank
+    from lipdrift.inputs.bank_input import BankInput
     from lipdrift_training.datasets import Row
     from lipdrift_training.takes import Take
     from lipdrift_training.training import TrainingOptions
@@ -24,10 +24,34 @@ DataArgument = Annotated[
 MouthOnlyOption = Annotated[
     bool, typer.Option("--mouth-only", help="The video shows the mouth alone.")
 ]
-FpsOption = Annotated[float, typer.Option(help="The rate of input that has no timestamps.")]
+FpsOption = Annotated[
+    float | None,
+    typer.Option(help="The rate of input without times: by default a bank's for tables, else 30."),
+]
+ColumnsOption = Annotated[
+    str | None,
+    typer.Option(metavar="NAMES", help="A table's features, such as width,height or 'x_*,y_*'."),
+]
+DecimalOption = Annotated[
+    Literal["point", "comma"] | None,
+    typer.Option(help="A table's decimal mark, where its numbers do not show it."),
+]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
 
+_MOST_COLUMNS = 20  # that are named: about two lines of a terminal
 _TRAINING, _PAPER = "Training", "The paper's model"
+
+
+def column_names(option: str | None) -> list[str]:
+    """The names that `--columns` lists. One that holds a comma stands in double quotes."""
+    names = next(csv.reader([" ".join((option or "").splitlines())], skipinitialspace=True), [])
+    return [name.strip() for name in names if name.strip()]
+
+
+def describe_columns(names: Sequence[str]) -> str:
+    """The line that says which of a table's columns are its features."""
+    shown = [*names[:_MOST_COLUMNS], "...", names[-1]] if len(names) > _MOST_COLUMNS + 2 else names
+    return f"Columns used ({len(names)}): {', '.join(shown)}"
 
 
 @dataclass(frozen=True)
@@ -45,7 +69,9 @@ class DataFlags:
         typer.Option(metavar="NAME", help="The tier of words, in label files that have several."),
     ] = None
     mouth_only: MouthOnlyOption = False
-    fps: FpsOption = 30.0
+    fps: FpsOption = None
+    columns: ColumnsOption = None
+    decimal: DecimalOption = None
     jobs: Annotated[int, typer.Option(help="How much to do at once; -1 for every core.")] = -1
     scheduler: Annotated[
         str | None, typer.Option(metavar="ADDRESS", help="Do the work on this Dask cluster.")
@@ -61,33 +87,39 @@ class DataFlags:
 
         return read_dataset(data, self.where or (), tier=self.tier)
 
-    def load(
-        self, rows: Sequence["Row"], bank: "Bank | OpenBank | None" = None
-    ) -> list["Take | None"]:
+    def load(self, rows: Sequence["Row"], bank: "BankInput | None" = None) -> list["Take | None"]:
         """A take for each row, or None and a warning where it cannot be read.
 
         They suit `bank` or, without one, each other.
         """
         from lipdrift.inputs.sources import MEASURED_SUFFIXES
         from lipdrift.vision.models import ensure_models
-        from lipdrift_app.take_checks import check_alike, suited_to, without_repeats
+        from lipdrift_app.take_checks import check_alike, check_suited
         from lipdrift_training.datasets import Unreadable, load_takes
 
         mouth_only = self.mouth_only or bool(bank and bank.kind == "mouth")
-        suffixes = {row.source.suffix.lower() for row in rows if isinstance(row.source, Path)}
-        if self.jobs != 1 and not mouth_only and suffixes - MEASURED_SUFFIXES:
+        files = (row.source for row in rows if isinstance(row.source, Path))
+        footage = any(file.suffix.lower() not in MEASURED_SUFFIXES for file in files)
+        if self.jobs != 1 and footage:
             ensure_models()  # once and with a notice, before the workers would each fetch them
-        with without_repeats():
-            with progress_bar("Measuring") as progress:
-                loaded = load_takes(
-                    rows, mouth_only=mouth_only, fps=self.fps, jobs=self.jobs, progress=progress
-                )
-            for take in loaded:
-                if isinstance(take, Unreadable):
-                    warn(f"skipped {take.row.path}: {take.reason}")
-            takes = [None if isinstance(take, Unreadable) else take for take in loaded]
-            if bank:
-                return suited_to(bank, rows, takes)
+        with progress_bar("Measuring") as progress:
+            loaded = load_takes(
+                rows,
+                mouth_only=mouth_only,
+                fps=bank.rate if bank and self.fps is None and not footage else self.fps,
+                columns=column_names(self.columns) or (bank.columns if bank else ()),
+                decimal=self.decimal,
+                jobs=self.jobs,
+                progress=progress,
+            )
+        for take in loaded:
+            if isinstance(take, Unreadable):
+                warn(f"skipped {take.row.path}: {take.reason}")
+        takes = [None if isinstance(take, Unreadable) else take for take in loaded]
+        if self.columns and not any(take.recording.columns for take in takes if take):
+            warn("ignored --columns: no take is a table with such columns")
+        if bank:
+            return check_suited(bank, rows, takes)
         check_alike(rows, takes)
         return takes
 

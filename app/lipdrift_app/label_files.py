@@ -12,6 +12,7 @@ from typing import Literal, NamedTuple, TypeAlias
 
 from lipdrift.arrays import Seconds
 from lipdrift.events import Result
+from lipdrift.words import escape_cell
 from lipdrift_app.terminal import printable
 
 LabelFormat: TypeAlias = Literal["srt", "vtt", "textgrid", "eaf", "audacity", "csv"]
@@ -116,7 +117,9 @@ def _manifest(transcripts: Sequence[Transcript], folder: Path) -> str:
         name = _relative(source, folder) if path.exists() and not path.is_absolute() else source
         for start, end, word, confidence in labels:
             times = f"{start / 1000:.3f}", f"{end / 1000:.3f}"
-            writer.writerow([printable(name), word, *times, f"{confidence:.4f}"])
+            writer.writerow(
+                [*map(escape_cell, (printable(name), word)), *times, f"{confidence:.4f}"]
+            )
     return text.getvalue()
 
 

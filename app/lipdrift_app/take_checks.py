@@ -1,23 +1,18 @@
 """Checks of loaded takes whose messages name the file, which the library's `Take` does not know."""
 
-import logging
-from collections import Counter
-from collections.abc import Iterable, Iterator, Sequence
-from contextlib import contextmanager
+from collections.abc import Iterable, Sequence
 from dataclasses import replace
 
-from lipdrift.bank import Bank
 from lipdrift.diagnosis import diagnose
 from lipdrift.errors import LipdriftError
+from lipdrift.inputs.bank_input import BankInput, as_read_by
 from lipdrift.inputs.sources import naming
-from lipdrift.measurements import Measurements, check_readable
-from lipdrift.words import BACKGROUND, listed
-from lipdrift_app.listening import OpenBank
+from lipdrift.measurements import Measurements
+from lipdrift.words import BACKGROUND, first_of, listed
 from lipdrift_app.terminal import warn
 from lipdrift_training.datasets import Row
 from lipdrift_training.takes import Take
 
-_MOST_ALIKE = 3  # warnings that differ only in their file: enough to show the pattern
 _LONGEST_LIKELY_TAKE = 20  # seconds: several times a slow phrase with rest around it
 
 
@@ -40,16 +35,15 @@ def check_alike(rows: Sequence[Row], takes: Sequence[Take | None]) -> None:
         raise LipdriftError(f"{examples}; train on one kind")
 
 
-def suited_to(
-    bank: Bank | OpenBank, rows: Sequence[Row], takes: Sequence[Take | None]
+def check_suited(
+    bank: BankInput, rows: Sequence[Row], takes: Sequence[Take | None]
 ) -> list[Take | None]:
-    """The takes with their columns in the bank's order. One that it cannot read is an error."""
-    ordered = {}
+    """The takes as the bank reads them. One that it cannot read is an error."""
+    suited = {}
     for recording, path in _paths(rows, takes).items():
         with naming(path):
-            ordered[recording] = one = recording.in_order_of(bank.columns)
-            check_readable(one.kind, one.width, bank.kind, bank.width)
-    return [take and replace(take, recording=ordered[take.recording]) for take in takes]
+            suited[recording] = as_read_by(bank, recording)
+    return [take and replace(take, recording=suited[take.recording]) for take in takes]
 
 
 def warn_of_faults(pairs: Iterable[tuple[Row, Take | None]], rate: float | None = None) -> None:
@@ -59,8 +53,8 @@ def warn_of_faults(pairs: Iterable[tuple[Row, Take | None]], rate: float | None 
     for recording, path in paths.items():
         for hint in diagnose(recording, recording.kind, rate):
             found.setdefault(hint.code, []).append((path, hint.message))
-    for (path, message), *others in found.values():
-        warn(f"{path}{f' and {len(others):,} more' if others else ''}: {message}")
+    for faults in found.values():
+        warn(f"{first_of([path for path, _ in faults])}: {faults[0][1]}")
 
 
 def warn_of_long_videos(pairs: Iterable[tuple[Row, Take | None]]) -> None:
@@ -74,30 +68,6 @@ def warn_of_long_videos(pairs: Iterable[tuple[Row, Take | None]]) -> None:
                     "if they hold several words, give each its times in a label file"
                 )
                 return
-
-
-@contextmanager
-def without_repeats() -> Iterator[None]:
-    """Show the first few of the logged warnings that many files share, and count the rest."""
-    counts: Counter[str] = Counter()
-
-    def wanted(record: logging.LogRecord) -> bool:
-        message = record.getMessage()
-        fault = message.partition(": ")[2] or message
-        counts[fault] += 1
-        return counts[fault] <= _MOST_ALIKE
-
-    handlers = logging.getLogger().handlers[:1]
-    for handler in handlers:
-        handler.addFilter(wanted)
-    try:
-        yield
-    finally:
-        for handler in handlers:
-            handler.removeFilter(wanted)
-        for fault, count in counts.items():
-            if count > _MOST_ALIKE:
-                warn(f"and {count - _MOST_ALIKE:,} more: {fault}")
 
 
 def _paths(rows: Sequence[Row], takes: Sequence[Take | None]) -> dict[Measurements, str]:

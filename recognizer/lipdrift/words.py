@@ -9,7 +9,7 @@ import difflib
 import re
 import unicodedata
 from collections import Counter
-from collections.abc import Iterable
+from collections.abc import Iterable, Sequence
 from functools import cached_property
 
 from lipdrift.errors import LipdriftError
@@ -147,6 +147,11 @@ def listed(names: Iterable[str]) -> str:
     distinct = list(dict.fromkeys(names))
     more = ", ..." if len(distinct) > _MOST_LISTED else ""
     return ", ".join(f"{name!r:.80}" for name in distinct[:_MOST_LISTED]) + more
+
+
+def first_of(names: Sequence[str]) -> str:
+    """Such as `a.mp4 and 2 more`, for a message that holds for them all."""
+    return names[0] + (f" and {len(names) - 1:,} more" if len(names) > 1 else "")
 
 
 # A spreadsheet runs a cell that begins with one of these signs. Apostrophes before the sign are

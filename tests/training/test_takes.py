@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Measurements
 from lipdrift_training import Take
 
@@ -18,3 +19,8 @@ def test_a_take_without_context_keeps_its_own_frames_despite_rounded_times(start
 
 def test_a_take_with_context_keeps_the_whole_recording():
     assert Take("up", RECORDING, 0.1, 0.2).own_frames() is RECORDING
+
+
+def test_an_array_in_place_of_measurements_is_told_the_remedy():
+    with pytest.raises(LipdriftError, match=r"not str and ndarray; Measurements\.from_matrix"):
+        Take("w", np.zeros((9, 2)))

@@ -6,6 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.errors import LipdriftError
+from lipdrift.inputs.bank_input import BankInput, as_read_by
 from lipdrift.measurements import Measurements
 
 _CONTEXT_BEFORE: Seconds = 10.0  # five time constants of the running mean
@@ -31,6 +32,14 @@ class Take:
     end: Seconds | None = None
     context: bool = True
     columns: Mapping[str, str] = field(default_factory=dict)
+
+    def __post_init__(self) -> None:
+        if not (isinstance(self.word, str) and isinstance(self.recording, Measurements | None)):
+            given = f"{type(self.word).__name__} and {type(self.recording).__name__}"
+            raise LipdriftError(
+                f"a Take needs a word as text and then Measurements, not {given}; "
+                "Measurements.from_matrix(values, fps) makes them from an array"
+            )
 
     def own_frames(self) -> Measurements:
         """The recording, less any frames that belong to something else."""
@@ -71,6 +80,12 @@ def in_order_of(columns: Sequence[str], takes: Sequence[Take]) -> list[Take]:
         else replace(take, recording=ordered[take.recording])
         for take in takes
     ]
+
+
+def suited_to(bank: BankInput, takes: Sequence[Take]) -> list[Take]:
+    """The takes as the bank reads them. Those that shared a recording still do."""
+    suited = {one: as_read_by(bank, one) for one in dict.fromkeys(take.recording for take in takes)}
+    return [replace(take, recording=suited[take.recording]) for take in takes]
 
 
 def _nearest_frame(times: Floats, time: Seconds) -> int:

@@ -8,8 +8,10 @@ import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift.words import Vocabulary
-from lipdrift_app.data import FpsOption, MouthOnlyOption
-from lipdrift_app.listening import BankOption, local_bank
+from lipdrift_app.bank_choice import chosen_bank
+from lipdrift_app.data import ColumnsOption, DecimalOption, FpsOption, MouthOnlyOption, column_names
+from lipdrift_app.listening import BankOption
+from lipdrift_app.option_groups import GROUP
 from lipdrift_app.output import OutputFlags
 from lipdrift_app.terminal import warn
 
@@ -19,18 +21,28 @@ def align(
     text: Annotated[list[str], typer.Argument(metavar="TEXT", help="The words said, in order.")],
     bank: BankOption = None,
     mouth_only: MouthOnlyOption = False,
-    fps: FpsOption = 30.0,
+    fps: FpsOption = None,
+    columns: ColumnsOption = None,
+    decimal: DecimalOption = None,
     *,
-    printing: OutputFlags,
+    printing: Annotated[OutputFlags, GROUP],
 ) -> None:
     """Give the start and end of each word that you know was said."""
     import lipdrift
     from lipdrift.diagnosis import diagnose
+    from lipdrift.inputs.bank_input import read_for
 
-    loaded = lipdrift.load_bank(bank)
+    loaded = chosen_bank(bank)
     words = split_text(" ".join(text), loaded.words)
     output = printing.open([str(video)])
-    recording = local_bank(loaded).read(video, mouth_only=mouth_only, fps=fps)
+    recording = read_for(
+        loaded,
+        video,
+        mouth_only=mouth_only,
+        fps=fps,
+        columns=column_names(columns),
+        decimal=decimal,
+    )
     for hint in diagnose(recording, loaded.kind, loaded.rate):
         warn(f"{video}: {hint.message}")
     for result in lipdrift.align(loaded, recording, words):

@@ -6,7 +6,14 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app.data import FpsOption, MouthOnlyOption
+from lipdrift_app.data import (
+    ColumnsOption,
+    DecimalOption,
+    FpsOption,
+    MouthOnlyOption,
+    column_names,
+    describe_columns,
+)
 from lipdrift_app.terminal import notify, show, warn
 
 if TYPE_CHECKING:
@@ -27,13 +34,16 @@ def features(
         Path | None, typer.Option(help="Write an .mp4 here, with the lip contour drawn on it.")
     ] = None,
     mouth_only: MouthOnlyOption = False,
-    fps: FpsOption = 30.0,
+    fps: FpsOption = None,
+    columns: ColumnsOption = None,
+    decimal: DecimalOption = None,
 ) -> None:
     """Measure a recording: export the numbers, or draw the tracked lips over the video."""
     from lipdrift.atomic import check_writable
     from lipdrift.inputs import read_measurements
     from lipdrift.inputs.export import check_export_name, export_measurements
     from lipdrift.inputs.sources import MEASURED_SUFFIXES
+    from lipdrift.measurements import DEFAULT_FPS
 
     if output:
         check_export_name(output)
@@ -48,8 +58,12 @@ def features(
             )
         check_writable(path)
 
-    measurements = read_measurements(source, mouth_only=mouth_only, fps=fps)
-    frames = len(measurements)
+    measurements = read_measurements(
+        source, mouth_only=mouth_only, fps=fps, columns=column_names(columns), decimal=decimal
+    )
+    if columns and not measurements.columns:
+        warn("ignored --columns: the input is no table with such columns")
+    frames, fps = len(measurements), fps or DEFAULT_FPS
     rate, shift = _even_timing(measurements.times) if frames > 1 else (fps, 0)
     if output:
         export_measurements(output, measurements)
@@ -67,6 +81,8 @@ def features(
         f"{frames} frames at {rate:.5g} fps{faces}; "
         f"{measurements.width} {measurements.kind} values a frame"
     )
+    if measurements.columns:
+        show(describe_columns(measurements.columns))
 
 
 def _even_timing(times: "Floats") -> tuple[float, float]:

@@ -1,5 +1,6 @@
 """`lipdrift train`: fit a bank to labelled takes."""
 
+import json
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -8,12 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift.words import BACKGROUND, listed, spell
-from lipdrift_app.data import DataArgument, DataFlags, JsonOption, TrainingFlags
-from lipdrift_app.terminal import progress_bar, warn
+from lipdrift.words import BACKGROUND, listed, merge_spellings, spell
+from lipdrift_app.data import DataArgument, DataFlags, JsonOption, TrainingFlags, describe_columns
+from lipdrift_app.option_groups import GROUP
+from lipdrift_app.terminal import counted, progress_bar, show, warn
 
 if TYPE_CHECKING:
     from lipdrift_training.datasets import Row
+    from lipdrift_training.training import Training
+
+_MOST_LOOK_ALIKES = 10
 
 
 def train(
@@ -23,15 +28,18 @@ def train(
         Path | None, typer.Option("--from", help="Add words to this bank, or adapt it.")
     ] = None,
     credit: Annotated[str, typer.Option(help="Whose data this is, kept in the bank.")] = "",
+    threshold: Annotated[
+        float | None,
+        typer.Option(min=0, max=1, help="Store this as the least confidence that is accepted."),
+    ] = None,
     as_json: JsonOption = False,
     *,
-    reading: DataFlags,
-    fitting: TrainingFlags,
+    reading: Annotated[DataFlags, GROUP],
+    fitting: Annotated[TrainingFlags, GROUP],
 ) -> None:
     """Teach a bank the words of a data set."""
     from lipdrift.bank.contents import check_vocabulary_size
     from lipdrift.bank.file import load_bank, save_bank
-    from lipdrift_app.summaries import print_training
     from lipdrift_app.take_checks import warn_of_faults, warn_of_long_videos
     from lipdrift_training import training
     from lipdrift_training.cluster import cluster
@@ -44,7 +52,7 @@ def train(
         warn("ignored --features: --from keeps that bank's own")
         fitting = replace(fitting, features=None)
     bank = load_bank(base) if base else None
-    rows = reading.rows(data)
+    rows = _in_one_spelling(reading.rows(data), data, bank.words if bank else ())
     words = {row.word for row in rows} - {BACKGROUND}
     check_vocabulary_size(len(words.union(bank.words if bank else ())))
     _warn_of_mixed_splits(rows, reading.where or ())
@@ -59,18 +67,71 @@ def train(
         with progress_bar("Training") as progress:
             trained = training.train(takes, options, base=bank, progress=progress)
     bank = trained.bank
+    if threshold is not None:
+        bank = replace(bank, threshold=threshold, hands_free_threshold=threshold, heard=None)
     if credit not in bank.credit:
         bank = replace(bank, credit="; ".join(filter(None, [bank.credit, credit])))
     save_bank(bank, output)
-    skipped = [row.path for row, take in zip(rows, loaded, strict=True) if not take]
-    print_training(
-        replace(trained, bank=bank),
-        output,
-        len(takes),
-        skipped,
-        quick=options.quick,
-        as_json=as_json,
-    )
+    trained = replace(trained, bank=bank)
+    for warning in trained.warnings:
+        warn(warning)
+    for first, second, share in trained.look_alikes[:_MOST_LOOK_ALIKES]:
+        warn(f"{first!r} and {second!r} look alike on the lips: {share:.0%} were confused")
+    if as_json:
+        skipped = [row.path for row, take in zip(rows, loaded, strict=True) if not take]
+        _print_json(trained, output, len(takes), skipped)
+    else:
+        _print_summary(trained, output, len(takes), quick=options.quick)
+
+
+def _in_one_spelling(rows: list["Row"], data: Path, taught: Sequence[str]) -> list["Row"]:
+    """The rows with one spelling for each word. A bank's and a store's words stay as they are."""
+    labels = [row.word for row in rows]
+    words, warnings = merge_spellings(labels, [*taught, *(labels if _is_store(data) else ())])
+    if blank := next((row for row in rows if not words[row.word]), None):
+        raise LipdriftError(f"{blank.place or blank.path}: the word is blank")
+    for warning in warnings:
+        warn(warning)
+    return [replace(row, word=words[row.word]) for row in rows]
+
+
+def _is_store(data: Path) -> bool:
+    folder = data if data.is_dir() else data.parent
+    return any((folder / name).is_file() for name in ("history.jsonl", "folder.json"))
+
+
+def _print_json(trained: "Training", output: Path, takes: int, skipped: list[str]) -> None:
+    bank = trained.bank
+    report = {
+        "output": str(output),
+        "fingerprint": bank.fingerprint,
+        "words": bank.words,
+        "columns": bank.columns,
+        "takes": takes,
+        "skipped": skipped,
+        "stopped": trained.stopped,
+        "accuracy": bank.accuracy,
+        "heard": bank.heard,
+        "held_out": bank.held_out,
+        "caveat": bank.caveat,
+        "look_alikes": [{"words": pair, "share": share} for *pair, share in trained.look_alikes],
+    }
+    show(json.dumps(report))
+
+
+def _print_summary(trained: "Training", output: Path, takes: int, *, quick: bool) -> None:
+    bank = trained.bank
+    taught = f"{counted(len(bank.words), 'word')} from {counted(takes, 'take')}"
+    show(f"Wrote {output}: {taught}. {trained.stopped}.")
+    show(f"Words: {listed(bank.words)}")
+    if bank.columns:
+        show(describe_columns(bank.columns))
+    if bank.accuracy is not None:
+        show(f"{bank.caveat}\nCross-validated accuracy: {bank.accuracy:.1%}".lstrip())
+        if bank.heard is not None:
+            show(f"Heard at the first try: {bank.heard:.1%}")
+    elif not quick:
+        show("The accuracy is unknown: it needs two takes each of all words, and two words.")
 
 
 def _check_output(output: Path) -> None:

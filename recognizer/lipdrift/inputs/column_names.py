@@ -1,9 +1,11 @@
 """What trackers, pandas and R call the columns that are no features, as `plain_name` spells it."""
 
 import re
+from collections.abc import Sequence
 
 from lipdrift.inputs.tables import TIME_UNITS, plain_name
 
+_LONGEST_NAME = 200  # characters: bounds the work on a row of text that is no header
 _UNIT = "|".join(TIME_UNITS)
 TIME = re.compile(
     rf"(?:(?:frame|elapsed|pts|video) )?(?:time ?stamps?|times?|(?P<short>t|pts|elapsed))"
@@ -27,7 +29,9 @@ CONFIDENCE = re.compile(
     r"\b(confidences?|conf|likelihoods?)\b|^(instance |detection |face )?score$"
 )
 VISIBILITY = re.compile(r"\b(visibility|presence)\b")
-_SCORE = re.compile(r"\b(score|prob|probability)\b")
+# What takes the place of `x` in the name of a point's confidence: SLEAP's `nose.score`, or `v0`.
+SCORES = ("score", "prob", "probability", "vis")
+INITIALS = ("c", "l", "p", "q", "s", "v")
 FLAGLIKE = re.compile(
     r"\b(flag|status|quality|success|valid|invalid|visible|occluded|missing|lost|failed|dropped"
     r"|interpolated|detected|detection|det|tracking|certainty|id|counter|accuracy|reliability|vis)\b"
@@ -42,7 +46,17 @@ def is_bookkeeping(name: str) -> bool:
     return not name or any(pattern.fullmatch(plain_name(name)) for pattern in patterns)
 
 
-def scores_a_point(name: str, names: set[str]) -> bool:
-    """Whether a name is such as SLEAP's `nose.score`, beside a `nose.x`."""
-    sibling = _SCORE.sub("x", name)
-    return sibling != name and sibling in names
+def has_role(name: str) -> bool:
+    """Whether a name says that its column is no feature."""
+    return bool(name) and (is_bookkeeping(name) or bool(CONFIDENCE.search(plain_name(name))))
+
+
+def beside_points(names: set[str], terms: Sequence[str]) -> set[str]:
+    """The names that have one of `terms` where two others have `x` and `y`, as `v0` has `v`."""
+    return names & {
+        f"{name[:place]}{term}{name[place + 1 :]}"
+        for name in names
+        for place, letter in enumerate(name[:_LONGEST_NAME])
+        if letter == "x" and f"{name[:place]}y{name[place + 1 :]}" in names
+        for term in terms
+    }

@@ -11,6 +11,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_TEXT_BYTES, check_limit
 from lipdrift.inputs.storage import SUFFIX, save_measurements
 from lipdrift.measurements import CONTOUR_POINTS, PROFILE_LEVELS, Measurements, compact
+from lipdrift.words import escape_cell
 
 _LONGEST_CELL = len("-0.000123456789,")
 
@@ -38,7 +39,9 @@ def export_measurements(path: Path, measurements: Measurements) -> None:
         size = values.size * _LONGEST_CELL * (2 if precise else 1)
         check_limit(size, MAX_TEXT_BYTES, "bytes of CSV", "write .npy")
         header = io.StringIO()
-        csv.writer(header, lineterminator="").writerow(["time", *_names(measurements)])
+        csv.writer(header, lineterminator="").writerow(
+            ["time", *map(escape_cell, _names(measurements))]
+        )
         np.savetxt(
             content,
             np.column_stack([measurements.times, values]),

@@ -5,6 +5,8 @@ import re
 from collections.abc import Sequence
 from pathlib import Path
 
+from lipdrift.errors import LipdriftError
+
 _IMAGE_SUFFIXES = {".jpg", ".jpeg", ".png", ".bmp", ".pgm", ".ppm", ".tif", ".tiff", ".webp"}
 BARE_SUFFIXES = {".mjpeg", ".mjpg", ".h264", ".264", ".h265", ".265", ".hevc"}
 _CLUTTER = (".", "~$", "__MACOSX", "@eaDir", "$RECYCLE.BIN")
@@ -27,13 +29,27 @@ def frame_files(folder: Path) -> list[Path]:
 
 def frame_places(files: Sequence[Path]) -> list[int]:
     """Each frame's place in time, from 0. Where the names count by one, a missing one is a gap."""
-    parts = [re.split(r"(\d+)(?=\D*$)", file.stem) for file in files]
+    parts = [re.split(r"(\d+)(?=\D*$)", file.stem.lower()) for file in files]
     numbers = [int(number) for _, number, _ in parts]
+    names = [f"{before}*{after}" for before, _, after in parts]
+    _check_one_series(files, names, numbers)
     steps = [later - earlier for earlier, later in itertools.pairwise(numbers)]
-    one_series = len({(before, after) for before, _, after in parts}) == 1
-    if one_series and 2 * steps.count(1) > len(steps) and min(steps) > 0:
+    if len(set(names)) == 1 and 2 * steps.count(1) > len(steps) and min(steps) > 0:
         return [number - numbers[0] for number in numbers]
     return list(range(len(files)))
+
+
+def _check_one_series(files: Sequence[Path], names: list[str], numbers: list[int]) -> None:
+    """Refuse `color_1` beside `depth_1`, `cam1_1` beside `cam2_1`, and `1.jpg` beside `1.png`."""
+    shape, series = re.sub(r"\d+", "", names[0]), len(set(names))
+    # Names such as `12-59-59.960` differ in several numbers too, but do not all count from one.
+    count_alike = series < len(files) and numbers.count(numbers[0]) >= series
+    for file, name, number in list(zip(files, names, numbers, strict=True))[1:]:
+        if re.sub(r"\d+", "", name) != shape or (count_alike and number == numbers[0]):
+            raise LipdriftError(
+                f"{files[0].name} and {file.name} belong to two series of images: "
+                "give each series a folder of its own"
+            )
 
 
 def is_untimed(path: Path) -> bool:

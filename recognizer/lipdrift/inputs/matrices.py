@@ -5,7 +5,7 @@ A row that is wholly NaN is a frame in which no face was seen.
 
 import warnings
 import zipfile
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -17,7 +17,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs.column_names import is_bookkeeping
 from lipdrift.inputs.columns import Column, Table, check_size, to_measurements
 from lipdrift.inputs.limits import MAX_ARRAY_BYTES, check_limit
-from lipdrift.inputs.table_layout import read_table
+from lipdrift.inputs.table_layout import DecimalMark, read_table
 from lipdrift.measurements import Measurements, check_fps, compact
 from lipdrift.words import listed
 
@@ -25,32 +25,40 @@ TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
 MATRIX_SUFFIXES = {".npy", ".npz", *TABLE_SUFFIXES}
 
 
-def read_matrix(path: Path, fps: float) -> Measurements:
+def read_matrix(
+    path: Path,
+    fps: float | None,
+    columns: Sequence[str],
+    decimal: DecimalMark | None,
+    warn: Callable[[str], None],
+) -> Measurements:
     """A file with one of `MATRIX_SUFFIXES`. `fps` times it, unless it has times of its own."""
     if path.suffix.lower() in TABLE_SUFFIXES:
-        return to_measurements(read_table(path), fps, path)
+        return to_measurements(read_table(path, columns, decimal), fps, columns, warn)
     if path.suffix.lower() == ".npy":
-        with _reading("a .npy array of numbers"):
+        with parsing("a .npy array of numbers"):
             array = np.lib.format.open_memmap(path, "r")
-        return to_measurements(_table(array, {}), fps, path)
+        return to_measurements(_table(array, {}), fps, columns, warn)
     arrays = read_arrays(path)
-    rate = arrays.pop("fps", np.array(fps))
-    if rate.size != 1 or rate.dtype.kind not in "iuf":
-        raise LipdriftError("the array `fps` must be one number")
-    check_fps(rate.item())
-    books = {name: one for name, one in arrays.items() if one.ndim == 1 and is_bookkeeping(name)}
-    others = [one for name, one in arrays.items() if name not in books]
+    if (rate := arrays.pop("fps", None)) is not None:
+        if rate.size != 1 or rate.dtype.kind not in "iuf":
+            raise LipdriftError("the array `fps` must be one number")
+        check_fps(fps := rate.item())
+    per_frame = {
+        name: one for name, one in arrays.items() if one.ndim == 1 and is_bookkeeping(name)
+    }
+    others = [one for name, one in arrays.items() if name not in per_frame]
     if len(others) != 1:
         raise LipdriftError(
             f"it holds {listed(arrays) or 'no array'}: save one array of (frames, values), "
             "and at most `times`, `frame`, `seen` and `fps` beside it"
         )
-    return to_measurements(_table(others[0], books), rate.item(), path)
+    return to_measurements(_table(others[0], per_frame), fps, columns, warn)
 
 
 def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
     """The arrays of a `.npz` file, by name. Pickled ones are refused."""
-    with _reading("a .npz file of plain arrays"), zipfile.ZipFile(path) as archive:
+    with parsing("a .npz file of plain arrays"), zipfile.ZipFile(path) as archive:
         size = sum(member.file_size for member in archive.infolist())
         check_limit(size, MAX_ARRAY_BYTES, "bytes of arrays", "cut it into parts")
         return {
@@ -60,17 +68,18 @@ def read_arrays(path: Path) -> dict[str, NDArray[Any]]:
 
 
 @contextmanager
-def _reading(what: str) -> Iterator[None]:
+def parsing(what: str) -> Iterator[None]:
+    """Turn a library's failure to parse a file into one error that says what was expected."""
     try:
         with warnings.catch_warnings(action="ignore"):
             yield
     except (OSError, LipdriftError):
         raise
-    except Exception as error:  # an array's header is Python source, and fails in as many ways
+    except Exception as error:  # these parsers check little, and fail in any way
         raise LipdriftError(f"the file is damaged, or is not {what}") from error
 
 
-def _table(array: NDArray[Any], books: dict[str, NDArray[Any]]) -> Table:
+def _table(array: NDArray[Any], per_frame: dict[str, NDArray[Any]]) -> Table:
     """A (frames, width) array, alone in its batch or with a single axis, and named columns."""
     matrix = array[0] if array.ndim == 3 and len(array) == 1 else array
     if matrix.dtype.kind not in "biuf" or matrix.ndim not in (1, 2) or not matrix.size:
@@ -80,10 +89,10 @@ def _table(array: NDArray[Any], books: dict[str, NDArray[Any]]) -> Table:
         )
     count = len(matrix)
     check_size(count, matrix.size // count)
-    for name, values in books.items():
+    for name, values in per_frame.items():
         if len(values) != count or values.dtype.kind not in "biuf":
             raise LipdriftError(f"the array {name!r} must hold a number for each of {count} frames")
     features = np.array(compact(matrix.reshape(count, -1)).T, order="C")
-    columns = [Column(name, values.astype(np.float64), {}) for name, values in books.items()]
-    columns += [Column("", values, {}) for values in features]
-    return Table(columns, np.arange(1, count + 1), np.zeros(count, bool), is_text=False)
+    columns = [Column("", values, {}) for values in features]
+    columns += [Column(name, values.astype(np.float64), {}) for name, values in per_frame.items()]
+    return Table(columns, np.arange(1, count + 1), np.zeros(count, bool))

@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -14,6 +14,8 @@ from lipdrift.inputs.folders import frame_files
 from lipdrift.inputs.limits import MAX_FRAMES, check_length, check_limit
 from lipdrift.inputs.live.names import display_name, is_address, is_live
 from lipdrift.inputs.matrices import MATRIX_SUFFIXES, read_matrix
+from lipdrift.inputs.table_layout import DecimalMark
+from lipdrift.inputs.tables import AmbiguousError
 from lipdrift.measurements import DEFAULT_FPS, Frame, Kind, Measurements, check_fps
 from lipdrift.vision.models import ModelsError
 
@@ -28,8 +30,6 @@ __all__ = [
 
 MEASURED_SUFFIXES = {storage.SUFFIX, *MATRIX_SUFFIXES}
 
-_log = logging.getLogger(__name__)
-
 _MOST_FRAMES_HELD = 3600  # a stream that ends within this many frames is cached too
 
 
@@ -37,9 +37,12 @@ def read_measurements(
     path: str | os.PathLike[str],
     *,
     mouth_only: bool = False,
-    fps: float = DEFAULT_FPS,
+    fps: float | None = None,
+    columns: Sequence[str] = (),
+    decimal: DecimalMark | None = None,
     cache: bool = True,
     max_seconds: Seconds | None = None,
+    warn: Callable[[str], None] | None = None,
 ) -> Measurements:
     """Measure a whole recording, with times from 0. Footage is cached by its content.
 
@@ -47,31 +50,35 @@ def read_measurements(
         path: A video, a folder of numbered frames, a `.npy` or `.csv` matrix with a row for each
             frame, or a `.take` file.
         mouth_only: The footage shows the mouth alone, so measure `mouth` and not `lips`.
-        fps: The rate of input that has no timestamps.
+        fps: The rate of input that has no timestamps. Without it that is 30, and a matrix takes
+            the rate of the bank that reads it.
+        columns: A table's features: names, patterns such as `x_*`, or `column 2` if it has none.
+        decimal: A table's decimal mark, where its numbers do not show it.
         cache: False neither reads the cache nor leaves anything in it.
         max_seconds: Refuse a longer recording, where possible before measuring it.
+        warn: Is given each warning, without the file's name. By default they are logged.
     """
-    check_fps(fps)
-    path = Path(path)
+    if isinstance(columns, str):
+        raise LipdriftError(f"columns takes a list of names, such as {columns.split(',')}")
+    path, rate = Path(path), _rate(fps)
+    warn = warn or _logger(path)
     with naming(path):
-        found = _look_up(path, mouth_only, fps, cache)
-        if isinstance(found, Measurements):
-            if max_seconds:
-                check_length(found.times[-1], max_seconds)
-            return found
-        warnings: list[str] = []
-        frames = _measure(path, mouth_only, fps, warnings, max_seconds)
-        measurements = Measurements.from_frames(_kind(mouth_only), frames)
-        if found:
-            keep(found, measurements, warnings)
-        return measurements
+        if not _is_measured(path):
+            found = _read_footage(path, mouth_only, rate, cache, warn, max_seconds)
+        elif path.suffix.lower() == storage.SUFFIX:
+            found = storage.load_measurements(path).in_order_of(columns)
+        else:
+            found = read_matrix(path, fps, columns, decimal, warn)
+        if max_seconds:
+            check_length(found.times[-1], max_seconds)
+        return found
 
 
 def stream_frames(
     source: str | os.PathLike[str],
     *,
     mouth_only: bool = False,
-    fps: float = DEFAULT_FPS,
+    fps: float | None = None,
     cache: bool = True,
     retry: bool = False,
 ) -> Iterator[Frame]:
@@ -84,33 +91,12 @@ def stream_frames(
         retry: Wait for a camera or URL that is lost to come back, giving frames with no face
             meanwhile. Without it, the loss is raised.
     """
-    check_fps(fps)
-    source = os.fspath(source)
+    source, fps = os.fspath(source), _rate(fps)
     if not is_live(source):
         return _named(source, _recorded_frames(Path(source), mouth_only, fps, cache))
     from lipdrift.inputs.live.watching import watch
 
     return _named(source, watch(source, mouth_only=mouth_only, fps=fps, retry=retry))
-
-
-def _named(source: str, frames: Iterator[Frame]) -> Iterator[Frame]:
-    with naming(source):
-        yield from frames
-
-
-def _recorded_frames(path: Path, mouth_only: bool, fps: float, cache: bool) -> Iterator[Frame]:
-    found = _look_up(path, mouth_only, fps, cache)
-    if isinstance(found, Measurements):
-        yield from found
-        return
-    held: list[Frame] = []
-    warnings: list[str] = []
-    for frame in _measure(path, mouth_only, fps, warnings):
-        if len(held) <= _MOST_FRAMES_HELD:
-            held.append(frame)
-        yield frame
-    if found and len(held) <= _MOST_FRAMES_HELD:
-        keep(found, Measurements.from_frames(_kind(mouth_only), held), warnings)
 
 
 @contextmanager
@@ -121,34 +107,90 @@ def naming(source: Path | str) -> Iterator[None]:
     except ModelsError:
         raise
     except LipdriftError as error:
-        raise LipdriftError(f"{display_name(str(source))}: {error}") from error
+        kind = AmbiguousError if isinstance(error, AmbiguousError) else LipdriftError
+        raise kind(f"{display_name(str(source))}: {error}") from error
     except OSError as error:
         raise LipdriftError(f"{display_name(str(source))}: {error.strerror or error}") from error
 
 
-def _look_up(path: Path, mouth_only: bool, fps: float, cache: bool) -> Measurements | Path | None:
-    """The measurements, if no footage need be decoded for them; else any place in the cache."""
+def _named(source: str, frames: Iterator[Frame]) -> Iterator[Frame]:
+    with naming(source):
+        yield from frames
+
+
+def _rate(fps: float | None) -> float:
+    check_fps(rate := DEFAULT_FPS if fps is None else fps)
+    return rate
+
+
+def _logger(path: Path) -> Callable[[str], None]:
+    return lambda warning: logging.getLogger(__name__).warning("%s: %s", path, warning)
+
+
+def _read_footage(
+    path: Path,
+    mouth_only: bool,
+    fps: float,
+    cache: bool,
+    warn: Callable[[str], None],
+    max_seconds: Seconds | None,
+) -> Measurements:
+    entry = entry_for(path, _kind(mouth_only), fps) if cache else None
+    if entry and (kept := recall(entry)):
+        measurements, warnings = kept
+    else:
+        found: list[str] = []
+        frames = _measure(path, mouth_only, fps, found.append, max_seconds)
+        measurements, warnings = Measurements.from_frames(_kind(mouth_only), frames), tuple(found)
+        if entry:
+            keep(entry, measurements, warnings)
+    for warning in warnings:
+        warn(warning)
+    return measurements
+
+
+def _recorded_frames(path: Path, mouth_only: bool, fps: float, cache: bool) -> Iterator[Frame]:
+    log = _logger(path)
+    if _is_measured(path):
+        take = path.suffix.lower() == storage.SUFFIX
+        yield from (
+            storage.load_measurements(path) if take else read_matrix(path, fps, (), None, log)
+        )
+        return
+    entry = entry_for(path, _kind(mouth_only), fps) if cache else None
+    if entry and (kept := recall(entry)):
+        for warning in kept.warnings:
+            log(warning)
+        yield from kept.measurements
+        return
+    held: list[Frame] = []
+    warnings: list[str] = []
+
+    def warn(warning: str) -> None:
+        warnings.append(warning)
+        log(warning)
+
+    for frame in _measure(path, mouth_only, fps, warn):
+        if len(held) <= _MOST_FRAMES_HELD:
+            held.append(frame)
+        yield frame
+    if entry and len(held) <= _MOST_FRAMES_HELD:
+        keep(entry, Measurements.from_frames(_kind(mouth_only), held), warnings)
+
+
+def _is_measured(path: Path) -> bool:
+    """Whether `path` holds measurements, and not footage. If it can be neither, it is refused."""
     if path.is_dir():
         files = frame_files(path)
         if not files:
             raise LipdriftError("the folder holds no numbered images, such as 1.jpg and 2.jpg")
         check_limit(len(files), MAX_FRAMES, "frames", "split the folder")
-    elif not path.is_file():
+        return False
+    if not path.is_file():
         raise LipdriftError(_why_no_file(path))
-    elif not path.stat().st_size:
+    if not path.stat().st_size:
         raise LipdriftError("the file is empty")
-    elif path.suffix.lower() == storage.SUFFIX:
-        return storage.load_measurements(path)
-    elif path.suffix.lower() in MATRIX_SUFFIXES:
-        return read_matrix(path, fps)
-    if not cache:
-        return None
-    entry = entry_for(path, _kind(mouth_only), fps)
-    if (kept := recall(entry)) is None:
-        return entry
-    for warning in kept.warnings:
-        _log.warning("%s: %s", path, warning)
-    return kept.measurements
+    return path.suffix.lower() in MEASURED_SUFFIXES
 
 
 def _why_no_file(path: Path) -> str:
@@ -169,15 +211,10 @@ def _measure(
     path: Path,
     mouth_only: bool,
     fps: float,
-    warnings: list[str],
+    warn: Callable[[str], None],
     max_seconds: Seconds | None = None,
 ) -> Iterator[Frame]:
-    """Measure footage. Its warnings are logged, and added to `warnings` for the cache."""
     from lipdrift.inputs.footage import measure, timed_images
-
-    def warn(warning: str) -> None:
-        warnings.append(warning)
-        _log.warning("%s: %s", path, warning)
 
     frames = measure(timed_images(path, fps, warn, max_seconds), mouth_only=mouth_only, warn=warn)
     for count, frame in enumerate(frames, 1):

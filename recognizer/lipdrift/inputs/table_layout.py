@@ -1,166 +1,94 @@
-"""Finding the named columns of a text table of numbers, under any title and header."""
+"""Reads a text table of numbers: finds its header and its decimal mark, and parses its columns."""
 
 import itertools
-import logging
 import re
 from collections import Counter
+from collections.abc import Sequence
 from pathlib import Path
+from typing import Literal, TypeAlias
 
 import numpy as np
 
-from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.column_names import is_bookkeeping
 from lipdrift.inputs.columns import Column, Table, check_size
-from lipdrift.inputs.limits import MAX_FRAMES, check_limit
+from lipdrift.inputs.limits import MAX_FRAMES, MAX_MAGNITUDE, check_limit
 from lipdrift.inputs.tables import (
     DELIMITERS,
     TIME_UNITS,
+    AmbiguousError,
     NumberedRow,
     all_rows,
-    clock_time,
+    delimiter_of,
+    is_text,
     plain_name,
     read_text,
     to_number,
     top_rows,
 )
+from lipdrift.words import unescape_cell
 
-# As R, spreadsheets, Python, SQL, Praat, C++ on Windows and scripts write a missing value.
-_MISSING = {
-    *("", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", "--undefined--", "?", "-"),
-    *("nan(ind)", "-nan(ind)", "missing", "no face", "no_face", "no face detected"),
-}
+DecimalMark: TypeAlias = Literal["point", "comma"]
+
 _LEVELS = {"individuals", "bodyparts"}  # DeepLabCut's rows of names, which may be numbers
 _UNITS = {*TIME_UNITS, "mm", "cm", "px", "pixel", "pixels", "deg", "degrees", "rad", "hz", "a u"}
-_CELL_ERROR = re.compile(r"#[A-Z/0]+[!?]|#(?i:n/a)|#NV")  # as spreadsheets write
-_THOUSAND_OR_FRACTION = re.compile(r"[-+]?[1-9]\d{0,2}[.,]\d{3}")
+_COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|(?i:n/a)$|NV$)")  # but not a spreadsheet's #DIV/0!
+_FEWEST_TO_COMPARE = 4  # rows: the range of fewer says little about a column
+
+_MARKS = {"point": ".", "comma": ","}
+_OTHER = {".": ",", ",": "."}
+_LEADING_GROUP = r"[-+\u2212]?[1-9]\d{0,2}"
+# `1.045` may be a fraction or thousands, but `1.04`, `0.045` and `1045.000` are fractions.
+_DOUBTFUL = {mark: re.compile(rf"{_LEADING_GROUP}[{mark}]\d{{3}}") for mark in ".,"}
+_FRACTION = {
+    mark: re.compile(rf"(?!{_LEADING_GROUP}([{mark}]\d{{3}})+$).*[{mark}]\d+([eE].*)?")
+    for mark in ".,"
+}
 
 
-def read_table(path: Path) -> Table:
-    """The columns of a file that has a row for each frame."""
+def read_table(path: Path, wanted: Sequence[str], decimal: DecimalMark | None) -> Table:
+    """The columns of a file that has a row for each frame.
+
+    Args:
+        wanted: The columns that the caller asks for. They settle whether numbers are a header.
+        decimal: The decimal mark, if the caller knows it.
+    """
+    if decimal not in (None, *_MARKS):
+        raise LipdriftError(f"the decimal mark must be 'point' or 'comma', not {decimal!r}")
     text = read_text(path)
     check_limit(text.count("\n"), 2 * MAX_FRAMES, "lines", "cut the recording into parts")
     delimiter = delimiter_of(text)
-    heading = _heading(top_rows(text, delimiter), fractions="." in text)
-    body = _Body()
-    below = heading[-1][0] if heading else 0
-    repeated = [cells for _, cells in heading]  # in files that were joined end to end
-    for number, cells in all_rows(text, delimiter):
-        if number > below and cells not in repeated and not _is_comment(cells):
-            body.add(number, cells)
-    table = body.table()
-    _name_columns(table.columns, heading, delimiter)
-    body.check_decimal_marks(path, delimiter, named=any(column.name for column in table.columns))
-    return table
+    if decimal == "comma" and delimiter == "," and '"' not in text:
+        delimiter = ";"  # the table is one column
+    heading = _heading(top_rows(text, delimiter))
+    body = _body(text, delimiter, heading)
+    named = any(_filled(cells) >= _filled(body[0][1]) for _, cells in heading)
+    if not named and _is_header([cells for _, cells in body], body[0][0], wanted):
+        heading.append(body[0])
+        body = _body(text, delimiter, heading)
+    numbers, rows = zip(*body, strict=True)
+    cells = list(itertools.zip_longest(*rows, fillvalue=""))
+    while cells and not any(cells[-1]):  # a delimiter may end each row
+        cells.pop()
+    columns = [_parse(column) for column in cells]
+    _name_columns(columns, heading, delimiter)
+    if delimiter == "," and len(cells) == 2 and not (decimal or any(c.name for c in columns)):
+        _check_not_one_column(body)
+    mark = _MARKS[decimal] if decimal else _decimal_mark(cells, columns, delimiter)
+    for texts, column in zip(cells, columns, strict=False):
+        thousands = [bool(_DOUBTFUL[_OTHER[mark]].fullmatch(text)) for text in texts]
+        column.values[thousands] = np.round(1000 * column.values[thousands])
+    return Table(columns, np.array(numbers), np.array([not row for row in rows]))
 
 
-def delimiter_of(text: str) -> str:
-    """The delimiter under which the top of a file shows the most numbers, in the fewest cells."""
-
-    def merit(delimiter: str) -> tuple[int, int]:
-        cells = [cell for _, row in top_rows(text, delimiter) for cell in row if cell]
-        return sum(to_number(cell) is not None or bool(clock_time(cell)) for cell in cells), -len(
-            cells
-        )
-
-    return max(DELIMITERS + " ", key=merit)
-
-
-class _Body:
-    """The rows below the header, as they are gathered."""
-
-    def __init__(self) -> None:
-        self._numbers: list[int] = []
-        self._rows: list[Floats] = []
-        self._texts: dict[int, dict[int, str]] = {}  # by column, then by row number
-        self._marks: dict[str, tuple[int, str]] = {}  # where each decimal mark was first seen
-        self._surely_decimal = False
-        self._width = 0
-
-    def add(self, number: int, cells: list[str]) -> None:
-        self._width = max(self._width, len(cells))
-        values = [to_number(cell) for cell in cells]
-        for index, (cell, value) in enumerate(zip(cells, values, strict=True)):
-            if value is None:
-                if cell.lower() not in _MISSING:
-                    self._texts.setdefault(index, {})[number] = cell
-            elif mark := _decimal_mark(cell):
-                self._marks.setdefault(mark, (number, cell))
-                if not self._surely_decimal:
-                    self._surely_decimal = not _THOUSAND_OR_FRACTION.fullmatch(cell)
-        if cells or self._rows:
-            self._numbers.append(number)
-            self._rows.append(np.array(values, np.float64))
-            check_size(len(self._rows) // 2, self._width)  # every other line may be blank
-
-    def table(self) -> Table:
-        blank = np.array([not len(row) for row in self._rows], bool)
-        if blank.all():
-            raise LipdriftError("the file holds no rows of numbers")
-        keep = np.arange(len(blank)) <= np.flatnonzero(~blank)[-1]
-        if (blank[:-1] | blank[1:]).all():  # double spacing, as Python's csv writes on Windows
-            keep = ~blank
-        check_size(int(keep.sum()), self._width)
-        values = np.full((keep.sum(), self._width), np.nan)
-        for target, row in zip(values, itertools.compress(self._rows, keep), strict=True):
-            target[: len(row)] = row
-        columns = [Column("", one, self._texts.get(i, {})) for i, one in enumerate(values.T)]
-        while columns and columns[-1].empty:  # a delimiter may end each row
-            columns.pop()
-        return Table(columns, np.array(self._numbers)[keep], blank[keep])
-
-    def check_decimal_marks(self, path: Path, delimiter: str, *, named: bool) -> None:
-        if len(self._marks) > 1:
-            raise LipdriftError(
-                f"row {self._marks[','][0]} has a comma in a number and row {self._marks['.'][0]} "
-                "a point: use one decimal mark, and none for thousands"
-            )
-        if delimiter == "," and self._width == 2 and not self._marks and not named:
-            raise LipdriftError(
-                f"row {self._numbers[0]} may be two numbers or one with a decimal comma: "
-                "write decimal points, or name both columns in a header"
-            )
-        unusual = self._marks.get("." if delimiter == ";" else ",")
-        if unusual and not self._surely_decimal:
-            logging.getLogger(__name__).warning(
-                "%s: row %d: %r is read as a fraction; remove any mark for thousands",
-                path,
-                *unusual,
-            )
-
-
-def _decimal_mark(number: str) -> str:
-    mark = "," if number.rfind(",") > number.rfind(".") else "."
-    return mark if number.count(mark) == 1 else ""
-
-
-def _is_comment(cells: list[str]) -> bool:
-    return bool(cells) and cells[0].startswith("#") and not _CELL_ERROR.fullmatch(cells[0])
-
-
-def is_text(cell: str) -> bool:
-    """Whether a cell holds neither a number nor the mark of a missing one."""
-    return to_number(cell) is None and cell.lower() not in _MISSING
-
-
-def _filled(cells: list[str]) -> int:
-    return sum(map(bool, cells))
-
-
-def _heading(top: list[NumberedRow], *, fractions: bool) -> list[NumberedRow]:
+def _heading(top: list[NumberedRow]) -> list[NumberedRow]:
     """The rows above the numbers: titles, comments, names and units."""
     count, widest_note = 0, 0
     for place, (_, cells) in enumerate(top, 1):
-        numbers = [cell for cell in cells if to_number(cell) is not None]
-        # Dashes are a row of units, unless they stand for missing values further down.
-        dashes = set(cells) == {"-"} and place > 1 and all("-" not in row for _, row in top[place:])
-        words = cells[0] in _LEVELS or (not numbers and any(map(is_text, cells)))
-        if _is_comment(cells) or dashes or words:
-            names = not widest_note or (_filled(cells) > widest_note and not _is_comment(cells))
-        else:
-            named = any(_filled(above) >= _filled(cells) for _, above in top[:count])
-            names = not (widest_note or named) and _numbers_columns(cells, numbers, fractions)
-        if names:
+        words = any(map(is_text, cells)) and all(to_number(cell) is None for cell in cells)
+        if _COMMENT.match(cells[0]):
+            count = count if widest_note else place
+        elif (words or cells[0] in _LEVELS) and _filled(cells) > widest_note:
             count, widest_note = place, 0
         elif is_text(cells[0]):  # a note such as `fps,25`, if wider names follow it
             widest_note = max(widest_note, _filled(cells))
@@ -169,14 +97,98 @@ def _heading(top: list[NumberedRow], *, fractions: bool) -> list[NumberedRow]:
     return top[:count]
 
 
-def _numbers_columns(cells: list[str], numbers: list[str], fractions: bool) -> bool:
-    """Whether a row is a header such as `frame,61,291`, or pandas' `0,1,2` above fractions."""
-    others = [cell for cell in cells if cell not in numbers]
-    counting = bool(numbers) and numbers == [str(index) for index in range(len(numbers))]
-    if others:
-        points = bool(numbers) and any(others) and all(map(str.isdecimal, numbers))
-        return (counting or points) and all(map(is_bookkeeping, others))
-    return counting and len(numbers) > 1 and fractions
+def _body(text: str, delimiter: str, heading: list[NumberedRow]) -> list[NumberedRow]:
+    """The rows below the heading, from the first that is not blank to the last."""
+    below = heading[-1][0] if heading else 0
+    repeated = [cells for _, cells in heading]  # in files that were joined end to end
+    rows = [
+        (number, cells)
+        for number, cells in all_rows(text, delimiter)
+        if number > below and cells not in repeated and not (cells and _COMMENT.match(cells[0]))
+    ]
+    filled = [place for place, (_, cells) in enumerate(rows) if cells]
+    if not filled:
+        raise LipdriftError("the file holds no rows of numbers")
+    # Python's csv module double-spaces its rows on Windows.
+    spaced = all(later > earlier + 1 for earlier, later in itertools.pairwise(filled))
+    rows = [rows[place] for place in filled] if spaced else rows[filled[0] : filled[-1] + 1]
+    check_size(len(rows), max(len(cells) for _, cells in rows))
+    return rows
+
+
+def _is_header(rows: list[list[str]], number: int, wanted: Sequence[str]) -> bool:
+    """Whether the first row names the columns by number, as in `frame,61,291` or `0,1,2`."""
+    first = rows[0]
+    texts = [cell for cell in first if is_text(cell)]
+    places = [place for place, cell in enumerate(first) if cell.isdecimal()]
+    below = [row for row in rows[1:] if len(row) == len(first)]
+    if not (places and below) or len(texts) + len(places) < _filled(first):
+        return False
+    if texts:
+        return all(map(is_bookkeeping, texts)) and not any(row[0] == texts[0] for row in below)
+    names = np.array([first[place] for place in places], float)
+    values = np.array([[to_number(row[place]) for place in places] for row in below], float)
+    values = values[(np.abs(values) <= MAX_MAGNITUDE).all(axis=1)]
+    if not len(values) or len(set(names)) == 1:
+        return False
+    low, high = values.min(axis=0), values.max(axis=0)
+    outside = (names < low - (high - low)) | (names > high + (high - low))
+    far = len(values) >= _FEWEST_TO_COMPARE and outside.mean() >= 0.5
+    above_fractions = len(set(names)) == len(names) and (values % 1 > 0).mean() >= 0.5
+    counts_up = names.tolist() == list(range(len(names)))
+    # Any one of these three signs may come by chance, above all in a row of two or three cells.
+    signs = int(far) + int(above_fractions) + int(counts_up)
+    if signs >= 2 or not (far or (signs and len(names) > 3)):
+        return signs >= 2
+    if wanted and all(name in first or name.startswith("column ") for name in wanted):
+        return wanted[0] in first
+    raise AmbiguousError(
+        f"row {number} may be a header or the first frame: for a header list its numbers, as in "
+        f"--columns {first[places[0]]},{first[places[1]]}, and for a frame --columns 'column *'"
+    )
+
+
+def _parse(cells: Sequence[str]) -> Column:
+    values = np.array([to_number(cell) for cell in cells], float)
+    texts = {row: cells[row] for row in np.flatnonzero(np.isnan(values)) if is_text(cells[row])}
+    return Column("", values, texts)
+
+
+def _check_not_one_column(body: list[NumberedRow]) -> None:
+    if not any(mark in cell for _, cells in body for cell in cells for mark in ".,"):
+        raise AmbiguousError(
+            f"row {body[0][0]} may be two numbers or one with a decimal comma: "
+            "give --decimal point for two, or --decimal comma for one"
+        )
+
+
+def _decimal_mark(cells: list[tuple[str, ...]], columns: list[Column], delimiter: str) -> str:
+    """The decimal mark that the numbers show. If none shows it, the delimiter's usual one."""
+    shown: dict[str, str] = {}  # a number that shows each mark to be the decimal one
+    doubt = ""
+    usual = "," if delimiter == ";" else "."
+    for (texts, column), mark in itertools.product(zip(cells, columns, strict=False), ".,"):
+        rows = np.flatnonzero(np.isfinite(column.values) & (column.values != 0))
+        if fraction := next(filter(_FRACTION[mark].fullmatch, (texts[i] for i in rows)), None):
+            shown.setdefault(mark, fraction)
+        elif doubtful := [row for row in rows if _DOUBTFUL[mark].fullmatch(texts[row])]:
+            sizes = np.abs(column.values)
+            others = sizes[np.setdiff1d(rows, doubtful)]
+            # Beside 975, 1.045 fits better as thousands: the square root of 1000 is the midpoint.
+            if others.max(initial=0) > 1000**0.5 * sizes[doubtful].min():
+                shown.setdefault(_OTHER[mark], texts[doubtful[0]])
+            elif len(others) or mark != usual:
+                doubt = texts[doubtful[0]]
+    if len(shown) > 1:
+        raise AmbiguousError(
+            f"{shown['.']!r} and {shown[',']!r} do not fit one decimal mark: save the numbers "
+            "alike and with no marks for thousands, or give --decimal point or --decimal comma"
+        )
+    if doubt and not shown:
+        raise AmbiguousError(
+            f"{doubt!r} may be a fraction or thousands: give --decimal point or --decimal comma"
+        )
+    return next(iter(shown), usual)
 
 
 def _name_columns(columns: list[Column], heading: list[NumberedRow], delimiter: str) -> None:
@@ -184,7 +196,7 @@ def _name_columns(columns: list[Column], heading: list[NumberedRow], delimiter: 
     levels = [row for _, cells in heading if (row := _as_names(cells, columns, delimiter))]
     if not levels:
         number, last = heading[-1] if heading else (0, [])
-        if delimiter != " " and _filled(last) > 1 and not _is_comment(last):
+        if delimiter != " " and _filled(last) > 1 and not _COMMENT.match(last[0]):
             raise LipdriftError(
                 f"row {number} names {_filled(last)} columns, but the rows below have "
                 f"{len(columns)}: name each, and write no delimiter inside a number"
@@ -197,17 +209,19 @@ def _name_columns(columns: list[Column], heading: list[NumberedRow], delimiter: 
         pairs = itertools.zip_longest(levels.pop(), names, fillvalue="")
         names = ["_".join(filter(None, pair)) for pair in pairs]
     size = len(columns[0].values) if columns else 0
-    columns += [Column("", np.full(size, np.nan), {}) for _ in names[len(columns) :]]
+    columns += [Column("", np.full(size, np.nan), {}) for _ in filter(None, names[len(columns) :])]
+    # An index with no name, and a name that comes twice, are named as pandas names them.
+    names = [names[0] or "Unnamed: 0", *names[1:]]
     uses: Counter[str] = Counter()
     for column, name, unit in zip(columns, names, [*units, *[""] * len(names)], strict=False):
-        column.name = f"{name}.{uses[name]}" if name and uses[name] else name  # as pandas does
+        column.name = unescape_cell(f"{name}.{uses[name]}" if name and uses[name] else name)
         column.unit = plain_name(unit)
         uses[name] += 1
 
 
 def _as_names(cells: list[str], columns: list[Column], delimiter: str) -> list[str]:
     """A name for each column, or nothing if the row is a title."""
-    if _is_comment(cells):  # numpy.savetxt's header, whose delimiter need not be the table's
+    if _COMMENT.match(cells[0]):  # numpy.savetxt's header, whose delimiter need not be the table's
         line = delimiter.join(cells).lstrip("# ")
         inner = next((mark for mark in DELIMITERS if mark in line), None)
         cells = [cell.strip() for cell in line.split(inner)]
@@ -228,3 +242,7 @@ def _names_rows(column: Column) -> bool:
 def _are_units(cells: list[str]) -> bool:
     bracketed = all(cell.startswith(("(", "[")) or cell == "-" for cell in cells if cell)
     return bracketed or not _UNITS.isdisjoint(map(plain_name, cells))
+
+
+def _filled(cells: list[str]) -> int:
+    return sum(map(bool, cells))

@@ -28,9 +28,18 @@ TIME_UNITS = {
 }
 """How many of each unit make a second, as `plain_name` spells it. The two odd ones are ELAN's."""
 
-_TOP_ROWS = 50
+# As R, spreadsheets, Python, SQL, Praat, C++ on Windows and scripts write a missing value.
+_MISSING = {
+    *("", "nan", "na", "n/a", "#n/a", "<na>", "none", "null", "--undefined--", "?", "-"),
+    *("nan(ind)", "-nan(ind)", "missing", "no face", "no_face", "no face detected"),
+}
+_TOP_ROWS = 50  # more than any title and header
 _GROUPED = re.compile(r"([-+]?[1-9]\d{0,2}([,.'\u2019\s])\d{3}(?:\2\d{3})*)(?:(?!\2)[,.](\d+))?")
 _CLOCK = re.compile(r"(?:0 days )?(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)")
+
+
+class AmbiguousError(LipdriftError):
+    """A table of which the user must say how to read it. A data set stops at one."""
 
 
 def read_text(path: Path) -> str:
@@ -92,6 +101,17 @@ def top_rows(text: str, delimiter: str) -> list[NumberedRow]:
     return rows
 
 
+def delimiter_of(text: str) -> str:
+    """The delimiter under which the top of a file shows the most numbers, in the fewest cells."""
+
+    def merit(delimiter: str) -> tuple[int, int]:
+        cells = [cell for _, row in top_rows(text, delimiter) for cell in row if cell]
+        numbers = sum(to_number(cell) is not None or bool(clock_time(cell)) for cell in cells)
+        return numbers, -len(cells)
+
+    return max(DELIMITERS + " ", key=merit)
+
+
 def plain_name(name: str) -> str:
     """A column's name as lower-case words: `frameIdx` and `Frame_idx` are both `frame idx`."""
     parted = re.sub(r"(?<=[a-z])(?=[A-Z])", " ", unicodedata.normalize("NFKC", name))
@@ -109,6 +129,11 @@ def to_number(cell: str) -> float | None:
     except ValueError:
         match = _GROUPED.fullmatch(cell)
         return float(f"{match[1].replace(match[2], '')}.{match[3] or 0}") if match else None
+
+
+def is_text(cell: str) -> bool:
+    """Whether a cell holds neither a number nor the mark of a missing one."""
+    return to_number(cell) is None and cell.lower() not in _MISSING
 
 
 def clock_time(cell: str) -> Seconds | None:

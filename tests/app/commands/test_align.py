@@ -26,7 +26,7 @@ def test_each_word_of_a_text_gets_its_times(command):
 
 def test_a_recording_that_cannot_show_words_gets_its_reason(command):
     assert not run(*command, "up").stderr
-    assert "the frame rate is only 10 fps" in run(*command, "up", "--fps", 10).stderr
+    assert "the frames come at 10 a second" in run(*command, "up", "--fps", 10).stderr
 
 
 def test_a_video_and_its_word_become_a_subtitle(data, tmp_path):

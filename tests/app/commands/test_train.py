@@ -28,14 +28,12 @@ def test_word_folders_become_a_bank_and_training_ends_with_its_accuracy(tmp_path
         matrix(take.recording, tmp_path / "data" / take.word / f"{number}.npy")
     done = run("train", tmp_path / "data", "-o", output, "--credit", "Generated", *QUICKLY)
     assert "4 words from 8 takes. EM " in done.stdout
-    assert done.stdout.endswith("Cross-validated accuracy: 100.0%\n")
+    assert "Cross-validated accuracy: 100.0%\n" in done.stdout
     bank = load_bank(output)
     assert bank.caveat
     assert bank.caveat in done.stdout
     assert bank.caveat in run("inspect", output).stdout
     assert (bank.words, bank.rate, bank.credit) == (WORDS, FPS, "Generated")
-    (warning,) = done.stderr.splitlines()
-    assert "left out as rest" in warning
 
 
 def test_json_says_what_was_written_skipped_and_held_out(tmp_path, output):
@@ -47,6 +45,8 @@ def test_json_says_what_was_written_skipped_and_held_out(tmp_path, output):
         "output": str(output),
         "fingerprint": bank.fingerprint,
         "words": list(bank.words),
+        "columns": [],
+        "heard": bank.heard,
         "takes": 4,
         "skipped": ["4.npy"],
         "accuracy": 1,
@@ -93,12 +93,40 @@ def test_takes_whose_columns_differ_are_named(tmp_path, output):
     assert "up/2.csv: no column is named 'b'" in refusal("evaluate", tmp_path, "--bank", output)
 
 
-def test_a_warning_that_many_files_share_is_counted(tmp_path, output, lipdrift):
+def test_a_warning_that_many_files_share_is_given_once(tmp_path, output, caplog):
     for number, take in enumerate(takes(["up"], 5)):
         table(tmp_path / f"up/{number}.csv", "a,label", take)
-    lines = lipdrift("train", tmp_path, "-o", output, "--quick", *QUICKLY).stderr.splitlines()
-    assert [line.count("left out 'label'") for line in lines[:4]] == [1] * 4
-    assert lines[3].startswith("warning: and 2 more: ")
+    done = run("train", tmp_path, "-o", output, "--quick", *QUICKLY)
+    assert caplog.messages == ["up/0.csv and 4 more: left out 'label', which holds no measurements"]
+    assert "Columns used (1): a\n" in done.stdout
+
+
+def test_a_bank_remembers_its_columns_and_its_rate(tmp_path, output):
+    for number, take in enumerate(takes(["up", "down"], 2)):
+        table(tmp_path / f"{take.word}/{number}.csv", "a,b,c,d,e,status", take)
+    command = "train", tmp_path, "-o", output, "--quick", "--jobs", 1, "--fps", 200
+    assert "choose the features with --columns" in refusal(*command)
+    assert "(5): e, d, c, b, a\n" in run(*command, "--columns", "e, d,c,b,a").stdout
+    assert "100.0% (4 of 4)" in run("evaluate", tmp_path, "--bank", output, "--jobs", 1).stdout
+    (word,) = run("align", next(tmp_path.glob("up/*")), "Up!", "--bank", output, "--json").json()
+    assert word["end"] < len(take.recording) / 100
+
+
+def test_spellings_of_one_word_are_merged_but_a_stores_are_kept(tmp_path, output):
+    spelled = zip(takes(["up"], 3), ["Stop", "stop", "stop."], strict=True)
+    data = manifest([replace(take, word=word) for take, word in spelled], tmp_path)
+    command = "train", data, "-o", output, "--quick", *QUICKLY
+    assert "'stop.' as 'Stop'" in run(*command).stderr
+    assert load_bank(output).words == ("Stop",)
+    (tmp_path / "history.jsonl").touch()
+    run(*command)
+    assert load_bank(output).words == ("Stop", "stop", "stop.")
+
+
+def test_a_threshold_is_stored(tmp_path, output):
+    data = manifest(takes(count=1), tmp_path)
+    run("train", data, "-o", output, "--quick", "--threshold", 0.35, *QUICKLY)
+    assert load_bank(output).threshold == 0.35
 
 
 def test_a_take_in_which_nothing_moves_is_named(tmp_path, output):

@@ -6,13 +6,14 @@ import pytest
 from lipdrift import LipdriftError
 from lipdrift.inputs import read_measurements
 from lipdrift.inputs.export import export_measurements
+from lipdrift.inputs.tables import AmbiguousError
 
 
 @pytest.fixture
 def read(tmp_path):
-    def read(text):
+    def read(text, **options):
         (tmp_path / "table.csv").write_text(text, encoding="utf-8")
-        return read_measurements(tmp_path / "table.csv", fps=25)
+        return read_measurements(tmp_path / "table.csv", fps=25, **options)
 
     return read
 
@@ -27,7 +28,7 @@ GAPS = {
     "0.12  --undefined--  --undefined--\n0.16  5  6\n",
     "a counter": "frameIdx,a,b\n0,1.5,2\n1,3,4\n4,5,6\n",
     "a counter and a clock": "Frame #,time,a,b\n1,0,1.5,2\n2,0.04,3,4\n5,0.16,5,6\n",
-    "a clock and empty rows": "time,a,b\n0,1.5,2\n0.04,3,4\n,,\n,,\n0.16,5,6\n",
+    "a clock": "time,a,b\n0,1.5,2\n0.04,3,4\n0.08,,\n,,\n0.12,,\n0.16,5,6\n",
     "a flag": "a,b,face_detected\n1.5,2,True\n3,4,True\n0,0,False\n,,False\n5,6,True\n",
     "another counter": "image_id,a,b\n0,1.5,2\n1,3,4\n4,5,6\n",
     "another flag": "a,b,has_landmarks\n1.5,2,1\n3,4,1\n0,0,0\n0,0,0\n5,6,1\n",
@@ -68,7 +69,6 @@ def test_a_face_that_comes_late_keeps_its_time(read, text):
         ("x_48,X_48", ("x_48", "X_48")),
         ("Lips, May\nwidth,height\nmm,mm", ("width", "height")),
         ("# width,height", ("width", "height")),
-        ("width,height\n-,-", ("width", "height")),
         ("width,height\n# 1.5,9", ("width", "height")),
         ("width,height,", ("width", "height")),
         ("a,a", ("a", "a.1")),
@@ -141,20 +141,14 @@ def ramp(header, first):
         ("a,area\n1.5,12 mm\n2.5,13 mm\n", "left out 'area'"),
         ("a,b,c\n1.5,,2\n2.5,,3\n", "left out 'b'"),
         ("a,label\n1.5,0\n2.5,1\n", "left out 'label'"),
-        (ramp("Bild,a\n", int), "'Bild' rises like a counter"),
-        (ramp("", lambda row: round(row / 30, 3)), "'column 1' rises like a counter"),
-        (ramp("time,a\n", lambda row: 40 * row), "read as 40 s a frame"),
         (ramp("frame,a\n", lambda row: row + 5), "times count from the first row"),
         (ramp(",a\n", lambda row: row + 5), "times count from the first row"),
         (ramp("time,a\n", lambda row: row / 25 + 0.2), "times count from the first row"),
         (ramp("fps,a\n", lambda row: 60), "left out 'fps'"),
-        (ramp("b,Erfolg,a\n", lambda row: f"2,{int(row != 4)}"), "'Erfolg' is read as a feature"),
         ("x,y\n301.5,2\n-1,-1\n305,3\n", "rows of -1.0, such as row 3"),
         ("a,b\n1.5,2\n3,4\n\n5,6\n", "row 4, count as frames with no face"),
         ("a,b\n1.5,2\n  \n3,4\n5,6\n", "row 3, count as frames with no face"),
-        ("a,det_quality\n1.5,1\n2.5,0\n", "'det_quality' is read as a feature"),
         ("x,y\n301.5,2\n0,0\n305,3\n", "rows of zeros, such as row 3"),
-        ('a,b\n987,"1,225"\n', "'1,225' is read as a fraction"),
     ],
 )
 def test_what_is_not_understood_is_mentioned_with_its_file(read, text, warning, caplog):
@@ -177,10 +171,128 @@ def test_what_is_usual_is_not_mentioned(read, text, caplog):
     assert not caplog.text
 
 
-def test_a_counter_in_an_array_is_mentioned(tmp_path, caplog):
+def rows(header, cells, count=10):
+    return header + "".join(f"{cells(row)}\n" for row in range(count))
+
+
+def pixels(row):
+    return f"{317 + row % 3},{200 + row % 4},{340 - row % 2},{227 + row % 3}"
+
+
+@pytest.mark.parametrize(
+    ("text", "question", "option", "first"),
+    [
+        (ramp("Bild,a\n", int), "'Bild' may be .* a counter", {"columns": ["A"]}, [0.5]),
+        (ramp("", lambda row: row / 30), "'column 1' may be", {"columns": ["2"]}, [0.5]),
+        (
+            ramp("b,Erfolg,a\n", lambda row: f"2,{int(row != 4)}"),
+            "'Erfolg' may be .* a tracker's flag",
+            {"columns": ["a", "Erfolg"]},
+            [0.5, 1],
+        ),
+        ("frame,a,quality\n0,1.5,1\n", "'quality' may be", {"columns": ["*"]}, [1.5, 1]),
+        ("x,y,p\n301.5,2,0.05\n", "'p' may be .* confidence", {"columns": ["p"]}, [0.05]),
+        ("x0,y0,v0,x1,y1,v1\n1.5,2,9,3,4,8\n", "'v0', 'v1' may", {"columns": ["v*"]}, [9, 8]),
+        ("a\tb\n52\t1,225\n", "'1,225' may be a fraction", {"decimal": "point"}, [52, 1225]),
+        ("a\tb\n52\t1,225\n", "'1,225' may be a fraction", {"decimal": "comma"}, [52, 1.225]),
+        ("a;b\n52;1.225\n", "'1.225' may be a fraction", {"decimal": "comma"}, [52, 1225]),
+        ("a,b\n0.5,1.045\n0.7,975\n", "one decimal mark", {"decimal": "point"}, [0.5, 1.045]),
+        ("1,5\n0,25\n", "two numbers or one", {"decimal": "comma"}, [1.5]),
+        ("1,5\n0,25\n", "two numbers or one", {"decimal": "point"}, [1, 5]),
+        (rows("13,14,61,291\n", pixels), "a header or", {"columns": ["14", "13"]}, [200, 317]),
+        (
+            rows("13,14,61,291\n", pixels),
+            "a header or",
+            {"columns": ["column *"]},
+            [13, 14, 61, 291],
+        ),
+    ],
+    ids=lambda value: repr(value)[:20],
+)
+def test_an_ambiguous_table_gets_a_question_that_an_option_settles(
+    read, text, question, option, first
+):
+    with pytest.raises(AmbiguousError, match=f"{question}.*--{next(iter(option))}"):
+        read(text)
+    assert read(text, **option).values[0] == pytest.approx(first)
+
+
+def test_milliseconds_without_their_unit_are_asked_about(read):
+    with pytest.raises(AmbiguousError, match="Name it `time_s` or `time_ms`"):
+        read(ramp("time,a\n", lambda row: 40 * row))
+
+
+def test_a_counter_in_an_array_is_asked_about(tmp_path):
     np.save(tmp_path / "a.npy", [[row, row % 3] for row in range(10)])
-    read_measurements(tmp_path / "a.npy")
-    assert "'column 1' rises like a counter" in caplog.text
+    with pytest.raises(AmbiguousError, match="'column 1' may be"):
+        read_measurements(tmp_path / "a.npy")
+    assert read_measurements(tmp_path / "a.npy", columns=["2"]).columns == ("column 2",)
+
+
+@pytest.mark.parametrize(
+    ("text", "values"),
+    [
+        ("a\tb\n52\t975\n56\t1.000\n52\t1.045\n", [975, 1000, 1045]),
+        ('a,b\n52,975\n56,"1,000"\n', [975, 1000]),
+        ("a;b\n0,5;1.225\n", [1225]),
+        ("a;b\n1;1.234.567\n2;999.000\n", [1234567, 999000]),
+        ("a,b\n52,1.225\n53,301.300\n", [1.225, 301.3]),
+        ("a;b\n52;1,225\n", [1.225]),
+        ("a,b\n0.25,2\n0.5,1.045\n", [2, 1.045]),
+    ],
+)
+def test_three_digits_after_a_mark_are_read_as_the_other_numbers_show(read, text, values):
+    assert read(text).values[:, 1] == pytest.approx(values)
+
+
+@pytest.mark.parametrize("header", ["13,14,61,291", "0,1,2,3", "61,291,0,17"])
+def test_whole_numbers_above_fractions_are_a_header(read, header):
+    assert len(read(rows(f"{header}\n", lambda row: f"0.5{row % 3},0.6,0.4,0.6{row % 2}"))) == 10
+
+
+@pytest.mark.parametrize("first", ["0,0,0,0", "318,201,340,228", "318,201.5,340,228"])
+def test_a_first_frame_like_any_other_is_no_header(read, first):
+    assert len(read(rows(f"{first}\n", pixels))) == 11
+
+
+@pytest.mark.parametrize(
+    "header", ["x0,y0,v0,x1,y1,v1", "a_x,a_y,a_p,b_x,b_y,b_p", "X1,Y1,C1,X2,Y2,C2"]
+)
+def test_a_points_confidence_may_have_a_short_name(read, header):
+    table = read(f"{header}\n317.5,200,0.95,340,227,0.9\n17,40,0.01,600,38,0.02\n")
+    assert (table.values[0].tolist(), table.seen.tolist()) == (
+        [317.5, 200, 340, 227],
+        [True, False],
+    )
+
+
+def test_chosen_columns_keep_the_tables_times_and_flags(read):
+    text = "time,success,x_1,X_1,note\n0,1,1.5,2,ok\n0.5,0,0,0,\n"
+    table = read(text, columns=["x_*"])
+    assert (table.columns, table.times[1], table.seen[1]) == (("x_1",), 0.5, False)
+    with pytest.raises(LipdriftError, match=r"no column is named 'y_1', only .*'x_1'"):
+        read(text, columns=["y_1"])
+
+
+def test_a_table_without_names_is_read_in_the_order_of_the_columns_asked_for(read):
+    assert read("1.5,2\n", columns=["width", "height"]).values.tolist() == [[1.5, 2]]
+    with pytest.raises(LipdriftError, match="2 unnamed columns"):
+        read("1.5,2\n", columns=["width"])
+
+
+def test_a_warning_can_be_had_as_a_value(read, caplog):
+    warnings = []
+    read("a,note\n1.5,x\n", warn=warnings.append)
+    assert (warnings, caplog.text) == (["left out 'note', which holds no measurements"], "")
+
+
+def test_the_reported_ambiguous_tables_are_read_right(data):
+    cases = data.parent / "cases"
+    numbered = read_measurements(cases / "all-number-header/lips.csv")
+    assert (len(numbered), numbered.columns) == (12, ("13", "14", "61", "291"))
+    assert read_measurements(cases / "point-for-thousands/lips.tsv").values[3, 1] == 1045
+    points = read_measurements(cases / "short-confidence-names/lips.csv")
+    assert (points.width, np.flatnonzero(~points.seen).tolist()) == (4, [5, 6])
 
 
 @pytest.mark.parametrize(

@@ -147,18 +147,28 @@ def test_a_number_that_a_count_skips_is_a_gap(tmp_path, caplog, numbers, places)
     assert ("2 numbers are missing" in caplog.text) == (places[-1] == 6)
 
 
-def test_two_series_of_images_in_one_folder_are_mentioned(tmp_path, caplog):
-    for name in "color_1.jpg", "color_2.jpg", "depth_1.png":
-        PIL.Image.fromarray(np.eye(32, dtype=np.uint8) * 255).save(tmp_path / name)
-    read_measurements(tmp_path, mouth_only=True, cache=False)
-    assert "images named like 'color_2.jpg', 'depth_1.png'" in caplog.text
+@pytest.mark.parametrize(
+    "names",
+    ["color_1.jpg color_2.jpg depth_1.png", "c1_1.jpg c1_2.jpg c2_1.jpg c2_2.jpg", "1.jpg 1.png"],
+)
+def test_two_series_of_images_in_one_folder_are_refused(tmp_path, names):
+    for name in names.split():
+        (tmp_path / name).touch()
+    with pytest.raises(LipdriftError, match="belong to two series of images"):
+        read_measurements(tmp_path, mouth_only=True)
+
+
+def test_images_named_by_the_clock_are_one_series(tmp_path):
+    for name in "10-59.920.jpg", "10-59.960.jpg", "11-00.000.png":
+        PIL.Image.effect_noise((8, 8), 50).save(tmp_path / name)
+    assert len(read_measurements(tmp_path, mouth_only=True)) == 3
 
 
 def test_black_frames_of_a_mouth_are_a_gap(ffmpeg, video):
     black = "drawbox=c=black:t=fill:enable='between(n,{})'"
     blink = ffmpeg("blink.mkv", "-i", video, "-vf", black.format("3,4"), "-c:v", "ffv1")
     assert np.flatnonzero(~read_measurements(blink, mouth_only=True).seen).tolist() == [3, 4]
-    with pytest.raises(LipdriftError, match="every frame is blank"):
+    with pytest.raises(LipdriftError, match="is the lens covered"):
         read_measurements(
             ffmpeg("off.mkv", "-i", video, "-vf", black.format("0,9")), mouth_only=True
         )

@@ -67,6 +67,12 @@ FILES = [
         "WEBVTT\n\nfirst\n00:00.900 --> 00:01.080 align:start\n<v Ann>7\n\nNOTE not sure\n\n"
         "second\n00:01.200 --> 00:01.450\ncafé<00:00:01.300><c> &amp;</c><00:00:01.400> co\n",
     ),
+    ("s2.srt", SRT.replace("\n7\n", "\n\n\u202b7\u202c\n \n")),
+    (
+        "s2.vtt",
+        "WEBVTT\nKind: captions\n\n00:00.900 --> 00:01.080\n \n7\n \n"
+        "b\n00:01.200 --> 00:01.450\ncafé\n \n&amp; co\n \n",
+    ),
     ("s2.TextGrid", textgrid(("words", SAID), ("notes", []))),
     ("s2.TextGrid", textgrid(("words", SAID), short=True)),
     ("s2.TextGrid", ("\ufeff" + textgrid(("words", SAID))).encode("utf-16-be")),
@@ -159,7 +165,6 @@ def test_two_label_files_count_once_and_must_agree(tmp_path):
         ("s2.srt", SRT, "words", "no tiers: drop --tier"),
         ("s2.srt", "", None, "lists no takes"),
         ("s2.txt", "", None, "lists no takes"),
-        ("s2.txt", "1\t1\tpoint\n", None, "row 1: end 1 is not after start 1"),
         ("s2.txt", "1\t2\tyes\n3\tno\n", None, "row 2: write start, end and word"),
         ("s2.TextGrid", "ooBinaryFile", None, "not a TextGrid in text form"),
         ("s2.TextGrid", textgrid(("words", SAID), short=True)[:-22], None, "damaged"),
@@ -183,6 +188,74 @@ def test_a_faulty_label_file_never_leaves_the_folder_to_name_the_word(
     labelled(tmp_path, name, content)
     with pytest.raises(LipdriftError, match=cause):
         said(tmp_path, tier)
+
+
+def subtitles(*texts, seconds=0.25):
+    """Cues that follow each other without a gap."""
+    times = [f"00:00:{place * seconds:06.3f}" for place in range(len(texts) + 1)]
+    return "".join(f"{times[i]} --> {times[i + 1]}\n{text}\n\n" for i, text in enumerate(texts))
+
+
+@pytest.mark.parametrize(
+    ("name", "mark"),
+    [
+        ("s2.srt", "<u>{}</u>"),
+        ("s2.srt", '<font color="#00ff00">{}</font>'),
+        ("s2.srt", "{{\\b1}}{}{{\\b0}}"),
+        ("s2.vtt", "<c.now><b>{}</b></c>"),
+    ],
+)
+def test_a_highlighted_word_is_the_cues_label(tmp_path, name, mark):
+    texts = mark.format("Go") + " on, go", "Go on, go", f"Go {mark.format('on,')} go"
+    labelled(tmp_path, name, subtitles(*texts, "Go on, " + mark.format("go")))
+    assert said(tmp_path) == [("Go", 0, 0.25), ("on,", 0.5, 0.75), ("go", 0.75, 1)]
+
+
+@pytest.mark.parametrize(
+    "texts",
+    [
+        ("bin", "bin blue", "bin blue now"),
+        ("BIN blue now", "bin BLUE now", "bin blue NOW"),
+        ("<u>bin</u> blue now", "<u>bin blue</u> now", "<u>bin blue now</u>"),
+        ("bin blue", "bin blue\nat f", "at f", "at f\nthree soon"),
+    ],
+)
+def test_captions_that_grow_or_scroll_are_refused(tmp_path, texts):
+    labelled(tmp_path, "s2.srt", subtitles(*texts))
+    with pytest.raises(LipdriftError, match="repeat the text before them"):
+        said(tmp_path)
+
+
+def test_a_phrase_may_be_said_again_and_again(tmp_path):
+    labelled(tmp_path, "s2.srt", subtitles("Help <b>me</b>.", "help me", "Help me.", seconds=2))
+    assert [word for word, *_ in said(tmp_path)] == ["Help me.", "help me", "Help me."]
+
+
+@pytest.mark.parametrize(
+    ("name", "content"),
+    [
+        ("s2.txt", "0.9\t1.08\t7\n1.2\t1.2\tpoint\n"),
+        ("s2.srt", SRT.replace("01,450", "01,200")),
+        ("s2.align", "22500 27000 7\n30000 30000 point\n"),
+    ],
+)
+def test_a_label_with_no_length_is_named_and_skipped(tmp_path, name, content, caplog):
+    labelled(tmp_path, name, content)
+    assert said(tmp_path) == SAID[:1]
+    assert f"({name} row" in caplog.text
+
+
+@pytest.mark.parametrize(
+    ("file", "words"),
+    [
+        ("highlighted-word-subtitles/clip.srt", "bin blue at f three soon"),
+        ("vtt-space-line/clip.vtt", "bin blue at f three soon"),
+        ("zero-length-label/clip.srt", "bin blue f three soon"),
+        ("direction-marks/clip.srt", "\u05d0\u05d5\u05e8 \u05d3\u05dc\u05ea"),
+    ],
+)
+def test_the_reported_subtitles_give_their_words(data, file, words):
+    assert [word for word, *_ in said(data.parent / "cases" / file)] == words.split()
 
 
 def test_a_label_file_as_data_needs_its_recording(tmp_path):

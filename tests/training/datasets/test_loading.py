@@ -1,6 +1,7 @@
 import numpy as np
 import pytest
 
+from lipdrift.errors import LipdriftError
 from lipdrift.vision import runtime
 from lipdrift.vision.models import ModelsError
 from lipdrift_training.datasets import Unreadable, load_takes, read_dataset
@@ -39,7 +40,9 @@ def test_each_row_gives_a_take_or_its_reason(rows, jobs):
 
 def test_only_background_may_be_very_long(tmp_path):
     np.save(tmp_path / "a.npy", np.ones(3001))
-    (tmp_path / "words.csv").write_text("path,word,end\na.npy,yes\na.npy,yes,1\na.npy,_background")
+    (tmp_path / "words.csv").write_text(
+        "path,word,end\na.npy,yes\na.npy,yes,1\na.npy,_background,100"
+    )
     whole, span, background = load_takes(read_dataset(tmp_path))
     assert "3,001 frames is over the limit" in whole.reason
     assert (span.word, background.word) == ("yes", "_background")
@@ -48,7 +51,7 @@ def test_only_background_may_be_very_long(tmp_path):
 def timed(folder, **clocks):
     for name, times in clocks.items():
         rows = "".join(f"{time},{index % 3}\n" for index, time in enumerate(times))
-        (folder / f"{name}.csv").write_text(f"time,a\n{rows}")
+        (folder / f"{name}.csv").write_text(f"time_s,a\n{rows}")
 
 
 def test_only_the_takes_that_a_jump_in_time_spoils_are_skipped(tmp_path):
@@ -75,6 +78,14 @@ def test_a_workers_warning_reaches_the_caller(tmp_path, caplog):
     (tmp_path / "words.csv").write_text("path,word\na.csv,yes")
     load_takes(read_dataset(tmp_path), jobs=2)
     assert "a.csv: left out 'note'" in caplog.text
+
+
+def test_an_ambiguous_table_stops_the_loading_and_is_not_skipped(tmp_path):
+    (tmp_path / "a.csv").write_text("a;b\n52;1.225\n")
+    (tmp_path / "words.csv").write_text("path,word\na.csv,yes")
+    with pytest.raises(LipdriftError, match=r"a\.csv: .*--decimal"):
+        load_takes(read_dataset(tmp_path))
+    assert load_takes(read_dataset(tmp_path), decimal="comma")[0].recording.values[0, 1] == 1225
 
 
 def test_progress_counts_each_file_once(rows):

@@ -7,7 +7,6 @@ from hypothesis import strategies as st
 
 from lipdrift.errors import LipdriftError
 from lipdrift_training.datasets import read_dataset
-from lipdrift_training.datasets.manifest import read_header
 
 
 def read(folder, text, where=()):
@@ -73,7 +72,7 @@ def test_the_reported_manifests_keep_their_spans(data):
         ("path,word,when\na.mp4,yes,0:01-0:02", "'when' is not read"),
         ("path,word,duration\na.mp4,yes,3", "'duration' is not read"),
         ("path,word,start,length\na.mp4,yes,1,2", "'length' is not read"),
-        ("path,word,a,b\na.mp4,yes,1,2\na.mp4,no,3,4", "a.mp4 is both 'yes' and 'no'"),
+        ("path,word,t0,end\na.mp4,yes,0.9,", "'t0' is not read"),
     ],
 )
 def test_columns_that_may_be_a_span_are_mentioned(tmp_path, text, warning, caplog):
@@ -81,17 +80,10 @@ def test_columns_that_may_be_a_span_are_mentioned(tmp_path, text, warning, caplo
     assert warning in caplog.text
 
 
-@pytest.mark.parametrize(
-    ("names", "cells", "start", "unread"),
-    [
-        ("t0,end", "0.9,1.08", None, "'t0'"),
-        ("clip_start,word_start,end", "0,0.9,1.08", 0.9, "'clip_start'"),
-    ],
-)
-def test_a_start_that_is_passed_over_is_mentioned(tmp_path, caplog, names, cells, start, unread):
-    (row,) = read(tmp_path, f"path,word,{names}\na.mp4,blue,{cells}\n")
-    assert (row.start, row.end) == (start, 1.08)
-    assert f"{unread} is not read" in caplog.text
+def test_a_row_with_no_length_is_named_and_skipped(tmp_path, caplog):
+    rows = read(tmp_path, "path,word,start,end\na.mp4,yes,1,1\na.mp4,no,1,2\n")
+    assert [row.word for row in rows] == ["no"]
+    assert "skipped 'yes' (words.csv row 2)" in caplog.text
 
 
 def test_tiers_that_are_read_together_are_mentioned(tmp_path, caplog):
@@ -100,15 +92,19 @@ def test_tiers_that_are_read_together_are_mentioned(tmp_path, caplog):
 
 
 def test_the_corpora_and_the_pages_folder_load_without_a_word(data, caplog):
-    manifests = [*data.glob("*/words.csv"), *Path("tests").glob("**/generated-folder-1/words.csv")]
+    manifests = [file for file in data.glob("*/words.csv") if file.stat().st_size < 1_000_000]
+    manifests += Path("tests").glob("**/generated-folder-1/words.csv")
     assert len(manifests) > 7
     assert all(read_dataset(manifest)[0].source.exists() for manifest in manifests)
     assert not caplog.text
 
 
-def test_the_first_header_counts_and_keeps_its_spelling(tmp_path):
-    (row,) = read(tmp_path, "Path,Word\na.mp4,a;path;word;b\n")
-    assert (row.word, read_header(tmp_path / "words.csv")) == ("a;path;word;b", ["Path", "Word"])
+def test_the_first_header_counts(tmp_path):
+    assert read(tmp_path, "Path,Word\na.mp4,a;path;word;b\n")[0].word == "a;path;word;b"
+
+
+def test_a_word_that_was_escaped_for_spreadsheets_is_read_back(tmp_path):
+    assert [row.word for row in read(tmp_path, "path,word\na,'=up\nb,'tis\n")] == ["=up", "'tis"]
 
 
 def test_paths_may_start_where_the_manifest_was_written_from(tmp_path):
@@ -120,7 +116,7 @@ def test_paths_may_start_where_the_manifest_was_written_from(tmp_path):
 def test_words_stay_as_typed_but_for_their_unicode_spelling(tmp_path):
     words = ["no", "null", "NA", "007", "1.0", "TRUE", "#1", "=up", "günaydın"]  # noqa: RUF001
     typed = [*words, unicodedata.normalize("NFD", words[-1])]
-    rows = read(tmp_path, "path,word\n" + "".join(f"a.mp4,{word}\n" for word in typed))
+    rows = read(tmp_path, "path,word\n" + "".join(f"{word}.mp4,{word}\n" for word in typed))
     assert [row.word for row in rows] == [*words, words[-1]]
 
 
@@ -162,12 +158,14 @@ def test_a_fault_gives_file_and_row(tmp_path, row, cause):
         ("path,word,Word\n", "two columns are named 'word'"),
         ("path,word\n", "lists no takes"),
         ("path,word,start_frame,end_frame\na,b,1,9\n", "'start_frame' is not in seconds"),
+        ("path,word,a,b\na.mp4,yes,1,2\na.mp4,no,3,4", "a.mp4 is both 'yes' and 'no'"),
+        ("path,word,clip_start,word_start\na,b,0,0.9", "clip_start and word_start differ"),
         ("path,word,offset\na,b,1\n", "the start or the end"),
         ("path,word\n" + "a,b\n" * 500_001, "rows is over the limit"),
         ("path,word\n" + "a," * 1_000_001, "characters in row 2 is over the limit"),
         ("path,word" + "," * 10_000 + "\na,b" * 1000, "cells is over the limit"),
     ],
-    ids=["no header", "twice", "no rows", "frames", "offset", "too long", "too wide", "too sparse"],
+    ids=lambda value: repr(value)[:30],
 )
 def test_an_unusable_manifest_is_refused(tmp_path, text, cause):
     with pytest.raises(LipdriftError, match=cause):
@@ -179,7 +177,7 @@ TAKES = "path,word,Split,take\na,yes,train,1\nb,no,Train,2\nc,no,test,2\nd,no,tr
 
 def test_a_row_must_meet_every_condition(tmp_path):
     assert [row.path for row in read(tmp_path, TAKES, ["SPLIT=train", "take=1, 2"])] == ["a", "b"]
-    assert [row.path for row in read(tmp_path, TAKES, ["word=yes"])] == ["a"]
+    assert [row.path for row in read(tmp_path, TAKES, ["word=Yes"])] == ["a"]
 
 
 @pytest.mark.parametrize(

@@ -105,6 +105,26 @@ def test_a_list_of_takes_under_another_name_is_not_passed_over(tmp_path, text):
         read_dataset(tmp_path)
 
 
+@pytest.mark.parametrize(
+    ("name", "text"),
+    [
+        ("words.csv", "path,word\nall/clips/ann/1.mp4,yes"),
+        ("all/train.tsv", "path\tword\tstart\tend\nclips/ann/1.mp4\tann\t1\t2"),
+        ("all/labels/list.csv", "filename;label\nann\\1.mp4;yes"),
+    ],
+)
+def test_a_list_above_or_beside_the_data_is_not_passed_over(tmp_path, name, text):
+    (lay_out(tmp_path, "all/clips/ann/1.mp4", name) / name).write_text(text)
+    with pytest.raises(LipdriftError, match=f"{name.split('/')[-1]} gives the words"):
+        read_dataset(tmp_path / "all/clips")
+
+
+def test_a_list_above_that_agrees_or_is_about_other_files_is_no_fault(tmp_path):
+    lay_out(tmp_path, "clips/yes/1.mp4")
+    (tmp_path / "words.csv").write_text("path,word\nclips/yes/1.mp4,Yes\nother/1.mp4,no")
+    assert len(read_dataset(tmp_path / "clips")) == 1
+
+
 def test_among_labelled_recordings_a_folder_names_only_a_known_word(tmp_path, caplog):
     lay_out(tmp_path, "s1/a.mp4", "s1/a.take", "s1/b.mp4", "s2/c.mp4", "bin/1.mp4")
     (lay_out(tmp_path, "_background/1.mp4") / "s1/a.align").write_text("0 5000 bin")

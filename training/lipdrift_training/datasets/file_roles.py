@@ -9,8 +9,15 @@ from lipdrift.inputs.column_names import is_bookkeeping
 from lipdrift.inputs.folders import BARE_SUFFIXES
 from lipdrift.inputs.matrices import TABLE_SUFFIXES
 from lipdrift.inputs.sources import MEASURED_SUFFIXES
-from lipdrift.inputs.table_layout import delimiter_of, is_text
-from lipdrift.inputs.tables import DELIMITERS, clock_time, plain_name, to_number, top_rows
+from lipdrift.inputs.tables import (
+    DELIMITERS,
+    clock_time,
+    delimiter_of,
+    is_text,
+    plain_name,
+    to_number,
+    top_rows,
+)
 from lipdrift_training.datasets.label_files import LABEL_SUFFIXES
 from lipdrift_training.datasets.manifest import WORD_NAMES, find_header
 from lipdrift_training.datasets.spans import span_role
@@ -67,7 +74,7 @@ def role_of(file: Path, names: Collection[str]) -> Role | None:
     if find_header(head, of_one_recording=True) or (beside and not head.strip()):
         return Role.LABELS
     rows = [cells for _, cells in top_rows(head, delimiter_of(head))]
-    if rows and (_are_spans(rows, beside=beside) or _lists_files(head)):
+    if rows and (_are_spans(rows, beside=beside) or lists_files(head)):
         return Role.LABELS
     if beside and rows and ("-->" in head or _time_words(rows)):
         return Role.LABELS  # in a layout that is not read, which their reader will say
@@ -116,8 +123,10 @@ def _time_words(rows: list[list[str]]) -> bool:
     return headed or 2 * sum(map(is_timed, narrow)) > len(rows)
 
 
-def _lists_files(head: str) -> bool:
-    """Whether the header is such as `filename,label`, which a table of features has not."""
+def lists_files(head: str) -> bool:
+    """Whether the header is a manifest's, or such as `filename,label`, which features have not."""
+    if find_header(head):
+        return True
     names = set(map(plain_name, re.split(f"[{DELIMITERS}]", head.partition("\n")[0])))
     listing = not (names.isdisjoint(_PATH_NAMES) or names.isdisjoint(WORD_NAMES))
     return listing and not any(map(is_bookkeeping, filter(None, names - {"id", "index"})))

@@ -1,10 +1,9 @@
 """Measuring the recordings that rows name, each once."""
 
 import logging
-import os
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass
-from logging.handlers import BufferingHandler
+from functools import partial
 from pathlib import Path
 
 import joblib
@@ -14,16 +13,17 @@ from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
 from lipdrift.inputs.limits import MAX_FRAMES
+from lipdrift.inputs.table_layout import DecimalMark
+from lipdrift.inputs.tables import AmbiguousError
 from lipdrift.measurements import DEFAULT_FPS, Measurements, check_fps
 from lipdrift.vision.models import ModelsError
-from lipdrift.words import BACKGROUND
+from lipdrift.words import BACKGROUND, first_of
 from lipdrift_training.datasets.rows import MAX_TAKE_FRAMES, Row
 from lipdrift_training.takes import Take
 
 _OVERHANG: Seconds = 0.1  # labels made from the sound may outlast the picture by this much
 _LONGEST_JUMP = 100  # frames: 4 s at 25 fps, which is longer than any word
 _LONGEST_RECORDING = 10 * MAX_FRAMES  # frames, once its gaps are filled
-_MOST_WARNINGS = 100  # about one file
 
 
 @dataclass(frozen=True)
@@ -38,7 +38,9 @@ def load_takes(
     rows: Sequence[Row],
     *,
     mouth_only: bool = False,
-    fps: float = DEFAULT_FPS,
+    fps: float | None = None,
+    columns: Sequence[str] = (),
+    decimal: DecimalMark | None = None,
     jobs: int = 1,
     progress: Callable[[int, int], None] | None = None,
 ) -> list[Take | Unreadable]:
@@ -46,25 +48,33 @@ def load_takes(
 
     Args:
         rows: What `read_dataset` returned, or some of it.
-        mouth_only: The footage shows the mouth alone.
-        fps: The rate of input that has no timestamps.
+        mouth_only, fps, columns, decimal: As for `read_measurements`.
         jobs: How many files to measure at once, on whichever joblib backend is in force.
         progress: Called after each file with the number done and their total.
+
+    Raises:
+        LipdriftError: A table can be read in two ways. To skip it would hide the question.
     """
-    check_fps(fps)
-    files = list(dict.fromkeys(row.source for row in rows if isinstance(row.source, Path)))
+    check_fps(rate := DEFAULT_FPS if fps is None else fps)
+    paths = {row.source: row.path for row in rows if isinstance(row.source, Path)}
+    read = partial(
+        read_measurements, mouth_only=mouth_only, fps=fps, columns=columns, decimal=decimal
+    )
     results = joblib.Parallel(n_jobs=jobs, return_as="generator")(
-        joblib.delayed(_measure)(file, mouth_only, fps, os.getpid()) for file in files
+        joblib.delayed(_measure)(read, file) for file in paths
     )
     recordings: dict[Path, Measurements | str] = {}
-    for file, (result, warnings) in zip(files, results, strict=True):
+    warned: dict[str, list[str]] = {}
+    for file, (result, warnings) in zip(paths, results, strict=True):
         recordings[file] = result
         for warning in warnings:
-            logging.getLogger(warning.name).handle(warning)
+            warned.setdefault(warning, []).append(paths[file])
         if progress:
-            progress(len(recordings), len(files))
+            progress(len(recordings), len(paths))
+    for warning, names in warned.items():
+        logging.getLogger(__name__).warning("%s: %s", first_of(names), warning)
     measured = [one for one in recordings.values() if not isinstance(one, str) and len(one) > 1]
-    period = float(np.median([_period(one) for one in measured])) if measured else 1 / fps
+    period = float(np.median([_period(one) for one in measured])) if measured else 1 / rate
     return [
         _take(row, recordings[row.source], period)
         if isinstance(row.source, Path)
@@ -73,21 +83,15 @@ def load_takes(
     ]
 
 
-def _measure(
-    file: Path, mouth_only: bool, fps: float, caller: int
-) -> tuple[Measurements | str, list[logging.LogRecord]]:
-    """A file's measurements or its fault, and what was logged where the caller cannot see it."""
-    logger, held = logging.getLogger("lipdrift"), BufferingHandler(_MOST_WARNINGS)
-    if os.getpid() != caller:
-        logger.addHandler(held)
+def _measure(read: Callable[..., Measurements], file: Path) -> tuple[Measurements | str, list[str]]:
+    """A file's measurements or its fault, and its warnings."""
+    warnings: list[str] = []
     try:
-        return read_measurements(file, mouth_only=mouth_only, fps=fps), held.buffer
-    except ModelsError:
+        return read(file, warn=warnings.append), warnings
+    except (ModelsError, AmbiguousError):
         raise
     except LipdriftError as error:
         return str(error).removeprefix(f"{file}: "), []
-    finally:
-        logger.removeHandler(held)
 
 
 def _period(recording: Measurements) -> Seconds:

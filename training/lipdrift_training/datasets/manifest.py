@@ -1,7 +1,6 @@
 """The CSV manifest: a row for each take, with `path`, `word` and any other columns."""
 
 import itertools
-import logging
 import os
 import re
 import unicodedata
@@ -12,9 +11,9 @@ from typing import NamedTuple
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import check_limit
-from lipdrift.inputs.tables import DELIMITERS, filled_rows, read_text, top_rows
-from lipdrift.words import listed, spell
-from lipdrift_training.datasets.rows import MAX_CELLS, MAX_ROWS, Row
+from lipdrift.inputs.tables import DELIMITERS, filled_rows, plain_name, read_text, top_rows
+from lipdrift.words import listed, spell, unescape_cell
+from lipdrift_training.datasets.rows import MAX_CELLS, MAX_ROWS, Row, warn, without_points
 from lipdrift_training.datasets.spans import SpanColumns, span_role
 
 WORD_NAMES = ("word", "words", "label", "text", "annotation")
@@ -22,6 +21,12 @@ WORD_NAMES = ("word", "words", "label", "text", "annotation")
 
 _YES = {"", "yes", "y", "true", "1"}
 _NO = {"no", "n", "false", "0"}
+_NO_TIMES = {"speaker", "sitting", "split", "take", "confidence"}
+_NAMES_A_TIME = re.compile(
+    r"\b(start|begin|beg|end|stop|onset|offset|duration|length|len|time|timestamp|timecode|span"
+    r"|interval|frames?|ms|secs?|seconds)\b|^(t ?\d?|in|out|from|to|st|et)$"
+)
+_LOOKS_A_TIME = re.compile(r"(\d+[.,]\d+|(\d+:)+\d\d([.,]\d+)?)( ?[-\u2013] ?[\d:.,]+)?")
 _IN_SECONDS = re.compile(r"^(start|end)\W+(s|secs?|seconds)\W*$")
 
 
@@ -53,11 +58,6 @@ def find_header(text: str, *, of_one_recording: bool = False) -> Header | None:
 
     rows = (Header(*row, mark) for mark in DELIMITERS for row in top_rows(text, mark))
     return min(filter(fits, rows), key=lambda header: header.number, default=None)
-
-
-def read_header(manifest: Path) -> list[str]:
-    """The names of a manifest's columns, as they were typed."""
-    return _header(read_text(manifest), of_one_recording=False).cells
 
 
 def read_manifest(manifest: Path) -> list[Row]:
@@ -99,8 +99,9 @@ def read_rows(table: Path, recording: str = "") -> list[Row]:
             raise LipdriftError(f"row {number}: {error}") from error
         place = f"{table.name} row {number}"
         rows.append(Row(path, spell(word), table, start, end, context, columns, place))
-    _warn_of_lost_spans(table, rows, spans)
-    return rows
+    if rows and not spans.complete:
+        _warn_of_unread_times(table, rows)
+    return without_points(rows)
 
 
 def _header(text: str, *, of_one_recording: bool) -> Header:
@@ -118,7 +119,8 @@ def _by_name(header: list[str], cells: list[str]) -> dict[str, str]:
         raise LipdriftError(
             f"{len(cells)} cells under {len(header)} columns: quote a cell that holds the delimiter"
         )
-    return {name: cell for name, cell in itertools.zip_longest(header, cells, fillvalue="") if name}
+    pairs = itertools.zip_longest(header, map(unescape_cell, cells), fillvalue="")
+    return {name: cell for name, cell in pairs if name}
 
 
 def _yes_or_no(cell: str) -> bool:
@@ -127,23 +129,19 @@ def _yes_or_no(cell: str) -> bool:
     return cell.lower() in _YES
 
 
-def _warn_of_lost_spans(table: Path, rows: Sequence[Row], spans: SpanColumns) -> None:
-    """Speak up where the table suggests other spans than those that were read."""
-    log = logging.getLogger(__name__)
-    if unread := spans.unread([row.columns for row in rows]):
-        log.warning(
-            "%s: %s is not read as a time; for a word's span, name the columns `start` and `end`",
-            table,
-            listed(unread),
+def _warn_of_unread_times(table: Path, rows: Sequence[Row]) -> None:
+    """Speak up where a table without `start` and `end` seems to give spans all the same."""
+    unread = [
+        name
+        for name in rows[0].columns
+        if name not in _NO_TIMES
+        and (
+            _NAMES_A_TIME.search(plain_name(name))
+            or any(_LOOKS_A_TIME.fullmatch(row.columns[name]) for row in rows)
         )
-    first: dict[str, Row] = {}
-    for row in rows:
-        if row.end is None and (other := first.setdefault(row.path, row)).word != row.word:
-            log.warning(
-                "%s: %s is both %r and %r up to its end; give each a `start` and an `end`",
-                *(table, row.path, other.word, row.word),
-            )
-            break
+    ]
+    if unread:
+        warn(f"{table}: {listed(unread)} is not read as a time; name a span `start` and `end`")
 
 
 def _locate_all(folder: Path, paths: Sequence[str]) -> list[Path]:

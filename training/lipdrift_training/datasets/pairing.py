@@ -1,6 +1,5 @@
 """Finding which recording each label file is for. None may be left over."""
 
-import logging
 import os
 import re
 import unicodedata
@@ -21,10 +20,10 @@ from lipdrift_training.datasets.file_roles import (
     label_names,
     role_of,
 )
-from lipdrift_training.datasets.label_files import linked_recordings, read_labels
+from lipdrift_training.datasets.label_files import read_labels
 from lipdrift_training.datasets.manifest import find_header
-from lipdrift_training.datasets.rows import Row
-from lipdrift_training.datasets.spans import SAME_TIME
+from lipdrift_training.datasets.rows import SAME_TIME, Row, warn
+from lipdrift_training.datasets.tiers import linked_recordings
 
 _LANGUAGE = re.compile(r"\.[a-z]{2,3}([-_][A-Za-z]+)?")
 
@@ -96,7 +95,7 @@ def read_labelled(
                 f"{files[0].name} and {file.name} label {path} differently: keep one beside it"
             )
     if not readings[0] and not named:
-        logging.getLogger(__name__).warning("skipped %s: %s holds no labels", path, files[0].name)
+        warn(f"skipped {path}: {files[0].name} holds no labels")
     return readings[0]
 
 

@@ -1,6 +1,5 @@
 """Telling one kind of data set from another, and selecting its rows."""
 
-import logging
 import os
 from collections.abc import Sequence
 from pathlib import Path
@@ -8,17 +7,15 @@ from pathlib import Path
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.matrices import TABLE_SUFFIXES
 from lipdrift.inputs.sources import naming
-from lipdrift.words import listed, spell
+from lipdrift.words import listed, spell, word_key
 from lipdrift_training.datasets.label_files import rows_of_tier
 from lipdrift_training.datasets.manifest import column_name, read_manifest
 from lipdrift_training.datasets.pairing import read_pair
-from lipdrift_training.datasets.rows import Row
+from lipdrift_training.datasets.rows import Row, warn
 from lipdrift_training.datasets.series import read_series, read_series_arrays
 from lipdrift_training.datasets.word_folders import read_word_folders
 
 _MANIFEST = "words.csv"
-
-_log = logging.getLogger(__name__)
 
 
 def read_dataset(
@@ -44,6 +41,7 @@ def read_dataset(
             raise LipdriftError("it has no tiers: drop --tier")
         for condition in where:
             rows = _select(rows, condition)
+        _check_one_word_each(rows)
         return rows
 
 
@@ -59,7 +57,7 @@ def _read(data: Path, tier: str | None) -> list[Row]:
         if tier is not None:
             return rows_of_tier(rows, tier)
         if len(tiers := sorted({row.columns.get("tier", "") for row in rows})) > 1:
-            _log.warning("%s: the tiers %s are all read; choose with --tier", data, listed(tiers))
+            warn(f"{data}: the tiers {listed(tiers)} are all read; choose with --tier")
         return rows
     if data.suffix.lower() == ".ts":
         return read_series(data)
@@ -71,6 +69,17 @@ def _read(data: Path, tier: str | None) -> list[Row]:
     )
 
 
+def _check_one_word_each(rows: list[Row]) -> None:
+    words: dict[str, str] = {}
+    for row in (row for row in rows if row.end is None):
+        other = words.setdefault(row.path, row.word)
+        if other != row.word and word_key(other) != word_key(row.word):
+            raise LipdriftError(
+                f"{row.path} is both {other!r} and {row.word!r} up to its end: "
+                "give each word its times, in columns named `start` and `end`"
+            )
+
+
 def _select(rows: list[Row], condition: str) -> list[Row]:
     name, equals, values = condition.partition("=")
     name = column_name(name)
@@ -79,12 +88,11 @@ def _select(rows: list[Row], condition: str) -> list[Row]:
     tables = [{"path": row.path, "word": row.word, **row.columns} for row in rows]
     if not any(name in table for table in tables):
         raise LipdriftError(f"--where: no column is named {name!r}, only {listed(tables[0])}")
-    # "A" and "a" may be two words, but "Train" and "train" are one split.
-    compare = spell if name in ("word", "path") else column_name
+    compare = {"word": word_key, "path": spell}.get(name, column_name)
     wanted = {compare(value) for value in [values, *values.split(",")]}
     cells = [compare(table.get(name, "")) for table in tables]
     if wanted.isdisjoint(cells):
         raise LipdriftError(f"--where {condition!r} leaves no row: {name} is {listed(cells)}")
     if compare(values) not in cells and (absent := wanted - {compare(values), "", *cells}):
-        _log.warning("--where: no %s is %s", name, listed(sorted(absent)))
+        warn(f"--where: no {name} is {listed(sorted(absent))}")
     return [row for row, cell in zip(rows, cells, strict=True) if cell in wanted]

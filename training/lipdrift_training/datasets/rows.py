@@ -1,14 +1,29 @@
 """A row: what a data set says about one take, before its recording is opened."""
 
+import logging
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 from pathlib import Path
+from typing import NamedTuple
 
 from lipdrift.arrays import Floats, Seconds
+from lipdrift.words import first_of
 
 MAX_ROWS = 500_000
 MAX_CELLS = 10_000_000
 MAX_TAKE_FRAMES = 3000
+
+SAME_TIME: Seconds = 0.011
+"""By how much two records of one time may differ: tools round to hundredths at the coarsest."""
+
+
+class Label(NamedTuple):
+    """A label file's text, its span, and its place in the file, such as `row 3`."""
+
+    text: str
+    start: Seconds
+    end: Seconds
+    place: str
 
 
 @dataclass(frozen=True)
@@ -35,3 +50,15 @@ class Row:
     context: bool = True
     columns: Mapping[str, str] = field(default_factory=dict)
     place: str = field(default="", compare=False)
+
+
+def without_points(rows: list[Row]) -> list[Row]:
+    """The rows less those whose span has no length, as a point label's. A warning names those."""
+    if points := [f"{row.word!r} ({row.place})" for row in rows if row.end == (row.start or 0)]:
+        warn(f"skipped {first_of(points)}: the label ends where it starts")
+    return [row for row in rows if row.end != (row.start or 0)]
+
+
+def warn(message: str) -> None:
+    """Log what a data set leaves out."""
+    logging.getLogger(__package__).warning(message)

@@ -14,7 +14,7 @@ from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH, check_limit
 from lipdrift.inputs.matrices import read_arrays
 from lipdrift.inputs.tables import numbered_lines
 from lipdrift.measurements import compact
-from lipdrift.words import listed, spell
+from lipdrift.words import listed, new_word, spell
 from lipdrift_training.datasets.rows import MAX_ROWS, Row
 
 
@@ -30,7 +30,7 @@ def read_series(file: Path) -> list[Row]:
     for number, line in lines[start + 1 :]:
         series, _, label = line.rpartition(":")
         try:
-            word = spell(label)
+            word = new_word(label)
             if not word or (labels and word.casefold() not in labels):
                 raise LipdriftError(f"it ends in {word[:20]!r}, not a label that @classLabel lists")
             values = _values(series)
@@ -58,7 +58,7 @@ def read_series_arrays(file: Path) -> list[Row]:
     rows = []
     for number, (padded, label) in enumerate(zip(series, labels.tolist(), strict=True), 1):
         try:
-            if label != label or not (word := spell(str(label))):
+            if label != label or not (word := new_word(str(label))):
                 raise LipdriftError("its label is missing")
             values = without_padding(padded if padded.ndim == 2 else padded[:, None])
             rows.append(Row(f"{file.name}:{number}", word, _checked(values)))

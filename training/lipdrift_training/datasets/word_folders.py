@@ -1,6 +1,6 @@
 """A folder as a data set: recordings with label files beside them, or in folders named by word."""
 
-import logging
+import os
 import re
 from collections import Counter
 from collections.abc import Iterator
@@ -10,11 +10,13 @@ from pathlib import Path
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.folders import frame_files, visible_entries
+from lipdrift.inputs.matrices import TABLE_SUFFIXES
 from lipdrift.inputs.tables import plain_name
-from lipdrift.words import BACKGROUND, listed, spell
-from lipdrift_training.datasets.file_roles import Role, head_of, label_names, role_of
+from lipdrift.words import BACKGROUND, listed, new_word, word_key
+from lipdrift_training.datasets.file_roles import Role, head_of, label_names, lists_files, role_of
+from lipdrift_training.datasets.manifest import read_manifest
 from lipdrift_training.datasets.pairing import misplaced, pair, read_labelled
-from lipdrift_training.datasets.rows import Row
+from lipdrift_training.datasets.rows import Row, warn
 
 _DEEPEST = 3
 _LAYOUT = "lay takes out as WORD/TAKE or as SPEAKER/WORD/TAKE, or list them in a words.csv"
@@ -42,11 +44,12 @@ def read_word_folders(root: Path, tier: str | None = None) -> list[Row]:
     if bare:
         _check_labels_outside(root, bare)
     if labels:
-        words = {row.word for labelled in rows.values() for row in labelled}
+        words = {word_key(row.word) for labelled in rows.values() for row in labelled}
         bare = _named_by_known_words(root, bare, words, set(labels))
     named = _named_by_folders(root, bare, recordings)
     if not named and not labels:
         raise LipdriftError(f"no takes were found in word folders: {_LAYOUT}")
+    _check_manifests_outside(root, named)
     _check_names(root, {row.word for row in named.values()} - {BACKGROUND})
     _check_copies(named)
     _check_transcripts(named, [file for file, role in found.items() if role is Role.NOTES])
@@ -65,7 +68,7 @@ def _with_speaker(rows: list[Row]) -> list[Row]:
 
 
 def _folders(path: str) -> tuple[str, ...]:
-    return tuple(spell(name) for name in path.split("/")[:-1])
+    return tuple(new_word(name) for name in path.split("/")[:-1])
 
 
 def _named_by_known_words(
@@ -76,9 +79,9 @@ def _named_by_known_words(
     for recording in bare:
         path = recording.relative_to(root).as_posix()
         if recording.with_suffix("") in stems:
-            _warn("skipped %s: its label file serves another recording of that name", path)
-        elif {*words, BACKGROUND}.isdisjoint(_folders(path)[-1:]):
-            _warn("skipped %s: it has no label file beside it, though others have", path)
+            warn(f"skipped {path}: its label file serves another recording of that name")
+        elif {*words, BACKGROUND}.isdisjoint(map(word_key, _folders(path)[-1:])):
+            warn(f"skipped {path}: it has no label file beside it, though others have")
         else:
             kept.append(recording)
     return kept
@@ -109,27 +112,64 @@ def _named_by_folders(root: Path, bare: list[Path], recordings: list[Path]) -> d
     if example_at_depth:
         _check_unused(root, min(example_at_depth), {folders[-1] for folders in counts}, recordings)
     if loose and rows:
-        _warn("%s: left out %d in no word's folder, such as %s", root, len(loose), loose[0])
+        warn(f"{root}: left out {len(loose)} in no word's folder, such as {loose[0]}")
     return rows
 
 
-def _check_labels_outside(root: Path, bare: list[Path]) -> None:
-    """Refuse recordings whose labels lie in a folder next to `root`, as GRID is shipped."""
+def _label_folders_beside(root: Path) -> list[Path]:
+    """Folders next to `root` with names such as `align` or `labels`, as GRID is shipped."""
     here = root.resolve()
+    named = (one for one in _entries(here.parent) if _NAMES_LABELS.fullmatch(plain_name(one.name)))
+    return [folder for folder in named if folder != here and folder.is_dir()]
+
+
+def _entries(folder: Path) -> list[Path]:
+    """What lies outside the data set need not be readable."""
+    try:
+        return [entry for entry in visible_entries(folder) if os.access(entry, os.R_OK)]
+    except OSError:
+        return []
+
+
+def _check_labels_outside(root: Path, bare: list[Path]) -> None:
+    """Refuse recordings whose label files lie in a folder next to `root`."""
     stems = {recording.stem for recording in bare}
-    with suppress(OSError):  # what lies outside the data set need not be readable
-        for folder in filter(Path.is_dir, visible_entries(here.parent)):
-            if folder != here and _NAMES_LABELS.fullmatch(plain_name(folder.name)):
-                found = dict(_walk(folder, 1))
-                # Labels beside recordings of their own are another data set.
-                own = {one.with_suffix("") for one in found if found[one] is Role.RECORDING}
-                for file, role in found.items():
-                    if (
-                        role is Role.LABELS
-                        and file.stem in stems
-                        and file.with_suffix("") not in own
-                    ):
-                        raise misplaced(file, bare, root)
+    for folder in _label_folders_beside(root):
+        found = {}
+        with suppress(OSError):
+            found = dict(_walk(folder, 1))
+        # Labels beside recordings of their own are another data set.
+        own = {one.with_suffix("") for one in found if found[one] is Role.RECORDING}
+        for file, role in found.items():
+            if role is Role.LABELS and file.stem in stems and file.with_suffix("") not in own:
+                raise misplaced(file, bare, root)
+
+
+def _check_manifests_outside(root: Path, rows: dict[Path, Row]) -> None:
+    """Refuse to name words by folders where a list above or beside `root` names them otherwise."""
+    nearby = [*root.resolve().parents[:_DEEPEST], *_label_folders_beside(root)] if rows else []
+    for table in (entry for folder in nearby for entry in _entries(folder)):
+        listing = table.suffix.lower() in TABLE_SUFFIXES and lists_files(head_of(table))
+        if listing and _names_otherwise(table, rows):
+            raise LipdriftError(
+                f"{os.path.relpath(table, root)} gives the words of these recordings, and would "
+                "not be used: give it as DATA, with the columns `path` and `word`, or move it away"
+            )
+
+
+def _names_otherwise(table: Path, rows: dict[Path, Row]) -> bool:
+    """Whether a list of recordings gives one of these a span, or another word than its folder."""
+    try:
+        listed_rows = read_manifest(table)
+    except LipdriftError:  # its columns have other names, so look for the paths alone
+        text = head_of(table).replace("\\", "/")
+        return any(row.path in text for row in rows.values())
+    own = {os.path.realpath(recording): word_key(row.word) for recording, row in rows.items()}
+    return any(
+        row.start or row.end or word != word_key(row.word)
+        for row in listed_rows
+        if (word := own.get(os.path.realpath(str(row.source))))
+    )
 
 
 def _check_transcripts(rows: dict[Path, Row], notes: list[Path]) -> None:
@@ -137,10 +177,10 @@ def _check_transcripts(rows: dict[Path, Row], notes: list[Path]) -> None:
     takes = {recording.with_suffix(""): row for recording, row in rows.items()}
     for file in notes:
         row = takes.get(file.with_suffix(""))
-        if row and row.word.casefold() not in spell(head_of(file)).casefold():
-            _warn("%s: no labels are read from it, and its take is given its folder's name", file)
+        if row and word_key(row.word) not in word_key(head_of(file)):
+            warn(f"{file}: no labels are read from it, and its take is given its folder's name")
         elif not row and rows and _NAMES_LABELS.fullmatch(plain_name(file.stem)):
-            _warn("%s: not read; to use its labels, save them as a words.csv", file)
+            warn(f"{file}: not read; to use its labels, save them as a words.csv")
 
 
 def _check_copies(rows: dict[Path, Row]) -> None:
@@ -149,19 +189,14 @@ def _check_copies(rows: dict[Path, Row]) -> None:
     for recording, row in rows.items():
         other = first.setdefault(recording.with_suffix(""), row)
         if other is not row and recording.is_file():
-            _warn("%s and %s count as two takes: if they are one, keep one", other.path, row.path)
+            warn(f"{other.path} and {row.path} count as two takes: if they are one, keep one")
             return
 
 
 def _check_names(root: Path, words: set[str]) -> None:
     """Speak up where every folder is named as speakers and splits are."""
     if words and all(map(_NO_WORD.fullmatch, words)):
-        _warn(
-            "%s: the folders %s are taken as words; if not, %s",
-            root,
-            listed(sorted(words)),
-            _LAYOUT,
-        )
+        warn(f"{root}: the folders {listed(sorted(words))} are taken as words; if not, {_LAYOUT}")
 
 
 def _check_unused(root: Path, depth: int, words: set[str], recordings: list[Path]) -> None:
@@ -171,11 +206,11 @@ def _check_unused(root: Path, depth: int, words: set[str], recordings: list[Path
     for _ in range(depth):
         folders = [entry for up in folders for entry in visible_entries(up) if entry.is_dir()]
     for folder in folders:
-        if spell(folder.name) not in expected and folder not in used:
+        if new_word(folder.name) not in expected and folder not in used:
             if not visible_entries(folder):
                 name = folder.relative_to(root).as_posix()
                 raise LipdriftError(f"the word folder {name} is empty: add takes, or remove it")
-            _warn("%s: left out, as it holds no recording", folder)
+            warn(f"{folder}: left out, as it holds no recording")
 
 
 def _walk(folder: Path, depth: int) -> Iterator[tuple[Path, Role]]:
@@ -192,7 +227,3 @@ def _walk(folder: Path, depth: int) -> Iterator[tuple[Path, Role]]:
             if Role.RECORDING not in inside.values() and frame_files(entry):
                 yield entry, Role.RECORDING
             yield from inside.items()
-
-
-def _warn(message: str, *arguments: object) -> None:
-    logging.getLogger(__name__).warning(message, *arguments)

@@ -1,0 +1,54 @@
+"""Putting a recording into the form that a bank reads."""
+
+from collections.abc import Sequence
+from pathlib import Path
+from typing import Protocol
+
+from lipdrift.inputs.sources import naming, read_measurements
+from lipdrift.inputs.table_layout import DecimalMark
+from lipdrift.measurements import Kind, Measurements, check_readable
+
+
+class BankInput(Protocol):
+    """What a bank reads, whether the bank is here or on a server."""
+
+    @property
+    def kind(self) -> Kind: ...
+    @property
+    def width(self) -> int: ...
+    @property
+    def rate(self) -> float: ...
+    @property
+    def columns(self) -> tuple[str, ...]: ...
+
+
+def as_read_by(bank: BankInput, recording: Measurements) -> Measurements:
+    """A recording with the bank's columns and, if it has no times of its own, the bank's rate.
+
+    Raises:
+        LipdriftError: The bank was made for other measurements.
+    """
+    recording = recording.in_order_of(bank.columns).timed_at(bank.rate)
+    check_readable(recording.kind, recording.width, bank.kind, bank.width)
+    return recording.narrowed(bank.kind, bank.width)
+
+
+def read_for(
+    bank: BankInput,
+    path: Path,
+    *,
+    mouth_only: bool = False,
+    fps: float | None = None,
+    columns: Sequence[str] = (),
+    decimal: DecimalMark | None = None,
+) -> Measurements:
+    """`read_measurements`, with what the bank knows of the input as its defaults."""
+    recording = read_measurements(
+        path,
+        mouth_only=mouth_only or bank.kind == "mouth",
+        fps=fps,
+        columns=columns or bank.columns,
+        decimal=decimal,
+    )
+    with naming(path):
+        return as_read_by(bank, recording)

@@ -1,0 +1,109 @@
+"""Reads SubRip and WebVTT subtitles, also those in which a speech recogniser marks each word."""
+
+import html
+import itertools
+import re
+from collections.abc import Iterator
+from pathlib import Path
+
+from lipdrift.errors import LipdriftError
+from lipdrift.inputs.limits import check_limit
+from lipdrift.inputs.tables import read_text
+from lipdrift.words import word_key
+from lipdrift_training.datasets.rows import MAX_ROWS, SAME_TIME, Label
+
+_VTT_ASIDE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
+_VTT_WORD_TIME = re.compile(r"<[\d:.]{9,13}>")
+_MARKUP = {  # SubRip has no escapes, so there other brackets are text, as in <unk> or {laugh}
+    "srt": re.compile(r"(</? *(?:[bius]|font|span)(?: [^<>]*)?>|\{\\[^{}]*\})", re.IGNORECASE),
+    "vtt": re.compile(r"(<[^<>]*>)"),
+}
+_CLOSING = re.compile(r"</|\{\\(?:[bius]0|r|1?c)\}")
+_SHORTEST_WORD = 0.1  # seconds on average: the fastest talkers say about 7 words a second
+
+
+def read_subtitles(file: Path) -> list[Label]:
+    """A label for each cue: its text, or the word that it highlights in a repeated sentence."""
+    form = file.suffix.lower()[1:]
+    cues = [(cue, _MARKUP[form].split(cue.text)) for cue in _cues(file, form)]
+    labels = []
+    for text, group in itertools.groupby(cues, key=lambda cue: "".join(cue[1][::2])):
+        run = [(cue, _highlighted(pieces)) for cue, pieces in group]
+        spans = sorted({span for _, span in run if span})
+        if len(spans) > 1 and all(one[1] <= other[0] for one, other in itertools.pairwise(spans)):
+            # A cue that highlights nothing fills the pause between two words.
+            labels += [cue._replace(text=text[slice(*span)]) for cue, span in run if span]
+        else:
+            labels += [cue._replace(text=text) for cue, _ in run]
+    if form == "vtt":
+        labels = [label._replace(text=html.unescape(label.text)) for label in labels]
+    _check_not_rolling(labels)
+    return labels
+
+
+def _cues(file: Path, form: str) -> Iterator[Label]:
+    """pysubs2 adds whatever is no cue to the text of the cue before, so it gets each apart."""
+    import pysubs2
+
+    for row, block in _blocks(read_text(file)):
+        if form == "vtt" and "-->" not in block and _VTT_ASIDE.match(block):
+            continue
+        # It takes a last line of digits for the next cue's number, so it is given one.
+        text = f"{_VTT_WORD_TIME.sub('', block)}\n\n0\n"
+        cues = pysubs2.SSAFile.from_string(text, form, keep_html_tags=True)
+        if len(cues) != max(block.count("-->"), 1):
+            raise LipdriftError(f"row {row}: this is no cue of a start, `-->` and an end")
+        for cue in cues:
+            lines = cue.text.replace(r"\N", "\n")
+            yield Label(lines, cue.start / 1000, cue.end / 1000, f"row {row}")
+
+
+def _blocks(text: str) -> list[tuple[int, str]]:
+    """The runs of lines between blank ones, each with the number of its first."""
+    check_limit(text.count("\n"), 4 * MAX_ROWS, "rows", "split the file")
+    blocks: list[tuple[int, list[str]]] = []
+    parted = True  # whether an empty line came since the last block
+    for blank, group in itertools.groupby(
+        enumerate(text.split("\n"), 1), key=lambda line: not line[1].strip()
+    ):
+        numbers, lines = zip(*group, strict=True)
+        if blank:
+            parted = "" in lines
+            continue
+        # A cue's text may hold a line of spaces, and converters leave an empty one at its start.
+        last = blocks[-1][1] if blocks else []
+        more = last and (not parted or "-->" in last[-1]) and not _VTT_ASIDE.match(lines[0])
+        if more and not any("-->" in line for line in lines):
+            last += map(str.strip, lines)
+        else:
+            blocks.append((numbers[0], [line.strip() for line in lines]))
+    return [(number, "\n".join(lines)) for number, lines in blocks]
+
+
+def _highlighted(pieces: list[str]) -> tuple[int, int] | None:
+    """Where in a cue's text a part stands between two tags. `pieces` are texts and tags in turn."""
+    texts, tags = pieces[::2], pieces[1::2]
+    for place, (before, after) in enumerate(itertools.pairwise(tags), 1):
+        enclosed = _CLOSING.match(after) and not _CLOSING.match(before)
+        if enclosed and texts[place].strip() not in ("", "".join(texts).strip()):
+            start = sum(map(len, texts[:place]))
+            return start, start + len(texts[place])
+    return None
+
+
+def _check_not_rolling(labels: list[Label]) -> None:
+    """Refuse captions that show a text again while it grows or scrolls, as live ones do."""
+    repeats = []
+    for one, following in itertools.pairwise(labels):
+        words, last_line = word_key(following.text), word_key(one.text.rpartition("\n")[2])
+        touching = following.start - one.end <= SAME_TIME
+        # A phrase may be said twice in a row, but not faster than anyone speaks.
+        hasty = following.end - following.start < _SHORTEST_WORD * len(words.split())
+        said_again = words == word_key(one.text) and not (hasty and " " in words)
+        if touching and last_line and f"{words} ".startswith(f"{last_line} ") and not said_again:
+            repeats.append(following)
+    if len(repeats) > 1 and 2 * len(repeats) >= len(labels):
+        raise LipdriftError(
+            f"{repeats[0].place}: the cues repeat the text before them, so their times are not "
+            "those of their words: save subtitles in which each word or phrase stands once"
+        )
