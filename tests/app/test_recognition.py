@@ -180,3 +180,5 @@ def test_a_poured_recording_keeps_its_pauses_and_a_camera_follows_the_clock():
         clock.add(frame / 25, 91 + frame / 25)
     clock.add(14, 120)  # after a stall that the stream's times do not show
     assert (clock.read(13.98), clock.read(14.1)) == pytest.approx((104.98, 120.1))
+    clock.add(23, 120.04)  # a backlog, after a stall that they do show
+    assert clock.read(23.5) == pytest.approx(120.54)

@@ -19,6 +19,7 @@ if TYPE_CHECKING:
 _FRAMES_TIMED = 1800  # half a minute at 60 fps, which is longer than any result takes to come
 # A stream that gains more than this on the clock in a second is a recording, poured in at speed.
 _MOST_GAIN: Seconds = 0.1
+_LONGEST_STEP: Seconds = 0.5  # between the frames of any usable camera
 
 
 class StreamClock:
@@ -37,8 +38,10 @@ class StreamClock:
     def add(self, time: Seconds, captured: Seconds) -> None:
         """Note when the frame of `time` was captured."""
         origin = captured - time
-        if time >= self._checked[0] + 1:
-            if origin > self._checked[1] - _MOST_GAIN:
+        # Times leap over a stall. That is no gain, and the backlog after it must stay old.
+        leaps = bool(self._origins) and time - self._origins[-1][0] > _LONGEST_STEP
+        if leaps or time >= self._checked[0] + 1:
+            if leaps or origin > self._checked[1] - _MOST_GAIN:
                 self._origin = origin
             self._checked = time, origin
         self._origin = max(self._origin, origin)
