@@ -16,6 +16,7 @@ from lipdrift.inputs.live.names import display_name, is_camera, is_live
 from lipdrift.measurements import LIPS_WIDTH, TRACKED_MOUTH_WIDTH, Frame, check_readable
 from lipdrift.options import StreamOptions
 from lipdrift.sentences import Sentence, SentenceFinder, SpeechWatch, grammar_patterns
+from lipdrift.teaching.coaching import RefreshWatch, refresh_offer
 from lipdrift.teaching.diary import DiaryWriter
 from lipdrift.vision.models import ModelsError
 from lipdrift_app.listener import Listener
@@ -102,6 +103,7 @@ class Session:
     Attributes:
         sentences: Put out the grammar's whole sentences in place of words.
         spoken: What words are spoken as, where that is not the word itself.
+        diary: That of the person whose bank it is, if it has one.
         failed: Whether an input or an action has.
     """
 
@@ -115,6 +117,7 @@ class Session:
     diary: DiaryWriter | None = None
     failed: bool = field(default=False, init=False)
     _dispatcher: "Dispatcher | None" = field(default=None, init=False)
+    _refresh: RefreshWatch = field(default_factory=RefreshWatch, init=False)
     _elapsed: Seconds = field(default=0.0, init=False)  # cool-downs take recordings end to end
 
     @contextmanager
@@ -211,6 +214,9 @@ class Session:
         printout.add(event)
         if self.diary and isinstance(event, Result):
             self.diary.heard(event)
+            if self._refresh.hear(event):
+                notify(refresh_offer(len(self.listener.bank.words)))
+                notify("Record them in `lipdrift live`, or use `lipdrift words add --new-sitting`.")
         if self._dispatcher:
             time = event.end if isinstance(event, Result) else event.time
             if clock and (said := clock.read(time)) is not None:
