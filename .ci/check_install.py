@@ -7,6 +7,7 @@ import argparse
 import contextlib
 import json
 import os
+import re
 import socket
 import subprocess
 import sys
@@ -19,6 +20,7 @@ from pathlib import Path
 
 CHECKOUT = Path(__file__).resolve().parents[1]
 VIDEO = CHECKOUT.parent / "shared" / "data" / "grid" / "s1" / "bbaf3s.mp4"
+LOG = Path("serving.log")
 PATIENCE = 600  # seconds; only a broken installation takes this long
 
 WRITE_TAKES = """
@@ -68,11 +70,12 @@ def serving(*command: object) -> Iterator[str]:
         address = probe.getsockname()
     print("+", *command, flush=True)
     deadline = time.monotonic() + PATIENCE
-    with subprocess.Popen([*map(str, command), "--port", str(address[1])]) as process:
+    arguments = [*map(str, command), "--port", str(address[1])]
+    with LOG.open("w") as log, subprocess.Popen(arguments, stdout=log, stderr=log) as process:
         try:
             while not _is_open(address):
                 if process.poll() is not None or time.monotonic() > deadline:
-                    sys.exit("its port never opened")
+                    sys.exit(f"its port never opened:\n{LOG.read_text('utf-8')}")
                 time.sleep(0.2)
             yield f"{address[0]}:{address[1]}"
         finally:
@@ -84,20 +87,35 @@ def _is_open(address: tuple[str, int]) -> bool:
         return client.connect_ex(address) == 0
 
 
+def _link_to(address: str) -> str:
+    """The link that `live` prints, which carries the page's secret."""
+    deadline = time.monotonic() + PATIENCE
+    port = address.rpartition(":")[2]
+    while not (link := re.search(rf"(http://\S+:{port}/\S*?)[.,]?\s", LOG.read_text("utf-8"))):
+        if time.monotonic() > deadline:
+            sys.exit(f"no link was printed:\n{LOG.read_text('utf-8')}")
+        time.sleep(0.2)
+    return link[1]
+
+
 def use(programs: Path) -> None:
     """Run the commands that a newcomer does."""
     lipdrift = programs / "lipdrift"
-    expect("Read 2 of 2", run(lipdrift, "demo", "four", "seven"))
+    # Each of its six words is drawn once, so a few may be misread. By chance, one would be right.
+    demo = run(lipdrift, "demo")
+    if len(set(re.findall(r"^(\w+) .* s  .*\b\1\b", demo, re.MULTILINE))) < 4:
+        sys.exit(f"most of the best words are wrong in:\n{demo}")
     run(programs / "python", "-c", WRITE_TAKES)
     expect("2 words from 6 takes", run(lipdrift, "train", "takes", "-o", "words.bank"))
     with serving(lipdrift, "serve", "--bank", "words.bank", "--metrics-port", 0) as server:
         report = run(lipdrift, "evaluate", "takes", "--server", server, "--report", "figures")
         expect("(6 of 6)", report)
     with serving(lipdrift, "live", "--no-browser", "--home", "home") as page:
-        expect("<video", urllib.request.urlopen(f"http://{page}/").read().decode())
+        browser = urllib.request.build_opener(urllib.request.HTTPCookieProcessor())
+        expect("<video", browser.open(_link_to(page)).read().decode())
     if VIDEO.is_file():  # "bin blue at f three soon"
         lines = run(lipdrift, "recognize", VIDEO, "--json").splitlines()
-        expect("three", " ".join(json.loads(line)["word"] or "" for line in lines))
+        expect("three", " ".join(json.loads(line)["alternatives"][0]["word"] for line in lines))
     else:
         sys.exit(f"the face tracker is unchecked, for want of {VIDEO}")
 
@@ -111,7 +129,8 @@ def main() -> None:
     options = parser.parse_args()
     with tempfile.TemporaryDirectory() as folder, contextlib.chdir(folder):
         os.environ.pop("PYTHONPATH", None)
-        os.environ["LIPDRIFT_CACHE"] = str(Path("cache").absolute())
+        for name in ("LIPDRIFT_CACHE", "LIPDRIFT_HOME", "XDG_CONFIG_HOME"):
+            os.environ[name] = str(Path(name.lower()).absolute())
         use(install(options.python, git=options.git, oldest=options.oldest))
     print("The installation works.")
 

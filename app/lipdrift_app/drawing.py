@@ -1,4 +1,4 @@
-"""Pictures of paths that were generated from a word's network."""
+"""Plots and animations of lip movement, generated from a network or recorded."""
 
 import io
 import warnings
@@ -54,7 +54,7 @@ def quantities(bank: Bank, path: Floats) -> dict[str, Floats]:
     components = {f"Component {i}": values for i, values in enumerate(path.T, 1)}
     if bank.kind == "mouth":
         return components
-    outer, inner = 100 * _rings(bank, path).swapaxes(0, 1)
+    outer, inner = 100 * _rings(to_measurements(bank, path)).swapaxes(0, 1)
     top, bottom = _CORNER // 2, _CORNER + _CORNER // 2
     return {
         "Opening, % of the span of the eyes": inner[:, bottom, 1] - inner[:, top, 1],
@@ -64,11 +64,19 @@ def quantities(bank: Bank, path: Floats) -> dict[str, Floats]:
 
 def animate_lips(bank: Bank, word: str, paths: Sequence[Floats], file: Path) -> None:
     """Write a GIF of the first few paths of a `lips` bank, side by side and slowed down."""
-    mouths = [_outlines(_uncrossed(_rings(bank, path))) for path in paths[:_MOST_MOUTHS]]
+    contours = [to_measurements(bank, path) for path in paths[:_MOST_MOUTHS]]
+    animate_contours(f"“{word}”, generated", contours, bank.rate, file)
+
+
+def animate_contours(
+    title: str, contours: Sequence[Floats], rate: float, file: Path, *, private: bool = False
+) -> None:
+    """Write a slowed GIF of (frames, width) `lips` measurements at `rate`, side by side."""
+    mouths = [_outlines(_uncrossed(_rings(values))) for values in contours]
     last = max(map(len, mouths)) - 1
-    step = max(_PICTURE * bank.rate / _SLOWED, last / _MOST_PICTURES)
+    step = max(_PICTURE * rate / _SLOWED, last / _MOST_PICTURES)
     figure = Figure(figsize=(7.2, 2.4), dpi=100)
-    title = f"“{word}”, generated, at {step / bank.rate / _PICTURE:.1f} times its speed"
+    title = f"{title}, at {step / rate / _PICTURE:.1f} times its speed"
     figure.suptitle(title, parse_math=False)
     canvas, shapes, pictures = FigureCanvasAgg(figure), _stage(figure, mouths), []
     with warnings.catch_warnings():
@@ -86,12 +94,12 @@ def animate_lips(bank: Bank, word: str, paths: Sequence[Floats], file: Path) -> 
     pictures[0].save(
         gif, "GIF", save_all=True, append_images=pictures[1:], duration=lasting.tolist(), loop=0
     )
-    write_atomically(file, gif.getvalue())
+    write_atomically(file, gif.getvalue(), private=private)
 
 
-def _rings(bank: Bank, path: Floats) -> Floats:
+def _rings(values: Floats) -> Floats:
     """(ticks, 2, RING_POINTS, 2) the outer and the inner contour."""
-    return to_measurements(bank, path)[:, :CONTOUR_WIDTH].reshape(len(path), 2, RING_POINTS, 2)
+    return values[:, :CONTOUR_WIDTH].reshape(len(values), 2, RING_POINTS, 2)
 
 
 def _uncrossed(rings: Floats) -> Floats:

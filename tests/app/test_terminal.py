@@ -5,7 +5,10 @@ import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lipdrift_app.terminal import printable
+from lipdrift import Alternative, Result
+from lipdrift.events import REASONS
+from lipdrift_app.output import JsonLines
+from lipdrift_app.terminal import describe_result, printable
 from tests.app.shell import QUICKLY, manifest, matrix, run, saved
 from tests.speech import FPS, WORDS, speak, takes, taught
 
@@ -17,6 +20,23 @@ def test_printable_text_holds_no_control_code_but_the_line_feed(text):
     assert not {chr(code) for code in (*range(10), *range(11, 32), *range(127, 160))} & set(
         printable(text)
     )
+
+
+@pytest.mark.parametrize(
+    ("word", "outcome", "reason", "line"),
+    [
+        ("up", "accept", "repeated", "up  60%  ({})"),
+        (None, "ask", "unsure", '(did you mean "up"? Say it again; 60%: {})'),
+        (None, "refuse", "no_pause", "(no match; nearest up, 60%: {})"),
+    ],
+)
+def test_every_result_shows_its_outcome_and_says_why(word, outcome, reason, line, capsys):
+    result = Result(word, 0.6, 1, 2, (Alternative("up", 0.6),), True, outcome == "ask", reason)
+    assert describe_result(result) == "  1.00-2.00 s  " + line.format(REASONS[reason])
+    JsonLines().result("a.mp4", result)
+    printed = json.loads(capsys.readouterr().out)
+    assert (printed["word"], printed["spoken"]) == (word, word)
+    assert (printed["outcome"], printed["reason"]) == (outcome, reason)
 
 
 def test_ordinary_text_of_any_script_is_left_alone():

@@ -216,7 +216,7 @@ class Session:
             self.diary.heard(event)
             if self._refresh.hear(event):
                 notify(refresh_offer(len(self.listener.bank.words)))
-                notify("Record them in `lipdrift live`, or use `lipdrift words add --new-sitting`.")
+                notify("Press Refresh in the page, or use `lipdrift words teach --new-sitting`.")
         if self._dispatcher:
             time = event.end if isinstance(event, Result) else event.time
             if clock and (said := clock.read(time)) is not None:
