@@ -56,7 +56,7 @@ def open_with_person(
     else:
         _check(bank, remote)
         loaded, store = _load(bank, home)
-        yield LocalListener(loaded), store and Person(store, store.read())
+        yield LocalListener(loaded), Person(store, store.read()) if store else None
 
 
 def _check(bank: Path | None, remote: ServerFlags) -> None:

@@ -7,13 +7,12 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from math import inf
-from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 from lipdrift.diagnosis import Diagnosis, Hint
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Checkpoint, Result
-from lipdrift.measurements import Frame, Measurements, check_readable
+from lipdrift.measurements import Frame, Measurements
 from lipdrift.options import StreamOptions
 
 if TYPE_CHECKING:  # a local run must not load gRPC, nor a remote one numba
@@ -87,17 +86,6 @@ class Listener(ABC):
         from lipdrift.decoding.decisions import read_options
 
         read_options(self.bank.words, options)
-
-    def measure(self, path: Path, *, mouth_only: bool, fps: float) -> Measurements:
-        """Measure a recording as the bank needs it, or refuse it."""
-        from lipdrift.inputs.sources import naming, read_measurements
-
-        bank = self.bank
-        recording = read_measurements(path, mouth_only=mouth_only or bank.kind == "mouth", fps=fps)
-        with naming(path):
-            recording = recording.in_order_of(bank.columns)
-            check_readable(recording.kind, recording.width, bank.kind, bank.width)
-        return recording
 
     def recognize(self, recording: Measurements, options: StreamOptions) -> Answer:
         """Read a whole recording. Every file and clip comes here, so each has one answer."""

@@ -80,15 +80,13 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
 
 
 def describe_result(result: Result) -> str:
-    """One line for a final result, which ends with its reason."""
-    span = f"{result.start:6.2f}-{result.end:.2f} s"
-    why = REASONS[result.reason] if result.reason else "no reason was given"
-    best = result.alternatives[0].word if result.alternatives else None
+    """One line for a final result, which ends with its reason if it has one."""
+    span, sure = f"{result.start:6.2f}-{result.end:.2f} s", f"{result.confidence:.0%}"
+    reason = REASONS[result.reason] if result.reason else ""
     if result.outcome == "accept":
-        said = f"{result.word}  {result.confidence:.0%}  ({why})"
-    elif result.outcome == "ask":
-        said = f'(did you mean "{best}"? Say it again; {result.confidence:.0%}: {why})'
+        return printable(f"{span}  {result.word}  {sure}" + (reason and f"  ({reason})"))
+    if result.outcome == "ask":
+        what = f'did you mean "{result.alternatives[0].word}"? Say it again; {sure}'
     else:
-        nearest = f"; nearest {best}, {result.confidence:.0%}" if best else ""
-        said = f"(no match{nearest}: {why})"
-    return printable(f"{span}  {said}")
+        what = "no match" + "".join(f"; nearest {a.word}, {sure}" for a in result.alternatives[:1])
+    return printable(f"{span}  ({what}{reason and ': '}{reason})")

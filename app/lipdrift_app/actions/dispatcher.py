@@ -112,10 +112,9 @@ class Dispatcher:
             if isinstance(event, Activity):
                 self._speech.note(replace(event, time=at))
             elif event.final and self._rules:
-                times = {"start": at - (event.end - event.start), "end": at}
                 spoken = self._spoken.get(event.word or "") or event.word or ""
-                id = id or next(self._ids)
-                heard = Heard(**vars(event) | times, id=id, spoken=spoken, live=live)
+                timed = replace(event, start=at - (event.end - event.start), end=at)
+                heard = Heard(**vars(timed), id=id or next(self._ids), spoken=spoken, live=live)
                 if not (why := self._why_held(heard, heard.word in self._rules.always_on)):
                     self._rules.push(heard)
                 elif heard.word is not None:

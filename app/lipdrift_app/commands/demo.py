@@ -31,7 +31,7 @@ def demo(
     import numpy as np
 
     from lipdrift.bank.file import load_bank
-    from lipdrift_app.demonstration import Script, stream_script
+    from lipdrift_app.recognition.demonstration import Script, stream_script
 
     script = Script.write(load_bank(None), words or (), np.random.default_rng(seed))
     show("This lip movement is generated from the bundled bank of digits; no camera is in use.")

@@ -12,7 +12,7 @@ import typer
 from lipdrift.errors import LipdriftError
 from lipdrift.options import StreamOptions
 from lipdrift_app.bank_choice import open_with_person
-from lipdrift_app.data import FpsOption, MouthOnlyOption
+from lipdrift_app.data import ColumnsOption, DecimalOption, FpsOption, MouthOnlyOption, column_names
 from lipdrift_app.listening import ActionFlags, BankOption, ServerFlags, StreamFlags
 from lipdrift_app.option_groups import GROUP
 from lipdrift_app.output import OutputFlags
@@ -27,8 +27,8 @@ def recognize(
         list[str],
         typer.Argument(
             metavar="INPUT...",
-            help="Videos, frame folders or matrices; or camera:N, /dev/v4l/by-id/..., a URL, a pipe, "
-            "- for stdin, or env:NAME for the source in that variable.",
+            help="Videos, frame folders or matrices; or camera:N, /dev/v4l/by-id/..., a URL, "
+            "a pipe, - for stdin, or env:NAME for the source in that variable.",
         ),
     ],
     bank: BankOption = None,
@@ -42,7 +42,9 @@ def recognize(
     *,
     stream: Annotated[StreamFlags, GROUP],
     mouth_only: MouthOnlyOption = False,
-    fps: FpsOption = 30.0,
+    fps: FpsOption = None,
+    columns: ColumnsOption = None,
+    decimal: DecimalOption = None,
     sentences: Annotated[
         bool, typer.Option("--sentences", help="Give the grammar's whole sentences, not words.")
     ] = False,
@@ -59,7 +61,7 @@ def recognize(
     """Read lips, and print each result as soon as it is final."""
     from lipdrift.inputs.sources import display_name
     from lipdrift.teaching.diary import DiaryWriter
-    from lipdrift_app.recognition.session import Session
+    from lipdrift_app.recognition.session import Reading, Session
 
     options = replace(
         stream.options(),
@@ -88,7 +90,8 @@ def recognize(
             raise LipdriftError("--wake-window follows a wake phrase, so give --wake WORD too")
         listener.check(options)
         output = printing.open([display_name(source) for source in inputs])
-        session = Session(listener, options, output, mouth_only, fps, sentences)
+        reading = Reading(mouth_only, fps, column_names(columns), decimal)
+        session = Session(listener, options, output, reading, sentences)
         if person:
             session.spoken = person.contents.spoken
             session.diary = stack.enter_context(DiaryWriter(person.teaching, listener.bank.kind))

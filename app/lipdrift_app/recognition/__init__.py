@@ -1,1 +1,1 @@
-"""What `lipdrift recognize` does once its options are parsed."""
+"""What `lipdrift recognize` and `lipdrift demo` do once their options are parsed."""

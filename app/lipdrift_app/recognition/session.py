@@ -1,19 +1,27 @@
 """One run of `recognize`: each input's events go to the output, the actions and the diary."""
 
 import threading
-from collections.abc import Iterable, Iterator, Mapping
+from collections.abc import Iterable, Iterator, Mapping, Sequence
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
-from typing import TYPE_CHECKING
+from typing import TYPE_CHECKING, Literal
 
 from lipdrift.arrays import Seconds
 from lipdrift.diagnosis import Diagnosis
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Result
-from lipdrift.inputs.sources import naming
+from lipdrift.inputs.bank_input import read_for
 from lipdrift.inputs.live.names import display_name, is_camera, is_live
-from lipdrift.measurements import LIPS_WIDTH, TRACKED_MOUTH_WIDTH, Frame, check_readable
+from lipdrift.inputs.sources import naming
+from lipdrift.measurements import (
+    DEFAULT_FPS,
+    LIPS_WIDTH,
+    TRACKED_MOUTH_WIDTH,
+    Frame,
+    check_fps,
+    check_readable,
+)
 from lipdrift.options import StreamOptions
 from lipdrift.sentences import Sentence, SentenceFinder, SpeechWatch, grammar_patterns
 from lipdrift.teaching.coaching import RefreshWatch, refresh_offer
@@ -96,6 +104,16 @@ class _Printout:
         self._output.result(self.name, result, spoken or None)
 
 
+@dataclass(frozen=True)
+class Reading:
+    """How inputs are read. `lipdrift.read_measurements` describes the fields."""
+
+    mouth_only: bool
+    fps: float | None
+    columns: Sequence[str]
+    decimal: Literal["point", "comma"] | None
+
+
 @dataclass
 class Session:
     """Reads inputs one after another, each as a stream of its own.
@@ -110,8 +128,7 @@ class Session:
     listener: Listener
     options: StreamOptions
     output: Lines
-    mouth_only: bool
-    fps: float
+    reading: Reading
     sentences: bool
     spoken: Mapping[str, str] = field(default_factory=dict)
     diary: DiaryWriter | None = None
@@ -168,7 +185,7 @@ class Session:
 
     def _read_recording(self, source: str, printout: _Printout) -> list[str]:
         """Read a file or folder, and return its faults."""
-        recording = self.listener.measure(Path(source), mouth_only=self.mouth_only, fps=self.fps)
+        recording = read_for(self.listener.bank, Path(source), **vars(self.reading))
         answer = self.listener.recognize(recording, self.options)
         printout.end, seen_until = float(recording.times[-1]), float(recording.times[0])
         for event in answer.events:
@@ -186,14 +203,15 @@ class Session:
         bank, single = self.listener.bank, self.options.single
         if single and is_camera(source):
             raise LipdriftError("a camera has no end, so drop --single")
-        if mouth_only := self.mouth_only or bank.kind == "mouth":
+        if mouth_only := self.reading.mouth_only or bank.kind == "mouth":
             check_readable("mouth", TRACKED_MOUTH_WIDTH, bank.kind, bank.width)
         else:
             check_readable("lips", LIPS_WIDTH, bank.kind, bank.width)
+        check_fps(fps := DEFAULT_FPS if self.reading.fps is None else self.reading.fps)
         diagnosis = Diagnosis(bank.kind, bank.rate)
         watch = LiveWatch(diagnosis, printout.explain, self._dispatcher)
         seen = observe(
-            source, mouth_only=mouth_only, fps=self.fps, retry=not single, warn=printout.explain
+            source, mouth_only=mouth_only, fps=fps, retry=not single, warn=printout.explain
         )
         frames = self._noting(source, watch.frames(seen), printout)
         for event in self.listener.listen(frames, self.options, watch.connection):
