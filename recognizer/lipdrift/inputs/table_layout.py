@@ -62,9 +62,10 @@ def read_table(path: Path, wanted: Sequence[str], decimal: DecimalMark | None) -
         delimiter = ";"  # the table is one column
     heading = _heading(top_rows(text, delimiter))
     body = _body(text, delimiter, heading)
-    named = any(_filled(cells) >= _filled(body[0][1]) for _, cells in heading)
-    if not named and _is_header([cells for _, cells in body], body[0][0], wanted):
-        heading.append(body[0])
+    first, *below = [row for row in body if any(row[1])] or body
+    named = any(_filled(cells) >= _filled(first[1]) for _, cells in heading)
+    if not named and _is_header(first, below, wanted):
+        heading.append(first)
         body = _body(text, delimiter, heading)
     numbers, rows = zip(*body, strict=True)
     cells = list(itertools.zip_longest(*rows, fillvalue=""))
@@ -86,6 +87,8 @@ def _heading(top: list[NumberedRow]) -> list[NumberedRow]:
     count, widest_note = 0, 0
     for place, (_, cells) in enumerate(top, 1):
         words = any(map(is_text, cells)) and all(to_number(cell) is None for cell in cells)
+        # Dashes are a row of units, unless they stand for missing values further down.
+        words |= set(cells) == {"-"} and count > 0 and all("-" not in row for _, row in top[place:])
         if _COMMENT.match(cells[0]):
             count = count if widest_note else place
         elif (words or cells[0] in _LEVELS) and _filled(cells) > widest_note:
@@ -116,12 +119,12 @@ def _body(text: str, delimiter: str, heading: list[NumberedRow]) -> list[Numbere
     return rows
 
 
-def _is_header(rows: list[list[str]], number: int, wanted: Sequence[str]) -> bool:
+def _is_header(row: NumberedRow, others: list[NumberedRow], wanted: Sequence[str]) -> bool:
     """Whether the first row names the columns by number, as in `frame,61,291` or `0,1,2`."""
-    first = rows[0]
+    number, first = row
     texts = [cell for cell in first if is_text(cell)]
-    places = [place for place, cell in enumerate(first) if cell.isdecimal()]
-    below = [row for row in rows[1:] if len(row) == len(first)]
+    places = [place for place, cell in enumerate(first) if re.fullmatch(r"\d+(\.0)?", cell)]
+    below = [cells for _, cells in others if len(cells) == len(first)]
     if not (places and below) or len(texts) + len(places) < _filled(first):
         return False
     if texts:

@@ -105,9 +105,11 @@ def delimiter_of(text: str) -> str:
     """The delimiter under which the top of a file shows the most numbers, in the fewest cells."""
 
     def merit(delimiter: str) -> tuple[int, int]:
-        cells = [cell for _, row in top_rows(text, delimiter) for cell in row if cell]
-        numbers = sum(to_number(cell) is not None or bool(clock_time(cell)) for cell in cells)
-        return numbers, -len(cells)
+        numbers = cells = 0
+        for _, row in top_rows(text, delimiter):
+            found = sum(to_number(cell) is not None or bool(clock_time(cell)) for cell in row)
+            numbers, cells = numbers + found, cells + (sum(map(bool, row)) if found else 0)
+        return numbers, -cells
 
     return max(DELIMITERS + " ", key=merit)
 
@@ -123,7 +125,7 @@ def to_number(cell: str) -> float | None:
 
     A lone point or comma is decimal. Marks that can only divide thousands are passed over.
     """
-    cell = cell.replace("\N{MINUS SIGN}", "-")
+    cell = cell.replace("\N{MINUS SIGN}", "-").replace("\N{FULLWIDTH FULL STOP}", ".")
     try:
         return float(cell.replace(",", "."))
     except ValueError:

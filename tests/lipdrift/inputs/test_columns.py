@@ -70,6 +70,7 @@ def test_a_face_that_comes_late_keeps_its_time(read, text):
         ("Lips, May\nwidth,height\nmm,mm", ("width", "height")),
         ("# width,height", ("width", "height")),
         ("width,height\n# 1.5,9", ("width", "height")),
+        ("width,height\n-,-", ("width", "height")),
         ("width,height,", ("width", "height")),
         ("a,a", ("a", "a.1")),
         ("upper,lower\ny,y", ("upper_y", "lower_y")),
@@ -139,6 +140,7 @@ def ramp(header, first):
     ("text", "warning"),
     [
         ("a,area\n1.5,12 mm\n2.5,13 mm\n", "left out 'area'"),
+        ("a\tb\n1.5\t\n2.5\t\n", "left out 'b'"),
         ("a,b,c\n1.5,,2\n2.5,,3\n", "left out 'b'"),
         ("a,label\n1.5,0\n2.5,1\n", "left out 'label'"),
         (ramp("frame,a\n", lambda row: row + 5), "times count from the first row"),
@@ -245,7 +247,7 @@ def test_three_digits_after_a_mark_are_read_as_the_other_numbers_show(read, text
     assert read(text).values[:, 1] == pytest.approx(values)
 
 
-@pytest.mark.parametrize("header", ["13,14,61,291", "0,1,2,3", "61,291,0,17"])
+@pytest.mark.parametrize("header", ["13,14,61,291", "0,1,2,3", "Lips,,,\n,,,\n61,291,0,17"])
 def test_whole_numbers_above_fractions_are_a_header(read, header):
     assert len(read(rows(f"{header}\n", lambda row: f"0.5{row % 3},0.6,0.4,0.6{row % 2}"))) == 10
 

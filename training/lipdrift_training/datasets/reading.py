@@ -15,7 +15,7 @@ from lipdrift_training.datasets.rows import Row, warn
 from lipdrift_training.datasets.series import read_series, read_series_arrays
 from lipdrift_training.datasets.word_folders import read_word_folders
 
-_MANIFEST = "words.csv"
+_MANIFEST = "[wW]ords.[cC][sS][vV]"
 
 
 def read_dataset(
@@ -31,8 +31,7 @@ def read_dataset(
     """
     data = Path(data)
     with naming(data):
-        if (data / _MANIFEST).is_file():
-            data /= _MANIFEST
+        data = next(filter(Path.is_file, sorted(data.glob(_MANIFEST), reverse=True)), data)
     with naming(data):
         rows = _read(data, tier)
         if not rows:

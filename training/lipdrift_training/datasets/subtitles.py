@@ -25,16 +25,23 @@ _SHORTEST_WORD = 0.1  # seconds on average: the fastest talkers say about 7 word
 def read_subtitles(file: Path) -> list[Label]:
     """A label for each cue: its text, or the word that it highlights in a repeated sentence."""
     form = file.suffix.lower()[1:]
-    cues = [(cue, _MARKUP[form].split(cue.text)) for cue in _cues(file, form)]
+    cues = []
+    for cue in _cues(file, form):
+        pieces = _MARKUP[form].split(cue.text)
+        cues.append((cue._replace(text="".join(pieces[::2])), _highlighted(pieces)))
+    runs = [list(run) for _, run in itertools.groupby(cues, lambda cue: word_key(cue[0].text))]
+    # The highlight must move from word to word. One that stays or grows is mere styling.
+    moves = [
+        one.stop <= other.start or other.stop <= one.start
+        for run in runs
+        for one, other in itertools.pairwise(span for _, span in run if span)
+        if one != other
+    ]
     labels = []
-    for text, group in itertools.groupby(cues, key=lambda cue: "".join(cue[1][::2])):
-        run = [(cue, _highlighted(pieces)) for cue, pieces in group]
-        spans = sorted({span for _, span in run if span})
-        if len(spans) > 1 and all(one[1] <= other[0] for one, other in itertools.pairwise(spans)):
-            # A cue that highlights nothing fills the pause between two words.
-            labels += [cue._replace(text=text[slice(*span)]) for cue, span in run if span]
-        else:
-            labels += [cue._replace(text=text) for cue, _ in run]
+    for run in runs:
+        # A cue of the run that highlights nothing fills the pause between two words.
+        words = [cue._replace(text=cue.text[span]) for cue, span in run if span]
+        labels += words if words and moves and all(moves) else [cue for cue, _ in run]
     if form == "vtt":
         labels = [label._replace(text=html.unescape(label.text)) for label in labels]
     _check_not_rolling(labels)
@@ -80,14 +87,14 @@ def _blocks(text: str) -> list[tuple[int, str]]:
     return [(number, "\n".join(lines)) for number, lines in blocks]
 
 
-def _highlighted(pieces: list[str]) -> tuple[int, int] | None:
+def _highlighted(pieces: list[str]) -> slice | None:
     """Where in a cue's text a part stands between two tags. `pieces` are texts and tags in turn."""
     texts, tags = pieces[::2], pieces[1::2]
     for place, (before, after) in enumerate(itertools.pairwise(tags), 1):
         enclosed = _CLOSING.match(after) and not _CLOSING.match(before)
         if enclosed and texts[place].strip() not in ("", "".join(texts).strip()):
             start = sum(map(len, texts[:place]))
-            return start, start + len(texts[place])
+            return slice(start, start + len(texts[place]))
     return None
 
 
