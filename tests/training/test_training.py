@@ -194,7 +194,16 @@ def test_background_takes_added_to_a_bank_teach_it_what_to_refuse():
     naive, informed = (finals(hear(bank, mumble(0), single=True))[0] for bank in (taught(), wary))
     assert informed.confidence < naive.confidence
     assert (wary.words, accuracy(wary)) == (WORDS, 1)
-    assert len(wary.networks.background) <= 1 + 2 * MOST_FILLERS
+
+
+def test_added_background_is_bounded_and_never_evicts_the_first_fillers_or_those_of_talk():
+    bank, first = taught("lips"), taught("lips").networks.background
+    assert len(first) > 1 + MOST_FILLERS
+    for seed in range(3):
+        talk = speak("left right " * 40, kind="lips", seed=seed)[0]
+        bank = train([Take("_background", talk)], TrainingOptions(quick=True), base=bank).bank
+    np.testing.assert_array_equal(bank.networks.background[: len(first)], first)
+    assert len(bank.networks.background) == 1 + 3 * MOST_FILLERS
 
 
 def test_a_series_whose_quiet_part_tells_its_class_is_learned_whole():

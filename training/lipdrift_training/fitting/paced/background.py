@@ -9,10 +9,12 @@ from lipdrift.arrays import Floats, Ints
 from lipdrift.features.lip_model import LipModel, shape_columns
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import Dynamics
-from lipdrift_training.fitting.paced.alignment import Batch
+from lipdrift_training.fitting.paced.e_step import Batch
 from lipdrift_training.takes import Take
 
 MOST_FILLERS = 64
+"""From one set of takes. A new bank may have as many again, of many speakers' talk."""
+_LASTING_FILLERS = 2 * MOST_FILLERS
 _TICKS_PER_FILLER = 15
 _SAMPLED_TICKS = 8_000
 _ITERATIONS = 6
@@ -69,11 +71,14 @@ def talk_fillers(dynamics: Dynamics, batch: Batch, runs: Floats) -> Floats:
 def add_fillers(
     networks: PacedNetworks, stretches: Sequence[Floats], rng: np.random.Generator
 ) -> PacedNetworks:
-    """The networks with fillers for more of what is no word. The oldest added ones make room."""
+    """The networks with fillers for more of what is no word.
+
+    Those that the bank was first trained with always stay. The oldest added ones make room.
+    """
     fresh = _cluster(_sample(networks.dynamics, stretches, rng)[2], rng)
     count, units = len(networks.background) - 1, len(networks.words.weights)
-    excess = max(count + len(fresh) - 2 * MOST_FILLERS, 0)
-    kept = np.delete(np.arange(count), slice(MOST_FILLERS, MOST_FILLERS + excess))
+    excess = max(count + len(fresh) - _LASTING_FILLERS - MOST_FILLERS, 0)
+    kept = np.delete(np.arange(count), slice(_LASTING_FILLERS, _LASTING_FILLERS + excess))
     offsets = networks.search_tuning.offsets
     offsets = np.vstack([offsets[:units], offsets[units + kept], 0 * fresh])
     return replace(
