@@ -12,6 +12,7 @@ import scipy.linalg
 from lipdrift.arrays import Floats, Ints
 from lipdrift.errors import LipdriftError
 from lipdrift.features.lip_model import LOOK_AHEAD, LipModel, network_inputs
+from lipdrift_training.adam import Adam
 from lipdrift_training.lip_model.lessons import (
     REST,
     UNLABELLED,
@@ -67,7 +68,7 @@ def train_lip_model(
     classes = [spread_states(sentence, states) for sentence in sentences]
     count = 1 + max(int(some.max()) for some in states.values())
     parameters = initial(recipe.units, recipe.blocks, recipe.outputs, count, rng)
-    moments = {name: np.zeros((2, *value.shape), np.float32) for name, value in parameters.items()}
+    adams = {name: Adam(_MOMENTA) for name in parameters}
     for step in range(recipe.steps):
         if step % _STEPS_A_SHUFFLE == 0:
             lessons = Lessons.join(sentences, classes, recipe.variation, rng)
@@ -75,7 +76,8 @@ def train_lip_model(
         rate = recipe.learning_rate * min((step + 1) / _WARM_UP, 1 - step / recipe.steps)
         for name, slope in gradient.items():
             decay = 0 if "bias" in name else recipe.decay
-            _adamw(parameters[name], slope, moments[name], step + 1, rate, decay)
+            # The decay is apart from the gradient: Loshchilov and Hutter's AdamW.
+            parameters[name] -= rate * (adams[name].direction(slope) + decay * parameters[name])
         if progress:
             progress(step + 1, loss)
     return _standardised(parameters, *_batch(lessons, 1000, rng))
@@ -87,18 +89,6 @@ def _batch(lessons: Lessons, streams: int, rng: np.random.Generator) -> tuple[Fl
     delayed = np.full((_TICKS, streams), UNLABELLED)
     delayed[LOOK_AHEAD:] = classes.T[:-LOOK_AHEAD]
     return network_inputs(columns).swapaxes(0, 1), delayed
-
-
-def _adamw(
-    weights: Floats, slope: Floats, moments: Floats, step: int, rate: float, decay: float
-) -> None:
-    """One step of Loshchilov and Hutter's "Decoupled Weight Decay Regularization", in place."""
-    first, second = _MOMENTA
-    slope = slope + np.float32(1e-12)  # or a silent unit's moments would turn subnormal, and slow
-    moments[0] += (1 - first) * (slope - moments[0])
-    moments[1] += (1 - second) * (slope * slope - moments[1])
-    size = np.sqrt(moments[1] / (1 - second**step)) + 1e-8
-    weights -= rate * (moments[0] / (1 - first**step) / size + decay * weights)
 
 
 def _standardised(parameters: Parameters, inputs: Floats, classes: Ints) -> LipModel:

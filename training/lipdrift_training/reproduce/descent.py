@@ -1,13 +1,13 @@
 """The rivals of Ma and Ji's EM: full-batch gradient descent and Adam, by backpropagation."""
 
 from collections.abc import Iterator
-from itertools import count
 
 import numpy as np
 
 from lipdrift.arrays import Bools, Floats
 from lipdrift.compiled import kernel
 from lipdrift.perceptrons import Perceptron
+from lipdrift_training.adam import Adam
 
 
 def flatten(network: Perceptron) -> Floats:
@@ -55,15 +55,9 @@ def adam(
     network: Perceptron, inputs: Floats, targets: Floats, starts: Bools, rate: float
 ) -> Iterator[Perceptron]:
     """Likewise for Kingma and Ba's Adam, with its usual decay rates."""
-    values = flatten(network)
-    mean, square = np.zeros_like(values), np.zeros_like(values)
-    for step in count(1):
-        slope = error_gradient(network, inputs, targets, starts)
-        mean += 0.1 * (slope - mean)
-        square += 0.001 * (slope**2 - square)
-        values = values - rate * mean / (1 - 0.9**step) / (
-            np.sqrt(square / (1 - 0.999**step)) + 1e-8
-        )
+    values, moments = flatten(network), Adam()
+    while True:
+        values = values - rate * moments.direction(error_gradient(network, inputs, targets, starts))
         yield (network := unflatten(values, network))
 
 
