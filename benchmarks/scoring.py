@@ -18,8 +18,8 @@ from benchmarks.timing import in_turns, spread
 from lipdrift import Bank, Measurements, Recognizer, Result, StreamOptions
 from lipdrift.arrays import Floats
 from lipdrift.compiled import kernel
-from lipdrift.models.graph import BACKGROUNDS, Lattice, one_word
-from lipdrift.models.paced.increments import observe, pulls_of
+from lipdrift.models.graph import BACKGROUNDS, StateTable, one_word
+from lipdrift.models.paced.increments import emission_scores, observe
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.scorer import Costs, Scorer
 from lipdrift.models.passes import forward
@@ -97,25 +97,25 @@ def beside_hmmlearn(bank: Bank, takes: list[Measurements], rounds: int) -> list[
 
 
 @kernel
-def general_scores(lattice: Lattice, costs: Costs, rows: Floats) -> Floats:
+def general_scores(table: StateTable, costs: Costs, rows: Floats) -> Floats:
     """What the scorer gives, by the general pass over each word's graph."""
-    pulls = pulls_of(lattice, (0, len(lattice.readout)), rows, costs.rest, costs.filler)
-    scores = np.empty(len(lattice.first) - 1 - BACKGROUNDS)
+    emissions = emission_scores(table, (0, len(table.readout)), rows, costs.rest, costs.filler)
+    scores = np.empty(len(table.first) - 1 - BACKGROUNDS)
     for word in range(len(scores)):
-        graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, 0)
-        scores[word] = forward(lattice, graph, pulls).log_likelihood
+        graph = one_word(table, word, len(rows), costs.margin, costs.pause, 0)
+        scores[word] = forward(table, graph, emissions).log_likelihood
     return scores
 
 
 def beside_general_pass(bank: Bank, take: Measurements, rounds: int) -> list[object]:
     """The row of one size of vocabulary."""
     assert isinstance(bank.networks, PacedNetworks)
-    (observer, lattice, _), own = bank.networks.scoring, bank.networks.settings
+    (observer, table, _), own = bank.networks.scoring, bank.networks.settings
     rows = observe(observer, features_of(bank, take))
     costs = Costs(own.rest_cost, own.filler_cost, own.margin_cost, own.pause_cost)
     rivals = {
-        "general": lambda: general_scores(lattice, costs, rows),
-        "scorer": lambda: Scorer(lattice, costs).push(rows),
+        "general": lambda: general_scores(table, costs, rows),
+        "scorer": lambda: Scorer(table, costs).push(rows),
     }
     np.testing.assert_allclose(rivals["general"](), rivals["scorer"](), atol=0.05)
     seconds = in_turns(rivals, rounds)

@@ -11,7 +11,7 @@ from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
 from lipdrift.features.kinds import KINDS
 from lipdrift.measurements import Measurements, check_readable
 from lipdrift.models.graph import ALWAYS
-from lipdrift.models.paced.increments import observe, pulls_of
+from lipdrift.models.paced.increments import emission_scores, observe
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.search import word_graph
 from lipdrift.models.passes import viterbi
@@ -46,9 +46,9 @@ def align(bank: Bank, measurements: Measurements, words: Sequence[str]) -> list[
     arcs = np.array([(i, i + 1, word, *ALWAYS) for i, word in enumerate(said)])
     no_skips, log_priors = np.empty((0, 2), np.int64), np.zeros(networks.count)
     graph = word_graph(networks, arcs, no_skips, log_priors, np.array([ALWAYS] * (len(said) + 1)))
-    lattice, rows = networks.chained, observe(networks.searching.observer, features)
+    table, rows = networks.chained, observe(networks.searching.observer, features)
     costs = settings.search_rest_cost, settings.filler_cost
-    _, path = viterbi(lattice, graph, pulls_of(lattice, (0, len(lattice.readout)), rows, *costs))
+    _, path = viterbi(table, graph, emission_scores(table, (0, len(table.readout)), rows, *costs))
     spans = [
         (start, end) for arc, start, end in path.tolist() if 0 <= arc - graph.nodes < len(said)
     ]

@@ -14,7 +14,10 @@ _LOG_2 = math.log(2)
 
 @kernel
 def exponential(x: float) -> float:
-    """exp of `x` clipped to EVIDENCE_LIMIT, to 1e-5, in single precision that vectorises."""
+    """exp of `x` clipped to EVIDENCE_LIMIT, to 1e-5, in single precision.
+
+    Unlike the library's, it vectorises. That doubles the speed of scoring a large vocabulary.
+    """
     single, limit = np.float32, np.float32(EVIDENCE_LIMIT)
     clipped = single(x) if single(x) < limit else limit
     twos = (clipped if clipped > -limit else -limit) * single(1 / _LOG_2)
@@ -33,3 +36,25 @@ def square(vector: Floats) -> float:
     for j in range(len(vector)):
         total += np.float64(vector[j]) ** 2
     return total
+
+
+@kernel
+def product(rows: Floats, matrix: Floats) -> Floats:
+    """(rows, outputs) `rows` times the transpose of an (outputs, inputs) matrix, in float32.
+
+    Columns of `rows` beyond the inputs are ignored. A stream must get the same digits however its
+    frames are grouped, and so after a checkpoint. BLAS does not promise that; this loop does.
+    """
+    result = np.empty((len(rows), len(matrix)), np.float32)
+    for j in range(len(matrix)):
+        for i in range(len(rows)):
+            total = np.float32(0)
+            for k in range(matrix.shape[1]):
+                total += rows[i, k] * matrix[j, k]
+            result[i, j] = total
+    return result
+
+
+def transposed(matrices: Floats) -> Floats:
+    """(..., inputs, outputs) matrices as `product` reads them."""
+    return np.ascontiguousarray(matrices.swapaxes(-1, -2), np.float32)

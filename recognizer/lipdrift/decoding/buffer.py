@@ -5,75 +5,77 @@ import numpy as np
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.features.kinds import KINDS
-from lipdrift.features.lip_model import COLUMNS, skip
-from lipdrift.features.resampling import BEGAN, DUE, new_intake, waiting_ticks
+from lipdrift.features.lip_model import COLUMNS, LOOK_AHEAD, LipModel
+from lipdrift.features.resampling import Resampler
 
 _SNAPSHOT_HEAD = 2
-_NO_TICKS = np.empty((0, 0), np.float32)
 
 
 class TickBuffer:
     """The ticks that no result has used up yet. Tick 0 is the oldest that is still held.
 
-    Attributes:
-        intake: (1, size) what resampling knows of the newest frames.
+    Its length counts the ticks that are ready. The newest still wait for the lip model, which
+    describes each tick only when it has seen LOOK_AHEAD more.
     """
 
     def __init__(self, front_end: FrontEnd, snapshot: Floats | None = None) -> None:
-        self._front_end, self._ticks = front_end, _NO_TICKS
+        self._front_end = front_end
+        self._ticks = np.empty((0, len(front_end.projector.matrix)), np.float32)
         self._sources: list[Seconds] = []  # for each tick, the earliest frame that it depends on
         # These are the front end's states before tick 0.
         self._state, self._model_state = front_end.start(), front_end.model_start()
-        began, self._dropped = np.nan, 0
+        began, self._dropped, self._ready = np.nan, 0, 0
         if snapshot is not None:
             began, self._dropped = float(snapshot[0]), int(snapshot[1])
             self._state[:], self._model_state[:] = np.split(
                 snapshot[_SNAPSHOT_HEAD:], [len(self._state)]
             )
-        self.intake = new_intake(front_end.projector, self._model_state, began, self._dropped)
+        self._resampler = Resampler(front_end.projector, began, self._dropped)
+        self._newest_model_state = self._model_state.copy()
 
     def __len__(self) -> int:
-        return len(self._sources)
+        return self._ready
 
     @property
     def due(self) -> int:
-        """The ticks that are held, and those that still wait for the lip model's look-ahead."""
-        return int(self.intake[0, DUE]) - self._dropped
+        """The ticks that are ready, and those that still wait for the lip model."""
+        return len(self._sources)
 
     def append(self, times: Floats, values: Floats) -> None:
-        """Add the ticks that these frames make ready."""
-        inputs = KINDS[self._front_end.kind].describe(values)
-        owners = np.zeros(len(times), np.int64)
-        rows, _, sources = self._front_end.resample(self.intake, owners, times, inputs)
-        self.extend(rows, sources.tolist())
+        """Add frames with a face in them."""
+        self._extend(*self._resampler.push(times, KINDS[self._front_end.kind].describe(values)))
 
     def finish(self) -> None:
-        """Add the ticks that still wait, as no more frames will come."""
-        front_end = self._front_end
-        if front_end.look_ahead or front_end.curved:
-            nothing = np.empty(0, np.int64), np.empty(0), np.empty((0, len(front_end.origin)))
-            rows, _, sources = front_end.resample(self.intake, *nothing, ending=True)
-            self.extend(rows, sources.tolist())
+        """Make all ticks ready, as no more frames will come."""
+        no_frames = np.empty(0), np.empty((0, len(self._front_end.origin)))
+        self._extend(*self._resampler.push(*no_frames, last=True))
+        if (model := self._front_end.lip_model) and self._ready < self.due:
+            self._run_lip_model(model, self._ticks[[self.due - 1] * LOOK_AHEAD], self.due)
 
-    def extend(self, rows: Floats, sources: list[Seconds]) -> None:
-        """Add ticks that were resampled from `intake`."""
-        held = len(self._sources)
-        self._sources += sources
-        if len(self._sources) > len(self._ticks):
-            grown = np.empty((len(self._sources) + held // 2, rows.shape[1]), np.float32)
-            if held:
-                grown[:held] = self._ticks[:held]
-            self._ticks = grown
-        if sources:
-            self._ticks[held : len(self._sources)] = rows
+    def _extend(self, ticks: Floats, sources: Floats) -> None:
+        held, due = len(self._sources), len(self._sources) + len(ticks)
+        if due > len(self._ticks):
+            self._ticks = np.resize(self._ticks, (due + held // 2, ticks.shape[1]))
+        self._ticks[held:due] = ticks
+        self._sources += sources.tolist()
+        if model := self._front_end.lip_model:
+            self._run_lip_model(model, ticks, max(due - LOOK_AHEAD, 0))
+        else:
+            self._ready = due
+
+    def _run_lip_model(self, model: LipModel, ticks: Floats, ready: int) -> None:
+        """Show the model new ticks. Its outputs complete the earlier ones, up to `ready`."""
+        outputs = model.advance(self._newest_model_state, ticks[:, -COLUMNS:])
+        described = self._ticks[self._ready : ready, len(self._front_end.projection) : -COLUMNS]
+        described[:], self._ready = outputs[len(outputs) - len(described) :], ready
 
     def time(self, tick: int) -> Seconds:
         """When a tick falls. There must have been a frame."""
-        return float(self.intake[0, BEGAN]) + (self._dropped + tick) / self._front_end.rate
+        return self._resampler.began + (self._dropped + tick) / self._front_end.rate
 
     def rows(self, start: int, end: int) -> Floats:
-        """Those of the ticks from `start` to `end` that are held."""
-        return self._ticks[start : min(end, len(self._sources))]
+        """Those of the ticks from `start` to `end` that are ready."""
+        return self._ticks[start : min(end, self._ready)]
 
     def state(self, tick: int) -> Floats:
         """The front end's state just before a tick."""
@@ -88,17 +90,15 @@ class TickBuffer:
 
     def shapes(self, end: int) -> Floats:
         """(ticks, columns) a face's shape columns, from tick 0 to `end` or the last that is due."""
-        front_end = self._front_end
-        waiting = waiting_ticks(front_end.projector, self.intake)[:, len(front_end.projection) :]
-        return np.concatenate([self.rows(0, end)[:, front_end.components :], waiting])[:end]
+        return self._ticks[: min(end, self.due), self._front_end.components :]
 
     def drop(self, count: int) -> None:
         """Let go of the oldest ticks."""
         self._state = self.state(count)
         if count and (model := self._front_end.lip_model):
-            skip(model.weights, self._model_state, self._ticks[:count, -COLUMNS:].copy())
-        self._ticks[: len(self) - count] = self._ticks[count : len(self)]
-        self._dropped += count
+            model.skip(self._model_state, self._ticks[:count, -COLUMNS:])
+        self._ticks[: self.due - count] = self._ticks[count : self.due]
+        self._dropped, self._ready = self._dropped + count, self._ready - count
         del self._sources[:count]
 
     def snapshot(self) -> tuple[Seconds, Floats]:
@@ -106,7 +106,7 @@ class TickBuffer:
 
         At least one tick must be held.
         """
-        head = [self.intake[0, BEGAN], self._dropped]
+        head = [self._resampler.began, self._dropped]
         return self._sources[0], np.concatenate([head, self._state, self._model_state])
 
 

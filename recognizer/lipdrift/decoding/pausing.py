@@ -9,7 +9,7 @@ from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.decoding.checkpoints import Resumption, require
 from lipdrift.decoding.decisions import Decider
-from lipdrift.decoding.endless import CHECKPOINT_EVERY, SENTENCE_TIMEOUT, EndlessDecoder
+from lipdrift.decoding.streaming import CHECKPOINT_EVERY, SENTENCE_TIMEOUT, StreamingDecoder
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Event
 from lipdrift.features.kinds import KINDS
@@ -21,7 +21,7 @@ LONGEST_WORD: Seconds = 6.0
 _DETECTOR_LAG: Seconds = 0.08
 
 
-class PausingDecoder(EndlessDecoder):
+class PausingDecoder(StreamingDecoder):
     """Scores what lies between pauses."""
 
     _span: tuple[int, int] | None  # the first tick of the speech in progress, and its latest

@@ -7,7 +7,6 @@ result, so memory is constant and a stream that resumes there gives the same fin
 
 from collections.abc import Sequence
 from itertools import pairwise
-from weakref import WeakValueDictionary
 
 import numpy as np
 
@@ -15,24 +14,18 @@ from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.decoding.checkpoints import Resumption, require
 from lipdrift.decoding.decisions import Decider
-from lipdrift.decoding.endless import CHECKPOINT_EVERY, SENTENCE_TIMEOUT, EndlessDecoder
+from lipdrift.decoding.streaming import CHECKPOINT_EVERY, SENTENCE_TIMEOUT, StreamingDecoder
 from lipdrift.events import Event
-from lipdrift.features.kinds import KINDS
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.search import Search, Segment
 
 _KEPT_AT_REST: Seconds = 0.6
 _SPEECH_AFTER: Seconds = 0.12
 _BLOCK_TICKS = 8  # those after a final are searched again, so a longer block wastes more
-_SEARCHES: WeakValueDictionary[tuple[object, ...], Search] = WeakValueDictionary()
 
 
-class SearchingDecoder(EndlessDecoder):
-    """Follows the best path through the words, rest and fillers.
-
-    Attributes:
-        search: One object for all streams of the same bank, grammar and priors.
-    """
+class SearchingDecoder(StreamingDecoder):
+    """Follows the best path through the words, rest and fillers."""
 
     def __init__(
         self, bank: Bank, interim: bool, decider: Decider, resumption: Resumption | None
@@ -41,9 +34,8 @@ class SearchingDecoder(EndlessDecoder):
         networks = bank.networks
         assert isinstance(networks, PacedNetworks)
         settings, graph = networks.settings, (decider.grammar.arcs, decider.grammar.skips)
-        key = bank, *(array.tobytes() for array in (*graph, decider.log_priors))
-        self.search = _SEARCHES.get(key) or _SEARCHES.setdefault(
-            key, Search(networks, *graph, decider.log_priors, self._ticks(settings.shortest_run))
+        self._search = Search(
+            networks, *graph, decider.log_priors, self._ticks(settings.shortest_run)
         )
         wait, self._sure = settings.shortest_wait, settings.sure_lead
         if _one_begins_another(bank.words):
@@ -63,58 +55,10 @@ class SearchingDecoder(EndlessDecoder):
             self._begin(int(resumption.decoder[0]))
             self._rested = int(resumption.decoder[1])
 
-    @property
-    def under_way(self) -> bool:
-        """Whether its next tick will be searched, as `push_each` requires."""
-        return self._next >= self._first
-
     def push(self, times: Floats, values: Floats) -> list[Event]:
         """Add frames with a face in them."""
         self._buffer.append(times, values)
         return self._catch_up()
-
-    @staticmethod
-    def push_each(
-        decoders: Sequence["SearchingDecoder"], times: Floats, values: Floats
-    ) -> list[tuple[list[int], list[float]] | None]:
-        """Give a frame to each of some decoders that share a search, in one call of each kernel.
-
-        Returns:
-            What the search found for each, which must be passed to its `follow`. None for one
-            that has nothing to act on.
-        """
-        front_end, search = decoders[0]._bank.front_end, decoders[0].search
-        intakes = np.concatenate([decoder._buffer.intake for decoder in decoders])
-        states = np.concatenate([decoder._state for decoder in decoders])
-        paths = np.concatenate([decoder._paths for decoder in decoders])
-        streams, inputs = np.arange(len(decoders) + 1), KINDS[front_end.kind].describe(values)
-        rows, owners, sources = front_end.resample(intakes, streams[:-1], times, inputs)
-        tokens, leads = search.extend(paths, owners, front_end.feature_pairs(states, owners, rows))
-        edges, stamps = owners.searchsorted(streams).tolist(), sources.tolist()
-        found: list[tuple[list[int], list[float]] | None] = []
-        for decoder, intake, state, path, start, end in zip(
-            decoders, intakes, states, paths, edges, edges[1:], strict=False
-        ):
-            decoder._buffer.intake[0] = intake
-            if start == end:
-                found.append(None)
-                continue
-            decoder._state[0], decoder._paths[0] = state, path
-            decoder._buffer.extend(rows[start:end], stamps[start:end])
-            calm = (
-                not decoder._speaking and decoder._next + 1 - decoder._first < decoder._rest_limit
-            )
-            if calm and end - start == 1 and not tokens[start]:
-                decoder._next += 1
-                found.append(None)
-            else:
-                found.append((tokens[start:end], leads[start:end]))
-        return found
-
-    def follow(self, tokens: list[int], leads: list[float]) -> list[Event]:
-        """Act on the ticks that `push_each` searched."""
-        events = self._follow(tokens, leads)
-        return events + self._catch_up() if events else events
 
     def _reset(self) -> None:
         self._rested = 0
@@ -123,35 +67,35 @@ class SearchingDecoder(EndlessDecoder):
     def _begin(self, first: int) -> None:
         """Start the search at tick `first` of the buffer. Those before it are its history."""
         self._first, self._next = first, 0
-        self._state = self._buffer.state(0)[None]
-        self._paths = self.search.start(self._decider.place)
+        self._state = self._buffer.state(0)
+        self._search.start(self._decider.place)
 
     def _catch_up(self) -> list[Event]:
+        """Search the ticks that have not been searched since the search last started."""
         events: list[Event] = []
-        front_end = self._bank.front_end
         while self._next < len(self._buffer):
-            if self.under_way:
-                rows = self._buffer.rows(self._next, self._next + _BLOCK_TICKS)
-                owners = np.zeros(len(rows), np.int64)
-                ticks = front_end.feature_pairs(self._state, owners, rows)
-                events += self._follow(*self.search.extend(self._paths, owners, ticks))
+            is_history = self._next < self._first
+            end = self._first if is_history else self._next + _BLOCK_TICKS
+            features = self._bank.front_end.features(
+                self._state, self._buffer.rows(self._next, end)
+            )
+            if is_history:
+                self._next += len(features) - 1
             else:
-                rows = self._buffer.rows(self._next, self._first)
-                self._next += len(front_end.features(self._state[0], rows)) - 1
+                events += self._follow(*self._search.extend(features))
         return events
 
-    def _follow(self, tokens: list[int], leads: list[float]) -> list[Event]:
+    def _follow(self, tokens: list[int], ratios: list[float]) -> list[Event]:
         """Act on the best path after each tick, until the search starts again."""
         events: list[Event] = []
-        paths = self._paths
-        for token, lead in zip(tokens, leads, strict=True):
+        for token, ratio in zip(tokens, ratios, strict=True):
             self._next += 1
             now = self._next - self._first
             if token:
-                events += self._speech(Segment.unpack(token), lead, now)
+                events += self._speech(Segment.unpack(token), ratio, now)
             elif now >= self._rest_limit or self._speaking:
                 events += self._rest(now)
-            if self._paths is not paths:
+            if self._next == 0:  # it has started again
                 break
         return events
 
@@ -164,9 +108,9 @@ class SearchingDecoder(EndlessDecoder):
             events.append(self._restart(now - self._kept))
         return events
 
-    def _speech(self, segment: Segment, lead: float, now: int) -> list[Event]:
+    def _speech(self, segment: Segment, ratio: float, now: int) -> list[Event]:
         if segment.end is not None:
-            if now - segment.end >= self._waits[0 if lead >= self._sure else 1]:
+            if now - segment.end >= self._waits[0 if ratio >= self._sure else 1]:
                 return self._commit(segment, segment.end)
         elif now - segment.start >= self._longest:
             return self._commit(segment._replace(is_word=False), now - self._kept)
@@ -192,7 +136,7 @@ class SearchingDecoder(EndlessDecoder):
 
     def _flush(self) -> list[Event]:
         events = self._catch_up()
-        while self._next > self._first and (token := self.search.conclude(self._paths)):
+        while self._next > self._first and (token := self._search.conclude()):
             segment = Segment.unpack(token)
             events += self._commit(segment, segment.end or self._next - self._first)
             events += self._catch_up()

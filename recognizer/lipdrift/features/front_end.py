@@ -15,21 +15,13 @@ from functools import cached_property
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints, Seconds
+from lipdrift.arrays import Floats, Seconds
 from lipdrift.checks import finite
 from lipdrift.compiled import kernel
 from lipdrift.errors import LipdriftError
 from lipdrift.features.kinds import KINDS
-from lipdrift.features.lip_model import LOOK_AHEAD, RATE, LipModel
-from lipdrift.features.resampling import (
-    EARLY,
-    LARGEST_VALUE,
-    Projector,
-    Ticks,
-    new_intake,
-    resample,
-    with_lip_model,
-)
+from lipdrift.features.lip_model import COLUMNS, LOOK_AHEAD, RATE, LipModel
+from lipdrift.features.resampling import EARLY, LARGEST_VALUE, Projector, Resampler
 from lipdrift.measurements import Kind
 
 __all__ = ["LARGEST_VALUE", "LONGEST_GAP", "UNUSABLE_VALUE", "FrontEnd", "span_ticks"]
@@ -101,36 +93,30 @@ class FrontEnd:
 
     @cached_property
     def projector(self) -> Projector:
-        """The linear part, with the shape columns of a face."""
-        shapes = KINDS[self.kind].shape_map
-        matrix = self.projection if shapes is None else np.vstack([self.projection, shapes])
-        used, own = matrix != 0, len(self.projection)
-        extents = np.column_stack([used.argmax(1), used.shape[1] - used[:, ::-1].argmax(1)])
-        offsets = matrix @ self.origin * (np.arange(len(matrix)) >= own)
-        rate, curved = float(self.rate), bool(self.curved)
-        return Projector(self.origin, matrix, extents.astype(np.uint64), offsets, own, rate, curved)
+        """The linear part. A tick's columns are the components, and then a face's shape columns.
+
+        The last components are the lip model's outputs, which the projection leaves at 0.
+        """
+        shapes, blank = KINDS[self.kind].shape_map, (0, self.components - len(self.projection))
+        matrix = np.pad(self.projection, (blank, (0, 0)))
+        matrix = matrix if shapes is None else np.vstack([matrix, shapes])
+        used = matrix != 0
+        ends = (used.shape[1] - used[:, ::-1].argmax(1)) * used.any(1)
+        extents = np.column_stack([used.argmax(1), ends]).astype(np.uint64)
+        offsets = matrix @ self.origin * (np.arange(len(matrix)) >= self.components)
+        return Projector(self.origin, matrix, extents, offsets, float(self.rate), bool(self.curved))
 
     def model_start(self) -> Floats:
         """The lip model's state before the first tick; empty if there is no such model."""
         return self.lip_model.start() if self.lip_model else np.empty(0, np.float32)
 
-    def resample(
-        self, intakes: Floats, owners: Ints, times: Floats, inputs: Floats, ending: bool = False
-    ) -> Ticks:
-        """The ticks that frames make ready, as `resampling.resample` gives them."""
-        # In double precision, a small signal on a large offset survives until the origin is gone.
-        inputs = np.asarray(inputs, np.float64)
-        ticks = Ticks(*resample(self.projector, intakes, owners, times, inputs, ending))
-        if not self.lip_model:
-            return ticks
-        weights, components = self.lip_model.weights, len(self.projection)
-        return Ticks(*with_lip_model(weights, components, intakes, ticks, ending))
-
     def ticks(self, times: Floats, inputs: Floats) -> Floats:
-        """The rows of a whole recording's ticks, from what `describe` gave for its frames."""
-        intake = new_intake(self.projector, self.model_start())
-        times, inputs = np.array(times, np.float64), np.array(inputs, np.float64, order="C")
-        return self.resample(intake, np.zeros(len(times), np.int64), times, inputs, True).rows
+        """(ticks, columns) of a whole recording, from what `describe` gave for its frames."""
+        ticks, _ = Resampler(self.projector).push(np.array(times, np.float64), inputs, last=True)
+        if self.lip_model:
+            outputs = self.lip_model.encode(ticks[:, -COLUMNS:])
+            ticks[:, len(self.projection) : self.components] = outputs
+        return ticks
 
     def start(self) -> Floats:
         """The state before the first tick: a count, the running mean, the last tick and delta."""
@@ -144,10 +130,6 @@ class FrontEnd:
             tick is there too. A stream's first tick stands in for the one before it.
         """
         return _features(state, ticks, *self._centring)
-
-    def feature_pairs(self, states: Floats, owners: Ints, ticks: Floats) -> Floats:
-        """(2, n, 2 components) the same for each tick alone, which advances `states[owners[i]]`."""
-        return _feature_pairs(states, owners, ticks, *self._centring)
 
     @cached_property
     def _centring(self) -> tuple[int, float, float]:
@@ -164,29 +146,17 @@ def _features(state: Floats, ticks: Floats, centred: int, memory: float, lead_in
     for t in range(count + 1):
         if t:
             state[0] += 1
-            pull = 1 / max(min(state[0] + lead_in, memory), 1.0) if memory else 0.0
+            share = 1 / max(min(state[0] + lead_in, memory), 1.0) if memory else 0.0
             for k in range(size):
                 delta[k] = ticks[t - 1, k] - last[k]
                 last[k] = ticks[t - 1, k]
             for k in range(centred):  # the lip model has a running mean of its own
-                mean[k] += pull * (last[k] - mean[k])
+                mean[k] += share * (last[k] - mean[k])
         for k in range(size):
             features[t, k] = last[k] - mean[k]
         for k in range(size):
             features[t, size + k] = delta[k]
     return features
-
-
-@kernel
-def _feature_pairs(
-    states: Floats, owners: Ints, ticks: Floats, centred: int, memory: float, lead_in: float
-) -> Floats:
-    pairs = np.empty((2, len(ticks), 2 * (states.shape[1] // 3)), np.float32)
-    for i, owner in enumerate(owners):
-        pair = _features(states[owner], ticks[i : i + 1], centred, memory, lead_in)
-        for k in range(pairs.shape[2]):
-            pairs[0, i, k], pairs[1, i, k] = pair[0, k], pair[1, k]
-    return pairs
 
 
 def span_ticks(start: Seconds, end: Seconds, rate: float, margin: int) -> tuple[int, int]:

@@ -19,12 +19,12 @@ from typing import Self, TypeAlias
 import numpy as np
 import safetensors.numpy
 
-from lipdrift.arrays import Floats, Ints
+from lipdrift.arrays import Floats
 from lipdrift.checks import finite
 from lipdrift.compiled import kernel
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import CONTOUR_POINTS, CONTOUR_WIDTH
-from lipdrift.products import in_strips, product
+from lipdrift.numerics import product, transposed
 
 RATE = 25.0
 """Ticks a second: the frame rate of the GRID corpus."""
@@ -39,7 +39,6 @@ SPREADS = np.array([0.03, 0.017, 0.016, 0.025, 0.05, 0.04, 0.004, 0.02, 0.009, 0
 """Each column's standard deviation within one of GRID's training speakers, in eye distances."""
 _MEMORY = 50  # ticks: the running mean's time constant, as for the other features of a face
 _HEAD = 1 + 2 * COLUMNS  # of a state: a count of ticks, the running mean and the last tick
-_BLOCK_ROWS = 32  # their windows fit the processor's nearest cache
 # No face has a column beyond the first of these. Together they keep every sum within float32.
 _LARGEST_COLUMN, _LARGEST_WEIGHT, _MOST_UNITS, _MOST_BLOCKS = 2.0, 50.0, 256, 5
 
@@ -125,10 +124,8 @@ class LipModel:
         return {field.name: getattr(self, field.name) for field in fields(self)}
 
     @cached_property
-    def weights(self) -> Weights:
-        """The weights as `step_rows` takes them."""
-        blocks = np.array([in_strips(block) for block in self.blocks], np.float32, ndmin=4)
-        entry, readout = in_strips(self.entry), in_strips(self.readout)
+    def _weights(self) -> Weights:
+        entry, blocks, readout = map(transposed, (self.entry, self.blocks, self.readout))
         return entry, blocks, self.biases, readout, self.readout_bias
 
     @property
@@ -157,7 +154,14 @@ class LipModel:
                 f"the lip model takes {self.state_size} values of state and {COLUMNS} columns, "
                 f"not {state.shape} and {columns.shape}"
             )
-        return step_rows(self.weights, state[None], np.zeros(len(columns), np.int64), columns)
+        return _advance(self._weights, state, columns)
+
+    def skip(self, state: Floats, columns: Floats) -> None:
+        """Advance `state` exactly as `advance` would, at the cost of only the last few ticks."""
+        # Only the running mean remembers further back than the convolutions reach.
+        forgotten = max(len(columns) - (TAPS - 1) * len(self.biases), 0)
+        _inputs(state, np.ascontiguousarray(columns[:forgotten], np.float32))
+        self.advance(state, columns[forgotten:])
 
     def encode(self, columns: Floats) -> Floats:
         """(ticks, outputs) of a whole recording, whose last tick is held. Row t describes t."""
@@ -165,86 +169,56 @@ class LipModel:
         return self.advance(self.start(), held)[LOOK_AHEAD:]
 
 
-@kernel
-def step_rows(weights: Weights, states: Floats, owners: Ints, columns: Floats) -> Floats:
-    """(rows, outputs) where each row of `columns` in turn advances `states[owners[row]]`.
+def network_inputs(columns: Floats) -> Floats:
+    """(streams, ticks, INPUTS) what the first convolution sees of (streams, ticks, COLUMNS)."""
+    return np.array([_inputs(np.zeros(_HEAD, np.float32), stream) for stream in columns])
 
-    A state is the end of its row, which may hold more. Each layer is one matrix product, in which
-    a row's result depends on no other stream's rows.
-    """
-    outputs = np.empty((len(owners), len(weights[-1])), np.float32)
-    for start in range(0, len(owners), _BLOCK_ROWS):
-        block = slice(start, start + _BLOCK_ROWS)
-        _step_block(weights, states, owners[block], columns[block], outputs[block])
+
+@kernel
+def _advance(weights: Weights, state: Floats, columns: Floats) -> Floats:
+    entry, blocks, biases, readout, readout_bias = weights
+    fresh, inputs, (layers, units) = state[0] == 0, _inputs(state, columns), biases.shape
+    outputs, hidden = np.empty((len(inputs), len(readout)), np.float32), np.empty_like(biases[:1])
+    window = np.empty((1, TAPS * max(INPUTS, units)), np.float32)
+    for t in range(len(inputs)):
+        at = _HEAD
+        for layer in range(layers):
+            newest = hidden[0] if layer else inputs[t]
+            _slide(state[at:], newest, window[0], fresh and t == 0)
+            at += (TAPS - 1) * len(newest)
+            drives, middle = (
+                product(window, blocks[layer - 1] if layer else entry),
+                window[0, units:],
+            )
+            for j in range(units):
+                active = max(drives[0, j] + biases[layer, j], np.float32(0))
+                hidden[0, j] = middle[j] + active if layer else active
+        drives = product(hidden, readout)
+        for j in range(len(readout)):
+            outputs[t, j] = drives[0, j] + readout_bias[j]
     return outputs
 
 
 @kernel
-def skip(weights: Weights, state: Floats, columns: Floats) -> None:
-    """Advance `state` over (ticks, COLUMNS) as `step_rows` would, at the cost of a few ticks."""
-    forgotten = max(len(columns) - (TAPS - 1) * len(weights[2]), 0)
-    unused, owners = np.empty(INPUTS, np.float32), np.zeros(len(columns) - forgotten, np.int64)
-    for t in range(forgotten):  # only the running mean remembers so far back
-        _take_in(state, columns[t], unused)
-    step_rows(weights, state.reshape(1, -1), owners, columns[forgotten:])
-
-
-@kernel
-def _step_block(
-    weights: Weights, states: Floats, owners: Ints, columns: Floats, outputs: Floats
-) -> None:
-    entry, blocks, biases, readout, readout_bias = weights
-    count, (layers, units) = len(owners), biases.shape
-    first, widest = np.empty(count, np.bool_), max(INPUTS, units)
-    hidden = np.empty((count, widest), np.float32)
-    windows = np.empty((count, TAPS * widest), np.float32)
-    at = states.shape[1] - (TAPS - 1) * (INPUTS + (layers - 1) * units)
-    for i, owner in enumerate(owners):
-        first[i] = states[owner, at - _HEAD] == 0
-        _take_in(states[owner, at - _HEAD :], columns[i], hidden[i])
-    for layer in range(layers):
-        size = units if layer else INPUTS
-        for i, owner in enumerate(owners):
-            _slide(states[owner, at:], hidden[i, :size], windows[i], first[i])
-        drives = product(windows, blocks[layer - 1] if layer else entry)
-        for i in range(count):
-            middle = windows[i, units:]
-            for j in range(units):
-                active = max(drives[i, j] + biases[layer, j], np.float32(0))
-                hidden[i, j] = middle[j] + active if layer else active
-        at += (TAPS - 1) * size
-    drives = product(hidden, readout)
-    for i in range(count):
-        for j in range(len(readout_bias)):
-            outputs[i, j] = drives[i, j] + readout_bias[j]
-
-
-@kernel
-def network_inputs(columns: Floats) -> Floats:
-    """(streams, ticks, INPUTS) what the first convolution sees of (streams, ticks, COLUMNS)."""
-    streams, ticks, _ = columns.shape
-    inputs = np.empty((streams, ticks, INPUTS), np.float32)
-    for stream in range(streams):
-        state = np.zeros(_HEAD, np.float32)
-        for t in range(ticks):
-            _take_in(state, columns[stream, t], inputs[stream, t])
+def _inputs(state: Floats, columns: Floats) -> Floats:
+    """(ticks, INPUTS) from (ticks, COLUMNS), advancing the head of `state`."""
+    inputs = np.empty((len(columns), INPUTS), np.float32)
+    for t in range(len(columns)):
+        first = state[0] == 0
+        state[0] = min(abs(state[0]) + 1, _MEMORY)
+        for k in range(COLUMNS):
+            column = min(max(columns[t, k], -_LARGEST_COLUMN), _LARGEST_COLUMN)
+            now = np.float32(column / SPREADS[k])
+            mean, last = (now, now) if first else (state[1 + k], state[1 + COLUMNS + k])
+            state[1 + k] = mean + (now - mean) / state[0]
+            state[1 + COLUMNS + k] = now
+            inputs[t, k] = now - state[1 + k]
+            inputs[t, COLUMNS + k] = 2 * (now - last)  # a tick's change is about half a spread
+        for i, k in enumerate(OPENINGS):
+            # The square root separates lips that touch from lips that nearly do.
+            opening = max(state[1 + COLUMNS + k], 0.0)
+            inputs[t, 2 * COLUMNS + i] = 2 * math.sqrt(opening + 0.05) - 2
     return inputs
-
-
-@kernel
-def _take_in(state: Floats, columns: Floats, inputs: Floats) -> None:
-    first = state[0] == 0
-    state[0] = min(abs(state[0]) + 1, _MEMORY)
-    for k in range(COLUMNS):
-        now = np.float32(min(max(columns[k], -_LARGEST_COLUMN), _LARGEST_COLUMN) / SPREADS[k])
-        mean, last = (now, now) if first else (state[1 + k], state[1 + COLUMNS + k])
-        state[1 + k] = mean + (now - mean) / state[0]
-        state[1 + COLUMNS + k] = now
-        inputs[k] = now - state[1 + k]
-        inputs[COLUMNS + k] = 2 * (now - last)  # a tick's change is about half a spread
-    for i, k in enumerate(OPENINGS):
-        # The root draws apart lips that touch and lips that nearly do.
-        inputs[2 * COLUMNS + i] = 2 * math.sqrt(max(state[1 + COLUMNS + k], 0.0) + 0.05) - 2
 
 
 @kernel

@@ -1,7 +1,4 @@
-"""From frames to ticks, for any number of streams in one compiled call.
-
-A stream's *intake* is one row of numbers: a head, the components of its last three frames, the
-ticks that wait for the lip model's look-ahead, and that model's own state.
+"""From frames, which come at any times, to ticks, which fall at the bank's rate.
 
 A tick lies on the line between two frames, or, in video, on a curve. Midway between frames a line
 blurs movement, so that a slight word would be found or lost by when the stream happened to start.
@@ -14,17 +11,16 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints, Seconds
+from lipdrift.arrays import Bools, Floats, Ints, Seconds
 from lipdrift.compiled import kernel
-from lipdrift.features.lip_model import COLUMNS, LOOK_AHEAD, Weights, step_rows
 
 LARGEST_VALUE = 1e12
 EARLY = 0.05
 """A frame this share of a tick early counts as on time: stamps are often rounded to the ms."""
-BEGAN, DUE, _LATEST, _SECOND, _THIRD, _WAITING, _HEAD = range(7)
-"""The head: when tick 0 fell, the ticks since, the last frames' times, and how many ticks wait."""
 
-_KEPT = 3  # frames, the newest first. The third is kept only while a gap waits.
+# A resampler's clock: when tick 0 fell, the ticks since, and the times of the last three frames.
+# The third frame is kept only while a gap waits to be bridged.
+_BEGAN, _DUE, _LATEST, _SECOND, _THIRD = range(5)
 _GAP = 1.5  # a step this many ticks long, and this many times the step before, has lost a frame
 _LONGEST_CURVE = 7  # ticks; the speed at its ends says little about a longer gap
 _SHORTEST_STEP = 0.5  # ticks; the change over less is mostly noise
@@ -35,10 +31,9 @@ class Projector(NamedTuple):
 
     Attributes:
         origin: (inputs,) taken from each frame.
-        matrix: (rows, inputs) the components, and then any shape columns.
-        extents: (rows, 2) the inputs outside which each row is zero.
-        offsets: (rows,) added to the products.
-        components: How many of the rows are components.
+        matrix: (columns, inputs) gives the columns of a tick.
+        extents: (columns, 2) the range of inputs outside which each row of it is zero.
+        offsets: (columns,) added to the products.
         rate: Ticks a second.
         curved: Whether ticks lie on curves.
     """
@@ -47,133 +42,123 @@ class Projector(NamedTuple):
     matrix: Floats
     extents: Ints
     offsets: Floats
-    components: int
     rate: float
     curved: bool
 
 
-class Ticks(NamedTuple):
-    """Ticks that have become ready.
+class Resampler:
+    """Projects one stream's frames, and interpolates ticks between them.
 
-    Attributes:
-        rows: (ticks, ...) the components, any outputs of the lip model, and any shape columns.
-        owners: (ticks,) the stream of each.
-        sources: (ticks,) the time of the earliest frame that each depends on.
+    Args:
+        projector: The projection and the rate.
+        began: When tick 0 fell, for a stream that resumes. Otherwise it falls on the first frame.
+        due: The number of the next tick.
     """
 
-    rows: Floats
-    owners: Ints
-    sources: Floats
+    def __init__(self, projector: Projector, began: Seconds = math.nan, due: int = 0) -> None:
+        self._projector = projector
+        self._clock = np.array([began, due, math.nan, math.nan, math.nan])
+        self._frames = np.zeros((3, len(projector.matrix)))  # projected, the newest first
 
+    @property
+    def began(self) -> Seconds:
+        """When tick 0 fell."""
+        return float(self._clock[_BEGAN])
 
-# Kernels return a plain tuple: Ctrl-C while numba builds a named one crashes the interpreter.
-_Fields = tuple[Floats, Ints, Floats]
+    def push(self, times: Floats, inputs: Floats, *, last: bool = False) -> tuple[Floats, Floats]:
+        """Add (frames,) times and (frames, inputs). After the `last`, no gap is left waiting.
 
-
-def new_intake(
-    projector: Projector, model_state: Floats, began: Seconds = math.nan, due: int = 0
-) -> Floats:
-    """(1, size) the intake of a stream whose next tick is number `due` since `began`."""
-    own = _HEAD + _KEPT * len(projector.matrix) + LOOK_AHEAD * (1 + len(projector.matrix))
-    intake = np.zeros((1, own + (len(model_state) + 1) // 2))
-    intake[0, :_WAITING] = began, due, math.nan, math.nan, math.nan
-    if len(model_state):
-        intake.view(np.float32)[0, -len(model_state) :] = model_state
-    return intake
-
-
-def waiting_ticks(projector: Projector, intake: Floats) -> Floats:
-    """(ticks, rows) the projected ticks that the lip model has yet to describe."""
-    return _parts(intake[0], len(projector.matrix))[1][LOOK_AHEAD - int(intake[0, _WAITING]) :, 1:]
+        Returns:
+            (ticks, columns) the ticks that have fallen due.
+            (ticks,) the time of the earliest frame that each depends on.
+        """
+        # In double precision, a small signal on a large offset survives until the origin is gone.
+        inputs = np.ascontiguousarray(inputs, np.float64)
+        return _resample(self._projector, self._clock, self._frames, times, inputs, last)
 
 
 @kernel
-def _parts(intake: Floats, rows: int) -> tuple[Floats, Floats]:
-    """The last frames, and the waiting ticks, each after its source's time."""
-    start = _HEAD + _KEPT * rows
-    waiting = intake[start : start + LOOK_AHEAD * (1 + rows)].reshape(LOOK_AHEAD, 1 + rows)
-    return intake[_HEAD:start].reshape(_KEPT, rows), waiting
+def usable_frames(values: Floats) -> Bools:
+    """(frames,) whether all of a frame's values are finite, and no larger than LARGEST_VALUE."""
+    usable = np.empty(len(values), np.bool_)
+    for i in range(len(values)):
+        count = 0
+        for j in range(values.shape[1]):
+            count += abs(values[i, j]) <= LARGEST_VALUE
+        usable[i] = count == values.shape[1]
+    return usable
 
 
 @kernel
-def resample(
-    projector: Projector, intakes: Floats, owners: Ints, times: Floats, inputs: Floats, ending: bool
-) -> _Fields:
-    """Give frame i to the stream of `intakes[owners[i]]`, and return the ticks that fall due.
-
-    With `ending`, a gap before the first stream's last frame waits no more, and is bridged.
-    """
-    rate, size = projector.rate, len(projector.matrix)
-    ahead, most = np.zeros(len(intakes), np.int64), _LONGEST_CURVE + 1
-    for i, owner in enumerate(owners):
-        if math.isnan(intakes[owner, BEGAN]):
-            intakes[owner, BEGAN] = times[i]
-        due = math.floor((times[i] - intakes[owner, BEGAN]) * rate + EARLY) + 1
-        more = max(due - int(intakes[owner, DUE]) - ahead[owner], 0)
-        ahead[owner], most = ahead[owner] + more, most + more
-    ticks = Ticks(np.empty((most, size), np.float32), np.empty(most, np.int64), np.empty(most))
+def _resample(
+    projector: Projector, clock: Floats, frames: Floats, times: Floats, inputs: Floats, ending: bool
+) -> tuple[Floats, Floats]:
+    rate, size, first, room = projector.rate, len(projector.matrix), clock[_DUE], _LONGEST_CURVE + 1
+    if len(times):
+        clock[_BEGAN] = times[0] if math.isnan(clock[_BEGAN]) else clock[_BEGAN]
+        room += max(int((times[-1] - clock[_BEGAN]) * rate - first) + 2, 0)
+    ticks, sources = np.empty((room, size), np.float32), np.empty(room)
     centred, now = np.empty(inputs.shape[1], np.float32), np.empty(size, np.float32)
-    count = most - most  # as a literal, 0 would have `_bridge` compiled twice
-    for i, owner in enumerate(owners):
-        intake, last, first = intakes[owner], intakes[owner, _HEAD:], count
+    for i, time in enumerate(times):
         _project(projector, inputs[i], centred, now)
-        source = times[i] if math.isnan(intake[_LATEST]) else intake[_LATEST]
-        position, before = (times[i] - intake[BEGAN]) * rate, (source - intake[BEGAN]) * rate
-        if not math.isnan(intake[_THIRD]):
-            count = _bridge(rate, intake, now, times[i], ticks, count)
-        elapsed, usual = position - before, (source - intake[_SECOND]) * rate
+        source = time if math.isnan(clock[_LATEST]) else clock[_LATEST]
+        position, before = (time - clock[_BEGAN]) * rate, (source - clock[_BEGAN]) * rate
+        if not math.isnan(clock[_THIRD]):
+            _bridge(rate, clock, frames, now, time, first, ticks, sources)
+        elapsed, usual = position - before, (source - clock[_SECOND]) * rate
         gap = projector.curved and _GAP < elapsed <= _LONGEST_CURVE and usual > 0
         gap = gap and elapsed > _GAP * usual
         even = projector.curved and min(elapsed, usual) > _SHORTEST_STEP and elapsed <= _GAP
         even, bend = even and usual <= _GAP, elapsed / (elapsed + usual)
-        while not gap and intake[DUE] <= position + EARLY:
-            behind = max(1 - (intake[DUE] - before) / elapsed, 0.0) if elapsed else 0.0
+        while not gap and clock[_DUE] <= position + EARLY:
+            row = int(clock[_DUE] - first)
+            behind = max(1 - (clock[_DUE] - before) / elapsed, 0.0) if elapsed else 0.0
             for k in range(size):
-                ticks.rows[count, k] = now[k] + behind * (last[k] - now[k])
+                ticks[row, k] = now[k] + behind * (frames[0, k] - now[k])
             for k in range(size if even else 0):  # from the line to the parabola
-                change = now[k] - last[k] - (last[k] - last[size + k]) * elapsed / usual
-                ticks.rows[count, k] -= behind * (1 - behind) * bend * change
-            ticks.sources[count] = intake[_SECOND] if even else source
-            intake[DUE], count = intake[DUE] + 1, count + 1
-        ticks.owners[first:count] = owner
-        if gap:
-            intake[_THIRD] = intake[_SECOND]
-            for k in range(size):
-                last[2 * size + k] = last[size + k]
+                change = now[k] - frames[0, k] - (frames[0, k] - frames[1, k]) * elapsed / usual
+                ticks[row, k] -= behind * (1 - behind) * bend * change
+            sources[row] = clock[_SECOND] if even else source
+            clock[_DUE] += 1
         for k in range(size):
-            last[size + k], last[k] = last[k], now[k]
-        intake[_SECOND], intake[_LATEST] = intake[_LATEST], times[i]
-    if ending and not math.isnan(intakes[0, _THIRD]):
-        for k in range(size):  # as if it had then kept still
-            now[k] = intakes[0, _HEAD + k]
-        ticks.owners[count:] = 0
-        count = _bridge(rate, intakes[0], now, intakes[0, _LATEST], ticks, count)
-    return ticks.rows[:count], ticks.owners[:count], ticks.sources[:count]
+            frames[2, k], frames[1, k], frames[0, k] = frames[1, k], frames[0, k], now[k]
+        clock[_THIRD] = clock[_SECOND] if gap else math.nan
+        clock[_SECOND], clock[_LATEST] = clock[_LATEST], time
+    if ending and not math.isnan(clock[_THIRD]):
+        for k in range(size):  # as if the lips had then kept still
+            now[k] = frames[0, k]
+        _bridge(rate, clock, frames, now, clock[_LATEST], first, ticks, sources)
+    return ticks[: int(clock[_DUE] - first)], sources[: int(clock[_DUE] - first)]
 
 
 @kernel
 def _bridge(
-    rate: float, intake: Floats, following: Floats, time: Seconds, ticks: Ticks, count: int
-) -> int:
-    """Write the ticks of the gap before the last frame from `count` on, and return the new count.
+    rate: float,
+    clock: Floats,
+    frames: Floats,
+    following: Floats,
+    time: Seconds,
+    first: float,
+    ticks: Floats,
+    sources: Floats,
+) -> None:
+    """Write the ticks of the gap before the last frame. Row 0 of `ticks` is tick number `first`.
 
     `following` is the frame after the last, at `time`.
     """
-    size = len(following)
-    frames = _parts(intake, size)[0]
-    start, span = (intake[_SECOND] - intake[BEGAN]) * rate, intake[_LATEST] - intake[_SECOND]
-    leaving = span / max(intake[_SECOND] - intake[_THIRD], _SHORTEST_STEP / rate)
-    arriving = span / max(time - intake[_LATEST], _SHORTEST_STEP / rate)
-    while intake[DUE] <= (intake[_LATEST] - intake[BEGAN]) * rate + EARLY:
-        u = min((intake[DUE] - start) / (span * rate), 1.0)
-        for k in range(size):
-            earlier, first, last = frames[2, k], frames[1, k], frames[0, k]
-            bend = (1 - u) * leaving * (first - earlier) - u * arriving * (following[k] - last)
-            value = first + u * u * (3 - 2 * u) * (last - first) + u * (1 - u) * bend
-            ticks.rows[count, k] = min(max(value, -LARGEST_VALUE), LARGEST_VALUE)
-        intake[DUE], ticks.sources[count], count = intake[DUE] + 1, intake[_THIRD], count + 1
-    intake[_THIRD] = math.nan
-    return count
+    start, span = (clock[_SECOND] - clock[_BEGAN]) * rate, clock[_LATEST] - clock[_SECOND]
+    leaving = span / max(clock[_SECOND] - clock[_THIRD], _SHORTEST_STEP / rate)
+    arriving = span / max(time - clock[_LATEST], _SHORTEST_STEP / rate)
+    while clock[_DUE] <= (clock[_LATEST] - clock[_BEGAN]) * rate + EARLY:
+        row, u = int(clock[_DUE] - first), min((clock[_DUE] - start) / (span * rate), 1.0)
+        for k in range(len(following)):
+            earlier, before, after = frames[2, k], frames[1, k], frames[0, k]
+            bend = (1 - u) * leaving * (before - earlier) - u * arriving * (following[k] - after)
+            value = before + u * u * (3 - 2 * u) * (after - before) + u * (1 - u) * bend
+            ticks[row, k] = min(max(value, -LARGEST_VALUE), LARGEST_VALUE)
+        sources[row] = clock[_THIRD]
+        clock[_DUE] += 1
+    clock[_THIRD] = math.nan
 
 
 @kernel
@@ -187,44 +172,3 @@ def _project(projector: Projector, inputs: Floats, centred: Floats, products: Fl
             total += matrix[k, i] * centred[i]
         # The limit keeps every later sum, and checkpoints, in range.
         products[k] = min(max(total + offsets[k], -LARGEST_VALUE), LARGEST_VALUE)
-
-
-@kernel
-def with_lip_model(
-    model: Weights, components: int, intakes: Floats, ticks: Ticks, ending: bool
-) -> _Fields:
-    """Run the model on ticks, and return the earlier ones that its outputs describe, with those.
-
-    With `ending`, the first stream's last tick is then held until the model has described it.
-    """
-    (given, size), outputs = ticks.rows.shape, len(model[-1])
-    steps = given + LOOK_AHEAD if ending and (given or intakes[0, _WAITING]) else given
-    rows, tick = np.empty((steps, size + outputs), np.float32), np.empty(size, np.float32)
-    owners, sources, ready = np.zeros(steps, np.int64), np.empty(steps), np.empty(steps, np.bool_)
-    columns = np.empty((steps, COLUMNS), np.float32)
-    for i in range(steps):
-        owners[i] = owner = ticks.owners[i] if i < given else 0
-        waiting = _parts(intakes[owner], size)[1]
-        for k in range(size):
-            tick[k] = ticks.rows[i, k] if i < given else waiting[-1, 1 + k]
-            rows[i, k if k < components else k + outputs] = waiting[0, 1 + k]
-        for k in range(COLUMNS):
-            columns[i, k] = tick[components + k]
-        sources[i], ready[i] = waiting[0, 0], intakes[owner, _WAITING] == LOOK_AHEAD
-        for t in range(LOOK_AHEAD - 1):
-            for k in range(1 + size):
-                waiting[t, k] = waiting[t + 1, k]
-        waiting[-1, 0] = ticks.sources[i] if i < given else 0
-        for k in range(size):
-            waiting[-1, 1 + k] = tick[k]
-        intakes[owner, _WAITING] = min(intakes[owner, _WAITING] + 1, LOOK_AHEAD)
-    if ending:
-        intakes[0, _WAITING] = 0
-    described, count = step_rows(model, intakes.view(np.float32), owners, columns), 0
-    for i in range(steps):  # a stream's first outputs describe no tick
-        for k in range(outputs):
-            rows[i, components + k] = described[i, k]
-        for k in range(size + outputs):
-            rows[count, k] = rows[i, k]
-        owners[count], sources[count], count = owners[i], sources[i], count + ready[i]
-    return rows[:count], owners[:count], sources[:count]

@@ -1,6 +1,6 @@
 """The graph on which hidden paths run.
 
-A *lattice* lays the clocks of all networks end to end, as cells. After the words come three
+A *state table* lays the clocks of all networks end to end, as cells. After the words come three
 networks of one cell each: rest, the fillers, and idling, which is the better of those two.
 
 A *graph* joins copies of networks by arcs between nodes. A path begins at the first node and ends
@@ -9,10 +9,10 @@ until it leaves for the arc's target. Each tick earns the evidence of its cell, 
 the path pauses. One word amid rest, a sentence, a loop of words and a grammar are all such graphs,
 and `passes` holds the three recursions that serve them all.
 
-A tick's evidence comes from a row of *pulls*, which has a column for each hidden unit and then the
-four that are named here. Cell s earns
+A tick's evidence comes from a row of *emission scores*, e, which has a column for each hidden unit
+and then the four that are named here. Cell s earns
 
-    (1 - blend[s]) pull[unit[s]] + blend[s] pull[unit[s] + 1] - pull[WEIGHT] energy[s].
+    (1 - blend[s]) e[unit[s]] + blend[s] e[unit[s] + 1] - e[WEIGHT] energy[s].
 """
 
 from typing import NamedTuple
@@ -25,7 +25,7 @@ from lipdrift.compiled import kernel
 PAD = 3
 """A clock's longest move. So many dead cells precede each network, and no move reaches across."""
 IDLE, REST, FILLER, WEIGHT = -4, -3, -2, -1
-"""The last columns of pulls. As networks on arcs, the first three are named in the same way."""
+"""The last columns of emissions. As networks on arcs, the first three are named in the same way."""
 BACKGROUNDS = 3
 STAY, ENTRY, EXIT, PAUSE = range(4)
 SOURCE, TARGET, NETWORK, OPENS, CLOSES = range(5)
@@ -34,12 +34,12 @@ BAND = 128
 """Cells either side of an even pace, where a pass is pruned: 85 ticks, so no spoken word is."""
 
 
-class Lattice(NamedTuple):
+class StateTable(NamedTuple):
     """The networks as kernels read them. Network n owns cells `first[n] + PAD` to `first[n + 1]`.
 
     Attributes:
         first: (words + BACKGROUNDS + 1,) where each network's dead cells begin.
-        unit: (cells,) the lower of the two columns of pulls that a cell reads.
+        unit: (cells,) the lower of the two columns of emissions that a cell reads.
         blend: (cells,) the share of the upper one.
         energy: (cells,) half the squared length of the cell's drift.
         moves: (PAD,) the weights of moving on 1, 2 and 3 cells.
@@ -47,7 +47,6 @@ class Lattice(NamedTuple):
             it from there, and of pausing there. All are 0 on dead cells.
         log_weights: Their logarithms.
         readout: (units, features) the drift that each hidden unit adds.
-        strips: Its transpose, as `products.product` reads it.
     """
 
     first: Ints
@@ -58,7 +57,6 @@ class Lattice(NamedTuple):
     weights: Floats
     log_weights: Floats
     readout: Floats
-    strips: Floats
 
 
 class Graph(NamedTuple):
@@ -75,7 +73,7 @@ class Graph(NamedTuple):
             which makes the passes linear in the length of a word.
         nodes: The number of nodes.
         states: The number of cells in all the arcs' copies, dead ones included.
-        shifts: (arcs,) from a cell of the lattice to its copy among the states.
+        shifts: (arcs,) from a cell of the table to its copy among the states.
     """
 
     arcs: Ints
@@ -90,10 +88,10 @@ class Graph(NamedTuple):
 
 @kernel
 def connect(
-    lattice: Lattice, arcs: Ints, costs: Floats, skips: Ints, pause_cost: float, band: int
+    table: StateTable, arcs: Ints, costs: Floats, skips: Ints, pause_cost: float, band: int
 ) -> Graph:
     """The graph of these arcs, whose networks are the indices of words, or IDLE, REST or FILLER."""
-    arcs, shifts, first = arcs.copy(), np.empty(len(arcs), np.int64), lattice.first
+    arcs, shifts, first = arcs.copy(), np.empty(len(arcs), np.int64), table.first
     nodes = states = 0
     for a in range(len(arcs)):
         if arcs[a, NETWORK] < 0:
@@ -108,13 +106,13 @@ def connect(
 
 @kernel
 def one_word(
-    lattice: Lattice, word: int, ticks: int, margin_cost: float, pause_cost: float, band: np.int64
+    table: StateTable, word: int, ticks: int, margin_cost: float, pause_cost: float, band: np.int64
 ) -> Graph:
     """A word that fills `ticks`, but for any idling at either end, at `margin_cost` for each."""
     arcs = np.array([(1, 2, word, 0, ticks), (0, 1, IDLE, 0, ticks), (2, 3, IDLE, 0, ticks)])
     costs, skips = np.array([0, margin_cost, margin_cost]), np.array([(0, 1), (2, 3)])
     used = 3 if margin_cost < np.inf else 1
-    return connect(lattice, arcs[:used], costs[:used], skips, pause_cost, int(band))
+    return connect(table, arcs[:used], costs[:used], skips, pause_cost, int(band))
 
 
 def with_background(

@@ -26,7 +26,7 @@ from lipdrift.models.graph import (
     TARGET,
     WEIGHT,
     Graph,
-    Lattice,
+    StateTable,
 )
 from lipdrift.numerics import exponential
 
@@ -37,8 +37,8 @@ class Posterior(NamedTuple):
     """Sums over all paths, each weighted by its probability given the ticks.
 
     Attributes:
-        columns: (ticks, columns) how much of each column of pulls a tick's evidence held. That is
-            the gradient of the log-likelihood by the pulls, apart from WEIGHT.
+        columns: (ticks, columns) how much of each emission score a tick's evidence held. That is
+            the gradient of the log-likelihood by those scores, apart from WEIGHT.
         occupancy: (cells,) the ticks spent in each cell, each counted by its weight.
         entries: (networks,) how often each network was entered.
     """
@@ -89,28 +89,28 @@ def _spans(first: Ints, arcs: Ints, band: int, ticks: int) -> tuple[Ints, int]:
 
 
 @kernel
-def forward(lattice: Lattice, graph: Graph, pulls: Floats) -> Trellis:
+def forward(table: StateTable, graph: Graph, emissions: Floats) -> Trellis:
     """Sum the weights of all paths."""
-    first, unit, blend, energy, moves, weights = lattice[:6]
+    first, unit, blend, energy, moves, weights = table[:6]
     arcs, skips, entering = graph.arcs, graph.skips, np.exp(-graph.costs)
-    spans, total = _spans(first, arcs, graph.band, len(pulls))
-    cells, nodes = np.empty((3, total)), np.zeros((len(pulls) + 1, graph.nodes))
+    spans, total = _spans(first, arcs, graph.band, len(emissions))
+    cells, nodes = np.empty((3, total)), np.zeros((len(emissions) + 1, graph.nodes))
     mass, one, two, three = np.zeros(graph.states), index(1), index(2), index(3)
     nodes[0, 0], done, scale, log_scale = 1, index(0), 1.0, 0.0
-    for t in range(len(pulls) + 1):
+    for t in range(len(emissions) + 1):
         for i in range(len(skips)):
             nodes[t, skips[i, 1]] += nodes[t, skips[i, 0]]
-        if t == len(pulls):
+        if t == len(emissions):
             break
-        began, weight, held = done, pulls[t, WEIGHT], 0.0
+        began, weight, held = done, emissions[t, WEIGHT], 0.0
         for a in range(len(arcs)):
             for c in range(spans[t, a, 0], spans[t, a, 1]):
-                lower, upper = pulls[t, unit[c]], pulls[t, unit[c] + np.uint32(1)]
+                lower, upper = emissions[t, unit[c]], emissions[t, unit[c] + np.uint32(1)]
                 cells[0, done] = lower + blend[c] * (upper - lower) - weight * energy[c]
                 done += one
         for k in range(began, done):
             cells[0, k] = exponential(cells[0, k])
-        pausing = scale * _pause_factor(pulls[t, REST], graph.pause_cost)
+        pausing = scale * _pause_factor(emissions[t, REST], graph.pause_cost)
         for a in range(len(arcs)):
             low, high, shift = spans[t, a, 0], spans[t, a, 1], index(graph.shifts[a])
             entered, left = nodes[t, arcs[a, SOURCE]] * entering[a], 0.0
@@ -137,19 +137,19 @@ def forward(lattice: Lattice, graph: Graph, pulls: Floats) -> Trellis:
 
 @kernel
 def forward_backward(
-    lattice: Lattice, graph: Graph, pulls: Floats, share: float, posterior: Posterior
+    table: StateTable, graph: Graph, emissions: Floats, share: float, posterior: Posterior
 ) -> float:
     """Add `share` times the posterior of the paths to `posterior`; return the log-likelihood."""
-    _, unit, blend, _, moves, weights = lattice[:6]
+    _, unit, blend, _, moves, weights = table[:6]
     arcs, skips, entering = graph.arcs, graph.skips, np.exp(-graph.costs)
-    log_likelihood, spans, cells, nodes = forward(lattice, graph, pulls)
+    log_likelihood, spans, cells, nodes = forward(table, graph, emissions)
     columns, occupancy, entries = posterior
     # The weight of going on to the end from each state after tick t, and with that tick's evidence.
     after, earning = np.zeros(graph.states), np.zeros(graph.states + PAD)
     onward, entered = np.zeros(graph.nodes), np.empty(len(arcs))
     one, two, three = index(1), index(2), index(3)
     onward[-1], done, scale, pausing = 1, index(cells.shape[1]), 1.0, 0.0
-    for t in range(len(pulls) - 1, -1, -1):
+    for t in range(len(emissions) - 1, -1, -1):
         for i in range(len(skips) - 1, -1, -1):
             onward[skips[i, 0]] += onward[skips[i, 1]]
         held = moved = paused = 0.0
@@ -169,11 +169,11 @@ def forward_backward(
                 moved += cells[1, k]
                 paused += cells[2, k] * later
                 entry += weights[ENTRY, c] * earning[s]
-            for c in range(high, spans[min(t + 1, len(pulls) - 1), a, 1]):
+            for c in range(high, spans[min(t + 1, len(emissions) - 1), a, 1]):
                 after[c + shift] = earning[c + shift] = 0
             entered[a] = entry * entering[a]
         each, k = share / max(moved + paused, _FLOOR**3), done
-        scale, pausing = 1 / max(held, _FLOOR), _pause_factor(pulls[t, REST], graph.pause_cost)
+        scale, pausing = 1 / max(held, _FLOOR), _pause_factor(emissions[t, REST], graph.pause_cost)
         columns[t, REST] += each * paused
         onward[:] = 0
         for a in range(len(arcs)):
@@ -182,7 +182,7 @@ def forward_backward(
             for c in range(spans[t, a, 0], spans[t, a, 1]):
                 if cells[1, k] > 1e-7 * moved:
                     part = each * cells[1, k]
-                    occupancy[c] += part * pulls[t, WEIGHT]
+                    occupancy[c] += part * emissions[t, WEIGHT]
                     columns[t, unit[c]] += part * (1 - blend[c])
                     columns[t, unit[c] + np.uint32(1)] += part * blend[c]
                 k += one
@@ -201,7 +201,7 @@ class Step(NamedTuple):
         marks: (arcs,) given: the token of a path that enters each arc now.
         ways: (nodes,) found: the arc by which each node is now reached best.
         before: (nodes,) their scores a tick earlier.
-        log_moves: Those of the lattice.
+        log_moves: Those of the table.
     """
 
     marks: Ints
@@ -211,15 +211,21 @@ class Step(NamedTuple):
 
 
 @kernel
-def new_step(lattice: Lattice, graph: Graph) -> Step:
+def new_step(table: StateTable, graph: Graph) -> Step:
     """The working memory for steps on a graph."""
     marks, ways = np.zeros(len(graph.arcs), np.int64), np.zeros(graph.nodes, np.int64)
-    return Step(marks, ways, np.empty(graph.nodes), np.log(lattice.moves))
+    return Step(marks, ways, np.empty(graph.nodes), np.log(table.moves))
 
 
 @kernel
 def viterbi_step(
-    lattice: Lattice, graph: Graph, pull: Floats, t: int, scores: Floats, tokens: Ints, step: Step
+    table: StateTable,
+    graph: Graph,
+    emission: Floats,
+    t: int,
+    scores: Floats,
+    tokens: Ints,
+    step: Step,
 ) -> None:
     """Extend the best path into every state by tick `t`.
 
@@ -228,9 +234,9 @@ def viterbi_step(
         tokens: Like `scores`: what each path carries.
         step: From `new_step`, with its `marks` filled in.
     """
-    first, unit, blend, energy, _, _, weights = lattice[:7]
+    first, unit, blend, energy, _, _, weights = table[:7]
     arcs, nodes, (marks, ways, before, steps) = graph.arcs, scores[graph.states :], step
-    weight, pausing = pull[WEIGHT], pull[REST] - graph.pause_cost
+    weight, pausing = emission[WEIGHT], emission[REST] - graph.pause_cost
     for node in range(graph.nodes):
         before[node], nodes[node], ways[node] = nodes[node], -np.inf, 0
     for a in range(len(arcs)):
@@ -248,7 +254,7 @@ def viterbi_step(
             token = tokens[origin]
             if entering + weights[ENTRY, c] > best:
                 best, token = entering + weights[ENTRY, c], marks[a]
-            lower, upper = pull[unit[c]], pull[unit[c] + np.uint32(1)]
+            lower, upper = emission[unit[c]], emission[unit[c] + np.uint32(1)]
             best += lower + blend[c] * (upper - lower) - weight * energy[c]
             if scores[s] + weights[PAUSE, c] + pausing > best:
                 best, token = scores[s] + weights[PAUSE, c] + pausing, tokens[s]
@@ -273,20 +279,20 @@ def follow_skips(skips: Ints, scores: Floats, tokens: Ints, ways: Ints) -> None:
 
 
 @kernel
-def viterbi(lattice: Lattice, graph: Graph, pulls: Floats) -> tuple[float, Ints]:
+def viterbi(table: StateTable, graph: Graph, emissions: Floats) -> tuple[float, Ints]:
     """The best path's log weight, and (n, 3) each of its arcs with the ticks from and to."""
     scores = np.full(graph.states + graph.nodes, -np.inf)
-    tokens, step = np.zeros(len(scores), np.int64), new_step(lattice, graph)
+    tokens, step = np.zeros(len(scores), np.int64), new_step(table, graph)
     scores[graph.states] = 0
     follow_skips(graph.skips, scores[graph.states :], tokens[graph.states :], step.ways)
-    links = np.empty((len(pulls), graph.nodes, 2), np.int32)  # the arc, and when it was entered
-    for t in range(len(pulls)):
+    links = np.empty((len(emissions), graph.nodes, 2), np.int32)  # the arc, and when it was entered
+    for t in range(len(emissions)):
         step.marks[:] = t
-        viterbi_step(lattice, graph, pulls[t], t, scores, tokens, step)
+        viterbi_step(table, graph, emissions[t], t, scores, tokens, step)
         for node in range(graph.nodes):
             links[t, node, 0], links[t, node, 1] = step.ways[node], tokens[graph.states + node]
-    path, count = np.empty((len(pulls), 3), np.int64), 0
-    node, end = graph.nodes - 1, len(pulls) if scores[-1] > -np.inf else 0
+    path, count = np.empty((len(emissions), 3), np.int64), 0
+    node, end = graph.nodes - 1, len(emissions) if scores[-1] > -np.inf else 0
     while end:
         arc, start, count = links[end - 1, node, 0], links[end - 1, node, 1], count + 1
         path[-count, 0], path[-count, 1], path[-count, 2] = arc, start, end

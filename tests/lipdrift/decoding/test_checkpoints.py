@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lipdrift.decoding.endless import CHECKPOINT_EVERY, SENTENCE_TIMEOUT
+from lipdrift.decoding.streaming import CHECKPOINT_EVERY, SENTENCE_TIMEOUT
 from lipdrift.errors import ForeignCheckpointError, LipdriftError
 from lipdrift.events import Checkpoint
 from lipdrift.features.front_end import LARGEST_VALUE

@@ -56,16 +56,8 @@ def test_skipping_ticks_leaves_exactly_the_state_that_running_them_does(model, t
     run, skipped = model.start(), model.start()
     for seed in range(2):
         model.advance(run, moving(ticks, seed))
-        lip_model.skip(model.weights, skipped, moving(ticks, seed))
+        model.skip(skipped, moving(ticks, seed))
         np.testing.assert_array_equal(skipped, run)
-
-
-def test_a_row_does_not_depend_on_the_other_streams_in_its_batch(model):
-    columns, owners = moving(200), np.random.default_rng(1).integers(0, 7, 200)
-    outputs = lip_model.step_rows(model.weights, np.tile(model.start(), (7, 1)), owners, columns)
-    for owner in range(7):
-        alone = model.advance(model.start(), columns[owners == owner])
-        np.testing.assert_array_equal(outputs[owners == owner], alone)
 
 
 def test_it_looks_three_ticks_ahead_and_no_further(model):

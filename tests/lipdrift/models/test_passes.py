@@ -25,31 +25,29 @@ TICKS = 4
 SETTINGS = PacedSettings(edge=0.4)  # so that many paths matter
 
 
-def sentences(lattice, arcs, idle, skips=()):
+def sentences(table, arcs, idle, skips=()):
     arcs, costs = with_background(np.array(arcs), 0.3 * np.arange(len(arcs)), np.array(idle), 0.7)
-    return connect(lattice, arcs, costs, np.array(skips, np.int64).reshape(-1, 2), 0.5, 0)
+    return connect(table, arcs, costs, np.array(skips, np.int64).reshape(-1, 2), 0.5, 0)
 
 
 GRAPHS = {
-    "a word": lambda lattice: one_word(lattice, 1, TICKS, np.inf, np.inf, 0),
-    "a word amid rest": lambda lattice: one_word(lattice, 1, TICKS, 1.0, 0.5, 0),
-    "a loop": lambda lattice: sentences(
-        lattice, [(0, 0, 0, *ALWAYS), (0, 0, 1, *ALWAYS)], [ALWAYS]
+    "a word": lambda table: one_word(table, 1, TICKS, np.inf, np.inf, 0),
+    "a word amid rest": lambda table: one_word(table, 1, TICKS, 1.0, 0.5, 0),
+    "a loop": lambda table: sentences(table, [(0, 0, 0, *ALWAYS), (0, 0, 1, *ALWAYS)], [ALWAYS]),
+    "labels": lambda table: sentences(
+        table, [(0, 1, 1, 0, 3), (1, 2, 0, 1, 4)], [(0, 1), (1, 3), (3, 4)]
     ),
-    "labels": lambda lattice: sentences(
-        lattice, [(0, 1, 1, 0, 3), (1, 2, 0, 1, 4)], [(0, 1), (1, 3), (3, 4)]
-    ),
-    "an optional word": lambda lattice: sentences(
-        lattice, [(0, 1, 0, *ALWAYS), (1, 2, 1, *ALWAYS)], [ALWAYS] * 3, [(1, 2)]
+    "an optional word": lambda table: sentences(
+        table, [(0, 1, 0, *ALWAYS), (1, 2, 1, *ALWAYS)], [ALWAYS] * 3, [(1, 2)]
     ),
 }
 each_graph = pytest.mark.parametrize("name", GRAPHS)
 
 
-def random_pulls(rng, lattice, ticks):
-    pulls = rng.standard_normal((ticks, len(lattice.readout) - IDLE)).astype(np.float32)
-    pulls[:, WEIGHT] = rng.uniform(0.2, 1, ticks)
-    return pulls
+def random_pulls(rng, table, ticks):
+    emissions = rng.standard_normal((ticks, len(table.readout) - IDLE)).astype(np.float32)
+    emissions[:, WEIGHT] = rng.uniform(0.2, 1, ticks)
+    return emissions
 
 
 @functools.cache
@@ -57,8 +55,8 @@ def problem(name):
     rng, ticks = np.random.default_rng(len(name)), np.array([1.0, 3.0])
     grid = lay_out(ticks, np.array([2, 3]), SETTINGS)
     grid = grid if name.startswith("a word") else grid.chained(ticks, 0 * ticks, SETTINGS)
-    lattice = grid.lattice(0.5 * rng.standard_normal((5, 3)))
-    given = lattice, GRAPHS[name](lattice), random_pulls(rng, lattice, TICKS)
+    table = grid.state_table(0.5 * rng.standard_normal((5, 3)))
+    given = table, GRAPHS[name](table), random_pulls(rng, table, TICKS)
     return given, every_path(*given)
 
 
@@ -79,8 +77,8 @@ def test_viterbi_finds_the_best_path(name):
 
 @each_graph
 def test_forward_backward_gives_the_mean_over_every_path(name):
-    (lattice, graph, pulls), paths = problem(name)
-    shapes = pulls.shape, len(lattice.energy), len(lattice.first) - 1
+    (table, graph, emissions), paths = problem(name)
+    shapes = emissions.shape, len(table.energy), len(table.first) - 1
     columns, occupancy, entries = expected = [np.zeros(shape) for shape in shapes]
     for path, chance in zip(paths, 2 * softmax([path.weight for path in paths]), strict=True):
         np.add.at(entries, [graph.arcs[arc, NETWORK] for arc, _, _ in path.arcs], chance)
@@ -88,11 +86,11 @@ def test_forward_backward_gives_the_mean_over_every_path(name):
             if cell is None:
                 columns[t, REST] += chance
             else:
-                unit, blend = lattice.unit[cell], lattice.blend[cell]
+                unit, blend = table.unit[cell], table.blend[cell]
                 columns[t, unit : unit + 2] += chance * (1 - blend), chance * blend
-                occupancy[cell] += chance * pulls[t, WEIGHT]
-    found = Posterior(np.zeros_like(pulls), *(np.zeros(shape) for shape in shapes[1:]))
-    forward_backward(lattice, graph, pulls, 2.0, found)
+                occupancy[cell] += chance * emissions[t, WEIGHT]
+    found = Posterior(np.zeros_like(emissions), *(np.zeros(shape) for shape in shapes[1:]))
+    forward_backward(table, graph, emissions, 2.0, found)
     for own, wanted in zip(found, expected, strict=True):
         np.testing.assert_allclose(own, wanted, atol=2e-4)
 
@@ -100,16 +98,16 @@ def test_forward_backward_gives_the_mean_over_every_path(name):
 def test_a_band_keeps_the_paths_near_an_even_pace_and_makes_the_cost_linear():
     rng, work = np.random.default_rng(0), []
     for ticks in (200, 800):
-        lattice = lay_out(np.array([ticks]), np.array([8]), PacedSettings()).lattice(
+        table = lay_out(np.array([ticks]), np.array([8]), PacedSettings()).state_table(
             np.zeros((8, 1))
         )
-        pulls = 0.1 * random_pulls(rng, lattice, ticks)
+        emissions = 0.1 * random_pulls(rng, table, ticks)
         whole, banded = (
-            forward(lattice, one_word(lattice, 0, ticks, np.inf, np.inf, band), pulls)
+            forward(table, one_word(table, 0, ticks, np.inf, np.inf, band), emissions)
             for band in (0, ticks // 2)
         )
         assert banded.log_likelihood == pytest.approx(whole.log_likelihood, abs=0.01)
         work.append(
-            forward(lattice, one_word(lattice, 0, ticks, np.inf, np.inf, 20), pulls).cells.size
+            forward(table, one_word(table, 0, ticks, np.inf, np.inf, 20), emissions).cells.size
         )
     assert work[1] / work[0] == pytest.approx(4, rel=0.05)

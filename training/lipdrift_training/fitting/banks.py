@@ -19,11 +19,11 @@ from lipdrift_training.fitting.clips import Clip
 from lipdrift_training.fitting.components import blocks, fit_front_end
 from lipdrift_training.fitting.defaults import default_calibrations, talk
 from lipdrift_training.fitting.examples import Examples, cut
-from lipdrift_training.fitting.paced.alignment import Batch
 from lipdrift_training.fitting.paced.background import add_fillers, fit_background, talk_fillers
-from lipdrift_training.fitting.paced.chaining import tune_search
+from lipdrift_training.fitting.paced.e_step import Batch
 from lipdrift_training.fitting.paced.em import extend_words, fit_words, with_added_noise
 from lipdrift_training.fitting.paced.mean_paths import fit_mean_paths
+from lipdrift_training.fitting.paced.sequence_training import tune_search
 from lipdrift_training.fitting.paced.tuning import tune
 from lipdrift_training.fitting.recipe import Recipe
 

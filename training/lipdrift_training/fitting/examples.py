@@ -23,7 +23,7 @@ _PASSAGE_TICKS = 200
 _SAMPLED_WORDS = 500
 
 
-class Label(NamedTuple):
+class WordSpan(NamedTuple):
     """A word's first tick in a passage, the tick after its last, and the word."""
 
     start: int
@@ -52,7 +52,7 @@ class Examples:
     outside: list[Floats]
     background: list[Floats]
     movements: list[tuple[float, float]]
-    passages: Iterator[tuple[Floats, list[Label]]] | None
+    passages: Iterator[tuple[Floats, list[WordSpan]]] | None
 
 
 def cut(
@@ -88,7 +88,7 @@ def cut(
                 if clip in hidden:
                     known[first:last] = False
                 else:
-                    labels.append(Label(first, last, clip.word))
+                    labels.append(WordSpan(first, last, clip.word))
                 cuts[clip] = features[start : end + 1], (first - start + end - last) / 2
                 if recipe.pauses and len(movements) < _SAMPLED_WORDS:
                     shapes = ticks[:, front_end.components :]
@@ -119,8 +119,8 @@ def _runs(marks: Bools) -> Ints:
 
 
 def _passages(
-    versions: Iterable[Floats], known: Bools, labels: list[Label]
-) -> Iterator[tuple[Floats, list[Label]]]:
+    versions: Iterable[Floats], known: Bools, labels: list[WordSpan]
+) -> Iterator[tuple[Floats, list[WordSpan]]]:
     """Cut the known ticks of each version of a track's features into passages, between words."""
     within = np.zeros(len(known) + 1, bool)
     for label in labels:
@@ -130,7 +130,7 @@ def _passages(
             end = min(start + _PASSAGE_TICKS, stop)
             end = min(end + int(within[end:].argmin()), stop)
             inside = labels[bisect_left(labels, (start,)) : bisect_left(labels, (end,))]
-            moved = [Label(first - start, last - start, word) for first, last, word in inside]
+            moved = [WordSpan(first - start, last - start, word) for first, last, word in inside]
             yield features[start : end + 1], moved
             start = end
 

@@ -13,9 +13,8 @@ from typing import NamedTuple
 import numpy as np
 
 from lipdrift.arrays import Floats, Ints
-from lipdrift.models.graph import BACKGROUNDS, ENTRY, EXIT, PAD, PAUSE, STAY, Lattice
+from lipdrift.models.graph import BACKGROUNDS, ENTRY, EXIT, PAD, PAUSE, STAY, StateTable
 from lipdrift.models.paced.settings import PacedSettings
-from lipdrift.products import in_strips
 
 _WIDEST_INSET = 0.4  # of a word, so that the shortest keep some cells between entry and exit
 
@@ -25,15 +24,15 @@ class Grid(NamedTuple):
 
     Attributes:
         first: (words + 1,) where each word's dead cells begin.
-        place: (cells,) the clock's value.
+        progress: (cells,) the clock's value, from 0 to 1.
         unit: (cells,) the lower of the two hidden units that are on, counted over all words.
         blend: (cells,) the share of the upper one.
         moves: (PAD,) the probabilities of moving on 1, 2 and 3 cells.
-        weights: (4, cells) as a lattice has them.
+        weights: (4, cells) as a `StateTable` has them.
     """
 
     first: Ints
-    place: Floats
+    progress: Floats
     unit: Ints
     blend: Floats
     moves: Floats
@@ -56,7 +55,7 @@ class Grid(NamedTuple):
         squares = lower**2 * own[self.unit] + upper**2 * own[self.unit + 1]
         return np.asarray(squares / 2 + lower * upper * cross)
 
-    def lattice(self, readout: Floats, energy: Floats | None = None) -> Lattice:
+    def state_table(self, readout: Floats, energy: Floats | None = None) -> StateTable:
         """The words with these (units, features) drifts, and the background after them."""
         readout, size = np.ascontiguousarray(readout, np.float32), BACKGROUNDS * (PAD + 1)
         background = np.zeros((4, BACKGROUNDS, PAD + 1))
@@ -66,7 +65,7 @@ class Grid(NamedTuple):
         with np.errstate(divide="ignore"):
             log_weights = np.log(weights)
         energy = self.energy(readout) if energy is None else energy
-        return Lattice(
+        return StateTable(
             np.append(self.first, self.first[-1] + (PAD + 1) * np.arange(1, BACKGROUNDS + 1)),
             np.append(self.unit, len(readout) + np.arange(size) // (PAD + 1)).astype(np.uint32),
             np.append(self.blend, np.zeros(size)).astype(np.float32),
@@ -75,7 +74,6 @@ class Grid(NamedTuple):
             weights,
             log_weights,
             readout,
-            in_strips(readout.T),
         )
 
     def chained(self, ticks: Floats, margin: Floats, settings: PacedSettings) -> "Grid":
@@ -85,11 +83,11 @@ class Grid(NamedTuple):
         """
         sizes, weights = np.diff(self.first), self.weights.copy()
         inset = np.minimum(margin / np.maximum(ticks - 1, 1), _WIDEST_INSET)
-        away = np.stack([self.place, 1 - self.place]) - np.repeat(inset, sizes)
+        away = np.stack([self.progress, 1 - self.progress]) - np.repeat(inset, sizes)
         reach = np.repeat(np.maximum(settings.entry_reach, 0.5 / (sizes - PAD - 1)), sizes)
         edges = (abs(away) <= reach) * np.exp(-0.5 * (away / settings.edge) ** 2)
         weights[[ENTRY, EXIT]] = edges * (weights[STAY] > 0)
-        weights[PAUSE] *= abs(self.place - 0.5) < settings.pause_share / 2
+        weights[PAUSE] *= abs(self.progress - 0.5) < settings.pause_share / 2
         return self._replace(weights=weights)
 
 
@@ -100,12 +98,12 @@ def lay_out(ticks: Floats, units: Ints, settings: PacedSettings) -> Grid:
     word = np.repeat(np.arange(len(sizes)), sizes + PAD)
     index = np.arange(first[-1]) - first[word] - PAD
     live = (index >= 0).astype(np.float64)
-    place = live * index / (sizes[word] - 1)
-    along = place * (units[word] - 1)
+    progress = live * index / (sizes[word] - 1)
+    along = progress * (units[word] - 1)
     lower = np.minimum(along.astype(np.int64), units[word] - 2)
     unit = lower + (np.cumsum(units) - units)[word]
-    entry, leaving = live * np.exp(-0.5 * (np.stack([place, 1 - place]) / settings.edge) ** 2)
+    entry, leaving = live * np.exp(-0.5 * (np.stack([progress, 1 - progress]) / settings.edge) ** 2)
     stay, *moves = settings.steps
     weights = np.stack([stay * live, entry / np.bincount(word, entry)[word], leaving, live])
     blend = (along - lower).astype(np.float32)
-    return Grid(first, place, unit.astype(np.uint32), blend, np.array(moves), weights)
+    return Grid(first, progress, unit.astype(np.uint32), blend, np.array(moves), weights)

@@ -7,8 +7,14 @@ import numpy as np
 
 from lipdrift.arrays import Floats
 from lipdrift.compiled import kernel
-from lipdrift.models.graph import BAND, FILLER, IDLE, PAD, REST, WEIGHT, Lattice, one_word
-from lipdrift.models.paced.increments import EXTRA_COLUMNS, Observer, observe, pulls_of, units_of
+from lipdrift.models.graph import BAND, FILLER, IDLE, PAD, REST, WEIGHT, StateTable, one_word
+from lipdrift.models.paced.increments import (
+    EXTRA_COLUMNS,
+    Observer,
+    emission_scores,
+    observe,
+    units_of,
+)
 from lipdrift.models.paced.scorer import Costs, Scorer
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.models.passes import forward, viterbi
@@ -37,17 +43,17 @@ _NEAREST, _FURTHEST = 1e-3, 10.0  # mean square distances, where a take's from i
 
 
 class Reading(NamedTuple):
-    """Networks as kernels read them, under one tuning whose `level` is within the lattice."""
+    """Networks as kernels read them, under one tuning whose `level` is within the table."""
 
     observer: Observer
-    lattice: Lattice
+    table: StateTable
     level: float
 
 
 class PathReading(NamedTuple):
     """The mean paths as kernels read them: networks whose leak is total, so a drift is a level."""
 
-    lattice: Lattice
+    table: StateTable
     reading: Floats
 
 
@@ -68,7 +74,7 @@ class PacedTakeScorer:
         pause = settings.search_pause_cost if extent == "found" else settings.pause_cost
         self._loose = Costs(settings.rest_cost, settings.filler_cost, settings.margin_cost, pause)
         self._costs = Costs() if extent == "exact" else self._loose
-        self._scorer = Scorer(scoring.lattice, self._costs)
+        self._scorer = Scorer(scoring.table, self._costs)
         self._features: list[Floats] = []
         self._rows: list[Floats] = []
 
@@ -83,9 +89,9 @@ class PacedTakeScorer:
         if len(self._rows) > 1:
             self._rows = [np.concatenate(self._rows)]
             self._features = [np.concatenate(self._features)]
-        scores, (_, lattice, level) = self._scores, self._scoring
+        scores, (_, table, level) = self._scores, self._scoring
         best, (observer, searching, _) = int(scores.argmax()), self._searching
-        start, end, sums = _measure(lattice, self._costs, best, self._rows[0])
+        start, end, sums = _measure(table, self._costs, best, self._rows[0])
         outside, fillers, rest, weight, perfect, energy, worst_part = sums
         features = self._features[0][start : end + 1]
         searched = _lead(observer, searching, self._loose, best, features)
@@ -111,19 +117,19 @@ class PacedTakeScorer:
 
 @kernel
 def _measure(
-    lattice: Lattice, costs: Costs, word: int, rows: Floats
+    table: StateTable, costs: Costs, word: int, rows: Floats
 ) -> tuple[int, int, tuple[float, ...]]:
     """A word's first tick on its likeliest path, the tick after its last, and what cues need.
 
     That is the evidence of idling outside it. Within it, it is the evidence of the fillers and of
     rest, the ticks' weight, a perfect network's evidence, the mean energy, and `_worst_part`.
     """
-    units = units_of(lattice, word)
-    pulls = pulls_of(lattice, units, rows, costs.rest, costs.filler)
+    units = units_of(table, word)
+    emissions = emission_scores(table, units, rows, costs.rest, costs.filler)
     start, end = 0, len(rows)
     if costs.margin < np.inf:
-        graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, np.int64(0))
-        for arc, began, ended in viterbi(lattice, graph, pulls)[1]:
+        graph = one_word(table, word, len(rows), costs.margin, costs.pause, np.int64(0))
+        for arc, began, ended in viterbi(table, graph, emissions)[1]:
             if arc == 0:
                 start, end = began, ended
     outside = fillers = rest = weight = perfect = 0.0
@@ -134,16 +140,16 @@ def _measure(
             weight += rows[t, WEIGHT]
             perfect += square(rows[t, :-EXTRA_COLUMNS]) / rows[t, WEIGHT] / 2
         else:
-            outside += pulls[t, IDLE]
-    energy = np.float64(lattice.energy[lattice.first[word] + PAD : lattice.first[word + 1]].mean())
-    worst = _worst_part(lattice, word, pulls[start:end], rows[start:end])
+            outside += emissions[t, IDLE]
+    energy = np.float64(table.energy[table.first[word] + PAD : table.first[word + 1]].mean())
+    worst = _worst_part(table, word, emissions[start:end], rows[start:end])
     return start, end, (outside, fillers, rest, weight, perfect, energy, worst)
 
 
 @kernel
-def _worst_part(lattice: Lattice, word: int, pulls: Floats, rows: Floats) -> float:
+def _worst_part(table: StateTable, word: int, emissions: Floats, rows: Floats) -> float:
     """A word's least mean lead over the fillers in a third of the ticks, at about an even pace."""
-    first, unit, blend, energy = lattice[:4]
+    first, unit, blend, energy = table[:4]
     low, last = first[word] + PAD, first[word + 1] - first[word] - PAD - 1
     part, total, worst = max(len(rows) // 3, 1), 0.0, np.inf
     leads, slack = np.empty(len(rows)), _PACE_SLACK + 1e-9
@@ -151,7 +157,7 @@ def _worst_part(lattice: Lattice, word: int, pulls: Floats, rows: Floats) -> flo
         place, best = t / max(len(rows) - 1, 1), -np.inf
         begin = low + max(int(np.ceil((place - slack) * last)), 0)
         for c in range(begin, low + min(int((place + slack) * last), last) + 1):
-            lower, upper = pulls[t, unit[c]], pulls[t, unit[c] + np.uint32(1)]
+            lower, upper = emissions[t, unit[c]], emissions[t, unit[c] + np.uint32(1)]
             best = max(best, lower + blend[c] * (upper - lower) - rows[t, WEIGHT] * energy[c])
         leads[t] = best - rows[t, FILLER]
         total += leads[t] - (leads[t - part] if t >= part else 0.0)
@@ -161,17 +167,19 @@ def _worst_part(lattice: Lattice, word: int, pulls: Floats, rows: Floats) -> flo
 
 
 @kernel
-def _lead(observer: Observer, lattice: Lattice, costs: Costs, word: int, features: Floats) -> float:
+def _lead(
+    observer: Observer, table: StateTable, costs: Costs, word: int, features: Floats
+) -> float:
     """How far one word beats the fillers on ticks that it about fills."""
-    units, rows = units_of(lattice, word), observe(observer, features)
-    pulls = pulls_of(lattice, units, rows, costs.rest, costs.filler)
-    graph = one_word(lattice, word, len(rows), costs.margin, costs.pause, np.int64(BAND))
-    return float(forward(lattice, graph, pulls).log_likelihood - rows[:, FILLER].sum())
+    units, rows = units_of(table, word), observe(observer, features)
+    emissions = emission_scores(table, units, rows, costs.rest, costs.filler)
+    graph = one_word(table, word, len(rows), costs.margin, costs.pause, np.int64(BAND))
+    return float(forward(table, graph, emissions).log_likelihood - rows[:, FILLER].sum())
 
 
 @kernel
 def _distances(
-    lattice: Lattice, reading: Floats, word: int, features: Floats
+    table: StateTable, reading: Floats, word: int, features: Floats
 ) -> tuple[float, float]:
     """The ticks' mean square distance from a word's mean path, at any pace, and from their mean."""
     ticks, size, squares, movement = len(features) - 1, reading.shape[1], 0.0, 0.0
@@ -184,9 +192,9 @@ def _distances(
             rows[t, j], squares = _PATH_PRECISION * level, squares + level**2
             movement += ((own[t] - mean) * scale) ** 2
     rows[:, WEIGHT] = _PATH_PRECISION
-    pulls = pulls_of(lattice, units_of(lattice, word), rows, 0.0, 0.0)
-    graph = one_word(lattice, word, ticks, np.inf, np.inf, np.int64(BAND))
-    misfit = squares - 2 * forward(lattice, graph, pulls).log_likelihood / _PATH_PRECISION
+    emissions = emission_scores(table, units_of(table, word), rows, 0.0, 0.0)
+    graph = one_word(table, word, ticks, np.inf, np.inf, np.int64(BAND))
+    misfit = squares - 2 * forward(table, graph, emissions).log_likelihood / _PATH_PRECISION
     return _bounded(misfit / ticks), _bounded(movement / ticks)
 
 

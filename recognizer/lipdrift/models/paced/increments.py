@@ -15,22 +15,21 @@ import numpy as np
 
 from lipdrift.arrays import Floats
 from lipdrift.compiled import kernel
-from lipdrift.models.graph import FILLER, IDLE, PAD, REST, WEIGHT, Lattice
-from lipdrift.numerics import square
-from lipdrift.products import partial_product, product
+from lipdrift.models.graph import FILLER, IDLE, PAD, REST, WEIGHT, StateTable
+from lipdrift.numerics import product, square
 
 EXTRA_COLUMNS = 3
 
 
 class Observer(NamedTuple):
-    """The shared parameters, as `observe` reads them. Matrices are `in_strips`.
+    """The shared parameters, as `observe` reads them. Matrices are `transposed`.
 
     Attributes:
         shared: (2, features) the retention, 1 - rho dt, and the bias, xi dt.
         whitening: (features, features) from what is left of an increment to unit noise.
         metric: (features, features) discriminative tuning's change to the whitening.
-        motion: (components, features) from a delta to its distance from keeping still.
-        background: (features, 1 + fillers) the drift of rest and of each filler.
+        motion: (features, components) from a delta to its distance from keeping still.
+        background: (1 + fillers, features) the drift of rest and of each filler.
         energy: (1 + fillers,) half the squared length of each.
         temper: As in the settings.
         tail: Likewise.
@@ -49,12 +48,7 @@ class Observer(NamedTuple):
 @kernel
 def observe(observer: Observer, features: Floats) -> Floats:
     """The (n, features + EXTRA_COLUMNS) rows of n + 1 ticks."""
-    return observe_pairs(observer, features[:-1], features[1:])
-
-
-@kernel
-def observe_pairs(observer: Observer, before: Floats, now: Floats) -> Floats:
-    """The same for ticks of any streams, given the (n, features) tick before each."""
+    before, now = features[:-1], features[1:]
     (count, size), (shared, whitening, metric) = now.shape, observer[:3]
     left, deltas = np.empty((count, size), np.float32), np.empty((count, size // 2), np.float32)
     for t in range(count):
@@ -64,37 +58,44 @@ def observe_pairs(observer: Observer, before: Floats, now: Floats) -> Floats:
             deltas[t, j] = now[t, size // 2 :][j]
     whitened, moving = product(left, whitening), product(deltas, observer.motion)
     y, rows = product(whitened, metric), np.empty((count, size + EXTRA_COLUMNS), np.float32)
-    pulls, energy, tail = product(y, observer.background), observer.energy, observer.tail
+    products, energy, tail = product(y, observer.background), observer.energy, observer.tail
     for t in range(count):
         weight = np.float32(observer.temper * (tail + size) / (tail + square(whitened[t])))
         for j in range(size):
             rows[t, j] = weight * y[t, j]
         # Rest is the better of two networks: one learned, and one that stays wherever it is.
-        rest = max((square(y[t]) - square(moving[t])) / 2, pulls[t, 0] - energy[0])
+        rest = max((square(y[t]) - square(moving[t])) / 2, products[t, 0] - energy[0])
         best = np.float32(-np.inf)
         for k in range(1, len(energy)):
-            best = max(best, pulls[t, k] - energy[k])
+            best = max(best, products[t, k] - energy[k])
         rows[t, REST], rows[t, FILLER], rows[t, WEIGHT] = weight * rest, weight * best, weight
     return rows
 
 
 @kernel
-def units_of(lattice: Lattice, word: int) -> tuple[int, int]:
+def units_of(table: StateTable, word: int) -> tuple[int, int]:
     """The first hidden unit of a word, and the one after its last."""
-    low, high = lattice.first[word] + PAD, lattice.first[word + 1]
-    return np.int64(lattice.unit[low]), np.int64(lattice.unit[high - 1]) + 2  # type: ignore[return-value]
+    low, high = table.first[word] + PAD, table.first[word + 1]
+    return np.int64(table.unit[low]), np.int64(table.unit[high - 1]) + 2  # type: ignore[return-value]
 
 
 @kernel
-def pulls_of(
-    lattice: Lattice, units: tuple[int, int], rows: Floats, rest_cost: float, filler_cost: float
+def emission_scores(
+    table: StateTable, units: tuple[int, int], rows: Floats, rest_cost: float, filler_cost: float
 ) -> Floats:
-    """(ticks, columns) the pulls of some rows. Of the hidden units, only `units` are filled in."""
-    pulls = np.empty((len(rows), len(lattice.readout) - IDLE), np.float32)
-    products = partial_product(rows, lattice.strips, *units)
+    """(ticks, columns) those of some rows. Of the hidden units, only `units` are filled in."""
+    emissions = np.empty((len(rows), len(table.readout) - IDLE), np.float32)
+    products = product(rows, table.readout[units[0] : units[1]])
     for t in range(len(rows)):
-        for unit in range(np.uint64(units[0]), np.uint64(units[1])):
-            pulls[t, unit] = products[t, unit]
-        pulls[t, REST], pulls[t, FILLER] = rows[t, REST] - rest_cost, rows[t, FILLER] - filler_cost
-        pulls[t, IDLE], pulls[t, WEIGHT] = max(pulls[t, REST], pulls[t, FILLER]), rows[t, WEIGHT]
-    return pulls
+        own = emissions[t, units[0] :]
+        for unit in range(products.shape[1]):
+            own[unit] = products[t, unit]
+        emissions[t, REST], emissions[t, FILLER] = (
+            rows[t, REST] - rest_cost,
+            rows[t, FILLER] - filler_cost,
+        )
+        emissions[t, IDLE], emissions[t, WEIGHT] = (
+            max(emissions[t, REST], emissions[t, FILLER]),
+            rows[t, WEIGHT],
+        )
+    return emissions

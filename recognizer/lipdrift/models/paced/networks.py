@@ -19,7 +19,7 @@ from numpy.typing import NDArray
 
 from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
-from lipdrift.models.graph import Lattice
+from lipdrift.models.graph import StateTable
 from lipdrift.models.paced.clock import Grid, lay_out
 from lipdrift.models.paced.evidence import CUES, PacedTakeScorer, PathReading, Reading
 from lipdrift.models.paced.increments import Observer
@@ -33,7 +33,7 @@ from lipdrift.models.paced.parameters import (
 )
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.models.protocol import LONGEST_WORD_TICKS, Extent, ModelName
-from lipdrift.products import in_strips
+from lipdrift.numerics import transposed
 
 MOST_TICKS = 1_000_000
 """The most that the usual lengths of all words may add up to."""
@@ -118,8 +118,8 @@ class PacedNetworks:
         """The networks as they score a take."""
         offsets, metric, level = self.tuning
         readout = (self.words.weights + offsets) @ metric
-        lattice = self.grid.lattice(readout, self.grid.energy(readout) - level)
-        return Reading(self._observer(self.background, metric), lattice, float(level[0]))
+        table = self.grid.state_table(readout, self.grid.energy(readout) - level)
+        return Reading(self._observer(self.background, metric), table, float(level[0]))
 
     @property
     def search_background(self) -> Floats:
@@ -131,20 +131,20 @@ class PacedNetworks:
     def searching(self) -> Reading:
         """The networks as they were tuned for the search."""
         (offsets, metric, _), weights = self.search_tuning, self.words.weights
-        lattice = self.grid.lattice((weights + offsets[: len(weights)]) @ metric)
-        return Reading(self._observer(self.search_background, metric), lattice, 0.0)
+        table = self.grid.state_table((weights + offsets[: len(weights)]) @ metric)
+        return Reading(self._observer(self.search_background, metric), table, 0.0)
 
     @cached_property
-    def chained(self) -> Lattice:
-        """The search's lattice, for words that follow one another."""
+    def chained(self) -> StateTable:
+        """The search's table, for words that follow one another."""
         grid = self.grid.chained(self.words.ticks, self.words.margin, self.settings)
-        return grid.lattice(self.searching.lattice.readout)
+        return grid.state_table(self.searching.table.readout)
 
     @cached_property
     def following(self) -> PathReading | None:
         """The mean paths, as networks on the same clocks."""
         paths = self.mean_paths
-        return paths and PathReading(self.grid.lattice(paths.levels), paths.reading)
+        return paths and PathReading(self.grid.state_table(paths.levels), paths.reading)
 
     def take_scorer(self, rate: float, extent: Extent) -> PacedTakeScorer:
         """Start to score a take."""
@@ -203,10 +203,10 @@ class PacedNetworks:
         drifts = background @ metric
         return Observer(
             np.stack([retention, bias]),
-            in_strips(whitening),
-            in_strips(metric),
-            in_strips((whitening[:half] + whitening[half:]) @ metric),
-            in_strips(drifts.T),
+            transposed(whitening),
+            transposed(metric),
+            transposed((whitening[:half] + whitening[half:]) @ metric),
+            transposed(drifts.T),
             (drifts**2).sum(axis=1) / 2,
             self.settings.temper,
             self.settings.tail,

@@ -22,10 +22,9 @@ from lipdrift.models.graph import (
     REST,
     STAY,
     WEIGHT,
-    Lattice,
+    StateTable,
 )
-from lipdrift.numerics import exponential
-from lipdrift.products import product
+from lipdrift.numerics import exponential, product
 
 _RESCALE_EVERY = 4
 _FLOOR = 1e-160  # four ticks at the limit of evidence keep this above the slow, subnormal numbers
@@ -44,14 +43,15 @@ class Costs(NamedTuple):
 class Scorer:
     """Every word's log-likelihood for a take that arrives in pieces of any size."""
 
-    def __init__(self, lattice: Lattice, costs: Costs) -> None:
-        self._lattice, self._costs, self._seen = lattice, costs, 0
-        self._cells, self._words = empty_mass(lattice.first)
+    def __init__(self, table: StateTable, costs: Costs) -> None:
+        self._table, self._costs, self._seen = table, costs, 0
+        self._cells, self._words = empty_mass(table.first)
 
     def push(self, rows: Floats) -> Floats:
         """Add rows from `observe`, and return the (words,) scores of all the ticks so far."""
         seen, self._seen = self._seen, self._seen + len(rows)
-        return advance(self._lattice, self._costs, self._cells, self._words, rows, seen)
+        products = product(rows, self._table.readout)
+        return advance(self._table, self._costs, self._cells, self._words, rows, products, seen)
 
 
 def empty_mass(first: Ints) -> tuple[Floats, Floats]:
@@ -68,19 +68,27 @@ def empty_mass(first: Ints) -> tuple[Floats, Floats]:
 
 @kernel
 def advance(
-    lattice: Lattice, costs: Costs, cells: Floats, words: Floats, rows: Floats, seen: int
+    table: StateTable,
+    costs: Costs,
+    cells: Floats,
+    words: Floats,
+    rows: Floats,
+    products: Floats,
+    seen: int,
 ) -> Floats:
-    """Move the mass on by some ticks after `seen` others, and return the (words,) scores."""
-    first, unit, blend, energy, moves, weights = lattice[:6]
+    """Move the mass on by some ticks after `seen` others, and return the (words,) scores.
+
+    `products` is (ticks, units): each row's product with the drift of each hidden unit.
+    """
+    first, unit, blend, energy, moves, weights = table[:6]
     now, moved, factor = cells[0], cells[1], np.empty(cells.shape[1], np.float32)
     stay, live, margin = weights[STAY, PAD], weights[PAUSE], np.exp(-costs.margin)
     short, usual, long = moves[0], moves[1], moves[2]
     one, two, three, here, into = now[PAD - 1 :], now[PAD - 2 :], now, now[PAD:], moved[PAD:]
-    pulls = product(rows, lattice.strips)
     for t in range(len(rows)):
-        pull, weight, rest = pulls[t], rows[t, WEIGHT], rows[t, REST] - costs.rest
+        emission, weight, rest = products[t], rows[t, WEIGHT], rows[t, REST] - costs.rest
         for s in range(len(now)):
-            lower, upper = pull[unit[s]], pull[unit[s] + np.uint32(1)]
+            lower, upper = emission[unit[s]], emission[unit[s] + np.uint32(1)]
             factor[s] = lower + blend[s] * (upper - lower)
         for s in range(len(now)):
             factor[s] = exponential(factor[s] - weight * energy[s])

@@ -20,11 +20,11 @@ from lipdrift.models.graph import (
     SOURCE,
     WEIGHT,
     Graph,
-    Lattice,
+    StateTable,
     connect,
     with_background,
 )
-from lipdrift.models.paced.increments import Observer, observe_pairs, pulls_of
+from lipdrift.models.paced.increments import Observer, emission_scores, observe
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.passes import follow_skips, new_step, viterbi_step
 
@@ -74,10 +74,7 @@ def word_graph(
 
 
 class Search:
-    """A graph to search. It holds no stream's paths, so any number of streams may share it.
-
-    A stream's *paths* are one row of numbers: the ticks so far, the scores and the tokens.
-    """
+    """The best paths of one stream through a grammar, from the tick at which they `start`."""
 
     def __init__(
         self, networks: PacedNetworks, arcs: Ints, skips: Ints, log_priors: Floats, run: int
@@ -87,102 +84,90 @@ class Search:
         arcs, idle = np.hstack([arcs, [ALWAYS] * len(arcs)]), np.array([ALWAYS] * nodes)
         self._graph = word_graph(networks, arcs, np.tile(skips, (2, 1)), log_priors, idle)
         rules = _Rules(settings.search_rest_cost, settings.filler_cost, settings.onset_lead, run)
-        rivals = networks.grid.place < settings.rival_progress
-        self._model = networks.chained, self._graph, rules, rivals
-        self._observer, self._unfinished = networks.searching.observer, settings.unfinished_cost
+        rivals = networks.grid.progress < settings.rival_progress
+        self._model = networks.searching.observer, networks.chained, self._graph, rules, rivals
+        self._unfinished = settings.unfinished_cost
+        self.start(np.arange(nodes) == 0)
 
-    def start(self, place: Bools) -> Floats:
-        """(1, size) the paths of no ticks, from the nodes marked in `place`."""
-        graph = self._graph
-        paths = np.zeros((1, 1 + 2 * (graph.states + graph.nodes)))
-        _start(graph, paths[0], place)
-        return paths
+    def start(self, place: Bools) -> None:
+        """Forget all ticks, and begin at the nodes that are marked in `place`."""
+        graph, self._ticks = self._graph, 0
+        self._scores = np.full(graph.states + graph.nodes, -np.inf)
+        self._tokens = np.zeros(len(self._scores), np.int64)
+        nodes, unused = self._scores[graph.states :], np.zeros(graph.nodes, np.int64)
+        nodes[place] = 0
+        follow_skips(graph.skips, nodes, unused, unused)
 
-    def extend(self, paths: Floats, owners: Ints, ticks: Floats) -> tuple[list[int], list[float]]:
-        """Extend row `owners[i]` of `paths` by `ticks[:, i]`: the features before it, and its own.
+    def extend(self, features: Floats) -> tuple[list[int], list[float]]:
+        """Add n ticks, given as n + 1 rows: the first is the tick before them.
 
         Returns:
             For each tick, the best path's token, which is 0 if it has hardly left rest.
-            By how many nats it beats every path that would end its segment elsewhere.
+            For each, its log-likelihood ratio over the best path that ends its segment elsewhere.
         """
-        tokens, leads = _extend(self._observer, *self._model, paths, owners, ticks)
-        return tokens.tolist(), leads.tolist()
+        tokens, ratios = _extend(*self._model, self._scores, self._tokens, self._ticks, features)
+        self._ticks += len(tokens)
+        return tokens.tolist(), ratios.tolist()
 
-    def conclude(self, paths: Floats) -> int:
+    def conclude(self) -> int:
         """The token of the best path that could end now."""
         nodes = self._graph.nodes
-        scores, tokens = (part[-nodes:] for part in np.split(paths[0, 1:], 2))
-        node = np.argmax(scores - self._unfinished * (np.arange(nodes) > 0))
-        return int(tokens.view(np.int64)[node])
-
-
-@kernel
-def _split(paths: Floats) -> tuple[Floats, Ints]:
-    half = 1 + len(paths) // 2
-    return paths[1:half], paths[half:].view(np.int64)
-
-
-@kernel
-def _start(graph: Graph, paths: Floats, place: Bools) -> None:
-    scores, unused = _split(paths)[0], np.zeros(graph.nodes, np.int64)
-    scores[:] = -np.inf
-    for node in range(graph.nodes):
-        scores[graph.states + node] = 0 if place[node] else -np.inf
-    follow_skips(graph.skips, scores[graph.states :], unused, unused)
+        node = np.argmax(self._scores[-nodes:] - self._unfinished * (np.arange(nodes) > 0))
+        return int(self._tokens[node - nodes])
 
 
 @kernel
 def _extend(
     observer: Observer,
-    lattice: Lattice,
+    table: StateTable,
     graph: Graph,
     rules: _Rules,
     rivals: Bools,
-    paths: Floats,
-    owners: Ints,
-    ticks: Floats,
+    scores: Floats,
+    tokens: Ints,
+    earlier_ticks: int,
+    features: Floats,
 ) -> tuple[Ints, Floats]:
-    leaders, leads = np.empty(len(owners), np.int64), np.empty(len(owners))
-    arcs, nodes, units = graph.arcs, graph.nodes, (0, len(lattice.readout))
-    step = new_step(lattice, graph)
+    rows = observe(observer, features)
+    leaders, ratios = np.empty(len(rows), np.int64), np.empty(len(rows))
+    arcs, nodes, units = graph.arcs, graph.nodes, (0, len(table.readout))
+    step = new_step(table, graph)
     marks, ways = step.marks, step.ways
-    rows = observe_pairs(observer, ticks[0], ticks[1])
-    pulls = pulls_of(lattice, units, rows, rules.rest_cost, rules.filler_cost)
-    for i, owner in enumerate(owners):
-        (scores, tokens), t, pull = _split(paths[owner]), int(paths[owner, 0]), pulls[i]
-        rest = pull[REST]  # every score is kept relative to resting throughout
-        for column in range(len(pull) + WEIGHT):
-            pull[column] -= rest
+    emissions = emission_scores(table, units, rows, rules.rest_cost, rules.filler_cost)
+    for i in range(len(rows)):
+        t, emission = earlier_ticks + i, emissions[i]
+        rest = emission[REST]  # every score is kept relative to resting throughout
+        for column in range(len(emission) + WEIGHT):
+            emission[column] -= rest
         for a in range(len(arcs)):  # those of rest come first, and those of the fillers last
             marks[a] = tokens[graph.states + arcs[a, SOURCE]]
             if a >= nodes and not marks[a]:
                 marks[a] = t | _BEGUN | (_IS_WORD if a < len(arcs) - nodes else 0)
-        viterbi_step(lattice, graph, pull, t, scores, tokens, step)
+        viterbi_step(table, graph, emission, t, scores, tokens, step)
         for node in range(nodes):
             token = tokens[graph.states + node]
             if token and not token & _ENDED:
-                filled = arcs[ways[node], NETWORK] == len(lattice.first) + FILLER
+                filled = arcs[ways[node], NETWORK] == len(table.first) + FILLER
                 short = filled and t + 1 - (token & _TICK_MASK) < rules.shortest_run
                 tokens[graph.states + node] = 0 if short else token | _ENDED | (t + 1 << _TICK_BITS)
-        paths[owner, 0] += 1
         top = scores[: graph.states].argmax()
-        leaders[i], leads[i] = tokens[top], 0.0
+        leaders[i], ratios[i] = tokens[top], 0.0
         if leaders[i] & _ENDED:
-            leads[i] = scores[top] - _best_rival(lattice, graph, rivals, scores, tokens, leaders[i])
+            ratios[i] = scores[top] - _best_rival(table, graph, rivals, scores, tokens, leaders[i])
         elif scores[top] <= rules.onset_lead:
             leaders[i] = 0
-    return leaders, leads
+    return leaders, ratios
 
 
 @kernel
 def _best_rival(
-    lattice: Lattice, graph: Graph, rivals: Bools, scores: Floats, tokens: Ints, leader: int
+    table: StateTable, graph: Graph, rivals: Bools, scores: Floats, tokens: Ints, leader: int
 ) -> float:
     """The best path whose first segment overlaps the leader's, and has not ended with it."""
     best, end = -np.inf, (leader >> _TICK_BITS) & _TICK_MASK
     for a in range(len(graph.arcs)):
         network = graph.arcs[a, NETWORK]
-        for cell in range(lattice.first[network] + PAD, lattice.first[network + 1]):
+        for cell in range(table.first[network] + PAD, table.first[network + 1]):
             score, token = scores[cell + graph.shifts[a]], tokens[cell + graph.shifts[a]]
             if score <= best:
                 continue

@@ -14,9 +14,9 @@ TIGHT, LOOSE = Costs(), Costs(rest=1.5, filler=3.0, margin=4.0, pause=1.5)
 
 
 def random_words(rng, ticks, units, width=4, size=1.0):
-    """A grid, and its lattice with random drifts."""
+    """A grid, and its table with random drifts."""
     grid = lay_out(np.array(ticks, float), np.array(units), SETTINGS)
-    return grid, grid.lattice(size * rng.standard_normal((sum(units), width)))
+    return grid, grid.state_table(size * rng.standard_normal((sum(units), width)))
 
 
 def random_rows(rng, count, width=4):
@@ -28,18 +28,20 @@ def random_rows(rng, count, width=4):
     return rows.astype(np.float32)
 
 
-def drifts(grid, lattice, word):
+def drifts(grid, table, word):
     """(cells, width) the word's drift at each clock value, between its hidden units' weights."""
     cells = grid.cells(word)
-    weights = lattice.readout[grid.unit[cells][0] : grid.unit[cells][-1] + 2]
+    weights = table.readout[grid.unit[cells][0] : grid.unit[cells][-1] + 2]
     centres = np.linspace(0, 1, len(weights))
-    return np.column_stack([np.interp(grid.place[cells], centres, column) for column in weights.T])
+    return np.column_stack(
+        [np.interp(grid.progress[cells], centres, column) for column in weights.T]
+    )
 
 
-def forward(grid, lattice, word, rows, costs):
+def forward(grid, table, word, rows, costs):
     """The forward recursion in logarithms."""
     drift, (entry, leaving) = (
-        drifts(grid, lattice, word),
+        drifts(grid, table, word),
         np.log(grid.weights[[ENTRY, EXIT], grid.cells(word)]),
     )
     evidence = rows[:, :-EXTRA_COLUMNS] @ drift.T - rows[:, [WEIGHT]] * (drift**2).sum(axis=1) / 2

@@ -16,7 +16,7 @@ def test_every_clock_runs_from_0_to_1_over_its_own_hidden_units(words):
     for word in range(len(words)):
         cells = grid.cells(word)
         clock = np.linspace(0, 1, cells.stop - cells.start)
-        np.testing.assert_allclose(grid.place[cells], clock)
+        np.testing.assert_allclose(grid.progress[cells], clock)
         np.testing.assert_allclose(grid.read(centres)[cells], word + clock / 2, atol=1e-6)
         assert grid.weights[ENTRY, cells].sum() == pytest.approx(1)
         assert grid.weights[EXIT, cells][-1] == 1

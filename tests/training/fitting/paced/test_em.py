@@ -8,7 +8,7 @@ import pytest
 from lipdrift.models.graph import EXIT
 from lipdrift.models.paced.clock import lay_out
 from lipdrift.models.paced.networks import PacedNetworks
-from lipdrift_training.fitting.paced.alignment import Batch
+from lipdrift_training.fitting.paced.e_step import Batch
 from lipdrift_training.fitting.paced.em import count_units, extend_words, fit_words, times
 from lipdrift_training.fitting.recipe import Recipe
 from tests.lipdrift.models.paced.oracles import sample_clocks

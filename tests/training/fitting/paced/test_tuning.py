@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lipdrift.models.paced.networks import PacedNetworks
-from lipdrift_training.fitting.paced.alignment import Batch
+from lipdrift_training.fitting.paced.e_step import Batch
 from lipdrift_training.fitting.paced.em import fit_words
 from lipdrift_training.fitting.paced.tuning import Objective, tune
 from lipdrift_training.fitting.recipe import Recipe

@@ -16,7 +16,7 @@ from lipdrift.models.paced.clock import Grid, lay_out
 from lipdrift.models.paced.increments import EXTRA_COLUMNS
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import Dynamics, MeanPaths, SearchTuning, Words
-from lipdrift_training.fitting.paced.alignment import Batch, Statistics, align, weighted_rows
+from lipdrift_training.fitting.paced.e_step import Batch, Statistics, align, weighted_rows
 from lipdrift_training.fitting.paced.mean_paths import mean_levels
 from lipdrift_training.fitting.paced.pooling import Pool
 from lipdrift_training.fitting.recipe import Recipe
@@ -160,7 +160,7 @@ def _expect(
     if weights is None:
         weights = np.zeros((int(grid.unit[-1]) + 2, rows.shape[1] - EXTRA_COLUMNS))
     takes = np.arange(len(labels))
-    return align(grid.lattice(weights), rows, first, takes, labels, np.ones(len(labels)))
+    return align(grid.state_table(weights), rows, first, takes, labels, np.ones(len(labels)))
 
 
 def _counts(grid: Grid, statistics: Statistics) -> Floats:

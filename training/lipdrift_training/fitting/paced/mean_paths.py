@@ -8,7 +8,7 @@ from lipdrift.arrays import Floats, Ints
 from lipdrift.models.paced.increments import EXTRA_COLUMNS
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import MeanPaths
-from lipdrift_training.fitting.paced.alignment import Batch, align, weighted_rows
+from lipdrift_training.fitting.paced.e_step import Batch, align, weighted_rows
 
 _PRIOR_TICKS = 0.01  # only keeps a unit that no take reached at 0
 
@@ -35,8 +35,8 @@ def mean_levels(networks: PacedNetworks, batch: Batch, labels: Ints, reading: Fl
     increments, extra = np.hsplit(rows, [-EXTRA_COLUMNS])
     levels, ones = _centred(batch, centring) * scales, np.ones((len(rows), 1))
     rows = np.hstack([increments, levels, ones, extra], dtype=np.float32)
-    lattice, takes = networks.grid.lattice(networks.words.weights), np.arange(len(labels))
-    sums = align(lattice, rows, batch.first, takes, labels, np.ones(len(labels))).moments
+    table, takes = networks.grid.state_table(networks.words.weights), np.arange(len(labels))
+    sums = align(table, rows, batch.first, takes, labels, np.ones(len(labels))).moments
     return np.asarray(sums[:, networks.width : -1] / (sums[:, -1:] + _PRIOR_TICKS))
 
 

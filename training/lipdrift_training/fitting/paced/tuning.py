@@ -19,7 +19,7 @@ from lipdrift.models.graph import FILLER, REST, WEIGHT
 from lipdrift.models.paced.increments import observe
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import Tuning
-from lipdrift_training.fitting.paced.alignment import Batch, align, basis, score_all, weighted_rows
+from lipdrift_training.fitting.paced.e_step import Batch, align, basis, score_all, weighted_rows
 
 SHARPEST = 2.0
 """The posterior is a softmax of at most this many ticks' worth of untempered evidence."""
@@ -56,13 +56,13 @@ def tune(
 
 def _lead_over_idling(networks: PacedNetworks, batch: Batch, labels: Ints) -> float:
     """How far the right words beat rest and the fillers, for each unit of weight."""
-    (observer, lattice, _), settings = networks.scoring, networks.settings
+    (observer, table, _), settings = networks.scoring, networks.settings
     takes = [
         np.vstack([batch.before[start], batch.now[start:end]])
         for start, end in pairwise(batch.first)
     ]
     rows = np.concatenate([observe(observer, take) for take in takes])
-    own = align(lattice, rows, batch.first, np.arange(len(labels)), labels, np.ones(len(labels)))
+    own = align(table, rows, batch.first, np.arange(len(labels)), labels, np.ones(len(labels)))
     idle = np.maximum(rows[:, REST] - settings.rest_cost, rows[:, FILLER] - settings.filler_cost)
     return float((own.log_likelihood - idle.sum(dtype=np.float64)) / rows[:, WEIGHT].sum())
 
@@ -102,7 +102,7 @@ class Objective:
         self.sharpness = SHARPEST
         if soften:
             self.sharpness = _soften(
-                score_all(networks.scoring.lattice, self._rows, batch.first) / evidence, labels
+                score_all(networks.scoring.table, self._rows, batch.first) / evidence, labels
             )
         self._scale = self.sharpness / evidence
         # The optimiser works in units in which every parameter is about equally well known.
@@ -126,14 +126,14 @@ class Objective:
         offsets, metric = self.unpack(point)
         weights, form = self._networks.words.weights + offsets, metric @ metric.T
         # The metric is folded into the readout, so that the increments can stay as they are.
-        lattice = self._grid.lattice(weights @ form, self._grid.energy(weights @ metric))
-        logits = self._scale * score_all(lattice, self._rows, self._first)
+        table = self._grid.state_table(weights @ form, self._grid.energy(weights @ metric))
+        logits = self._scale * score_all(table, self._rows, self._first)
         log_posterior = scipy.special.log_softmax(logits, axis=1)
         right = np.arange(len(logits)), self._labels
         errors = -np.exp(log_posterior)
         errors[right] += 1
         takes, words = map(np.ascontiguousarray, np.nonzero(abs(errors) > _NEGLIGIBLE))
-        statistics = align(lattice, self._rows, self._first, takes, words, errors[takes, words])
+        statistics = align(table, self._rows, self._first, takes, words, errors[takes, words])
         expected = self._basis.T @ (statistics.occupancy[:, None] * (self._basis @ weights))
         by_form = (statistics.moments - expected / 2).T @ weights
         gradient = np.concatenate(

@@ -1,4 +1,4 @@
-"""Discriminative tuning for the search, on recordings that hold more than their word and rest.
+"""Sequence training: tuning the search on recordings that hold more than one word amid rest.
 
 A search can also miss a word or invent one, which tuning on cut takes never sees. Here the rivals
 of the labels are all paths through the loop of words, rest and fillers. The weights, the fillers,
@@ -20,14 +20,15 @@ from lipdrift.models.graph import (
     NETWORK,
     REST,
     WEIGHT,
-    Lattice,
+    StateTable,
     connect,
     with_background,
 )
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import SearchTuning
 from lipdrift.models.passes import Posterior, forward, forward_backward
-from lipdrift_training.fitting.paced.alignment import Batch, basis, weighted_rows
+from lipdrift_training.adam import Adam
+from lipdrift_training.fitting.paced.e_step import Batch, basis, weighted_rows
 
 SOFTNESS = 0.5
 """Multiplies all evidence, so that near misses are rivals too."""
@@ -35,7 +36,8 @@ PENALTIES = 3.0, 20.0, 0.3
 """On the squares of the offsets, of the change of metric and of the costs."""
 SLACK_TICKS = 2
 _SUMMING_GAIN = 0.5  # nats a tick that words gain here by summing over paths, and not in the search
-_EPOCHS, _LEARNING_RATE, _MOMENTA = 3, 0.8, (0.8, 0.98)  # by word error on held-out training rows
+# These were chosen by word error on held-out training rows.
+_EPOCHS, _LEARNING_RATE, _MOMENTA, _DAMPING = 3, 0.8, (0.8, 0.98), 0.1
 _MOST_TICKS, _MOST_VALUES = 150_000, 200_000_000  # and ticks times cells: these bound the time
 _LARGEST_PASSAGE = 8_000_000  # ticks times cells in one passage, which bounds the memory
 _BLOCK_TICKS = 1_500  # what is computed of so many ticks stays in the processor's cache
@@ -51,7 +53,7 @@ def tune_search(networks: PacedNetworks, passages: Sequence[Passage], steps: int
     Each step of Adam sees one block of passages. There are at least `steps`, and enough to see
     every block _EPOCHS times.
     """
-    cells, rng = len(networks.grid.place), np.random.default_rng(0)
+    cells, rng = len(networks.grid.progress), np.random.default_rng(0)
     fitting = [passage for passage in passages if len(passage[0]) * cells <= _LARGEST_PASSAGE]
     shuffled = [fitting[i] for i in rng.permutation(len(fitting))]
     ticks = np.cumsum([len(features) for features, _ in shuffled])
@@ -62,14 +64,10 @@ def tune_search(networks: PacedNetworks, passages: Sequence[Passage], steps: int
     objective = SearchObjective(networks, possible)
     epochs = max(_EPOCHS, -(-steps // objective.blocks))
     order = np.concatenate([rng.permutation(objective.blocks) for _ in range(epochs)])
-    point, mean, square = np.zeros((3, objective.size))
+    point, adam = np.zeros(objective.size), Adam(_MOMENTA, _DAMPING)
     for step, block in enumerate(order):
-        _, gradient = objective(point, block)
-        mean += (1 - _MOMENTA[0]) * (gradient - mean)
-        square += max(1 - _MOMENTA[1], 1 / (step + 1)) * (gradient**2 - square)
-        # The floor keeps weights that few ticks speak of from moving as fast as the others.
-        floor = 0.1 * np.sqrt(square.mean()) + 1e-9
-        point -= _LEARNING_RATE * (1 - step / len(order)) * mean / (np.sqrt(square) + floor)
+        warming, cooling = 1 - _MOMENTA[0] ** (step + 1), 1 - step / len(order)
+        point -= _LEARNING_RATE * warming * cooling * adam.direction(objective(point, block)[1])
     return objective.networks(point)
 
 
@@ -81,12 +79,12 @@ def _labelled(said: Ints, ticks: int) -> tuple[Ints, Ints]:
     return with_background(arcs, np.zeros(len(arcs)), idle, 0.0)[0], idle
 
 
-def _possible(lattice: Lattice, features: Floats, said: Ints) -> bool:
+def _possible(table: StateTable, features: Floats, said: Ints) -> bool:
     """Labels that overlap, or are far too short for their word, allow no path."""
     arcs, no_skips = _labelled(said, len(features) - 1)[0], np.empty((0, 2), np.int64)
-    graph = connect(lattice, arcs, np.zeros(len(arcs)), no_skips, np.inf, 0)
-    pulls = np.zeros((len(features) - 1, len(lattice.readout) - IDLE), np.float32)
-    return forward(lattice, graph, pulls).log_likelihood > _NO_PATH
+    graph = connect(table, arcs, np.zeros(len(arcs)), no_skips, np.inf, 0)
+    emissions = np.zeros((len(features) - 1, len(table.readout) - IDLE), np.float32)
+    return forward(table, graph, emissions).log_likelihood > _NO_PATH
 
 
 class _Block(NamedTuple):
@@ -168,22 +166,22 @@ class _Sums:
     """Labels' statistics less their rivals', for the hidden units, then rest, then the fillers."""
 
     def __init__(self, networks: PacedNetworks, loop: Ints) -> None:
-        self._lattice, self._settings, self._loop = networks.chained, networks.settings, loop
+        self._table, self._settings, self._loop = networks.chained, networks.settings, loop
         observer, tuning = networks.searching.observer, networks.search_tuning
         background = networks.search_background @ tuning.metric
-        self.drifts = np.vstack([self._lattice.readout, background])
+        self.drifts = np.vstack([self._table.readout, background])
         self._metric, self._energy = tuning.metric, observer.energy
         self._readout = self._metric @ self.drifts.T
         costs = [*(self._settings.word_cost + tuning.costs), 0, 0, self._settings.filler_entry_cost]
         self._costs = SOFTNESS * np.array(costs, np.float64)
         self.moments, self.idling = np.zeros(self.drifts.shape), np.zeros(len(background))
-        self.occupancy, self.entries = np.zeros(len(self._lattice.energy)), np.zeros(len(costs))
+        self.occupancy, self.entries = np.zeros(len(self._table.energy)), np.zeros(len(costs))
         self.still = np.zeros(self._metric.shape)
 
     def add(self, block: _Block) -> float:
         """Count some passages in, and return the log-posterior of their labels."""
         whitened, motion, weight, first, arcs = block
-        units, ticks = len(self._lattice.readout), np.arange(len(weight))
+        units, ticks = len(self._table.readout), np.arange(len(weight))
         products = weight * (whitened @ self._readout)
         idle = products[:, units:] - weight * self._energy
         squares = [np.einsum("ij,ij->i", *[part @ self._metric] * 2) for part in (whitened, motion)]
@@ -192,12 +190,15 @@ class _Sums:
         rest = (
             np.maximum(keeping_still, idle[:, 0]) - self._settings.search_rest_cost + _SUMMING_GAIN
         )
-        pulls = np.zeros((len(weight), units - IDLE), np.float32)
-        pulls[:, :units], pulls[:, WEIGHT] = products[:, :units] - rest[:, None], weight[:, 0]
-        pulls[:, FILLER] = idle[ticks, filler] - self._settings.filler_cost - rest
-        posterior = Posterior(np.zeros_like(pulls), self.occupancy, self.entries)
-        graphs = self._lattice, self._costs, self._loop, arcs, first
-        log_posterior = _contrast(*graphs, SOFTNESS * pulls, posterior)
+        emissions = np.zeros((len(weight), units - IDLE), np.float32)
+        emissions[:, :units], emissions[:, WEIGHT] = (
+            products[:, :units] - rest[:, None],
+            weight[:, 0],
+        )
+        emissions[:, FILLER] = idle[ticks, filler] - self._settings.filler_cost - rest
+        posterior = Posterior(np.zeros_like(emissions), self.occupancy, self.entries)
+        graphs = self._table, self._costs, self._loop, arcs, first
+        log_posterior = _contrast(*graphs, SOFTNESS * emissions, posterior)
 
         columns, errors = posterior.columns * weight, np.zeros_like(products)
         errors[:, :units], errors[:, units] = columns[:, :units], columns[:, REST] * ~still
@@ -212,12 +213,12 @@ class _Sums:
 
 @kernel
 def _contrast(
-    lattice: Lattice,
+    table: StateTable,
     costs: Floats,
     loop: Ints,
     arcs: Ints,
     first: Ints,
-    pulls: Floats,
+    emissions: Floats,
     posterior: Posterior,
 ) -> float:
     """Add each passage's posterior under its labels, less that under the loop of all words."""
@@ -227,6 +228,6 @@ def _contrast(
         own = Posterior(posterior.columns[ticks], posterior.occupancy, posterior.entries)
         for share, allowed in (1.0, arcs[first[i, 1] : first[i + 1, 1]]), (-1.0, loop):
             networks = allowed[:, NETWORK] + (allowed[:, NETWORK] < 0)  # counted from the last
-            graph = connect(lattice, allowed, costs[networks], no_skips, np.inf, 0)
-            total += share * forward_backward(lattice, graph, pulls[ticks], share, own)
+            graph = connect(table, allowed, costs[networks], no_skips, np.inf, 0)
+            total += share * forward_backward(table, graph, emissions[ticks], share, own)
     return total

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lipdrift_training.fitting.paced.chaining import SearchObjective
+from lipdrift_training.fitting.paced.sequence_training import SearchObjective
 from tests.speech import taught
 
 

@@ -8,9 +8,9 @@ import scipy.sparse
 
 from lipdrift.arrays import Floats, Ints
 from lipdrift.compiled import kernel
-from lipdrift.models.graph import BACKGROUNDS, BAND, PAUSE, WEIGHT, Lattice, one_word
+from lipdrift.models.graph import BACKGROUNDS, BAND, PAUSE, WEIGHT, StateTable, one_word
 from lipdrift.models.paced.clock import Grid
-from lipdrift.models.paced.increments import EXTRA_COLUMNS, pulls_of, units_of
+from lipdrift.models.paced.increments import EXTRA_COLUMNS, emission_scores, units_of
 from lipdrift.models.paced.scorer import Costs, advance, empty_mass
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.models.passes import Posterior, forward, forward_backward
@@ -75,57 +75,46 @@ def basis(grid: Grid) -> scipy.sparse.csr_array:
 
 
 def align(
-    lattice: Lattice, rows: Floats, first: Ints, takes: Ints, words: Ints, shares: Floats
+    table: StateTable, rows: Floats, first: Ints, takes: Ints, words: Ints, shares: Floats
 ) -> Statistics:
     """Align each of `takes` with its entry of `words`, and count it `shares` times.
 
     Columns between the increments and the extra ones align nothing, but get moments too.
     """
-    occupancy = np.zeros(len(lattice.energy))
-    moments = np.zeros((len(lattice.readout), rows.shape[1] - EXTRA_COLUMNS))
-    total = _align(lattice, rows, first, takes, words, shares, occupancy, moments)
-    return Statistics(occupancy[: lattice.first[-1 - BACKGROUNDS]], moments, total)
+    occupancy = np.zeros(len(table.energy))
+    moments = np.zeros((len(table.readout), rows.shape[1] - EXTRA_COLUMNS))
+    total = _align(table, rows, first, takes, words, shares, occupancy, moments)
+    return Statistics(occupancy[: table.first[-1 - BACKGROUNDS]], moments, total)
 
 
-def score_all(lattice: Lattice, rows: Floats, first: Ints) -> Floats:
+def score_all(table: StateTable, rows: Floats, first: Ints) -> Floats:
     """(takes, words) the log-likelihoods of words that fill their takes."""
-    scores = np.empty((len(first) - 1, len(lattice.first) - 1 - BACKGROUNDS))
-    if np.diff(lattice.first).max() > _BAND_PAYS:
-        _score_in_band(lattice, rows, first, scores)
-    else:
-        _score(lattice, Costs(), *empty_mass(lattice.first), rows, first, scores)
+    scores = np.empty((len(first) - 1, len(table.first) - 1 - BACKGROUNDS))
+    if np.diff(table.first).max() > _BAND_PAYS:
+        _score_in_band(table, rows, first, scores)
+        return scores
+    mass = empty_mass(table.first)
+    for take, own in enumerate(np.split(rows, first[1:-1])):
+        products = (
+            own[:, :-EXTRA_COLUMNS] @ table.readout.T
+        )  # training may use BLAS, which is faster
+        scores[take] = advance(table, Costs(), *mass, own, products, 0)
     return scores
 
 
 @kernel
-def _score(
-    lattice: Lattice,
-    costs: Costs,
-    cells: Floats,
-    words: Floats,
-    rows: Floats,
-    first: Ints,
-    scores: Floats,
-) -> None:
-    for take in range(len(first) - 1):
-        own = rows[first[take] : first[take + 1]]
-        # first[0] is 0, which as a literal would compile the scorer again.
-        scores[take] = advance(lattice, costs, cells, words, own, first[0])
-
-
-@kernel
-def _score_in_band(lattice: Lattice, rows: Floats, first: Ints, scores: Floats) -> None:
+def _score_in_band(table: StateTable, rows: Floats, first: Ints, scores: Floats) -> None:
     for take in range(len(scores)):
         own = rows[first[take] : first[take + 1]]
-        pulls = pulls_of(lattice, (0, len(lattice.readout)), own, 0.0, 0.0)
+        emissions = emission_scores(table, (0, len(table.readout)), own, 0.0, 0.0)
         for word in range(scores.shape[1]):
-            graph = one_word(lattice, word, len(own), np.inf, np.inf, np.int64(BAND))
-            scores[take, word] = forward(lattice, graph, pulls).log_likelihood
+            graph = one_word(table, word, len(own), np.inf, np.inf, np.int64(BAND))
+            scores[take, word] = forward(table, graph, emissions).log_likelihood
 
 
 @kernel
 def _align(
-    lattice: Lattice,
+    table: StateTable,
     rows: Floats,
     first: Ints,
     takes: Ints,
@@ -134,15 +123,15 @@ def _align(
     occupancy: Floats,
     moments: Floats,
 ) -> float:
-    total, entries = 0.0, np.zeros(len(lattice.first))
+    total, entries = 0.0, np.zeros(len(table.first))
     for i in range(len(takes)):
-        take, units = rows[first[takes[i]] : first[takes[i] + 1]], units_of(lattice, words[i])
-        pulls = pulls_of(lattice, units, take, 0.0, 0.0)
-        columns = np.empty(pulls.shape, np.float32)
+        take, units = rows[first[takes[i]] : first[takes[i] + 1]], units_of(table, words[i])
+        emissions = emission_scores(table, units, take, 0.0, 0.0)
+        columns = np.empty(emissions.shape, np.float32)
         columns[:, units[0] : units[1]] = 0
-        graph = one_word(lattice, words[i], len(take), np.inf, np.inf, np.int64(BAND))
+        graph = one_word(table, words[i], len(take), np.inf, np.inf, np.int64(BAND))
         posterior = Posterior(columns, occupancy, entries)
-        total += shares[i] * forward_backward(lattice, graph, pulls, shares[i], posterior)
+        total += shares[i] * forward_backward(table, graph, emissions, shares[i], posterior)
         for t in range(len(take)):
             for unit in range(*units):
                 if abs(columns[t, unit]) > _NEGLIGIBLE * abs(shares[i]):

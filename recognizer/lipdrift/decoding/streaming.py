@@ -18,7 +18,7 @@ SENTENCE_TIMEOUT: Seconds = 5.0
 _SLOWEST_RATE = 10.0  # slower series get as many ticks for each wait as this rate would give
 
 
-class EndlessDecoder(ABC):
+class StreamingDecoder(ABC):
     """Finds words in a stream of any length, in constant memory."""
 
     def __init__(

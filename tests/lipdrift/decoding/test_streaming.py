@@ -7,7 +7,7 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from lipdrift.decoding.endless import SENTENCE_TIMEOUT
+from lipdrift.decoding.streaming import SENTENCE_TIMEOUT
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Checkpoint, Result
 from lipdrift.recognizer import Recognizer
