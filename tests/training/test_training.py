@@ -178,12 +178,12 @@ def test_a_bank_that_cannot_be_added_to_says_why(kind, model, message):
         train(takes(count=1), base=taught(kind, model))
 
 
-def test_adding_a_take_keeps_the_thresholds_the_accuracy_and_the_count_of_takes():
+def test_adding_a_take_keeps_the_thresholds_and_the_count_of_takes_but_claims_no_accuracy():
     base = replace(train(takes(count=3)).bank, threshold=0.77, hands_free_threshold=0.66)
     for count in (1, 2):
         bank = train(takes(["up"], count, seed=5), base=base).bank
         assert (bank.threshold, bank.hands_free_threshold) == (0.77, 0.66)
-        assert (bank.accuracy, bank.held_out) == (base.accuracy, "takes")
+        assert (bank.accuracy, bank.held_out) == (None, None) != (base.accuracy, base.held_out)
         assert bank.networks.word_facts(bank.rate)["Takes"] == [3, 3, 3 + count, 3]
 
 
@@ -216,10 +216,22 @@ def test_a_series_whose_quiet_part_tells_its_class_is_learned_whole():
         ]
 
     given = [take for seed in range(4) for take in series(seed)]
-    trained = train(given)
-    assert (accuracy(trained.bank, series(9)), trained.warnings) == (1, ())
-    (warning,) = train(given, TrainingOptions(quick=True)).warnings
-    assert "12 of 12 series barely move at one end" in warning
+    assert accuracy(train(given).bank, series(9)) == 1
+    for unvalidated in train(given, TrainingOptions(quick=True)), train(series(0)):
+        assert (unvalidated.bank.networks.words.ticks == 90).all()
+        assert accuracy(unvalidated.bank, series(9)) == 1
+
+
+def test_ends_that_hold_only_noise_are_left_out_as_rest():
+    bank = train(takes(), TrainingOptions(quick=True)).bank
+    assert max(bank.networks.word_facts(bank.rate)["Seconds"]) < 0.8
+
+
+def test_spellings_of_one_word_are_merged_unless_they_are_to_be_kept():
+    given = [replace(take, word=word) for take, word in zip(takes(), ["up", "Up."], strict=False)]
+    merged, kept = train(given), train(given, words=["up", "Up."])
+    assert (merged.bank.words, len(merged.warnings)) == (("up",), 1)
+    assert (kept.bank.words, kept.warnings) == (("Up.", "up"), ())
 
 
 def test_a_small_signal_on_a_large_offset_is_read():

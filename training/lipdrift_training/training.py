@@ -19,17 +19,18 @@ from lipdrift.confidence.thresholds import (
 )
 from lipdrift.errors import LipdriftError
 from lipdrift.features.kinds import KINDS, Features
-from lipdrift.measurements import Kind, check_readable
+from lipdrift.measurements import Kind
 from lipdrift.models.protocol import ModelName
-from lipdrift.words import BACKGROUND, spell
+from lipdrift.words import BACKGROUND, merge_spellings
 from lipdrift_training.calibration.confidences import calibrate, outcomes, shifted
 from lipdrift_training.calibration.folds import Fold, split
 from lipdrift_training.calibration.trials import Trials, try_fold, try_impostors
 from lipdrift_training.fitting.banks import fit
 from lipdrift_training.fitting.clips import Clip, prepare
 from lipdrift_training.fitting.paced.pooling import shared_parts
+from lipdrift_training.fitting.quiet_ends import has_moving_end, is_cropped_series
 from lipdrift_training.fitting.recipe import RECIPES, WITHOUT_LIP_MODEL, Recipe
-from lipdrift_training.takes import Take, check_takes, in_order_of
+from lipdrift_training.takes import Take, check_takes, in_order_of, suited_to
 
 LOOK_ALIKE_SHARE = 0.15
 _ENOUGH_SENTENCES = 100
@@ -100,6 +101,7 @@ def train(
     options: TrainingOptions | None = None,
     *,
     base: Bank | None = None,
+    words: Sequence[str] = (),
     progress: Callable[[int, int], None] | None = None,
 ) -> Training:
     """Fit a network to each word of `takes`.
@@ -108,35 +110,35 @@ def train(
         takes: At least one for each word, and any number labelled `_background`.
         options: The defaults suit every task that has been measured.
         base: A bank to add words to, or to adapt to these takes. Its own data is not needed.
+        words: Spellings to keep as they are. Otherwise `stop`, `Stop` and `stop.` are one word.
         progress: Called with the fits that are done and their total.
     """
     options = options or TrainingOptions()
     _check(options)
     check_takes(takes)
-    if not takes or not (base or {spell(take.word) for take in takes} - {BACKGROUND}):
+    kept = [*(base.words if base else ()), *words]
+    spellings, warnings = merge_spellings([take.word for take in takes], kept)
+    takes = [replace(take, word=spellings[take.word]) for take in takes]
+    if not takes or not (base or set(spellings.values()) - {BACKGROUND}):
         raise LipdriftError("there are no takes of any word to train on")
     named = (take.recording.columns for take in takes if take.recording.columns)
     columns = (base.columns if base else ()) or next(named, ())
     takes = in_order_of(columns, takes)
     if base:
-        for take in takes:
-            check_readable(take.recording.kind, take.recording.width, base.kind, base.width)
-        takes = _as_kind_of(base, takes)
-    kind, warnings = takes[0].recording.kind, []
+        takes = _as_kind_of(base, suited_to(base, takes))
+        base = replace(base, accuracy=None, heard=None, held_out=None)  # those were of other takes
+    kind = takes[0].recording.kind
     recipe = recipe_for(kind, options)
     if options.features not in (TrainingOptions.features, *KINDS[kind].choices):
-        warnings.append(f"features={options.features} is for whole faces, not for {kind} data")
+        warnings += (f"features={options.features} is for whole faces, not for {kind} data",)
     # More BLAS threads would change the order of sums, and with it the bank's last digits.
     with threadpool_limits(1):
         clips = prepare(takes)
         folds = [] if options.quick else split(clips)
         if folds and not base and recipe.model == "paced":
             recipe = _adjust(recipe, clips, folds, options.jobs)
-        if recipe.crop and (cropped := _cropped_series(clips)):
-            warnings.append(
-                f"{cropped} of {len(clips)} series barely move at one end, which was left out as "
-                "rest; give them a start of 0 to learn them whole"
-            )
+        elif any(map(has_moving_end, clips)):  # nothing can show that those ends do not matter
+            recipe = replace(recipe, crop=False)
         jobs = [partial(try_fold, fold, recipe, base, hands_free=True) for fold in folds]
         jobs += [partial(try_impostors, fold, i, recipe, base) for i, fold in enumerate(folds)]
         (bank, stopped), *tried = _run(
@@ -144,12 +146,12 @@ def train(
         )
         bank, trials = replace(bank, columns=columns), Trials.pooled(tried)
         if not trials.guesses:
-            return Training(bank, stopped, warnings=tuple(warnings))
+            return Training(bank, stopped, warnings=warnings)
         bank = calibrated(bank, trials, recipe, added=base is not None)
     # Adding to a bank tests only the new takes' words, and a lone word cannot be mistaken.
     if len(bank.words) > 1 and set(bank.words) <= {clip.word for clip in clips}:
         bank = replace(bank, accuracy=trials.accuracy, held_out=folds[0].held_out)
-    return Training(bank, stopped, _look_alikes(trials.guesses), tuple(warnings))
+    return Training(bank, stopped, _look_alikes(trials.guesses), warnings)
 
 
 def recipe_for(kind: Kind, options: TrainingOptions) -> Recipe:
@@ -203,11 +205,6 @@ def _as_kind_of(base: Bank, takes: Sequence[Take]) -> list[Take]:
     return [replace(take, recording=recordings[take.recording]) for take in takes]
 
 
-def _cropped_series(clips: Sequence[Clip]) -> int:
-    """How many takes were cropped although they may not be speech amid rest."""
-    return sum(clip.cropped and not KINDS[clip.track.recording.kind].speech for clip in clips)
-
-
 def _adjust(recipe: Recipe, clips: Sequence[Clip], folds: Sequence[Fold], jobs: int) -> Recipe:
     """Choose the settings that only the data can decide."""
     if shared_parts(clip.word for clip in clips):
@@ -216,7 +213,7 @@ def _adjust(recipe: Recipe, clips: Sequence[Clip], folds: Sequence[Fold], jobs: 
     if recipe.other_retentions:
         others = (replace(recipe, retention=value) for value in recipe.other_retentions)
         recipe = _choose([recipe, *others], folds, jobs)
-    if _cropped_series(clips):  # its quiet part may be what tells a series' class
+    if any(map(is_cropped_series, clips)):  # its quiet part may be what tells a series' class
         recipe = _choose([recipe, replace(recipe, crop=False)], folds, jobs)
     return recipe
 

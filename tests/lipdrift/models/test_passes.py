@@ -44,7 +44,7 @@ GRAPHS = {
 each_graph = pytest.mark.parametrize("name", GRAPHS)
 
 
-def random_pulls(rng, table, ticks):
+def random_emissions(rng, table, ticks):
     emissions = rng.standard_normal((ticks, len(table.readout) - IDLE)).astype(np.float32)
     emissions[:, WEIGHT] = rng.uniform(0.2, 1, ticks)
     return emissions
@@ -56,7 +56,7 @@ def problem(name):
     grid = lay_out(ticks, np.array([2, 3]), SETTINGS)
     grid = grid if name.startswith("a word") else grid.chained(ticks, 0 * ticks, SETTINGS)
     table = grid.state_table(0.5 * rng.standard_normal((5, 3)))
-    given = table, GRAPHS[name](table), random_pulls(rng, table, TICKS)
+    given = table, GRAPHS[name](table), random_emissions(rng, table, TICKS)
     return given, every_path(*given)
 
 
@@ -101,7 +101,7 @@ def test_a_band_keeps_the_paths_near_an_even_pace_and_makes_the_cost_linear():
         table = lay_out(np.array([ticks]), np.array([8]), PacedSettings()).state_table(
             np.zeros((8, 1))
         )
-        emissions = 0.1 * random_pulls(rng, table, ticks)
+        emissions = 0.1 * random_emissions(rng, table, ticks)
         whole, banded = (
             forward(table, one_word(table, 0, ticks, np.inf, np.inf, band), emissions)
             for band in (0, ticks // 2)

@@ -75,8 +75,7 @@ def _extend(base: Bank, data: _Labelled, recipe: Recipe) -> Bank:
         networks = add_fillers(
             networks, data.examples.background, np.random.default_rng(recipe.seed)
         )
-    extended = replace(base, words=data.words, networks=networks)
-    return extended if data.words == base.words else replace(extended, accuracy=None, held_out=None)
+    return replace(base, words=data.words, networks=networks)
 
 
 def _fit_paper(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Networks, str]:
