@@ -20,7 +20,7 @@ from benchmarks.tasks import Fold
 from lipdrift.arrays import Bools, Floats, Ints
 from lipdrift.features.front_end import FrontEnd
 from lipdrift_training.calibration.folds import FOLDS, split
-from lipdrift_training.fitting.clips import Clip, prepare
+from lipdrift_training.fitting.clips import Clip, prepare, with_one_layout
 from lipdrift_training.fitting.components import blocks, fit_front_end
 from lipdrift_training.fitting.examples import cut
 from lipdrift_training.fitting.recipe import RECIPES, Recipe
@@ -118,7 +118,7 @@ def featurise(folds: Sequence[Fold], practice: Sequence[Fold] = ()) -> list[Grou
     """The folds' features, in their order. `practice` stands in for splits of their training."""
     tested = {take for fold in folds for take in fold.test}
     takes = list(dict.fromkeys(t for fold in [*folds, *practice] for part in fold for t in part))
-    clips = dict(zip(takes, prepare(takes), strict=True))
+    clips = dict(zip(takes, prepare(with_one_layout(takes)), strict=True))
 
     def alone(fold: Fold) -> Group:
         return _featurise(*([clips[take] for take in part] for part in fold))
@@ -161,7 +161,7 @@ def choose(baseline: Baseline, group: Group) -> dict[str, Any]:
 
 
 def _featurise(train: list[Clip], test: list[Clip]) -> Group:
-    recipe = RECIPES[train[0].track.recording.kind]
+    recipe = RECIPES[train[0].track.layout.trained_as]
     words = sorted({clip.word for clip in train + test})
     margin = recipe.margins[not recipe.are_few([clip.word for clip in train])]
     recipe = replace(recipe, margins=(margin, margin))  # the test takes must not count as taught

@@ -5,8 +5,9 @@ There are three kinds of measurements:
 - `lips`: 40 contour points as x, y pairs (20 outer, then 20 inner, each ring from the image-left
   corner along the upper lip; y points down), then 9 grey levels for each point, along the
   contour's normal from inside to outside.
-- `mouth`: for video that shows the mouth alone, the `lips` measurements and then the whole picture
-  as a square grey patch, row by row. An untracked mouth has the patch only.
+- `mouth`: for video that shows the mouth alone, the `lips` measurements, the share of the picture's
+  width that the mouth spans, and the whole picture as a square grey patch, row by row. An untracked
+  mouth has the patch only.
 - `vector`: the user's own features, of any width.
 """
 
@@ -29,7 +30,7 @@ PROFILE_LEVELS = 9
 LIPS_WIDTH = CONTOUR_WIDTH + CONTOUR_POINTS * PROFILE_LEVELS
 PATCH_SIDE = 32
 MOUTH_WIDTH = PATCH_SIDE * PATCH_SIDE
-TRACKED_MOUTH_WIDTH = LIPS_WIDTH + MOUTH_WIDTH
+TRACKED_MOUTH_WIDTH = LIPS_WIDTH + 1 + MOUTH_WIDTH
 WIDTHS: dict[Kind, tuple[int, ...]] = {
     "lips": (LIPS_WIDTH,),
     "mouth": (TRACKED_MOUTH_WIDTH, MOUTH_WIDTH),
@@ -171,7 +172,7 @@ def narrowed(values: Floats, kind: str, width: int) -> Floats:
     """
     untracked = (kind, width) == ("mouth", MOUTH_WIDTH)
     if untracked and np.shape(values)[-1:] == (TRACKED_MOUTH_WIDTH,):
-        return np.ascontiguousarray(np.asarray(values)[..., LIPS_WIDTH:])
+        return np.ascontiguousarray(np.asarray(values)[..., -MOUTH_WIDTH:])
     return values
 
 

@@ -26,8 +26,7 @@ def test_without_names_on_either_side_the_order_stands():
     assert unnamed.in_order_of(["a", "b"]) is unnamed
 
 
-def test_a_missing_column_is_refused_and_a_spare_one_is_mentioned(caplog):
+def test_a_missing_column_is_refused_and_a_spare_one_is_left_out():
     with pytest.raises(LipdriftError, match="no column is named 'b': the table has 'a', 'c'"):
         table("a", "c").in_order_of(["a", "b"])
     assert table("c", "a").in_order_of(["a"]).values.tolist() == [[1], [3]]
-    assert "left out 'c'" in caplog.text

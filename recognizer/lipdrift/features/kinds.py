@@ -21,6 +21,7 @@ from lipdrift.measurements import (
     MOUTH_WIDTH,
     PROFILE_LEVELS,
     RING_POINTS,
+    TRACKED_MOUTH_WIDTH,
     Kind,
 )
 
@@ -54,6 +55,7 @@ class Vector:
     """The user's own columns. The other kinds say how they differ from it.
 
     Attributes:
+        trained_as: The kind whose recipe trains it.
         width: The number of measurements in a frame, if that is fixed.
         inputs: The same for what `describe` gives.
         fastest: The most ticks a second that are worth having.
@@ -64,6 +66,7 @@ class Vector:
         reversible: Whether measurements can be drawn from components.
     """
 
+    trained_as: Kind = "vector"
     width: int | None = None
     inputs: int | None = None
     fastest = math.inf
@@ -97,8 +100,9 @@ class Vector:
 
 
 class Mouth(Vector):
-    """A grey patch that shows the mouth alone."""
+    """A grey patch that shows the mouth alone, untracked."""
 
+    trained_as: Kind = "mouth"
     width, inputs, fastest = MOUTH_WIDTH, EDGES_WIDTH, DEFAULT_FPS
     speech, smooth, reversible = True, True, False
 
@@ -118,6 +122,7 @@ class Mouth(Vector):
 class Lips(Vector):
     """The contour of tracked lips, and the grey levels across it."""
 
+    trained_as: Kind = "lips"
     width, inputs, fastest, speech = LIPS_WIDTH, LIPS_WIDTH, DEFAULT_FPS, True
     shape_map = np.pad(COLUMN_MAP, ((0, 0), (0, LIPS_WIDTH - CONTOUR_WIDTH)))
     choices, smooth = get_args(Features), True
@@ -155,4 +160,25 @@ class Lips(Vector):
         return find_word(times, inputs)
 
 
+class TrackedMouth(Lips):
+    """Lips that were tracked in pictures of the mouth alone. They are read as a face's are."""
+
+    width = TRACKED_MOUTH_WIDTH
+    reversible = False
+
+    def describe(self, values: Floats) -> Floats:
+        """The lips, without the patch."""
+        return np.ascontiguousarray(values[:, :LIPS_WIDTH])
+
+
 KINDS: dict[Kind, Vector] = {"lips": Lips(), "mouth": Mouth(), "vector": Vector()}
+_TRACKED_MOUTH = TrackedMouth()
+
+
+def layout_of(kind: Kind, size: int) -> Vector:
+    """How to read a kind of measurement, given the size of a frame or of its inputs.
+
+    The size tells a tracked mouth from an untracked one.
+    """
+    tracked = kind == "mouth" and size in (_TRACKED_MOUTH.width, _TRACKED_MOUTH.inputs)
+    return _TRACKED_MOUTH if tracked else KINDS[kind]

@@ -101,8 +101,9 @@ class MouthTracker:
         origin = np.array([pose.centre[0], self._height]) - _BELOW_ORIGIN * down
         eyes = np.array([origin - across / 2, origin + across / 2])
         values, brightness = measure_lips(image, lips.contour, eyes, origin)
+        values = np.concatenate([values, [pose.width / image.shape[1]], patch], dtype=np.float32)
         size = pose.width / _MOUTH_WIDTH
-        return Face(lips.contour, np.concatenate([values, patch]), size, brightness, yaw=0.0)
+        return Face(contour=lips.contour, values=values, size=size, brightness=brightness, yaw=0.0)
 
     def _follow(self, seen: _Pose) -> _Pose:
         """The pose that has the mouth's present place, and its usual width and tilt."""

@@ -9,10 +9,13 @@ import numpy as np
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
-from lipdrift.features.kinds import KINDS
-from lipdrift.measurements import Measurements
+from lipdrift.features.kinds import Vector, layout_of
+from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH, TRACKED_MOUTH_WIDTH, Measurements
 from lipdrift.words import BACKGROUND, spell
 from lipdrift_training.takes import Take
+
+# MIRACL's mouths span 0.97 of their pictures, and those of fixed cameras at most 0.8.
+_FILLS_THE_PICTURE = 0.9
 
 
 @dataclass(frozen=True, eq=False)
@@ -28,6 +31,11 @@ class Track:
     recording: Measurements
     times: Floats
     inputs: Floats
+
+    @property
+    def layout(self) -> Vector:
+        """How its measurements are read."""
+        return layout_of(self.recording.kind, self.recording.width)
 
     @cached_property
     def period(self) -> Seconds:
@@ -85,6 +93,32 @@ class Clip:
         )
 
 
+def with_one_layout(takes: Sequence[Take], width: int | None = None) -> Sequence[Take]:
+    """The takes, with mouths either all tracked or all untracked. Other kinds are left alone.
+
+    Mouths are read untracked, by their edges, if any take has no tracked lips, or if the mouth
+    fills the picture. Only a crop that follows the mouth frame by frame can be so tight. Its edges
+    stay in place, and its contour has lost the changes of width that tell words apart.
+
+    Args:
+        takes: Those that one bank is to learn.
+        width: The width of that bank's frames, if it exists already.
+    """
+    recordings = [*dict.fromkeys(take.recording for take in takes)]
+    if {recording.kind for recording in recordings} != {"mouth"}:
+        return takes
+    if width is None:
+        tracked = all(recording.width == TRACKED_MOUTH_WIDTH for recording in recordings)
+        width = TRACKED_MOUTH_WIDTH if tracked and not _fill_picture(recordings) else MOUTH_WIDTH
+    narrow = {recording: recording.narrowed("mouth", width) for recording in recordings}
+    return [replace(take, recording=narrow[take.recording]) for take in takes]
+
+
+def _fill_picture(recordings: Sequence[Measurements]) -> bool:
+    shares = np.concatenate([one.values[one.seen, LIPS_WIDTH] for one in recordings])
+    return 2 * np.count_nonzero(shares > _FILLS_THE_PICTURE) > len(shares)
+
+
 def prepare(takes: Sequence[Take]) -> list[Clip]:
     """One clip for each take, all of one kind and width."""
     tracks: dict[Measurements, Track] = {}
@@ -102,7 +136,7 @@ def prepare(takes: Sequence[Take]) -> list[Clip]:
         start, end = track.times[0], track.end
         if take.start is None and take.end is None:
             if word != BACKGROUND:
-                start, end = KINDS[recording.kind].find_word(track.times, track.inputs)
+                start, end = track.layout.find_word(track.times, track.inputs)
         elif len(recording) > 1:
             start = start if take.start is None else max(take.start, start)
             end = end if take.end is None else min(take.end, end)
@@ -123,4 +157,4 @@ def _track(recording: Measurements, word: str) -> Track:
         raise LipdriftError(f"in a take of {word!r}, the times do not rise")
     # Double precision stays, since a small signal on a large offset needs it.
     values = values.astype(np.result_type(values, np.float32), copy=False)
-    return Track(recording, times, KINDS[recording.kind].describe(values))
+    return Track(recording, times, layout_of(recording.kind, recording.width).describe(values))

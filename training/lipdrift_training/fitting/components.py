@@ -8,7 +8,7 @@ import scipy.linalg
 
 from lipdrift.arrays import Bools, Floats, Ints
 from lipdrift.features.front_end import FrontEnd
-from lipdrift.features.kinds import KINDS, Group
+from lipdrift.features.kinds import Group, layout_of
 from lipdrift.features.lip_model import RATE, LipModel
 from lipdrift.measurements import DEFAULT_FPS
 from lipdrift_training.fitting.clips import Clip
@@ -20,7 +20,7 @@ _SAMPLED_FRAMES = 6_000
 
 def fit_front_end(clips: Sequence[Clip], recipe: Recipe) -> FrontEnd:
     """The front end for these clips. Each block of its components has a mean variance of 1."""
-    kind = KINDS[name := clips[0].track.recording.kind]
+    name, kind = clips[0].track.recording.kind, clips[0].track.layout
     spoken = [_frames(clip) for clip in clips]
     frames = np.concatenate(spoken[:: 1 + sum(map(len, spoken)) // _SAMPLED_FRAMES])
     frames = (frames - frames.mean(axis=0, dtype=np.float64)).astype(np.float32)
@@ -47,7 +47,8 @@ def fit_front_end(clips: Sequence[Clip], recipe: Recipe) -> FrontEnd:
 
 def blocks(front_end: FrontEnd, recipe: Recipe) -> tuple[Ints, Bools]:
     """(features,) a number that those in like units share, and whether each is personal."""
-    groups, own = KINDS[front_end.kind].groups(recipe.features), len(front_end.projection)
+    layout = layout_of(front_end.kind, front_end.width)
+    groups, own = layout.groups(recipe.features), len(front_end.projection)
     sizes = [group.size for group in groups] or [1] * own
     block = np.repeat(np.arange(len(sizes) + 1), [*sizes, front_end.components - own])
     personal = np.isin(block, [number for number, group in enumerate(groups) if group.personal])
