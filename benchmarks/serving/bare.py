@@ -39,8 +39,8 @@ if __name__ == "__main__":
     responses = {int(index): bytes.fromhex(data) for index, data in given["responses"].items()}
     loop = asyncio.new_event_loop()
     if given["gathering"]:
-        from lipdrift_server.gathering import GatheringLoop
+        from lipdrift_server.gathering import GatheringSelector
 
-        loop = GatheringLoop(lambda: 0.018)  # lipdrift's period for 100 streams
+        loop = asyncio.SelectorEventLoop(GatheringSelector(lambda: 0.018))  # as for 100 streams
     options = [tuple(pair) for pair in given["options"]]
     loop.run_until_complete(serve(given["port"], responses, options))

@@ -46,8 +46,7 @@ class BankInfo:
         width: The number of values in a frame.
         rate: The frames a second to which streams are resampled.
         model: "paced" or "paper".
-        threshold: The least confidence that counts as a match in a single take, by default.
-        hands_free_threshold: The same for hands-free streams.
+        threshold: The least confidence at which a word is accepted, by default.
         fingerprint: Changes whenever the bank does.
         columns: The names of a frame's values, if the bank was taught from tables with a header.
     """
@@ -58,7 +57,6 @@ class BankInfo:
     rate: float
     model: str
     threshold: float
-    hands_free_threshold: float
     fingerprint: str
     columns: tuple[str, ...] = ()
 
@@ -71,7 +69,7 @@ def bank_message(bank: BankInfo) -> pb.Bank:
         rate=bank.rate,
         model=bank.model,
         threshold=bank.threshold,
-        hands_free_threshold=bank.hands_free_threshold,
+        hands_free_threshold=bank.threshold,
         fingerprint=bank.fingerprint,
         columns=bank.columns,
     )
@@ -87,7 +85,6 @@ def read_bank(bank: pb.Bank) -> BankInfo:
         bank.rate,
         bank.model,
         bank.threshold,
-        bank.hands_free_threshold,
         bank.fingerprint,
         tuple(bank.columns),
     )

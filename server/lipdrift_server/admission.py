@@ -3,7 +3,7 @@
 import asyncio
 import contextlib
 import logging
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 from time import monotonic
 
 from lipdrift.arrays import Seconds
@@ -20,24 +20,15 @@ _FEW = 8  # streams, whose frames are not worth gathering, and whose load is mos
 # A frame waits for the end of a period, and then for the work of that period. Together they take at
 # most this long, which leaves a quarter of a camera's frame time for the network.
 _GATHERING: Seconds = 0.024
-_QUICK_FRAMES = 8  # in as many periods in a row: a stream that is catching up
 _OVERLOAD = 1.2  # times --max-load, at which streams that were admitted are ended
 _MOST_LAG = 2 * _GATHERING  # a busy loop that is no further behind is only gathering
 _OVERLOADED_WINDOWS = 2  # in a row
-_NEXT_CALL: Seconds = 0.002  # gRPC hands over one call at a time, and the next within this long
+# gRPC hands over one new call, or one message of a recording, and the next within this long.
+_HURRY: Seconds = 0.005
 
 
 def _shutting_down() -> Refusal:
     return unavailable("is shutting down")
-
-
-class _Gathering:
-    """How long frames may gather, and when a stream was last in a hurry."""
-
-    def __init__(self) -> None:
-        self.period = _GATHERING / 2
-        self.short_period: Seconds = 0.0  # for a hurry, which a busy core cannot fully heed
-        self.hurried_at: Seconds = 0.0
 
 
 class Slot:
@@ -45,31 +36,26 @@ class Slot:
 
     Attributes:
         rate: Its live frames a second, as last measured.
+        tracking: The seconds for which each of its images occupies all the tracking threads.
+        single: The stream holds one word.
         in_word: Whether a word has begun and has had no final.
         resumed: The stream began at a checkpoint.
         leaving: The stream is to end with its word.
     """
 
-    def __init__(self, call: Call, gathering: _Gathering) -> None:
-        self.call, self._gathering = call, gathering
-        self._last_progress = monotonic()
-        self.pace, self.rate = Pace(self._last_progress), DEFAULT_FPS
-        self.in_word = self.resumed = self.leaving = False
-        self._quick_frames = 0
+    def __init__(self, call: Call, hurry: Callable[[Seconds], None]) -> None:
+        self.call, self._hurry = call, hurry
+        self.pace, self.rate = Pace(monotonic()), DEFAULT_FPS
+        self.tracking: Seconds = 0.0
+        self.single = self.in_word = self.resumed = self.leaving = False
 
-    def had_turn(self, now: Seconds) -> None:
-        """Note that the stream was held back until now, since it is ahead of real time."""
+    def was_held_back(self, now: Seconds) -> None:
+        """Note that the stream had to wait until now, since it is ahead of real time."""
         self.pace.skip_to(now)
-        self._gathering.hurried_at = now
+        self._hurry(now)
 
-    def progress(self, now: Seconds, *, word_ended: bool) -> None:
-        """Note that frames were handled and their results sent."""
-        quick = now - self._last_progress < 1.5 * self._gathering.period
-        self._quick_frames = self._quick_frames + 1 if quick else 0
-        self._last_progress = now
-        if self._quick_frames > _QUICK_FRAMES:
-            self._gathering.hurried_at = now
-        # A speaker who never rests can leave only at the end of a word.
+    def leave_if_due(self, *, word_ended: bool) -> None:
+        """End a stream that is leaving. A speaker who never rests leaves at the end of a word."""
         if self.leaving and (word_ended or not self.in_word):
             raise _shutting_down()
 
@@ -81,42 +67,37 @@ class Admission:
         self._settings, self._load, self._metrics = settings, load, metrics
         self._slots: dict[Slot, None] = {}  # the oldest first
         self._frame_rate = 0.0  # the sum of the slots' rates
+        self._tracking_load = 0.0
         self._overloaded_windows = 0
         self._lag: Seconds = 0.0  # that those windows have built up
-        self._measured_at = self._called_at = monotonic()
+        self._measured_at = self._hurried_at = monotonic()
         self._draining = False
-        self._gathering = _Gathering()
+        self._gathering_period = _GATHERING / 2
         self._emptied = asyncio.Event()
         metrics.active_streams.set_function(self.__len__)
-        metrics.load.set_function(lambda: self._frame_rate * load.cost)
+        metrics.load.set_function(lambda: self._frame_rate * load.cost + self._tracking_load)
 
     def __len__(self) -> int:
         return len(self._slots)
 
     def gathering_period(self) -> Seconds:
-        """How long frames may gather.
-
-        That is not at all for a few streams or while calls come in, and less for one in a hurry.
-        """
-        now = monotonic()
-        if len(self._slots) < _FEW or now - self._called_at < _NEXT_CALL:
-            return 0.0
-        hurried = now - self._gathering.hurried_at < _GATHERING
-        return self._gathering.short_period if hurried else self._gathering.period
+        """How long frames may gather: not at all for a few streams, or while one is in a hurry."""
+        hurried = monotonic() - self._hurried_at < _HURRY
+        return 0.0 if hurried or len(self._slots) < _FEW else self._gathering_period
 
     @contextlib.contextmanager
     def admit(self, call: Call) -> Iterator[Slot]:
         """Admit a stream, or refuse it. Until it is measured, it counts as a camera."""
-        settings, self._called_at = self._settings, monotonic()
+        settings, self._hurried_at = self._settings, monotonic()
         if self._draining:
             raise _shutting_down()
         if len(self._slots) >= settings.max_streams:
             raise over_limit("too many streams", settings.max_streams, "max-streams")
-        load = (self._frame_rate + DEFAULT_FPS) * self._load.peak_cost
+        load = (self._frame_rate + DEFAULT_FPS) * self._load.peak_cost + self._tracking_load
         if load > settings.max_load and len(self._live()) >= _FEW:
             what = f"too many streams, which would take {load:.2f} of a core"
             raise over_limit(what, settings.max_load, "max-load")
-        slot = Slot(call, self._gathering)
+        slot = Slot(call, self._hurry)
         self._slots[slot] = None
         self._frame_rate += slot.rate
         try:
@@ -140,11 +121,11 @@ class Admission:
         for slot in self._slots:
             slot.rate = slot.pace.measure(now, self._settings.max_frame_rate)
         self._frame_rate = sum(slot.rate for slot in self._slots)
-        load = self._frame_rate * self._load.cost
+        self._tracking_load = sum(slot.rate * slot.tracking for slot in self._slots)
+        load = self._frame_rate * self._load.cost  # streams of images drop frames instead
         # One message of a stream is read in a period, and each must be able to catch up.
         fastest = max((slot.rate for slot in self._slots), default=0.0)
-        self._gathering.period = min(_GATHERING / (1 + load), 0.55 / max(fastest, 1.0))
-        self._gathering.short_period = self._gathering.period * min(load, 1.0)
+        self._gathering_period = min(_GATHERING / (1 + load), 0.55 / max(fastest, 1.0))
         elapsed, self._measured_at = now - self._measured_at, now
         if load <= _OVERLOAD * self._settings.max_load:
             self._overloaded_windows, self._lag = 0, 0.0
@@ -169,6 +150,9 @@ class Admission:
         for slot in self._slots:
             slot.call.end(_shutting_down())
         await self._emptied.wait()
+
+    def _hurry(self, now: Seconds) -> None:
+        self._hurried_at = now
 
     def _live(self) -> list[Slot]:
         return [slot for slot in self._slots if slot.rate]

@@ -7,8 +7,9 @@ import numpy as np
 
 from lipdrift import wire
 from lipdrift.arrays import Bools, Floats, Seconds
+from lipdrift.bank import Bank
 from lipdrift.errors import FrameError, LipdriftError
-from lipdrift.measurements import Frame
+from lipdrift.measurements import MOUTH_WIDTH, WIDTHS, Frame, narrowed
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift_server.refusal import over_limit
 
@@ -21,13 +22,6 @@ class Block(NamedTuple):
     times: Floats
     values: Floats
     seen: Bools
-
-
-class ImageFrame(NamedTuple):
-    """A frame that has yet to be measured."""
-
-    time: Seconds
-    image: bytes
 
 
 class OneFrameReader:
@@ -64,68 +58,91 @@ class OneFrameReader:
 class Packed:
     """The frames of a `PackedFrames`."""
 
-    def __init__(self, message: pb.PackedFrames, width: int, limit: int) -> None:
+    def __init__(self, message: pb.PackedFrames, bank: Bank, limit: int) -> None:
         count, values = _check_count(len(message.times), limit), message.values
-        if len(values) != count * width * _FLOAT.itemsize:
+        widths = [w for w in _widths(bank) if len(values) == count * w * _FLOAT.itemsize]
+        if not widths:
             raise LipdriftError(
                 f"packed_frames has {len(values)} bytes of values for {count} times, and the bank "
-                f"needs {width} values of {_FLOAT.itemsize} bytes for each"
+                f"needs {bank.width} values of {_FLOAT.itemsize} bytes for each"
             )
-        self.times = np.array(message.times)
-        self._values = np.frombuffer(values, _FLOAT).reshape(count, width)
+        self._times = np.array(message.times)
+        rows = np.frombuffer(values, _FLOAT).reshape(count, widths[0])
+        self._values = narrowed(rows, bank.kind, bank.width)
+
+    def __len__(self) -> int:
+        return len(self._times)
+
+    def time_of(self, index: int) -> Seconds:
+        """A frame's time."""
+        return float(self._times[index])
 
     def take(self, start: int, stop: int) -> Block:
         """The frames from `start` to `stop`."""
-        times = self.times[start:stop]
+        times = self._times[start:stop]
         return Block(times, self._values[start:stop].copy(), np.ones(len(times), bool))
 
 
 class Listed:
     """The frames of a `Frames`, which are decoded as they are needed."""
 
-    def __init__(self, message: pb.Frames | pb.RecognizeRequest, width: int, limit: int) -> None:
+    def __init__(self, message: pb.Frames | pb.RecognizeRequest, bank: Bank, limit: int) -> None:
         _check_count(len(message.frames), limit)
         # A copy, since parsing keeps every field that a later one replaced, at many times its size.
-        self._frames, self._width = pb.Frames(frames=message.frames).frames, width
-        self.times = np.array([frame.time for frame in self._frames])
+        self._frames, self._bank = pb.Frames(frames=message.frames).frames, bank
 
-    def take(self, start: int, stop: int) -> Block | ImageFrame:
-        """The frame at `start` if it is an image, and otherwise those up to `stop` or to an image.
+    def __len__(self) -> int:
+        return len(self._frames)
+
+    def time_of(self, index: int) -> Seconds:
+        """A frame's time."""
+        return self._frames[index].time
+
+    def take(self, start: int, stop: int) -> Block | pb.Frame:
+        """The frame at `start` if it must be measured, or else those up to `stop` or to such a one.
 
         Raises:
             FrameError: The frame at `start` is unusable. A later one only ends the block.
         """
-        frames = self._frames[start:stop]
-        if frames[0].HasField("image"):
-            return ImageFrame(frames[0].time, frames[0].image)
-        values, seen = np.zeros((len(frames), self._width), np.float32), []
+        first, bank = self._frames[start], self._bank
+        if first.WhichOneof("content") in ("image", "landmarks"):
+            return first
+        frames, widths = self._frames[start:stop], _widths(bank)
+        values, seen = np.zeros((len(frames), bank.width), np.float32), []
         for row, frame in enumerate(frames):
             given = frame.measurements.values
-            if len(given) == self._width:
-                values[row] = np.asarray(given, np.float32)
+            if len(given) in widths:
+                values[row] = narrowed(np.asarray(given, np.float32), bank.kind, bank.width)
             elif not frame.HasField("no_face"):
                 if row:
                     break
                 if not frame.HasField("measurements"):
-                    raise FrameError("it holds none of measurements, image and no_face")
-                raise FrameError(f"it has {len(given)} values, and the bank needs {self._width}")
+                    raise FrameError("it holds none of measurements, landmarks, image and no_face")
+                raise FrameError(f"it has {len(given)} values, and the bank needs {bank.width}")
             seen.append(len(given) > 0)
-        return Block(self.times[start : start + len(seen)], values[: len(seen)], np.array(seen))
+        times = np.array([frame.time for frame in frames[: len(seen)]])
+        return Block(times, values[: len(seen)], np.array(seen))
 
 
 Frames: TypeAlias = Packed | Listed
 
 
 def frames_of(
-    request: pb.StreamingRecognizeRequest | pb.RecognizeRequest, width: int, limit: int
+    request: pb.StreamingRecognizeRequest | pb.RecognizeRequest, bank: Bank, limit: int
 ) -> Frames:
-    """The frames of a request for a bank of `width`, of which it may hold `limit`."""
+    """The frames of a request, of which it may hold `limit`."""
     listed = request if isinstance(request, pb.RecognizeRequest) else request.frames
     if not request.HasField("packed_frames"):
-        return Listed(listed, width, limit)
+        return Listed(listed, bank, limit)
     if listed.frames:
         raise LipdriftError("a request may hold frames or packed_frames, not both")
-    return Packed(request.packed_frames, width, limit)
+    return Packed(request.packed_frames, bank, limit)
+
+
+def _widths(bank: Bank) -> tuple[int, ...]:
+    """The widths that a bank reads. One of untracked mouths reads part of a tracked mouth too."""
+    untracked = (bank.kind, bank.width) == ("mouth", MOUTH_WIDTH)
+    return WIDTHS["mouth"] if untracked else (bank.width,)
 
 
 def _check_count(count: int, limit: int) -> int:

@@ -19,7 +19,7 @@ WINDOW: Seconds = 0.25
 # Of a frame, until it is measured. It is a little over what `benchmarks.server` finds, and it lets
 # the default of --max-streams in at once.
 _FIRST_COST: Seconds = 130e-6
-_TELLING_SHARE = 0.25  # a loop that is less busy spends most of a frame's cost on waking up
+_LEAST_BUSY_SHARE = 0.25  # a loop that is less busy spends most of a frame's cost on waking up
 _PEAK_WINDOWS = 8  # longer than a word and its pause, whose frames differ in cost
 _MESSAGES_IN_A_CALL = 5  # opening and ending a call cost about as much as this many messages
 
@@ -35,7 +35,8 @@ class Pace:
     Waiting earns a stream credit, and a live frame spends the time since the frame before it.
     """
 
-    def __init__(self, now: Seconds) -> None:
+    def __init__(self, now: Seconds, most_credit: Seconds = _MOST_CREDIT) -> None:
+        self._most_credit = most_credit
         self._credit, self._credited_at = _CREDIT_AT_START, now
         self._time = math.nan  # of the last frame
         self._rate = DEFAULT_FPS
@@ -44,12 +45,13 @@ class Pace:
 
     def resume(self) -> None:
         """Let the stream catch up at once on what it missed."""
-        self._credit = _MOST_CREDIT
+        self._credit = self._most_credit
 
     def is_live(self, first: Seconds, last: Seconds, frames: int, now: Seconds) -> bool:
         """Count frames whose times run from `first` to `last`, and say whether they are due."""
         seconds = last - (first if math.isnan(self._time) else self._time)
-        credit = min(self._credit + _CLOCK_TOLERANCE * (now - self._credited_at), _MOST_CREDIT)
+        earned = _CLOCK_TOLERANCE * (now - self._credited_at)
+        credit = min(self._credit + earned, self._most_credit)
         self._time, self._credited_at = last, now
         if not 0 <= seconds <= credit:
             self._credit = credit
@@ -96,16 +98,15 @@ class Load:
         self._busy: Seconds | None = None
         self._clear()
 
-    def count_live(self, frames: int, steps: int, scoring: Seconds) -> None:
-        """Count work that was done for live streams."""
-        self._frames += frames
-        self._steps += steps
-        self._scoring += scoring
-
-    def count_other(self, steps: int, scoring: Seconds = 0.0) -> None:
-        """Count work that could wait."""
-        self._other_steps += steps
-        self._other_scoring += scoring
+    def count(self, frames: int, steps: int, scoring: Seconds, *, live: bool) -> None:
+        """Count work that was done for a live stream, or work that could wait."""
+        if live:
+            self._frames += frames
+            self._steps += steps
+            self._scoring += scoring
+        else:
+            self._other_steps += steps
+            self._other_scoring += scoring
 
     def count_call(self) -> None:
         """Count a call, so that a flood of them is not blamed on the live streams."""
@@ -118,7 +119,7 @@ class Load:
         if before is not None and self._frames:
             untimed = max(self._busy - before - self._scoring - self._other_scoring, 0.0)
             live = self._scoring + untimed * self._steps / (self._steps + self._other_steps)
-            if live > _TELLING_SHARE * WINDOW:
+            if live > _LEAST_BUSY_SHARE * WINDOW:
                 cost = live / self._frames
         self._costs.append(cost)
         self.cost, self.frames = statistics.median(self._costs), self._frames

@@ -37,6 +37,7 @@ _OUTCOMES = {"accept": "match", "ask": "question", "refuse": "no_match"}
 
 _CALL_BUCKETS = (0.005, 0.025, 0.1, 0.5, 1, 5, 30, 120, 600, 3600)
 _SCORING_BUCKETS = (1e-5, 2.5e-5, 5e-5, 1e-4, 2.5e-4, 5e-4, 1e-3, 2.5e-3, 1e-2, 0.033, 0.1)
+_DELAY_BUCKETS = (0.01, 0.025, 0.05, 0.1, 0.25, 0.5, 1, 2.5, 10)
 _CONFIDENCE_BUCKETS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 1.0)
 
 
@@ -92,6 +93,12 @@ class Metrics:
         self._gauge("lipdrift_max_load", "The load that admits no more.").set(settings.max_load)
         self.buffered_bytes = self._gauge("lipdrift_buffered_bytes", "Large requests in hand.")
         self.shed = self._counter("lipdrift_shed_calls", "Calls ended to make room.", "reason")
+        self.dropped_frames = self._counter("lipdrift_dropped_frames", "Stale images dropped.")
+        self.image_delay = self._histogram(
+            "lipdrift_image_delay_seconds",
+            "From a live image's arrival to its score.",
+            _DELAY_BUCKETS,
+        )
 
         self._scoring_calls = 0
         self._frames_by_bucket = [0] * (len(_SCORING_BUCKETS) + 1)
@@ -136,7 +143,9 @@ class Metrics:
             for method in self._methods:
                 family.add_metric(method.labels, getattr(method, attribute))
             yield family
-        yield CounterMetricFamily("lipdrift_batches", "Batches scored.", self._scoring_calls)
+        yield CounterMetricFamily(
+            "lipdrift_batches", "Blocks of frames scored.", self._scoring_calls
+        )
         frames = list(itertools.accumulate(self._frames_by_bucket))
         bounds = map(floatToGoString, (*_SCORING_BUCKETS, math.inf))
         yield CounterMetricFamily("lipdrift_frames", "Frames scored.", frames[-1])

@@ -17,12 +17,11 @@ from lipdrift_server.admission import Admission
 from lipdrift_server.bank_files import BankFiles
 from lipdrift_server.banks import Banks
 from lipdrift_server.discovery import LARGEST_REQUEST, discovery_routes
-from lipdrift_server.gathering import GatheringLoop
-from lipdrift_server.images import Images
+from lipdrift_server.gathering import GatheringSelector
+from lipdrift_server.images import ImageThreads
 from lipdrift_server.load import Load
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.routing import Router
-from lipdrift_server.scheduling import Scheduler
 from lipdrift_server.service import RECOGNIZER, Service
 from lipdrift_server.settings import ServerSettings
 from lipdrift_server.stream import Shared
@@ -54,12 +53,14 @@ class Server:
         address: `host:port` of the service, once entered.
         metrics_address: The same for metrics, or None.
         health_address: The same for the plain health port, or None.
+        web_address: The same for the browsers' port, or None.
     """
 
     def __init__(self, settings: ServerSettings, open_store: "OpenStore | None" = None) -> None:
         self.address = ""
         self.metrics_address: str | None = None
         self.health_address: str | None = None
+        self.web_address: str | None = None
         self._settings = settings
         self._tls = transport.tls_credentials(settings)
         self._metrics, self._load = Metrics(settings), Load()
@@ -69,7 +70,7 @@ class Server:
         self._teacher = self._create_teacher(open_store) if settings.teach else None
         files = BankFiles(settings.bank, self._teacher.people if self._teacher else None)
         self._banks = Banks(files, settings.max_bank_bytes, self._metrics)
-        self._images = Images(settings.max_image_streams, settings.max_image_pixels)
+        self._images = ImageThreads(settings.max_image_streams, settings.max_image_pixels)
         self._health = health.aio.HealthServicer()
         self._running = contextlib.AsyncExitStack()
 
@@ -93,6 +94,7 @@ class Server:
                 "address": self.address,
                 "metrics": self.metrics_address,
                 "health": self.health_address,
+                "web": self.web_address,
                 "tls": self._tls is not None,
                 "token_file": self._tokens.path,
             },
@@ -106,9 +108,9 @@ class Server:
 
     def new_event_loop(self) -> asyncio.AbstractEventLoop:
         """A loop on which this server needs less CPU, for a program that does little else."""
-        loop = GatheringLoop(self._admission.gathering_period)
-        self._load.busy_clock = loop.busy_seconds
-        return loop
+        selector = GatheringSelector(self._admission.gathering_period)
+        self._load.busy_clock = selector.busy_seconds
+        return asyncio.SelectorEventLoop(selector)
 
     async def reload(self) -> None:
         """Read the token and bank files now. A bad bank is logged, and the old one serves on."""
@@ -137,8 +139,7 @@ class Server:
 
     async def _open_service_port(self, stack: contextlib.AsyncExitStack) -> None:
         settings = self._settings
-        scheduler = Scheduler(self._load, self._metrics)
-        shared = Shared(settings, scheduler, self._images, self._load, self._metrics)
+        shared = Shared(settings, self._images, self._load, self._metrics)
         service = Service(self._banks, self._admission, shared)
         routes = [self._router.route(RECOGNIZER, service.methods(), "guests")]
         names = [RECOGNIZER.full_name]
@@ -161,6 +162,11 @@ class Server:
             self.health_address = transport.listen(probed, settings.host, settings.health_port)
             await probed.start()
             stack.push_async_callback(probed.stop, None)
+        if settings.web_port is not None:
+            from lipdrift_server.web import serve_web  # aiohttp would slow every other start
+
+            opening = serve_web(self._router, settings, settings.web_port)
+            self.web_address = await stack.enter_async_context(opening)
         stack.push_async_callback(self._drain, server)
 
     def _explained_bytes(self) -> int:

@@ -153,13 +153,13 @@ class Service:
         bank: Bank,
     ) -> Frames:
         if is_large := len(data) > SMALL_BYTES:
-            await self._shared.scheduler.turn()
+            await self._shared.turn()
         began = monotonic()
         request: pb.StreamingRecognizeRequest | pb.RecognizeRequest = parse(kind, data)
-        frames = frames_of(request, bank.width, self._settings.max_frames_per_message)
+        frames = frames_of(request, bank, self._settings.max_frames_per_message)
         if is_large:
-            self._shared.load.count_other(1, monotonic() - began)
-        if len(frames.times):
+            self._shared.load.count(0, 1, monotonic() - began, live=False)
+        if len(frames):
             return frames
         if kind is pb.RecognizeRequest:
             raise LipdriftError("the take holds no frames")
@@ -175,7 +175,7 @@ class Service:
         self, slot: Slot, configuration: _Configuration, send: Send
     ) -> AsyncIterator[Stream]:
         name, options, checkpoint = configuration
-        slot.in_word = options.single
+        slot.in_word = slot.single = options.single
         if checkpoint:
             slot.resumed = True
             slot.pace.resume()
@@ -195,7 +195,6 @@ def _describe(bank: Bank) -> pb.Bank:
             bank.rate,
             bank.model,
             bank.threshold,
-            bank.hands_free_threshold,
             bank.fingerprint,
             bank.columns,
         )

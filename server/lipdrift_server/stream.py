@@ -2,33 +2,38 @@
 
 import asyncio
 import contextlib
-from collections.abc import Awaitable
-from dataclasses import dataclass
+from dataclasses import dataclass, field
 from time import monotonic
 from typing import TYPE_CHECKING
 
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
-from lipdrift.diagnosis import Hint
+from lipdrift.diagnosis import Code, Hint
 from lipdrift.errors import FrameError, LipdriftError
-from lipdrift.events import Event
+from lipdrift.measurements import narrowed
 from lipdrift.recognizer import Recognizer
+from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift_server.admission import Slot
-from lipdrift_server.frames import Block, Frames, ImageFrame
-from lipdrift_server.images import ImageReader, Images, Measured
+from lipdrift_server.frames import Block, Frames
+from lipdrift_server.images import ImageQueue, ImageThreads, open_reader
 from lipdrift_server.load import Load
 from lipdrift_server.metrics import Metrics
+from lipdrift_server.refusal import Refusal
 from lipdrift_server.reporting import Reporter, Send
-from lipdrift_server.scheduling import Outcome, Scheduler
 from lipdrift_server.settings import ServerSettings
 
 if TYPE_CHECKING:
-    from lipdrift.vision.tracker import Face
+    from lipdrift_server.frame_reader import FrameReader
 
-# A turn delays every live stream by its length. Reading a message takes about an eighth of one.
-_TURN: Seconds = 0.001
-_MESSAGES_IN_A_TURN = 8
-_FIRST_BLOCK, _LARGEST_BLOCK = 16, 256  # frames
+_TURN: Seconds = 0.001  # each turn of a recording delays the live streams by this much
+_FIRST_BLOCK, _LARGEST_BLOCK = 16, 256  # frames in a turn, which adapt to its length
+_SMOOTHING = 0.1  # the weight of the latest image in the mean time of tracking
+
+_DROPPED = Hint(
+    "dropped",
+    "the server cannot track the images as fast as they come, and drops some: "
+    "send landmarks, or fewer or smaller images",
+)
 
 
 @dataclass(frozen=True)
@@ -36,18 +41,22 @@ class Shared:
     """What the streams of a server have in common."""
 
     settings: ServerSettings
-    scheduler: Scheduler
-    images: Images
+    images: ImageThreads
     load: Load
     metrics: Metrics
+    _turns: asyncio.Lock = field(default_factory=asyncio.Lock)
+
+    async def turn(self) -> None:
+        """Wait until the live frames that are due, and all earlier turns, have been handled."""
+        async with self._turns:
+            await asyncio.sleep(0)
 
 
 class Stream(contextlib.ExitStack):
     """Feeds frames to a recogniser within the server's limits, and passes its events to `send`.
 
-    A live frame is left with the scheduler while the next is read, which spares the call's task a
-    second wake. The next frame waits until that one is scored and its events are sent, so a slow
-    reader only slows itself.
+    A live frame is scored at once, and one that is ahead of real time waits for a turn. The next
+    is read only when its events have been sent, so a slow reader only slows itself.
     """
 
     def __init__(
@@ -57,42 +66,36 @@ class Stream(contextlib.ExitStack):
         self.bank = bank
         self._recognizer, self._slot, self._shared = recognizer, slot, shared
         self._reporter = Reporter(bank, slot, send, shared.settings.max_frame_rate, shared.metrics)
-        self._image_reader: ImageReader | None = None
         self._block_size = _FIRST_BLOCK
-        self._messages_ahead = 0
-        self._batched: tuple[Seconds, Floats | None, Face | None, Seconds] | None = None
-        self._scored: asyncio.Future[None] | None = None  # made only if the task must wait
-        self._sending: asyncio.Task[None] | None = None
-        self.callback(self._abandon)
+        self._reader: FrameReader | None = None
+        self._images: ImageQueue | None = None
+        self._tracking: asyncio.Task[None] | None = None  # while images wait
+        self._has_dropped = False
 
     async def feed_one(
-        self, time: Seconds, values: Floats | None, face: "Face | None" = None
+        self, time: Seconds, values: Floats | None, problem: Code | None = None
     ) -> None:
         """Handle a frame that came by itself, as those of a camera do."""
-        if self._batched or self._sending:
-            await self._settle()
-        now = monotonic()
-        if self._slot.pace.is_live(time, time, 1, now):
-            self._batched = time, values, face, now
-            self._shared.scheduler.push(self._recognizer, time, values, self._take_outcome)
-        else:
-            await self._feed_ahead(time, values, face)
+        if self._tracking:
+            await self._finish_images()
+        if not (live := self._slot.pace.is_live(time, time, 1, monotonic())):
+            await self._wait_for_turn()
+        await self._score(time, values, problem, live=live)
 
     async def feed(self, frames: Frames) -> None:
         """Handle the frames of one message."""
         start = 0
-        while start < len(frames.times):
-            await self._settle()
+        while start < len(frames):
             began = monotonic()
-            size = 1 if self._slot.leaving else self._block_size
             try:
-                taken = frames.take(start, start + size)
-                if isinstance(taken, ImageFrame):
-                    values, face = await self._measure(taken.image)
-            except LipdriftError as error:
-                raise self._reporter.blame(error, frames.times[start]) from None
-            if isinstance(taken, ImageFrame):
-                await self.feed_one(taken.time, values, face)
+                taken = frames.take(start, start + (1 if self._slot.leaving else self._block_size))
+            except FrameError as error:
+                await self._finish_images()
+                raise self._reporter.blame(error, frames.time_of(start)) from None
+            if isinstance(taken, pb.Frame):
+                await (self._queue_image if taken.HasField("image") else self._feed_landmarks)(
+                    taken
+                )
                 start += 1
                 continue
             if len(taken.times) == 1:
@@ -103,68 +106,28 @@ class Stream(contextlib.ExitStack):
 
     async def finish(self) -> None:
         """Flush the last word."""
-        await self._settle()
+        await self._finish_images()
         await self._reporter.report_last(await asyncio.to_thread(self._recognizer.close))
 
-    def _take_outcome(self, outcome: Outcome) -> None:
-        if self._batched is None:  # the call has ended meanwhile
-            return
-        (time, values, face, now), self._batched = self._batched, None
-        if self._scored and not self._scored.done():
-            self._scored.set_result(None)
-        try:
-            if isinstance(outcome, LipdriftError):
-                raise self._reporter.blame(outcome, time)
-            if isinstance(outcome, Exception):
-                raise outcome
-            hints = self._reporter.accept(time, values, face)
-            if outcome or hints:
-                self._shared.load.count_live(0, 1, 0.0)
-                self._sending = asyncio.create_task(self._send(outcome, hints, now))
-            else:
-                self._slot.progress(now, word_ended=False)
-        except Exception as error:
-            self._slot.call.end(error)
-
-    async def _send(self, events: list[Event], hints: list[Hint], now: Seconds) -> None:
-        try:
-            await self._reporter.report(events, hints, now)
-        except Exception as error:
-            self._slot.call.end(error)
-        self._sending = None
-
-    async def _settle(self) -> None:
-        """Wait until the frame before has been scored, and its events sent."""
-        if self._batched:
-            self._scored = asyncio.get_running_loop().create_future()
-            await self._scored
-        if self._sending:
-            await self._sending
-        if self._slot.call.cause:
-            raise self._slot.call.cause
-
-    def _abandon(self) -> None:
-        self._batched = None
-        if self._sending:
-            self._sending.cancel()
-
-    async def _feed_ahead(self, time: Seconds, values: Floats | None, face: "Face | None") -> None:
-        await self._wait_for_turn(going_on=self._messages_ahead % _MESSAGES_IN_A_TURN > 0)
-        self._messages_ahead += 1
+    async def _score(
+        self, time: Seconds, values: Floats | None, problem: Code | None, *, live: bool
+    ) -> None:
         began = monotonic()
         try:
             events = self._recognizer.push(time, values)
         except LipdriftError as error:
             raise self._reporter.blame(error, time) from None
-        now = monotonic()
-        self._shared.metrics.count_scoring(1, now - began)
-        self._shared.load.count_other(1 + bool(events), now - began)
-        await self._conclude(events, self._reporter.accept(time, values, face), now)
+        seconds = monotonic() - began
+        self._shared.metrics.count_scoring(1, seconds)
+        self._shared.load.count(1, 1 + bool(events), seconds, live=live)
+        hints = self._reporter.accept(time, values, problem)
+        if events or hints or self._slot.leaving:
+            await self._reporter.report(events, hints)
 
     async def _feed_block(self, block: Block, decoding: Seconds) -> None:
+        await self._finish_images()
         shared, times = self._shared, block.times.tolist()
-        live = self._slot.pace.is_live(times[0], times[-1], len(times), monotonic())
-        if not live:
+        if not (live := self._slot.pace.is_live(times[0], times[-1], len(times), monotonic())):
             await self._wait_for_turn()
         began, fault = monotonic(), None
         try:
@@ -175,29 +138,93 @@ class Stream(contextlib.ExitStack):
         hints = []
         for time, values, seen in zip(times, block.values, block.seen.tolist(), strict=False):
             hints += self._reporter.accept(time, values if seen else None)
-        now = monotonic()
-        seconds = now - began + decoding
-        if live:
-            shared.load.count_live(len(times), 1 + bool(events), seconds)
-        else:
-            shared.load.count_other(1 + bool(events), seconds)
+        seconds = monotonic() - began + decoding
+        shared.load.count(len(times), 1 + bool(events), seconds, live=live)
         fitting = int(len(times) * _TURN / seconds) if seconds else _LARGEST_BLOCK
         self._block_size = min(max(fitting, 2), _LARGEST_BLOCK)
-        await self._conclude(events, hints, now)
+        await self._reporter.report(events, hints)
         if fault:
             raise self._reporter.blame(fault, block.times[len(times)])
 
-    async def _conclude(self, events: list[Event], hints: list[Hint], now: Seconds) -> None:
-        if events or hints:
-            await self._reporter.report(events, hints, now)
-        else:
-            self._slot.progress(now, word_ended=False)
+    async def _wait_for_turn(self) -> None:
+        await self._shared.turn()
+        self._slot.was_held_back(monotonic())
 
-    async def _wait_for_turn(self, *, going_on: bool = False) -> None:
-        await self._shared.scheduler.turn(going_on=going_on)
-        self._slot.had_turn(monotonic())
+    async def _open_reader(self) -> "FrameReader":
+        pixels = self._shared.settings.max_image_pixels
+        self._reader = await asyncio.to_thread(open_reader, self.bank.kind, pixels)
+        return self._reader
 
-    def _measure(self, image: bytes) -> Awaitable[Measured]:
-        if self._image_reader is None:
-            self._image_reader = self.enter_context(self._shared.images.reader(self.bank.kind))
-        return self._image_reader.measure(image)
+    async def _feed_landmarks(self, frame: pb.Frame) -> None:
+        reader = self._reader or await self._open_reader()
+        try:
+            seen = reader.read(frame)
+        except LipdriftError as error:
+            raise self._reporter.blame(error, frame.time) from None
+        if seen:
+            await self.feed_one(seen.time, seen.values, seen.problem)
+
+    async def _queue_image(self, frame: pb.Frame) -> None:
+        if self._images is None:
+            try:
+                self.enter_context(self._shared.images.admit())
+                await asyncio.to_thread((self._reader or await self._open_reader()).load_models)
+            except (Refusal, FrameError) as error:
+                raise self._reporter.blame(error, frame.time) from None
+            self._images = ImageQueue(monotonic())
+            self.callback(lambda: self._tracking and self._tracking.cancel())
+        now = monotonic()
+        self._slot.pace.is_live(frame.time, frame.time, 1, now)  # for the load
+        self._images.put(frame, now)
+        if self._slot.single:  # it is short and has one result, so better late than incomplete
+            self._images.keep_all()
+        self._drop_stale(self._images)
+        if not self._tracking:
+            self._tracking = asyncio.create_task(self._track_images(self._images))
+        if self._images.is_full:
+            await self._finish_images()
+            self._slot.was_held_back(monotonic())
+            self._images.pace.skip_to(monotonic())
+
+    def _drop_stale(self, images: ImageQueue) -> None:
+        for frame in images.drop_stale(monotonic()):
+            self._reporter.count(frame.time)
+            self._shared.metrics.dropped_frames.inc()
+            self._has_dropped = True
+
+    async def _track_images(self, images: ImageQueue) -> None:
+        try:
+            while images:
+                self._drop_stale(images)
+                frame, _, arrived = images.take()
+                await self._track(frame, live=arrived is not None)
+                if arrived is not None:
+                    self._shared.metrics.image_delay.observe(monotonic() - arrived)
+                if self._has_dropped:
+                    self._has_dropped = False
+                    await self._reporter.hint(_DROPPED)
+        except Exception as error:
+            self._slot.call.end(error)
+        self._tracking = None
+
+    async def _track(self, frame: pb.Frame, *, live: bool) -> None:
+        threads, slot = self._shared.images, self._slot
+        try:
+            seen, seconds = await threads.track(self._reader or await self._open_reader(), frame)
+        except LipdriftError as error:
+            raise self._reporter.blame(error, frame.time) from None
+        slot.tracking += _SMOOTHING * (seconds / threads.count - slot.tracking)
+        if seen is None:
+            self._reporter.count(frame.time)
+            return
+        bank = self.bank
+        values = None if seen.values is None else narrowed(seen.values, bank.kind, bank.width)
+        await self._score(seen.time, values, seen.problem, live=live)
+
+    async def _finish_images(self) -> None:
+        """Wait until the images that came earlier have been scored."""
+        if self._tracking and self._images is not None:
+            self._images.keep_all()
+            await self._tracking
+        if self._slot.call.cause:
+            raise self._slot.call.cause

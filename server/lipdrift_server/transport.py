@@ -1,8 +1,10 @@
 """A server's sockets: gRPC's options, TLS, and the ports."""
 
+import contextlib
 import errno
 import socket
 import ssl
+from collections.abc import Iterator
 from wsgiref.simple_server import WSGIServer
 
 import grpc
@@ -41,25 +43,34 @@ def grpc_options(settings: ServerSettings) -> list[tuple[str, int]]:
     return [(name, int(min(value, _LARGEST_OPTION))) for name, value in options.items()]
 
 
-def tls_credentials(settings: ServerSettings) -> grpc.ServerCredentials | None:
-    """The server's credentials, or None for a plain port."""
+def ssl_context(settings: ServerSettings) -> ssl.SSLContext | None:
+    """TLS for the browsers' port, or None for a plain one. Making it checks the files."""
     certificate, key, ca = settings.tls_certificate, settings.tls_key, settings.tls_client_ca
     if certificate is None or key is None:
         return None
-    # gRPC would report a bad file only as a port that it cannot bind.
-    check = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
+    context = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     try:
-        check.load_cert_chain(certificate, key, password="")
+        context.load_cert_chain(certificate, key, password="")
     except OSError as error:
         raise LipdriftError(
             f"cannot use {certificate} and {key} as a PEM certificate and its key: {error.strerror}"
         ) from error
-    check_certificate(certificate)
     try:
         if ca:
-            check.load_verify_locations(ca)
+            context.load_verify_locations(ca)
+            context.verify_mode = ssl.CERT_REQUIRED
     except OSError as error:
         raise LipdriftError(f"cannot use {ca} as PEM certificates: {error.strerror}") from error
+    return context
+
+
+def tls_credentials(settings: ServerSettings) -> grpc.ServerCredentials | None:
+    """TLS for the gRPC port, or None for a plain one."""
+    certificate, key, ca = settings.tls_certificate, settings.tls_key, settings.tls_client_ca
+    if certificate is None or key is None:
+        return None
+    ssl_context(settings)  # gRPC would report a bad file only as a port that it cannot bind
+    check_certificate(certificate)
     return grpc.ssl_server_credentials(
         [(key.read_bytes(), certificate.read_bytes())],
         root_certificates=ca.read_bytes() if ca else None,
@@ -86,13 +97,18 @@ def listen(
 
 def serve_metrics(registry: CollectorRegistry, host: str, port: int) -> WSGIServer:
     """Serve `registry` over HTTP from a thread of its own."""
+    with explaining("serve metrics", host, port, "metrics-port"):
+        return start_http_server(port, host, registry)[0]
+
+
+@contextlib.contextmanager
+def explaining(job: str, host: str, port: int, setting: str) -> Iterator[None]:
+    """Say why a port could not be opened."""
     try:
-        server, _ = start_http_server(port, host, registry)
+        yield
     except OSError as error:
-        raise LipdriftError(
-            f"cannot serve metrics on {join(host, port)}: {_explain(error)} (--metrics-port)"
-        ) from error
-    return server
+        message = f"cannot {job} on {join(host, port)}: {_explain(error)} (--{setting})"
+        raise LipdriftError(message) from error
 
 
 def _try_port(host: str, port: int) -> str:

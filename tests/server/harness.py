@@ -13,9 +13,11 @@ import sys
 import threading
 import time
 import urllib.request
+from pathlib import Path
 
 import grpc
 import numpy as np
+from google.protobuf.json_format import ParseDict
 from prometheus_client.parser import text_string_to_metric_families
 
 from lipdrift import wire
@@ -28,6 +30,7 @@ from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
 from lipdrift_server import Server, ServerSettings
 
+ROOT = Path(__file__).resolve().parents[2]
 Code = grpc.StatusCode
 HANDS_FREE = StreamOptions()
 SINGLE = StreamOptions(single=True)
@@ -53,6 +56,12 @@ def _generated(words, seed):
 def speech(words, seed=0):
     """Frames of generated lip movement, which a test may change."""
     return list(copy.deepcopy(_generated(words, seed)))
+
+
+def landmark_vectors():
+    """The frames in proto/vectors, each with its measurements."""
+    cases = json.loads((ROOT / "proto" / "vectors" / "landmarks.json").read_text())["cases"]
+    return [(ParseDict(case["frame"], pb.Frame()), case["measurements"]) for case in cases]
 
 
 def finals(events):

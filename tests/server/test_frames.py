@@ -1,12 +1,19 @@
+from types import SimpleNamespace
+
 import numpy as np
+import pytest
 from hypothesis import given
 from hypothesis import strategies as st
 
 from lipdrift import wire
-from lipdrift.measurements import Frame
+from lipdrift.measurements import MOUTH_WIDTH, TRACKED_MOUTH_WIDTH, Frame
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift_server.frames import OneFrameReader, frames_of
 from tests.server.harness import packed, request
+
+
+def bank(width, kind="vector"):
+    return SimpleNamespace(kind=kind, width=width)
 
 
 @given(
@@ -22,14 +29,23 @@ def test_the_quick_reader_agrees_with_protobuf_or_declines(width, time, form, da
     frame = OneFrameReader(width).read(bytes(data))
     assert frame or damage
     if frame:
-        block = frames_of(pb.StreamingRecognizeRequest.FromString(bytes(data)), width, 1).take(0, 9)
+        block = frames_of(
+            pb.StreamingRecognizeRequest.FromString(bytes(data)), bank(width), 1
+        ).take(0, 9)
         np.testing.assert_array_equal(block.times, [frame[0]])
         np.testing.assert_array_equal(block.values, [frame[1]])
 
 
 def test_a_block_holds_faceless_frames_and_ends_before_an_image():
     seen, unseen = (wire.frame_message(Frame(1.0, values)) for values in ([1, 2], None))
-    frames = frames_of(request(seen, unseen, pb.Frame(time=3, image=b"png"), seen), 2, 9)
+    frames = frames_of(request(seen, unseen, pb.Frame(time=3, image=b"png"), seen), bank(2), 9)
     block = frames.take(0, 9)
     assert (block.values.tolist(), block.seen.tolist()) == ([[1, 2], [0, 0]], [True, False])
-    assert frames.take(2, 9) == (3.0, b"png")
+    assert frames.take(2, 9) == pb.Frame(time=3, image=b"png")
+
+
+@pytest.mark.parametrize("form", [request, packed])
+def test_a_bank_of_untracked_mouths_gets_the_patch_of_a_tracked_mouth(form):
+    values = np.arange(TRACKED_MOUTH_WIDTH)
+    frames = frames_of(form(Frame(0.0, values)), bank(MOUTH_WIDTH, "mouth"), 9)
+    np.testing.assert_array_equal(frames.take(0, 9).values, [values[-MOUTH_WIDTH:]])

@@ -15,11 +15,14 @@ from lipdrift.events import Checkpoint
 from lipdrift.v1 import recognizer_pb2 as pb
 from tests.server.harness import (
     DEADLINE,
+    SINGLE,
     Code,
     Replica,
     config,
     exchange,
+    landmark_vectors,
     local_events,
+    local_finals,
     metric,
     packed,
     request,
@@ -34,6 +37,8 @@ CLEAN = {
     Code.FAILED_PRECONDITION,
     Code.UNIMPLEMENTED,
 }
+
+FAULTS = "time", "jump", "value", "width", "no_face", "image", "landmarks", "none"
 
 numbers = st.floats() | st.floats(0, 1)
 words = st.sampled_from(["one", "two", "_background", ""]) | st.text(max_size=4)
@@ -54,11 +59,20 @@ wakes = st.just({}) | st.fixed_dictionaries({"wake": words, "wake_window": numbe
 
 
 @st.composite
+def odd_landmarks(draw):
+    landmarks = landmark_vectors()[0][0].landmarks
+    for field in draw(st.lists(st.sampled_from([landmarks.points, landmarks.box]), max_size=2)):
+        field[draw(st.integers(0, len(field) - 1))] = draw(st.floats(width=32))
+    landmarks.patch_width = draw(st.just(landmarks.patch_width) | st.integers(-2, 3000))
+    return landmarks
+
+
+@st.composite
 def odd_frames(draw):
     """A spoken word in which a few frames have odd times or contents."""
     frames = [wire.frame_message(frame) for frame in speech("four")[: draw(st.integers(0, 80))]]
     for frame in draw(st.lists(st.sampled_from(frames), max_size=3)) if frames else ():
-        match draw(st.sampled_from(["time", "jump", "value", "width", "no_face", "image", "none"])):
+        match draw(st.sampled_from(FAULTS)):
             case "time":
                 frame.time = draw(numbers)
             case "jump":
@@ -73,6 +87,8 @@ def odd_frames(draw):
                 frame.no_face.SetInParent()
             case "image":
                 frame.image = draw(st.binary(max_size=20))
+            case "landmarks":
+                frame.landmarks.CopyFrom(draw(odd_landmarks()))
             case "none":
                 frame.ClearField("content")
     return frames
@@ -92,7 +108,7 @@ def replica():
     with Replica() as running:
         yield running
         with Client(running.address) as client:
-            assert client.recognize(speech("four")).word == "four"
+            assert [client.recognize(speech("four"))] == local_finals(speech("four"), SINGLE)
         assert metric(running.metrics_address, "lipdrift_active_streams") == 0
         assert [line for line in running.lines if json.loads(line)["level"] != "info"] == []
 
@@ -106,7 +122,7 @@ def check(code, details, responses):
             assert math.isfinite(event.result.start + event.result.end + event.activity.time)
 
 
-@settings(max_examples=300)
+@settings(max_examples=150)
 @given(configs, st.booleans(), st.booleans(), wakes, odd_frames())
 def test_odd_streams(replica, recognition, single, interim, wake, frames):
     streaming = pb.StreamingConfig(

@@ -49,9 +49,9 @@ class Core(contextlib.ExitStack):
                 self.filmed += 1 / FPS
                 for slot in self.slots:
                     assert slot.pace.is_live(self.filmed, self.filmed, 1, self.now)
-                self.load.count_live(len(self.slots), len(self.slots), len(self.slots) * cost / 4)
+                self.load.count(*[len(self.slots)] * 2, len(self.slots) * cost / 4, live=True)
                 self.busy += len(self.slots) * cost
-            self.load.count_other(flood, flood * cost / 4)
+            self.load.count(0, flood, flood * cost / 4, live=False)
             self.busy += flood * cost
             self.admission.measure()
 
@@ -100,11 +100,12 @@ def test_frames_do_not_gather_while_calls_come_in(core):
     assert core.admission.gathering_period()
 
 
-def test_a_recording_does_not_stop_frames_gathering_on_a_busy_core(core):
-    core.offer(150)
+def test_tracking_counts_in_the_load_that_admits_streams(core):
+    core.offer(8)
+    core.slots[0].tracking = 0.03
     core.run(3, cost=100e-6)
-    core.slots[0].had_turn(core.now)
-    assert core.admission.gathering_period()
+    assert "--max-load" in str(core.offer(1))
+    assert core.ended == []
 
 
 @pytest.mark.parametrize("fps", [25, 30, 60, 240])
@@ -140,14 +141,12 @@ def test_silent_streams_are_no_load(core):
 
 
 def test_frames_gather_only_while_streams_are_many_and_none_is_in_a_hurry(core):
-    core.offer(7)
-    assert not core.admission.gathering_period()
-    core.offer(1)
-    for interval, gathers in ((1 / 30, True), (0.012, False), (1 / 30, True)):
-        for _ in range(20):
-            core.now += interval
-            core.slots[0].progress(core.now, word_ended=False)
+    for count, gathers in (7, False), (1, True):
+        core.offer(count)
+        core.now += 0.01
         assert bool(core.admission.gathering_period()) == gathers
+    core.slots[0].was_held_back(core.now)
+    assert not core.admission.gathering_period()
 
 
 @pytest.mark.parametrize(

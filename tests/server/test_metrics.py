@@ -25,8 +25,8 @@ from tests.server.harness import (
 async def test_metrics_count_frames_results_and_calls(program):
     frames = speech("three")
     async with server(metrics_port=0) as running, AsyncClient(running.address) as client:
-        heard = await client.recognize(frames)
-        unsure = await client.recognize(frames, StreamOptions(vocabulary=("six",)))
+        heard = await client.recognize(frames, StreamOptions(threshold=0))
+        unsure = await client.recognize(frames, StreamOptions(threshold=1))
         await client.get_bank()
         await asyncio.to_thread(exchange, running.address, b"\xff")
         value = functools.partial(metric, running.metrics_address)
@@ -36,7 +36,8 @@ async def test_metrics_count_frames_results_and_calls(program):
         assert value("lipdrift_scoring_seconds_bucket", le="+Inf") == 2 * len(frames)
         assert value("lipdrift_scoring_seconds_sum") > 0
         assert value("lipdrift_results_total", outcome="match") == 1
-        assert value("lipdrift_results_total", outcome="no_match") == 1
+        assert value("lipdrift_results_total", outcome="question") == unsure.asked
+        assert value("lipdrift_results_total", outcome="no_match") == (not unsure.asked)
         total = heard.confidence + unsure.confidence
         assert value("lipdrift_confidence_sum") == pytest.approx(total)
         assert value("lipdrift_bank_info", fingerprint=digits().fingerprint, words="10") == 1

@@ -1,6 +1,8 @@
 import asyncio
+import ssl
 import subprocess
 
+import aiohttp
 import grpc
 import pytest
 from grpc_health.v1 import health_pb2, health_pb2_grpc
@@ -81,6 +83,22 @@ async def test_mutual_tls_serves_only_known_clients_yet_probes_need_no_tls(pem):
             with pytest.raises(ServerError) as refusal:
                 await client.get_bank()
         assert refusal.value.code == Code.UNIMPLEMENTED
+
+
+async def test_the_browsers_port_has_the_same_tls(pem):
+    async def status(*client):
+        tls = ssl.create_default_context(cafile=pem("server")[0])
+        if client:
+            tls.load_cert_chain(*client)
+        url = f"https://{running.web_address}"
+        async with aiohttp.ClientSession() as session, session.get(url, ssl=tls) as reply:
+            return reply.status
+
+    web = {"web_port": 0, "web_origins": "https://lips.example"}
+    async with server(**tls(pem), tls_client_ca=pem("client")[0], **web) as running:
+        assert await status(*pem("client")) == 400  # it is let in, and is no WebSocket
+        with pytest.raises(aiohttp.ClientError):
+            await status()
 
 
 def test_a_key_of_another_certificate_stops_the_start(pem):

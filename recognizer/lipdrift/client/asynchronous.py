@@ -100,8 +100,9 @@ class AsyncClient:
         server is lost. The stream tries to resume for `patience` seconds, which may be `math.inf`.
         """
         columns: tuple[str, ...] = ()
-        if isinstance(frames, Measurements) and frames.columns:
-            frames = frames.in_order_of((await self.get_bank()).columns)
+        if isinstance(frames, Measurements) and (frames.columns or not frames.timed):
+            bank = await self.get_bank()
+            frames = frames.in_order_of(bank.columns).timed_at(bank.rate)
             columns = frames.columns
         resumption = Resumption(
             self._address, self._bank, options, on_hint, columns, on_connection, patience

@@ -1,5 +1,6 @@
 """The blocking client."""
 
+import atexit
 import threading
 import time
 from collections.abc import Callable, Generator, Iterable, Iterator
@@ -24,6 +25,7 @@ from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
 T = TypeVar("T")
 
 _DEFAULTS = StreamOptions()
+_LONGEST_READ: Seconds = 3.0  # of a frame, on a busy machine. A longer one waits for a camera.
 
 
 class Client(Connection):
@@ -83,8 +85,9 @@ class Client(Connection):
         server is lost. The stream tries to resume for `patience` seconds, which may be `math.inf`.
         """
         columns: tuple[str, ...] = ()
-        if isinstance(frames, Measurements) and frames.columns:
-            frames = frames.in_order_of(self.get_bank().columns)
+        if isinstance(frames, Measurements) and (frames.columns or not frames.timed):
+            bank = self.get_bank()
+            frames = frames.in_order_of(bank.columns).timed_at(bank.rate)
             columns = frames.columns
         resumption = Resumption(
             self._address, self._bank, options, on_hint, columns, on_connection, patience
@@ -131,6 +134,9 @@ class _Source:
         self._frames, self._resumption = frames, resumption
         self._reading = threading.Lock()
         self._stopped = threading.Event()
+        # gRPC's sending threads are daemons. Python kills those as it exits, which aborts the
+        # process if one is inside the face tracker's C++.
+        atexit.register(self.stop, _LONGEST_READ)
 
     def requests(self) -> Iterator[pb.StreamingRecognizeRequest]:
         """The requests of the call that has just begun."""
@@ -150,11 +156,12 @@ class _Source:
 
         return drain()
 
-    def stop(self) -> None:
+    def stop(self, patience: Seconds = 1.0) -> None:
         """Read no more, and give a read in progress a moment, so the caller can close `frames`."""
         self._stopped.set()
-        if self._reading.acquire(timeout=1.0):
+        if self._reading.acquire(timeout=patience):
             self._reading.release()
+            atexit.unregister(self.stop)
 
     def _read_frames(self) -> None:
         if self.error or self._stopped.is_set():

@@ -622,7 +622,7 @@ class Landmarks(_message.Message):
     PATCH_WIDTH_FIELD_NUMBER: _builtins.int
     patch: _builtins.bytes
     """The grey levels in that box, a byte each, row by row from the top. It may have any scale, up
-    to 16,384 bytes. Shrink it until the eye corners would be 48 pixels apart.
+    to 16,384 bytes. Shrink it until the eye corners would be at most 64 pixels apart.
     """
     patch_width: _builtins.int
     """The pixels in a row of the patch."""
@@ -886,11 +886,11 @@ class Bank(_message.Message):
     model: _builtins.str
     """"paced" or "paper"."""
     threshold: _builtins.float
-    """The least confidence that counts as a match in a single take, unless a call sets its own."""
+    """The least confidence that counts as a match, unless a call sets its own."""
     fingerprint: _builtins.str
     """Changes whenever the bank does."""
     hands_free_threshold: _builtins.float
-    """The same as `threshold`, for hands-free streams."""
+    """Equal to `threshold`."""
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property

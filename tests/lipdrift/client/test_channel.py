@@ -47,7 +47,10 @@ async def test_loopback_does_not_go_through_a_proxy(monkeypatch, variable):
     assert {bank.words for bank in banks} == {digits().words}
 
 
-async def test_a_frozen_server_is_noticed_after_a_ping_and_its_timeout():
+async def test_a_frozen_server_is_noticed_after_a_ping_and_its_timeout(monkeypatch):
+    waits = "grpc.keepalive_time_ms", "grpc.http2.ping_timeout_ms"
+    shorter = [(name, value // 5 if name in waits else value) for name, value in channel._OPTIONS]
+    monkeypatch.setattr(channel, "_OPTIONS", shorter)
     with Replica() as replica:
         async with channel.open_async_channel(replica.address, Security()) as opened:
             call = RecognizerStub(opened).StreamingRecognize()
@@ -56,4 +59,4 @@ async def test_a_frozen_server_is_noticed_after_a_ping_and_its_timeout():
             replica.process.send_signal(signal.SIGSTOP)
             began = time.monotonic()
             assert (await ending(call))[0] == Code.UNAVAILABLE
-    assert time.monotonic() - began < 45  # 20 s, where gRPC's own timeout would make it 70
+    assert time.monotonic() - began < 45  # 4 s, where gRPC's own timeout would make it 62

@@ -1,6 +1,7 @@
 """Each test runs on the blocking client and on the asyncio client."""
 
 import asyncio
+import functools
 import subprocess
 import sys
 from dataclasses import replace
@@ -19,6 +20,7 @@ from tests.server.harness import (
     HANDS_FREE,
     SINGLE,
     Code,
+    best,
     capitals,
     digits,
     finals,
@@ -36,8 +38,8 @@ from tests.server.harness import (
 class Listener:
     """One stream of either client, fed by the test. An exception that it is fed is raised."""
 
-    def __init__(self, blocking, address, options=HANDS_FREE):
-        self.events, self._queue = [], asyncio.Queue()
+    def __init__(self, blocking, address, options=HANDS_FREE, **more):
+        self.events, self._queue, self._more = [], asyncio.Queue(), more
         self._loop = asyncio.get_running_loop()
         arguments = address, options
         run = asyncio.to_thread(self._block, *arguments) if blocking else self._await(*arguments)
@@ -64,7 +66,7 @@ class Listener:
                 yield frame
 
         with Client(address) as client:
-            for event in client.stream(frames(), options):
+            for event in client.stream(frames(), options, **self._more):
                 self.events.append(event)
 
     async def _await(self, address, options):
@@ -73,13 +75,13 @@ class Listener:
                 yield frame
 
         async with AsyncClient(address) as client:
-            async for event in client.stream(frames(), options):
+            async for event in client.stream(frames(), options, **self._more):
                 self.events.append(event)
 
 
 @pytest.fixture(params=[True, False], ids=["blocking", "asyncio"])
 def listen(request):
-    return lambda *arguments: Listener(request.param, *arguments)
+    return functools.partial(Listener, request.param)
 
 
 async def scored(running, count):
@@ -106,9 +108,9 @@ async def test_results_come_while_frames_are_still_being_sent(listen):
 )
 async def test_restarts_lose_and_repeat_no_word(listen, options):
     frames = speech("one" if options.single else "one two three four five")
-    port, third = free_port(), len(frames) // 3
+    port, third, connected = free_port(), len(frames) // 3, []
     async with server(port=port, metrics_port=0, grace=0.2) as running:
-        listener = listen(running.address, options)
+        listener = listen(running.address, options, on_connection=connected.append)
         listener.feed(frames[:third])
         await scored(running, third)
     listener.feed(frames[third : 2 * third])
@@ -117,6 +119,7 @@ async def test_restarts_lose_and_repeat_no_word(listen, options):
     async with server(port=port, metrics_port=0) as running:
         assert await listener.finish(frames[2 * third :]) == local_finals(frames, options)
         resent = metric(running.metrics_address, "lipdrift_frames_total")
+    assert connected == [True, False, True, False, True]
     assert options.single or resent < len(frames) - third / 2
 
 
@@ -139,7 +142,9 @@ async def test_a_restart_with_another_bank_repeats_no_word(listen, tmp_path):
         await until(lambda: finals(listener.events))
     async with server(port=port, bank=tmp_path / "other.bank"):
         heard = await listener.finish(frames[cut:])
-    assert [final.word for final in heard] == ["one", "TWO", "THREE"]
+    first, *later = local_finals(frames)
+    assert heard[0] == first
+    assert [best(final) for final in heard[1:]] == [best(final).upper() for final in later] != []
 
 
 async def test_a_resuming_stream_waits_long_for_room_but_a_new_one_does_not(listen):
@@ -158,20 +163,20 @@ async def test_a_resuming_stream_waits_long_for_room_but_a_new_one_does_not(list
         assert await listener.finish(frames[5:]) == local_finals(frames)
 
 
-async def test_a_server_that_never_returns_is_reported(listen, monkeypatch):
-    monkeypatch.setattr(resumption, "PATIENCE", 0.1)
+async def test_a_server_that_never_returns_is_reported(listen):
     async with server(metrics_port=0) as running:
-        listener = listen(running.address)
+        listener = listen(running.address, patience=0.1)
         listener.feed(speech("one")[:5])
         await scored(running, 5)
     with pytest.raises(ServerError, match=f"{running.address} is unavailable"):
         await listener.finish()
 
 
-async def test_an_absent_server_is_reported_without_waiting_for_it(listen, monkeypatch):
-    monkeypatch.setattr(resumption, "PATIENCE", float("inf"))
-    with pytest.raises(ServerError, match="check that `lipdrift serve` runs") as failure:
-        await listen(f"127.0.0.1:{free_port()}").finish()
+async def test_an_absent_server_is_reported_without_waiting_for_it(listen):
+    with pytest.raises(
+        ServerError, match=r"`lipdrift serve` runs.*connection was refused"
+    ) as failure:
+        await listen(f"127.0.0.1:{free_port()}", patience=float("inf")).finish()
     assert failure.value.code == Code.UNAVAILABLE
     assert "\n" not in str(failure.value)
 
@@ -211,6 +216,35 @@ async def test_a_caller_that_stops_listening_frees_its_stream():
         await until(lambda: metric(running.metrics_address, "lipdrift_active_streams") == 0)
 
 
+EXITS_WHILE_READING = """
+import sys, threading, time
+from lipdrift.client import Client
+
+reading = threading.Event()
+
+def frames():
+    yield from ((number / 30, None) for number in range(60))
+    reading.set()
+    time.sleep(0.5)
+    print("the read has ended", flush=True)
+    yield 2.0, None
+
+with Client(sys.argv[1]) as client:
+    events = client.stream(frames())
+    next(events)
+    reading.wait()
+    sys.exit(143)
+"""
+
+
+async def test_a_program_that_exits_lets_the_read_of_a_frame_end():
+    """Otherwise Python kills the thread, and aborts if that is inside the face tracker."""
+    async with server() as running:
+        command = [sys.executable, "-c", EXITS_WHILE_READING, running.address]
+        done = await asyncio.to_thread(subprocess.run, command, capture_output=True, text=True)
+    assert (done.returncode, done.stdout) == (143, "the read has ended\n")
+
+
 def test_bad_security_files_are_named(tmp_path):
     with pytest.raises(LipdriftError, match="both a certificate and its key"):
         Security(key=tmp_path / "key.pem")
@@ -227,21 +261,26 @@ def test_bad_security_files_are_named(tmp_path):
 
 async def test_the_wake_state_survives_a_restart(listen):
     frames, port = speech("two one three"), free_port()
-    options = StreamOptions(wake="one", wake_window=10)
-    cut = sum(frame.time < local_finals(frames)[2].start for frame in frames)
+    said = local_finals(frames, StreamOptions(threshold=0))
+    options = StreamOptions(threshold=0, wake=said[0].word, wake_window=60)
+    cut = sum(frame.time < said[-1].start for frame in frames)
     async with server(port=port, grace=0.2) as running:
         listener = listen(running.address, options)
         listener.feed(frames[:cut])
         await until(lambda: "awake" in [getattr(event, "kind", "") for event in listener.events])
     async with server(port=port):
         heard = await listener.finish(frames[cut:])
-    assert [final.word for final in heard] == ["one", "three"]
+    assert heard == local_finals(frames, options)
+    assert heard[-1].word
 
 
-def test_a_server_that_would_ignore_the_wake_phrase_is_not_used():
-    stream = resumption.Resumption("old:1", "", StreamOptions(wake="one"))
+@pytest.mark.parametrize(
+    "asked", [{"wake": "one"}, {"always_on": ("one",)}, {"sentence_timeout": 9}]
+)
+def test_a_server_that_would_ignore_an_option_is_not_used(asked):
+    stream = resumption.Resumption("old:1", "", StreamOptions(**asked))
     stream.begin_call()
-    with pytest.raises(ServerError, match="too old for a wake phrase"):
+    with pytest.raises(ServerError, match="too old for"):
         stream.receive(pb.StreamingRecognizeResponse(bank=pb.Bank(width=440)))
 
 
@@ -266,7 +305,9 @@ async def test_every_new_call_finds_the_replica_that_has_room(listen):
         occupant, both = await open_stream(raw), f"ipv4:{full.address},{empty.address}"
         assert await listen(both).finish(frames) == local_finals(frames)
         async with AsyncClient(both) as client:
-            assert {(await client.recognize(frames)).word for _ in range(6)} == {"one"}
+            assert [await client.recognize(frames) for _ in range(6)] == 6 * local_finals(
+                frames, SINGLE
+            )
         occupant.cancel()
 
 
