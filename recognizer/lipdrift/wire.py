@@ -60,6 +60,10 @@ class BankInfo:
     fingerprint: str
     columns: tuple[str, ...] = ()
 
+    @property
+    def hands_free_threshold(self) -> float:
+        return self.threshold
+
 
 def bank_message(bank: BankInfo) -> pb.Bank:
     return pb.Bank(

@@ -1,6 +1,7 @@
 """How a failed call reaches the caller."""
 
 import re
+import sys
 
 import grpc
 
@@ -24,7 +25,8 @@ def explain(error: grpc.RpcError, address: str) -> ServerError:
     details = " ".join((error.details() or error.code().name).split())
     if error.code() == grpc.StatusCode.UNAVAILABLE:
         # gRPC's own words mislead here: on Windows, it calls a refusal "Invalid argument".
-        if re.search(r"failed to connect.*(Connection refused|10061|Invalid argument)", details):
+        refusal = "refused|10061|Invalid argument" if sys.platform == "win32" else "refused"
+        if re.search(f"(?i)failed to connect.*({refusal})", details):
             details = "the connection was refused"
         details = (
             f"the server at {address} is unavailable: check that `lipdrift serve` runs there, "
