@@ -65,7 +65,7 @@ def train(
         warn_of_faults(pair for pair in zip(rows, loaded, strict=True) if pair[0].start is None)
         warn_of_long_videos(zip(rows, loaded, strict=True))
         with progress_bar("Training") as progress:
-            trained = training.train(takes, options, base=bank, progress=progress)
+            trained = training.train(takes, options, base=bank, words=sorted(words), progress=progress)
     bank = trained.bank
     if threshold is not None:
         bank = replace(bank, threshold=threshold, hands_free_threshold=threshold, heard=None)

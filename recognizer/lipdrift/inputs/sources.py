@@ -2,7 +2,7 @@
 
 import logging
 import os
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -64,7 +64,9 @@ def read_measurements(
     warn = warn or _logger(path)
     with naming(path):
         if not _is_measured(path):
-            found = _read_footage(path, mouth_only, rate, cache, warn, max_seconds)
+            frames = _footage(path, mouth_only, rate, cache, warn, MAX_FRAMES, max_seconds)
+            whole = frames if isinstance(frames, Measurements) else None
+            found = whole or Measurements.from_frames(_kind(mouth_only), frames)
         elif path.suffix.lower() == storage.SUFFIX:
             found = storage.load_measurements(path).in_order_of(columns)
         else:
@@ -93,7 +95,7 @@ def stream_frames(
     """
     source, fps = os.fspath(source), _rate(fps)
     if not is_live(source):
-        return _named(source, _recorded_frames(Path(source), mouth_only, fps, cache))
+        return _recorded_frames(Path(source), mouth_only, fps, cache)
     from lipdrift.inputs.live.watching import watch
 
     return _named(source, watch(source, mouth_only=mouth_only, fps=fps, retry=retry))
@@ -127,55 +129,49 @@ def _logger(path: Path) -> Callable[[str], None]:
     return lambda warning: logging.getLogger(__name__).warning("%s: %s", path, warning)
 
 
-def _read_footage(
+def _recorded_frames(path: Path, mouth_only: bool, fps: float, cache: bool) -> Iterator[Frame]:
+    with naming(path):
+        if not _is_measured(path):
+            yield from _footage(path, mouth_only, fps, cache, _logger(path), _MOST_FRAMES_HELD)
+            return
+    yield from read_measurements(path, fps=fps)
+
+
+def _footage(
     path: Path,
     mouth_only: bool,
     fps: float,
     cache: bool,
     warn: Callable[[str], None],
-    max_seconds: Seconds | None,
-) -> Measurements:
-    entry = entry_for(path, _kind(mouth_only), fps) if cache else None
-    if entry and (kept := recall(entry)):
-        measurements, warnings = kept
-    else:
-        found: list[str] = []
-        frames = _measure(path, mouth_only, fps, found.append, max_seconds)
-        measurements, warnings = Measurements.from_frames(_kind(mouth_only), frames), tuple(found)
-        if entry:
-            keep(entry, measurements, warnings)
-    for warning in warnings:
-        warn(warning)
-    return measurements
-
-
-def _recorded_frames(path: Path, mouth_only: bool, fps: float, cache: bool) -> Iterator[Frame]:
-    log = _logger(path)
-    if _is_measured(path):
-        take = path.suffix.lower() == storage.SUFFIX
-        yield from (
-            storage.load_measurements(path) if take else read_matrix(path, fps, (), None, log)
-        )
-        return
+    most_cached: int,
+    max_seconds: Seconds | None = None,
+) -> Iterable[Frame]:
+    """The frames from the cache, or as they are measured. Up to `most_cached` are then cached."""
     entry = entry_for(path, _kind(mouth_only), fps) if cache else None
     if entry and (kept := recall(entry)):
         for warning in kept.warnings:
-            log(warning)
-        yield from kept.measurements
-        return
-    held: list[Frame] = []
+            warn(warning)
+        return kept.measurements
     warnings: list[str] = []
 
-    def warn(warning: str) -> None:
+    def note(warning: str) -> None:
         warnings.append(warning)
-        log(warning)
+        warn(warning)
 
-    for frame in _measure(path, mouth_only, fps, warn):
-        if len(held) <= _MOST_FRAMES_HELD:
-            held.append(frame)
-        yield frame
-    if entry and len(held) <= _MOST_FRAMES_HELD:
-        keep(entry, Measurements.from_frames(_kind(mouth_only), held), warnings)
+    def frames() -> Iterator[Frame]:
+        from lipdrift.inputs.footage import measure, timed_images
+
+        held: list[Frame] = []
+        images = timed_images(path, fps, note, max_seconds)
+        for count, frame in enumerate(measure(images, mouth_only=mouth_only, warn=note), 1):
+            check_limit(count, MAX_FRAMES, "frames", "cut the video into parts")
+            if len(held) <= most_cached:
+                held.append(frame)
+            yield frame
+        if entry and len(held) <= most_cached:
+            keep(entry, Measurements.from_frames(_kind(mouth_only), held), warnings)
+
+    return frames()
 
 
 def _is_measured(path: Path) -> bool:
@@ -205,18 +201,3 @@ def _why_no_file(path: Path) -> str:
 
 def _kind(mouth_only: bool) -> Kind:
     return "mouth" if mouth_only else "lips"
-
-
-def _measure(
-    path: Path,
-    mouth_only: bool,
-    fps: float,
-    warn: Callable[[str], None],
-    max_seconds: Seconds | None = None,
-) -> Iterator[Frame]:
-    from lipdrift.inputs.footage import measure, timed_images
-
-    frames = measure(timed_images(path, fps, warn, max_seconds), mouth_only=mouth_only, warn=warn)
-    for count, frame in enumerate(frames, 1):
-        check_limit(count, MAX_FRAMES, "frames", "cut the video into parts")
-        yield frame

@@ -64,7 +64,8 @@ def test_only_the_takes_that_a_jump_in_time_spoils_are_skipped(tmp_path):
     whole, before, *spoiled = load_takes(read_dataset(tmp_path))
     assert (whole.word, before.end) == ("w", 0.3)
     assert "jumps from 0.36 s to 600.4 s" in spoiled[0].reason
-    assert all("its time jumps" in take.reason for take in spoiled)
+    assert "too long beside takes" in spoiled[1].reason
+    assert "its time jumps" in spoiled[2].reason
 
 
 def test_padding_does_not_count_towards_a_takes_length(tmp_path):

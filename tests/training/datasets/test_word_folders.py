@@ -115,7 +115,7 @@ def test_a_list_of_takes_under_another_name_is_not_passed_over(tmp_path, text):
 )
 def test_a_list_above_or_beside_the_data_is_not_passed_over(tmp_path, name, text):
     (lay_out(tmp_path, "all/clips/ann/1.mp4", name) / name).write_text(text)
-    with pytest.raises(LipdriftError, match=f"{name.split('/')[-1]} gives the words"):
+    with pytest.raises(LipdriftError, match=f"{name.split('/')[-1]} would not be used"):
         read_dataset(tmp_path / "all/clips")
 
 

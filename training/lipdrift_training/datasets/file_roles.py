@@ -1,4 +1,4 @@
-"""Telling recordings from label files. A text file may be either, so its first lines decide."""
+"""Telling recordings from label files. A text file may be either, so its first rows decide."""
 
 import enum
 import re
@@ -11,7 +11,6 @@ from lipdrift.inputs.matrices import TABLE_SUFFIXES
 from lipdrift.inputs.sources import MEASURED_SUFFIXES
 from lipdrift.inputs.tables import (
     DELIMITERS,
-    clock_time,
     delimiter_of,
     is_text,
     plain_name,
@@ -35,9 +34,8 @@ _FOREIGN_LABELS = {
     *(".words", ".wrd"),
 }
 _NOTES = {".json", ".ods", ".xls", ".xlsx", ".xml"}  # they may hold labels, or anything else
-_WIDEST_LABELS = 12  # cells: ELAN's export of a tier, a speaker, three times in three units, a text
 _PATH_NAMES = {"path", "file", "filename", "file name", "file path", "video", "clip"}
-_TIME = re.compile(r"\d+[.,]\d+|\d{3,}")  # seconds or milliseconds
+_TIMES_A_WORD = re.compile(r"(?=.*\d[.,:]\d)(?=.*[^\W\d_]{2})(?!.*: )")  # but not `Duration: 0.42`
 _HEAD_CHARACTERS = 32_768  # a header and a few rows of OpenFace's 714 columns
 
 
@@ -71,16 +69,16 @@ def role_of(file: Path, names: Collection[str]) -> Role | None:
     if suffix not in TABLE_SUFFIXES:
         return Role.RECORDING if suffix in VIDEO_SUFFIXES | MEASURED_SUFFIXES else None
     head, beside = head_of(file), file.stem + suffix in names
-    if find_header(head, of_one_recording=True) or (beside and not head.strip()):
-        return Role.LABELS
     rows = [cells for _, cells in top_rows(head, delimiter_of(head))]
-    if rows and (_are_spans(rows, beside=beside) or lists_files(head)):
+    first = rows[0] if rows else []
+    if find_header(head, of_one_recording=True) or lists_files(file) or _is_span(first, beside):
         return Role.LABELS
-    if beside and rows and ("-->" in head or _time_words(rows)):
-        return Role.LABELS  # in a layout that is not read, which their reader will say
+    # Labels in a layout that is not read must not pass for features. Their reader will name it.
+    timed = 2 * sum(bool(_TIMES_A_WORD.match(" ".join(row))) for row in rows) >= len(rows)
+    if beside and (timed or "start" in map(span_role, first) or "-->" in head):
+        return Role.LABELS
     numeric = sum(2 * sum(to_number(cell) is not None for cell in row) > len(row) for row in rows)
-    prose = not numeric or (numeric == 1 and len(rows) > 2)
-    return Role.NOTES if suffix == ".txt" and prose else Role.RECORDING
+    return Role.NOTES if suffix == ".txt" and 2 * numeric < max(len(rows), 1) else Role.RECORDING
 
 
 def head_of(file: Path) -> str:
@@ -91,40 +89,20 @@ def head_of(file: Path) -> str:
         return text.read(_HEAD_CHARACTERS).replace("\0", "").lstrip("\N{REPLACEMENT CHARACTER}")
 
 
-def _are_spans(rows: list[list[str]], *, beside: bool) -> bool:
-    """Whether most rows are `start end label`. Labels that are digits need a recording beside."""
-
-    def is_span(cells: list[str]) -> bool:
-        start, end, label, *rest = (to_number(cell) for cell in [*cells, "", ""])
-        if start is None or end is None or start > end or not any(cells[2:3]):
-            return False
-        return all(more is None for more in rest) and (
-            label is None or (beside and cells[2].isdecimal())
-        )
-
-    headless = to_number(rows[0][0]) is not None
-    return headless and 2 * sum(map(is_span, rows)) >= sum(any(cells[2:]) for cells in rows) > 0
+def _is_span(cells: list[str], beside: bool) -> bool:
+    """Whether a row is `start end label`. A label of digits, or none, needs a recording beside."""
+    start, end, label, *rest = (to_number(cell) for cell in [*cells, "", "", ""])
+    if start is None or end is None or start > end or any(more is not None for more in rest):
+        return False
+    text = "".join(cells[2:])
+    return (beside and len(cells) == 3 and not text.strip("0123456789")) or (
+        label is None and is_text(text)
+    )
 
 
-def _time_words(rows: list[list[str]]) -> bool:
-    """Whether a header names a span, or most rows hold both a word and a time.
-
-    Notes such as LRW's `Duration: 0.42` are no words.
-    """
-
-    def is_timed(cells: list[str]) -> bool:
-        words = [cell for cell in cells if any(map(str.isalpha, cell)) and is_text(cell)]
-        timed = any(clock_time(cell) or _TIME.fullmatch(cell) for cell in cells)
-        return timed and bool(words) and ":" not in "".join(words)
-
-    narrow = [cells for cells in rows if len(cells) <= _WIDEST_LABELS]
-    roles = [set(map(span_role, cells)) for cells in narrow]
-    headed = any("start" in found and found & {"end", "duration"} for found in roles)
-    return headed or 2 * sum(map(is_timed, narrow)) > len(rows)
-
-
-def lists_files(head: str) -> bool:
-    """Whether the header is a manifest's, or such as `filename,label`, which features have not."""
+def lists_files(file: Path) -> bool:
+    """Whether a file is a manifest, or a table such as `filename,label`, which features are not."""
+    head = head_of(file) if file.suffix.lower() in TABLE_SUFFIXES else ""
     if find_header(head):
         return True
     names = set(map(plain_name, re.split(f"[{DELIMITERS}]", head.partition("\n")[0])))

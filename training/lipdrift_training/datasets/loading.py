@@ -103,53 +103,42 @@ def _period(recording: Measurements) -> Seconds:
 def _take(row: Row, recording: Measurements | str, period: Seconds) -> Take | Unreadable:
     if isinstance(recording, str):
         fault = recording
-    elif not (fault := _span_fault(row, recording) or _clock_fault(row, recording, period)):
+    elif not (fault := _span_fault(row, recording, period)):
         return Take(row.word, recording, row.start, row.end, row.context, row.columns)
     return Unreadable(row, f"{fault} ({row.place})" if row.place else fault)
 
 
-def _clock_fault(row: Row, recording: Measurements, period: Seconds) -> str:
-    """Why a take's times do not suit a data set whose frames are `period` apart, if they do not."""
+def _span_fault(row: Row, recording: Measurements, period: Seconds) -> str:
+    """Why a row's span is no take in a data set whose frames are `period` apart, or else ""."""
     times = recording.times
-    if times[-1] <= _LONGEST_RECORDING * period:  # else no span of it can be used
-        if row.word == BACKGROUND:
-            return ""
-        span = recording.between(row.start or 0, row.end or np.inf)
-        faces = np.flatnonzero(span.seen)
-        times = span.times[faces[0] : faces[-1] + 1] if len(faces) else times[:0]
-    steps = np.diff(times)
-    if len(steps) and steps.max() > _LONGEST_JUMP * period:
-        before, after = times[steps.argmax() :][:2]
-        return (
-            f"its time jumps from {before:g} s to {after:g} s, over the limit of "
-            f"{_LONGEST_JUMP} frames of {period:.3g} s: mend the times, or cut the recording there"
-        )
-    if steps.sum() > _LONGEST_RECORDING * period or (
-        row.word != BACKGROUND and steps.sum() > MAX_TAKE_FRAMES * period
-    ):
-        return f"{steps.sum():g} s is too long beside takes with frames of {period:.3g} s"
-    return ""
-
-
-def _span_fault(row: Row, recording: Measurements) -> str:
-    """Why the row's span cannot be a take, or an empty string."""
-    last = float(recording.times[-1])
-    step = last / max(len(recording) - 1, 1)
-    length = last + step
+    step = float(times[-1]) / max(len(times) - 1, 1)
+    length = float(times[-1]) + step
     start, end = row.start or 0.0, length if row.end is None else row.end
     if (start > 0 and start >= length - 1e-9) or end > length + max(step, _OVERHANG):
         return (
             f"the span from {start:g} s to {end:g} s lies outside the recording's {length:g} s: "
             "check the times, and --fps for input without timestamps"
         )
-    first, stop = np.searchsorted(recording.times, [start, end])
-    frames = len(np.trim_zeros(recording.seen[first:stop]))  # padding does not count
-    if frames > MAX_TAKE_FRAMES and row.word != BACKGROUND:
+    first, stop = np.searchsorted(times, [start, end])
+    # A word may be shorter than a frame, so the frames on either side count.
+    if not recording.seen[max(first - 1, 0) : stop + 1].any():
+        return f"no face was found from {start:g} s to {end:g} s"
+    # Training fills every gap at the data set's rate, so a gap counts as its frames would.
+    if length > _LONGEST_RECORDING * period:
+        return f"{length:g} s is too long beside takes with frames of {period:.3g} s"
+    faces = first + np.flatnonzero(recording.seen[first:stop])  # padding does not count
+    if row.word == BACKGROUND or len(faces) < 2:
+        return ""
+    steps = np.diff(times := times[faces[0] : faces[-1] + 1])
+    if steps.max() > _LONGEST_JUMP * period:
+        before, after = times[steps.argmax() :][:2]
+        return (
+            f"its time jumps from {before:g} s to {after:g} s, over the limit of "
+            f"{_LONGEST_JUMP} frames of {period:.3g} s: mend the times, or cut the recording there"
+        )
+    if (frames := max(len(times), round(steps.sum() / period))) > MAX_TAKE_FRAMES:
         return (
             f"a take of {frames:,} frames is over the limit of {MAX_TAKE_FRAMES:,}: "
             "give the word's start and end in a manifest"
         )
-    # A word may be shorter than a frame, so the frames on either side count.
-    if not recording.seen[max(first - 1, 0) : stop + 1].any():
-        return f"no face was found from {start:g} s to {end:g} s"
     return ""

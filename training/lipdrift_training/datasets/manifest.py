@@ -4,6 +4,7 @@ import itertools
 import os
 import re
 import unicodedata
+from collections import Counter
 from collections.abc import Sequence
 from dataclasses import replace
 from pathlib import Path
@@ -23,8 +24,8 @@ _YES = {"", "yes", "y", "true", "1"}
 _NO = {"no", "n", "false", "0"}
 _NO_TIMES = {"speaker", "sitting", "split", "take", "confidence"}
 _NAMES_A_TIME = re.compile(
-    r"\b(start|begin|beg|end|stop|onset|offset|duration|length|len|time|timestamp|timecode|span"
-    r"|interval|frames?|ms|secs?|seconds)\b|^(t ?\d?|in|out|from|to|st|et)$"
+    r"\b(start|beg(in)?|end|stop|onset|offset|duration|len(gth)?|time(stamp|code)?|span|interval"
+    r"|frames?|ms|secs?|seconds)\b|^(t ?\d?|in|out|from|to|st|et)$"
 )
 _LOOKS_A_TIME = re.compile(r"(\d+[.,]\d+|(\d+:)+\d\d([.,]\d+)?)( ?[-\u2013] ?[\d:.,]+)?")
 _IN_SECONDS = re.compile(r"^(start|end)\W+(s|secs?|seconds)\W*$")
@@ -71,8 +72,11 @@ def read_manifest(manifest: Path) -> list[Row]:
 def read_rows(table: Path, recording: str = "") -> list[Row]:
     """Rows whose files are not located yet. With `recording`, the table needs no `path`."""
     text = read_text(table)
-    header = _header(text, of_one_recording=bool(recording))
+    if not (header := find_header(text, of_one_recording=bool(recording))):
+        raise LipdriftError("no row at the top names the columns `path` and `word`: add a header")
     names = header.names
+    if twice := [name for name, uses in Counter(names).items() if name and uses > 1]:
+        raise LipdriftError(f"row {header.number}: two columns are named {twice[0]!r}")
     count = text.count("\n")
     check_limit(count, MAX_ROWS, "rows", "split the manifest")
     check_limit(count * len(names), MAX_CELLS, "cells", "remove unused columns")
@@ -99,19 +103,9 @@ def read_rows(table: Path, recording: str = "") -> list[Row]:
             raise LipdriftError(f"row {number}: {error}") from error
         place = f"{table.name} row {number}"
         rows.append(Row(path, spell(word), table, start, end, context, columns, place))
-    if rows and not spans.complete:
-        _warn_of_unread_times(table, rows)
+    if rows and not spans.complete and (unread := _perhaps_times(rows)):
+        warn(f"{table}: {listed(unread)} is not read as a time; name a span `start` and `end`")
     return without_points(rows)
-
-
-def _header(text: str, *, of_one_recording: bool) -> Header:
-    header = find_header(text, of_one_recording=of_one_recording)
-    if not header:
-        raise LipdriftError("no row at the top names the columns `path` and `word`: add a header")
-    for name, following in itertools.pairwise(sorted(filter(None, header.names))):
-        if name == following:
-            raise LipdriftError(f"row {header.number}: two columns are named {name!r}")
-    return header
 
 
 def _by_name(header: list[str], cells: list[str]) -> dict[str, str]:
@@ -129,19 +123,14 @@ def _yes_or_no(cell: str) -> bool:
     return cell.lower() in _YES
 
 
-def _warn_of_unread_times(table: Path, rows: Sequence[Row]) -> None:
-    """Speak up where a table without `start` and `end` seems to give spans all the same."""
-    unread = [
+def _perhaps_times(rows: Sequence[Row]) -> list[str]:
+    """The other columns whose names or cells suggest times."""
+    return [
         name
-        for name in rows[0].columns
-        if name not in _NO_TIMES
-        and (
-            _NAMES_A_TIME.search(plain_name(name))
-            or any(_LOOKS_A_TIME.fullmatch(row.columns[name]) for row in rows)
-        )
+        for name in filter(lambda name: name not in _NO_TIMES, rows[0].columns)
+        if _NAMES_A_TIME.search(plain_name(name))
+        or any(_LOOKS_A_TIME.fullmatch(row.columns[name]) for row in rows)
     ]
-    if unread:
-        warn(f"{table}: {listed(unread)} is not read as a time; name a span `start` and `end`")
 
 
 def _locate_all(folder: Path, paths: Sequence[str]) -> list[Path]:

@@ -11,17 +11,15 @@ import numpy as np
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.folders import frame_files, visible_entries
-from lipdrift.inputs.matrices import TABLE_SUFFIXES
 from lipdrift.inputs.sources import naming
 from lipdrift_training.datasets.file_roles import (
     VIDEO_SUFFIXES,
     Role,
-    head_of,
     label_names,
+    lists_files,
     role_of,
 )
 from lipdrift_training.datasets.label_files import read_labels
-from lipdrift_training.datasets.manifest import find_header
 from lipdrift_training.datasets.rows import SAME_TIME, Row, warn
 from lipdrift_training.datasets.tiers import linked_recordings
 
@@ -30,7 +28,7 @@ _LANGUAGE = re.compile(r"\.[a-z]{2,3}([-_][A-Za-z]+)?")
 
 def read_pair(file: Path, tier: str | None) -> list[Row] | None:
     """The rows of a recording and its labels, given either. None if `file` is neither."""
-    if _is_manifest(file):
+    if lists_files(file):
         return None
     folder, name = file.parent, _key(file).name.partition(".")[0]
     entries = [entry for entry in visible_entries(folder) if _key(entry).name.startswith(name)]
@@ -45,8 +43,6 @@ def read_pair(file: Path, tier: str | None) -> list[Row] | None:
     recording = _namesake(file, _by_name(recordings)) or next(filter(Path.exists, linked), None)
     if recording:
         return read_labelled(recording, [file], folder, tier, named=True)
-    if file.suffix.lower() in (".csv", ".tsv"):
-        return None  # it may be meant as a manifest
     raise LipdriftError(f"no recording of that name lies beside it, such as {file.stem}.mp4")
 
 
@@ -70,7 +66,7 @@ def pair(
 
 def misplaced(file: Path, recordings: Sequence[Path], root: Path) -> LipdriftError:
     """The error for a label file that is beside no recording of its name."""
-    if file.suffix.lower() in TABLE_SUFFIXES and not _are_times(file):
+    if lists_files(file):
         remedy = "give it as DATA, or name it words.csv, with the columns `path` and `word`"
     elif namesakes := [one for one in recordings if one.stem == file.stem]:
         # Speakers may share the names of their clips, so prefer one in folders of like names.
@@ -104,17 +100,6 @@ def _agree(rows: list[Row], others: list[Row]) -> bool:
         return False
     spans = [np.array([(row.start, row.end) for row in some], float) for some in (rows, others)]
     return np.allclose(spans[0], spans[1], rtol=0, atol=SAME_TIME, equal_nan=True)
-
-
-def _is_manifest(file: Path) -> bool:
-    return file.suffix.lower() in TABLE_SUFFIXES and find_header(head_of(file)) is not None
-
-
-def _are_times(table: Path) -> bool:
-    """Whether a table of labels is for one recording, and not a list of recordings."""
-    head = head_of(table)
-    timed = head[:1].isdigit() or find_header(head, of_one_recording=True)
-    return bool(timed) and not _is_manifest(table)
 
 
 def _role(entry: Path, names: Collection[str]) -> Role | None:

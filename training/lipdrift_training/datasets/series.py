@@ -85,18 +85,14 @@ def _declared_labels(header: list[str]) -> set[str]:
 def _values(series: str) -> Floats:
     """(frames, dimensions) values, without the missing ones that pad a short series."""
     check_limit(series.count(":") + 1, MAX_WIDTH, "dimensions", "reduce them")
-    dimensions = []
-    for dimension in series.replace("?", "nan").split(":"):
-        try:
-            values = [float(cell) for cell in dimension.split(",")]
-        except ValueError as error:
-            raise LipdriftError(str(error)[:80]) from error
-        while values and math.isnan(values[-1]):
-            values.pop()
-        dimensions.append(np.array(values))
+    try:
+        cells = (dimension.split(",") for dimension in series.replace("?", "nan").split(":"))
+        dimensions = [without_padding(np.array(values, float)[:, None]) for values in cells]
+    except ValueError as error:
+        raise LipdriftError(str(error)[:80]) from error
     if len({len(dimension) for dimension in dimensions}) > 1:
         raise LipdriftError("its dimensions differ in length")
-    return _checked(np.column_stack(dimensions))
+    return _checked(np.hstack(dimensions))
 
 
 def _checked(matrix: Floats) -> Floats:

@@ -10,7 +10,6 @@ from pathlib import Path
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.folders import frame_files, visible_entries
-from lipdrift.inputs.matrices import TABLE_SUFFIXES
 from lipdrift.inputs.tables import plain_name
 from lipdrift.words import BACKGROUND, listed, new_word, word_key
 from lipdrift_training.datasets.file_roles import Role, head_of, label_names, lists_files, role_of
@@ -41,7 +40,7 @@ def read_word_folders(root: Path, tier: str | None = None) -> list[Row]:
         for recording, files in labels.items()
     }
     bare = [recording for recording in recordings if recording not in labels]
-    if bare:
+    with suppress(OSError):  # what lies outside the data set need not be readable
         _check_labels_outside(root, bare)
     if labels:
         words = {word_key(row.word) for labelled in rows.values() for row in labelled}
@@ -49,10 +48,7 @@ def read_word_folders(root: Path, tier: str | None = None) -> list[Row]:
     named = _named_by_folders(root, bare, recordings)
     if not named and not labels:
         raise LipdriftError(f"no takes were found in word folders: {_LAYOUT}")
-    _check_manifests_outside(root, named)
-    _check_names(root, {row.word for row in named.values()} - {BACKGROUND})
-    _check_copies(named)
-    _check_transcripts(named, [file for file, role in found.items() if role is Role.NOTES])
+    _warn_of_doubts(root, named, [file for file, role in found.items() if role is Role.NOTES])
     rows |= {recording: [row] for recording, row in named.items()}
     return [row for recording in recordings for row in rows.get(recording, ())]
 
@@ -116,87 +112,59 @@ def _named_by_folders(root: Path, bare: list[Path], recordings: list[Path]) -> d
     return rows
 
 
-def _label_folders_beside(root: Path) -> list[Path]:
-    """Folders next to `root` with names such as `align` or `labels`, as GRID is shipped."""
-    here = root.resolve()
-    named = (one for one in _entries(here.parent) if _NAMES_LABELS.fullmatch(plain_name(one.name)))
-    return [folder for folder in named if folder != here and folder.is_dir()]
-
-
-def _entries(folder: Path) -> list[Path]:
-    """What lies outside the data set need not be readable."""
-    try:
-        return [entry for entry in visible_entries(folder) if os.access(entry, os.R_OK)]
-    except OSError:
-        return []
-
-
 def _check_labels_outside(root: Path, bare: list[Path]) -> None:
-    """Refuse recordings whose label files lie in a folder next to `root`."""
-    stems = {recording.stem for recording in bare}
-    for folder in _label_folders_beside(root):
-        found = {}
-        with suppress(OSError):
-            found = dict(_walk(folder, 1))
-        # Labels beside recordings of their own are another data set.
-        own = {one.with_suffix("") for one in found if found[one] is Role.RECORDING}
-        for file, role in found.items():
-            if role is Role.LABELS and file.stem in stems and file.with_suffix("") not in own:
-                raise misplaced(file, bare, root)
+    """Refuse recordings that are labelled from above `root`, or from a folder beside it."""
+    if not bare:
+        return
+    here, stems = root.resolve(), {recording.stem for recording in bare}
+    found = {file: role_of(file, ()) for up in here.parents[:_DEEPEST] for file in _lists_in(up)}
+    for folder in visible_entries(here.parent):  # GRID comes with `align` beside `video`
+        if folder != here and folder.is_dir() and _NAMES_LABELS.fullmatch(plain_name(folder.name)):
+            found |= _walk(folder, 1)
+    # Labels beside recordings of their own are another data set.
+    own = {file.with_suffix("") for file, role in found.items() if role is Role.RECORDING}
+    for file, role in found.items():
+        unused = _names_otherwise(file, root, bare) if lists_files(file) else file.stem in stems
+        if unused and role is Role.LABELS and file.with_suffix("") not in own:
+            raise misplaced(file, bare, root)
 
 
-def _check_manifests_outside(root: Path, rows: dict[Path, Row]) -> None:
-    """Refuse to name words by folders where a list above or beside `root` names them otherwise."""
-    nearby = [*root.resolve().parents[:_DEEPEST], *_label_folders_beside(root)] if rows else []
-    for table in (entry for folder in nearby for entry in _entries(folder)):
-        listing = table.suffix.lower() in TABLE_SUFFIXES and lists_files(head_of(table))
-        if listing and _names_otherwise(table, rows):
-            raise LipdriftError(
-                f"{os.path.relpath(table, root)} gives the words of these recordings, and would "
-                "not be used: give it as DATA, with the columns `path` and `word`, or move it away"
-            )
+def _lists_in(folder: Path) -> list[Path]:
+    readable = visible_entries(folder) if os.access(folder, os.R_OK) else []
+    return [file for file in readable if os.access(file, os.R_OK) and lists_files(file)]
 
 
-def _names_otherwise(table: Path, rows: dict[Path, Row]) -> bool:
-    """Whether a list of recordings gives one of these a span, or another word than its folder."""
+def _names_otherwise(table: Path, root: Path, recordings: list[Path]) -> bool:
+    """Whether a list gives one of the recordings a span, or another word than its folder's."""
     try:
-        listed_rows = read_manifest(table)
+        rows = read_manifest(table)
     except LipdriftError:  # its columns have other names, so look for the paths alone
         text = head_of(table).replace("\\", "/")
-        return any(row.path in text for row in rows.values())
-    own = {os.path.realpath(recording): word_key(row.word) for recording, row in rows.items()}
+        return any(file.relative_to(root).as_posix() in text for file in recordings)
+    words = {os.path.realpath(file): word_key(file.parent.name) for file in recordings}
     return any(
         row.start or row.end or word != word_key(row.word)
-        for row in listed_rows
-        if (word := own.get(os.path.realpath(str(row.source))))
+        for row in rows
+        if (word := words.get(os.path.realpath(str(row.source))))
     )
 
 
-def _check_transcripts(rows: dict[Path, Row], notes: list[Path]) -> None:
-    """Speak up about a file that may hold labels. One beside a take may just repeat its word."""
-    takes = {recording.with_suffix(""): row for recording, row in rows.items()}
-    for file in notes:
-        row = takes.get(file.with_suffix(""))
-        if row and word_key(row.word) not in word_key(head_of(file)):
-            warn(f"{file}: no labels are read from it, and its take is given its folder's name")
-        elif not row and rows and _NAMES_LABELS.fullmatch(plain_name(file.stem)):
-            warn(f"{file}: not read; to use its labels, save them as a words.csv")
-
-
-def _check_copies(rows: dict[Path, Row]) -> None:
-    """Speak up about a take beside its conversion or export: testing on either would flatter."""
-    first: dict[Path, Row] = {}
-    for recording, row in rows.items():
-        other = first.setdefault(recording.with_suffix(""), row)
-        if other is not row and recording.is_file():
-            warn(f"{other.path} and {row.path} count as two takes: if they are one, keep one")
-            return
-
-
-def _check_names(root: Path, words: set[str]) -> None:
-    """Speak up where every folder is named as speakers and splits are."""
+def _warn_of_doubts(root: Path, rows: dict[Path, Row], notes: list[Path]) -> None:
+    """Speak up where folders may name no words, a take may be there twice, or labels go unread."""
+    words = sorted({row.word for row in rows.values()} - {BACKGROUND})
     if words and all(map(_NO_WORD.fullmatch, words)):
-        warn(f"{root}: the folders {listed(sorted(words))} are taken as words; if not, {_LAYOUT}")
+        warn(f"{root}: the folders {listed(words)} are taken as words; if not, {_LAYOUT}")
+    takes = {recording.with_suffix(""): row for recording, row in rows.items()}
+    for file, row in rows.items():
+        if (other := takes[file.with_suffix("")]) is not row and file.is_file():
+            warn(f"{row.path} and {other.path} count as two takes: if they are one, keep one")
+            break
+    for file in notes:
+        take = takes.get(file.with_suffix(""))
+        if take and word_key(take.word) not in word_key(head_of(file)):  # else it repeats the word
+            warn(f"{file}: no labels are read from it, and its take is given its folder's name")
+        elif not take and rows and _NAMES_LABELS.fullmatch(plain_name(file.stem)):
+            warn(f"{file}: not read; to use its labels, save them as a words.csv")
 
 
 def _check_unused(root: Path, depth: int, words: set[str], recordings: list[Path]) -> None:
