@@ -9,7 +9,8 @@ from lipdrift.errors import LipdriftError
 from lipdrift.events import Alternative, Result
 from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
 from lipdrift.features.kinds import KINDS
-from lipdrift.measurements import Measurements, check_readable
+from lipdrift.inputs.bank_input import as_read_by
+from lipdrift.measurements import Measurements
 from lipdrift.models.graph import ALWAYS
 from lipdrift.models.paced.increments import emission_scores, observe
 from lipdrift.models.paced.networks import PacedNetworks
@@ -32,8 +33,7 @@ def align(bank: Bank, measurements: Measurements, words: Sequence[str]) -> list[
         raise LipdriftError("the paper's model cannot align words; train a paced bank")
     taught = Vocabulary(bank.words)
     said = [taught.index(word, f"word {n} of the text") for n, word in enumerate(words, 1)]
-    measurements = measurements.in_order_of(bank.columns)
-    check_readable(measurements.kind, measurements.width, bank.kind, bank.width)
+    measurements = as_read_by(bank, measurements)
     times, values = measurements.times[measurements.seen], measurements.values[measurements.seen]
     if not said or not len(times):
         raise LipdriftError("alignment needs at least one word, and one frame with a face")
