@@ -1,7 +1,7 @@
 """The streaming recogniser, through which files, the server, the page and calibration all go."""
 
 import math
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Callable, Iterable, Iterator
 from typing import TypeAlias
 
 import numpy as np
@@ -117,9 +117,8 @@ class Recognizer:
         """Push every frame and close the stream, yielding events as they are decided."""
         if isinstance(frames, Measurements):
             whole = frames.in_order_of(self._bank.columns).timed_at(self._bank.rate)
-            for events in self._push(
-                np.array(whole.times, float), whole.values, whole.seen.tolist()
-            ):
+            times, seen = np.array(whole.times, np.float64), whole.seen.tolist()
+            for events in self._push(times, whole.values, seen):
                 yield from events
         else:
             for time, values in frames:
@@ -214,22 +213,6 @@ class Recognizer:
             return []
         self._face_at = None
         return self._decoder.close(time)
-
-
-def push_together(
-    pushes: Sequence[tuple[Recognizer, Seconds, Floats | None]],
-) -> list[list[Event] | LipdriftError]:
-    """Push a frame to each of several streams, and give each one's events or its error."""
-    return [_outcome(*push) for push in pushes]
-
-
-def _outcome(
-    stream: Recognizer, time: Seconds, values: Floats | None
-) -> list[Event] | LipdriftError:
-    try:
-        return stream.push(time, values)
-    except LipdriftError as error:
-        return error
 
 
 def decisions(bank: Bank, frames: Iterable[Frame], options: StreamOptions) -> list[Decision]:

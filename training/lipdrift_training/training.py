@@ -18,7 +18,7 @@ from lipdrift.confidence.thresholds import (
     threshold_for_takes,
 )
 from lipdrift.errors import LipdriftError
-from lipdrift.features.kinds import KINDS, Features
+from lipdrift.features.kinds import KINDS, Features, layout_of
 from lipdrift.measurements import Kind
 from lipdrift.models.protocol import ModelName
 from lipdrift.words import BACKGROUND, merge_spellings
@@ -26,7 +26,7 @@ from lipdrift_training.calibration.confidences import calibrate, outcomes, shift
 from lipdrift_training.calibration.folds import Fold, split
 from lipdrift_training.calibration.trials import Trials, try_fold, try_impostors
 from lipdrift_training.fitting.banks import fit
-from lipdrift_training.fitting.clips import Clip, prepare
+from lipdrift_training.fitting.clips import Clip, prepare, with_one_layout
 from lipdrift_training.fitting.paced.pooling import shared_parts
 from lipdrift_training.fitting.quiet_ends import has_moving_end, is_cropped_series
 from lipdrift_training.fitting.recipe import RECIPES, WITHOUT_LIP_MODEL, Recipe
@@ -127,7 +127,8 @@ def train(
     if base:
         takes = _as_kind_of(base, suited_to(base, takes))
         base = replace(base, accuracy=None, heard=None, held_out=None)  # those were of other takes
-    kind = takes[0].recording.kind
+    takes = with_one_layout(takes, base.width if base else None)
+    kind = layout_of(takes[0].recording.kind, takes[0].recording.width).trained_as
     recipe = recipe_for(kind, options)
     if options.features not in (TrainingOptions.features, *KINDS[kind].choices):
         warnings += (f"features={options.features} is for whole faces, not for {kind} data",)

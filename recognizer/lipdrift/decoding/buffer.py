@@ -4,7 +4,6 @@ import numpy as np
 
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.features.front_end import FrontEnd
-from lipdrift.features.kinds import KINDS
 from lipdrift.features.lip_model import COLUMNS, LOOK_AHEAD, LipModel
 from lipdrift.features.resampling import Resampler
 
@@ -43,7 +42,7 @@ class TickBuffer:
 
     def append(self, times: Floats, values: Floats) -> None:
         """Add frames with a face in them."""
-        self._extend(*self._resampler.push(times, KINDS[self._front_end.kind].describe(values)))
+        self._extend(*self._resampler.push(times, self._front_end.layout.describe(values)))
 
     def finish(self) -> None:
         """Make all ticks ready, as no more frames will come."""

@@ -12,7 +12,6 @@ from lipdrift.decoding.decisions import Decider
 from lipdrift.decoding.streaming import CHECKPOINT_EVERY, SENTENCE_TIMEOUT, StreamingDecoder
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Event
-from lipdrift.features.kinds import KINDS
 from lipdrift.speaking import SpeakingDetector
 
 PAUSE: Seconds = 0.25
@@ -46,7 +45,7 @@ class PausingDecoder(StreamingDecoder):
     @staticmethod
     def serves(bank: Bank) -> bool:
         """The detector reads the shape of a tracked mouth."""
-        return KINDS[bank.kind].shape_map is not None
+        return bank.front_end.layout.shape_map is not None
 
     def push(self, times: Floats, values: Floats) -> list[Event]:
         """Add frames with a face in them."""

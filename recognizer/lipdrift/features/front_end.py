@@ -19,7 +19,7 @@ from lipdrift.arrays import Floats, Seconds
 from lipdrift.checks import finite
 from lipdrift.compiled import kernel
 from lipdrift.errors import LipdriftError
-from lipdrift.features.kinds import KINDS
+from lipdrift.features.kinds import Vector, layout_of
 from lipdrift.features.lip_model import COLUMNS, LOOK_AHEAD, RATE, LipModel
 from lipdrift.features.resampling import EARLY, LARGEST_VALUE, Projector, Resampler
 from lipdrift.measurements import Kind
@@ -58,7 +58,7 @@ class FrontEnd:
     curved: bool = False
 
     def __post_init__(self) -> None:
-        origin = finite("the origin", self.origin, (KINDS[self.kind].inputs,))
+        origin = finite("the origin", self.origin, (self.layout.inputs,))
         projection = finite("the projection", self.projection, (None, len(origin)))
         if (np.abs(origin) > 2 * LARGEST_VALUE).any() or (np.abs(projection) > _LARGEST_GAIN).any():
             raise LipdriftError("the front end's values are too large to compute with")
@@ -68,13 +68,18 @@ class FrontEnd:
             raise LipdriftError(f"a front end needs components and a usable rate, not {self.rate}")
         if not (0 <= self.memory < np.inf and 0 <= self.lead_in < np.inf):
             raise LipdriftError("the running mean's times must be finite and not negative")
-        if self.lip_model and (KINDS[self.kind].shape_map is None or self.rate != RATE):
+        if self.lip_model and (self.layout.shape_map is None or self.rate != RATE):
             raise LipdriftError(f"the lip model reads the lips of a face, {RATE:g} times a second")
+
+    @cached_property
+    def layout(self) -> Vector:
+        """How its measurements are read."""
+        return layout_of(self.kind, np.size(self.origin))
 
     @cached_property
     def width(self) -> int:
         """The number of measurements in a frame."""
-        return KINDS[self.kind].width or len(self.origin)
+        return self.layout.width or len(self.origin)
 
     @cached_property
     def components(self) -> int:
@@ -97,7 +102,7 @@ class FrontEnd:
 
         The last components are the lip model's outputs, which the projection leaves at 0.
         """
-        shapes, blank = KINDS[self.kind].shape_map, (0, self.components - len(self.projection))
+        shapes, blank = self.layout.shape_map, (0, self.components - len(self.projection))
         matrix = np.pad(self.projection, (blank, (0, 0)))
         matrix = matrix if shapes is None else np.vstack([matrix, shapes])
         used = matrix != 0

@@ -4,7 +4,6 @@ from hypothesis import given, settings
 from hypothesis import strategies as st
 
 from lipdrift.decoding.buffer import TickBuffer
-from lipdrift.features.kinds import KINDS
 from tests.speech import speak, taught
 
 
@@ -23,7 +22,7 @@ def test_a_stream_gives_the_features_that_training_sees_at_any_frame_rate(kind, 
     held = len(buffer)
     buffer.finish()
     streamed.extend(buffer.features(held, len(buffer))[1:])
-    ticks = front_end.ticks(recording.times, KINDS[kind].describe(recording.values))
+    ticks = front_end.ticks(recording.times, front_end.layout.describe(recording.values))
     whole = front_end.features(front_end.start(), ticks)[1:]
     np.testing.assert_allclose(streamed, whole, atol=1e-4 if kind == "mouth" else 0)
     assert buffer.time(len(buffer)) == pytest.approx(len(whole) / front_end.rate)
