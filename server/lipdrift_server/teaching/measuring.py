@@ -1,8 +1,6 @@
 """Turning a spooled upload into takes in a store. Pictures are measured, and never cached."""
 
-import contextlib
-import logging
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Callable, Iterable, Iterator
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
@@ -14,6 +12,7 @@ from lipdrift.teaching.errors import MissingError, QuotaError, StorageError
 from lipdrift.v1 import recognizer_pb2
 from lipdrift.v1 import teacher_pb2 as pb
 from lipdrift.vision.models import ModelsError
+from lipdrift_server.frame_reader import FrameReader
 from lipdrift_server.settings import ServerSettings
 from lipdrift_server.teaching.uploads import Part, Upload
 from lipdrift_training.store import Store
@@ -28,8 +27,8 @@ def add_upload(
     warnings: list[str] = []
     for number, part in enumerate(upload.parts, 1):
         try:
-            with _warnings_about(part) as said:
-                takes.append(check_take(_read(part, settings)))
+            said: list[str] = []
+            takes.append(check_take(_read(part, settings, said.append)))
             warnings += [f"take {number}: {warning}" for warning in said]
         except ModelsError as error:
             raise StorageError(str(error)) from error
@@ -54,50 +53,29 @@ def add_upload(
     return change, warnings
 
 
-@contextlib.contextmanager
-def _warnings_about(part: Part) -> Iterator[list[str]]:
-    """What the reader logs of a video. Only a worker reads one, and it reads one at a time."""
-    said: list[str] = []
-
-    def collect(record: logging.LogRecord) -> bool:
-        said.append(record.getMessage().replace(f"{part.file}: ", ""))
-        return False
-
-    reader = logging.getLogger(read_measurements.__module__)
-    if part.content == "video":
-        reader.addFilter(collect)
-    try:
-        yield said
-    finally:
-        reader.removeFilter(collect)
-
-
-def _read(part: Part, settings: ServerSettings) -> NewTake:
+def _read(part: Part, settings: ServerSettings, warn: Callable[[str], None]) -> NewTake:
     config = pb.TakeConfig.FromString(part.config)
     kind = wire.read_kind(config.kind)
     if part.pictures and kind == "vector":
         raise LipdriftError("pictures give measurements of kind lips or mouth, not vectors")
-    source = _video if part.content == "video" else _frames
-    with contextlib.closing(source(part, kind or "lips", settings)) as stream:
-        return wire.read_take(config, within_limits(stream, settings.max_frame_rate))
+    frames: Iterable[Frame]
+    if part.content == "video":
+        frames = read_measurements(
+            part.file, mouth_only=kind == "mouth", cache=False, max_seconds=limits.TAKE_SECONDS, warn=warn
+        )
+    else:
+        frames = _frames(part, kind or "lips", settings)
+    return wire.read_take(config, within_limits(frames, settings.max_frame_rate))
 
 
-def _video(part: Part, kind: Kind, _: ServerSettings) -> Generator[Frame, None, None]:
-    yield from read_measurements(
-        part.file, mouth_only=kind == "mouth", cache=False, max_seconds=limits.TAKE_SECONDS
-    )
-
-
-def _frames(part: Part, kind: Kind, settings: ServerSettings) -> Generator[Frame, None, None]:
-    from lipdrift_server.images import measurer
-
-    measure = measurer(kind, settings.max_image_pixels) if part.pictures else None
+def _frames(part: Part, kind: Kind, settings: ServerSettings) -> Iterator[Frame]:
+    reader = FrameReader(kind, settings.max_image_pixels)
     for number, frame in enumerate(recognizer_pb2.Frames.FromString(part.file.read_bytes()).frames):
         try:
-            if measure and frame.HasField("image"):
-                yield Frame(frame.time, measure(frame.image)[0])
-            else:
+            if frame.WhichOneof("content") not in ("image", "landmarks"):
                 yield wire.read_frame(frame)
+            elif observation := reader.read(frame):
+                yield observation.frame
         except LipdriftError as error:
             raise LipdriftError(f"frame {number}: {error}") from error
 

@@ -29,6 +29,7 @@ from lipdrift_training.store.state import State, own_path
 _FORMAT = 1
 _INDEX = "lipdrift-person.json"
 _MOST_MEMBERS = 100_000  # far above any store's takes, and quick to list
+_INDEX_BYTES = 2 * limits.DIARY_BYTES  # a full diary and a long history; parsing needs ten times it
 _ID = re.compile("[0-9a-f]{32}")
 _DAMAGED = "the file is damaged, or is not one that `lipdrift words export` wrote"
 
@@ -89,7 +90,7 @@ def read_archive(
     with folder.locked(create=create):
         if not overwrite and (folder.state.without_bin() != State() or folder.state.takes):
             raise DuplicateError(
-                "words have been taught here already: replace them, or import elsewhere"
+                "somebody has been taught here: import elsewhere, or delete them with --replace"
             )
         with folder.receiving((key, _recording(archive, own_path(key))) for key in keys):
             folder.become(index.history)
@@ -111,6 +112,7 @@ def _open(file: IO[bytes], most_bytes: float) -> zipfile.ZipFile:
 
 
 def _read_index(archive: zipfile.ZipFile) -> _Index:
+    limits.check_archive(archive.getinfo(_INDEX).file_size, _INDEX_BYTES)
     fields = json.loads(_read(archive, _INDEX))
     if fields["format"] > _FORMAT:
         raise LipdriftError("the file is from a newer lipdrift: upgrade to read it")

@@ -114,7 +114,7 @@ def learn(rows: Sequence[Row]) -> tuple["Bank", Report]:
     if not count:
         raise StateError(f"no take of a word can be read. The first is {faults[0]}")
     try:
-        training = train(takes)
+        training = train(takes, words=sorted({take.word for take in takes} - {BACKGROUND}))
     except LipdriftError as error:
         raise StateError(f"cannot train on these takes: {error}") from error
     return training.bank, Report(
