@@ -8,7 +8,6 @@ from lipdrift.bank import Bank
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Alternative, Result
 from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
-from lipdrift.features.kinds import KINDS
 from lipdrift.inputs.bank_input import as_read_by
 from lipdrift.measurements import Measurements
 from lipdrift.models.graph import ALWAYS
@@ -41,7 +40,7 @@ def align(bank: Bank, measurements: Measurements, words: Sequence[str]) -> list[
         raise LipdriftError(f"the times do not rise, or {UNUSABLE_VALUE}")
     if not (times[-1] - times[0]) * bank.rate * max(len(said), networks.count) <= MOST_WORK:
         raise LipdriftError("the recording and its text are too long to align at once; split them")
-    ticks = front_end.ticks(times, KINDS[bank.kind].describe(values))
+    ticks = front_end.ticks(times, front_end.layout.describe(values))
     features, settings = front_end.features(front_end.start(), ticks), networks.settings
     arcs = np.array([(i, i + 1, word, *ALWAYS) for i, word in enumerate(said)])
     no_skips, log_priors = np.empty((0, 2), np.int64), np.zeros(networks.count)
