@@ -75,11 +75,11 @@ def _load(bank: Path | None, home: Path | None) -> tuple["Bank", "Store | None"]
     if bank:
         loaded, store = load_bank(bank), _store_in(bank.parent)
         return loaded, store if store and store.bank_file.name == bank.name else None
-    store = _store_in(home or default_home())
+    store = _store_in(home := home or default_home())
     if store and _is_trained(store):
         notify(f"Using your own bank, {store.bank_file}.")
         return load_bank(store.bank_file), store
-    notify("Using the bundled bank of digits, as no words have been taught.")
+    notify(f"Using the bundled bank of digits, as there is none of yours in {home}.")
     return load_bank(None), None
 
 

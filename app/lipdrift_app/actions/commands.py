@@ -34,6 +34,7 @@ class Heard(Result):
 
     id: int = 0
     spoken: str = ""
+    waited: Seconds = 0.0
     live: bool = True
 
 
@@ -78,6 +79,7 @@ class Command:
         spoken: The words, each replaced by its spoken text if it has one.
         time: When its last word ended or, once it is confirmed, the confirmation did.
         results: The ids of its words, and of those that confirmed it. An event has none.
+        waited: For how long after that a grammar's sentence went on. That does not age it.
         live: False if it comes from a recording, in which case it cannot grow stale.
     """
 
@@ -87,6 +89,7 @@ class Command:
     confidence: float
     time: Seconds
     results: tuple[int, ...] = ()
+    waited: Seconds = 0.0
     live: bool = True
 
     @classmethod
@@ -94,7 +97,9 @@ class Command:
         """The command that a sentence gives."""
         last, ids = sentence.results[-1], tuple(result.id for result in sentence.results)
         words, spoken = tuple(sentence.words), " ".join(word.spoken for word in sentence.results)
-        return cls(last.id, words, spoken, sentence.confidence, last.end, ids, last.live)
+        return cls(
+            last.id, words, spoken, sentence.confidence, last.end, ids, last.waited, last.live
+        )
 
     @property
     def text(self) -> str:
@@ -103,8 +108,8 @@ class Command:
 
     @property
     def age(self) -> Seconds:
-        """How long ago it was said."""
-        return time.monotonic() - self.time if self.live else 0.0
+        """How long ago it was said, or the grammar's sentence that holds it was finished."""
+        return time.monotonic() - self.time - self.waited if self.live else 0.0
 
     def report(
         self,
@@ -116,7 +121,7 @@ class Command:
         waits: Seconds | None = None,
     ) -> Report:
         """A report on it. `waits` is how long after it was said it may be confirmed."""
-        said_at = time.time() - self.age
+        said_at = time.time() - self.age - self.waited
         expires = None if waits is None else said_at + waits
         about = self.id, self.results, number, said_at
         return Report(status, self.text, self.confidence, detail, *about, answer, expires)

@@ -143,7 +143,8 @@ class Rules:
         for sentence in sentences:
             self._note_stray(sentence)
             for result in sentence.results:
-                self._hear(result if sentence.patterns else replace(result, word=None))
+                word, waited = result.word, sentence.results[-1].end - result.end
+                self._hear(replace(result, word=word if sentence.patterns else None, waited=waited))
 
     def _hear(self, result: Heard) -> None:
         for sentence in self._finder.advance(result.start):  # what was said earlier acts first
@@ -198,7 +199,7 @@ class Rules:
         else:
             rule.unconfirmed = None
             results = asked.results + answer.results
-            self._act(rule, replace(asked, time=answer.time, results=results))
+            self._act(rule, replace(asked, time=answer.time, waited=answer.waited, results=results))
         return True
 
     def _expire(self, time: Seconds) -> None:

@@ -2,7 +2,7 @@
 
 import threading
 from collections.abc import Iterable, Iterator, Mapping, Sequence
-from contextlib import contextmanager
+from contextlib import contextmanager, suppress
 from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
@@ -269,6 +269,6 @@ class Session:
         fields = {"action": fields.pop("status")} | fields
         if report.status == "failed":
             self.failed = True
-            self.output.failure(str(report), fields)
-        else:
-            self.output.remark(str(report), fields)
+        put = self.output.failure if report.status == "failed" else self.output.remark
+        with suppress(OSError):  # a closed output must not stop an action; the next result raises
+            put(str(report), fields)

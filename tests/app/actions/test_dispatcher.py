@@ -102,3 +102,10 @@ def test_a_loss_acts_once_when_it_has_lasted_and_so_does_the_return(live):
             actions.dispatcher.notice(subject, True)
         assert str(actions.report()) == "\"face back\": run echo 'face back': face back"
     assert actions.rest() == []
+
+
+def test_a_word_does_not_grow_old_while_the_grammar_waits_for_its_sentence(live):
+    actions = live(action("*"), dry_run=True, grammar="light on", sentence_timeout=900)
+    actions.say("light", ago=600)
+    actions.say("on")
+    assert actions.rest() == ["dry_run light", "dry_run on"]
