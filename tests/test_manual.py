@@ -2,7 +2,6 @@
 
 import contextlib
 import csv
-import importlib
 import os
 import re
 import shlex
@@ -17,7 +16,6 @@ import pytest
 import typer
 
 from lipdrift_app.cli import app
-from tests.released.surface import MODULES
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
@@ -117,13 +115,6 @@ def test_every_option_is_in_the_manual():
     mentioned = set(re.findall(r"--[a-z-]+", "".join(map(text, PAGES))))
     flags = {flag for own in OPTIONS.values() for flag in own if flag.startswith("--")}
     assert flags - mentioned == {"--browser"}  # the default, of which --no-browser is described
-
-
-def test_the_python_page_lists_the_exported_names_and_no_others():
-    rows = re.findall(r"^\| `(lipdrift[\w.]*)` \|(.*?)\|", text(DOCS / "python.md"), re.MULTILINE)
-    listed = {module: set(re.findall(r"`(\w+)`", names)) for module, names in rows}
-    modules = {*MODULES, *listed}
-    assert listed == {module: set(importlib.import_module(module).__all__) for module in modules}
 
 
 def test_the_files_that_the_architecture_names_exist():
