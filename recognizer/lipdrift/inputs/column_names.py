@@ -1,11 +1,11 @@
 """What trackers, pandas and R call the columns that are no features, as `plain_name` spells it."""
 
+import itertools
 import re
-from collections.abc import Sequence
 
 from lipdrift.inputs.tables import TIME_UNITS, plain_name
 
-_LONGEST_NAME = 200  # characters: bounds the work on a row of text that is no header
+_LONGEST_NAME = 50  # characters of a name that are searched, which bounds the work
 _UNIT = "|".join(TIME_UNITS)
 TIME = re.compile(
     rf"(?:(?:frame|elapsed|pts|video) )?(?:time ?stamps?|times?|(?P<short>t|pts|elapsed))"
@@ -30,8 +30,8 @@ CONFIDENCE = re.compile(
 )
 VISIBILITY = re.compile(r"\b(visibility|presence)\b")
 # What takes the place of `x` in the name of a point's confidence: SLEAP's `nose.score`, or `v0`.
-SCORES = ("score", "prob", "probability", "vis")
-INITIALS = ("c", "l", "p", "q", "s", "v")
+SCORES = {"score", "prob", "probability", "vis"}
+INITIALS = {"c", "l", "p", "s", "v"}
 FLAGLIKE = re.compile(
     r"\b(flag|status|quality|success|valid|invalid|visible|occluded|missing|lost|failed|dropped"
     r"|interpolated|detected|detection|det|tracking|certainty|id|counter|accuracy|reliability|vis)\b"
@@ -51,12 +51,20 @@ def has_role(name: str) -> bool:
     return bool(name) and (is_bookkeeping(name) or bool(CONFIDENCE.search(plain_name(name))))
 
 
-def beside_points(names: set[str], terms: Sequence[str]) -> set[str]:
-    """The names that have one of `terms` where two others have `x` and `y`, as `v0` has `v`."""
-    return names & {
-        f"{name[:place]}{term}{name[place + 1 :]}"
-        for name in names
-        for place, letter in enumerate(name[:_LONGEST_NAME])
-        if letter == "x" and f"{name[:place]}y{name[place + 1 :]}" in names
-        for term in terms
+def beside_points(names: list[str]) -> dict[str, str]:
+    """Each name that has other letters where two names have `x` and `y`, with those letters."""
+    known = {name.lower() for name in names}
+    points = {
+        (name[:place], name[place + 1 :])
+        for name in known
+        for place in (match.start() for match in re.finditer("x", name[:_LONGEST_NAME]))
+        if f"{name[:place]}y{name[place + 1 :]}" in known
+    }
+    return {
+        name: term
+        for name in (names if points else ())
+        for start, end in itertools.combinations(range(min(len(name), _LONGEST_NAME) + 1), 2)
+        if (name[:start].lower(), name[end:].lower()) in points
+        and (term := name[start:end].lower()).isalpha()
+        and term not in ("x", "y", "z")
     }

@@ -210,17 +210,7 @@ class _Roles:
     def take_tracking(self, *, ask: bool) -> tuple[Bools, bool]:
         """(rows,) whether the tracker found a face, and whether it finds each point apart."""
         seen, flagged, confidences = np.ones(len(self.filled), bool), False, []
-        scores, initials = (
-            self._of_points(column_names.SCORES),
-            self._of_points(column_names.INITIALS),
-        )
-        # A lone `p` may be a pen's pressure, and a `v` beyond 1 a speed.
-        if len(initials) > 1 and not any(
-            (np.abs(one.values - 0.5) > 0.6).any() for one in initials
-        ):
-            scores += initials
-        elif initials and ask:
-            raise self._ask_role(initials, "a point's confidence", "`confidence`")
+        scores = self._point_confidences(ask=ask)
         for column, name in list(self._left.items()):
             if column_names.FLAG.fullmatch(name):
                 flags = self.numbers(column, _TRUTHS.get)
@@ -308,9 +298,25 @@ class _Roles:
                 return found
         return []
 
-    def _of_points(self, terms: Sequence[str]) -> list[Column]:
-        names = column_names.beside_points({one.name.lower() for one in self.titles}, terms)
-        return [column for column in self._left if column.name.lower() in names]
+    def _point_confidences(self, *, ask: bool) -> list[Column]:
+        """Columns such as `nose.score` beside `nose.x` and `nose.y`, or `v0` beside `x0`."""
+        found = column_names.beside_points([column.name for column in self.titles])
+        terms = {column: found[column.name] for column in self._left if column.name in found}
+        scores = [column for column, term in terms.items() if term in column_names.SCORES]
+        initials = [column for column, term in terms.items() if term in column_names.INITIALS]
+        # OpenPose's confidences can pass 1 by a little.
+        shares = [
+            column
+            for column, term in terms.items()
+            if len(term) <= 2 and not ((column.values < 0) | (column.values > 1.1)).any()
+        ]
+        # A lone `p` may be a pen's pressure, a `v` beyond 1 a speed, and `w0` anything.
+        if len(initials) > 1 and initials == shares:
+            return scores + initials
+        repeated = len({terms[column] for column in shares}) < len(shares)
+        if ask and (initials or repeated):
+            raise self._ask_role(initials or shares, "a point's confidence", "`confidence`")
+        return scores
 
     def _ask_role(self, columns: list[Column], role: str, names: str) -> AmbiguousError:
         return AmbiguousError(

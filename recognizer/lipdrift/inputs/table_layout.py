@@ -77,8 +77,9 @@ def read_table(path: Path, wanted: Sequence[str], decimal: DecimalMark | None) -
         _check_not_one_column(body)
     mark = _MARKS[decimal] if decimal else _decimal_mark(cells, columns, delimiter)
     for texts, column in zip(cells, columns, strict=False):
-        thousands = [bool(_DOUBTFUL[_OTHER[mark]].fullmatch(text)) for text in texts]
-        column.values[thousands] = np.round(1000 * column.values[thousands])
+        if _OTHER[mark] in "".join(texts):
+            thousands = [bool(_DOUBTFUL[_OTHER[mark]].fullmatch(text)) for text in texts]
+            column.values[thousands] = np.round(1000 * column.values[thousands])
     return Table(columns, np.array(numbers), np.array([not row for row in rows]))
 
 
@@ -132,29 +133,30 @@ def _is_header(row: NumberedRow, others: list[NumberedRow], wanted: Sequence[str
     names = np.array([first[place] for place in places], float)
     values = np.array([[to_number(row[place]) for place in places] for row in below], float)
     values = values[(np.abs(values) <= MAX_MAGNITUDE).all(axis=1)]
-    if not len(values) or len(set(names)) == 1:
-        return False
+    if not (len(values) and names.any()):
+        return False  # a sensor may well start with zeros
     low, high = values.min(axis=0), values.max(axis=0)
     outside = (names < low - (high - low)) | (names > high + (high - low))
     far = len(values) >= _FEWEST_TO_COMPARE and outside.mean() >= 0.5
-    above_fractions = len(set(names)) == len(names) and (values % 1 > 0).mean() >= 0.5
+    fractions = (values % 1 > 0).mean() if len(set(names)) == len(names) else 0
     counts_up = names.tolist() == list(range(len(names)))
-    # Any one of these three signs may come by chance, above all in a row of two or three cells.
-    signs = int(far) + int(above_fractions) + int(counts_up)
-    if signs >= 2 or not (far or (signs and len(names) > 3)):
-        return signs >= 2
-    if wanted and all(name in first or name.startswith("column ") for name in wanted):
-        return wanted[0] in first
+    # Any one of these three signs may come by chance, above all in a small table.
+    signs = int(far) + int(fractions >= 0.5) + int(counts_up)
+    unlikely = far or len(names) > 3 or (fractions == 1 and len(values) >= _FEWEST_TO_COMPARE)
+    if signs != 1 or not unlikely:
+        return signs > 1
+    if wanted and (wanted[0] in ("*", *first) or wanted[0].startswith("column ")):
+        return not wanted[0].startswith("column ")
     raise AmbiguousError(
-        f"row {number} may be a header or the first frame: for a header list its numbers, as in "
-        f"--columns {first[places[0]]},{first[places[1]]}, and for a frame --columns 'column *'"
+        f"row {number} may be a header or the first frame: give --columns '*' for a header, "
+        "or --columns 'column *' for a frame"
     )
 
 
 def _parse(cells: Sequence[str]) -> Column:
     values = np.array([to_number(cell) for cell in cells], float)
-    texts = {row: cells[row] for row in np.flatnonzero(np.isnan(values)) if is_text(cells[row])}
-    return Column("", values, texts)
+    others = np.flatnonzero(np.isnan(values)).tolist()
+    return Column("", values, {row: cells[row] for row in others if is_text(cells[row])})
 
 
 def _check_not_one_column(body: list[NumberedRow]) -> None:
@@ -171,6 +173,8 @@ def _decimal_mark(cells: list[tuple[str, ...]], columns: list[Column], delimiter
     doubt = ""
     usual = "," if delimiter == ";" else "."
     for (texts, column), mark in itertools.product(zip(cells, columns, strict=False), ".,"):
+        if mark not in "".join(texts):
+            continue
         rows = np.flatnonzero(np.isfinite(column.values) & (column.values != 0))
         if fraction := next(filter(_FRACTION[mark].fullmatch, (texts[i] for i in rows)), None):
             shown.setdefault(mark, fraction)

@@ -162,11 +162,12 @@ def test_what_is_not_understood_is_mentioned_with_its_file(read, text, warning, 
 @pytest.mark.parametrize(
     "text",
     [
+        "qx,qy,qz,qw,ax,ay,az\n0.1,0.1,0.1,0.9,1,2,3\n",
         ramp("b,AU25_c,a\n", lambda row: f"2,{row % 2}"),
         ramp("time,a\n", lambda row: 1_700_000_000 + row / 25),
         ramp("time,a\n", lambda row: (row + 1) / 25),
     ],
-    ids=["an action unit", "a date", "counted from 1"],
+    ids=["a quaternion", "an action unit", "a date", "counted from 1"],
 )
 def test_what_is_usual_is_not_mentioned(read, text, caplog):
     read(text)
@@ -195,6 +196,13 @@ def pixels(row):
         ("frame,a,quality\n0,1.5,1\n", "'quality' may be", {"columns": ["*"]}, [1.5, 1]),
         ("x,y,p\n301.5,2,0.05\n", "'p' may be .* confidence", {"columns": ["p"]}, [0.05]),
         ("x0,y0,v0,x1,y1,v1\n1.5,2,9,3,4,8\n", "'v0', 'v1' may", {"columns": ["v*"]}, [9, 8]),
+        ("x0,y0,k0,x1,y1,k1\n1.5,2,1,3,4,0\n", "'k0', 'k1' may", {"columns": ["x*"]}, [1.5, 3]),
+        (
+            rows("1,2\n", lambda row: f"{row % 3}.5,{row % 2 + 1}.5"),
+            "a header",
+            {"columns": ["*"]},
+            [0.5, 1.5],
+        ),
         ("a\tb\n52\t1,225\n", "'1,225' may be a fraction", {"decimal": "point"}, [52, 1225]),
         ("a\tb\n52\t1,225\n", "'1,225' may be a fraction", {"decimal": "comma"}, [52, 1.225]),
         ("a;b\n52;1.225\n", "'1.225' may be a fraction", {"decimal": "comma"}, [52, 1225]),
