@@ -15,11 +15,12 @@ import numpy as np
 
 from lipdrift.arrays import Floats
 from lipdrift.measurements import RING_POINTS
-from lipdrift.vision import Image, stand_in
+from lipdrift.vision import Image
 from lipdrift.vision.lips import measure_lips
 from lipdrift.vision.mesh import CONTOUR, FaceMesh
 from lipdrift.vision.mouth import is_blank, measure_mouth
-from lipdrift.vision.regions import Region, turn_by
+from lipdrift.vision.regions import turn_by
+from lipdrift.vision.stand_in import StandIn
 from lipdrift.vision.tracker import Face
 
 __all__ = ["MouthTracker"]
@@ -41,8 +42,6 @@ _SURE, _DOUBTFUL, _CLEARLY_BETTER = 27.0, 23.5, 1.0
 _DOUBT_EVERY = 50  # frames; a search costs as much as tracking 15
 _MEMORY = 60  # frames for which the mouth's usual width and tilt are remembered
 _HEIGHT_MEMORY = 15
-
-_WHOLE = Region(np.full(2, stand_in.SIDE / 2), stand_in.SIDE, np.eye(2))
 
 
 @dataclass(frozen=True, eq=False)
@@ -130,9 +129,6 @@ class MouthTracker:
         return best
 
     def _fit(self, image: Image, pose: _Pose) -> _Lips | None:
-        axes = pose.axes / stand_in.EYE_DISTANCE
-        fit = self._mesh.fit(stand_in.paste(image, pose.centre, axes), _WHOLE)
-        if fit is None:
-            return None
-        contour = (fit.landmarks[CONTOUR, :2] - stand_in.MOUTH) @ axes.T + pose.centre
-        return _Lips(contour, fit.presence)
+        region = StandIn.around(pose.centre, pose.width / _MOUTH_WIDTH, turn_by(pose.tilt))
+        fit = self._mesh.fit(image, region)
+        return fit and _Lips(fit.landmarks[CONTOUR, :2], fit.presence)

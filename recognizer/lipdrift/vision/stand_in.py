@@ -1,68 +1,80 @@
 """A drawn face, on which a picture of a mouth is pasted so that the face mesh can read it."""
 
+from typing import Self
+
 import cv2
 import numpy as np
 
 from lipdrift.arrays import Floats
 from lipdrift.vision import Image
-from lipdrift.vision.regions import resample
+from lipdrift.vision.regions import Region
 
-SIDE = 192
-"""Pixels, as many as the mesh takes."""
-EYE_DISTANCE = 66.0
-"""Pixels between the outer eye corners, as the mesh finds them on the drawing."""
-MOUTH = np.array([96.0, 126.0])
-"""Where the middle of the mouth belongs."""
+# All in pixels of the drawing.
+_SIDE = 192  # as many as the mesh takes
+_EYE_DISTANCE = 66  # between the outer corners, as the mesh finds them
+_MOUTH = np.array([96, 126])
+_LEFT, _TOP, _SQUARE = 56, 92, 80  # the part that a picture may cover, from nostrils to chin
+_FADE = 2  # the blur by which the picture fades into the drawing
 
-_SKIN = 150
-_RIM = 2.0  # pixels: the blur by which the picture fades into the drawing
-
-
-def _drawn_face() -> Floats:
-    """(SIDE, SIDE, 1) grey levels as multiples of the skin's. It has no mouth."""
-    face = np.full((SIDE, SIDE), 90, np.uint8)
-
-    def pair(aside: int, y: int, across: int, down: int, level: int) -> None:
-        for x in SIDE // 2 - aside, SIDE // 2 + aside:
-            cv2.ellipse(face, (x, y), (across, down), 0, 0, 360, level, cv2.FILLED)
-
-    pair(0, 70, 62, 62, 40)  # hair
-    pair(0, 170, 36, 40, 120)  # neck
-    pair(0, 94, 54, 68, _SKIN)
-    pair(24, 58, 14, 2, 60)  # brows
-    pair(23, 69, 14, 7, 120)  # eye sockets
-    pair(23, 69, 10, 4, 200)  # whites
-    pair(23, 69, 4, 4, 30)  # irises
-    pair(0, 88, 4, 14, 170)  # the bridge of the nose
-    pair(0, 104, 12, 3, 120)  # its shadow
-    pair(6, 104, 3, 2, 60)  # nostrils
-    return np.asarray(cv2.GaussianBlur(face, (0, 0), 1.5)[..., None] / _SKIN, np.float32)
+_SKIN = np.array([0.7, 0.55, 0.47], np.float32)  # red, green and blue
 
 
-_FACE = _drawn_face()
-# The picture may replace a square from the nostrils to the chin, and no more.
-_PART = 80
-_LEFT, _TOP = 56, 92
-_CORNER = np.array([_LEFT, _TOP]) - MOUTH
+def _draw_face() -> Floats:
+    """(_SIDE, _SIDE, 3) a blurred face with no mouth. Shades are multiples of the skin's colour."""
+    shades = np.full((_SIDE, _SIDE), 0.6, np.float32)
+
+    def ovals(aside: int, y: int, across: int, down: int, shade: float) -> None:
+        for x in _SIDE // 2 - aside, _SIDE // 2 + aside:
+            cv2.ellipse(shades, (x, y), (across, down), 0, 0, 360, shade, cv2.FILLED)
+
+    ovals(0, 70, 62, 62, 0.27)  # hair
+    ovals(0, 170, 36, 40, 0.8)  # neck
+    ovals(0, 94, 54, 68, 1.0)  # face
+    ovals(24, 58, 14, 2, 0.4)  # brows
+    ovals(23, 69, 14, 7, 0.8)  # eye sockets
+    ovals(23, 69, 10, 4, 1.33)  # whites
+    ovals(23, 69, 4, 4, 0.2)  # irises
+    ovals(0, 88, 4, 14, 1.13)  # the bridge of the nose
+    ovals(0, 104, 12, 3, 0.8)  # its shadow
+    ovals(6, 104, 3, 2, 0.4)  # nostrils
+    return np.asarray(cv2.GaussianBlur(shades, (0, 0), 1.5)[..., None] * _SKIN, np.float32)
 
 
-def paste(image: Image, centre: Floats, axes: Floats) -> Image:
-    """The stand-in, in the picture's colour, with the picture's point `centre` at `MOUTH`.
+_FACE = _draw_face()
+_COVERED = np.s_[_TOP : _TOP + _SQUARE, _LEFT : _LEFT + _SQUARE]
 
-    The columns of `axes` are a step across and a step down the stand-in, in the picture's pixels.
-    """
-    shrink = int(np.hypot(*axes[:, 0]))
-    if shrink > 1:  # bilinear sampling would skip pixels, and turn sensor noise into jitter
-        image = cv2.blur(image, (shrink | 1, shrink | 1))
-    corner = centre + axes @ _CORNER
-    part = resample(image, corner, axes, _PART, cv2.BORDER_REPLICATE).astype(np.float32)
-    inside = resample(np.ones(image.shape[:2], np.uint8), corner, axes, _PART, cv2.BORDER_CONSTANT)
-    skin = np.maximum(cv2.mean(part, inside)[:3], 1.0)
-    gain = _SKIN / skin.mean()
-    weight = cv2.dilate(inside, np.ones((5, 5), np.uint8))
-    weight[:4] = weight[-4:] = weight[:, :4] = weight[:, -4:] = 0
-    weight = cv2.GaussianBlur(weight.astype(np.float32), (0, 0), _RIM)[..., None]
-    face = cv2.merge([_FACE * float(level * gain) for level in skin])
-    under = face[_TOP : _TOP + _PART, _LEFT : _LEFT + _PART]
-    under += weight * (part * float(gain) - under)
-    return cv2.convertScaleAbs(face)
+
+class StandIn(Region):
+    """The region that a whole face would fill, around a picture that shows only its mouth."""
+
+    @classmethod
+    def around(cls, mouth: Floats, eye_distance: float, turn: Floats) -> Self:
+        """The region of a face of this size and tilt, with the middle of its mouth at `mouth`."""
+        scale = eye_distance / _EYE_DISTANCE
+        return cls(mouth + turn @ (_SIDE / 2 - _MOUTH) * scale, _SIDE * scale, turn)
+
+    def crop(self, image: Image, pixels: int, border: int) -> Floats:
+        """The drawn face, with the picture blended in and brought to the colour of its skin."""
+        centre = self.to_image(np.array([_LEFT, _TOP]) + _SQUARE / 2, _SIDE)
+        square = Region(centre, self.side * _SQUARE / _SIDE, self.turn)
+        picture, inside = square.crop(image, _SQUARE, border), _inside(square, image)
+        colour = np.maximum(cv2.mean(picture, inside)[:3], 0.01)
+        picture = cv2.min(cv2.transform(picture, np.diag(_SKIN / colour)), (1.0, 1.0, 1.0, 1.0))
+        # The picture fades beyond its own border, so that a tight crop keeps the lips' corners.
+        weight = cv2.dilate(inside, np.ones((2 * _FADE + 1,) * 2, np.uint8)).astype(np.float32)
+        rim = 2 * _FADE
+        weight[:rim] = weight[-rim:] = weight[:, :rim] = weight[:, -rim:] = 0
+        weight = cv2.GaussianBlur(weight, (2 * rim + 1,) * 2, _FADE)
+        face = _FACE.copy()
+        face[_COVERED] = cv2.blendLinear(picture, _FACE[_COVERED], weight, 1 - weight)
+        return face
+
+
+def _inside(square: Region, image: Image) -> Image:
+    """(_SQUARE, _SQUARE) 1 where the square lies within the image, and 0 elsewhere."""
+    height, width = image.shape[:2]
+    corners = np.array([[0, 0], [width, 0], [width, height], [0, height]])
+    placed = (corners - square.centre) @ square.turn * (_SQUARE / square.side) + (_SQUARE - 1) / 2
+    inside = np.zeros((_SQUARE, _SQUARE), np.uint8)
+    cv2.fillConvexPoly(inside, placed.round().astype(np.int32), 1)
+    return inside
