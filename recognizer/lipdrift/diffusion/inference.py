@@ -8,10 +8,10 @@ from numpy.typing import ArrayLike
 
 from lipdrift.arrays import Floats
 from lipdrift.checks import at_least
-from lipdrift.diffusion.kernels import Particles, Trail
+from lipdrift.diffusion.kernels import Draws, Particles, Trail
 from lipdrift.diffusion.likelihood import log_reference_density
 from lipdrift.diffusion.network import Network
-from lipdrift.diffusion.sampling import force, start_swarm
+from lipdrift.diffusion.sampling import force, start_particles
 from lipdrift.diffusion.series import Series, Steps, gather, rising
 from lipdrift.diffusion.simulation import run_from
 from lipdrift.errors import LipdriftError
@@ -89,7 +89,7 @@ def score(
     for path in gather(series, network.observable):
         runs = np.empty(repeats)
         for run in range(repeats):
-            particles = start_swarm(network, 1, samples, rng)
+            particles = start_particles(network, 1, samples, rng)
             trails = _follow(network, path, particles, rng, resample_below)
             sizes += [trail.effective_size for trail in trails]
             runs[run] = particles.log_likelihood[0]
@@ -110,7 +110,7 @@ def filter(
     resample_below: float = 0.5,
 ) -> Filtered:
     """Track the hidden units through a series, using no frame's future."""
-    particles = start_swarm(network, 1, samples, rng)
+    particles = start_particles(network, 1, samples, rng)
     means, deviations = [network.initial_mean[None]], [network.initial_spread[None]]
     sizes: list[Floats] = [np.array([float(samples)])]
     for trail in _follow(network, series, particles, rng, resample_below):
@@ -134,7 +134,7 @@ def forecast(
 
     Each interval is one Euler step, so space `times` as the training data were spaced.
     """
-    particles = start_swarm(network, 1, samples, rng)
+    particles = start_particles(network, 1, samples, rng)
     for _ in _follow(network, series, particles, rng, resample_below=0.5):
         pass
     future = rising(times)
@@ -159,7 +159,9 @@ def _follow(
     for first in range(0, len(series.times) - 1, _BLOCK_STEPS):
         rows = slice(first, first + _BLOCK_STEPS + 1)
         steps = Steps.of(Series(series.values[rows], series.times[rows]), network.observable)
-        yield force(network, steps, particles, rng, resample_below)
+        yield force(
+            network, steps, particles, Draws.create(len(steps), particles, rng, resample_below)
+        )
 
 
 def _log_mean_exp(values: Floats) -> float:

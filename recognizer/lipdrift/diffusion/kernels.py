@@ -2,12 +2,10 @@
 
 With the observable units clamped, a step's term of 5.10 is a quadratic in the hidden outputs f:
 
-    base + pull . f - duration f' gram f / 2.
+    base + slope . f - duration f' gram f / 2.
 
-Only `base` and `pull` involve the observations, and all samples share them. So a sample costs
+Only `base` and `slope` involve the observations, and all samples share them. So a sample costs
 hidden^2 operations a step, however many units are observable.
-
-Kernels that call each other share this file because numba's cache tracks one file at a time.
 """
 
 import math
@@ -17,6 +15,7 @@ import numpy as np
 
 from lipdrift.arrays import Floats, Ints
 from lipdrift.compiled import kernel
+from lipdrift.errors import LipdriftError
 
 
 class HiddenUnits(NamedTuple):
@@ -33,7 +32,7 @@ class HiddenUnits(NamedTuple):
 
 
 class Particles(NamedTuple):
-    """The samples of several paths, or of several networks on one path. Kernels update it."""
+    """The weighted hidden states of each observed path. Kernels update it."""
 
     states: Floats  # (paths, samples, hidden)
     log_weights: Floats  # (paths, samples), normalised
@@ -47,9 +46,19 @@ class Draws(NamedTuple):
     offsets: Floats  # (steps,) uniform on [0, 1)
     resample_below: float  # a share of the samples
 
+    @classmethod
+    def create(
+        cls, steps: int, particles: Particles, rng: np.random.Generator, resample_below: float
+    ) -> "Draws":
+        """Fresh randomness to carry `particles` over so many steps."""
+        if not 0 <= resample_below <= 1:
+            raise LipdriftError(f"resample_below must be from 0 to 1, not {resample_below}")
+        noise = rng.standard_normal((steps, *particles.states.shape[1:]))
+        return cls(noise, rng.random(steps), float(resample_below))
+
 
 class Trail(NamedTuple):
-    """What each step left behind."""
+    """A record of the samples at each step."""
 
     states: Floats  # (steps, samples, hidden) after the step
     log_weights: Floats  # (steps, samples) after the step
@@ -61,7 +70,7 @@ class Trail(NamedTuple):
 def _weigh(
     units: HiddenUnits,
     gram: Floats,
-    pull: Floats,
+    slope: Floats,
     duration: float,
     states: Floats,
     outputs: Floats,
@@ -75,7 +84,7 @@ def _weigh(
             outputs[s, i] = v if units.linear else units.offset + units.height / (1 + math.exp(-v))
     for i in range(hidden):
         for s in range(samples):
-            log_weights[s] += pull[i] * outputs[s, i]
+            log_weights[s] += slope[i] * outputs[s, i]
         for j in range(hidden):
             factor = duration * gram[i, j] / 2
             for s in range(samples):
@@ -154,7 +163,7 @@ def force_paths(
     drive: Floats,
     target: tuple[HiddenUnits, Floats] | None,
     gram: Floats,
-    pull: Floats,
+    slope: Floats,
     duration: Floats,
     bounds: Ints,
     draws: Draws,
@@ -173,7 +182,7 @@ def force_paths(
         states, log_weights = particles.states[path], particles.log_weights[path]
         for k in range(bounds[path], bounds[path + 1]):
             step, noise, parents = duration[k], draws.noise[k], trail.parents[k]
-            _weigh(units, gram, pull[k], step, states, outputs, log_weights)
+            _weigh(units, gram, slope[k], step, states, outputs, log_weights)
             particles.log_likelihood[path] += _normalise(log_weights, weights)
             trail.effective_size[k] = _choose_parents(
                 weights, draws.offsets[k], draws.resample_below, log_weights, parents
@@ -208,48 +217,3 @@ def trace_back(trail: Trail, initial: Floats, bounds: Ints, before: Floats, afte
                     after[k, s, j] = trail.states[k, line[s], j]
                     before[k, s, j] = earlier[parent, j]
                 line[s] = parent
-
-
-@kernel
-def force_words(
-    weights: Floats,
-    bias: Floats,
-    grams: Floats,
-    values: Floats,
-    duration: float,
-    draws: Draws,
-    particles: Particles,
-) -> None:
-    """Run every word's section 9.3.3 network along the (frames, observable) `values`."""
-    words, samples, hidden = particles.states.shape
-    frames, width = values.shape
-    clamped = np.tanh(values / 2)
-    zeros, ones = np.zeros(hidden), np.ones(hidden)
-    outputs, drift = np.empty((samples, hidden)), np.empty((samples, hidden))
-    shares, parents = np.empty(samples), np.empty(samples, np.int64)
-    drive, pull = np.empty(width + hidden), np.empty(hidden)
-    for word in range(words):
-        w, states, log_weights = weights[word], particles.states[word], particles.log_weights[word]
-        units = HiddenUnits(w[width:, width:].copy(), zeros, ones, ones, zeros, -1.0, 2.0, False)
-        for k in range(frames - 1):
-            for j in range(width + hidden):
-                drive[j] = bias[word, j]
-            for i in range(width):
-                output = clamped[k, i]
-                for j in range(width + hidden):
-                    drive[j] += output * w[i, j]
-            base = 0.0
-            for j in range(width):
-                change = values[k + 1, j] - values[k, j]
-                base += drive[j] * (change - drive[j] * duration / 2)
-                drive[j] = change - drive[j] * duration
-            for i in range(hidden):
-                total = 0.0
-                for j in range(width):
-                    total += w[width + i, j] * drive[j]
-                pull[i] = total
-            _weigh(units, grams[word], pull, duration, states, outputs, log_weights)
-            particles.log_likelihood[word] += base + _normalise(log_weights, shares)
-            _choose_parents(shares, draws.offsets[k], draws.resample_below, log_weights, parents)
-            _drift(units, drive[width:], states, outputs, drift)
-            _move(ones, drift, duration, draws.noise[k], parents, states)

@@ -119,9 +119,10 @@ def sample_hidden(
             `samples`. 0, as in the paper, is never.
     """
     steps = series if isinstance(series, Steps) else Steps.of(series, network.observable)
-    particles = start_swarm(network, steps.paths, samples, rng)
+    particles = start_particles(network, steps.paths, samples, rng)
     initial = particles.states.copy()
-    trail = force(network, steps, particles, rng, resample_below, proposal)
+    draws = Draws.create(len(steps), particles, rng, resample_below)
+    trail = force(network, steps, particles, draws, proposal)
     before, after = np.empty_like(trail.states), np.empty_like(trail.states)
     trace_back(trail, initial, steps.bounds, before, after)
     return HiddenSample(
@@ -135,7 +136,9 @@ def sample_hidden(
     )
 
 
-def start_swarm(network: Network, paths: int, samples: int, rng: np.random.Generator) -> Particles:
+def start_particles(
+    network: Network, paths: int, samples: int, rng: np.random.Generator
+) -> Particles:
     """Equally weighted samples of nu_h."""
     at_least(1, samples=samples)
     log_weights = np.full((paths, samples), -np.log(samples))
@@ -146,16 +149,12 @@ def force(
     network: Network,
     steps: Steps,
     particles: Particles,
-    rng: np.random.Generator,
-    resample_below: float,
+    draws: Draws,
     proposal: Network | None = None,
 ) -> Trail:
     """Carry `particles` along `steps`, in place."""
-    if not 0 <= resample_below <= 1:
-        raise LipdriftError(f"resample_below must be from 0 to 1, not {resample_below}")
     seen, weight = network.observable, precision(network)[: network.observable]
-    shape = (len(steps), *particles.states.shape[1:])
-    draws = Draws(rng.standard_normal(shape), rng.random(len(steps)), float(resample_below))
+    shape = draws.noise.shape
     trail = Trail(
         np.empty(shape), np.empty(shape[:2]), np.empty(shape[:2], np.int64), np.empty(len(steps))
     )
@@ -163,7 +162,7 @@ def force(
         known, drive = _clamped_drift(network, steps)
         readout = network.weights[seen:, :seen] * network.gain[:seen]
         gram = (readout * weight) @ readout.T
-        pull = (steps.change - known * steps.duration[:, None]) @ (readout * weight).T
+        slope = (steps.change - known * steps.duration[:, None]) @ (readout * weight).T
         base = girsanov(known, steps.change, steps.duration, weight)
         particles.log_likelihood[:] += steps.sum_by_path(base)
     units, target = _hidden_units(network), None
@@ -172,7 +171,7 @@ def force(
         target = (units, drive)
         units, drive = _hidden_units(proposal), _clamped_drift(proposal, steps)[1]
     force_paths(
-        units, drive, target, gram, pull, steps.duration, steps.bounds, draws, particles, trail
+        units, drive, target, gram, slope, steps.duration, steps.bounds, draws, particles, trail
     )
     if not (
         np.isfinite(particles.log_likelihood).all() and (np.abs(particles.states) < LARGEST).all()

@@ -15,8 +15,10 @@ from numpy.typing import NDArray
 
 from lipdrift.arrays import Floats
 from lipdrift.checks import at_least, finite
-from lipdrift.diffusion.kernels import Draws, Particles, force_words
+from lipdrift.diffusion.kernels import Draws
 from lipdrift.diffusion.network import Network
+from lipdrift.diffusion.sampling import force, start_particles
+from lipdrift.diffusion.series import Steps
 from lipdrift.diffusion.simulation import simulate
 from lipdrift.errors import LipdriftError
 
@@ -89,17 +91,15 @@ class PaperNetworks:
         return int(self.bias.shape[1]) - self.width
 
     @cached_property
-    def grams(self) -> Floats:
-        """(words, hidden, hidden) the products of the weights from hidden to observable units."""
-        readout = self.weights[:, self.width :, : self.width]
-        return readout @ readout.transpose(0, 2, 1)
+    def standardised(self) -> list[Network]:
+        """Each word's network, in the units in which sigma = 1."""
+        return [word_network(self.width, *own) for own in zip(self.weights, self.bias, strict=True)]
 
     def network(self, word: int) -> Network:
         """One word's network, in the features' own units and in seconds."""
         if not 0 <= word < self.count:
             raise LipdriftError(f"word must be from 0 to {self.count - 1}, not {word}")
-        network = word_network(self.width, self.weights[word], self.bias[word])
-        return network.rescaled(self.origin, self.scale, self.time_unit)
+        return self.standardised[word].rescaled(self.origin, self.scale, self.time_unit)
 
     def scorer(self, rate: float) -> "PaperScorer":
         """Start to score a take that arrives piece by piece, at `rate` frames a second."""
@@ -145,19 +145,17 @@ class PaperNetworks:
 
 
 class PaperScorer:
-    """Every word's score for a growing take. How the take is cut into pieces makes no change."""
+    """Every word's score for a growing take. Its division into pieces changes only rounding."""
 
     def __init__(self, networks: PaperNetworks, rate: float) -> None:
         self._networks = networks
         self._duration = frame_duration(rate) / networks.time_unit
         # Two generators, so that neither's place depends on the sizes of the pieces.
         self._noise, self._offsets = np.random.default_rng(networks.seed).spawn(2)
-        words, samples = networks.count, networks.samples
-        self._particles = Particles(
-            np.ones((words, samples, networks.hidden)),
-            np.full((words, samples), -np.log(samples)),
-            np.zeros(words),
-        )
+        rng = np.random.default_rng(networks.seed)  # the hidden units' start has no spread
+        self._particles = [
+            start_particles(network, 1, networks.samples, rng) for network in networks.standardised
+        ]
         self._last: Floats = np.empty((0, networks.width))
 
     def push(self, features: Floats) -> None:
@@ -167,20 +165,18 @@ class PaperScorer:
         values = np.concatenate([self._last, (fresh - networks.origin) / networks.scale])
         for first in range(0, len(values) - 1, _BLOCK_FRAMES):
             block = values[first : first + _BLOCK_FRAMES + 1]
-            draws = Draws(
-                self._noise.standard_normal((len(block) - 1, networks.samples, networks.hidden)),
-                self._offsets.random(len(block) - 1),
-                float(networks.resample_below),
-            )
-            parameters = networks.weights, networks.bias, networks.grams
-            force_words(*parameters, block, self._duration, draws, self._particles)
+            count = len(block) - 1
+            durations = np.full(count, self._duration)
+            steps = Steps(block[:-1], np.diff(block, axis=0), durations, np.array([0, count]))
+            noise = self._noise.standard_normal((count, networks.samples, networks.hidden))
+            draws = Draws(noise, self._offsets.random(count), float(networks.resample_below))
+            for network, particles in zip(networks.standardised, self._particles, strict=True):
+                force(network, steps, particles, draws)
         self._last = values[-1:]
 
     def scores(self) -> Floats:
         """(words,) the scores so far, which are 0 until there are two frames."""
-        if not np.isfinite(self._particles.log_likelihood).all():
-            raise LipdriftError("the scores overflow: the features are huge beside those taught")
-        return self._particles.log_likelihood.copy()
+        return np.concatenate([particles.log_likelihood for particles in self._particles])
 
 
 def frame_duration(rate: float) -> float:

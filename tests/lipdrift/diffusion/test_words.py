@@ -43,7 +43,7 @@ def test_any_chunking_gives_the_same_scores(cuts):
     scorer = NETWORKS.scorer(RATE)
     for piece in np.split(TAKE, sorted(cuts)):
         scorer.push(piece)
-    assert np.array_equal(scorer.scores(), NETWORKS.score(TAKE, RATE))
+    assert scorer.scores() == pytest.approx(NETWORKS.score(TAKE, RATE), rel=1e-12)
 
 
 def test_every_word_gets_the_same_noise():
@@ -74,4 +74,4 @@ def test_bad_features_are_refused_and_change_nothing(bad):
     with pytest.raises(LipdriftError, match="features"):
         scorer.push(bad)
     scorer.push(TAKE[5:])
-    assert np.array_equal(scorer.scores(), NETWORKS.score(TAKE, RATE))
+    assert scorer.scores() == pytest.approx(NETWORKS.score(TAKE, RATE), rel=1e-12)
