@@ -15,7 +15,6 @@ from lipdrift.confidence.pauses import Pauses
 from lipdrift.confidence.thresholds import DEFAULT_THRESHOLD, DecisionSettings
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
-from lipdrift.features.kinds import KINDS
 from lipdrift.measurements import Kind
 from lipdrift.models.protocol import ModelName, Networks
 from lipdrift.words import spell
@@ -88,7 +87,7 @@ class Bank:
             raise LipdriftError(f"its confidence reads the unknown cue {unknown[0]!r:.60}")
         if list(self.single.weights) != list(self.hands_free.weights):
             raise LipdriftError("the bank's two calibrations must read the same cues")
-        if self.pauses and KINDS[self.kind].shape_map is None:
+        if self.pauses and self.front_end.layout.shape_map is None:
             raise LipdriftError("only the lips of a face show pauses")
 
     @property
