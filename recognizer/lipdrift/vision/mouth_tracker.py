@@ -8,7 +8,6 @@ past: its usual width, tilt and height in the picture. Speech changes those too 
 """
 
 import math
-from dataclasses import dataclass
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -25,9 +24,8 @@ from lipdrift.vision.tracker import Face
 
 __all__ = ["MouthTracker"]
 
-# Means over GRID's speakers, in distances between the outer eye corners.
-_MOUTH_WIDTH = 0.56
-_BELOW_ORIGIN = 0.76
+# A mouth's width, and its distance below a face's origin: GRID's means, in eye distances.
+_MOUTH_WIDTH, _BELOW_ORIGIN = 0.56, 0.76
 
 # Where a search starts: the mouth's width, x and y, as shares of the picture. The mesh finds a
 # mouth that is half its own width away, or twice as large. A wider start mistakes a jaw for one.
@@ -36,16 +34,18 @@ _STARTS = (
     (0.3, 0.5, 0.5),
     *((0.35, x, y) for x in (0.3, 0.7) for y in (0.3, 0.7)),
 )
+_SURE = 27.0  # a presence that no start beside the mouth reached, on four corpora
 _SETTLING_FITS = 3
-# The mesh's presence is 24 to 29 on the mouths of four corpora, and 20 to 22 beside them.
-_SURE, _DOUBTFUL, _CLEARLY_BETTER = 27.0, 23.5, 1.0
-_DOUBT_EVERY = 50  # frames; a search costs as much as tracking 15
-_MEMORY = 60  # frames for which the mouth's usual width and tilt are remembered
-_HEIGHT_MEMORY = 15
+
+_CHECK_EVERY = 30  # frames. A check costs one fit.
+_CLOSER = 0.7  # of the mouth's width: the check looks again, as if it were this much smaller
+_MISPLACED = 0.15  # of the mouth's width. Real lips move by about 0.03, and seldom by 0.1.
+
+# In frames. Accuracy was the same from a third of these to three times as many.
+_MEMORY, _HEIGHT_MEMORY = 60, 15
 
 
-@dataclass(frozen=True, eq=False)
-class _Pose:
+class _Pose(NamedTuple):
     """A mouth's middle and width in pixels, and its tilt in radians."""
 
     centre: Floats
@@ -56,11 +56,6 @@ class _Pose:
     def of(cls, contour: Floats) -> Self:
         across, down = (contour[RING_POINTS // 2] - contour[0]).tolist()
         return cls(contour.mean(axis=0), math.hypot(across, down), math.atan2(down, across))
-
-    @property
-    def axes(self) -> Floats:
-        """(2, 2) its columns run across and down the face, each one eye distance long."""
-        return turn_by(self.tilt) * (self.width / _MOUTH_WIDTH)
 
 
 class _Lips(NamedTuple):
@@ -78,40 +73,42 @@ class MouthTracker:
         self._pose: _Pose | None = None
         self._height = 0.0  # the usual y of the mouth's middle
         self._shape: tuple[int, ...] = ()
-        self._until_doubt = 0  # frames before another search may be made
+        self._frames = 0
 
     def track(self, image: Image) -> Face | None:
-        """Measure the stream's next image. None means that it is blank, or shows no mouth."""
+        """Measure the stream's next image. None means that it is blank."""
         patch = measure_mouth(image)
-        if is_blank(patch):
-            return None
-        if image.shape != self._shape:  # where the mouth was says nothing about where it is
-            self._shape, self._pose = image.shape, None
-        lips = self._pose and self._fit(image, self._pose)
-        self._until_doubt -= 1
-        if not lips or (lips.presence < _DOUBTFUL and self._until_doubt < 0):
-            found, self._until_doubt = self._search(image), _DOUBT_EVERY
-            if found and (not lips or found.presence > lips.presence + _CLEARLY_BETTER):
-                lips, self._pose = found, None
-        if not lips:
+        if is_blank(patch) or not (lips := self._find(image)):
             return None
         self._pose = pose = self._follow(_Pose.of(lips.contour))
-        across, down = pose.axes.T
+        size = pose.width / _MOUTH_WIDTH
+        across, down = size * turn_by(pose.tilt).T
         origin = np.array([pose.centre[0], self._height]) - _BELOW_ORIGIN * down
         eyes = np.array([origin - across / 2, origin + across / 2])
         values, brightness = measure_lips(image, lips.contour, eyes, origin)
         values = np.concatenate([values, [pose.width / image.shape[1]], patch], dtype=np.float32)
-        size = pose.width / _MOUTH_WIDTH
         return Face(contour=lips.contour, values=values, size=size, brightness=brightness, yaw=0.0)
 
-    def _follow(self, seen: _Pose) -> _Pose:
-        """The pose that has the mouth's present place, and its usual width and tilt."""
-        if (usual := self._pose) is None:
-            self._height = seen.centre[1]
-            return seen
-        self._height += (seen.centre[1] - self._height) / _HEIGHT_MEMORY
-        width = usual.width + (seen.width - usual.width) / _MEMORY
-        return _Pose(seen.centre, width, usual.tilt + (seen.tilt - usual.tilt) / _MEMORY)
+    def _find(self, image: Image) -> _Lips | None:
+        """The lips near where they were, or else anywhere. Then their past is forgotten."""
+        self._frames += 1
+        lips = self._fit(image, self._pose) if self._pose and image.shape == self._shape else None
+        if lips and (self._frames % _CHECK_EVERY or self._are_real(image, lips)):
+            return lips
+        found = self._search(image)
+        if lips and (not found or _agree(lips, found)):
+            return lips
+        self._shape, self._pose = image.shape, None
+        return found
+
+    def _are_real(self, image: Image, lips: _Lips) -> bool:
+        """Whether a closer look finds the same lips.
+
+        The mesh draws lips on anything, such as a hand or a jaw, but those change with the view.
+        """
+        pose = _Pose.of(lips.contour)
+        again = self._fit(image, pose._replace(width=_CLOSER * pose.width))
+        return again is not None and _agree(again, lips)
 
     def _search(self, image: Image) -> _Lips | None:
         """The lips that make the most convincing face, from several starts."""
@@ -128,7 +125,21 @@ class MouthTracker:
             best = best and self._fit(image, _Pose.of(best.contour))
         return best
 
+    def _follow(self, seen: _Pose) -> _Pose:
+        """The pose that has the mouth's present place, and its usual width and tilt."""
+        if (usual := self._pose) is None:
+            self._height = seen.centre[1]
+            return seen
+        self._height += (seen.centre[1] - self._height) / _HEIGHT_MEMORY
+        width = usual.width + (seen.width - usual.width) / _MEMORY
+        return _Pose(seen.centre, width, usual.tilt + (seen.tilt - usual.tilt) / _MEMORY)
+
     def _fit(self, image: Image, pose: _Pose) -> _Lips | None:
         region = StandIn.around(pose.centre, pose.width / _MOUTH_WIDTH, turn_by(pose.tilt))
         fit = self._mesh.fit(image, region)
         return fit and _Lips(fit.landmarks[CONTOUR, :2], fit.presence)
+
+
+def _agree(first: _Lips, second: _Lips) -> bool:
+    distance = np.linalg.norm(first.contour - second.contour, axis=1).mean()
+    return bool(distance < _MISPLACED * _Pose.of(second.contour).width)
