@@ -5,30 +5,34 @@ Both score the same generated take, of 30 frames and 62 features, against every 
 user calls: it opens a `Recognizer`, pushes the measurements, and closes it for the result, so it
 includes the front end, the word's span and its confidence.
 
-The second table shows why the scorer has a kernel of its own beside the general forward pass.
+The second table shows what the scorer's own kernel and its exponential each gain. It times the
+scorer beside the general forward pass, and beside itself with the library's exponential.
 """
 
 import argparse
+import math
+from types import FunctionType
 
+import numba
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
 
-from benchmarks.tables import against, print_table
+from benchmarks.tables import print_table
 from benchmarks.timing import in_turns, spread
 from lipdrift import Bank, Measurements, Recognizer, Result, StreamOptions
 from lipdrift.arrays import Floats
-from lipdrift.compiled import kernel
+from lipdrift.compiled import _FAST_MATH, kernel
 from lipdrift.models.graph import BACKGROUNDS, StateTable, one_word
 from lipdrift.models.paced.increments import emission_scores, observe
 from lipdrift.models.paced.networks import PacedNetworks
-from lipdrift.models.paced.scorer import Costs, Scorer
+from lipdrift.models.paced.scorer import Costs, advance, empty_mass
 from lipdrift.models.passes import forward
+from lipdrift.numerics import EVIDENCE_LIMIT, product
 from lipdrift_training import Take, TrainingOptions, train
 
 FRAMES = 30
 COMPONENTS = 31
 STATES = 5
-TARGETS = {10: 15, 500: 50}
 SINGLE = StreamOptions(single=True)
 
 
@@ -85,15 +89,26 @@ def beside_hmmlearn(bank: Bank, takes: list[Measurements], rounds: int) -> list[
     }
     if wrong := [name for name, best in rivals.items() if best() != 0]:
         raise SystemExit(f"error: {wrong[0]} chose the wrong word, so its time means nothing")
-    seconds, rows = in_turns(rivals, rounds), []
-    for name, own in seconds.items():
-        ratios = seconds["hmmlearn's `score`"] / own
-        target = TARGETS.get(len(takes), 0) if name == "`push_many`" else 0
-        figure = against(spread(ratios, 1), np.median(ratios) >= target)
-        rows.append(
-            [f"{len(takes)} words, {name}", f"{1e6 * np.median(own):.0f}", target or "", figure]
-        )
-    return rows
+    seconds = in_turns(rivals, rounds)
+    peer = seconds["hmmlearn's `score`"]
+    return [
+        [f"{len(takes)} words, {name}", f"{1e6 * np.median(own):.0f}", spread(peer / own, 1)]
+        for name, own in seconds.items()
+    ]
+
+
+@kernel
+def library_exponential(x: float) -> float:
+    """What `numerics.exponential` approximates."""
+    return math.exp(np.float32(min(max(x, -EVIDENCE_LIMIT), EVIDENCE_LIMIT)))
+
+
+# It is not cached, since it would share its cache files with the scorer's kernel.
+advance_with_library_exponential = numba.njit(fastmath=_FAST_MATH, error_model="numpy")(
+    FunctionType(
+        advance.py_func.__code__, advance.py_func.__globals__ | {"exponential": library_exponential}
+    )
+)
 
 
 @kernel
@@ -113,30 +128,37 @@ def beside_general_pass(bank: Bank, take: Measurements, rounds: int) -> list[obj
     (observer, table, _), own = bank.networks.scoring, bank.networks.settings
     rows = observe(observer, features_of(bank, take))
     costs = Costs(own.rest_cost, own.filler_cost, own.margin_cost, own.pause_cost)
+
+    def scores(by) -> Floats:
+        return by(table, costs, *empty_mass(table.first), rows, product(rows, table.readout), 0)
+
     rivals = {
+        "scorer": lambda: scores(advance),
         "general": lambda: general_scores(table, costs, rows),
-        "scorer": lambda: Scorer(table, costs).push(rows),
+        "library": lambda: scores(advance_with_library_exponential),
     }
-    np.testing.assert_allclose(rivals["general"](), rivals["scorer"](), atol=0.05)
+    for rival in rivals.values():
+        np.testing.assert_allclose(rival(), scores(advance), atol=0.05)
     seconds = in_turns(rivals, rounds)
-    return [len(bank.words), spread(seconds["general"] / seconds["scorer"], 1)]
+    slower = (seconds[name] / seconds["scorer"] for name in ("general", "library"))
+    return [len(bank.words), *(spread(ratios, 1) for ratios in slower)]
 
 
 def main() -> None:
     """Print the tables."""
     parser = argparse.ArgumentParser(prog="python -m benchmarks.scoring", description=__doc__)
-    parser.add_argument("--words", type=int, nargs="+", default=[*TARGETS])
+    parser.add_argument("--words", type=int, nargs="+", default=[10, 500])
     parser.add_argument("--rounds", type=int, default=15)
     arguments = parser.parse_args()
     banks = [teach(words, np.random.default_rng(0)) for words in arguments.words]
     print_table(
         "A whole take",
-        ["Call", "CPU µs", "Target", "Times hmmlearn's speed (range)"],
+        ["Call", "CPU µs", "Times hmmlearn's speed (range)"],
         [row for bank in banks for row in beside_hmmlearn(*bank, arguments.rounds)],
     )
     print_table(
         "The scorer's kernel",
-        ["Words", "Times the general pass's speed (range)"],
+        ["Words", "Times the general pass's speed", "Times its speed with `math.exp`"],
         [beside_general_pass(bank, takes[0], arguments.rounds) for bank, takes in banks],
     )
 

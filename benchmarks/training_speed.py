@@ -7,18 +7,13 @@ hmmlearn is handed the features, while lipdrift's time includes fitting and runn
 Then the whole default training on ever more takes of grid-geometry. Sizes rise, so that the peak
 memory of the process is always that of the latest.
 
-Last, the default training on GRID's digits, beside the first release's code on the same
-measurements. That needs the project's git history.
+Last, the default training on GRID's digits, which also tunes the search.
 """
 
 import argparse
-import json
 import logging
-import os
 import resource
-import subprocess
 import sys
-import tempfile
 from collections.abc import Sequence
 from functools import partial
 from pathlib import Path
@@ -26,7 +21,7 @@ from pathlib import Path
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
 
-from benchmarks.tables import HEADINGS, ROOT, Row, at_most, print_table
+from benchmarks.tables import print_table
 from benchmarks.tasks import DATA, DIGITS, load_corpus, select
 from benchmarks.timing import cpu_seconds, in_turns, spread
 from lipdrift.arrays import Floats
@@ -39,20 +34,6 @@ from lipdrift_training.fitting.recipe import RECIPES
 
 STATES = 5
 SIZES = (2_500, 25_000)
-RELEASE = "d9157a9"
-_TIMED = """
-import json, sys, time
-import numpy as np
-from lipdrift import Measurements
-from lipdrift_training import Take, train
-rows = json.load(open(f"{sys.argv[1]}/takes.json"))
-own = {n: Measurements("lips", **np.load(f"{sys.argv[1]}/{n}.npz")) for _, n, _, _ in rows}
-takes = [Take(word, own[n], start, end) for word, n, start, end in rows]
-train(takes[:30])  # compiles the kernels
-began = time.process_time()
-train(takes)
-print(time.process_time() - began)
-"""
 
 
 def features_by_word(takes: Sequence[Take]) -> list[list[Floats]]:
@@ -99,32 +80,11 @@ def compare(takes: Sequence[Take], rounds: int) -> None:
     )
 
 
-def beside_release(takes: Sequence[Take]) -> None:
-    """Print the cost of the default training, and its share of the first release's."""
-    recordings = {
-        own: number for number, own in enumerate(dict.fromkeys(t.recording for t in takes))
-    }
-    with tempfile.TemporaryDirectory() as name:
-        folder = Path(name)
-        for own, number in recordings.items():
-            np.savez(folder / f"{number}.npz", times=own.times, values=own.values, seen=own.seen)
-        rows = [(take.word, recordings[take.recording], take.start, take.end) for take in takes]
-        (folder / "takes.json").write_text(json.dumps(rows))
-        archive = subprocess.check_output(["git", "-C", ROOT, "archive", RELEASE])
-        subprocess.run(["tar", "-x", "-C", folder], input=archive, check=True)
-        before, now = (_training_seconds(root, folder) for root in (folder, ROOT))
-    rows = [
-        Row(f"CPU s of release {RELEASE}", "", f"{before:.0f}"),
-        Row("CPU s of this one", "", f"{now:.0f}"),
-        at_most("Its share", 0.25, now / before, "{:.2f}"),
-    ]
-    print_table("GRID's digits", [f"`train` on {len(takes)} clips", *HEADINGS[1:]], rows)
-
-
-def _training_seconds(root: Path, folder: Path) -> float:
-    path = os.pathsep.join(str(root / part) for part in ("recognizer", "training"))
-    command = [sys.executable, "-c", _TIMED, folder]
-    return float(subprocess.check_output(command, env=os.environ | {"PYTHONPATH": path}))
+def in_sentences(takes: Sequence[Take]) -> None:
+    """Print the cost of the default training on words that are labelled within sentences."""
+    train(takes[:30])  # loads the kernels
+    row = [f"{len(takes)} takes", f"{cpu_seconds(partial(train, takes)):.0f}"]
+    print_table("GRID's digits", ["`train` on", "CPU s"], [row])
 
 
 def scale(takes: Sequence[Take], sizes: Sequence[int]) -> None:
@@ -157,7 +117,7 @@ def main() -> None:
         scale(load_corpus(arguments.data / "grid-geometry", fps=25), arguments.sizes)
     faces = load_corpus(arguments.data / "miracl-face")
     compare(select(faces, "take", range(1, 6)), arguments.rounds)
-    beside_release(
+    in_sentences(
         select(select(load_corpus(arguments.data / "grid"), "word", DIGITS), "split", ["train"])
     )
 
