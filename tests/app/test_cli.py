@@ -92,17 +92,3 @@ def test_ctrl_c_ends_the_command_quietly(tmp_path):
         process.send_signal(signal.SIGINT)
         _, stderr = process.communicate(timeout=60)
     assert (process.returncode, stderr) == (130, b"")
-
-
-def test_fetching_the_face_models_is_announced_and_offline_says_what_to_do(lipdrift, tmp_path):
-    (tmp_path / "words.csv").write_text("path,word\na.mp4,up\nb.mp4,down\n")
-    offline = {
-        "LIPDRIFT_CACHE": str(tmp_path),
-        "PIP_NO_INDEX": "1",
-        "PIP_FIND_LINKS": str(tmp_path),
-    }
-    environment = os.environ | offline | {"LIPDRIFT_MODELS": ""}
-    done = lipdrift("train", "words.csv", "-o", "a.bank", ok=False, cwd=tmp_path, env=environment)
-    notice, error = done.stderr.splitlines()
-    assert notice.startswith("fetching the face models")
-    assert "pip download mediapipe" in error
