@@ -1,7 +1,7 @@
 """The kinds of measurement, one object each.
 
-A kind knows its width, what PCA starts from, its mirror image, how its inputs are grouped for
-projection, and how to find the word in a take.
+A kind knows its width, what PCA starts from, its mirror image, and how its inputs are grouped for
+projection.
 """
 
 import math
@@ -9,7 +9,7 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
+from lipdrift.arrays import Floats
 from lipdrift.features.contours import CONTOUR_MAP
 from lipdrift.features.edges import EDGES_WIDTH, edges, mirror_order
 from lipdrift.features.lip_model import COLUMN_MAP, COLUMNS, SPREADS
@@ -92,11 +92,14 @@ class Vector:
         """(inputs, components) the plainest change of the inputs that moves each component by 1."""
         return np.linalg.pinv(projection.astype(np.float64), rtol=1e-5)
 
-    def find_word(self, times: Floats, inputs: Floats) -> tuple[Seconds, Seconds]:
-        """The start and end of the word in a take: its own, unless it clearly has rest."""
-        from lipdrift.features.movement import find_movement  # only training loads SciPy
+    def find_word(self, times: Floats, inputs: Floats) -> tuple[float, float]:
+        """Until its callers have moved to `lipdrift.speaking.find_word`."""
+        from lipdrift.measurements import Measurements
+        from lipdrift.speaking import find_word
 
-        return find_movement(times, inputs)
+        kind: Kind = "lips" if self.shape_map is not None else "vector"
+        found = find_word(Measurements(kind, times, inputs, np.ones(len(times), bool)))
+        return found or (times[0], times[-1])
 
 
 class Mouth(Vector):
@@ -152,12 +155,6 @@ class Lips(Vector):
             return super().inverse(projection)
         smooth = np.pad(CONTOUR_MAP, ((0, LIPS_WIDTH - CONTOUR_WIDTH), (0, 0)))
         return smooth @ super().inverse(projection @ smooth)
-
-    def find_word(self, times: Floats, inputs: Floats) -> tuple[Seconds, Seconds]:
-        """By the mouth's own shape."""
-        from lipdrift.speaking.spans import find_word  # only training loads SciPy
-
-        return find_word(times, inputs)
 
 
 class TrackedMouth(Lips):

@@ -11,6 +11,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
 from lipdrift.features.kinds import Vector, layout_of
 from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH, TRACKED_MOUTH_WIDTH, Measurements
+from lipdrift.speaking import find_word
 from lipdrift.words import BACKGROUND, spell
 from lipdrift_training.takes import Take
 
@@ -136,7 +137,7 @@ def prepare(takes: Sequence[Take]) -> list[Clip]:
         start, end = track.times[0], track.end
         if take.start is None and take.end is None:
             if word != BACKGROUND:
-                start, end = track.layout.find_word(track.times, track.inputs)
+                start, end = find_word(recording) or (start, end)
         elif len(recording) > 1:
             start = start if take.start is None else max(take.start, start)
             end = end if take.end is None else min(take.end, end)
