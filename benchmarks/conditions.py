@@ -8,8 +8,8 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from lipdrift.cache import cache_folder
 from lipdrift.inputs import read_measurements, save_measurements
+from lipdrift.locations import cache_folder
 from lipdrift.measurements import Frame, Measurements
 from lipdrift.vision.tracker import LipTracker
 from lipdrift_training import Take

@@ -33,6 +33,7 @@ Code: TypeAlias = Literal[
 ]
 
 _BLOCK = 16  # frames that are judged together: half a second of a webcam
+_FEWEST, _BLOCK_SPAN = 5, 0.75  # from a slow camera: so many frames, that span so many seconds
 _PATIENCE: Seconds = 2.0  # for which the face may be missing or frozen before that is reported
 _MISSING: Seconds = 0.75  # after which a missing face is `present`: a hand passes it sooner
 _REMINDER: Seconds = 60.0  # for which a reason must have been absent to be given again
@@ -129,7 +130,8 @@ class Diagnosis:
             self._face_at, self._absence, self._misses = time, None, 0
             self._moved = self._moved or self._moves(values)
             self._problems.append(problem)
-        if len(self._times) == _BLOCK:
+        count = len(self._times)
+        if count == _BLOCK or (count >= _FEWEST and time - self._times[0] >= _BLOCK_SPAN):
             of_block = self._judge_block()
             if values is not None and self._is_frozen(time, values):
                 of_block.append(HINTS["still"])
@@ -188,7 +190,7 @@ class Diagnosis:
         if self._first is None:
             self._first = np.array(values)
         if self._kind == "lips":
-            return abs(_opening(values) - _opening(self._first)) > _LEAST_OPENING
+            return abs(lip_opening(values) - lip_opening(self._first)) > _LEAST_OPENING
         return self._differ(values, self._first)
 
     def _is_frozen(self, time: Seconds, values: Floats) -> bool:
@@ -208,7 +210,8 @@ def diagnose(frames: Iterable[Frame], kind: Kind = "lips", rate: float | None = 
     return [hint for frame in frames for hint in diagnosis.push(*frame)] + diagnosis.close()
 
 
-def _opening(values: Floats) -> float:
+def lip_opening(values: Floats) -> float:
+    """The gap between the lips in `lips` measurements, in distances between the eyes' corners."""
     return float(values[_LOWER_LIP]) - float(values[_UPPER_LIP])
 
 

@@ -26,5 +26,5 @@ def test_its_command_is_one_that_lipdrift_takes():
     (line,) = re.findall("^ExecStart=(.*)", UNIT.read_text().replace("\\\n", " "), re.MULTILINE)
     _, _, name, *arguments = shlex.split(line.replace("$OPTIONS", "--wake computer"))
     given = typer.main.get_command(app).commands[name].make_context(name, arguments).params
-    assert (list(given["inputs"]), given["wake"]) == (["${SOURCE}"], "computer")
+    assert (list(given["inputs"]), given["wake"]) == (["env:SOURCE"], "computer")
     assert str(given["actions"]) == "/etc/lipdrift/actions.toml"

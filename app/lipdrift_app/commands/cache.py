@@ -54,8 +54,9 @@ def clear(paths: _Footage = None, as_json: JsonOption = False) -> None:
 
 
 def _entries(paths: list[Path] | None) -> list[Path]:
-    from lipdrift.inputs.cache import entries
+    from lipdrift.inputs.cache import entries, tidy
 
+    tidy()
     return entries(paths or None)
 
 

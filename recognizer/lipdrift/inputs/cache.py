@@ -2,6 +2,9 @@
 
 An entry is a `.take` file. Its name is a digest of the footage's content and then one of how it
 was measured, so every entry of one recording can be found from the recording.
+
+Entries show the lips of whoever was filmed, so only their owner may read them, and none is kept for
+ever.
 """
 
 import functools
@@ -9,18 +12,27 @@ import hashlib
 import logging
 import os
 import re
+import stat
+import time
 from collections.abc import Iterable, Iterator, Sequence
+from contextlib import suppress
 from pathlib import Path
 
-from lipdrift.atomic import remove_abandoned, write_atomically
-from lipdrift.cache import cache_folder
+from lipdrift.atomic import make_private, private_folder, remove_abandoned, write_atomically
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import storage
 from lipdrift.inputs.folders import frame_files, frame_places, is_untimed
+from lipdrift.locations import cache_folder
 from lipdrift.measurements import DEFAULT_FPS, Kind, Measurements
 
-_RECIPE = 2  # raise it with any change to what is measured
+_RECIPES = {"lips": 2, "mouth": 3}  # raise one with any change to what is measured
 _ENTRY = re.compile(r"[0-9a-f]{32}(-[0-9a-f]{12})?\.take")  # recipe 1 made one digest of both
+
+_DEFAULT_MEGABYTES = 2000  # eleven hours of faces at 30 fps
+_KEPT_DAYS = 30  # since an entry was last used
+_TIDY_EVERY = 0.01  # of the size limit that is written. Tidying looks at every entry.
+
+_written: dict[Path, int] = {}  # by this process, to each folder, since it last tidied there
 
 
 def measurements_folder() -> Path:
@@ -30,7 +42,7 @@ def measurements_folder() -> Path:
 
 def entry_for(footage: Path, kind: Kind, fps: float) -> Path:
     """Where the measurements of a video or a folder of frames are kept."""
-    settings = f"{_RECIPE} {kind}"
+    settings = f"{_RECIPES[kind]} {kind}"
     if is_untimed(footage):
         settings += (
             f" {float(fps)} {frame_places(frame_files(footage)) if footage.is_dir() else ''}"
@@ -41,10 +53,14 @@ def entry_for(footage: Path, kind: Kind, fps: float) -> Path:
 
 def recall(entry: Path) -> storage.Stored | None:
     """What is kept at `entry`, or None if that is missing or damaged."""
+    _tidy_if_due(0)
     try:
-        return storage.load(entry)
+        stored = storage.load(entry)
     except (OSError, LipdriftError):
         return None
+    with suppress(OSError):  # a cache may be read-only
+        os.utime(entry)
+    return stored
 
 
 def keep(entry: Path, measurements: Measurements, warnings: Sequence[str]) -> None:
@@ -54,10 +70,28 @@ def keep(entry: Path, measurements: Measurements, warnings: Sequence[str]) -> No
     except LipdriftError:  # more than a `.take` file holds
         return
     try:
-        entry.parent.mkdir(parents=True, exist_ok=True)
-        write_atomically(entry, content)
+        private_folder(entry.parent)
+        write_atomically(entry, content, private=True)
     except (OSError, LipdriftError):
         _warn_once(entry.parent)
+    _tidy_if_due(len(content))
+
+
+def tidy() -> None:
+    """Make the entries private. Remove old ones, and the least recently used beyond the limit."""
+    room, oldest = _size_limit(), time.time() - _KEPT_DAYS * 24 * 3600
+    make_private(measurements_folder())
+    found = []
+    for entry in entries():
+        with suppress(OSError):  # another process has just removed it
+            found.append((entry.stat(), entry))
+    for status, entry in sorted(found, key=lambda each: -each[0].st_mtime):
+        room -= status.st_size
+        if room < 0 or status.st_mtime < oldest:
+            with suppress(OSError):
+                entry.unlink()
+        elif status.st_mode & (stat.S_IRWXG | stat.S_IRWXO):
+            make_private(entry)
 
 
 def entries(paths: Iterable[Path] | None = None) -> list[Path]:
@@ -81,6 +115,26 @@ def remove(unwanted: Iterable[Path]) -> None:
     for entry in unwanted:
         entry.unlink(missing_ok=True)
     remove_abandoned(measurements_folder())
+    for partial in measurements_folder().glob(".*.partial"):  # which earlier releases left as files
+        if partial.is_file():
+            partial.unlink(missing_ok=True)
+
+
+def _tidy_if_due(size: int) -> None:
+    """Tidy at this process's first use of the cache, and whenever it has written enough more."""
+    folder = measurements_folder()
+    if folder in _written and _written[folder] + size <= _TIDY_EVERY * _size_limit():
+        _written[folder] += size
+    else:
+        tidy()
+        _written[folder] = 0
+
+
+def _size_limit() -> int:
+    setting = os.environ.get("LIPDRIFT_CACHE_MB") or str(_DEFAULT_MEGABYTES)
+    if not setting.isdecimal():
+        raise LipdriftError(f"LIPDRIFT_CACHE_MB must be a whole number, not {setting!r}")
+    return int(setting) * 1_000_000
 
 
 def _digests_within(path: Path) -> Iterator[str]:

@@ -11,7 +11,6 @@ point (10 - i) mod 20 with x negated, and takes its nine grey levels with it in 
 
 import math
 from dataclasses import dataclass
-from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -21,7 +20,7 @@ from lipdrift.diagnosis import Code
 from lipdrift.errors import FrameError
 from lipdrift.measurements import CONTOUR_POINTS
 from lipdrift.vision import Image
-from lipdrift.vision.lips import measure_lips
+from lipdrift.vision.lips import Box, measure_lips
 from lipdrift.vision.observation import Observation
 from lipdrift.vision.regions import window
 
@@ -38,9 +37,6 @@ _CONTOUR = slice(CONTOUR_POINTS)
 _EYES = slice(CONTOUR_POINTS, CONTOUR_POINTS + 2)
 _NOSE_POINTS = 4
 _NOSE = slice(-_NOSE_POINTS, None)
-
-Box: TypeAlias = tuple[float, float, float, float]
-"""Left, top, width and height, in pixels of the whole picture."""
 
 LEAST_BRIGHTNESS = 0.12  # low, so that dark skin in good light is not taken for a dark room
 _LEAST_SIZE = 36.0  # pixels between the outer eye corners: GRID's confidences halve at about 40
@@ -88,10 +84,8 @@ def measure_face(image: Image, points: Floats, box: Box | None = None) -> Face:
     With `box`, the image shows only that part of the picture in which the points lie.
     """
     flat = points[:, :2]
-    if box:
-        flat = (flat - box[:2]) * (image.shape[1] / box[2], image.shape[0] / box[3])
     origin = flat[_NOSE].sum(axis=0) / _NOSE_POINTS
-    values, brightness = measure_lips(image, flat[_CONTOUR], flat[_EYES], origin)
+    values, brightness = measure_lips(image, flat[_CONTOUR], flat[_EYES], origin, box)
     left, right = points[_EYES].tolist()
     size = math.dist(left[:2], right[:2])
     yaw = math.degrees(math.atan2(right[2] - left[2], size)) if len(left) == 3 else 0.0

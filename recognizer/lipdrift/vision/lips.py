@@ -1,6 +1,7 @@
 """The `lips` measurements: the contour in the face's own frame, and the grey levels across it."""
 
 import math
+from typing import TypeAlias
 
 import cv2
 import numpy as np
@@ -10,6 +11,9 @@ from lipdrift.measurements import PROFILE_LEVELS, RING_POINTS
 from lipdrift.vision import Image
 from lipdrift.vision.mouth import standardise
 from lipdrift.vision.regions import turn_along, window
+
+Box: TypeAlias = tuple[float, float, float, float]
+"""Left, top, width and height, in pixels of the whole picture."""
 
 # All three are in units of the distance between the outer eye corners.
 _REACH = 0.09
@@ -26,17 +30,21 @@ _OUTWARDS = np.array([[0.0, -1.0], [1.0, 0.0]])
 
 
 def measure_lips(
-    image: Image, contour: Floats, eyes: Floats, origin: Floats
+    image: Image, contour: Floats, eyes: Floats, origin: Floats, box: Box | None = None
 ) -> tuple[Floats, float]:
     """The measurements of a (40, 2) contour, and the mean of its grey levels from 0 to 1.
 
-    `eyes` is (2, 2), the image-left eye's outer corner first. Every point is in pixels. The
-    image may be grey.
+    `eyes` is (2, 2), the image-left eye's outer corner first. Every point is in pixels of the
+    whole picture. The image may be grey and, with `box`, show only that part at any scale.
     """
     left, right = eyes.tolist()
     size = math.dist(left, right)
     shape = (contour - origin) @ (turn_along(left, right) / size)
-    levels = _sample(image, contour[:, None] + size * _STEPS * _normals(contour)[:, None], size)
+    places = contour[:, None] + size * _STEPS * _normals(contour)[:, None]
+    if box:
+        scale = image.shape[1] / box[2], image.shape[0] / box[3]
+        places, size = (places - box[:2]) * scale, size * scale[0]
+    levels = _sample(image, places, size)
     values = np.concatenate([shape.ravel(), standardise(levels).ravel()], dtype=np.float32)
     return values, cv2.mean(levels)[0] / 255
 

@@ -1,11 +1,19 @@
 """The one step from an image to a frame, for files, live sources, the server and the page."""
 
-from lipdrift.arrays import Seconds
+import cv2
+import numpy as np
+
+from lipdrift.arrays import Floats, Seconds
+from lipdrift.diagnosis import Code
 from lipdrift.vision import Image
 from lipdrift.vision.landmarks import LEAST_BRIGHTNESS
-from lipdrift.vision.mouth import is_blank, measure_mouth
+from lipdrift.vision.lighting import Flicker, Pulses
+from lipdrift.vision.mouth_tracker import MouthTracker
 from lipdrift.vision.observation import Observation
+from lipdrift.vision.repeats import Repeats
 from lipdrift.vision.tracker import LipTracker
+
+_THUMBNAIL = (96, 72)  # a multiple of the cells in which changes and bands are judged
 
 
 class FrameMeter:
@@ -19,15 +27,30 @@ class FrameMeter:
     """
 
     def __init__(self, mouth_only: bool = False) -> None:
-        self._tracker = None if mouth_only else LipTracker()
+        self._tracker = MouthTracker() if mouth_only else LipTracker()
+        self._pulses, self._repeats, self._flicker = Pulses(), Repeats(), Flicker()
 
     def measure(self, time: Seconds, image: Image) -> Observation | None:
-        """What the next image shows, or None if it is no frame of its own and must be left out."""
-        if self._tracker is None:
-            values = measure_mouth(image)
-            blank = is_blank(values)
-            return Observation(time, None, "no_face") if blank else Observation(time, values)
+        """What the next image shows, or None if it is no frame of its own and must be left out.
+
+        That is so of a repeated picture, and of one that a pulsed lamp did not light.
+        """
+        grey = _thumbnail(image)
+        if self._pulses.is_unlit(time, grey) or self._repeats.is_repeat(time, grey):
+            return None
+        image = self._flicker.remove(image, grey)
         if face := self._tracker.track(image):
-            return Observation(time, face.values, face.problem, face.contour)
-        dark = image[::16, ::16].mean() < 255 * LEAST_BRIGHTNESS
-        return Observation(time, None, "dark" if dark else "no_face")
+            problem = "flicker" if self._flicker.present else face.problem
+            return Observation(time, face.values, problem, face.contour)
+        return Observation(time, None, self._why_no_face(grey))
+
+    def _why_no_face(self, grey: Floats) -> Code:
+        if isinstance(self._tracker, LipTracker) and self._tracker.sees_another:
+            return "other_face"
+        return "dark" if grey.mean() < 255 * LEAST_BRIGHTNESS else "no_face"
+
+
+def _thumbnail(image: Image) -> Floats:
+    """A small grey copy. It samples pixels, since averaging them all would cost far more."""
+    small = cv2.resize(image, _THUMBNAIL, interpolation=cv2.INTER_LINEAR)
+    return cv2.cvtColor(small, cv2.COLOR_BGR2GRAY).astype(np.float32)

@@ -1,24 +1,33 @@
 """Following one face through a stream of images, and measuring its lips."""
 
+import itertools
 import math
+from collections.abc import Iterator
 from dataclasses import replace
 
 import cv2
 
 from lipdrift.arrays import Floats
+from lipdrift.diagnosis import lip_opening
 from lipdrift.vision import Image
 from lipdrift.vision.detector import FaceDetector
 from lipdrift.vision.landmarks import Face, measure_face
 from lipdrift.vision.mesh import EYE_CORNERS, MEASURED, FaceMesh, Fit
 from lipdrift.vision.regions import MARGIN, Region, turn_by, turned_box
+from lipdrift.vision.speaker import Speaker, is_near, same_face
 
 __all__ = ["Face", "LipTracker"]
 
 _SETTLING_FITS = 3  # a detector's box is rough, and the drift from it would read as movement
 _RIVAL_FITS = 8  # the box of a face taken the wrong way up is rougher still
 _UPRIGHT = math.radians(2)
-_PATIENCE = 30  # frames for which a lost face is awaited before another may take its place
+_PATIENCE = (
+    30  # frames for which a lost face is awaited where it was, before it is sought elsewhere
+)
 _CLOSE_SEARCH_EVERY = 8  # frames; searching tiles costs as much as tracking twenty
+_LOOK_AROUND_EVERY = 30  # frames; a look costs as much as tracking one to four
+_LARGER = 1.2  # by which a face must be larger than a portrait to take its place
+_SPEECH = 0.04  # the range of the lips' opening: noise gives 0.007, and a word about 0.09
 
 # On 15 speakers, the mesh's presence is 23 or more the right way up, and 16 or less upside down.
 _SURE = 20.0
@@ -30,46 +39,89 @@ cv2.setNumThreads(1)
 
 
 class LipTracker:
-    """Finds the largest face and stays on it. One serves one stream, one thread at a time."""
+    """Finds the largest face and stays on it. One serves one stream, one thread at a time.
+
+    When that face is lost, only one that `Speaker` takes for the same person is followed.
+
+    Attributes:
+        sees_another: The speaker is lost, and a different face is in view.
+    """
 
     def __init__(self) -> None:
         self._detector = FaceDetector()
         self._mesh = FaceMesh()
-        self._region: Region | None = None
         self._shape: tuple[int, ...] = ()
-        self._misses = 0
+        self._frames = 0
         self._until_doubt = 0  # frames before other ways up may be tried again
+        self._start_afresh()
 
     def track(self, image: Image) -> Face | None:
-        """Measure the stream's next image. None means that the face is not in it."""
+        """Measure the stream's next image. None means that the speaker is not in it."""
         if image.shape != self._shape:  # where the face was says nothing about where it is
-            self._shape, self._region, self._misses = image.shape, None, 0
-        fit = None
-        if self._region is not None and not self._misses:
-            fit = self._mesh.fit(image, self._region)
+            self._shape = image.shape
+            self._start_afresh()
+        self._frames += 1
+        fit = self._mesh.fit(image, self._region) if self._region else None
         if fit is None:
             fit, self._until_doubt = self._find(image), 0
+        elif self._frames % _LOOK_AROUND_EVERY == 0:
+            fit = self._better_claim(image, _region_of(fit.landmarks)) or fit
         if fit is None:
-            self._misses += 1
-            if self._misses >= _PATIENCE:
-                self._region = None
+            self._region, self._misses = None, self._misses + 1
             return None
         self._until_doubt -= 1
         if fit.presence < _SURE and self._until_doubt < 0:
             fit, self._until_doubt = self._right_way_up(image, fit), _DOUBT_EVERY
-        self._region, self._misses = _region_of(fit.landmarks), 0
-        return measure_face(image, fit.landmarks[MEASURED])
+        self._region, self._misses, self.sees_another = _region_of(fit.landmarks), 0, False
+        self._speaker.note(image, self._region)
+        face = measure_face(image, fit.landmarks[MEASURED])
+        opening = lip_opening(face.values)
+        self._narrowest, self._widest = min(self._narrowest, opening), max(self._widest, opening)
+        return face
+
+    def _start_afresh(self) -> None:
+        self.sees_another = False
+        self._speaker = Speaker(self._mesh)
+        self._region: Region | None = None  # of the face in the last image
+        self._misses = 0
+        self._displaced = False  # the face was lost, and found again away from its usual place
+        self._narrowest, self._widest = math.inf, -math.inf  # that its lips have been open
 
     def _find(self, image: Image) -> Fit | None:
-        awaited = self._region
-        if awaited is not None and (fit := self._settle(image, awaited)) is not None:
-            return fit
+        places = self._speaker.places()
+        is_thorough = self._misses % _CLOSE_SEARCH_EVERY == 0
+        anywhere = not places or (is_thorough and self._misses >= _PATIENCE)
+        if anywhere:
+            self.sees_another = False
+        awaited = places[:1] if self._misses < _PATIENCE else []
+        for region in itertools.chain(awaited, self._candidates(image)):
+            is_sought = anywhere or any(is_near(region, place) for place in places)
+            if is_sought and (fit := self._settle(image, region)):
+                found = _region_of(fit.landmarks)
+                if self._speaker.could_be(image, found):
+                    if places and not same_face(found, places[0]):
+                        self._displaced = not same_face(found, places[1])
+                    return fit
+                self.sees_another = True
+        return None
+
+    def _candidates(self, image: Image) -> Iterator[Region]:
         for inverted, every in (False, _CLOSE_SEARCH_EVERY), (True, 4 * _CLOSE_SEARCH_EVERY):
             closely = self._misses % every == 0
-            for region in self._detector.search(image, closely=closely, inverted=inverted):
-                if awaited and math.dist(region.centre, awaited.centre) > awaited.side / 2:
-                    continue
-                if (fit := self._settle(image, region)) is not None:
+            yield from self._detector.search(image, closely=closely, inverted=inverted)
+
+    def _better_claim(self, image: Image, followed: Region) -> Fit | None:
+        """Another face that is more likely the speaker's than the one that is being followed."""
+        if self._displaced and not is_near(followed, usual := self._speaker.places()[1]):
+            fit = self._settle(image, usual)
+            if fit and same_face(_region_of(fit.landmarks), usual):
+                self._displaced = False
+                return fit
+        if self._widest - self._narrowest < _SPEECH:  # it may be a portrait
+            for region in self._detector.search(image, closely=False):
+                fit = None if is_near(region, followed) else self._settle(image, region)
+                if fit and _region_of(fit.landmarks).side > _LARGER * followed.side:
+                    self._start_afresh()
                     return fit
         return None
 

@@ -4,12 +4,14 @@ import PIL.Image
 import pytest
 
 from lipdrift import read_measurements
+from lipdrift.vision.models import ensure_models
 from tests.app.shell import refusal, run
 
 
 @pytest.fixture
 def folder(tmp_path, monkeypatch):
     """The cache, which holds two folders of frames, the first measured at two rates."""
+    monkeypatch.setenv("LIPDRIFT_MODELS", str(ensure_models()))
     monkeypatch.setenv("LIPDRIFT_CACHE", str(tmp_path / "cache"))
     monkeypatch.chdir(tmp_path)
     for person in "ann", "bo":

@@ -8,9 +8,9 @@ from lipdrift.vision.tracker import LipTracker
 
 
 @pytest.fixture(scope="module")
-def speech(data):
+def speech(sentence):
     """The frames in which a GRID speaker says "f three"."""
-    return [image for _, image in video_images(data / "grid/s1/bbaf3s.mp4")][26:38]
+    return sentence[26:38]
 
 
 def track(images):
@@ -20,14 +20,6 @@ def track(images):
 
 def values(images):
     return np.array([face.values for face in track(images)])
-
-
-def beside(left, right):
-    """Two frames on one canvas, the right one at 70% of the size."""
-    canvas = np.zeros((288, 720, 3), np.uint8)
-    canvas[:, :360] = left
-    canvas[40:242, 440:692] = cv2.resize(right, (252, 202), interpolation=cv2.INTER_AREA)
-    return canvas
 
 
 @pytest.mark.parametrize(
@@ -68,18 +60,6 @@ def test_a_face_describes_itself_for_guidance(speech):
     assert face.size == pytest.approx(67, abs=2)
     assert dim.brightness == pytest.approx(face.brightness / 2, abs=0.01)
     assert abs(face.yaw) < 8
-
-
-def test_the_larger_face_is_followed_and_awaited_while_hidden(speech):
-    both, hidden = beside(speech[0], speech[0]), beside(0, speech[0])
-    faces = track([both] * 2 + [hidden] * 10 + [both] * 2)
-    assert [face is not None for face in faces] == [True] * 2 + [False] * 10 + [True] * 2
-    assert all(face.contour[:, 0].max() < 360 for face in faces if face)
-
-
-def test_another_face_is_taken_up_once_the_first_has_gone(speech):
-    faces = track([beside(speech[0], speech[0])] + [beside(0, speech[0])] * 40)
-    assert faces[-1].contour[:, 0].min() > 440
 
 
 def test_a_face_may_slide_out_of_the_picture(speech):

@@ -10,7 +10,7 @@ _SPAN: Seconds = (
 )
 _TOLERANCE = 0.1  # by which a steady stream's pace may differ from the clock's over a span
 _LEAST_IDLE = 0.05  # the share of a span spent waiting, below which frames must be queueing
-_STALL: Seconds = 0.5  # a longer wait is no usable camera's interval between frames
+_STALL: Seconds = 0.5  # longer than any usable camera's interval between frames
 
 
 class LiveImage(NamedTuple):
@@ -41,12 +41,14 @@ class CaptureClock:
         self._offset = float("inf")
         self._span: tuple[Seconds, Seconds] | None = None  # its first frame's time, and the clock
         self._idle: Seconds = 0.0
+        self._now: Seconds = 0.0
 
     def place(self, time: Seconds, now: Seconds, waited: Seconds) -> Seconds:
         """When the frame of `time` was taken. It is read at `now`, after a wait of `waited`."""
         self._offset = min(self._offset, now - time)
         self._idle += waited
-        if self._span is None or (waited > _STALL and not self._stamped):
+        stalled, self._now = now - self._now > _STALL, now
+        if self._span is None or (stalled and not self._stamped):
             self._span, self._idle = (time, now), 0.0
         elif (elapsed := now - self._span[1]) >= _SPAN:
             pace = (time - self._span[0]) / elapsed

@@ -27,6 +27,7 @@ _TIMEOUT: Seconds = 10.0  # to connect, and then for each packet
 _MOST_LAG: Seconds = 3.0  # a command that is obeyed later than this surprises its speaker
 _DOWNLOAD_PACE = 3.0  # times real time, at which a camera sends only its first second or two
 _CAMERA_FORMATS = ("rtsp", "hls", "mpjpeg")
+_ONE_FRAME = {"analyzeduration": "1"}  # frames that are read while probing lose their arrival times
 _NO_VIDEO = "what it sends is not a video stream"
 _OPTIONS = {
     **PROBING,
@@ -84,10 +85,10 @@ class NetworkSource:
                         return
                     length = live.time
                     yield live
-                if last_opening is None and not for_cameras and not decoding.fault:
+                if last_opening is None and not for_cameras and not _fault(receiver):
                     recorded = length > _DOWNLOAD_PACE * (receiver.arrived - start)
-            if decoding.fault:
-                raise (NotLive if recorded else LipdriftError)(_reason(decoding.fault))
+            if fault := _fault(receiver):
+                raise (NotLive if recorded else LipdriftError)(_reason(fault))
             if not decoding.frames:
                 raise LipdriftError("no frame of the stream can be decoded")
             if decoding.frames == 1 and form.endswith(("_pipe", "image2")):
@@ -99,6 +100,7 @@ class NetworkSource:
         now = 0.0
         for now, image, _ in receiver.images():
             yield LiveImage(now, image, None)
+        receiver.decoding.fault = _fault(receiver)
         if not receiver.decoding.fault:
             check_end(receiver.container, receiver.decoding, now, losses.append)
         for loss in losses:
@@ -149,12 +151,18 @@ class NetworkSource:
 
     def _open_unbounded(self, options: dict[str, str]) -> InputContainer:
         """Read whatever JPEGs there are. Some ESP32-CAM firmware sends no first boundary."""
-        container = open_container(self._url, options, _TIMEOUT, "mjpeg")
+        container = open_container(self._url, options | _ONE_FRAME, _TIMEOUT, "mjpeg")
         if not container.streams.video[0].width:
             container.close()
             raise LipdriftError(f"cannot open it: {_NO_VIDEO}")
         self._unbounded = True
         return container
+
+
+def _fault(receiver: Receiver) -> av.FFmpegError | None:
+    """What cut a stream short. FFmpeg also calls it a fault when one of no stated length ends."""
+    fault = receiver.decoding.fault
+    return None if fault and fault.errno == errno.EIO and receiver.size <= 0 else fault
 
 
 def _exempt_from_proxy(url: str) -> None:

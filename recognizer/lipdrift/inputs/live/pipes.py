@@ -44,13 +44,30 @@ def pipe_images(source: str, fps: float, warn: Warn) -> Generator[LiveImage, Non
         # The receiver's thread may outlast this function, so it has a descriptor of its own.
         rest = _Replayed(head, io.FileIO(os.dup(pipe.fileno())))
     with Receiver(lambda: _opened(rest, fps), warn) as receiver:
-        now = stalled = 0.0
-        for now, image, captured in receiver.images():
-            # Counting frames would hide a stall from everything that waits for time to pass.
-            if now and receiver.waited > _STALL and not receiver.stamped:
-                stalled += receiver.waited
-            yield LiveImage(now + stalled, image, captured)
+        images = receiver.images() if receiver.stamped else _with_stalls(receiver)
+        now = 0.0
+        for live in images:
+            now = live.time
+            yield live
         check_end(receiver.container, receiver.decoding, now, warn)
+
+
+def _with_stalls(receiver: Receiver) -> Iterator[LiveImage]:
+    """The images of a bare stream, whose times jump over a stall that counting them would hide.
+
+    If the writer stalled, that shows at once. If this process did, it shows only once the frames
+    prove to be later than their count, since a recording may just have been waiting in the pipe.
+    """
+    lost, counted = 0.0, False  # the stalls' total, and whether it holds the latest already
+    last: Seconds | None = None
+    for now, image, captured in receiver.images():
+        if last is not None and captured is not None:
+            if receiver.waited > _STALL:
+                lost, counted = lost + receiver.waited, True
+            if captured - last > _STALL:
+                lost, counted = lost if counted else lost + captured - last, False
+        last = captured
+        yield LiveImage(now + lost, image, captured)
 
 
 class _Replayed:

@@ -69,21 +69,35 @@ def answer(body=b"", kind="text/html", status="200 OK", cut=None):
     return session
 
 
+def unsized(content, seconds=0.0):
+    """One HTTP response that states no length, sent evenly over so many seconds."""
+
+    def session(client):
+        _request(client)
+        client.wfile.write(b"HTTP/1.0 200 OK\r\nContent-Type: application/octet-stream\r\n\r\n")
+        parts = np.array_split(np.frombuffer(content, np.uint8), 20)
+        for part in _paced(parts, seconds and len(parts) / seconds):
+            client.wfile.write(part.tobytes())
+
+    return session
+
+
 def jpeg(image):
     return cv2.imencode(".jpg", image, [cv2.IMWRITE_JPEG_QUALITY, 95])[1].tobytes()
 
 
-def mjpeg(images, fps=None, *, boundary="frame", lengths=True, stall=False):
-    """MJPEG over HTTP, at `fps` or all at once."""
+def mjpeg(images, fps=None, *, boundary="frame", lengths=True, stall=False, bounded=True):
+    """MJPEG over HTTP, at `fps` or all at once. Unless `bounded`, the first boundary is missing."""
     pictures = [jpeg(image) for image in images]
 
     def session(client):
         _request(client)
         kind = f"multipart/x-mixed-replace; boundary={boundary}"
         client.wfile.write(f"HTTP/1.0 200 OK\r\nContent-Type: {kind}\r\n\r\n".encode())
-        for picture in _paced(pictures, fps):
+        for number, picture in enumerate(_paced(pictures, fps)):
             length = f"Content-Length: {len(picture)}\r\n" if lengths else ""
             head = f"--{boundary.removeprefix('--')}\r\nContent-Type: image/jpeg\r\n{length}\r\n"
+            head = head if bounded or number else head.partition("\n")[2]
             client.wfile.write(head.encode() + picture + b"\r\n")
         if stall:
             client.ended.wait()

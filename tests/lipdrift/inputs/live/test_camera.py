@@ -112,6 +112,31 @@ def test_macos_asks_on_the_main_thread_and_is_given_time_to_hear(clock, monkeypa
     assert caplog.text.count("allow it when macOS asks") == 1
 
 
+def test_linux_lets_go_of_an_unplugged_camera_at_once(clock, monkeypatch, tmp_path):
+    capture, node = Capture(clock, [0.1]), tmp_path / "video2"
+    node.touch()
+    (tmp_path / "by-id").symlink_to(node)
+    camera.sys.platform = "linux"
+    monkeypatch.setattr(cv2, "VideoCapture", lambda _, api: api == cv2.CAP_V4L2 and capture)
+    images = camera.camera_images(str(tmp_path / "by-id"))
+    next(images)
+    node.unlink()
+    with pytest.raises(LipdriftError, match="unplugged"):
+        next(images)
+    assert clock.now == pytest.approx(1.1)  # the one read that failed
+    assert not capture.isOpened()
+
+
+def test_a_raspberry_pi_module_gets_the_command_that_pipes_it(clock, monkeypatch, tmp_path):
+    (tmp_path / "video0").mkdir()
+    (tmp_path / "video0/name").write_text("unicam-image\n")
+    camera.sys.platform = "linux"
+    monkeypatch.setattr(camera, "_DRIVERS", tmp_path)
+    monkeypatch.setattr(cv2, "VideoCapture", lambda _: Capture(clock))
+    with pytest.raises(LipdriftError, match="rpicam-vid"):
+        next(stream_frames("camera:0"))
+
+
 def test_a_camera_needs_a_number():
     frames = stream_frames("camera:front")
     with pytest.raises(LipdriftError, match="as in camera:0"):

@@ -13,7 +13,10 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements, stream_frames
 from lipdrift.inputs.live import network, watching
 from lipdrift.inputs.video import video_images
-from tests.lipdrift.inputs.live.cameras import answer, jpeg, mjpeg, noise, rtsp, serving
+from tests.lipdrift.inputs.live.cameras import answer, jpeg, mjpeg, noise, rtsp, serving, unsized
+
+PATTERN = ("-f", "lavfi", "-i", "testsrc=size=64x48:rate=10:duration=2")
+FRAGMENTS = ("-movflags", "frag_keyframe+empty_moov", "-g", 2)
 
 
 def until_lost(url, **settings):
@@ -51,7 +54,9 @@ def test_rtsp_is_timed_by_its_own_timestamps():
 
 
 @pytest.mark.parametrize(
-    "style", [{}, {"lengths": False}, {"boundary": "--myboundary"}], ids=["plain", "bare", "dashes"]
+    "style",
+    [{"lengths": False}, {"boundary": "--myboundary"}],
+    ids=["no lengths", "dashes"],
 )
 def test_mjpeg_is_timed_by_its_arrival_though_its_reader_is_busy(style):
     with serving(mjpeg(noise(12), 12, **style)) as port:
@@ -95,6 +100,55 @@ def test_a_video_on_a_web_server_is_read_once_and_whole(ffmpeg, name):
         )
 
 
+def connect(source):
+    """How many images one connection gives, and whether it is then lost rather than finished."""
+    images = []
+    try:
+        images.extend(source.images())
+    except LipdriftError:
+        return len(images), True
+    return len(images), False
+
+
+@pytest.mark.parametrize("pace", [0, 1.5], ids=["at once", "slowly"])
+@pytest.mark.parametrize("name", ["clip.ts", "clip.mjpeg", "clip.mkv"])
+def test_a_recording_of_no_stated_length_is_read_once(ffmpeg, name, pace):
+    with serving(*[unsized(ffmpeg(name, *PATTERN).read_bytes(), pace)] * 3) as port:
+        source = network.NetworkSource(f"http://127.0.0.1:{port}/", 10, print)
+        count, lost = connect(source)
+        assert count == 20
+        assert not lost or connect(source) == (0, False)
+
+
+@pytest.mark.parametrize("zoom", [1, 4])
+def test_mjpeg_needs_no_first_boundary(zoom):
+    images = [np.tile(image, (zoom, zoom, 1)) for image in noise(12)]
+    with serving(*[mjpeg(images, 30, bounded=False)] * 4) as port:
+        source = network.NetworkSource(f"http://127.0.0.1:{port}/", 30, print)
+        assert connect(source) == (12, True)
+
+
+def test_a_live_fragmented_mp4_is_lost_and_not_finished(ffmpeg):
+    with serving(*[unsized(ffmpeg("a.mp4", *PATTERN, *FRAGMENTS).read_bytes(), 2)] * 2) as port:
+        source = network.NetworkSource(f"http://127.0.0.1:{port}/", 10, print)
+        assert connect(source) == connect(source) == (20, True)
+
+
+def test_a_fragmented_mp4_that_comes_at_once_is_a_recording(ffmpeg):
+    long = ("-f", "lavfi", "-i", "testsrc=size=64x48:rate=2:duration=60")
+    with serving(unsized(ffmpeg("a.mp4", *long, *FRAGMENTS).read_bytes())) as port:
+        source = network.NetworkSource(f"http://127.0.0.1:{port}/", 10, print)
+        assert connect(source) == (120, False)
+
+
+@pytest.mark.parametrize("password", ["a#b", "a?b=c", "12/34", "p@ss/w#rd", "a b+c"])
+def test_a_password_may_hold_any_character(password):
+    with serving(rtsp(noise(3), login=f"ann:{password}")) as port:
+        times, message = until_lost(f"rtsp://ann:{password}@127.0.0.1:{port}/live")
+    assert len(times) == 3
+    assert message == f"rtsp://ann:***@127.0.0.1:{port}/live: the stream ended"
+
+
 @pytest.mark.parametrize(
     ("scheme", "session", "cause"),
     [
@@ -136,16 +190,24 @@ def test_no_proxy_is_used(monkeypatch):
         assert len(until_lost(f"http://127.0.0.1:{port}/")[0]) == 5
 
 
-def test_https_needs_a_certificate_that_is_trusted(program, tmp_path, monkeypatch):
+@pytest.mark.parametrize(("scheme", "camera"), [("https", mjpeg), ("rtsps", rtsp)])
+def test_tls_needs_a_trusted_certificate_and_takes_no_proxy(
+    program, tmp_path, monkeypatch, scheme, camera
+):
     pem = tmp_path / "camera.pem"
     arguments = "req -x509 -newkey rsa:2048 -nodes -subj /CN=localhost -keyout key -out camera.pem"
     subprocess.run([program("openssl"), *arguments.split()], cwd=tmp_path, check=True)
     tls = ssl.SSLContext(ssl.PROTOCOL_TLS_SERVER)
     tls.load_cert_chain(pem, tmp_path / "key")
-    with serving(*[mjpeg(noise(5))] * 2, tls=tls) as port:
-        assert "not trusted" in until_lost(f"https://localhost:{port}/")[1]
+    with (
+        serving(*[answer(status="502 Proxy")] * 2) as proxy,
+        serving(*[camera(noise(5))] * 2, tls=tls) as port,
+    ):
+        monkeypatch.setenv("http_proxy", f"http://127.0.0.1:{proxy}")
+        monkeypatch.setenv("no_proxy", "example.org")
+        assert "not trusted" in until_lost(f"{scheme}://localhost:{port}/")[1]
         monkeypatch.setenv("SSL_CERT_FILE", str(pem))
-        assert len(until_lost(f"https://localhost:{port}/")[0]) == 5
+        assert len(until_lost(f"{scheme}://localhost:{port}/")[0]) == 5
 
 
 def test_closing_the_frames_ends_their_thread():

@@ -1,8 +1,10 @@
+import itertools
 import os
 import signal
 import subprocess
 import sys
 import threading
+import time
 from contextlib import contextmanager, suppress
 
 import numpy as np
@@ -10,6 +12,8 @@ import pytest
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements, stream_frames
+from lipdrift.inputs.live import pipes
+from tests.lipdrift.inputs.live.cameras import jpeg, noise
 
 pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it has no mkfifo")
 
@@ -57,10 +61,34 @@ def test_a_pipe_gives_what_the_file_does(ffmpeg, tmp_path, caplog, name, options
     assert not caplog.text
 
 
-@pytest.mark.parametrize(("name", "options"), [("a.ts", ()), ("a.mkv", ()), ("a.mp4", FRAGMENTS)])
+@pytest.mark.parametrize(
+    ("name", "options"),
+    [("a.ts", ()), ("a.mkv", ()), ("a.mjpeg", ()), ("a.h264", ()), ("a.mp4", FRAGMENTS)],
+)
 def test_frames_come_before_the_pipe_is_closed(ffmpeg, tmp_path, name, options):
     with piping(ffmpeg(name, *PATTERN, *options).read_bytes(), tmp_path, close=False) as pipe:
-        assert any(frame.time > 2 for frame in stream_frames(pipe, mouth_only=True))
+        assert any(frame.time > 2 for frame in stream_frames(pipe, mouth_only=True, fps=10))
+
+
+def test_a_bare_stream_keeps_its_stall_and_its_backlog_is_old(tmp_path, monkeypatch):
+    monkeypatch.setattr(pipes, "_STALL", 0.5)
+    os.mkfifo(pipe := tmp_path / "pipe")
+    content, has_read = b"".join(map(jpeg, noise(24))), threading.Event()
+
+    def write():
+        with pipe.open("wb", buffering=0) as file:
+            file.write(content)
+            has_read.wait(20)
+            time.sleep(2)
+            file.write(content)
+
+    threading.Thread(target=write, daemon=True).start()
+    images = pipes.pipe_images(str(pipe), 25, print)
+    *_, before = itertools.islice(images, 20)
+    has_read.set()
+    *_, after = images
+    assert after.time - before.time > 28 / 25 + 0.5
+    assert after.captured - before.captured < 28 / 25 + 0.01
 
 
 @pytest.mark.parametrize(
