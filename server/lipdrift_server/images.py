@@ -8,14 +8,14 @@ import asyncio
 import contextlib
 import os
 from collections import deque
-from collections.abc import Callable, Iterator
+from collections.abc import Iterator
 from concurrent.futures import ThreadPoolExecutor
 from time import monotonic
 from typing import TYPE_CHECKING, NamedTuple
 
 import grpc
 
-from lipdrift.arrays import Floats, Seconds
+from lipdrift.arrays import Seconds
 from lipdrift.measurements import Kind
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.vision.observation import Observation
@@ -146,14 +146,3 @@ class ImageQueue:
         image = (self._kept or self._live).popleft()
         self._bytes -= image.size
         return image
-
-
-def measurer(kind: Kind, max_pixels: int) -> Callable[[bytes], tuple[Floats | None, None]]:
-    """What measures the JPEG or PNG frames of one recording, in their order."""
-    reader = open_reader(kind, max_pixels)
-
-    def measure(encoded: bytes) -> tuple[Floats | None, None]:
-        seen = reader.read(pb.Frame(image=encoded))
-        return seen.values if seen else None, None
-
-    return measure

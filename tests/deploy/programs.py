@@ -18,8 +18,8 @@ def rewrite(source, target, replacements):
 
 
 @contextlib.contextmanager
-def daemon(*command):
-    with subprocess.Popen(list(map(str, command))) as process:
+def daemon(*command, **options):
+    with subprocess.Popen(list(map(str, command)), **options) as process:
         try:
             yield process
         finally:

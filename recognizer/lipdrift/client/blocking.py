@@ -12,7 +12,7 @@ import grpc
 from lipdrift import wire
 from lipdrift.arrays import Seconds
 from lipdrift.client.channel import UNARY_TIMEOUT, Connection
-from lipdrift.client.errors import explain
+from lipdrift.client.errors import ServerError, explain
 from lipdrift.client.outbox import in_groups
 from lipdrift.client.resumption import PATIENCE, OnConnection, OnHint, Resumption
 from lipdrift.client.security import Security
@@ -114,7 +114,11 @@ class Client(Connection):
 
     def _call(self, source: "_Source", resumption: Resumption) -> Iterator[Result | Activity]:
         resumption.begin_call()
-        call = self._stub.StreamingRecognize(source.requests(), metadata=self._headers())
+        headers = self._headers()
+        try:
+            call = self._stub.StreamingRecognize(source.requests(), metadata=headers)
+        except ValueError:  # how gRPC says that its channel is closed
+            raise ServerError("the client has been closed", grpc.StatusCode.CANCELLED) from None
         try:
             source.call = call
             if source.error:

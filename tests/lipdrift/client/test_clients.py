@@ -216,6 +216,13 @@ async def test_a_caller_that_stops_listening_frees_its_stream():
         await until(lambda: metric(running.metrics_address, "lipdrift_active_streams") == 0)
 
 
+def test_a_closed_client_refuses_a_stream_in_plain_words():
+    with Client(f"127.0.0.1:{free_port()}") as client:
+        events = client.stream([])
+    with pytest.raises(ServerError, match="has been closed"):
+        next(events)
+
+
 EXITS_WHILE_READING = """
 import sys, threading, time
 from lipdrift.client import Client

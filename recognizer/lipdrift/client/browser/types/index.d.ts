@@ -1,0 +1,10 @@
+export { ServerError } from "./call.js";
+export { Client } from "./client.js";
+export { outline } from "./outline.js";
+export type Tracker = import("./camera.js").Tracker;
+export type Frame = import("./frames.js").Frame;
+export type Listeners = import("./stream.js").Listeners;
+export type Options = import("./stream.js").Options;
+export type Result = import("./stream.js").Result;
+export type Stream = import("./stream.js").Stream;
+export { faceMeshTracker, LipCamera } from "./camera.js";
