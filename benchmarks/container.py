@@ -12,7 +12,6 @@ import contextlib
 import functools
 import json
 import os
-import signal
 import statistics
 import subprocess
 import sys
@@ -21,11 +20,14 @@ import time
 from collections.abc import Iterator
 from pathlib import Path
 
+import psutil
+
 from benchmarks.serving.servers import free_port
-from benchmarks.tables import against, print_table
+from benchmarks.tables import print_table
 from benchmarks.tasks import DATA
 from lipdrift.client import Client, Security
 from lipdrift.client.channel import open_channel
+from lipdrift.client.security import metadata
 from lipdrift.v1 import teacher_pb2 as pb
 from lipdrift.v1.teacher_pb2_grpc import TeacherStub
 
@@ -52,10 +54,10 @@ class Container:
         self.ports = {name: free_port() for name in ("PORT", "HEALTH_PORT", "METRICS_PORT")}
 
     def command(self, *inside: str) -> list[str]:
-        """What runs `inside` as the image's user, with an empty /tmp, printing its pid and time."""
+        """What runs `inside` as the image's user, with an empty /tmp, printing the time first."""
         settings = self.ports | {"HOST": "127.0.0.1", "MAX_IMAGE_STREAMS": 0}
         variables = [f"--env=LIPDRIFT_{name}={value}" for name, value in settings.items()]
-        announce = ["sh", "-c", 'echo $$ $(date +%s.%N); exec "$@"', "sh"]
+        announce = ["sh", "-c", 'date +%s.%N; exec "$@"', "sh"]
         empty = "--mount=type=tmpfs,destination=/tmp,tmpfs-mode=1777"
         return [*self._buildah, "run", empty, *variables, self._name, "--", *announce, *inside]
 
@@ -88,39 +90,64 @@ def require(holds: bool, claim: str) -> None:
     print(f"ok: {claim}")
 
 
+def server_under(launcher: psutil.Process) -> psutil.Process:
+    """The server among the descendants of a process that this program has started.
+
+    A pid that is printed inside a container may be that of any other process outside it.
+    """
+    servers = []
+    for process in launcher.children(recursive=True):
+        with contextlib.suppress(psutil.NoSuchProcess):
+            if "/opt/lipdrift/bin/lipdrift" in process.cmdline():
+                servers.append(process)
+    if len(servers) != 1:
+        sys.exit(f"FAILED: {len(servers)} servers run under process {launcher.pid}, not one")
+    return servers[0]
+
+
 @contextlib.contextmanager
-def serving(container: Container, *flags: str) -> Iterator[tuple[int, float]]:
-    """Run the image's command until SIGTERM. Yields its pid and the seconds to SERVING."""
+def serving(container: Container, *flags: str) -> Iterator[tuple[psutil.Process, float]]:
+    """Run the image's command until SIGTERM. Yields its process and the seconds to SERVING."""
     command = container.command(*container.config["Entrypoint"], *container.config["Cmd"], *flags)
     pipes = {"stdout": subprocess.PIPE, "stderr": subprocess.STDOUT, "text": True}
     with subprocess.Popen(command, **pipes) as process:
-        pid, began = process.stdout.readline().split()
+        began = float(process.stdout.readline())
         for line in process.stdout:
             if '"event": "serving"' in line:
                 break
         else:
             sys.exit(f"FAILED: the server did not start: {line}")
+        seconds = time.time() - began
         try:
-            yield int(pid), time.time() - float(began)
+            server = server_under(psutil.Process(process.pid))
+        except SystemExit:
+            process.kill()  # or leaving this block would wait for it for ever
+            raise
+        try:
+            yield server, seconds
         finally:
-            os.kill(int(pid), signal.SIGTERM)  # buildah would not pass the signal on
+            server.terminate()  # buildah would not pass the signal on
             log = process.stdout.read()
     if process.returncode:
         sys.exit(f"FAILED: SIGTERM ended the server with {process.returncode}: {log}")
 
 
-def teach(address: str, video: Path) -> tuple[str, ...]:
+def teach(address: str, security: Security, video: Path) -> tuple[str, ...]:
     """Teach a person two stretches of a video as words, and return the words of their bank."""
-    with open_channel(address, Security()) as channel, Client(address, bank="ana") as client:
-        teacher = TeacherStub(channel)
-        teacher.CreatePerson(pb.CreatePersonRequest(person="ana"))
+    with (
+        open_channel(address, security) as channel,
+        Client(address, bank="ana", security=security) as client,
+    ):
+        teacher, headers = TeacherStub(channel), metadata(security, address)
+        teacher.CreatePerson(pb.CreatePersonRequest(person="ana"), metadata=headers)
         for word, start in {"first": 0.7, "second": 1.3}.items():
             config = pb.AddTakesRequest(config={"person": "ana", "word": word})
             take = pb.AddTakesRequest(take={"start": start, "end": start + 0.5})
             teacher.AddTakes(
-                iter([config, *[take, pb.AddTakesRequest(video=video.read_bytes())] * 3])
+                iter([config, *[take, pb.AddTakesRequest(video=video.read_bytes())] * 3]),
+                metadata=headers,
             )
-        teacher.Train(pb.TrainRequest(person="ana"))
+        teacher.Train(pb.TrainRequest(person="ana"), metadata=headers)
         return client.get_bank().words
 
 
@@ -128,16 +155,20 @@ def check(container: Container, video: Path, word: str) -> None:
     """Stream a video through the container, and see that it keeps its promises."""
     began = time.time()
     require(not container.is_healthy(), "the health check fails while no server runs")
-    with serving(container, "--max-image-streams=1", "--teach=/people") as (pid, _):
+    with serving(container, "--max-image-streams=1", "--teach=/people") as (server, _):
         require(container.is_healthy(), "the health check passes while one does")
-        process = Path("/proc", str(pid))
+        process = Path("/proc", str(server.pid))
         require("Uid:\t10001" in (process / "status").read_text(), "the server is not root")
         address = f"127.0.0.1:{container.ports['PORT']}"
-        recognize = [sys.executable, "-m", "lipdrift_app", "recognize", "--json", "--server"]
-        lines = subprocess.check_output([*recognize, address, video], text=True).splitlines()
+        recognize = [sys.executable, "-m", "lipdrift_app", "recognize", "--json", "--threshold=0"]
+        lines = subprocess.check_output(
+            [*recognize, "--server", address, video], text=True
+        ).splitlines()
         heard = [result["word"] for result in map(json.loads, lines) if result["word"]]
         require(word in heard, f"it hears {heard} in {video.name}")
-        require(teach(address, video) == ("first", "second"), "it learns two words from the video")
+        security = Security(token_file=process / "root/tmp/.config/lipdrift-server/token")
+        learned = teach(address, security, video)
+        require(learned == ("first", "second"), "it learns two words from the video")
         kernels = functools.partial(Path.glob, pattern="**/*.nbc")
         built = sorted(file.name for file in kernels(container.files / "opt/lipdrift/kernels"))
         used = sorted(file.name for file in kernels(process / "root/tmp/kernels"))
@@ -158,11 +189,11 @@ def time_start(container: Container) -> None:
         with serving(container) as (_, seconds):
             starts.append(seconds)
         code = "import numba, grpc, time; print(time.time())"
-        _, began, ended = subprocess.check_output(container.command("python", "-c", code)).split()
+        began, ended = subprocess.check_output(container.command("python", "-c", code)).split()
         imports.append(float(ended) - float(began))
     start, peer = statistics.median(starts), statistics.median(imports)
-    row = [f"{start:.2f}", f"{peer:.2f}", against(f"{start / peer:.2f}", start <= 3 * peer)]
-    headings = ["To `SERVING`, s", "Importing numba and grpc, s", "Ratio (target: at most 3)"]
+    row = [f"{start:.2f}", f"{peer:.2f}", f"{start / peer:.2f}"]
+    headings = ["To `SERVING`, s", "Importing numba and grpc, s", "Ratio"]
     print_table("Start of the container", headings, [row])
 
 

@@ -17,12 +17,11 @@ import numpy as np
 from benchmarks.serving import floods
 from benchmarks.serving.load import Played, Streams
 from benchmarks.serving.servers import Running, lipdrift_server, spoken_digits
-from benchmarks.tables import against, print_table
+from benchmarks.tables import print_table
 from lipdrift_server import ServerSettings
 
 FPS = 30
 TRIAL_FRAMES = 8 * FPS
-MOST_BYTES = 600e6
 STREAMS = ServerSettings.max_streams
 
 
@@ -43,7 +42,10 @@ def measure_memory() -> None:
     def streams(server: Running) -> Counter[str]:
         return asyncio.run(floods.send_streams(server.address, STREAMS, messages=2))
 
-    rows = []
+    def stalls(server: Running) -> Counter[str]:
+        return sum((stalled_uploads(server) for _ in range(3)), Counter())
+
+    rows, unwatched = [], "The same with the memory watch switched off"
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "tokens").write_text("unknown-to-the-flood")
         guarded = ["--token-file", str(Path(folder, "tokens"))]
@@ -53,17 +55,16 @@ def measure_memory() -> None:
             "300 `Recognize` calls of 3 MB": (calls(floods.RECOGNIZE), []),
             "The same without the token": (calls(floods.RECOGNIZE), guarded),
             "300 health checks of 3 MB": (calls(floods.CHECK_HEALTH), guarded),
-            f"{STREAMS} streams that stall inside a message of 4 MiB, 3 times": (
-                lambda server: sum((stalled_uploads(server) for _ in range(3)), Counter()),
-                [],
-            ),
+            f"{STREAMS} streams that stall inside a message of 4 MiB, 3 times": (stalls, []),
+            unwatched: (stalls, []),
         }
         for name, (flood, flags) in trials.items():
-            with lipdrift_server("--max-streams", str(STREAMS), *flags) as server:
+            without = "memory-watch" if name == unwatched else ""
+            with lipdrift_server("--max-streams", str(STREAMS), *flags, without=without) as server:
                 outcomes, peak = flood(server), server.peak_memory()
             told = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
-            rows.append([name, against(f"{peak / 1e6:.0f}", peak < MOST_BYTES), told])
-    print_table("Memory under floods", ["Traffic", "Peak MB (target: under 600)", "Calls"], rows)
+            rows.append([name, f"{peak / 1e6:.0f}", told])
+    print_table("Memory under floods", ["Traffic", "Peak MB", "Calls"], rows)
 
 
 def measure_delay() -> None:

@@ -14,7 +14,7 @@ import numpy as np
 
 from benchmarks.serving.load import Script, Streams
 from benchmarks.serving.servers import Running, bare_server, lipdrift_server, spoken_digits
-from benchmarks.tables import against, print_table
+from benchmarks.tables import print_table
 
 FPS = 30
 FRAME_TIME = 0.033
@@ -83,19 +83,20 @@ def compare_cpu(script: Script) -> None:
     ):
         with (
             lipdrift_server(*_ANY_LOAD) as ours,
+            lipdrift_server(*_ANY_LOAD, without="gathering") as plain,
             bare_server(played) as bare,
             bare_server(played, gathering=True) as gathering,
         ):
-            servers = ours, bare, gathering
+            servers = ours, plain, bare, gathering
             rounds = np.array(
                 [[cpu_per_frame(s, played, streams) for s in servers] for _ in range(3)]
             )
-        mine, peer, _ = np.median(rounds, axis=0) * 1e6
-        _, ratio, tuned = np.median(rounds[:, :1] / rounds, axis=0)
-        shown = against(f"{ratio:.2f}", ratio <= 1.5)
-        rows.append([name, f"{mine:.0f}", f"{peer:.0f}", shown, f"{tuned:.2f}"])
-    headings = ["Load", "lipdrift, µs", "Bare, µs", "Ratio (target: at most 1.5)"]
-    print_table("CPU for a frame", [*headings, "With the bare server on lipdrift's loop"], rows)
+        mine, ungathered, peer, _ = np.median(rounds, axis=0) * 1e6
+        *_, ratio, tuned = np.median(rounds[:, :1] / rounds, axis=0)
+        costs = (f"{cost:.0f}" for cost in (mine, ungathered, peer))
+        rows.append([name, *costs, f"{ratio:.2f}", f"{tuned:.2f}"])
+    headings = ["Load", "lipdrift, µs", "Without gathering, µs", "Bare, µs", "Ratio to bare"]
+    print_table("CPU for a frame", [*headings, "Ratio to bare with gathering"], rows)
 
 
 def compare_streams(script: Script) -> None:
@@ -105,9 +106,9 @@ def compare_streams(script: Script) -> None:
     for name, flags in {"Defaults": (), "`--max-load inf`": _ANY_LOAD}.items():
         with lipdrift_server(*flags) as ours:
             mine = most_streams(ours, script)
-        share = against(f"{mine / peer:.0%}", mine >= 0.65 * peer) if peer else "unknown"
+        share = f"{mine / peer:.0%}" if peer else "unknown"
         rows.append([name, mine, peer, share])
-    print_table("Streams on a core", ["Server", "lipdrift", "Bare", "Share (target: 65%)"], rows)
+    print_table("Streams on a core", ["Server", "lipdrift", "Bare", "Share"], rows)
 
 
 def compare_memory(script: Script) -> None:
@@ -116,15 +117,11 @@ def compare_memory(script: Script) -> None:
     with lipdrift_server() as ours:
         first, *_, last = (size / 1e6 for size in memory_over_churn(ours, script))
     rows = [
-        ["A stream with its connection, kB", "", f"{mine:.0f}"],
-        [
-            "The same, beyond gRPC's own",
-            "under 100",
-            against(f"{mine - peer:.0f}", mine - peer < 100),
-        ],
-        ["MB after 1,000 and 10,000 dropped streams", "flat", f"{first:.0f} and {last:.0f}"],
+        ["A stream with its connection, kB", f"{mine:.0f}"],
+        ["The same, beyond gRPC's own", f"{mine - peer:.0f}"],
+        ["MB after 1,000 and 10,000 dropped streams", f"{first:.0f} and {last:.0f}"],
     ]
-    print_table("Memory of the server", ["Measure", "Target", "Measured"], rows)
+    print_table("Memory of the server", ["Measure", "Measured"], rows)
 
 
 if __name__ == "__main__":

@@ -84,11 +84,21 @@ def free_port() -> int:
         return int(listener.getsockname()[1])
 
 
-def lipdrift_server(*more_flags: str) -> contextlib.AbstractContextManager[Running]:
-    """`lipdrift serve` as users run it, with metrics and logs, but with room for more streams."""
+def lipdrift_server(
+    *more_flags: str, without: str = ""
+) -> contextlib.AbstractContextManager[Running]:
+    """`lipdrift serve` as users run it, with metrics and logs, but with room for more streams.
+
+    `without` names a mechanism that `without.py` switches off.
+    """
     port = free_port()
     flags = f"--port {port} --metrics-port 0 --max-streams 5000 --max-idle 600"
-    return _running(["-m", "lipdrift_app", "serve", *flags.split(), *more_flags], port)
+    program = (
+        [str(Path(__file__).with_name("without.py")), without]
+        if without
+        else ["-m", "lipdrift_app"]
+    )
+    return _running([*program, "serve", *flags.split(), *more_flags], port)
 
 
 @contextlib.contextmanager

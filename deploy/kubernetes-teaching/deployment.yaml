@@ -5,9 +5,11 @@ metadata:
 spec:
   template:
     spec:
+      # The volume's root must belong to this user. `fsGroup` cannot see to that on a shared volume,
+      # and where it does apply, it opens every person's files to the group.
       securityContext:
-        fsGroup: 10001
-        fsGroupChangePolicy: OnRootMismatch
+        runAsUser: 10001
+        runAsGroup: 10001
       containers:
         - name: lipdrift
           resources:

@@ -1,6 +1,7 @@
-# The same service, with teaching:
+# The same service, with teaching. Create lipdrift-tls as for ../kubernetes, and then:
 #   kubectl create secret generic lipdrift-tokens --from-file=tokens
 #   kubectl apply -k deploy/kubernetes-teaching
+# The volume's root must belong to user 10001: see volume.yaml.
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
@@ -13,5 +14,4 @@ configMapGenerator:
     behavior: merge
     literals:
       - LIPDRIFT_TEACH=/people
-      # Without tokens, every pod of the cluster could read and erase everybody's takes.
       - LIPDRIFT_TOKEN_FILE=/tokens/tokens

@@ -1,3 +1,5 @@
+# On the file server, run `chown 10001:10001` on the folder that backs this claim. A provisioner
+# may do that instead, as EFS's does if its storage class has the parameters uid and gid.
 apiVersion: v1
 kind: PersistentVolumeClaim
 metadata:

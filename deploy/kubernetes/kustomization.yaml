@@ -1,9 +1,11 @@
+# kubectl create secret tls lipdrift-tls --cert=server.crt --key=server.key
 # kubectl apply -k deploy/kubernetes
 apiVersion: kustomize.config.k8s.io/v1beta1
 kind: Kustomization
 resources:
   - deployment.yaml
   - service.yaml
+  - network-policy.yaml
   - disruption-budget.yaml
   - autoscaler.yaml
 labels:
@@ -17,6 +19,9 @@ images:
 configMapGenerator:
   - name: lipdrift
     literals:
+      # The certificate must name the Service, as lipdrift.NAMESPACE.svc.
+      - LIPDRIFT_TLS_CERTIFICATE=/tls/tls.crt
+      - LIPDRIFT_TLS_KEY=/tls/tls.key
       - LIPDRIFT_MAX_STREAMS=200
       # Clients connect again this often, look the Service up, and so find new replicas.
       - LIPDRIFT_MAX_CONNECTION_AGE=120

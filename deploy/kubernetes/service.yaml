@@ -7,5 +7,5 @@ spec:
   # them. A cluster address would pin all of a client's streams to one replica.
   clusterIP: None
   ports:
-    - {name: grpc, port: 50051, targetPort: grpc, appProtocol: kubernetes.io/h2c}
+    - {name: grpc, port: 50051, targetPort: grpc}
     - {name: metrics, port: 9464, targetPort: metrics}

@@ -34,6 +34,15 @@ groups:
         annotations:
           summary: "{{ $labels.instance }} fills its core, so recordings wait. Add replicas."
 
+      - alert: LipdriftImagesLate
+        expr: |
+          rate(lipdrift_image_delay_seconds_sum[5m]) / rate(lipdrift_image_delay_seconds_count[5m])
+            > 0.25
+        for: 2m
+        labels: {severity: warning}
+        annotations:
+          summary: "{{ $labels.instance }} tracks images late, and may drop some. Add cores."
+
       - alert: LipdriftBankNotLoaded
         expr: increase(lipdrift_bank_loads_total{outcome="failed"}[15m]) > 0
         labels: {severity: warning}

@@ -184,3 +184,18 @@ tests:
           - exp_labels: {severity: warning}
             exp_annotations:
               summary: New people will soon be refused. Raise --max-people, and check the volume.
+
+  - interval: 1m
+    input_series:
+      - series: lipdrift_image_delay_seconds_count{instance="a"}
+        values: 0+1000x60
+      - series: lipdrift_image_delay_seconds_sum{instance="a"}
+        values: 0+10x29 300+500x30
+    alert_rule_test:
+      - {alertname: LipdriftImagesLate, eval_time: 30m, exp_alerts: []}
+      - alertname: LipdriftImagesLate
+        eval_time: 40m
+        exp_alerts:
+          - exp_labels: {severity: warning, instance: a}
+            exp_annotations:
+              summary: a tracks images late, and may drop some. Add cores.

@@ -27,7 +27,7 @@ def resources(program, request):
 
 
 def test_the_manifests_follow_the_schemas_of_kubernetes(resources):
-    assert len(resources) == 5 + ("LIPDRIFT_TEACH" in resources["ConfigMap"]["data"])
+    assert len(resources) == 6 + ("LIPDRIFT_TEACH" in resources["ConfigMap"]["data"])
     for resource in resources.values():
         kubernetes_validate.validate(resource, "1.33", strict=True)
 
@@ -56,14 +56,25 @@ def test_the_manifests_agree_with_the_image_and_the_server(resources):
     assert int(streams) < int(variables["LIPDRIFT_MAX_STREAMS"])
     assert int(load.removesuffix("m")) / 1000 < ServerSettings.max_load
 
+    volumes = {volume["name"]: volume for volume in pod["volumes"]}
+    mounted = {each["mountPath"]: volumes[each["name"]] for each in container["volumeMounts"]}
+    for name in ("LIPDRIFT_TLS_CERTIFICATE", "LIPDRIFT_TLS_KEY"):
+        assert "secret" in mounted[variables[name].rpartition("/")[0]]
+
     if people := variables.get("LIPDRIFT_TEACH"):
-        volumes = {volume["name"]: volume for volume in pod["volumes"]}
-        mounted = {each["mountPath"]: volumes[each["name"]] for each in container["volumeMounts"]}
         claim = resources["PersistentVolumeClaim"]
         assert mounted[people]["persistentVolumeClaim"]["claimName"] == claim["metadata"]["name"]
         assert claim["spec"]["accessModes"] == ["ReadWriteMany"]
         assert "secret" in mounted[variables["LIPDRIFT_TOKEN_FILE"].rpartition("/")[0]]
-        assert f"USER 10001:{pod['securityContext']['fsGroup']}" in DOCKERFILE
+        assert "USER {runAsUser}:{runAsGroup}".format(**pod["securityContext"]) in DOCKERFILE
+
+
+def test_the_network_policy_covers_the_pods_and_lets_clients_reach_the_service_alone(resources):
+    policy, pod = resources["NetworkPolicy"]["spec"], resources["Deployment"]["spec"]["template"]
+    assert policy["podSelector"]["matchLabels"] == pod["metadata"]["labels"]
+    clients, monitoring = policy["ingress"]
+    assert (clients["ports"], monitoring["ports"]) == ([{"port": "grpc"}], [{"port": "metrics"}])
+    assert "matchLabels" not in clients["from"][0]["podSelector"]
 
 
 def test_compose_mounts_files_that_exist_and_outwaits_the_grace():
@@ -74,7 +85,12 @@ def test_compose_mounts_files_that_exist_and_outwaits_the_grace():
     assert sources
     assert all((DEPLOY / source).exists() for source in sources)
     variables = services["lipdrift"]["environment"]
+    assert variables.pop("XDG_CONFIG_HOME").startswith(f"{variables['LIPDRIFT_TEACH']}/.")
     assert set(variables) <= SETTINGS
+    assert all(
+        port.startswith("127.0.0.1:") for each in services.values() for port in each["ports"]
+    )
+    assert ":?" in services["grafana"]["environment"]["GF_SECURITY_ADMIN_PASSWORD"]  # no default
     assert f"people:{variables['LIPDRIFT_TEACH']}" in services["lipdrift"]["volumes"]
     assert f"-o 10001 -g 10001 -m 700 {variables['LIPDRIFT_TEACH']}" in DOCKERFILE
     assert int(services["lipdrift"]["stop_grace_period"].rstrip("s")) > ServerSettings.grace

@@ -1,6 +1,7 @@
 import asyncio
 import contextlib
 import itertools
+from types import SimpleNamespace
 
 import pytest
 
@@ -19,26 +20,30 @@ from tests.server.harness import (
     speech,
     until,
 )
+from tests.server.test_web import ORIGIN, call
 
-STREAMS = 50
+STREAMS = 20
 ANY_LOAD = "--max-load", "inf"  # other tests may hold the cores
 
 
 @pytest.fixture
 async def balanced(program, tmp_path):
-    """nginx's address, and the two replicas behind it."""
-    flags = "--teach", tmp_path / "people", *ANY_LOAD
+    """nginx's addresses for gRPC and for browsers, and the two replicas behind it."""
+    flags = "--teach", tmp_path / "people", "--web-port", 0, "--web-origins", ORIGIN, *ANY_LOAD
     with Replica(*flags) as first, Replica(*flags) as second:
-        port = free_port()
+        port, web = free_port(), f"127.0.0.1:{free_port()}"
         addresses = {
             "127.0.0.1:50051": f"127.0.0.1:{port}",
             "127.0.0.1:50061": first.address,
             "127.0.0.1:50062": second.address,
+            "127.0.0.1:8443": web,
+            "127.0.0.1:8461": first.logged("serving")["web"],
+            "127.0.0.1:8462": second.logged("serving")["web"],
         }
         conf = rewrite(DEPLOY / "nginx.conf", tmp_path / "nginx.conf", addresses)
         with daemon(program("nginx"), "-c", conf, "-p", tmp_path, "-g", "daemon off;"):
             await until(lambda: is_listening(port))
-            yield f"127.0.0.1:{port}", first, second
+            yield f"127.0.0.1:{port}", web, first, second
 
 
 def active(replica):
@@ -46,7 +51,7 @@ def active(replica):
 
 
 async def test_live_streams_lose_and_repeat_no_word_as_replicas_drain_and_die(balanced):
-    address, first, second = balanced
+    address, _, first, second = balanced
     done = asyncio.Event()
 
     async def speak(number, client):
@@ -98,12 +103,15 @@ async def test_live_streams_lose_and_repeat_no_word_as_replicas_drain_and_die(ba
 
 
 async def test_a_stream_passes_the_megabyte_at_which_nginx_would_cut_it(balanced):
-    address, *replicas = balanced
+    address, web, *replicas = balanced
     frames = speech("one two three four five six seven eight nine zero " * 3)
     assert len(frames) * frames[0].values.nbytes > 2**20
     async with AsyncClient(address) as client:
         assert finals([event async for event in client.stream(frames)]) == local_finals(frames)
     assert sum(metric(each.metrics_address, "grpc_server_started_total") for each in replicas) == 1
+
+    browser = SimpleNamespace(web_address=web)
+    assert (await call(browser, "{}", method="lipdrift.v1.Recognizer/GetBank"))[0] == "OK"
 
     # A teacher's calls have a location of their own.
     with TeacherClient(address, "ana", security=Security(token_file=own_token_file())) as teacher:

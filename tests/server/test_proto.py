@@ -15,6 +15,12 @@ def test_the_committed_stubs_are_current(tmp_path):
     assert fresh == committed, "run python proto/generate.py"
 
 
+def test_no_released_message_or_method_is_broken(program):
+    """At a release, renew the file: `buf build --exclude-source-info -o released.binpb`."""
+    command = [program("buf"), "breaking", "--against", "released.binpb"]
+    subprocess.run(command, cwd=ROOT / "proto", check=True)
+
+
 def test_buf_finds_no_fault(program):
     for check in (["lint"], ["format", "--diff", "--exit-code"]):
         subprocess.run([program("buf"), *check], cwd=ROOT / "proto", check=True)

@@ -92,7 +92,7 @@ def check_certificate(path: Path) -> None:
         )
 
 
-def metadata(security: Security, address: str = "") -> tuple[tuple[str, str], ...]:
+def metadata(security: Security, address: str) -> tuple[tuple[str, str], ...]:
     """The headers that each call to `address` carries."""
     file = security.token_file or own_token_for(address)
     return (("authorization", f"Bearer {read_token(file)}"),) if file else ()
