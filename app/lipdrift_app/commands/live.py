@@ -1,7 +1,6 @@
 """`lipdrift live`."""
 
 import contextlib
-import os
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -9,8 +8,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app.listening import ActionFlags, ConnectedOption, ServerFlags
-from lipdrift_app.teaching import Place
+from lipdrift_app.listening import ActionFlags, BankOption, ConnectedOption, ServerFlags
+from lipdrift_app.option_groups import GROUP
 from lipdrift_app.terminal import warn
 
 if TYPE_CHECKING:
@@ -43,33 +42,27 @@ class DeviceFlags:
     new_pairing: Annotated[
         bool,
         typer.Option(
-            "--new-pairing", help="Shut out the devices paired so far.", rich_help_panel=_PANEL
+            "--new-pairing", help="Shut out the browsers paired so far.", rich_help_panel=_PANEL
         ),
     ] = False
 
     def __post_init__(self) -> None:
         if (self.tls_certificate is None) != (self.tls_key is None):
             raise LipdriftError("give both --tls-certificate and --tls-key, or neither")
-        if self.host is None and (self.tls_certificate or self.new_pairing):
-            raise LipdriftError("a certificate and pairing are for another device: give --host too")
+        if self.host is None and self.tls_certificate:
+            raise LipdriftError("a certificate is for another device: give --host too")
 
     def access(self, home: Path) -> "Access":
         """Where to serve the page, and to whom."""
-        from lipdrift_app.live.access import Access
         from lipdrift_app.live.pairing import paired_access
 
-        if self.host is None:
-            return Access()
         return paired_access(
             self.host, home / ".pairing", self.tls_certificate, self.tls_key, renew=self.new_pairing
         )
 
 
 def live(
-    bank: Annotated[
-        Path | None,
-        typer.Option(help="Listen with this bank. Default: your own, or the bundled digits."),
-    ] = None,
+    bank: BankOption = None,
     home: Annotated[
         Path | None,
         typer.Option(
@@ -83,35 +76,43 @@ def live(
     browser: Annotated[bool, typer.Option(help="Open the page in your browser.")] = True,
     connected: ConnectedOption = False,
     *,
-    acting: ActionFlags,
-    device: DeviceFlags,
-    remote: ServerFlags,
+    acting: Annotated[ActionFlags, GROUP],
+    device: Annotated[DeviceFlags, GROUP],
+    remote: Annotated[ServerFlags, GROUP],
 ) -> None:
     """Open the webcam page, which reads your lips and learns your words."""
     if bank and remote.server:
         raise LipdriftError("--bank and --server both name a bank: give one of them")
     if bank and bank.is_dir():
         raise LipdriftError(f"{bank} is a folder: name a bank file, or give the folder as --home")
-    if not 0 < acting.wake_window < float("inf"):
-        raise LipdriftError("--wake-window must be above 0 seconds")
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
     import asyncio
 
+    from lipdrift.teaching import default_home
+    from lipdrift_app.bank_choice import BUNDLED
+    from lipdrift_app.live.bank_in_use import BankSource
     from lipdrift_app.live.process import run
-    from lipdrift_app.live.service import Source
-    from lipdrift_app.live.studio import Setup
+    from lipdrift_app.live.shared import LiveOptions
 
     named = None
-    if bank:
-        named = Source("file", bank.name, bank)
+    if bank == BUNDLED and not bank.is_file():
+        named = BankSource("bundled")
+    elif bank:
+        named = BankSource("file", bank.name, bank)
     elif remote.server:
-        named = Source("server", remote.server, None, remote.bank_name, remote.security())
-    home = Place(home).folder
+        named = BankSource("server", remote.server, None, remote.bank_name, remote.security())
+    home = (home or default_home()).absolute()
     if remote.bank_name and not remote.server:
         warn(f"--bank-name needs --server, so this teaches into {home}: see --home")
-    setup = Setup(
-        home, named, acting.wake, acting.wake_window, connected, acting.actions, acting.dry_run
+    options = LiveOptions(
+        home,
+        named,
+        wake=acting.wake,
+        wake_window=acting.wake_window,
+        always_on=tuple(acting.always_on or ()),
+        connected=connected,
+        actions=acting.actions,
+        dry_run=acting.dry_run,
     )
     with contextlib.suppress(KeyboardInterrupt):
-        asyncio.run(run(setup, device.access(home), port, open_browser=browser))
+        asyncio.run(run(options, device.access(home), port, open_browser=browser))

@@ -2,76 +2,80 @@
 
 import asyncio
 import math
-import time
-from dataclasses import asdict, replace
+from collections.abc import Callable, Mapping
+from dataclasses import asdict
 from pathlib import Path
 
 from lipdrift.arrays import Seconds
 from lipdrift.events import Activity, Result
 from lipdrift.options import StreamOptions
 from lipdrift_app.actions import Dispatcher, Report, read_actions
-from lipdrift_app.following import Follower
-from lipdrift_app.live.messages import Message, Send
-from lipdrift_app.terminal import notify
+from lipdrift_app.live.messages import Message
+from lipdrift_app.terminal import notify, warn
 
 _TURN: Seconds = 3.0
 """Two tabs on one camera hear the same word, which must act once. So the page that heard the last
 word is the only one that counts for this long, which is more than one tab lags another."""
 
+_REPORTS_KEPT = 20  # enough for the card's own, and for every command that still waits
+
 
 class Acting:
-    """One listener for all pages, so that a cool-down outlasts a reload and a change of settings.
+    """One dispatcher for all pages, so that cool-downs and outcomes outlast a reload.
 
     Make it inside the event loop.
+
+    Args:
+        reported: Called in the event loop with each report.
     """
 
-    def __init__(self, path: Path, send_to_all: Send, *, dry_run: bool) -> None:
-        self._name, self._dry_run, self._send_to_all = path.name, dry_run, send_to_all
-        self._loop = asyncio.get_running_loop()
-        self._dispatcher = Dispatcher(read_actions(path), self._report, dry_run=dry_run)
-        self._words: tuple[str, ...] = ()
-        self._followers: dict[str, Follower] = {}
-        self._unusable: dict[str, None] = {}
+    def __init__(self, path: Path, reported: Callable[[Report], None], *, dry_run: bool) -> None:
+        self._name, self._dry_run, self._reported = path.name, dry_run, reported
+        loop = asyncio.get_running_loop()
+        self.dispatcher = Dispatcher(
+            read_actions(path),
+            lambda report: loop.call_soon_threadsafe(self._note, report),
+            dry_run=dry_run,
+        )
+        self._reports: list[Report] = []  # the newest first
+        self._unusable: list[str] = []
         self._speaker: object = None
         self._last_word = -math.inf
 
-    def use_words(self, words: tuple[str, ...]) -> None:
+    def use(
+        self, words: tuple[str, ...], options: StreamOptions, spoken: Mapping[str, str]
+    ) -> None:
         """Check the file against a bank. An action that it lacks a word for waits to be taught."""
-        if words != self._words:
-            self._words, self._followers, self._unusable = words, {}, {}
-            self._follower("")
+        faults = self.dispatcher.use(words, options, spoken)
+        for fault in faults:
+            if fault not in self._unusable:
+                warn(f"{self._name}: {fault}")
+        self._unusable = faults
 
-    def hear(self, page: object, event: Result | Activity, wake: str, now: Seconds) -> None:
-        """Pass on an event of a page whose own clock reads `now`."""
-        clock = time.monotonic()
-        if page is not self._speaker and clock < self._last_word + _TURN:
+    def hear(self, page: object, event: Result | Activity, at: Seconds, result_id: int) -> None:
+        """Pass on a page's event, which happened `at` that time by `time.monotonic`."""
+        if page is not self._speaker and at < self._last_word + _TURN:
             return
-        if isinstance(event, Result):
-            if event.final and event.word is not None:
-                self._speaker, self._last_word = page, clock
-            event = replace(event, start=event.start + clock - now, end=event.end + clock - now)
-        self._follower(wake)(event)
+        if isinstance(event, Result) and event.word is not None:
+            self._speaker, self._last_word = page, at
+        self.dispatcher.hear(event, at, result_id)
+
+    def forget(self) -> None:
+        """Drop the reports, which name words that have been erased."""
+        self._reports = []
 
     def describe(self) -> Message:
-        """What the page shows of the file."""
-        return {"file": self._name, "dryRun": self._dry_run, "unusable": list(self._unusable)}
+        """What the page shows of the file, and of what it has done."""
+        return {
+            "file": self._name,
+            "dryRun": self._dry_run,
+            "unusable": self._unusable,
+            "reports": [asdict(report) for report in self._reports],
+        }
 
-    async def close(self) -> None:
-        """Wait for the actions that are due."""
-        for follower in self._followers.values():
-            follower.finish()
-        await asyncio.to_thread(self._dispatcher.__exit__, None)
-
-    def _follower(self, wake: str) -> Follower:
-        if wake not in self._followers:
-            options = StreamOptions(wake=wake)
-            self._followers[wake] = self._dispatcher.listen(self._words, options, strict=False)
-        return self._followers[wake]
-
-    def _report(self, report: Report) -> None:
-        if report.status != "unusable":
-            notify(report)
-            self._loop.call_soon_threadsafe(self._send_to_all, {"type": "action", **asdict(report)})
-        elif report.detail not in self._unusable:
-            notify(f"warning: {self._name}: {report.detail}")
-            self._unusable[report.detail] = None
+    def _note(self, report: Report) -> None:
+        notify(report)
+        subject = report.command, report.number
+        others = [other for other in self._reports if (other.command, other.number) != subject]
+        self._reports = [report, *others][:_REPORTS_KEPT]
+        self._reported(report)

@@ -1,16 +1,16 @@
 """One open page: its frames and requests come in over a WebSocket, and events go back.
 
-A binary message is a frame, and each is answered by a `sight`. The page sends no more while a few
+A binary message is a frame, and each is answered by a `tracked`. The page sends no more while a few
 are unanswered, which is how frames are dropped when this side falls behind. A text message is a
-JSON request: `_obey` lists those about the frames, and `changes` the others.
+JSON request: `_obey` lists those about listening, and `store_requests` the others.
 """
 
 import asyncio
 import json
-import math
+import time
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
-from functools import partial
+from contextlib import suppress
+from dataclasses import dataclass, replace
 from typing import Any
 
 from aiohttp import WSMsgType, web
@@ -18,177 +18,218 @@ from aiohttp import WSMsgType, web
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Result
 from lipdrift.measurements import Frame
-from lipdrift.options import StreamOptions
 from lipdrift.teaching import NewTake, Origin
+from lipdrift.teaching.coaching import RefreshWatch, refresh_offer
 from lipdrift.words import BACKGROUND
-from lipdrift_app.live.camera import Camera, History
-from lipdrift_app.live.changes import make_change
-from lipdrift_app.live.listener import Listener
-from lipdrift_app.live.messages import Message
+from lipdrift_app.live.camera import Camera, History, TrackedFrame
+from lipdrift_app.live.cutting import LEAD_IN
+from lipdrift_app.live.descriptions import describe_lips
+from lipdrift_app.live.messages import Message, Send
 from lipdrift_app.live.recorder import Recorder
-from lipdrift_app.live.studio import Studio
-from lipdrift_app.live.takes import trace
-from lipdrift_training.takes import Take
+from lipdrift_app.live.shared import SharedState
+from lipdrift_app.live.store_requests import start_request
+from lipdrift_app.live.streams import Event, PageStreams, Preferences
 
 BACKGROUND_SECONDS = {"rest": 4.0, "talk": 8.0}
 
 
-class Connection:
-    """Routes one page's frames to its listener and its recorder."""
+@dataclass(frozen=True)
+class _Prompt:
+    """The take that a lesson waits for."""
 
-    def __init__(self, studio: Studio, socket: web.WebSocketResponse) -> None:
-        self._studio = studio
-        self._socket = socket
+    word: str
+    origin: Origin
+    recorder: Recorder
+
+
+class Connection:
+    """Routes one page's frames to its streams, or to a lesson's recorder."""
+
+    def __init__(self, shared: SharedState, socket: web.WebSocketResponse) -> None:
+        self._shared, self._socket = shared, socket
         self._outbox: asyncio.Queue[Message] = asyncio.Queue()
-        self._send = self._outbox.put_nowait
-        self._history = History()
-        self._listener = Listener(studio.service, self._history, self._report)
-        self._recorder = Recorder(self._history)
-        self._origin: Origin | None = None  # of the take that is asked for
-        self._wake = ""
+        self._send: Send = self._outbox.put_nowait
+        self._camera, self._history = Camera(), History()
+        self._streams = PageStreams(shared, self._history, self._report)
+        self._refresh_watch = RefreshWatch()
+        self._prompt: _Prompt | None = None
         self._new_sitting = False
-        self._last_end = -math.inf
 
     async def run(self) -> None:
         """Serve the page until it goes."""
-        writer = asyncio.create_task(self._write())
-        self._studio.pages.add(self._send)
+        shared, writer = self._shared, asyncio.create_task(self._write())
+        shared.pages.add(self._send)
         try:
-            self._send(self._studio.describe())
+            for message in (shared.describe(), *shared.calls.values()):
+                self._send(message)
             with ThreadPoolExecutor(1, "camera") as thread:
                 await self._read(thread)
         finally:
-            self._studio.pages.discard(self._send)
+            shared.pages.discard(self._send)
+            self._stop()
+            self._hold_actions(False)
+            shared.store.close_diary(self)
             writer.cancel()
-            await asyncio.gather(writer, self._listener.close(), return_exceptions=True)
+            await asyncio.gather(writer, return_exceptions=True)
 
     async def _read(self, thread: ThreadPoolExecutor) -> None:
-        in_thread = partial(asyncio.get_running_loop().run_in_executor, thread)
-        camera = await in_thread(Camera)
+        loop, track = asyncio.get_running_loop(), self._camera.track
         async for message in self._socket:
+            tracked = None
             try:
                 if message.type is WSMsgType.TEXT:
                     self._obey(json.loads(message.data))
                 elif message.type is WSMsgType.BINARY:
-                    await self._see(camera, thread, message.data)
+                    tracked = await loop.run_in_executor(thread, track, message.data)
+                    if tracked:
+                        self._see(tracked.frame)
             except (ValueError, OSError, RecursionError) as error:
                 self._send({"type": "error", "text": str(error)})
+            if message.type is WSMsgType.BINARY:
+                self._send({"type": "tracked"} | self._describe_frame(tracked))
 
     async def _write(self) -> None:
         while True:
             await self._socket.send_json(await self._outbox.get())
 
-    async def _see(self, camera: Camera, thread: ThreadPoolExecutor, packet: bytes) -> None:
-        answer: Message = {"type": "sight"}
-        try:
-            sight = await asyncio.get_running_loop().run_in_executor(thread, camera.see, packet)
-            self._history.append(sight.frame)
-            self._listener.push(sight.frame)
-            self._record(sight.frame)
-            answer |= {
-                "time": sight.frame.time,
-                "contour": None if sight.contour is None else sight.contour.round(4).tolist(),
-                "hint": sight.hint,
-                "recording": self._recorder.active,
-                "secondsLeft": self._recorder.seconds_left,
-            }
-        finally:
-            self._send(answer)
+    def _obey(self, request: Any) -> None:
+        shared = self._shared
+        match request:
+            case {
+                "type": "listen",
+                "threshold": float() | int() | None as threshold,
+                "connected": bool(connected),
+                "handsFree": bool(hands_free),
+            }:
+                self._stop()
+                self._new_sitting = False  # the page asks again if its lesson goes on
+                self._streams.listen(Preferences(threshold, connected, hands_free))
+            case {"type": "pause"}:
+                self._stop()
+                self._new_sitting = False
+            case {"type": "record", "word": str(word)}:
+                self._ask_for(_Prompt(word, "prompt", Recorder(self._history)))
+            case {"type": "record", "background": "rest" | "talk" as origin}:
+                recorder = Recorder(self._history, BACKGROUND_SECONDS[origin])
+                self._ask_for(_Prompt(BACKGROUND, origin, recorder))
+            case {"type": "new_sitting"}:
+                self._new_sitting = True
+            case {"type": "press"}:
+                (self._prompt.recorder if self._prompt else self._streams).press()
+            case {"type": "release"}:
+                if self._prompt:
+                    self._prompt.recorder.release()
+                elif not self._streams.release():
+                    self._send({"type": "too_short"})
+            case {"type": "act", "id": int(number), "word": str() | None as tapped}:
+                self._act_later(number, tapped)
+            case {"type": "cancel", "id": int(number)}:
+                if shared.acting:
+                    shared.acting.dispatcher.cancel(number)
+            case {"type": "correcting", "correcting": bool(correcting)}:
+                self._hold_actions(correcting)
+            case {"type": "clear_calls", "ids": list(ids)}:
+                shared.calls = {key: call for key, call in shared.calls.items() if key not in ids}
+                shared.send_to_all({"type": "calls_cleared", "ids": ids})
+            case {"type": "new_face"}:
+                self._camera.forget_face()
+            case {"type": "ping"}:
+                self._send({"type": "pong"})
+            case _:
+                start_request(shared, request, self._send)
 
-    def _record(self, frame: Frame) -> None:
-        if self._origin:
-            self._studio.teacher.expect_take()
+    def _stop(self) -> None:
+        self._streams.pause()
+        self._prompt = None
+        self._shared.recording.discard(self)
+
+    def _ask_for(self, prompt: _Prompt) -> None:
+        self._stop()
+        self._prompt = prompt
+        self._shared.recording.add(self)
+        self._shared.prepare_training()
+
+    def _see(self, frame: Frame) -> None:
+        self._history.append(frame)
+        self._shared.saw(frame)
+        self._shared.store.diary(self).saw(frame)
+        self._streams.push(frame)
+        if not (prompt := self._prompt):
+            return
         try:
-            take = self._recorder.push(frame)
+            if take := prompt.recorder.push(frame):
+                self._shared.run(self._keep(prompt, take, self._new_sitting), self._send)
+                self._prompt, self._new_sitting = None, False
         except LipdriftError as error:
             self._send({"type": "retake", "text": str(error)})
-            return
-        if take and self._origin:
-            self._studio.run(self._keep(take, self._origin, self._new_sitting), self._send)
-            self._origin, self._new_sitting = None, False
 
-    async def _keep(self, take: Take, origin: Origin, new_sitting: bool) -> None:
-        takes = [NewTake(take.recording, take.start, take.end)]
+    def _describe_frame(self, tracked: TrackedFrame | None) -> Message:
+        if tracked is None:
+            return {}
+        recorder = self._prompt and self._prompt.recorder
+        return {
+            "time": tracked.frame.time,
+            "contour": None if tracked.contour is None else tracked.contour.round(4).tolist(),
+            "hint": tracked.hint and tracked.hint.message,
+            "otherFace": bool(tracked.hint and tracked.hint.code == "other_face"),
+            "recording": bool(recorder and recorder.active),
+            "secondsLeft": recorder and recorder.seconds_left,
+        }
+
+    async def _keep(self, prompt: _Prompt, take: NewTake, new_sitting: bool) -> None:
+        """Save a lesson's take. After a word's first, say whether it had better be reworded."""
+        store, word, origin, advice = self._shared.store, prompt.word, prompt.origin, ""
         try:
-            change = await self._studio.teacher.change(
-                lambda store: store.add_takes(take.word, takes, origin, new_sitting=new_sitting)
+            change = await store.change(
+                lambda teaching: teaching.add_takes(word, [take], origin, new_sitting=new_sitting)
             )
         except (LipdriftError, OSError) as error:
             self._send({"type": "unsaved", "text": str(error)})
             return
-        kept = {"path": change.takes[0], "word": take.word, "origin": origin}
-        self._send({"type": "take", "trace": trace(take), **kept})
+        if any(each.text == word and len(each.takes) == 1 for each in store.contents.words):
+            with suppress(LipdriftError):  # the take is kept, and the lesson must go on
+                advice = (await store.call(lambda teaching: teaching.review_word(word))).advice
+        kept = {"take": change.takes[0], "word": word, "origin": origin, "advice": advice}
+        self._send({"type": "take", "trace": describe_lips(take), **kept})
 
-    def _report(self, event: Result | Activity | LipdriftError) -> None:
+    def _report(self, event: Event) -> None:
+        shared, history = self._shared, self._history
         if isinstance(event, LipdriftError):
             self._send({"type": "error", "text": str(event)})
-            return
-        if isinstance(event, Activity):
+        elif isinstance(event, Activity):
             self._send({"type": "activity", "kind": event.kind})
+            shared.act(self, event, history.captured(event.time))
         else:
-            message = self._studio.results.present(event, self._history, self._last_end)
+            frames = history.since(event.start - LEAD_IN) if event.final else []
+            message = shared.results.present(event, frames, self._streams.last_end)
             self._send(message)
-            if event.final:
-                self._last_end = event.end
-                self._studio.results.heard[message["id"]].acted = event.word is not None
-        if self._studio.acting:
-            self._studio.acting.hear(self, event, self._wake, self._history.now)
+            if event.final and self._send in shared.pages:
+                shared.store.diary(self).heard(event)
+                self._act(message["id"], event, history.captured(event.end))
 
-    def _act(self, number: int, chosen: str | None) -> None:
-        """Act, once, on a result of a video as it plays, or on a close word that was tapped."""
-        heard = self._studio.results.heard.get(number)
-        if not (self._studio.acting and heard) or heard.acted:
+    def _act_later(self, number: int, tapped: str | None) -> None:
+        """Act on a result of a video as it plays, or on a close word that was tapped."""
+        kept = self._shared.results.by_id.get(number)
+        if kept is None or kept.acted:
             return
-        result = heard.result
-        if any(close.word == chosen for close in result.alternatives):
-            result = replace(result, word=chosen, confidence=1.0)
-        heard.acted = result.word is not None
-        self._studio.acting.hear(self, result, self._wake, result.end)
+        if tapped is None:
+            self._act(number, kept.result, time.monotonic())
+        elif any(close.word == tapped for close in kept.result.alternatives):
+            # A tap says nothing of how well the bank hears, so the refresh watch is not told.
+            kept.acted = True
+            chosen = replace(kept.result, word=tapped, confidence=1.0, asked=False)
+            self._shared.act(self, chosen, time.monotonic(), number)
 
-    def _stop(self) -> None:
-        self._recorder.cancel()
-        self._listener.pause()
-        self._origin = None
+    def _act(self, number: int, result: Result, at: float) -> None:
+        shared = self._shared
+        shared.results.by_id[number].acted = result.word is not None
+        shared.act(self, result, at, number)
+        if self._refresh_watch.hear(result):
+            self._send({"type": "refresh_offer", "text": refresh_offer(len(shared.bank.words))})
 
-    def _obey(self, request: Any) -> None:
-        setup = self._studio.setup
-        defaults = {"wake": setup.wake, "connected": setup.connected, "word": None}
-        match defaults | request if isinstance(request, dict) else request:
-            case {
-                "type": "listen",
-                "threshold": float() | int() | None as least,
-                "handsFree": free,
-                "wake": str(wake),
-                "connected": bool(connected),
-            }:
-                self._stop()
-                self._wake = wake
-                options = StreamOptions(interim=True, threshold=least, connected=connected)
-                options = replace(options, wake=wake, wake_window=setup.wake_window)
-                self._listener.listen(options, bool(free))
-            case {"type": "pause"}:
-                self._stop()
-                self._new_sitting = False  # the page asks again if its lesson goes on
-            case {"type": "record", "word": str(word)}:
-                self._stop()
-                self._origin = "prompt"
-                self._recorder.prompt(word)
-            case {"type": "record", "background": "rest" | "talk" as origin}:
-                self._stop()
-                self._origin = origin
-                self._recorder.prompt(BACKGROUND, BACKGROUND_SECONDS[origin])
-            case {"type": "new_sitting"}:
-                self._new_sitting = True
-            case {"type": "press"}:
-                self._listener.press()
-                self._recorder.press()
-            case {"type": "release"}:
-                self._listener.release()
-                self._recorder.release()
-            case {"type": "act", "id": int(number), "word": str() | None as chosen, "wake": str(w)}:
-                self._wake = w
-                self._act(number, chosen)
-            case {"type": "ping"}:
-                self._send({"type": "pong"})
-            case _:
-                make_change(self._studio, request, self._send)
+    def _hold_actions(self, correcting: bool) -> None:
+        if acting := self._shared.acting:
+            if correcting:
+                acting.dispatcher.hold(self, "a correction was being made", spares_calls=True)
+            else:
+                acting.dispatcher.release(self)

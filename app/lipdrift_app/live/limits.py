@@ -1,5 +1,6 @@
-"""The most that the page accepts. The page is sent these, so that it can refuse early."""
+"""The page's limits. It is sent most of them, so that it can refuse early."""
 
+from lipdrift.teaching.coaching import refresh_seconds
 from lipdrift.teaching.limits import SPOKEN_CHARACTERS, WORD_CHARACTERS
 
 FRAME_BYTES = 1_000_000  # and any other message of the socket
@@ -8,7 +9,15 @@ UPLOAD_BYTES = 200_000_000
 UPLOAD_SECONDS = 120
 TAKE_SECONDS = 8
 
+FRAMES_IN_FLIGHT = 3
+"""The page drops frames while this many are unanswered, so that delay cannot build up."""
+
+SHORTEST_WORD = 0.3
+"""In seconds. A tap on a key or a twitch of the lips is shorter, and a word lasts 0.4 or more."""
+
 FOR_THE_PAGE = {
+    "framesInFlight": FRAMES_IN_FLIGHT,
+    "secondsPerTake": refresh_seconds(1) - refresh_seconds(0),
     "uploadBytes": UPLOAD_BYTES,
     "uploadSeconds": UPLOAD_SECONDS,
     "takeSeconds": TAKE_SECONDS,

@@ -1,6 +1,6 @@
-"""The secret and the certificate with which the page is served to another device.
+"""The page's secret, and the certificate with which the page is served to another device.
 
-Both are kept, so that a tablet stays paired, and its browser stays satisfied, across restarts.
+Both are kept, so that a browser stays paired and goes on trusting the page across restarts.
 """
 
 import ipaddress
@@ -18,7 +18,7 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from yarl import URL
 
-from lipdrift.atomic import write_atomically
+from lipdrift.atomic import make_private, private_folder, write_atomically
 from lipdrift.client.security import read_secret
 from lipdrift.errors import LipdriftError
 from lipdrift_app.live.access import Access
@@ -26,32 +26,55 @@ from lipdrift_app.live.access import Access
 _SECRET_BYTES = 24
 _LIFE = timedelta(days=820)  # Apple's systems refuse a certificate of over 825 days
 _RENEWAL = timedelta(days=90)  # before the end, so that it does not expire while being served
+_PEM = serialization.Encoding.PEM
+_SIGNS_CERTIFICATES = x509.KeyUsage(
+    digital_signature=False,
+    content_commitment=False,
+    key_encipherment=False,
+    data_encipherment=False,
+    key_agreement=False,
+    key_cert_sign=True,
+    crl_sign=False,
+    encipher_only=False,
+    decipher_only=False,
+)
 
 
 def paired_access(
-    host: str, folder: Path, certificate: Path | None, key: Path | None, *, renew: bool = False
+    host: str | None,
+    folder: Path,
+    certificate: Path | None = None,
+    key: Path | None = None,
+    *,
+    renew: bool = False,
 ) -> Access:
-    """Serve on `host` over HTTPS, to those who hold the secret that is kept in `folder`.
+    """Serve to those who hold the secret that is kept in `folder`.
 
     Args:
-        certificate: The user's PEM chain. Without one, a self-signed certificate is made.
+        host: Where to serve over HTTPS. None serves on loopback, which needs no certificate.
+        certificate: The user's PEM chain. Without one, a certificate is made.
         renew: Make a new secret, which shuts out every device that was paired.
     """
-    names, fingerprint = _names_of(host), ""
     try:
         folder.parent.mkdir(mode=0o700, parents=True, exist_ok=True)
-        folder.mkdir(mode=0o700, exist_ok=True)
+        private_folder(folder)
     except OSError as error:
         raise LipdriftError(f"cannot make {folder}: {error.strerror}") from error
+    secret = _secret(folder / "secret", renew)
+    if host is None:
+        return Access(secret)
+    names, fingerprint, authority = _names_of(host), "", b""
     if certificate:
-        certified = _certified_names(_load(certificate))
+        certified = _certified_names(_load(certificate)[0])
         # The link should use a name for which the browser will not warn.
         names = [*(name for name in names if name in certified), *certified, *names]
     else:
         certificate = key = folder / "certificate.pem"
         if not _is_good_for(certificate, names[0]):
-            _write_private(certificate, _self_signed(names))
-        fingerprint = _load(certificate).fingerprint(hashes.SHA256()).hex(":").upper()
+            write_atomically(certificate, _generate(names), private=True)
+        own, signer = _load(certificate)
+        fingerprint = own.fingerprint(hashes.SHA256()).hex(":").upper()
+        authority = signer.public_bytes(serialization.Encoding.DER)
     tls = ssl.create_default_context(ssl.Purpose.CLIENT_AUTH)
     try:
         tls.load_cert_chain(certificate, key, password="")
@@ -60,8 +83,7 @@ def paired_access(
             f"cannot serve with {certificate}: {key} must be its private key, in PEM with no "
             f"passphrase ({error.strerror})"
         ) from error
-    secret = _secret(folder / "secret", renew)
-    return Access(host, tuple(dict.fromkeys(names)), tls, secret, fingerprint)
+    return Access(secret, host, tuple(dict.fromkeys(names)), tls, fingerprint, authority)
 
 
 def _names_of(host: str) -> list[str]:
@@ -92,19 +114,15 @@ def _names_of(host: str) -> list[str]:
 
 def _secret(path: Path, renew: bool) -> str:
     if renew or not path.exists() or len(read_secret(path).strip()) < _SECRET_BYTES:
-        _write_private(path, secrets.token_urlsafe(_SECRET_BYTES).encode())
+        write_atomically(path, secrets.token_urlsafe(_SECRET_BYTES).encode(), private=True)
+    make_private(path)
     return read_secret(path).strip().decode("ascii", "ignore")
 
 
-def _write_private(path: Path, content: bytes) -> None:
-    write_atomically(path, content)
-    path.chmod(0o600)
-
-
-def _load(path: Path) -> x509.Certificate:
+def _load(path: Path) -> list[x509.Certificate]:
     content = read_secret(path)
     try:
-        return x509.load_pem_x509_certificates(content)[0]
+        return x509.load_pem_x509_certificates(content)
     except ValueError as error:
         raise LipdriftError(f"{path} holds no PEM certificate") from error
 
@@ -120,31 +138,50 @@ def _certified_names(certificate: x509.Certificate) -> list[str]:
 
 def _is_good_for(path: Path, name: str) -> bool:
     try:
-        certificate = _load(path)
-    except LipdriftError:
+        certificate, _ = _load(path)
+    except (LipdriftError, ValueError):  # it is missing or damaged, or comes without its authority
         return False
     lasts = certificate.not_valid_after_utc > datetime.now(UTC) + _RENEWAL
     return lasts and name in _certified_names(certificate)
 
 
-def _self_signed(names: list[str]) -> bytes:
-    """A private key and its certificate, in one PEM file so that they are replaced together."""
-    key = ec.generate_private_key(ec.SECP256R1())
-    subject = x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, "lipdrift live")])
+def _generate(names: list[str]) -> bytes:
+    """A private key, its certificate, and the authority that signed that, in one PEM file.
+
+    A browser forgets a warning that was clicked away: Chrome does after a week. What lasts is an
+    installed certificate, and Android installs only those of authorities. This authority's key is
+    never saved, so it can vouch for nothing else.
+    """
+    key, signing_key = (ec.generate_private_key(ec.SECP256R1()) for _ in range(2))
     begins = datetime.now(UTC) - timedelta(days=1)  # the tablet's clock may be behind
-    certificate = (
-        x509.CertificateBuilder(subject, subject, key.public_key(), x509.random_serial_number())
-        .not_valid_before(begins)
-        .not_valid_after(begins + _LIFE)
-        .add_extension(x509.SubjectAlternativeName(map(_general_name, names)), critical=False)
-        .add_extension(x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]), False)
-        .sign(key, hashes.SHA256())
+    issuer = _common_name(f"lipdrift {secrets.token_hex(4)}")
+
+    def certify(
+        subject: x509.Name, owner: ec.EllipticCurvePrivateKey, *extensions: x509.ExtensionType
+    ) -> bytes:
+        public, serial = owner.public_key(), x509.random_serial_number()
+        builder = x509.CertificateBuilder(issuer, subject, public, serial, begins, begins + _LIFE)
+        identifiers = (
+            x509.SubjectKeyIdentifier.from_public_key(public),
+            x509.AuthorityKeyIdentifier.from_issuer_public_key(signing_key.public_key()),
+        )
+        for extension in (*extensions, *identifiers):
+            builder = builder.add_extension(extension, isinstance(extension, x509.BasicConstraints))
+        return builder.sign(signing_key, hashes.SHA256()).public_bytes(_PEM)
+
+    own = certify(
+        _common_name("lipdrift live"),
+        key,
+        x509.SubjectAlternativeName(map(_general_name, names)),
+        x509.ExtendedKeyUsage([ExtendedKeyUsageOID.SERVER_AUTH]),
     )
-    pem = serialization.Encoding.PEM
-    private = key.private_bytes(
-        pem, serialization.PrivateFormat.PKCS8, serialization.NoEncryption()
-    )
-    return private + certificate.public_bytes(pem)
+    authority = certify(issuer, signing_key, x509.BasicConstraints(True, 0), _SIGNS_CERTIFICATES)
+    unencrypted = serialization.NoEncryption()
+    return key.private_bytes(_PEM, serialization.PrivateFormat.PKCS8, unencrypted) + own + authority
+
+
+def _common_name(name: str) -> x509.Name:
+    return x509.Name([x509.NameAttribute(NameOID.COMMON_NAME, name)])
 
 
 def _general_name(name: str) -> x509.GeneralName:

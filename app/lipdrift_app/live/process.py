@@ -1,51 +1,64 @@
 """The life of `lipdrift live`: get ready, open the port, and serve until interrupted."""
 
 import asyncio
+import html
 import io
-import logging
+import tempfile
 import threading
 import webbrowser
+from contextlib import suppress
+from pathlib import Path
 
 import segno
 import typer
 from threadpoolctl import threadpool_limits
 
+from lipdrift.arrays import Seconds
 from lipdrift.vision.models import ensure_models
-from lipdrift.words import spell
 from lipdrift_app.live.access import Access
-from lipdrift_app.live.studio import Setup, Studio
+from lipdrift_app.live.shared import LiveOptions, SharedState
 from lipdrift_app.live.web import serve_page
 from lipdrift_app.terminal import notify, show, warn
 
+_BROWSER_START: Seconds = 60.0  # far longer than a browser takes to start on a slow machine
 
-async def run(setup: Setup, access: Access, port: int, *, open_browser: bool) -> None:
-    """Serve the page, and print its address on standard output once it is ready."""
-    studio = Studio(setup)
+
+async def run(options: LiveOptions, access: Access, port: int, *, open_browser: bool) -> None:
+    """Serve the page, and print its link on standard output once it is ready."""
+    shared = SharedState(options, has_own_certificate=bool(access.authority))
     notify("Getting ready. The first start takes a little longer.")
     ensure_models()
-    logging.getLogger("lipdrift_server.banks").addFilter(_with_cause)
     # The matrices are small, and idle BLAS threads spin on cores that the browser needs.
     threadpool_limits(1)
-    async with studio, serve_page(studio, access, port) as port:
-        bank, link = studio.service.bank, access.link(port)
-        if setup.wake and bank and spell(setup.wake) not in bank.words:
-            warn(f"the bank has no word {setup.wake!r}, so nothing wakes it until you teach that")
-        show(link)
-        if access.secret:
+    async with shared, serve_page(shared, access, port) as port:
+        if shared.bank.words:
+            for word in filter(None, [shared.listening.wake, *options.always_on]):
+                if not shared.bank.find(word):
+                    warn(f"the bank has no word {word!r}, so it cannot be heard until you teach it")
+        show(access.link(port))
+        if access.tls:
             _show_pairing(access, port)
         else:
-            notify("The page is at that address. Press Ctrl-C to stop.")
+            notify("The page is at that link, which holds its secret. Press Ctrl-C to stop.")
             if open_browser:
-                # Some browsers do not return until they are closed.
-                threading.Thread(target=webbrowser.open, args=[link], daemon=True).start()
+                await _open_privately(access.link(port))
         await asyncio.Event().wait()
 
 
-def _with_cause(record: logging.LogRecord) -> bool:
-    """The server in this process logs a cause as a field, which only its JSON log would show."""
-    if cause := getattr(record, "cause", None):
-        record.msg, record.args = "%s: %s", (record.getMessage(), cause)
-    return True
+async def _open_privately(link: str) -> None:
+    """Open the link through a private file, since every account can read a browser's arguments.
+
+    The file is in the home folder and is not hidden, so that a sandboxed browser can read it too.
+    """
+    with (
+        suppress(OSError),  # the link has been printed
+        tempfile.TemporaryDirectory(prefix="lipdrift-opening-", dir=Path.home()) as folder,
+    ):
+        page = Path(folder, "lipdrift.html")
+        page.write_text(f'<meta http-equiv="refresh" content="0; url={html.escape(link)}">')
+        # Some browsers do not return until they are closed.
+        threading.Thread(target=webbrowser.open, args=[page.as_uri()], daemon=True).start()
+        await asyncio.sleep(_BROWSER_START)
 
 
 def _show_pairing(access: Access, port: int) -> None:
@@ -60,4 +73,5 @@ def _show_pairing(access: Access, port: int) -> None:
     if access.fingerprint:
         notify("The browser will warn of the certificate, which was made here. Its SHA-256 is")
         notify(access.fingerprint)
+        notify("Browsers forget that you accepted it, so install it from the page's Teach view.")
     notify("Press Ctrl-C to stop.")

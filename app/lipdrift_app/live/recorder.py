@@ -1,168 +1,132 @@
-"""Finding the take that answers a prompt."""
+"""Finding the take that answers a lesson's prompt."""
 
 import math
-from dataclasses import dataclass
-
-import numpy as np
 
 from lipdrift.arrays import Seconds
+from lipdrift.diagnosis import diagnose
 from lipdrift.errors import LipdriftError
-from lipdrift.measurements import Frame, Measurements
-from lipdrift.speaking import SpeakingDetector, find_takes
-from lipdrift.speaking.motion import mouth_shape
-from lipdrift.speaking.spans import find_word
+from lipdrift.measurements import Frame
+from lipdrift.teaching import NewTake
 from lipdrift_app.live import limits
 from lipdrift_app.live.camera import History
-from lipdrift_app.live.takes import LEAD_IN, LEAD_OUT, cut_take
-from lipdrift_training.takes import Take
+from lipdrift_app.live.cutting import (
+    LEAD_IN,
+    LEAD_OUT,
+    OUT_OF_VIEW,
+    TOO_SHORT,
+    cut_take,
+    movements,
+)
 
-PAUSE: Seconds = 0.6
+PAUSE: Seconds = 0.8
 """The stillness that ends a take. A shorter pause is part of a phrase."""
 
-LONGEST_GAP: Seconds = 0.5
-"""A word in which the face goes unseen for longer is asked for again."""
-
-SETTLED = 0.2
-"""A mouth has settled within this share of its farthest distance from where it ends."""
-
-SETTLING: Seconds = 0.2
-
-ONSET_LAG: Seconds = 0.3
-"""The detector misses a word's soft start: by up to 0.23 s in the `webcam` corpus."""
-
-
-@dataclass
-class _Attempt:
-    """A take under way. Its lead-in reaches back no further than `earliest`."""
-
-    start: Seconds
-    earliest: Seconds = -math.inf
-    held: bool = False
-    released: Seconds | None = None
+_LONGEST_GAP: Seconds = 0.5  # a word in which the face goes unseen for longer is asked for again
+_LOOK_EVERY: Seconds = 0.1  # searching for the word at every frame would cost more than tracking
+_LONGEST_SEARCH: Seconds = LEAD_IN + limits.TAKE_SECONDS + 2 * PAUSE
 
 
 class Recorder:
-    """Watches the frames, and returns a take when the prompted one is complete.
+    """Answers one prompt: it watches the frames, and returns the take when that is complete.
 
-    A word is found by the movement of the lips, or marked by `press` and `release`. Rest and talk
-    are recorded for a fixed time.
+    A word is found by the movement of the lips, or marked by `press` and `release`.
+
+    Args:
+        seconds: Instead record for this long, from the next face on. That suits rest and talk.
+
+    Attributes:
+        active: Whether a take is under way.
     """
 
-    def __init__(self, history: History) -> None:
-        self._history = history
-        self._detector = SpeakingDetector()
-        self._moving = False
-        self._last_moved = self._last_seen = -math.inf
-        self._word: str | None = None
-        self._seconds: Seconds | None = None
-        self._attempt: _Attempt | None = None
-
-    @property
-    def active(self) -> bool:
-        """Whether a take is under way."""
-        return self._attempt is not None
+    def __init__(self, history: History, seconds: Seconds | None = None) -> None:
+        self._history, self._seconds = history, seconds
+        self._last_seen = self._last_look = history.now
+        self._start_over()
 
     @property
     def seconds_left(self) -> int | None:
         """What remains of a timed take that is under way."""
-        if not (self._attempt and self._seconds):
+        if self._seconds is None or self._began is None:
             return None
-        return math.ceil(self._attempt.start + self._seconds - self._history.now)
-
-    def prompt(self, word: str, seconds: Seconds | None = None) -> None:
-        """Wait for `word`, or with `seconds` record that long from the next face on."""
-        self._word, self._seconds, self._attempt = word, seconds, None
-
-    def cancel(self) -> None:
-        """Wait for nothing."""
-        self._word = self._seconds = self._attempt = None
+        return math.ceil(self._began + self._seconds - self._history.now)
 
     def press(self) -> None:
         """The take begins now."""
-        if self._word and not self._seconds and self._history:
-            self._attempt = _Attempt(self._history.now, held=True)
+        if self._seconds is None and math.isfinite(self._history.now):
+            self._began, self._released, self.active = self._history.now, None, True
 
     def release(self) -> None:
         """The take ends now."""
-        if self._attempt and self._attempt.held:
-            self._attempt.held, self._attempt.released = False, self._history.now
+        if self._seconds is None and self._began is not None and self._released is None:
+            self._released = self._history.now
 
-    def push(self, frame: Frame) -> Take | None:
-        """See the history's latest frame. After an error the same prompt is still waiting."""
-        now, values = frame
-        gap, was_moving = now - self._last_seen, self._moving
-        if values is not None:
-            self._moving, self._last_seen = self._detector.push(now, values), now
-            # Movement that was under way when the prompt appeared is no answer to it.
-            begins = self._seconds or (self._moving and not was_moving)
-            if begins and self._word and not self._attempt:
-                self._attempt = _Attempt(now, earliest=self._last_moved)
-            if self._moving:
-                self._last_moved = now
-        if not (self._word and self._attempt):
-            return None
+    def push(self, frame: Frame) -> NewTake | None:
+        """See the history's latest frame. After an error, it waits for another attempt."""
+        gap = frame.time - self._last_seen
+        if frame.values is not None:
+            self._last_seen = frame.time
         try:
-            if self._seconds:
-                take = self._timed(self._word, self._attempt.start, self._seconds)
-            elif gap > LONGEST_GAP:
-                raise LipdriftError("your face was out of view for part of that")
-            else:
-                take = self._spoken(self._word, self._attempt)
+            if self._seconds is not None:
+                return self._timed(frame, self._seconds)
+            if self.active and gap > _LONGEST_GAP:
+                raise LipdriftError(OUT_OF_VIEW)
+            return self._found() if self._began is None else self._marked(self._began)
         except LipdriftError:
-            self._attempt = None
+            self._start_over()
             raise
-        if take:
-            self.cancel()
-        return take
 
-    def _timed(self, label: str, start: Seconds, seconds: Seconds) -> Take | None:
-        if self._history.now < start + seconds:
+    def _start_over(self) -> None:
+        self.active = False
+        self._asked = self._history.now
+        self._began: Seconds | None = None  # of a take that is timed or marked
+        self._released: Seconds | None = None
+
+    def _timed(self, frame: Frame, seconds: Seconds) -> NewTake | None:
+        if self._began is None and frame.values is not None:
+            self._began, self.active = frame.time, True
+        if self._began is None or frame.time < self._began + seconds:
             return None
-        take = cut_take(self._history, label, start, self._history.now, earliest=start)
-        return Take(label, take.recording)
+        return NewTake(
+            cut_take(self._history.since(self._began), self._began, frame.time).recording
+        )
 
-    def _spoken(self, word: str, attempt: _Attempt) -> Take | None:
+    def _marked(self, pressed: Seconds) -> NewTake | None:
+        now, released = self._history.now, self._released
+        if released is None:
+            _check_length(now - pressed - PAUSE)  # the page lets go first
+            return None
+        if released - pressed < limits.SHORTEST_WORD:
+            raise LipdriftError(TOO_SHORT)
+        if now < released + LEAD_OUT:
+            return None
+        frames = self._history.since(pressed - 2 * LEAD_IN)
+        found = movements(frames)
+        earlier = max((end for _, end in found if end <= pressed), default=-math.inf)
+        if spans := [(start, end) for start, end in found if end > pressed and start < released]:
+            return cut_take(frames, spans[0][0], spans[-1][1], earlier)
+        held = [frame for frame in frames if pressed <= frame.time <= released]
+        if any(hint.code == "still" for hint in diagnose(held)):
+            raise LipdriftError("your lips did not move")
+        return cut_take(frames, pressed, released, earlier)
+
+    def _found(self) -> NewTake | None:
         now = self._history.now
-        if attempt.released is not None:
-            if now < attempt.released + LEAD_OUT:
-                return None
-            marked = (attempt.start, attempt.released)
-            return cut_take(self._history, word, *(self._movement(*marked) or marked))
-        if attempt.held or now < self._last_moved + PAUSE:
-            if now > attempt.start + limits.TAKE_SECONDS + PAUSE:
-                raise LipdriftError(f"a take is limited to {limits.TAKE_SECONDS} seconds")
+        if now < self._last_look + _LOOK_EVERY:
             return None
-        if span := self._movement(attempt.start, self._last_moved):
-            return cut_take(self._history, word, *span, attempt.earliest)
-        self._attempt = None  # a twitch
-        return None
-
-    def _movement(self, start: Seconds, end: Seconds) -> tuple[Seconds, Seconds] | None:
-        """The edges of the speech that overlaps a span, which only hindsight can place."""
-        recent = Measurements.from_frames("lips", self._history.since(start - 3 * LEAD_IN))
-        spans = [span for span in find_takes(recent) if span[1] > start and span[0] < end]
+        self._last_look = now
+        frames = self._history.since(max(self._asked - 2 * LEAD_IN, now - _LONGEST_SEARCH))
+        found = movements(frames)
+        # Movement that was under way when the prompt appeared is no answer to it.
+        earlier = max((end for start, end in found if start < self._asked), default=-math.inf)
+        spans = [(start, end) for start, end in found if start >= self._asked]
+        self.active = bool(spans)
         if not spans:
             return None
-        return _without_still_tail(recent, _onset(recent, spans[0][0]), spans[-1][1])
+        start, end = spans[0][0], spans[-1][1]
+        _check_length(end - start)
+        return cut_take(frames, start, end, earlier) if now >= end + PAUSE else None
 
 
-def _onset(recording: Measurements, detected: Seconds) -> Seconds:
-    """Where training's word finder puts the start, if that is just before the detector's."""
-    near = recording.between(detected - LEAD_IN, math.inf)
-    found, _ = find_word(near.times[near.seen], near.values[near.seen])
-    return found if detected - ONSET_LAG <= found < detected else detected
-
-
-def _without_still_tail(
-    recording: Measurements, start: Seconds, end: Seconds
-) -> tuple[Seconds, Seconds]:
-    """The span up to where the mouth has settled.
-
-    The detector waits to be sure that speech is over. Taught with that wait inside it, a word
-    would be recognised that much later.
-    """
-    span = recording.between(start, math.nextafter(end, math.inf))
-    times, shapes = span.times[span.seen], mouth_shape(span.values[span.seen])
-    distances = np.linalg.norm(shapes - np.median(shapes[-3:], axis=0), axis=1)
-    last_away = times[distances >= SETTLED * distances.max()][-1]
-    return start, min(end, float(last_away) + SETTLING)
+def _check_length(seconds: Seconds) -> None:
+    if seconds > limits.TAKE_SECONDS:
+        raise LipdriftError(f"a take is limited to {limits.TAKE_SECONDS} seconds")

@@ -4,26 +4,33 @@ import asyncio
 import errno
 import os
 import socket
+import tempfile
 from collections.abc import AsyncIterator
-from contextlib import asynccontextmanager
+from contextlib import ExitStack, asynccontextmanager
+from dataclasses import asdict, replace
 from pathlib import Path
 
+import grpc
 from aiohttp import WSCloseCode, web
 from aiohttp.typedefs import Handler
 
+import lipdrift
+from lipdrift.client import ServerError
 from lipdrift.errors import LipdriftError
-from lipdrift.options import StreamOptions
+from lipdrift.teaching import NewTake
+from lipdrift.teaching.errors import DuplicateError
+from lipdrift.teaching.limits import ARCHIVE_BYTES
 from lipdrift.teaching.operations import BANK_FILE
+from lipdrift_app.listener import OutageError
 from lipdrift_app.live import limits
 from lipdrift_app.live.access import Access
 from lipdrift_app.live.connection import Connection
-from lipdrift_app.live.service import OutageError
-from lipdrift_app.live.studio import Studio
-from lipdrift_app.live.takes import trace
-from lipdrift_app.live.upload import read_upload
-from lipdrift_training.takes import Take
+from lipdrift_app.live.descriptions import describe_lips
+from lipdrift_app.live.shared import SharedState
+from lipdrift_app.live.uploads import measure_upload, read_video, received, teach_recording
 
 STATIC = Path(__file__).with_name("static")
+CLIENT = Path(lipdrift.__file__).parent / "client" / "browser"  # the scripts that both use
 HEADERS = {
     "Cache-Control": "no-cache",
     "Content-Security-Policy": (
@@ -34,21 +41,29 @@ HEADERS = {
 }
 _PRIVATE = {"Cache-Control": "no-store"}  # a browser's cache would outlive "Delete everything"
 _HEARTBEAT = 60.0  # seconds in which a tablet that has left the network is noticed
+_DIARY_ENTRIES = 200  # about as many as anybody would scroll through
+_LONGEST_ADDRESS = 100_000  # bytes: a recording's phrases are in its address, in any script
 
-_STUDIO = web.AppKey("studio", Studio)
+_SHARED = web.AppKey("shared", SharedState)
 _ACCESS = web.AppKey("access", Access)
 _SOCKETS = web.AppKey("sockets", set[web.WebSocketResponse])
 
 
 @asynccontextmanager
-async def serve_page(studio: Studio, access: Access, port: int) -> AsyncIterator[int]:
+async def serve_page(shared: SharedState, access: Access, port: int) -> AsyncIterator[int]:
     """Serve the page, and give its port. Port 0 picks a free one."""
     app = web.Application(middlewares=[_guard])
-    app[_STUDIO], app[_ACCESS], app[_SOCKETS] = studio, access, set()
+    app[_SHARED], app[_ACCESS], app[_SOCKETS] = shared, access, set()
     app.on_response_prepare.append(_add_headers)
     app.on_shutdown.append(_close_sockets)
     app.add_routes(ROUTES)
-    runner = web.AppRunner(app, access_log=None, shutdown_timeout=2, handler_cancellation=True)
+    runner = web.AppRunner(
+        app,
+        access_log=None,
+        shutdown_timeout=2,
+        handler_cancellation=True,
+        max_line_size=_LONGEST_ADDRESS,
+    )
     await runner.setup()
     try:
         try:
@@ -90,8 +105,10 @@ async def _close_sockets(app: web.Application) -> None:
     await asyncio.gather(*(each.close(code=WSCloseCode.GOING_AWAY) for each in app[_SOCKETS]))
 
 
-async def _index(_: web.Request) -> web.FileResponse:
-    return web.FileResponse(STATIC / "index.html")
+async def _index(request: web.Request) -> web.FileResponse:
+    response = web.FileResponse(STATIC / "index.html")
+    request.app[_ACCESS].set_cookie(response)  # again, so that a page in use never expires
+    return response
 
 
 async def _socket(request: web.Request) -> web.WebSocketResponse:
@@ -101,63 +118,119 @@ async def _socket(request: web.Request) -> web.WebSocketResponse:
     await response.prepare(request)
     request.app[_SOCKETS].add(response)
     try:
-        await Connection(request.app[_STUDIO], response).run()
+        await Connection(request.app[_SHARED], response).run()
     finally:
         request.app[_SOCKETS].discard(response)
     return response
 
 
 async def _take(request: web.Request) -> web.Response:
-    teacher = request.app[_STUDIO].teacher
-    for take in (*teacher.contents.takes, *teacher.contents.bin):
-        if request.query.get("path") in (take.id, f"takes/{take.id}.take"):
-            break
-    else:
+    store, wanted = request.app[_SHARED].store, request.query.get("id")
+    take = next((t for t in (*store.contents.takes, *store.contents.bin) if t.id == wanted), None)
+    if take is None:
         raise LipdriftError("that take has been deleted")
-    recording = await teacher.look(lambda store: store.read_take(take.id))
-    drawing = trace(Take(take.word, recording, take.start, take.end))
-    return web.json_response(drawing, headers=_PRIVATE)
+    recording = await store.call(lambda teaching: teaching.read_take(take.id))
+    lips = describe_lips(NewTake(recording, take.start, take.end))
+    return web.json_response(lips, headers=_PRIVATE)
+
+
+async def _diary(request: web.Request) -> web.Response:
+    entries = await request.app[_SHARED].store.call(lambda teaching: teaching.read_diary())
+    latest = [asdict(entry) for entry in reversed(entries[-_DIARY_ENTRIES:])]
+    return web.json_response({"entries": latest, "total": len(entries)}, headers=_PRIVATE)
+
+
+async def _attempt(request: web.Request) -> web.Response:
+    entry = request.query.get("id", "")
+    attempt = await request.app[_SHARED].store.call(lambda teaching: teaching.read_attempt(entry))
+    return web.json_response(describe_lips(attempt), headers=_PRIVATE)
 
 
 async def _bank(request: web.Request) -> web.Response:
-    teacher = request.app[_STUDIO].teacher
-    if not teacher.contents.report:
+    store = request.app[_SHARED].store
+    if not store.contents.report:
         raise web.HTTPNotFound(text="there is no personal bank yet; teach some words first")
-    content = await teacher.look(lambda store: store.read_bank())
-    headers = {"Content-Disposition": f'attachment; filename="{BANK_FILE}"', **_PRIVATE}
-    return web.Response(body=content, headers=headers)
+    content = await store.call(lambda teaching: teaching.read_bank())
+    return web.Response(body=content, headers=_download(BANK_FILE))
+
+
+async def _certificate(request: web.Request) -> web.Response:
+    if not (authority := request.app[_ACCESS].authority):
+        raise web.HTTPNotFound(text="the page has no certificate of its own")
+    return web.Response(body=authority, content_type="application/x-x509-ca-cert")
+
+
+async def _export(request: web.Request) -> web.Response:
+    with ExitStack() as stack:
+        file = stack.enter_context(tempfile.TemporaryFile())
+        await request.app[_SHARED].store.call(lambda teaching: teaching.export_to(file))
+        file.seek(0)
+        stack.pop_all()  # the response closes the file once it is sent
+    return web.Response(body=file, headers=_download("words.lipdrift"))
+
+
+async def _import(request: web.Request) -> web.Response:
+    _check_size(request, ARCHIVE_BYTES, "an exported file")
+    shared, replaces = request.app[_SHARED], request.query.get("replace") == "true"
+    async with received(request.content) as file:
+        try:
+            await shared.store.change(lambda teaching: teaching.import_from(file, replace=replaces))
+        except LipdriftError as error:
+            exists = isinstance(error, ServerError) and error.code == grpc.StatusCode.ALREADY_EXISTS
+            if exists or isinstance(error, DuplicateError):
+                raise web.HTTPConflict(text=str(error)) from error
+            raise LipdriftError(f"{request.query.get('name', 'the file')}: {error}") from error
+    await shared.choose_bank()
+    return web.Response()
+
+
+async def _recording(request: web.Request) -> web.Response:
+    _check_size(request, limits.UPLOAD_BYTES, "a video")
+    phrases = request.query.getall("phrase", [])
+    recording, _ = await measure_upload(request.content, request.query.get("name", "the video"))
+    store = request.app[_SHARED].store
+    count = await store.change(lambda teaching: teach_recording(teaching, recording, phrases))
+    return web.json_response({"takes": count})
 
 
 async def _video(request: web.Request) -> web.Response:
-    if request.content_length is None:
-        raise web.HTTPLengthRequired
-    if request.content_length > limits.UPLOAD_BYTES:
-        raise web.HTTPRequestEntityTooLarge(
-            limits.UPLOAD_BYTES,
-            request.content_length,
-            text=f"a video is limited to {limits.UPLOAD_BYTES // 1_000_000} MB",
-        )
-    studio, query = request.app[_STUDIO], request.query
+    _check_size(request, limits.UPLOAD_BYTES, "a video")
+    shared, query = request.app[_SHARED], request.query
     try:
         threshold = float(query["threshold"]) if "threshold" in query else None
     except ValueError as error:
         raise LipdriftError("the threshold must be a number") from error
-    options = StreamOptions(
-        interim=True,
-        threshold=threshold,
-        connected=query["connected"] == "true" if "connected" in query else studio.setup.connected,
-        wake=query.get("wake", studio.setup.wake),
-        wake_window=studio.setup.wake_window,
-    )
-    name = query.get("name", "the video")
-    return web.json_response(await read_upload(studio, request.content, name, options))
+    recording, warnings = await measure_upload(request.content, query.get("name", "the video"))
+    connected = query.get("connected") == "true"
+    options = replace(shared.listening, threshold=threshold, connected=connected)
+    return web.json_response(await read_video(shared, recording, warnings, options))
+
+
+def _check_size(request: web.Request, most: int, what: str) -> None:
+    """Refuse a body that is too large before any of it is read."""
+    if request.content_length is None:
+        raise web.HTTPLengthRequired
+    if request.content_length > most:
+        text = f"{what} is limited to {most // 1_000_000} MB"
+        raise web.HTTPRequestEntityTooLarge(most, request.content_length, text=text)
+
+
+def _download(name: str) -> dict[str, str]:
+    return {"Content-Disposition": f'attachment; filename="{name}"', **_PRIVATE}
 
 
 ROUTES = (
     web.get("/", _index),
     web.get("/socket", _socket),
     web.get("/take", _take),
+    web.get("/diary", _diary),
+    web.get("/attempt", _attempt),
     web.get("/personal.bank", _bank),
+    web.get("/lipdrift.crt", _certificate),
+    web.get("/export", _export),
+    web.post("/import", _import),
+    web.post("/recording", _recording),
     web.post("/video", _video),
     web.static("/static", STATIC),
+    web.static("/client", CLIENT),
 )

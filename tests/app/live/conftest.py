@@ -6,12 +6,13 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
+from dataclasses import replace
 
 import filelock
 import numpy as np
 import pytest
 
-from lipdrift.teaching import NewTake
+from lipdrift.bank.file import load_bank
 from lipdrift_training.store import Store
 from tests.app.live.generated import OPENINGS, generated_take
 from tests.app.live.speaker import WORDS, Speaker
@@ -19,10 +20,16 @@ from tests.app.live.visitor import serving, visiting
 from tests.training.store.lessons import quick_training
 
 
+async def compile_nothing():
+    """Stands in for a process that would take seconds to find the kernels compiled already."""
+
+
 @pytest.fixture(autouse=True)
 def quickly(request, monkeypatch):
     """In this process, the page looks for changes often, and trains quickly unless told not to."""
-    monkeypatch.setattr("lipdrift_app.live.studio.CHECK_EVERY", 0.4)
+    monkeypatch.setattr("lipdrift_app.live.shared.CHECK_EVERY", 0.4)
+    monkeypatch.setattr("lipdrift_training.store.operations.SETTLING", 0.2)
+    monkeypatch.setattr("lipdrift_app.live.shared.compile_training", compile_nothing)
     if "full_training" not in request.fixturenames:
         quick_training(monkeypatch)
 
@@ -30,6 +37,20 @@ def quickly(request, monkeypatch):
 @pytest.fixture
 def full_training():
     """For a test of the report's accuracy, or of how well a bank that it trains reads."""
+
+
+@pytest.fixture
+def use_threshold(monkeypatch):
+    """Give each bank that a page in this process loads from now on this threshold as its own."""
+
+    def use(threshold):
+        def load(path):
+            bank = load_bank(path)
+            return replace(bank, **{k: threshold for k in vars(bank) if k.endswith("threshold")})
+
+        monkeypatch.setattr("lipdrift_app.live.bank_in_use.load_bank", load)
+
+    return use
 
 
 def made_once(tmp_path_factory, name, make):
@@ -64,10 +85,12 @@ def taught_once(data, tmp_path_factory):
             for take in (1, 2, 3):
                 for word in WORDS:
                     await visitor.record(word, take)
-            await visitor.retrain("train")
+            await visitor.ask("train")
 
     def make(home):
-        with ThreadPoolExecutor(1) as thread:  # playwright may be running a loop in this one
+        # Playwright may be running a loop in this thread.
+        with pytest.MonkeyPatch.context() as patch, ThreadPoolExecutor(1) as thread:
+            patch.setattr("lipdrift_app.live.shared.compile_training", compile_nothing)
             thread.submit(asyncio.run, teach(home)).result()
 
     return made_once(tmp_path_factory, "taught", make)
@@ -83,8 +106,7 @@ def generated_once(tmp_path_factory):
     def make(home):
         store, rng = Store(home), np.random.default_rng(0)
         for word, openings in OPENINGS.items():
-            takes = [generated_take(word, openings, rng) for _ in range(3)]
-            store.add_takes(word, [NewTake(take.recording, take.start, take.end) for take in takes])
+            store.add_takes(word, [generated_take(openings, rng) for _ in range(3)])
         store.train()
 
     return made_once(tmp_path_factory, "generated", make)

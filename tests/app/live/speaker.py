@@ -1,16 +1,14 @@
 """A person who mouths words on request, made from the corpus's real video."""
 
-import threading
-import time
-
 import cv2
 import numpy as np
 
 from lipdrift.inputs.video import video_images
 
 WORDS = ["connection", "hello", "previous"]
-WIDTH, HEIGHT, FPS = 320, 240, 25
+WIDTH, HEIGHT, FPS = 320, 240, 15  # the corpus's own rate
 AROUND_THE_FACE = np.s_[240:480, 110:430]
+BEFORE_A_WORD, AFTER_A_WORD = 1.2, 1.6  # seconds of rest, in which a word is decided or kept
 BLEND = 0.12  # seconds between the resting face and a take
 
 
@@ -42,42 +40,3 @@ class Speaker:
     def _read(self, word, take):
         images = video_images(self._corpus / word / f"{take:02}.mp4")
         return [(offset, image[AROUND_THE_FACE]) for offset, image in images]
-
-
-class Webcam:
-    """Shows a speaker to Chromium.
-
-    Chromium plays a Y4M file as its camera, and reads each frame from disk as it falls due. So a
-    file of one frame, overwritten many times a second, is a camera that can answer a prompt.
-    """
-
-    HEADER = f"YUV4MPEG2 W{WIDTH} H{HEIGHT} F{FPS}:1 Ip C420jpeg\nFRAME\n".encode()
-
-    def __init__(self, path, speaker):
-        self.path, self.speaker = path, speaker
-        self._stopped = threading.Event()
-        self._thread = threading.Thread(target=self._run)
-
-    def __enter__(self):
-        self.path.write_bytes(self.HEADER + self._frame())
-        self._thread.start()
-        return self
-
-    def __exit__(self, *_):
-        self._stopped.set()
-        self._thread.join()
-
-    def mouth(self, word, take):
-        """Mouth a take, and return when the lips are at rest again."""
-        time.sleep(self.speaker.mouth(word, take, time.monotonic()))
-
-    def _frame(self):
-        picture = self.speaker.picture(time.monotonic())
-        return cv2.cvtColor(picture, cv2.COLOR_BGR2YUV_I420).tobytes()
-
-    def _run(self):
-        with self.path.open("r+b", buffering=0) as file:
-            while not self._stopped.wait(0.5 / FPS):
-                frame = self._frame()
-                file.seek(len(self.HEADER))
-                file.write(frame)

@@ -1,5 +1,7 @@
 """Which of the pages' results act, and how often."""
 
+import asyncio
+
 import pytest
 
 from lipdrift.errors import LipdriftError
@@ -10,6 +12,8 @@ from tests.app.live.visitor import PATIENCE, serving, visiting
 @pytest.fixture
 async def address(generated, tmp_path):
     (actions := tmp_path / "actions.toml").write_text("""
+        [defaults]
+        max_age = 600
         [[action]]
         say = "once|twice"
         run = ["true", "{sentence}"]
@@ -40,7 +44,7 @@ async def reports(visitor):
     for _ in range(2):  # a report goes once more round the event loop than an answer does
         await visitor.send("ping")
         await visitor.expect("pong")
-    return [(m["status"], m["said"]) for m in visitor.unread if m["type"] == "action"]
+    return [(each["status"], each["said"]) for each in visitor.state["actions"]["reports"]]
 
 
 async def test_a_word_that_two_tabs_hear_acts_once_and_both_show_it(address, read, monkeypatch):
@@ -49,15 +53,16 @@ async def test_a_word_that_two_tabs_hear_acts_once_and_both_show_it(address, rea
         mine, theirs = await read(one, "twice"), await read(other, "twice")
         assert mine["id"] != theirs["id"]
         for visitor, result in ((one, mine), (one, mine), (other, theirs)):
-            await visitor.send("act", id=result["id"])
+            await visitor.send("act", id=result["id"], word=None)
             await reports(visitor)
         assert await reports(one) == await reports(other) == [("dry_run", "twice")]
 
 
-async def test_only_a_word_that_was_offered_can_be_tapped(address, read):
+async def test_an_unsure_result_acts_only_when_a_word_that_it_offers_is_tapped(address, read):
     async with visiting(address) as visitor:
         unsure = await read(visitor, "twice", threshold=1)
         assert unsure["word"] is None
+        await visitor.send("act", id=unsure["id"], word=None)
         await visitor.send("act", id=unsure["id"], word="unlock the door")
         await visitor.send("act", id=1, word="once")
         assert await reports(visitor) == []
@@ -65,12 +70,36 @@ async def test_only_a_word_that_was_offered_can_be_tapped(address, read):
         assert await reports(visitor) == [("dry_run", "once")]
 
 
-async def test_a_cool_down_outlasts_a_reload(address, read, monkeypatch):
+async def test_a_cool_down_and_the_outcomes_outlast_a_reload(address, read, monkeypatch):
     monkeypatch.setattr("lipdrift_app.live.acting._TURN", 0)
-    for status in ("dry_run", "cooling"):
+    for statuses in (["dry_run"], ["cooling", "dry_run"]):
         async with visiting(address) as visitor:
-            await visitor.send("act", id=(await read(visitor, "thrice"))["id"])
-            assert await reports(visitor) == [(status, "thrice")]
+            await visitor.send("act", id=(await read(visitor, "thrice"))["id"], word=None)
+            assert await reports(visitor) == [(status, "thrice") for status in statuses]
+
+
+async def test_actions_follow_the_loss_of_the_camera_and_the_face(home, tmp_path, speaker):
+    events = ("camera_lost", "camera_back", "face_lost", "face_back")
+    (actions := tmp_path / "actions.toml").write_text(
+        "".join(f'[[action]]\nwhen = "{event}"\nafter = 1\nrun = ["true"]\n' for event in events)
+    )
+
+    async def film_until(said):
+        while said not in [each for _, each in await reports(visitor)]:
+            await visitor.wait(0.2)
+
+    async with (
+        serving(home, actions=actions, dry_run=True) as address,
+        visiting(address, speaker) as visitor,
+        asyncio.timeout(PATIENCE),
+    ):
+        await visitor.until(lambda state: state["actions"]["reports"])
+        assert await reports(visitor) == [("dry_run", "camera lost")]
+        speaker.filter = lambda image: image * 0 + 128
+        await film_until("camera back")
+        await film_until("face lost")
+        speaker.filter = None
+        await film_until("face back")
 
 
 async def test_a_mistake_in_the_file_stops_the_start(home, tmp_path):

@@ -1,14 +1,19 @@
-"""Serving another device: HTTPS alone, and nothing without the secret."""
+"""Nothing is served without the secret, and another device gets HTTPS alone."""
 
+import asyncio
+import json
+import os
 import shutil
 import ssl
 import subprocess
+import sys
 from datetime import timedelta
 from types import SimpleNamespace
 
 import aiohttp
 import cv2
 import numpy as np
+import psutil
 import pytest
 from yarl import URL
 
@@ -17,10 +22,33 @@ from lipdrift_app.commands.live import DeviceFlags
 from lipdrift_app.live import pairing
 from lipdrift_app.live.pairing import paired_access
 from lipdrift_training.store import Store
-from tests.app.live.visitor import serving
+from tests.app.live.visitor import paired, serving
 
 HOST = "127.0.0.1"
-PATHS = ("/", "/static/main.js", "/personal.bank", "/take", "/socket", "/nowhere")
+PATHS = (
+    "/",
+    "/static/main.js",
+    "/personal.bank",
+    "/take",
+    "/diary",
+    "/export",
+    "/socket",
+    "/nowhere",
+)
+
+# It imports first and becomes `nobody` afterwards, since that account may be unable to read Python.
+OTHER_ACCOUNT = """
+import encodings.idna, http.client, json, os, sys
+
+os.setgroups([]), os.setgid(65534), os.setuid(65534)
+port, home, *paths = sys.argv[1:]
+outcomes = {"secret": "readable" if os.access(f"{home}/.pairing/secret", os.R_OK) else "unreadable"}
+for method, path in [*(("GET", path) for path in paths), ("POST", "/import")]:
+    connection = http.client.HTTPConnection("127.0.0.1", int(port))
+    connection.request(method, path)
+    outcomes[path] = connection.getresponse().status
+print(json.dumps(outcomes))
+"""
 
 
 def trusting(certificate):
@@ -29,7 +57,7 @@ def trusting(certificate):
 
 
 def access_in(folder, host=HOST, **options):
-    return paired_access(host, folder, None, None, **options)
+    return paired_access(host, folder, **options)
 
 
 def read_qr_code(text):
@@ -64,6 +92,55 @@ async def test_nothing_is_served_without_the_secret_and_foreign_sites_stay_out(h
             {"Origin": str(page.origin().with_scheme("http"))},
         ):
             assert (await http.get(link, headers=headers)).status == 403
+
+
+async def test_another_account_gets_nothing_from_the_page_on_loopback(generated, start_live):
+    if not hasattr(os, "geteuid") or os.geteuid():
+        pytest.skip("only root can become another account")
+    process = start_live()
+    page = URL(process.address).with_query(None)
+    command = [sys.executable, "-c", OTHER_ACCOUNT, str(page.port), generated.root, *PATHS]
+    outcomes = json.loads(await asyncio.to_thread(subprocess.check_output, command))
+    assert outcomes.pop("secret") == "unreadable"
+    assert outcomes == dict.fromkeys([*PATHS, "/import"], 403)
+    sockets = psutil.Process(process.pid).net_connections("all")
+    assert [each.laddr.port for each in sockets if each.status == "LISTEN"] == [page.port]
+    async with paired(process.address) as http:
+        assert (await http.get("/personal.bank")).status == 200
+
+
+async def test_a_bookmark_or_an_old_link_works_with_the_cookie_after_a_restart(home, tmp_path):
+    folder = tmp_path / "pairing"
+    async with serving(home, access=paired_access(None, folder)) as link, paired(link) as http:
+        cookies = {cookie.key: cookie.value for cookie in http.cookie_jar}
+    async with serving(home, access=paired_access(None, folder)) as link:
+        for address in (URL(link).with_query(None), URL(link).with_query(pair="an old one")):
+            async with aiohttp.ClientSession(cookies=cookies) as http:
+                assert "<video" in await (await http.get(address)).text()
+
+
+def test_the_browser_is_not_given_the_secret_as_an_argument(start_live, tmp_path):
+    (browser := tmp_path / "browser").write_text(
+        '#!/bin/sh\necho "$1" $(stat -c %a "$(dirname "${1#file://}")") $(cat "${1#file://}")\n'
+    )
+    browser.chmod(0o700)
+    environment = os.environ | {"BROWSER": str(browser), "HOME": str(tmp_path)}
+    process = start_live("--browser", env=environment)
+    argument, mode, content = process.stdout.readline().split(maxsplit=2)
+    assert URL(process.address).query["pair"] not in argument
+    assert (mode, process.address in content) == ("700", True)
+
+
+async def test_a_device_that_installs_the_certificate_trusts_the_page(home, tmp_path):
+    async with serving(home, access=access_in(tmp_path)) as link:
+        async with trusting(tmp_path / "certificate.pem") as http:
+            await http.get(link)
+            downloaded = await (await http.get(URL(link).with_path("lipdrift.crt"))).read()
+        tls = ssl.create_default_context(cadata=downloaded)
+        tls.verify_flags |= ssl.VERIFY_X509_STRICT
+        async with aiohttp.ClientSession(connector=aiohttp.TCPConnector(ssl=tls)) as http:
+            assert (await http.get(link, allow_redirects=False)).status == 303
+    assert (tmp_path / "certificate.pem").read_text().count("BEGIN PRIVATE KEY") == 1
 
 
 def test_the_command_shows_its_link_as_a_qr_code(start_live):

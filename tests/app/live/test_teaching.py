@@ -1,11 +1,11 @@
-"""Teaching and listening over the page's socket, with real video and the real service."""
+"""Teaching and listening over the page's socket, with real video."""
 
 import asyncio
 import shutil
 import signal
-import socket
 import subprocess
 import sys
+import threading
 from functools import partial
 from pathlib import Path
 
@@ -14,18 +14,20 @@ import pytest
 
 from lipdrift.bank.file import load_bank, save_bank
 from lipdrift.errors import LipdriftError
+from lipdrift.events import ANSWER_WITHIN
 from lipdrift.measurements import Measurements
-from lipdrift.teaching import NewTake
 from lipdrift_app.live import limits
-from lipdrift_app.live.service import Source
+from lipdrift_app.live.bank_in_use import BankSource
+from lipdrift_app.live.compiling import compile_training
 from lipdrift_server import Server, ServerSettings
+from lipdrift_training import training
 from lipdrift_training.store import Store
 from lipdrift_training.takes import Take
 from lipdrift_training.training import train
 from tests.app.live.generated import generated_take
 from tests.app.live.speaker import WORDS
 from tests.app.live.visitor import serving, visiting
-from tests.server.harness import free_port, server
+from tests.server.harness import free_port, server, until
 
 
 @pytest.fixture
@@ -34,26 +36,19 @@ async def visitor(taught, speaker):
         yield visitor
 
 
-async def say(visitor, word, take):
-    await visitor.wait(1.2)
-    await visitor.mouth(word, take)
-    return await visitor.rest_until("result", final=True)
-
-
 def counts(teaching):
     return {entry["word"]: len(entry["takes"]) for entry in teaching["words"]}
 
 
-async def test_the_next_start_listens_with_the_personal_bank_and_offers_a_refresh(visitor):
+async def test_the_next_start_listens_with_the_personal_bank(visitor):
     assert visitor.state["bank"]["source"] == "personal"
-    assert visitor.state["teaching"]["refresh"]
-    await visitor.send("listen", threshold=0, handsFree=True)
-    assert [(await say(visitor, word, 4))["word"] for word in WORDS] == WORDS
+    await visitor.listen()
+    assert [(await visitor.say(word, 4))["word"] for word in WORDS] == WORDS
     assert (await visitor.expect("result", final=False))["alternatives"]
 
 
 async def test_without_hands_free_only_a_held_key_is_heard(visitor):
-    await visitor.send("listen", threshold=0, handsFree=False)
+    await visitor.listen(hands_free=False)
     await visitor.mouth("previous", 4)
     await visitor.wait(1.5)
     await visitor.send("press")
@@ -65,12 +60,13 @@ async def test_without_hands_free_only_a_held_key_is_heard(visitor):
 @pytest.mark.usefixtures("full_training")
 async def test_a_correction_is_learned_without_a_restart_and_can_be_undone(visitor, taught):
     original = load_bank(taught / "personal.bank").fingerprint
-    await visitor.send("listen", threshold=0, handsFree=True)
-    result = await say(visitor, "hello", 4)
-    teaching = await visitor.retrain("correct", id=result["id"], word="hello")
-    assert counts(teaching) == {"connection": 3, "hello": 4, "previous": 3}
+    await visitor.listen()
+    result = await visitor.say("hello", 4)
+    kept = await visitor.ask("correct", id=result["id"], word="hello")
+    await visitor.ask("review", take=kept["change"]["takes"][0])
+    assert counts(visitor.state["teaching"]) == {"connection": 3, "hello": 4, "previous": 3}
     assert load_bank(taught / "personal.bank").fingerprint != original
-    assert (await say(visitor, "previous", 4))["word"] == "previous"
+    assert (await visitor.say("previous", 4))["word"] == "previous"
 
     teaching = await visitor.retrain("undo")
     assert counts(teaching)["hello"] == 3
@@ -78,25 +74,111 @@ async def test_a_correction_is_learned_without_a_restart_and_can_be_undone(visit
     assert load_bank(taught / "personal.bank").fingerprint == original
 
 
+async def press_and(visitor, happen):
+    await visitor.send("press")
+    await happen
+    await visitor.send("release")
+
+
+async def test_a_press_reads_no_word_from_before_it(visitor):
+    await visitor.listen(hands_free=False)
+    await visitor.wait(1)
+    await visitor.mouth("previous", 4)
+    await press_and(visitor, visitor.wait(0.1))
+    await visitor.expect("too_short")
+    await visitor.wait(0.3)
+    pressed = visitor.now
+    await press_and(visitor, visitor.mouth("hello", 4))
+    result = await visitor.expect("result", final=True)
+    assert (result["word"], result["start"] > pressed - 0.4) == ("hello", True)
+
+
+async def test_a_second_press_answers_the_question_of_the_first(visitor):
+    await visitor.listen(threshold=1, hands_free=False)
+    results = []
+    for wait in (1, 1, ANSWER_WITHIN + 1):
+        await visitor.wait(wait)
+        await press_and(visitor, visitor.mouth("hello", 1))
+        results.append(await visitor.expect("result", final=True))
+    first, repeat, late = (1 - result["confidence"] for result in results)
+    assert results[0]["outcome"] == "ask"
+    assert repeat < min(first, late) / 2
+
+
+async def test_a_wake_phrase_follows_its_rename_and_guards_every_page(generated):
+    async with serving(generated.root) as address, visiting(address) as one:
+        await one.ask("configure", changes={"wake": "once"})
+        await one.retrain("rename", word="once", text="computer")
+        async with visiting(address) as other:
+            assert other.state["listening"]["wake"] == "computer"
+            assert "computer" in other.state["bank"]["words"]
+
+
+async def test_a_wake_phrase_of_the_command_line_lasts_until_another_is_chosen(generated):
+    generated.configure({"wake": "once"})
+    async with serving(generated.root, wake="Twice") as address, visiting(address) as visitor:
+        assert visitor.state["listening"]["wake"] == "twice"
+        await visitor.ask("configure", changes={"wake": "once"})
+        assert visitor.state["listening"]["wake"] == "once"
+
+
+async def test_everything_is_deleted_at_once_during_a_training(generated, monkeypatch):
+    began, may_end = threading.Event(), threading.Event()
+
+    def slowly(takes, quickly=training.train, **options):
+        began.set()
+        may_end.wait()
+        return quickly(takes, **options)
+
+    monkeypatch.setattr(training, "train", slowly)
+    async with serving(generated.root) as address, visiting(address) as visitor:
+        try:
+            await visitor.ask("remove_word", word="once")
+            await asyncio.to_thread(began.wait)
+            await visitor.ask("erase")
+            assert list(generated.root.rglob("*.take")) == []
+            await visitor.ask("add_words", words=["after"])
+        finally:
+            may_end.set()
+        await visitor.until(lambda state: not state["teaching"]["training"])
+        assert counts(visitor.state["teaching"]) == {"after": 0}
+        assert visitor.state["bank"]["source"] == "bundled"
+
+
+async def test_a_first_lesson_compiles_training_once_in_another_process(home, monkeypatch):
+    processes, start = [], asyncio.create_subprocess_exec
+
+    async def watched(*arguments, **options):
+        processes.append(await start(*arguments, **options))
+        return processes[-1]
+
+    monkeypatch.setattr(asyncio, "create_subprocess_exec", watched)
+    monkeypatch.setattr("lipdrift_app.live.shared.compile_training", compile_training)
+    async with serving(home) as address, visiting(address) as visitor:
+        for word in ("one", "two"):
+            await visitor.send("record", word=word)
+        await until(lambda: processes)
+        assert [await process.wait() for process in processes] == [0]
+
+
 async def test_an_open_stream_follows_a_rename_and_a_deletion(visitor):
-    await visitor.send("listen", threshold=0, handsFree=True)
+    await visitor.listen()
     await visitor.wait(0.5)
     await visitor.retrain("rename", word="hello", text="你好")
-    await visitor.retrain("delete", word="previous")
+    await visitor.retrain("remove_word", word="previous")
     assert sorted(visitor.state["bank"]["words"]) == ["connection", "你好"]
-    assert (await say(visitor, "hello", 4))["word"] == "你好"
+    assert (await visitor.say("hello", 4))["word"] == "你好"
 
 
 @pytest.mark.usefixtures("full_training")
 async def test_a_second_sitting_is_held_out_whole(visitor):
-    assert visitor.state["teaching"]["report"]["heldOutBy"] == "takes"
+    assert visitor.state["teaching"]["report"]["heldOut"] == "takes"
     await visitor.send("new_sitting")
     await visitor.wait(1)
     for word in WORDS:
         await visitor.record(word, 5)
     teaching = await visitor.retrain("train")
-    assert teaching["report"]["heldOutBy"] == "sittings"
-    assert not teaching["refresh"]
+    assert teaching["report"]["heldOut"] == "sittings"
 
 
 async def test_a_refresher_that_is_given_up_begins_no_sitting(visitor, taught):
@@ -108,18 +190,19 @@ async def test_a_refresher_that_is_given_up_begins_no_sitting(visitor, taught):
 
 
 async def test_speech_ends_for_the_page_when_the_bank_changes_in_the_middle_of_it(visitor):
-    await visitor.send("listen", threshold=0, handsFree=True)
+    await visitor.listen()
     await visitor.wait(1.2)
     visitor.speaker.mouth("previous", 4, visitor.now)
-    await visitor.rest_until("activity", kind="speech_begin")
+    await visitor.wait(0.7)
+    await visitor.expect("activity", kind="speech_begin")
     await visitor.retrain("rename", word="hello", text="hi")
-    await visitor.wait(0.04)
+    await visitor.wait(0.1)
     await visitor.expect("activity", kind="speech_end")
 
 
 async def test_a_press_that_is_never_released_gives_one_result(visitor, monkeypatch):
     monkeypatch.setattr(limits, "TAKE_SECONDS", 2)
-    await visitor.send("listen", threshold=0, handsFree=True)
+    await visitor.listen()
     await visitor.wait(0.2)
     await visitor.send("press")
     await visitor.wait(limits.TAKE_SECONDS + 0.2)
@@ -129,7 +212,7 @@ async def test_a_press_that_is_never_released_gives_one_result(visitor, monkeypa
     await visitor.wait(1)
     assert not [message for message in visitor.unread if message.get("final")]
     await visitor.send("release")
-    assert (await say(visitor, "previous", 4))["word"] == "previous"
+    assert (await visitor.say("previous", 4))["word"] == "previous"
 
 
 async def test_what_another_program_changes_is_learned_and_shown(generated):
@@ -141,7 +224,7 @@ async def test_what_another_program_changes_is_learned_and_shown(generated):
 
 
 async def test_a_named_bank_outlasts_a_phrase_but_not_a_training(generated, generated_once):
-    named = Source("file", "other.bank", generated_once / "personal.bank")
+    named = BankSource("file", "other.bank", generated_once / "personal.bank")
     async with serving(generated.root, named) as address, visiting(address) as visitor:
         await visitor.send("spoken", word="once", text="Just the once", request=1)
         await visitor.expect("done", request=1)
@@ -150,22 +233,12 @@ async def test_a_named_bank_outlasts_a_phrase_but_not_a_training(generated, gene
         assert visitor.state["bank"]["source"] == "personal"
 
 
-async def test_the_server_in_this_process_is_not_sought_through_a_proxy(home, monkeypatch):
-    with socket.create_server(("127.0.0.1", 0)) as proxy:  # it accepts, and never answers
-        for name in ("http_proxy", "https_proxy", "grpc_proxy"):
-            monkeypatch.setenv(name, f"http://127.0.0.1:{proxy.getsockname()[1]}")
-        for name in ("no_proxy", "NO_PROXY"):
-            monkeypatch.delenv(name, raising=False)
-        async with serving(home) as address, visiting(address) as visitor:
-            assert "seven" in visitor.state["bank"]["words"]
-
-
 async def test_the_bank_can_be_downloaded_until_everything_is_deleted(visitor, taught, tmp_path):
     download = tmp_path / "download.bank"
     download.write_bytes(await (await visitor.http.get("/personal.bank")).read())
     assert sorted(load_bank(download).words) == WORDS
-    await visitor.send("erase")
-    await visitor.until(lambda state: state["bank"]["source"] == "bundled")
+    assert (await visitor.ask("erase"))["left"] == []
+    assert visitor.state["bank"]["source"] == "bundled"
     assert [path for path in taught.rglob("*") if path.stat().st_size] == []
     assert (await visitor.http.get("/personal.bank")).status == 404
 
@@ -179,28 +252,28 @@ async def test_a_damaged_take_is_counted_and_the_rest_are_learned(visitor, taugh
 async def test_a_lost_server_is_reported_and_listening_resumes_on_its_return(taught, speaker):
     settings = partial(ServerSettings, bank=taught / "personal.bank", metrics_port=None, grace=1)
     server = await Server(settings(port=0)).__aenter__()
-    named = Source("server", server.address)
+    named = BankSource("server", server.address)
     async with serving(taught, named) as address, visiting(address, speaker) as visitor:
-        await visitor.send("listen", threshold=0, handsFree=True)
+        await visitor.listen()
         await visitor.wait(0.5)
         await server.__aexit__()
         await visitor.until(lambda state: not state["bank"]["reachable"])
         assert (await visitor.wait(0.2))["contour"]
         async with Server(settings(port=int(server.address.rpartition(":")[2]))):
             await visitor.until(lambda state: state["bank"]["reachable"])
-            assert (await say(visitor, "hello", 4))["word"] == "hello"
+            assert (await visitor.say("hello", 4))["word"] == "hello"
 
 
 async def test_a_server_that_starts_late_is_found_to_teach(home, tmp_path):
     port = free_port()
     (people := tmp_path / "people").mkdir()
-    named = Source("server", f"127.0.0.1:{port}", bank_name="ana")
+    named = BankSource("server", f"127.0.0.1:{port}", bank_name="ana")
     async with serving(home, named) as address, visiting(address) as visitor:
-        await visitor.send("plan", words=["too early"], request=1)
+        await visitor.send("add_words", words=["too early"], request=1)
         assert "does not answer" in (await visitor.expect("error", request=1))["text"]
         async with server(port=port, teach=people):
             await visitor.until(lambda state: state["bank"]["source"] == "bundled")
-            await visitor.send("plan", words=["hello"], request=2)
+            await visitor.send("add_words", words=["hello"], request=2)
             await visitor.expect("done", request=2)
     assert [word.text for word in Store(people / "ana").read().words] == ["hello"]
     assert not home.exists()
@@ -209,26 +282,24 @@ async def test_a_server_that_starts_late_is_found_to_teach(home, tmp_path):
 async def test_a_kill_during_training_loses_nothing(taught, start_live):
     process = start_live()
     async with visiting(process.address) as visitor:
-        take = generated_take("new", 2, np.random.default_rng(0))
-        Store(taught).add_takes("new", [NewTake(take.recording, take.start, take.end)])
+        Store(taught).add_takes("new", [generated_take(2, np.random.default_rng(0))])
         await visitor.send("train")
         await visitor.until(lambda state: state["teaching"]["training"])
         process.kill()
     async with serving(taught) as address, visiting(address) as visitor:
         assert counts(visitor.state["teaching"]) == dict.fromkeys(WORDS, 3) | {"new": 1}
-        assert sorted(visitor.state["bank"]["words"]) == sorted([*WORDS, "new"])
+        await visitor.until(lambda state: set(state["bank"]["words"]) == {*WORDS, "new"})
 
 
 async def test_a_folder_of_the_first_format_opens_and_its_unreadable_bank_is_made_again(home):
     shutil.copytree(Path(__file__).parents[2] / "released" / "generated-folder-1", home)
-    first = next((home / "takes").iterdir())
     (home / "personal.bank").write_bytes(b"from a release whose banks are no longer read")
     async with serving(home) as address, visiting(address) as visitor:
         teaching = visitor.state["teaching"]
         assert sorted(visitor.state["bank"]["words"]) == ["once", "два, раза"]
         assert counts(teaching) == {"once": 2, "два, раза": 2, "planned": 0}
         assert teaching["spoken"] == [["once", "Just the once"]]
-        replay = await visitor.http.get("/take", params={"path": f"takes/{first.name}"})
+        replay = await visitor.http.get("/take", params={"id": teaching["words"][0]["takes"][0]})
         assert (await replay.json())["contours"]
 
 
@@ -244,7 +315,7 @@ async def test_a_bank_that_does_not_read_faces_is_refused(home, tmp_path):
     recording = Measurements.from_matrix(np.random.default_rng(0).normal(size=(30, 3)))
     save_bank(train([Take("wave", recording)]).bank, tmp_path / "waves.bank")
     with pytest.raises(LipdriftError, match="waves reads vector measurements"):
-        async with serving(home, Source("file", "waves", tmp_path / "waves.bank")):
+        async with serving(home, BankSource("file", "waves", tmp_path / "waves.bank")):
             pass
 
 
@@ -256,7 +327,7 @@ async def test_a_named_bank_is_used_until_a_quiet_ctrl_c(start_live, taught_once
     async with visiting(process.address) as visitor:
         assert (visitor.state["bank"]["source"], visitor.state["bank"]["words"]) == ("file", WORDS)
         bank.unlink()
-        complaint = next(line for line in process.stderr if line.startswith("error"))
+        complaint = next(line for line in process.stderr if line.startswith("warning"))
         assert str(bank) in complaint
         process.send_signal(signal.SIGINT)
         await visitor.socket.receive()

@@ -11,14 +11,18 @@ import pytest
 import pytest_asyncio
 from yarl import URL
 
+from lipdrift.bank.file import load_bank
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs import save_measurements
+from lipdrift.inputs import read_measurements, save_measurements
 from lipdrift.measurements import LIPS_WIDTH, Measurements
+from lipdrift.options import StreamOptions
+from lipdrift.teaching.limits import ARCHIVE_BYTES
+from lipdrift_app.listener import LocalListener
 from lipdrift_app.live import limits
 from lipdrift_app.live.access import Access
-from lipdrift_app.live.studio import Setup, Studio
+from lipdrift_app.live.shared import LiveOptions, SharedState
 from lipdrift_app.live.web import explain_port, serve_page
-from tests.app.live.visitor import packet, serving, visiting
+from tests.app.live.visitor import SECRET, packet, paired, serving, visiting
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 DAMAGED_TAKE = {"measurements": "AAAA", "start": 0, "end": 1}
@@ -33,7 +37,7 @@ async def address(tmp_path_factory):
 
 @pytest_asyncio.fixture(loop_scope="module")
 async def http(address):
-    async with aiohttp.ClientSession(address) as session:
+    async with paired(address) as session:
         yield session
 
 
@@ -50,7 +54,9 @@ async def test_the_page_may_load_nothing_from_elsewhere(http):
 
 async def test_a_taken_port_is_refused_with_the_remedy(address, tmp_path):
     with pytest.raises(LipdriftError, match="choose another with --port"):
-        async with serve_page(Studio(Setup(tmp_path)), Access(), URL(address).port):
+        async with serve_page(
+            SharedState(LiveOptions(tmp_path)), Access(SECRET), URL(address).port
+        ):
             pass
 
 
@@ -85,7 +91,7 @@ async def test_a_foreign_host_or_origin_is_refused_everywhere(http, headers):
 async def test_only_takes_in_the_store_can_be_replayed(http, tmp_path):
     path = tmp_path / "other.take"
     save_measurements(path, Measurements.from_matrix(np.ones((5, LIPS_WIDTH)), kind="lips"))
-    assert (await http.get("/take", params={"path": str(path)})).status == 400
+    assert (await http.get("/take", params={"id": str(path)})).status == 400
 
 
 @pytest.mark.parametrize(
@@ -101,10 +107,10 @@ async def test_only_takes_in_the_store_can_be_replayed(http, tmp_path):
 )
 async def test_a_bad_frame_is_answered_and_the_next_is_read(address, bad, cause):
     async with visiting(address) as visitor:
-        for frame in (packet(1.0, GREY), bad, packet(3.0, GREY)):
+        for frame in (packet(1.0, GREY), bad, packet(3.0, GREY + 9)):
             await visitor.socket.send_bytes(frame)
         assert cause in (await visitor.expect("error"))["text"]
-        assert (await visitor.expect("sight", time=3.0))["hint"] == "no_face"
+        assert (await visitor.expect("tracked", time=3.0))["contour"] is None
 
 
 async def test_a_frame_over_the_limit_closes_the_socket(address):
@@ -121,7 +127,9 @@ async def test_a_frame_over_the_limit_closes_the_socket(address):
         "[]",
         pytest.param("[" * 100_000, id="deep"),
         json.dumps({"type": "correct", "id": 1, "word": "a", "take": DAMAGED_TAKE}),
-        '{"type": "plan", "words": [1]}',
+        '{"type": "add_words", "words": [1]}',
+        '{"type": "configure", "changes": {"wake": 3}}',
+        '{"type": "correct", "entry": "none", "word": "a"}',
         '{"type": "x"}',
     ],
 )
@@ -130,13 +138,24 @@ async def test_a_bad_request_gets_an_error_and_the_socket_lives(address, text):
         await visitor.socket.send_str(text)
         await visitor.expect("error")
         await visitor.socket.send_bytes(packet(1.0, GREY))
-        assert await visitor.expect("sight", time=1.0)
+        assert await visitor.expect("tracked", time=1.0)
 
 
 async def test_a_video_that_browsers_cannot_play_is_read(http, data):
     answer = await (await upload(http, data / "variants" / "original.mpg")).json()
-    assert "three" in [result["word"] for result in answer["results"] if result["final"]]
+    assert "three" in [r["alternatives"][0]["word"] for r in answer["results"] if r["final"]]
     assert len(answer["trace"]["contours"]) == 75
+
+
+@pytest.mark.parametrize("seconds", [(0, 3), (1.1, 1.7)], ids=["whole", "cut tight"])
+async def test_a_file_gives_the_answer_of_the_command_line(http, data, tmp_path, seconds):
+    recording = read_measurements(data / "grid" / "s1" / "bbaf3s.mp4").between(*seconds)
+    save_measurements(path := tmp_path / "clip.take", recording)
+    answer = await (await upload(http, path)).json()
+    options = StreamOptions(threshold=0.05)
+    expected = LocalListener(load_bank(None)).recognize(read_measurements(path), options).results
+    finals = [(each["word"], each["end"]) for each in answer["results"] if each["final"]]
+    assert finals == [(each.word, each.end) for each in expected]
 
 
 @pytest.mark.parametrize("name", ["audio-only.mp4", "cut-short.mp4", "empty.mp4", "no-face.mp4"])
@@ -152,10 +171,11 @@ async def test_a_recording_over_the_limit_is_refused(http, tmp_path):
     assert "at most 120 seconds" in await (await upload(http, tmp_path / "long.take")).text()
 
 
-async def test_an_upload_over_the_limit_is_refused_before_its_body_is_sent(address):
+@pytest.mark.parametrize("path", ["video", "recording", "import"])
+async def test_an_upload_over_the_limit_is_refused_before_its_body_is_sent(address, path):
     reader, writer = await asyncio.open_connection("127.0.0.1", URL(address).port)
-    length = limits.UPLOAD_BYTES + 1
-    head = f"POST /video HTTP/1.1\r\nHost: 127.0.0.1\r\nContent-Length: {length}\r\n\r\n"
-    writer.write(head.encode())
+    length = (ARCHIVE_BYTES if path == "import" else limits.UPLOAD_BYTES) + 1
+    headers = f"Host: 127.0.0.1\r\nCookie: a={SECRET}\r\nContent-Length: {length}"
+    writer.write(f"POST /{path} HTTP/1.1\r\n{headers}\r\n\r\n".encode())
     assert b" 413 " in await reader.readline()
     writer.close()

@@ -6,13 +6,15 @@ from contextlib import asynccontextmanager
 
 import aiohttp
 import cv2
+from yarl import URL
 
 from lipdrift_app.live.access import Access
-from lipdrift_app.live.studio import Setup, Studio
+from lipdrift_app.live.shared import LiveOptions, SharedState
 from lipdrift_app.live.web import serve_page
-from tests.app.live.speaker import FPS
+from tests.app.live.speaker import AFTER_A_WORD, BEFORE_A_WORD, FPS
 
-PATIENCE = 90  # seconds, only so that a failure ends
+PATIENCE = 120  # seconds, only so that a failure ends
+SECRET = "the-secret-of-a-page-under-test"
 
 
 def packet(time, image):
@@ -21,14 +23,24 @@ def packet(time, image):
 
 @asynccontextmanager
 async def serving(home, named=None, *, port=0, access=None, **setup):
-    access, studio = access or Access(), Studio(Setup(home, named, **setup))
-    async with studio, serve_page(studio, access, port) as port:
+    """Serve the page in this process, and give its link."""
+    access, shared = access or Access(SECRET), SharedState(LiveOptions(home, named, **setup))
+    async with shared, serve_page(shared, access, port) as port:
         yield access.link(port)
 
 
 @asynccontextmanager
-async def visiting(address, speaker=None):
-    async with aiohttp.ClientSession(address) as http, http.ws_connect("/socket") as socket:
+async def paired(link):
+    """A session that has opened the link, and so holds its cookie."""
+    jar = aiohttp.CookieJar(unsafe=True)  # the default one keeps no cookie of an IP address
+    async with aiohttp.ClientSession(URL(link).origin(), cookie_jar=jar) as http:
+        await (await http.get(URL(link).relative())).read()
+        yield http
+
+
+@asynccontextmanager
+async def visiting(link, speaker=None):
+    async with paired(link) as http, http.ws_connect("/socket") as socket:
         visitor = Visitor(http, socket, speaker)
         await visitor.expect("state")
         yield visitor
@@ -43,6 +55,14 @@ class Visitor:
 
     async def send(self, kind, **fields):
         await self.socket.send_json({"type": kind, **fields})
+
+    async def ask(self, kind, **fields):
+        """Send a request, and return its answer."""
+        await self.send(kind, request=kind, **fields)
+        return await self.expect("done", request=kind)
+
+    async def listen(self, threshold=0, hands_free=True):
+        await self.send("listen", threshold=threshold, handsFree=hands_free, connected=False)
 
     async def expect(self, kind, /, **fields):
         """Take the first message of this kind that has these fields."""
@@ -67,8 +87,8 @@ class Visitor:
         for _ in range(round(seconds * FPS)):
             self.now += 1 / FPS
             await self.socket.send_bytes(packet(self.now, self.speaker.picture(self.now)))
-            sight = await self.expect("sight")
-        return sight
+            tracked = await self.expect("tracked")
+        return tracked
 
     async def mouth(self, word, take):
         await self.wait(self.speaker.mouth(word, take, self.now))
@@ -77,15 +97,15 @@ class Visitor:
         await self.send("record", word=label or word)
         await self.wait(0.6)
         await self.mouth(word, take)
-        return await self.rest_until("take")
+        await self.wait(AFTER_A_WORD)
+        return await self.expect("take")
 
-    async def rest_until(self, kind, /, **fields):
-        """Send frames of rest until such a message comes."""
-        for _ in range(50):
-            if self._find(kind, fields):
-                return await self.expect(kind, **fields)
-            await self.wait(0.2)
-        raise AssertionError(f"no {kind} came")
+    async def say(self, word, take):
+        """Mouth a word amid rest, and return the final result."""
+        await self.wait(BEFORE_A_WORD)
+        await self.mouth(word, take)
+        await self.wait(AFTER_A_WORD)
+        return await self.expect("result", final=True)
 
     def _find(self, kind, fields):
         wanted = {"type": kind, **fields}.items()

@@ -2,12 +2,14 @@
 // with each result at its time.
 //
 // `state.clip` holds the `file`, its `phase` ("reading", "waiting" for the server, or "read"), the
-// `trace` of its lips, its `results`, the `reason` if it reads badly, the `settings` that it was
+// `trace` of its lips, its `results`, the `hint` if it reads badly, the `settings` that it was
 // read with, how many `plays` it has had, and the time up to which it has `acted`.
 
 import { act, hear } from "./results.js";
 import { state, update, watch } from "./state.js";
-import { canRead, readingOptions, wakePhrase } from "./status.js";
+import { callWords, canRead, readingOptions, wakePhrase } from "./status.js";
+import { toast } from "./toast.js";
+import { upload, whyRefused, whyTooLarge } from "./uploads.js";
 import { sentence } from "./wording.js";
 
 const UNAVAILABLE = 503;
@@ -18,7 +20,7 @@ let underWay = new AbortController();
 
 const change = (changes) => update({ clip: { ...state.clip, ...changes } });
 
-const presentSettings = () => JSON.stringify([state.server.bank.fingerprint, readingOptions()]);
+const presentSettings = () => JSON.stringify([state.server.bank.fingerprint, readingOptions(), wakePhrase(), callWords()]);
 
 /** End the reading or the playing that is under way, and give the signal that will end the next. */
 function interrupt() {
@@ -34,10 +36,7 @@ export function openClip(file) {
   playAgain();
 }
 
-export function closeClip() {
-  interrupt();
-  update({ clip: null, leading: null });
-}
+export const closeClip = () => update({ clip: null, leading: null });
 
 export function refuseClip(cause) {
   closeClip();
@@ -58,51 +57,40 @@ function wait() {
 
 async function read() {
   const { file } = state.clip;
-  const { threshold, ...options } = readingOptions();
-  const most = state.server.limits.uploadBytes;
-  if (file.size > most) return refuseClip(`${file.name}: a video is limited to ${most / 1e6} MB.`);
+  if (whyTooLarge(file)) return refuseClip(whyTooLarge(file));
+  const { threshold, connected } = readingOptions();
   const signal = interrupt();
   const settings = presentSettings();
-  const query = new URLSearchParams({ name: file.name, ...options, ...(threshold !== null && { threshold }) });
   update({ card: null, leading: null });
   change({ phase: "reading" });
-  let response, body;
-  try {
-    response = await fetch(`video?${query}`, { method: "POST", body: file, signal });
-    body = await response.text();
-  } catch {
-    response = null;
-  }
-  const isOutage = !response || response.status === UNAVAILABLE;
-  if (isOutage) await new Promise((resolve) => setTimeout(resolve, NOTICE_MS));
+  const answer = await upload("video", { name: file.name, connected, ...(threshold !== null && { threshold }) }, file, signal);
+  if (!answer || answer.status === UNAVAILABLE) await new Promise((resolve) => setTimeout(resolve, NOTICE_MS));
   if (signal.aborted) return;
-  if (!response) return refuseClip(`${file.name}: the browser could not send it. Is it a folder, or has it been moved?`);
-  if (isOutage) return read();
-  if (!response.ok) return refuseClip(body.startsWith(file.name) ? `${body}.` : sentence(body));
-  const { trace, results, reason } = JSON.parse(body);
-  const neverWoke = options.wake && !results.some(({ final, word }) => final && word !== null);
-  change({ trace, reason, settings, results: withCorrections(neverWoke ? [] : results) });
+  if (answer?.status === UNAVAILABLE) return read();
+  if (!answer?.ok) return refuseClip(whyRefused(answer, file));
+  const { trace, results, hint } = JSON.parse(answer.text);
+  change({ trace, hint, settings, results: withAmendments(results) });
   play();
 }
 
 /** What the user has said of a stretch of the video outranks a new reading of it. */
-function withCorrections(results) {
-  const corrected = state.clip.results.filter(({ amended }) => amended === "corrected");
-  const isFree = ({ start, end }) => !corrected.some((other) => other.start < (start + end) / 2 && (start + end) / 2 < other.end);
-  return [...results.filter(isFree), ...corrected].sort((one, other) => one.end - other.end);
+function withAmendments(results) {
+  const amended = state.clip.results.filter((result) => result.amended);
+  const isFree = ({ start, end }) => !amended.some((other) => other.start < (start + end) / 2 && (start + end) / 2 < other.end);
+  return [...results.filter(isFree), ...amended].sort((one, other) => one.end - other.end);
 }
 
 function play() {
   const signal = interrupt();
   const at = (seconds, run) => setTimeout(() => signal.aborted || run(), 1000 * seconds);
-  const { file, trace, results, reason, plays } = state.clip;
+  const { file, trace, results, hint, plays } = state.clip;
   update({ card: null, leading: null, transcript: state.transcript.filter((line) => line.file !== file) });
   change({ phase: "read", plays: plays + 1 });
-  for (const result of results) at(result.end, () => show({ ...result, file, reason }));
+  for (const result of results) at(result.end, () => show({ ...result, file, hint }));
   at(Math.max(trace.times.at(-1), results.at(-1)?.end ?? 0), () => update({ leading: null }));
   if (results.some(({ final }) => final)) return;
   const gated = wakePhrase() && `Words count only after “${wakePhrase()}”, which was not heard.`;
-  update({ card: { heading: "No word was found", note: reason ? sentence(reason) : gated || "Nothing in it looks like one of the words." } });
+  update({ card: { heading: "No word was found", note: hint ? sentence(hint) : gated || "Nothing in it looks like one of the words." } });
 }
 
 /** Each stretch of the video acts once, however often it is played. */
@@ -114,6 +102,10 @@ function show(result) {
   hear(result);
 }
 
+watch(
+  () => [state.clip === null],
+  (isClosed) => isClosed && interrupt(),
+);
 watch(
   () => [canRead()],
   (readable) => state.clip && state.clip.phase !== "read" && (readable ? read() : wait()),
@@ -130,8 +122,10 @@ addEventListener("dragover", (event) => {
 });
 addEventListener("dragleave", ({ relatedTarget }) => relatedTarget || update({ dragging: false }));
 addEventListener("drop", (event) => {
+  const [file, ...others] = event.dataTransfer.files;
   update({ dragging: false });
-  if (!event.dataTransfer.files.length) return;
+  if (!file) return;
   event.preventDefault();
-  openClip(event.dataTransfer.files[0]);
+  openClip(file);
+  if (others.length) toast(`One video at a time: only ${file.name} is read.`);
 });

@@ -5,7 +5,7 @@ import { state, update, watch } from "./state.js";
 import { intent } from "./status.js";
 
 watch(
-  () => [JSON.stringify(intent()), state.lesson?.turn],
+  () => [JSON.stringify(intent()), state.lesson?.turn, state.link],
   () => {
     // The server abandons a word in progress when it is told anything new.
     update({ talk: "up", moving: false, leading: null, awake: false });
@@ -15,7 +15,19 @@ watch(
   },
 );
 
-on("sight", ({ recording = false }) => intent().type === "record" && update({ moving: recording }));
+// Lips go on moving while a correction is chosen, and nothing that they say should act.
+watch(
+  () => [state.dialog?.result !== undefined, state.link],
+  (correcting) => send({ type: "correcting", correcting }),
+);
+
+// The server keeps to one person's face, which it knows partly by its place in the picture.
+watch(
+  () => [state.cameraId],
+  () => send({ type: "new_face" }),
+);
+
+on("tracked", ({ recording = state.moving }) => intent().type === "record" && update({ moving: recording }));
 on("activity", ({ kind }) => {
   if (intent().type !== "listen") return;
   if (kind === "awake" || kind === "asleep") update({ awake: kind === "awake" });

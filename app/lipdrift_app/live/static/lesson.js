@@ -3,6 +3,7 @@
 // `state.lesson` holds the `prompts` that remain and their first `total`; the `turn`, which rises
 // whenever a prompt is asked; whether it is `paused`, `ready` to record, and the start of a
 // `newSitting`; the `trouble` with the last attempt; whether it `hasTakes`, and the `last` of them.
+// After a word's first take it may hold `advice` to reword it, and it is paused meanwhile.
 
 import { ask, on } from "./link.js";
 import { state, update, watch } from "./state.js";
@@ -14,11 +15,11 @@ const READING_MS = 2500;
 
 let readingTimer;
 
-/** Change the lesson and ask its first prompt. When none is left, it ends. */
+/** Change the lesson and ask its first prompt. When nothing is left to do, it ends. */
 function proceed(changes) {
   const lesson = { ...state.lesson, trouble: null, ...changes };
-  if (lesson.prompts.length) {
-    update({ lesson: { ...lesson, turn: lesson.turn + 1, ready: !lesson.prompts[0].background } });
+  if (lesson.prompts.length || lesson.advice) {
+    update({ lesson: { ...lesson, turn: lesson.turn + 1, ready: !lesson.prompts[0]?.background } });
   } else {
     stopLesson(lesson);
   }
@@ -26,8 +27,8 @@ function proceed(changes) {
 
 export function startLesson(prompts, { newSitting = false } = {}) {
   location.hash = "#/teach";
-  update({ view: "teach", dialog: null });
-  proceed({ prompts, total: prompts.length, turn: 0, paused: false, newSitting, last: null });
+  update({ view: "teach", dialog: null, refreshOffer: null });
+  proceed({ prompts, total: prompts.length, turn: 0, paused: false, newSitting, last: null, advice: null });
 }
 
 /** End the lesson, and learn what it has recorded. */
@@ -36,28 +37,47 @@ export function stopLesson({ hasTakes } = state.lesson) {
   if (hasTakes && canTeach()) ask({ type: "train" });
 }
 
-export const togglePause = () => proceed({ paused: !state.lesson.paused, reloaded: false });
+export const togglePause = () => proceed({ paused: !state.lesson.paused, reloaded: false, advice: null });
 
 export const skipPrompt = () => proceed({ prompts: state.lesson.prompts.slice(1) });
 
 export const repeatPrompt = (reason) => proceed({ trouble: `${reason} Once more, please.` });
 
+/** Ask for the last take again, in place of any advice about it. */
+function askAgain(prompts) {
+  proceed({ prompts, newSitting: state.lesson.last.newSitting, last: null, advice: null, paused: false });
+}
+
 /** Throw the last take away, and ask for it again. */
 export async function retakeLast() {
   const { last } = state.lesson;
-  update({ lesson: { ...state.lesson, last: null } });
-  if (!(await ask({ type: "discard", path: last.path, train: false })) || !state.lesson) return;
-  proceed({ prompts: [last.prompt, ...state.lesson.prompts], newSitting: last.newSitting });
+  const removed = await ask({ type: "remove_take", take: last.take, train: false });
+  if (removed && state.lesson?.last === last) askAgain([last.prompt, ...state.lesson.prompts]);
 }
 
-on("take", ({ path, trace, word, origin }) => {
+/** Replace the last take's word by `text`, which says `spoken` aloud, and ask for it. */
+export async function rewordLast(text, spoken) {
+  const { last, prompts } = state.lesson;
+  const { word } = last.prompt;
+  update({ lesson: { ...state.lesson, rewording: word } });
+  const reply = await ask({ type: "reword", word, text, spoken, train: false });
+  if (!state.lesson) return;
+  if (reply) askAgain([last.prompt, ...prompts].map((prompt) => (prompt.word === word ? { ...prompt, word: reply.word } : prompt)));
+  if (state.lesson) update({ lesson: { ...state.lesson, rewording: null } });
+}
+
+on("take", ({ take, trace, word, origin, advice }) => {
   const [prompt, ...prompts] = state.lesson?.prompts ?? [];
   // A take may be saved after its prompt was skipped.
   if (!prompt || (prompt.word !== word && prompt.background !== origin)) return;
-  proceed({ prompts, newSitting: false, hasTakes: true, last: { prompt, path, trace, newSitting: state.lesson.newSitting } });
+  const last = { prompt, take, trace, newSitting: state.lesson.newSitting };
+  proceed({ prompts, newSitting: false, hasTakes: true, last, advice, paused: state.lesson.paused || Boolean(advice) });
 });
 on("retake", ({ text }) => state.lesson && repeatPrompt(sentence(text)));
 on("unsaved", ({ text }) => state.lesson && proceed({ paused: true, trouble: `That take was not saved: ${text}.` }));
+
+// A lesson that a reload has interrupted waits until it is told to go on.
+if (state.lesson) update({ lesson: { ...state.lesson, paused: true, reloaded: true, rewording: null } });
 
 watch(
   () => [state.lesson?.turn, state.lesson?.paused],
@@ -73,8 +93,8 @@ watch(
   () => [canTeach() && state.server.teaching],
   (teaching) => {
     if (!teaching || !state.lesson) return;
-    const { prompts, total } = state.lesson;
-    const kept = prompts.filter(({ word }) => !word || teaching.words.some((entry) => entry.word === word));
+    const { prompts, total, rewording } = state.lesson;
+    const kept = prompts.filter(({ word }) => !word || word === rewording || teaching.words.some((entry) => entry.word === word));
     if (kept.length < prompts.length) proceed({ prompts: kept, total: total - prompts.length + kept.length });
   },
 );

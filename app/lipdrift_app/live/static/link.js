@@ -7,7 +7,6 @@ import { sentence } from "./wording.js";
 const RETRY_MS = 1000;
 const PING_MS = 2000;
 const MOST_SILENT_PINGS = 6;
-const MOST_UNANSWERED_FRAMES = 3;
 
 const handlers = new EventTarget();
 const awaited = new Map();
@@ -71,7 +70,7 @@ export async function ask(message) {
  * behind: the frame is then dropped before any work is spent on it, and delay cannot build up.
  */
 export function reserveFrame() {
-  if (state.link !== "open" || unansweredFrames >= MOST_UNANSWERED_FRAMES) return null;
+  if (state.link !== "open" || unansweredFrames >= state.server.limits.framesInFlight) return null;
   unansweredFrames += 1;
   const reserved = socket;
   return (packet) => {
@@ -82,9 +81,10 @@ export function reserveFrame() {
 }
 
 on("state", (server) => update({ link: "open", server }));
-on("sight", ({ contour = null, hint = null, secondsLeft = null }) => {
+on("tracked", ({ time, contour, hint, otherFace, secondsLeft }) => {
   unansweredFrames -= 1;
-  update({ contour, hint, secondsLeft });
+  // A picture that was bad, or a repeat of the last, has no time and changes nothing.
+  if (time !== undefined) update({ contour, hint, otherFace, secondsLeft });
 });
 on("done", (reply) => answer(reply.request, reply));
 on("error", ({ request, text }) => {

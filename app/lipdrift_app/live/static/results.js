@@ -1,45 +1,39 @@
 // What becomes of a result: the card, the transcript, the voice, and the user's corrections.
 //
 // A result is the server's message, with the `time` at which it came, the `file` if it is from a
-// video, and `amended` once the user has "chosen" or "corrected" its word.
+// video, and `amended` once the user has "chosen" or "corrected" its word. The recogniser has
+// decided its `outcome`. Only a result with a `word` is spoken, and a question has none.
 
-import { say } from "./devices/voice.js";
+import { undo } from "./changes.js";
 import { ask, on, send } from "./link.js";
+import { amendPart, deliver } from "./message.js";
 import { state, update, watch } from "./state.js";
-import { bankWords, intent, isAsleep, wakePhrase } from "./status.js";
-import { undo } from "./teaching.js";
-import { toast } from "./toast.js";
+import { bankWords, intent, isAsleep, isHandsFree } from "./status.js";
+import { toast, toastWhileWorking } from "./toast.js";
+import { sentence } from "./wording.js";
 
 const MOST_LINES = 500;
-const MOST_ACTION_REPORTS = 3;
-/** Lips that move within this many seconds of a word are still closing, or ending its sentence. */
-const CLOSING = 0.5;
-/** A no-match whose best word is less likely than this was hardly an attempt at one. */
-const NEAR_MISS = 0.2;
-/** The seconds that it takes to read a word on the card and reach for its buttons. */
+/** The seconds that it takes to read the card and reach for its buttons. */
 const READING = 4;
 
-/** Whether a no-match is only what followed the word on the card, and so should not replace it. */
-function trailsAWord({ word, confidence, start, file, amended }) {
+/** Whether a refusal leaves the card alone, since it would hide a word or question too soon. */
+function keepsTheCard({ outcome, start, file, amended }) {
   const shown = state.card?.result;
-  if (word !== null || amended || !shown?.word || shown.file !== file || state.talk === "released") return false;
-  const pause = start - shown.end;
-  return pause < CLOSING || (confidence < NEAR_MISS && (file !== undefined || pause < READING));
+  if (outcome !== "refuse" || amended || !shown || shown.file !== file || state.talk === "released") return false;
+  return (shown.word !== null || shown.outcome === "ask") && (file !== undefined || start - shown.end < READING);
 }
-
-/** A sleeping stream reports whatever is nearest to its wake phrase, however far that is. */
-const isTalkWhileAsleep = ({ word, confidence }) => word === null && confidence < NEAR_MISS && isAsleep() && state.talk !== "released";
 
 export function hear(heard) {
   if (!heard.final) return update({ leading: heard.alternatives });
-  if (trailsAWord(heard) || isTalkWhileAsleep(heard)) return update({ leading: null });
   const result = { ...heard, time: Date.now() };
-  // A run of no-matches takes up one line.
-  const earlier = state.transcript.slice(result.word === null && state.transcript[0]?.word === null ? 1 : 0);
+  // A run of refusals takes up one line.
+  const isRefusal = (line) => line?.word === null && line.outcome === "refuse";
+  const earlier = state.transcript.slice(isRefusal(result) && isRefusal(state.transcript[0]) ? 1 : 0);
   // Only the card's result can be corrected, so the lines need not keep their measurements.
   const transcript = [{ ...result, take: null }, ...earlier].slice(0, MOST_LINES);
-  update({ card: { result }, transcript, leading: null, talk: state.talk === "held" ? "held" : "up" });
-  if (result.word !== null) say(result.word);
+  const card = keepsTheCard(result) ? state.card : { result };
+  update({ card, transcript, leading: null, talk: state.talk === "held" ? "held" : "up" });
+  if (result.word !== null) deliver(result);
 }
 
 /** Give a result another word, wherever it appears. */
@@ -51,35 +45,57 @@ function amend({ id }, { word, amended }) {
     card: card?.result ? { result: change(card.result) } : card,
     clip: clip && { ...clip, results: clip.results.map(change) },
   });
+  amendPart({ id, word });
 }
 
-/** Let the actions file have a result that the server has not acted on by itself. */
-export const act = ({ id }, word = null) => send({ type: "act", id, word, wake: wakePhrase() });
+/** Let a result act: one of a video as it plays, or one whose `word` the user has tapped. */
+export const act = ({ id }, word = null) => send({ type: "act", id, word });
+
+/** Stop whatever a result has yet to do, such as a command that waits to be confirmed. */
+export const cancelActions = (id) => send({ type: "cancel", id });
 
 /** Take `word` for what was said, without learning from it or acting on it. */
 export function choose(result, word) {
   update({ dialog: null });
   amend(result, { word, amended: "chosen" });
-  say(word);
+  deliver({ id: result.id, word });
+}
+
+/**
+ * Keep a take under `word`, or with null as no word at all, and say whether the new bank hears it.
+ * `source` names the take: a result's `id` and `take`, or a diary's `entry`. `onKept` and
+ * `onUndone` are called when the store has done either.
+ */
+export async function learnFrom(source, word, { onKept, onUndone } = {}) {
+  toastWhileWorking("Learning from that take…");
+  const kept = await ask({ type: "correct", ...source, word });
+  if (!kept) return;
+  onKept?.();
+  const review = await ask({ type: "review", take: kept.change.takes[0] });
+  if (!review) return;
+  const run = async () => (await undo(kept.change)) && onUndone?.();
+  const learned = word === null ? "Learned to ignore that." : `Learned “${word}” from that take.`;
+  const verdict = review.advice ? `The take is kept. ${sentence(review.advice)}` : learned;
+  toast(review.failure ? `The take is kept, but was not learned: ${review.failure}.` : verdict, { label: "Undo", run });
 }
 
 /** Teach it that a result was really `word`, or with null that it was no word at all. */
-export async function correct(result, word) {
+export function correct(result, word) {
   update({ dialog: null });
-  amend(result, { word, amended: "corrected" });
-  toast("Learning from that take…");
-  const reply = await ask({ type: "correct", id: result.id, take: result.take, word });
-  if (!reply) return amend(result, result);
-  const run = async () => (await undo(reply.change)) && amend(result, result);
-  const learned = word === null ? "Learned to ignore that." : `Learned “${word}” from that take.`;
-  toast(reply.failure ? `The take is kept, but was not learned: ${reply.failure}.` : learned, { label: "Undo", run });
+  learnFrom({ id: result.id, take: result.take }, word, {
+    onKept: () => amend(result, { word, amended: "corrected" }),
+    onUndone: () => amend(result, result),
+  });
 }
 
-// A result that was on its way when listening stopped belongs to nothing that is on show.
-on("result", (result) => intent().type === "listen" && hear(result));
-on("action", (report) => {
-  update({ actionReports: [{ ...report, time: Date.now() }, ...state.actionReports].slice(0, MOST_ACTION_REPORTS) });
+on("result", (result) => {
+  // One that was on its way when listening stopped belongs to nothing that is on show.
+  if (intent().type !== "listen") return;
+  // While it waits for the wake phrase or a call, whatever else the lips do is not meant for it.
+  const isAddressed = state.talk !== "up" || (isHandsFree() && !isAsleep());
+  if (isAddressed || (result.final && result.outcome !== "refuse")) hear(result);
 });
+on("refresh_offer", ({ text }) => update({ refreshOffer: text }));
 
 watch(
   () => [JSON.stringify(bankWords())],

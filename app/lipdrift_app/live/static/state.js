@@ -3,47 +3,72 @@
 // The scripts in this folder and in `devices/` change it, always through `update`. Those in
 // `views/` draw it, and keep nothing of their own. `status.js` says what follows from it.
 
-const SETTINGS_KEY = "lipdrift";
-const UNFINISHED_KEY = "lipdrift-unfinished";
+const PREFERENCES_KEY = "lipdrift";
+const TAB_KEY = "lipdrift-unfinished";
+/** The parts of the state that outlast a reload of this tab. */
+const KEPT_BY_THE_TAB = ["storeId", "lesson", "unsaved", "newWord", "calls", "message"];
 
-const stored = () => JSON.parse(localStorage.getItem(SETTINGS_KEY));
-const unfinished = JSON.parse(sessionStorage.getItem(UNFINISHED_KEY));
+const storedPreferences = () => JSON.parse(localStorage.getItem(PREFERENCES_KEY));
+
+/** All that is about one person's words, as it is before anything is said and after an erase. */
+export const NOTHING_SAID = {
+  /** The final results, newest first. `results.js` describes them. */
+  transcript: [],
+  /** What the card shows: `{result}`, `{heading, note}` for a failure, or null while it waits. */
+  card: null,
+  /** The calls that nobody has cleared, each with an `id`, a `word` and a `time`. */
+  calls: [],
+  /** The message bar: its `parts`, each with an `id` and a `word`, and whether it was `spoken`. */
+  message: { parts: [], spoken: false },
+  /** The server's offer of a refresh, until it is taken or declined. */
+  refreshOffer: null,
+  /** The video that is open in place of the camera. `clip.js` describes it. */
+  clip: null,
+  /** The lesson under way. `lesson.js` describes it. */
+  lesson: null,
+  /** The requests for text that was typed and is not saved yet. See `changes.js`. */
+  unsaved: [],
+  /** What is in the field for a new word. */
+  newWord: "",
+  /** The open dialog: the `id` of its element, and what it is about. */
+  dialog: null,
+  /** The diary's latest entries, while its dialog is open. */
+  diary: null,
+  /** A passing message: its `text`, and perhaps an `action` with a `label` and `run`. */
+  toast: null,
+};
 
 export const state = {
-  /** The choices that belong to this browser, remembered between visits. */
-  settings: {
+  /** The choices that belong to this browser. Those that name a word are in the person's store. */
+  preferences: {
     camera: null,
     voice: null,
     aloud: null, // null: speak for any bank but the bundled one
     takes: 5,
     handsFree: true,
     connected: false,
-    wake: "", // the wake phrase, if there is one
-    lastWake: "", // what it was when it was last switched off
-    threshold: null, // null: the bank's own
-    ...stored(),
+    sensitivity: 0, // steps from the bank's own threshold
+    ...storedPreferences(),
   },
-
-  /** The settings that were changed since the page loaded, which outrank the command line's. */
+  /** The preferences that were changed since the page loaded, which outrank the command line's. */
   chosen: {},
 
   /** The socket to `lipdrift live`: "connecting", "open", "lost" or "unpaired". */
   link: "connecting",
   /** Its latest description of the `bank`, the `teaching`, `listening`, `actions` and `limits`. */
   server: null,
-  /** What it saw in the latest frame, and what remains of a take that is recorded by the clock. */
+  /** The teaching store that the page is about. It is another after an erase or an import. */
+  storeId: "",
+  /** What the server saw in the latest frame, and what remains of a take that runs by the clock. */
   contour: null,
   hint: null,
+  otherFace: false,
   secondsLeft: null,
 
   /** "listen" or "teach". */
   view: "listen",
   hidden: document.hidden,
   dragging: false,
-  /** The open dialog: the `id` of its element, and what it is about. */
-  dialog: null,
-  /** A passing message: its `text`, and perhaps an `action` with a `label` and `run`. */
-  toast: null,
 
   /** "asking", "on", "denied", "missing", "busy" or "off". */
   camera: "off",
@@ -51,6 +76,8 @@ export const state = {
   cameras: [],
   cameraId: null,
   voices: [],
+  /** Whether the page has had a tap or a key, before which browsers keep it silent. */
+  touched: false,
 
   /** Push-to-talk: "up", "held", or "released" until its result comes. */
   talk: "up",
@@ -59,22 +86,9 @@ export const state = {
   leading: null,
   /** Whether the wake phrase has just been heard, so that commands count. */
   awake: false,
-  /** The final results, newest first. `results.js` describes them. */
-  transcript: [],
-  /** What the card shows: `{result}`, `{heading, note}` for a failure, or null while it waits. */
-  card: null,
-  /** What became of the latest actions, newest first: each has a `status`, `said`, `detail` and `time`. */
-  actionReports: [],
-  /** The video that is open in place of the camera. `clip.js` describes it. */
-  clip: null,
 
-  /** The lesson under way, which a reload pauses. `lesson.js` describes it. */
-  lesson: unfinished?.lesson ? { ...unfinished.lesson, paused: true, reloaded: true } : null,
-  /** [word, text] for each phrase that was typed and is not saved yet. */
-  unsavedPhrases: unfinished?.unsavedPhrases ?? [],
-  /** The teaching store that all of this is about. It is another after "Delete everything". */
-  identity: unfinished?.identity ?? "",
-  refreshDeclined: false,
+  ...NOTHING_SAID,
+  ...JSON.parse(sessionStorage.getItem(TAB_KEY)),
 };
 
 const watchers = [];
@@ -104,15 +118,14 @@ export function watch(select, react) {
   });
 }
 
-/** Change settings. `chosen` says which of them now outrank the command line. */
-export function remember(changes, chosen = { ...state.chosen, ...changes }) {
+/** Change preferences, and keep them for the next visit. */
+export function remember(changes) {
   // Only the changes are stored, or this tab would take back what was set in another.
-  localStorage.setItem(SETTINGS_KEY, JSON.stringify({ ...stored(), ...changes }));
-  update({ settings: { ...state.settings, ...changes }, chosen });
+  localStorage.setItem(PREFERENCES_KEY, JSON.stringify({ ...storedPreferences(), ...changes }));
+  update({ preferences: { ...state.preferences, ...changes }, chosen: { ...state.chosen, ...changes } });
 }
 
 watch(
-  () => [state.lesson, state.unsavedPhrases, state.identity],
-  (lesson, unsavedPhrases, identity) =>
-    sessionStorage.setItem(UNFINISHED_KEY, JSON.stringify({ lesson, unsavedPhrases, identity })),
+  () => KEPT_BY_THE_TAB.map((name) => state[name]),
+  () => sessionStorage.setItem(TAB_KEY, JSON.stringify(Object.fromEntries(KEPT_BY_THE_TAB.map((name) => [name, state[name]])))),
 );

@@ -1,9 +1,10 @@
 // What follows from the state. Nothing here changes it.
 
+import { worksHidden } from "../client/capture.js";
 import { state } from "./state.js";
 
-/** Whether frames can be read from the camera itself. Otherwise they come only as they are painted. */
-export const worksHidden = "MediaStreamTrackProcessor" in window;
+/** One step of Sensitivity divides the odds that a word needs by this. */
+const ODDS_PER_STEP = 2;
 
 export const bankWords = () => state.server?.bank.words ?? [];
 
@@ -18,51 +19,66 @@ export const canRecord = () => canTeach() && state.camera === "on";
 /** Why lips cannot be read or words changed, or null. */
 export function outage() {
   if (state.link === "unpaired") return "This device is no longer paired. Open the link that “lipdrift live” shows.";
-  if (state.link === "lost") return "Lost the connection to lipdrift. Is “lipdrift live” still running? Reconnecting…";
+  if (state.link === "lost") {
+    const advice = location.protocol === "https:" ? " If it is, reload: the browser may have forgotten its certificate." : "";
+    return `Lost the connection to lipdrift. Is “lipdrift live” still running?${advice} Reconnecting…`;
+  }
   if (state.link === "connecting") return null;
   const { bank, teaching } = state.server;
-  const server = bank.source === "server" ? `The server at ${bank.name}` : "The recogniser";
+  const server = `The server at ${bank.name}`;
   if (!bank.reachable) return bank.trouble ? `${server} refuses: ${bank.trouble}.` : `${server} does not answer. Reconnecting…`;
   return teaching.available ? null : `Your words cannot be read or changed: ${teaching.trouble}.`;
 }
 
-/** A setting that the command line can give too, which at each load outranks what the browser remembers. */
-const setting = (name) => state.chosen[name] ?? (state.server?.listening[name] || state.settings[name]);
-
 /** The wake phrase, or "". */
-export const wakePhrase = () => setting("wake");
+export const wakePhrase = () => state.server?.listening.wake ?? "";
 
-export const runsTogether = () => setting("connected");
-
-/** The settings with which the camera and a video are both read. */
-export const readingOptions = () => ({ threshold: state.settings.threshold, connected: runsTogether(), wake: wakePhrase() });
-
-/** Whether the wake phrase is one that the bank cannot hear. Commands must then stay gated. */
+/** Whether the wake phrase is one that the bank cannot hear. The server then hears only calls. */
 export const wakeIsUnknown = () => wakePhrase() !== "" && !bankWords().includes(wakePhrase());
+
+/** The words that are always on. */
+export const callWords = () => state.server?.listening.calls ?? [];
+
+/** At each load, `--connected` outranks what the browser remembers. */
+export const runsTogether = () => state.chosen.connected ?? (state.server?.listening.connected || state.preferences.connected);
+
+/** The least confidence that is accepted, at so many steps of Sensitivity from the bank's own. */
+export function thresholdAt(sensitivity) {
+  const { threshold } = state.server.bank;
+  return threshold / (threshold + (1 - threshold) * ODDS_PER_STEP ** sensitivity);
+}
+
+/** The preferences with which the camera and a video are both read. */
+export function readingOptions() {
+  const { sensitivity } = state.preferences;
+  return { threshold: sensitivity === 0 ? null : thresholdAt(sensitivity), connected: runsTogether() };
+}
 
 /** What the frames are wanted for, as the request that tells the server so. */
 export function intent() {
-  const { view, hidden, lesson, settings } = state;
-  if (view === "teach" && canRecord() && !hidden && lesson?.ready && !lesson.paused) {
+  const { view, hidden, lesson, preferences } = state;
+  if (view === "teach" && canRecord() && !hidden && lesson && !lesson.paused) {
     const { word, background } = lesson.prompts[0];
-    return { type: "record", word, background };
+    return lesson.ready ? { type: "record", word, background } : { type: "pause" };
   }
-  if (view === "listen" && canRead() && state.camera === "on" && (worksHidden || !hidden)) {
-    return { type: "listen", ...readingOptions(), handsFree: settings.handsFree && !wakeIsUnknown() };
+  // Calls are heard even with hands-free off, and so in the Teach view too.
+  const isWanted = view === "listen" || callWords().length > 0;
+  if (isWanted && canRead() && state.camera === "on" && (worksHidden || !hidden)) {
+    return { type: "listen", ...readingOptions(), handsFree: view === "listen" && preferences.handsFree };
   }
   return { type: "pause" };
 }
 
 export function canHold() {
   const { type, word } = intent();
-  return type === "listen" || word !== undefined;
+  return (type === "listen" && state.view === "listen") || word !== undefined;
 }
 
-/** Whether it listens for the wake phrase alone. */
-export function isAsleep() {
-  const { handsFree, wake } = intent();
-  return Boolean(handsFree && wake) && !state.awake;
-}
+/** Whether it finds commands by itself. */
+export const isHandsFree = () => Boolean(intent().handsFree) && !wakeIsUnknown();
+
+/** Whether commands wait for the wake phrase. */
+export const isAsleep = () => isHandsFree() && wakePhrase() !== "" && !state.awake;
 
 /** Why a correction of this result would teach it nothing, or null if it would. */
 export function whyNotLearnable(result) {
@@ -73,10 +89,13 @@ export function whyNotLearnable(result) {
   return `The server’s bank cannot learn from a correction. ${teaching.whyHere || "It was not taught through the server."}`;
 }
 
-export const speaksAloud = () => state.settings.aloud ?? (state.server !== null && state.server.bank.source !== "bundled");
+export const speaksAloud = () => state.preferences.aloud ?? (state.server !== null && state.server.bank.source !== "bundled");
 
 /** The text that stands for each word that has one, whether or not it is saved yet. */
-export const phrases = () => new Map([...(state.server?.teaching.spoken ?? []), ...state.unsavedPhrases]);
+export function phrases() {
+  const typed = state.unsaved.filter(({ type }) => type === "spoken").map(({ word, text }) => [word, text]);
+  return new Map([...(state.server?.teaching.spoken ?? []), ...typed]);
+}
 
 /** What is said, and written in the transcript, for a word. */
 export const phraseFor = (word) => phrases().get(word) || word;

@@ -1,7 +1,7 @@
 // Push-to-talk, by the space bar or by holding its button.
 
 import { repeatPrompt } from "./lesson.js";
-import { send } from "./link.js";
+import { on, send } from "./link.js";
 import { state, update, watch } from "./state.js";
 import { canHold, intent } from "./status.js";
 import { toast } from "./toast.js";
@@ -30,6 +30,8 @@ function letGo() {
   toast(reason);
 }
 
+on("too_short", () => state.talk === "released" && update({ talk: "up", leading: null }));
+
 watch(
   () => [state.talk],
   (talk) => {
@@ -43,7 +45,8 @@ watch(
 // merely has the focus, after a click or when a dialog has closed.
 let tabbing = false;
 let tabbedTo = null;
-let spaceIsOurs = false;
+/** The key that is being held to talk. */
+let heldKey = null;
 
 function isTalkKey({ target }) {
   if (!canHold() || state.dialog || target.matches("input:not([type])")) return false;
@@ -57,15 +60,21 @@ addEventListener("pointerdown", () => {
 });
 addEventListener("keydown", (event) => {
   tabbing = event.code === "Tab";
-  if (event.code !== "Space") return;
-  if (!event.repeat) spaceIsOurs = isTalkKey(event);
-  if (!spaceIsOurs) return;
-  event.preventDefault();
-  if (!event.repeat) press();
+  if (event.code === "Space" && !event.repeat && isTalkKey(event)) {
+    heldKey = event.code;
+    press();
+  }
+  // Enter has clicked the button once. If it stays down it is being held, and must not click again.
+  if (event.key === "Enter" && event.repeat && event.target.matches(".talk")) heldKey = event.code;
+  if (event.code === heldKey) event.preventDefault();
 });
 addEventListener("keyup", (event) => {
-  if (event.code !== "Space" || !spaceIsOurs) return;
+  if (event.code !== heldKey) return;
   event.preventDefault();
+  heldKey = null;
   release();
 });
-addEventListener("blur", release);
+addEventListener("blur", () => {
+  heldKey = null;
+  release();
+});

@@ -1,6 +1,6 @@
 // A passing message, with at most one thing to do about it.
 
-import { update } from "./state.js";
+import { state, update, watch } from "./state.js";
 
 const SHOWN_MS = 9000;
 let timer;
@@ -10,3 +10,15 @@ export function toast(text, action = null) {
   clearTimeout(timer);
   timer = setTimeout(() => update({ toast: null }), SHOWN_MS);
 }
+
+/** Say that work is under way. The message stays until another replaces it. */
+export function toastWhileWorking(text) {
+  toast(text);
+  clearTimeout(timer);
+}
+
+// Inside a dialog, the Undo of an earlier change would seem to belong to that dialog.
+watch(
+  () => [state.dialog],
+  (dialog) => dialog && state.toast?.action && update({ toast: null }),
+);

@@ -15,7 +15,8 @@ from tests.app.live.browser.driving import (
     VOICES,
     Background,
 )
-from tests.app.live.speaker import Webcam
+from tests.app.live.browser.webcam import Webcam, write_footage
+from tests.app.live.generated import save_generated
 from tests.app.live.visitor import serving
 
 
@@ -43,9 +44,27 @@ def chromium(launch, footage):
 
 
 @pytest.fixture
-def webcam(footage, speaker):
-    with Webcam(footage, speaker) as webcam:
-        yield webcam
+def camera(footage, speaker):
+    """Chromium's own camera, which shows the speaker at rest."""
+    write_footage(footage, speaker)
+
+
+@pytest.fixture
+def scripted(camera, speaker):
+    """A camera that a test moves on frame by frame. Give it to `open_page`."""
+    return Webcam(speaker)
+
+
+@pytest.fixture(autouse=True)
+def _no_marginal_words(use_threshold):
+    """These tests follow a result through the page, whatever its confidence is."""
+    use_threshold(0.02)
+
+
+@pytest.fixture
+def clip(tmp_path):
+    """Write a file of generated words, to be dropped on the page."""
+    return lambda *words: save_generated(tmp_path / f"{' '.join(words)}.take", *words)
 
 
 @pytest.fixture
@@ -73,7 +92,10 @@ def live(background, home):
 
 @pytest.fixture
 def open_page(request, background):
-    """Open an address in a new profile. The page must raise nothing, and ask no other host."""
+    """Open an address in a new profile. The page must raise nothing, and ask no other host.
+
+    `camera` is True to allow Chromium's own, or a `Webcam`.
+    """
     faults, contexts = [], []
 
     def open_(address, *, camera=False, script=VOICES, size=LAPTOP, browser=None, **options):
@@ -89,6 +111,8 @@ def open_page(request, background):
         page.on("pageerror", faults.append)
         page.on("request", lambda request: origin in request.url or faults.append(request.url))
         page.add_init_script(TIMERS + script)
+        if isinstance(camera, Webcam):
+            camera.plug_into(page)
         page.goto(address)
         page.locator("#folder:not(:empty)").wait_for(state="attached")  # the server has answered
         return page

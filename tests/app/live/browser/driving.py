@@ -3,14 +3,13 @@
 import asyncio
 import re
 import threading
-import time
 from contextlib import AsyncExitStack
 
 import pytest
 from playwright.sync_api import expect
 
 PATIENCE_MS = 60_000  # only so that a failure ends
-PHONE, TABLET, LAPTOP = (390, 720), (820, 1180), (1280, 800)
+PHONE, SIDEWAYS, TABLET, LAPTOP = (390, 720), (780, 340), (820, 1180), (1280, 800)
 # This list replaces playwright's own, so it repeats those of its features that call out or that
 # playwright cannot drive. The address bar's hidden popups double the cost of opening a page.
 _UNWANTED = (
@@ -34,7 +33,7 @@ FAKE_CAMERA = "--use-fake-device-for-media-stream"
 VOICES = """
 window.spoken = [];
 window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
-speechSynthesis.speak = ({ text, voice }) => spoken.push([voice.name, text]);
+speechSynthesis.speak = ({ text, voice }) => text && spoken.push([voice.name, text]);
 speechSynthesis.getVoices = () => [
   { name: "remote", voiceURI: "remote", lang: "en-US", localService: false, default: true },
   { name: "local", voiceURI: "local", lang: "en-US", localService: true },
@@ -42,15 +41,20 @@ speechSynthesis.getVoices = () => [
 """
 
 # The page's timers run as usual, but a test need not wait for them: `ring` runs the timeouts of a
-# range of lengths, the shortest first, and `tick` the intervals of one length.
+# range of lengths, the shortest first, and `tick` the intervals of one length. After `hold`, timers
+# of that length run only when a test says so.
 TIMERS = """
 const timeouts = new Map(), intervals = [], real = { setTimeout, setInterval, clearTimeout };
+const held = new Set(), unlessHeld = (run, ms) => () => held.has(ms) || run();
+window.hold = (...lengths) => lengths.forEach((ms) => held.add(ms));
+hold(2000, 5000, 8000, 9000); // pings, a result's wait and the tone, the longest press, a toast
 window.setInterval = (run, ms) => {
   intervals.push({ run, ms });
-  return real.setInterval.call(window, run, ms);
+  return real.setInterval.call(window, unlessHeld(run, ms), ms);
 };
 window.setTimeout = (run, ms) => {
-  const once = () => { clearTimeout(id); run(); }, id = real.setTimeout.call(window, once, ms);
+  const once = () => { clearTimeout(id); run(); };
+  const id = real.setTimeout.call(window, unlessHeld(once, ms), ms);
   timeouts.set(id, { run: once, ms });
   return id;
 };
@@ -100,23 +104,17 @@ def expect_lips(page):
     expect(page.locator("#overlay path")).to_have_attribute("d", re.compile("^M"))
 
 
-def accept_anything(page):
-    """Push the sensitivity past its end, so that frames lost on a busy machine refuse no word."""
-    page.get_by_label("Sensitivity").evaluate("(slider) => slider.max = 100")
-    page.get_by_label("Sensitivity").fill("100")
-
-
-def drop(page, path):
+def drop(page, *paths):
     session = page.context.new_cdp_session(page)
-    dragged = {"items": [], "files": [str(path)], "dragOperationsMask": 1}
+    dragged = {"items": [], "files": list(map(str, paths)), "dragOperationsMask": 1}
     for step in ("dragEnter", "dragOver", "drop"):
         session.send("Input.dispatchDragEvent", {"type": step, "x": 99, "y": 99, "data": dragged})
 
 
 def play_out(page):
-    """Bring all the results of a video of a few seconds, once it has been read."""
+    """Bring all the results of a video of under 8 seconds, once it has been read."""
     expect(page.locator("#player")).to_be_visible()
-    page.evaluate("ring(0, 4000)")
+    page.evaluate("ring(0, 7900)")
 
 
 def show(page, path, word):
@@ -131,7 +129,17 @@ def correct(page, word):
     """Say that the card's result was really `word`, and wait until that is learned."""
     page.locator("#wrong").click()
     page.locator("#correction").get_by_role("button", name=word, exact=True).click()
-    expect(page.locator("#toast")).to_contain_text("Learned")
+    expect(page.locator("#toast")).to_contain_text(re.compile("Learned|take is kept"))
+
+
+def spoken(page):
+    return [text for _, text in page.evaluate("spoken")]
+
+
+def write_actions(folder, text):
+    """An actions file in which no command grows stale, however busy the machine is."""
+    (path := folder / "actions.toml").write_text(f"[defaults]\nmax_age = 600\n{text}")
+    return path
 
 
 def wait_until(page, condition):
@@ -141,18 +149,6 @@ def wait_until(page, condition):
             return
         page.wait_for_timeout(100)
     pytest.fail(f"it never happened: {condition}")
-
-
-def mouth_until(webcam, word, take, done):
-    """Mouth a take again if it goes unnoticed, as a person would: a busy machine drops frames."""
-    for _ in range(5):
-        time.sleep(0.5)
-        webcam.mouth(word, take)
-        for _ in range(40):
-            if done():
-                return
-            time.sleep(0.1)
-    pytest.fail(f"{word} went unnoticed")
 
 
 def is_reachable(locator):
@@ -168,7 +164,8 @@ def small_targets(page):
     """The controls on show that are under 44 pixels either way, and all of a page too wide."""
     return page.evaluate("""() => {
         const tooWide = document.documentElement.scrollWidth > innerWidth;
-        return [...document.querySelectorAll("a, button, input, select")].filter((node) => {
+        const controls = [...document.querySelectorAll("a, button, input, select, textarea")];
+        return controls.filter((node) => {
             const { width, height } = node.getBoundingClientRect();
             return width && (tooWide || Math.min(width, height) < 43.9);
         }).map((node) => node.id || node.textContent);

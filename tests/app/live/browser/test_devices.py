@@ -4,7 +4,6 @@ import re
 import signal
 import time
 
-import numpy as np
 import psutil
 import pytest
 from playwright.sync_api import expect
@@ -16,18 +15,21 @@ from tests.app.live.browser.driving import (
     TABLET,
     expect_lips,
     go_to,
-    mouth_until,
     show,
     wait_until,
 )
-from tests.app.live.generated import save_generated
 
 OPEN_CAMERA = "document.getElementById('camera').srcObject?.getVideoTracks()[0].label"
-# Safari marks every voice as the default, and names no camera until one has been opened.
+# Safari marks every voice as the default, and names no camera until one has been opened. On iOS it
+# is silent, with no error, until `speak` has been called inside a tap.
 SAFARI = """
 window.spoken = [];
 window.SpeechSynthesisUtterance = class { constructor(text) { this.text = text; } };
-speechSynthesis.speak = ({ voice }) => spoken.push(voice.lang);
+let isUnlocked = false;
+speechSynthesis.speak = ({ text, voice }) => {
+  isUnlocked ||= window.event?.type === "click";
+  if (isUnlocked && text) spoken.push(voice.lang);
+};
 speechSynthesis.getVoices = () => ["ar-001", "en-GB", "en-US"].map(
   (lang) => ({ name: lang, voiceURI: lang, lang, localService: true, default: true }));
 const devices = navigator.mediaDevices, { enumerateDevices, getUserMedia } = devices;
@@ -43,7 +45,7 @@ window.heldLocks = () => locks.filter(({ released }) => !released).length;
 """
 
 
-def test_the_camera_starts_when_a_denied_permission_is_granted(live, webcam, open_page):
+def test_the_camera_starts_when_a_denied_permission_is_granted(live, camera, open_page):
     page = open_page(live().address)
     expect(page.locator("#cover")).to_contain_text("The camera is blocked")
     assert (
@@ -52,15 +54,13 @@ def test_the_camera_starts_when_a_denied_permission_is_granted(live, webcam, ope
     )
     page.context.grant_permissions(["camera"])
     expect_lips(page)
-    webcam.speaker.filter = lambda image: np.full_like(image, 128)
-    expect(page.locator("#hint")).to_contain_text("No face")
 
     # With the answers withheld, as by a server that has fallen behind, frames are not queued.
     page.evaluate("""async () => {
         window.sent = 0;
         WebSocket.prototype.send = (data) => { if (typeof data !== "string") sent += 1; };
         const video = document.getElementById("camera");
-        for (let n = 0; n < 25; n++) await new Promise((r) => video.requestVideoFrameCallback(r));
+        for (let n = 0; n < 6; n++) await new Promise((r) => video.requestVideoFrameCallback(r));
     }""")
     assert 1 <= page.evaluate("sent") <= 3
 
@@ -87,19 +87,20 @@ def test_a_chosen_camera_is_opened_and_remembered(live, three_cameras, open_page
     expect(page.locator("#cameras option:checked")).to_have_text("fake_device_2")
 
 
-def test_where_every_voice_is_the_default_the_users_language_decides(
-    generated, live, open_page, tmp_path
+def test_safari_speaks_after_a_tap_anywhere_in_the_users_language(
+    generated, live, scripted, open_page, clip
 ):
-    page = open_page(live().address, script=SAFARI, locale="en-US")
-    show(page, save_generated(tmp_path / "clip.take", "once"), "once")
+    page = open_page(live().address, camera=scripted, script=SAFARI, locale="en-US")
+    page.get_by_text("Tap for sound").click()
+    expect(page.locator("#silent")).to_be_hidden()
+    show(page, clip("once"), "once")
     assert page.evaluate("spoken") == ["en-US"]
 
 
-def test_it_listens_again_after_sleep(taught, start_live, webcam, chromium, open_page):
+def test_it_listens_again_after_sleep(start_live, camera, chromium, open_page):
     process = start_live()
     page = open_page(process.address, camera=True)
     expect_lips(page)
-    page.get_by_label("Sensitivity").fill("95")
 
     # The server alone, as when a tablet's computer sleeps: the socket stays open, and is dead.
     process.send_signal(signal.SIGSTOP)
@@ -121,14 +122,13 @@ def test_it_listens_again_after_sleep(taught, start_live, webcam, chromium, open
     wait_until(page, "tick(1000), document.getElementById('camera').srcObject?.active !== false")
     expect(page.locator("#badge")).to_have_text("Listening")
     expect_lips(page)
-    mouth_until(webcam, "hello", 4, lambda: page.inner_text("#word") == "hello")
 
 
 def test_a_tablet_is_paired_once_listens_and_keeps_its_screen_awake(
-    live, webcam, open_page, tmp_path
+    live, camera, open_page, tmp_path
 ):
     def access(**options):
-        return paired_access("127.0.0.1", tmp_path / "pairing", None, None, **options)
+        return paired_access("127.0.0.1", tmp_path / "pairing", **options)
 
     running = live(access=access())
     # Like Safari and Firefox, it gets frames only as it paints them.
@@ -154,5 +154,9 @@ def test_a_tablet_is_paired_once_listens_and_keeps_its_screen_awake(
     expect(page).to_have_title(re.compile("Paused"))
 
     running.stop()
+    expect(page.locator("#outage")).to_contain_text("may have forgotten its certificate")
     live(access=access(renew=True), port=URL(running.address).port)
     expect(page.locator("#outage")).to_contain_text("no longer paired")
+    page.reload()
+    expect(page.get_by_role("heading")).to_have_text("This browser is not paired")
+    assert page.evaluate("getComputedStyle(document.body).fontSize") == "18px"

@@ -76,7 +76,7 @@ def test_firefox_sends_its_camera_reads_a_file_speaks_and_teaches(
         wait.until(lambda _: text in find(selector).get_property("textContent"), message=text)
 
     firefox.get(live().address)
-    expect("#hint", "No face")  # so the server has seen its frames
+    expect("#hint", "No face is in view")  # so the server has seen its frames
     expect("#badge", "Listening")
 
     find("#open-phrases").click()

@@ -1,25 +1,18 @@
 """The Listen view before a camera: the talk key, the wake phrase and actions."""
 
-import itertools
 import re
-import time
 
 import pytest
 from playwright.sync_api import expect
 
-from tests.app.live.browser.driving import (
-    accept_anything,
-    correct,
-    expect_lips,
-    mouth_until,
-    press,
-)
+from tests.app.live.browser.driving import correct, press, spoken, write_actions
 
 
 @pytest.fixture
-def page(taught, live, webcam, open_page):
-    page = open_page(live().address, camera=True)
-    expect_lips(page)
+def page(taught, live, scripted, open_page):
+    page = open_page(live().address, camera=scripted)
+    page.get_by_label("Hands-free").uncheck()
+    scripted.rest(0.5)
     return page
 
 
@@ -27,58 +20,36 @@ def lines(page):
     return page.locator("#transcript li")
 
 
-def hold_space_and_mouth(page, webcam, word):
-    page.keyboard.down("Space")
-    expect(page.locator("#badge")).to_have_text("Reading your lips")
-    webcam.mouth(word, 4) if word else time.sleep(0.6)
-    page.keyboard.up("Space")
-
-
-def test_space_reads_a_word_after_a_choice_a_dialog_and_a_correction(page, webcam):
-    page.get_by_label("Hands-free").uncheck()
-    page.get_by_label("Speak aloud").uncheck()
-    page.get_by_label("Sensitivity").fill("5")
-    hold_space_and_mouth(page, webcam, "web")
-    expect(page.locator("#word")).to_have_text("Not sure")
-    accept_anything(page)
-    presses = itertools.count(2)
-
-    def choose():
-        page.locator("#choices button").last.click()
-        expect(page.locator("#confidence")).to_have_text("You chose this")
+def test_space_reads_a_word_after_a_dialog_and_a_correction(page, scripted):
+    def read_a_word(count):
+        page.keyboard.down("Space")
+        expect(page.locator("#badge")).to_have_text("Reading your lips")
+        scripted.mouth("previous", 4)
+        page.keyboard.up("Space")
+        expect(lines(page)).to_have_count(count)
+        expect(page.locator("#word")).to_have_text("previous")
+        assert page.locator("dialog[open]").count() == 0
 
     def close_the_phrases():
-        press(page, "Phrases and voice")
+        press(page, "Phrases and calls")
         press(page, "Done")
 
     def close_the_correction():
         press(page, "That was wrong")
         page.keyboard.press("Escape")
 
-    def is_learnable():
-        press(page, "That was wrong")
-        offer = page.inner_text("#correction-about")
-        page.keyboard.press("Escape")
-        return "learns from it" in offer
-
-    def read_a_word():
-        hold_space_and_mouth(page, webcam, "previous")
-        expect(lines(page)).to_have_count(next(presses))
-        expect(page.locator("#confidence")).to_contain_text("confident")
-        assert page.locator("dialog[open]").count() == 0
-
-    def correct_it():
-        for _ in range(5):  # a busy machine can leave a take too few frames to learn from
-            if is_learnable():
-                break
-            read_a_word()
-        correct(page, "hello" if page.inner_text("#word") == "connection" else "connection")
-
-    for step in (choose, close_the_phrases, close_the_correction, correct_it):
+    page.get_by_label("Speak aloud").uncheck()
+    read_a_word(1)
+    for count, step in enumerate([close_the_phrases, close_the_correction], 2):
         step()
         assert page.evaluate("document.activeElement !== document.body")
-        read_a_word()
-    assert page.evaluate("spoken") == []
+        scripted.rest(0.5)
+        read_a_word(count)
+    correct(page, "None of my words")
+    page.keyboard.down("Space")
+    expect(page.locator("#badge")).to_have_text("Reading your lips")
+    page.keyboard.up("Space")
+    assert spoken(page) == []
     assert not page.get_by_label("Hands-free").is_checked()
 
     # On a control that Tab has reached, Space is that control's.
@@ -88,65 +59,89 @@ def test_space_reads_a_word_after_a_choice_a_dialog_and_a_correction(page, webca
     expect(page.get_by_label("Speak aloud")).to_be_checked()
 
 
-def test_a_press_of_over_eight_seconds_lets_go_and_gives_one_result(page, webcam):
-    page.get_by_label("Hands-free").uncheck()
+def test_each_way_to_press_gives_one_result_and_a_tap_gives_none(page, scripted):
+    button = page.locator("#talk")
+
+    def expect_results(count):
+        expect(lines(page)).to_have_count(count)
+        expect(button).to_have_attribute("aria-pressed", "false")
+        scripted.rest(0.5)
+
+    scripted.mouth("previous", 4)
+    button.click()  # a tap, just after a word
+    expect_results(0)
+
+    for _ in range(4):  # Enter is kept down, and repeats
+        page.keyboard.down("Enter")
+    scripted.mouth("hello", 4)
+    page.keyboard.down("Enter")
+    page.keyboard.up("Enter")
+    expect_results(1)
+
+    page.keyboard.press("Enter")  # as a switch would: one click starts, and the next ends
+    scripted.mouth("connection", 4)
+    page.keyboard.press("Enter")
+    expect_results(2)
+
     page.keyboard.down("Space")
-    expect(page.locator("#talk")).to_have_attribute("aria-pressed", "true")
-    webcam.mouth("hello", 4)
+    scripted.mouth("hello", 5)
     page.evaluate("ring(8000)")
-    expect(page.locator("#talk")).to_have_attribute("aria-pressed", "false")
-    expect(page.locator("#badge")).to_have_text("Hold to talk")
     expect(page.locator("#toast")).to_contain_text("at most 8 seconds")
-    expect(lines(page)).to_have_count(1)
     page.keyboard.down("Space")  # the key repeats
-    expect(page.locator("#talk")).to_have_attribute("aria-pressed", "false")
-    page.keyboard.up("Space")
+    expect_results(3)
+    assert spoken(page) == ["hello", "connection", "hello"]
 
 
 def test_a_command_acts_only_after_the_wake_phrase_and_the_page_shows_both(
-    taught, live, webcam, open_page, tmp_path
+    taught, live, scripted, open_page, tmp_path
 ):
-    done, actions = tmp_path / "done", tmp_path / "actions.toml"
-    actions.write_text(f"""
+    actions = write_actions(
+        tmp_path,
+        """
         [[action]]
         say = "previous"
-        run = ["touch", "{done}"]
+        run = ["echo", "It is noon"]
         [[action]]
         say = "untaught"
         run = ["true"]
-    """)
-    page = open_page(live(wake="connection", wake_window=8, actions=actions).address, camera=True)
-    expect_lips(page)
-    expect(page.get_by_label("Wake phrase")).to_be_checked()
+        """,
+    )
+    page = open_page(live(wake="connection", actions=actions).address, camera=scripted)
     expect(page.locator("#actions-unusable")).to_contain_text("untaught")
-    page.get_by_label("Sensitivity").fill("95")
     expect(page.locator("#badge")).to_have_text("Asleep until “connection”")
-    time.sleep(1)
-    webcam.mouth("previous", 4)
-    time.sleep(1.5)
-    assert not done.exists()
-    assert "previous" not in page.inner_text("#transcript")
-
-    def is_awake():
-        return page.inner_text("#badge") == "Awake"
-
-    for _ in range(5):  # a command that is late or misread on a busy machine ends the waking too
-        mouth_until(webcam, "connection", 4, is_awake)
-        mouth_until(webcam, "previous", 4, lambda: not is_awake())
-        if "previous" in page.inner_text("#transcript"):
-            break
-    expect(page.locator("#action-reports li").first).to_contain_text(re.compile("Done.*run touch"))
-    assert done.exists()
+    scripted.say("previous", 1)
+    scripted.say("connection", 1)
+    expect(page.locator("#badge")).to_have_text("Awake")
+    scripted.say("previous", 1)
+    expect(page.locator("#outcome")).to_have_text("It is noon")
+    expect(page.locator("#action-reports li")).to_have_text([re.compile("^DoneIt is noon")])
+    expect(page.locator("#transcript button")).to_have_text(["previous", "connection"])
+    scripted.rest(2.5)
     expect(page.locator("#badge")).to_contain_text("Asleep")
 
-    page.get_by_label("Wake phrase").uncheck()
+    page.get_by_label("Wake phrase").select_option("None")
     expect(page.locator("#badge")).to_have_text("Listening")
-    page.get_by_label("Wake phrase").check()
-    page.get_by_label("The word that wakes it").select_option("hello")
+    page.get_by_label("Wake phrase").select_option("hello")
     expect(page.locator("#badge")).to_have_text("Asleep until “hello”")
 
 
-def test_a_wake_phrase_that_is_not_taught_keeps_it_deaf_and_says_so(live, webcam, open_page):
-    page = open_page(live(wake="computer").address, camera=True)
+def test_a_wake_phrase_that_is_not_taught_keeps_it_deaf_and_says_so(live, scripted, open_page):
+    page = open_page(live(wake="computer").address, camera=scripted)
     expect(page.locator("#wake-unknown")).to_contain_text("“computer” is not one of its words")
     expect(page.locator("#badge")).to_have_text("Hold to talk")
+
+
+def test_nothing_acts_while_a_correction_is_being_chosen(
+    taught, live, scripted, open_page, tmp_path
+):
+    actions = write_actions(tmp_path, '[[action]]\nsay = "*"\nrun = ["true"]')
+    page = open_page(live(actions=actions, dry_run=True).address, camera=scripted)
+    reports = page.locator("#action-reports li")
+    scripted.say("hello", 1)
+    expect(reports).to_contain_text(["would run"])
+    press(page, "That was wrong")
+    scripted.say("previous", 1)
+    expect(reports).to_contain_text(["a correction was being made", "would run"])
+    press(page, "Cancel")
+    scripted.say("connection", 1)
+    expect(reports.first).to_contain_text("“connection”: would run")

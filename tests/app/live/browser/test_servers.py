@@ -11,42 +11,33 @@ from playwright.sync_api import expect
 from lipdrift.client import Security
 from lipdrift.client.teacher import TeacherClient
 from lipdrift.teaching import NewTake
-from lipdrift_app.live.service import Source
+from lipdrift_app.live.bank_in_use import BankSource
 from lipdrift_training.store import Store
 from tests.app.live.browser.driving import (
     correct,
     drop,
-    expect_lips,
     go_to,
-    mouth_until,
+    play_out,
     press,
-    show,
     wait_until,
 )
-from tests.app.live.generated import save_generated
 from tests.server.harness import Replica, free_port, server
 
 
-@pytest.fixture
-def clip(tmp_path):
-    return save_generated(tmp_path / "clip.take", "twice")
-
-
 def test_the_whole_page_works_against_a_server_that_teaches(
-    background, live, webcam, open_page, generated_once, clip, home, tmp_path, monkeypatch
+    background, live, scripted, open_page, generated_once, clip, home, tmp_path
 ):
-    monkeypatch.setattr("lipdrift_server.teaching.training.SETTLING", 0.5)
     (people := tmp_path / "people").mkdir()
     address = background.enter(server(teach=people))[0].address
-    page = open_page(live(Source("server", address, bank_name="ana")).address, camera=True)
+    page = open_page(live(BankSource("server", address, bank_name="ana")).address, camera=scripted)
     expect(page.locator("#bank-name")).to_contain_text("Bundled")
     go_to(page, "Teach")
     page.get_by_label("A word or phrase").fill("hello")
     page.keyboard.press("Enter")
     expect(page.locator("#words li")).to_have_count(1)
-    expect_lips(page)
     press(page, "Start recording")
-    mouth_until(webcam, "hello", 1, page.locator("#last-take").is_visible)
+    scripted.say("hello", 1)
+    press(page, "Keep it as it is")
     press(page, "Stop for now")
     expect(page.locator("#bank-name")).to_have_text(f"ana on {address} · 1 word")
 
@@ -55,9 +46,11 @@ def test_the_whole_page_works_against_a_server_that_teaches(
         for take, *_ in (word.takes for word in generated.read().words[1:]):
             added = NewTake(generated.read_take(take.id), take.start, take.end)
             elsewhere.add_takes(take.word, [added])
+        elsewhere.train()
         expect(page.locator("#bank-name")).to_contain_text("3 words")
         go_to(page, "Listen")
-        drop(page, clip)
+        drop(page, clip("twice"))
+        play_out(page)
         correct(page, "hello")
         assert len(elsewhere.read().words[0].takes) == 2
         page.locator("#toast button").click()
@@ -89,10 +82,11 @@ def test_a_server_that_cannot_learn_a_correction_says_why(
     (token := tmp_path / "token").write_text("a-token-that-only-reads")
     teach = tmp_path / "people" if teaches else None
     running, _ = background.enter(server(bank=tmp_path / "banks", teach=teach, token_file=token))
-    named = Source("server", running.address, None, person, Security(token_file=token))
+    named = BankSource("server", running.address, None, person, Security(token_file=token))
     page = open_page(live(named).address)
-    show(page, clip, "twice")
-    press(page, "That was wrong")
+    drop(page, clip("twice"))
+    play_out(page)
+    page.locator("#wrong").click()
     expect(page.locator("#correction")).to_contain_text(why)
 
 
@@ -102,19 +96,20 @@ def test_a_server_that_is_late_hung_or_gone_is_waited_for_in_plain_words(
     port = free_port()
     page = open_page(start_live("--server", f"127.0.0.1:{port}").address)
     expect(page.locator("#outage")).to_contain_text(f"127.0.0.1:{port} does not answer")
-    drop(page, clip)
+    drop(page, clip("twice"))
     expect(page.locator("#cover")).to_contain_text("Waiting for the server")
     with Replica("--port", port, "--bank", generated_once / "personal.bank") as replica:
-        expect(page.locator("#word")).to_have_text("twice")
+        play_out(page)
+        expect(page.locator("#bars li").first).to_contain_text("twice")
         replica.process.send_signal(signal.SIGSTOP)
-        drop(page, clip)
+        drop(page, clip("twice"))
         expect(page.locator("#cover")).to_contain_text("Waiting for the server")
         press(page, "Cancel")
         replica.process.send_signal(signal.SIGCONT)
         expect(page.locator("#outage")).to_be_hidden()
         expect(page.locator("#word")).to_have_text("Mouth a word")
         replica.process.kill()
-        drop(page, clip)
+        drop(page, clip("twice"))
         expect(page.locator("#cover")).to_contain_text("Waiting for the server")
         expect(page.locator("#toast")).to_be_hidden()
 

@@ -1,12 +1,15 @@
 """Changing what was taught: nothing is lost, and the list, the bank and the report agree."""
 
+import threading
+
 import numpy as np
 import pytest
 from playwright.sync_api import expect
 
 from lipdrift.teaching import NewTake
+from lipdrift_training import training
 from tests.app.live.browser.driving import correct, go_to, is_reachable, press, show, wait_until
-from tests.app.live.generated import generated_take, save_generated
+from tests.app.live.generated import generated_take
 
 
 @pytest.fixture
@@ -20,8 +23,7 @@ def page(running, open_page):
 
 
 def new_take(openings):
-    take = generated_take("", openings, np.random.default_rng(openings))
-    return [NewTake(take.recording, take.start, take.end)]
+    return [generated_take(openings, np.random.default_rng(openings))]
 
 
 def select(page, name):
@@ -51,7 +53,7 @@ def expect_words(page, **takes):
     rows = [f"{word}{count} take{'s' * (count != 1)}" for word, count in sorted(takes.items())]
     expect(page.locator("#words li")).to_have_text(rows)
     taught = [word for word, count in sorted(takes.items()) if count]
-    expect(page.locator("#scores")).to_contain_text(f"from {sum(takes.values())} takes")
+    expect(page.locator("#training-state")).to_contain_text(f"from {sum(takes.values())} takes")
     expect(page.locator("#bars bdi")).to_have_text(taught)
 
 
@@ -83,13 +85,13 @@ def test_two_deleted_words_both_come_back_and_go_again(page, generated):
     select(page, "Bin")
     press(page, "Empty the bin")
     press(page, "Empty it")
-    expect(page.locator("#history")).to_be_hidden()
+    expect(page.locator("#undo")).to_be_disabled()
     assert len(list((generated.root / "takes").iterdir())) == 6
 
 
 def test_undo_takes_back_the_last_change_alone(page, generated):
     select(page, "twice")
-    press(page, "Remove take 1")
+    page.get_by_role("button", name="Remove take 1").dblclick(delay=100)
     expect(page.locator("#takes li")).to_have_count(2)
     assert is_reachable(page.locator("#toast button"))  # though a dialog is open
     page.locator("#toast button").click()
@@ -121,14 +123,64 @@ def test_a_word_without_takes_is_not_recognised_and_no_takes_leave_no_report(pag
     expect(page.locator("#report")).to_be_hidden()
 
 
+def test_nothing_moves_under_the_pointer_when_a_training_begins_or_ends(
+    page, generated, monkeypatch
+):
+    may_end = threading.Event()
+
+    def slowly(takes, quickly=training.train, **options):
+        may_end.wait()
+        return quickly(takes, **options)
+
+    def places():
+        return [page.locator(part).bounding_box() for part in ("#undo", "#words")]
+
+    monkeypatch.setattr(training, "train", slowly)
+    before = places()
+    try:
+        generated.add_takes("once", new_take(1))
+        expect(page.locator("#training-state")).to_contain_text("Learning")
+        assert places() == before
+        page.locator("#words").get_by_role("button", name="twice").hover()
+        page.mouse.down()
+    finally:
+        may_end.set()
+    expect_words(page, once=4, twice=3, thrice=3)
+    page.mouse.up()
+    expect(page.locator("#editor-title")).to_have_text("twice")
+
+
+def test_what_was_typed_is_saved_by_done_or_by_a_reload(page, generated):
+    select(page, "once")
+    page.get_by_label("New name").fill("one")
+    press(page, "Done")
+    select(page, "twice")
+    page.get_by_label("New name").fill("two")
+    page.reload()
+    expect_words(page, one=3, two=3, thrice=3)
+    page.get_by_label("A word or phrase").fill("half a phr")
+    press(page, "Phrases and calls")
+    page.get_by_placeholder("thrice").fill("Three teas")
+    page.reload()
+    wait_until(page, lambda: generated.read().spoken == {"thrice": "Three teas"})
+    expect(page.get_by_label("A word or phrase")).to_have_value("half a phr")
+
+
+def test_a_wake_phrase_that_a_browser_kept_moves_to_the_store(running, open_page, generated):
+    page = open_page(running.address, script="""localStorage.lipdrift ??= '{"wake": "twice"}';""")
+    expect(page.get_by_label("Wake phrase")).to_have_value("twice")
+    assert generated.read().settings.wake == "twice"
+    assert "twice" not in page.evaluate("localStorage.lipdrift")
+
+
 def test_a_deleted_words_phrase_does_not_pass_to_the_next_of_that_name(page, generated):
     generated.set_spoken("once", "Just the once")
     delete(page, "once")
     rename(page, "twice", "once")
     expect_words(page, once=3, thrice=3)
     go_to(page, "Listen")
-    press(page, "Phrases and voice")
-    expect(page.locator("#phrases").get_by_label("once")).to_have_value("")
+    press(page, "Phrases and calls")
+    expect(page.locator("#phrases").get_by_placeholder("once")).to_have_value("")
 
 
 def test_a_refused_name_stays_in_its_dialog_with_the_reason(page):
@@ -139,11 +191,11 @@ def test_a_refused_name_stays_in_its_dialog_with_the_reason(page):
     expect(page.get_by_label("New name")).to_have_value("twice")
 
 
-def test_what_it_ignores_can_be_seen_and_removed(page, generated, tmp_path):
+def test_what_it_ignores_can_be_seen_and_removed(page, generated, clip):
     for origin, openings in (("rest", 0), ("talk", 5)):
         generated.add_takes("_background", [NewTake(new_take(openings)[0].recording)], origin)
     go_to(page, "Listen")
-    show(page, save_generated(tmp_path / "clip.take", "once"), "once")
+    show(page, clip("once"), "once")
     correct(page, "None of my words")
     go_to(page, "Teach")
     for name in ("Rest", "Other talk", "None of my words"):
@@ -156,19 +208,23 @@ def test_what_it_ignores_can_be_seen_and_removed(page, generated, tmp_path):
     assert generated.read().background == ()
 
 
-def test_deleting_everything_leaves_nothing_in_any_tab(page, running, open_page, tmp_path):
+def test_deleting_everything_leaves_nothing_in_any_tab(page, running, open_page, clip):
     other = open_page(running.address)
-    show(other, save_generated(tmp_path / "clip.take", "twice"), "twice")
-    other.get_by_label("Wake phrase").check()
-    other.get_by_label("The word that wakes it").select_option("twice")
-    press(other, "Phrases and voice")
-    other.locator("#phrases").get_by_label("twice").fill("a private matter")
+    show(other, clip("twice"), "twice")
+    other.get_by_label("Wake phrase").select_option("twice")
+    press(other, "Phrases and calls")
+    other.locator("#phrases").get_by_placeholder("twice").fill("a private matter")
     press(other, "Done")
     expect(other.locator("#transcript")).to_contain_text("a private matter")
     select(page, "twice")
     expect(page.locator("#takes path.shape")).to_have_count(3)
     press(page, "Done")
+    select(page, "thrice")
+    press(page, "Remove take 1")
+    expect(page.locator("#toast button")).to_have_text("Undo")
+    press(page, "Done")
     press(page, "Delete everything")
+    expect(page.locator("#toast")).to_be_hidden()  # its Undo would belie "cannot be undone"
     press(page, "Delete it all")
     for tab in (page, other):
         expect(tab.locator("#bank-name")).to_contain_text("Bundled")
@@ -179,21 +235,21 @@ def test_deleting_everything_leaves_nothing_in_any_tab(page, running, open_page,
 def test_a_setting_changed_in_one_tab_does_not_take_back_anothers(page, running):
     other = page.context.new_page()
     other.goto(running.address)
-    other.get_by_label("Wake phrase").check()
+    other.get_by_label("Commands run together").check()
     wait_until(page, "localStorage.lipdrift")
     page.get_by_label("takes each").select_option("3")
     wait_until(other, "JSON.parse(localStorage.lipdrift).takes === 3")
     other.reload()
-    expect(other.get_by_label("Wake phrase")).to_be_checked()
+    expect(other.get_by_label("Commands run together")).to_be_checked()
 
 
 def test_a_phrase_typed_while_the_server_is_down_is_saved_on_its_return(page, running, generated):
     go_to(page, "Listen")
-    press(page, "Phrases and voice")
+    press(page, "Phrases and calls")
     running.stop()
     expect(page.locator("#outage")).to_contain_text("Reconnecting")
-    page.get_by_label("twice").fill("Two coffees")
-    page.get_by_label("once").fill("One coffee")
+    page.get_by_placeholder("twice").fill("Two coffees")
+    page.get_by_placeholder("once").fill("One coffee")
     assert is_reachable(page.locator("#phrases").get_by_text("not saved yet"))
     page.keyboard.press("Escape")
     expect(page.locator("#unsaved-notice")).to_contain_text("2 phrases not saved yet")

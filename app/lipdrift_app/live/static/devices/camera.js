@@ -26,7 +26,7 @@ async function listCameras() {
   const devices = await navigator.mediaDevices.enumerateDevices();
   const cameras = devices.filter(({ kind, deviceId }) => kind === "videoinput" && deviceId);
   update({ cameras });
-  return cameras.find(({ deviceId }) => deviceId === state.settings.camera);
+  return cameras.find(({ deviceId }) => deviceId === state.preferences.camera);
 }
 
 export async function openCamera() {
@@ -55,7 +55,7 @@ export async function openCamera() {
 }
 
 watch(
-  () => [state.clip === null, state.settings.camera],
+  () => [state.clip === null, state.preferences.camera],
   (wanted) => (wanted ? openCamera() : closeCamera()),
 );
 

@@ -1,45 +1,44 @@
 // The controls under the picture.
 
+import { configure } from "../changes.js";
 import { openClip } from "../clip.js";
 import { remember, state, update } from "../state.js";
-import { bankWords, canHold, runsTogether, speaksAloud, wakeIsUnknown, wakePhrase } from "../status.js";
+import { bankWords, canHold, canTeach, runsTogether, speaksAloud, thresholdAt, wakeIsUnknown, wakePhrase } from "../status.js";
 import { press, release } from "../talk.js";
 import { percent } from "../wording.js";
-import { byId, drawOptions, isOutdated, setText, showText } from "./dom.js";
+import { byId, drawOptions, isOutdated, onFileChosen, setText, showText } from "./dom.js";
 
 const holdButtons = document.querySelectorAll(".talk");
 const slider = byId("sensitivity");
-const chooser = byId("video-file");
 
-function showThreshold(threshold) {
-  slider.ariaValueText = threshold === null ? null : `accepts ${percent(threshold)} and up`;
+function showThreshold(sensitivity) {
+  const isKnown = bankWords().length > 0;
+  slider.ariaValueText = isKnown ? `${sensitivity === 0 ? "normal, " : ""}accepts ${percent(thresholdAt(sensitivity))} and up` : null;
   setText(byId("threshold"), slider.ariaValueText ?? "");
 }
 
 function drawSensitivity() {
-  const { settings, server } = state;
-  const threshold = settings.threshold ?? server?.bank[settings.handsFree ? "handsFreeThreshold" : "threshold"] ?? null;
+  const { sensitivity } = state.preferences;
   // Not at every drawing, which would pull the slider from under a finger.
-  if (!isOutdated(slider, threshold)) return;
-  slider.value = 100 - 100 * (threshold ?? 0.5);
-  showThreshold(threshold);
+  if (!isOutdated(slider, sensitivity, state.server?.bank.threshold)) return;
+  slider.value = sensitivity;
+  showThreshold(sensitivity);
 }
 
 function drawWake() {
   const phrase = wakePhrase();
-  byId("wake").checked = phrase !== "";
-  byId("wake").disabled = !phrase && bankWords().length < 2;
-  byId("wake-phrase").hidden = !phrase;
-  drawOptions(byId("wake-phrase"), [...new Set([...bankWords(), phrase || bankWords()[0]])].map((word) => [word, word]), phrase);
+  const words = [...new Set([...bankWords(), phrase])].filter(Boolean);
+  drawOptions(byId("wake-phrase"), [["", "None"], ...words.map((word) => [word, word])], phrase);
+  byId("wake-phrase").disabled = !canTeach() || (!phrase && words.length < 2);
   const isUnknown = wakeIsUnknown() && bankWords().length > 0;
-  showText(byId("wake-unknown"), isUnknown && `The wake phrase “${phrase}” is not one of its words, so it reads only while you hold the key. Teach that phrase, or choose another.`);
+  showText(byId("wake-unknown"), isUnknown && `The wake phrase “${phrase}” is not one of its words, so hands-free listening is off. Teach that phrase, or choose another.`);
 }
 
 function drawCameras() {
   const { cameras, cameraId } = state;
   const options = cameras.map(({ deviceId, label }, index) => [deviceId, label || `Camera ${index + 1}`]);
   byId("cameras").disabled = options.length === 0;
-  const chosen = [state.settings.camera, cameraId, options[0]?.[0]].find((id) => options.some(([other]) => other === id));
+  const chosen = [state.preferences.camera, cameraId, options[0]?.[0]].find((id) => options.some(([other]) => other === id));
   drawOptions(byId("cameras"), options.length ? options : [["", "No camera"]], chosen ?? "");
 }
 
@@ -48,10 +47,10 @@ export function drawControls() {
     button.disabled = !canHold();
     button.ariaPressed = state.talk === "held";
   }
-  byId("hands-free").checked = state.settings.handsFree;
+  byId("hands-free").checked = state.preferences.handsFree;
   byId("aloud").checked = speaksAloud();
   byId("connected").checked = runsTogether();
-  byId("open-phrases").disabled = bankWords().length === 0;
+  for (const id of ["phrases", "sentences", "diary"]) byId(`open-${id}`).disabled = !state.server;
   drawSensitivity();
   drawWake();
   drawCameras();
@@ -67,20 +66,12 @@ for (const button of holdButtons) {
   // Enter, a switch or a screen reader can click but not hold: one click starts, the next ends.
   button.onclick = ({ detail }) => detail === 0 && (state.talk === "held" ? release() : press());
 }
-slider.oninput = () => showThreshold((100 - slider.value) / 100);
-slider.onchange = () => remember({ threshold: (100 - slider.value) / 100 });
+slider.oninput = () => showThreshold(slider.valueAsNumber);
+slider.onchange = () => remember({ sensitivity: slider.valueAsNumber });
 byId("hands-free").onchange = ({ target }) => remember({ handsFree: target.checked });
 byId("aloud").onchange = ({ target }) => remember({ aloud: target.checked });
 byId("connected").onchange = ({ target }) => remember({ connected: target.checked });
-byId("wake").onchange = ({ target }) => {
-  const earlier = [state.settings.lastWake, state.server.listening.wake].find((word) => bankWords().includes(word));
-  remember(target.checked ? { wake: earlier ?? bankWords()[0] } : { wake: "", lastWake: wakePhrase() });
-};
-byId("wake-phrase").onchange = ({ target }) => remember({ wake: target.value });
+byId("wake-phrase").onchange = ({ target }) => configure({ wake: target.value });
 byId("cameras").onchange = ({ target }) => remember({ camera: target.value });
-byId("open-phrases").onclick = () => update({ dialog: { id: "phrases" } });
-byId("open-video").onclick = () => chooser.click();
-chooser.onchange = () => {
-  if (chooser.files.length) openClip(chooser.files[0]);
-  chooser.value = "";
-};
+for (const id of ["phrases", "sentences", "diary"]) byId(`open-${id}`).onclick = () => update({ dialog: { id } });
+onFileChosen(byId("open-video"), byId("video-file"), openClip);

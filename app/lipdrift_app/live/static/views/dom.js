@@ -48,6 +48,20 @@ export function redraw(node, data, build) {
   if (isOutdated(node, JSON.stringify(data))) refill(node, build());
 }
 
+/** Show `text` in a field, unless it is the text that was last put there and may have been edited. */
+export function fillField(field, text, ...about) {
+  if (isOutdated(field, text, ...about) && field.value !== text) field.value = text;
+}
+
+/** Let `button` open the file chooser of `input`, and give the file that is chosen to `use`. */
+export function onFileChosen(button, input, use) {
+  button.onclick = () => input.click();
+  input.onchange = () => {
+    if (input.files.length) use(input.files[0]);
+    input.value = "";
+  };
+}
+
 /** Offer [value, label] pairs in a <select>. */
 export function drawOptions(select, options, chosen) {
   redraw(select, options, () => options.map(([value, label]) => element("option", { value }, label)));

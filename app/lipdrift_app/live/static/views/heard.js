@@ -1,16 +1,21 @@
-// The card: the word that was read, the choices when it is unsure, and what was done about it.
+// The card: the word that was read, a question or a refusal, and what was done about it.
 
 import { say } from "../devices/voice.js";
-import { act, choose, correct } from "../results.js";
+import { act, cancelActions, choose, correct } from "../results.js";
 import { state, update } from "../state.js";
-import { bankWords, isAsleep, wakePhrase, whyNotLearnable } from "../status.js";
-import { clock, percent, sentence } from "../wording.js";
+import { bankWords, canTeach, isAsleep, phraseFor, wakePhrase, whyNotLearnable } from "../status.js";
+import { clock, nameOfStatus, percent, sentence } from "../wording.js";
 import { drawBars } from "./bars.js";
 import { byId, element, isOutdated, redraw, setText, showLargeWord, showText, wordButton } from "./dom.js";
 
 const WORDS_NAMED = 10;
 const CHOICES = 3;
-const OUTCOMES = { done: "Done", failed: "Failed", dry_run: "Dry run", confirm: "Confirm", incomplete: "Unfinished" };
+const REPORTS_LISTED = 3;
+
+const actionReports = () => state.server.actions?.reports ?? [];
+
+/** Whether a command can still be called off. */
+const isPending = ({ status }) => status === "confirm" || status === "retrying";
 
 function whileWaiting() {
   const words = bankWords();
@@ -22,24 +27,61 @@ function whileWaiting() {
   return ["Mouth a word", `${words.slice(0, WORDS_NAMED).join("\u00a0· ")}${more}`];
 }
 
-/** Why a word has not acted, or "". On a small screen the list of actions is out of sight. */
-function setback({ word, time }) {
-  const isAbout = (report) => report.time >= time && report.said.endsWith(word);
-  const report = state.actionReports.find((each) => isAbout(each) && !["done", "dry_run", "cancelled"].includes(each.status));
-  if (!report) return "";
-  return ` · ${report.status === "failed" ? "its action failed" : report.detail}`;
-}
-
 /** The card's kind, heading and note. */
 function wording() {
   const { card } = state;
   if (!card) return ["waiting", ...whileWaiting()];
   if (!card.result) return ["failure", card.heading, card.note];
-  const { word, confidence, amended, alternatives, reason } = card.result;
-  const how = { chosen: "You chose this", corrected: "You corrected this" }[amended] ?? `${percent(confidence)} confident`;
-  if (word !== null) return ["word", word, how + setback(card.result)];
-  if (amended) return ["waiting", "None of your words", "You corrected this"];
-  return ["unsure", "Not sure", `${reason ? `${sentence(reason)} ` : ""}${alternatives.length ? "Was it one of these?" : "Try that again."}`];
+  const { word, outcome, confidence, amended, alternatives, why } = card.result;
+  const reason = why ? sentence(why) : "";
+  const how = { chosen: "You chose this", corrected: "You corrected this" }[amended] ?? `${percent(confidence)} confident. ${reason}`;
+  if (word !== null) return ["word", word, how];
+  if (amended) return ["waiting", "None of your words", how];
+  if (outcome === "ask") return ["question", alternatives[0].word, reason];
+  return ["refusal", "Not sure", `${reason} ${alternatives.length ? "Was it one of these?" : "Try that again."}`];
+}
+
+function drawHeading(kind, heading) {
+  const node = byId("word");
+  if (!isOutdated(node, state.card?.result?.id, kind, heading)) return;
+  showLargeWord(node, heading);
+  if (kind === "question") node.replaceChildren("Did you mean ", element("em", {}, element("bdi", {}, heading)), "? Say it again.");
+  if (kind === "word" && matchMedia("(prefers-reduced-motion: no-preference)").matches) {
+    node.animate({ opacity: [0, 1], scale: [0.92, 1] }, { duration: 180, easing: "ease-out" });
+  }
+}
+
+/** What the card's own result has done. On a small screen the list of actions is out of sight. */
+function drawOutcome(result) {
+  const reports = actionReports().filter(({ results }) => results.includes(result?.id));
+  const outcome = ({ status, answer, detail }) => (status === "done" ? answer || "Done" : sentence(detail));
+  showText(byId("outcome"), reports.map(outcome).join("\n"));
+  byId("outcome").classList.toggle("done", reports.every(({ status }) => status === "done"));
+  byId("cancel-command").hidden = !reports.some(isPending);
+}
+
+function reportLine(report) {
+  const { status, said, answer, detail, time, command } = report;
+  const shownAnswer = answer && element("bdi", { className: "answer" }, answer);
+  const deed = answer && detail.endsWith(`: ${answer}`) ? detail.slice(0, -answer.length - 2) : detail;
+  return element(
+    "li",
+    { className: status },
+    element("strong", {}, nameOfStatus(status)),
+    element("span", {}, shownAnswer, element("bdi", {}, `“${said}”`), `: ${deed}`),
+    isPending(report) ? element("button", { className: "small", onclick: () => cancelActions(command) }, "Cancel") : "",
+    element("time", { className: "quiet" }, clock(1000 * time)),
+  );
+}
+
+function drawActions() {
+  const { actions } = state.server;
+  byId("actions").hidden = !actions;
+  if (!actions) return;
+  const listed = actions.reports.filter((report, index) => index < REPORTS_LISTED || isPending(report));
+  setText(byId("actions-file"), `${actions.file}${actions.dryRun ? " · dry run" : ""}`);
+  showText(byId("actions-unusable"), actions.unusable.map(sentence).join(" "));
+  redraw(byId("action-reports"), listed, () => listed.map(reportLine));
 }
 
 /** Whether the button keeps a word that was tapped as a take of it, with no further question. */
@@ -50,49 +92,33 @@ function tap(word) {
   choose(state.card.result, word);
 }
 
-function drawActions() {
-  const { actions } = state.server;
-  byId("actions").hidden = !actions;
-  if (!actions) return;
-  setText(byId("actions-file"), `${actions.file}${actions.dryRun ? " · dry run" : ""}`);
-  showText(byId("actions-unusable"), actions.unusable.map(sentence).join(" "));
-  const line = ({ status, said, detail, time }) =>
-    element(
-      "li",
-      { className: status },
-      element("strong", {}, OUTCOMES[status] ?? "Not done"),
-      element("span", {}, element("bdi", {}, `“${said}”`), `: ${detail}`),
-      element("time", { className: "quiet" }, clock(time)),
-    );
-  redraw(byId("action-reports"), state.actionReports, () => state.actionReports.map(line));
-}
-
 export function drawHeard() {
   const result = state.card?.result;
   const [kind, heading, note] = wording();
+  const isUnsure = kind === "question" || kind === "refusal";
   byId("invitation").hidden = state.server.bank.source !== "bundled";
   byId("heard").dataset.kind = kind;
-  showLargeWord(byId("word"), heading);
-  setText(byId("confidence"), note);
-  const isNew = isOutdated(byId("word"), result?.id, heading);
-  if (isNew && kind === "word" && matchMedia("(prefers-reduced-motion: no-preference)").matches) {
-    byId("word").animate({ opacity: [0, 1], scale: [0.92, 1] }, { duration: 180, easing: "ease-out" });
-  }
-  const choices = kind === "unsure" ? result.alternatives.slice(0, CHOICES).map(({ word }) => word) : [];
+  drawHeading(kind, heading);
+  setText(byId("confidence"), note.trim());
+  drawOutcome(result);
+  const choices = isUnsure ? result.alternatives.slice(0, CHOICES).map(({ word }) => word) : [];
   redraw(byId("choices"), choices, () => choices.map((word) => wordButton(word, () => tap(word))));
   byId("repeat").hidden = kind !== "word";
   const isOpen = result && result.amended !== "corrected";
-  const teaches = isOpen && (teachesAtOnce(result) || (kind === "unsure" && !whyNotLearnable(result)));
-  showText(byId("wrong"), isOpen && (teaches ? "Teach it this" : kind === "unsure" ? "None of these" : "That was wrong"));
+  const teaches = isOpen && (teachesAtOnce(result) || (isUnsure && !whyNotLearnable(result)));
+  showText(byId("wrong"), isOpen && (teaches ? "Teach it this" : isUnsure ? "None of these" : "That was wrong"));
+  byId("wrong").disabled = Boolean(isOpen) && teachesAtOnce(result) && !canTeach();
   const bars = state.leading?.length ? state.leading : result?.alternatives;
   drawBars(bars?.length ? bars : bankWords().map((word) => ({ word, confidence: null })));
   drawActions();
 }
 
-byId("repeat").onclick = () => say(state.card.result.word, { asked: true });
+byId("repeat").onclick = () => say(phraseFor(state.card.result.word), { asked: true });
+byId("cancel-command").onclick = () => cancelActions(state.card.result.id);
 byId("wrong").onclick = () => {
   const { result } = state.card;
-  if (teachesAtOnce(result)) correct(result, result.word);
+  if (teachesAtOnce(result)) return correct(result, result.word);
+  cancelActions(result.id);
   // Lips go on moving while the dialog is open, so it holds on to the result that was meant.
-  else update({ dialog: { id: "correction", result } });
+  update({ dialog: { id: "correction", result } });
 };

@@ -1,10 +1,10 @@
 // The lesson's card: the prompt, and the take that was last kept.
 
-import { retakeLast, skipPrompt, stopLesson, togglePause } from "../lesson.js";
+import { retakeLast, rewordLast, skipPrompt, stopLesson, togglePause } from "../lesson.js";
 import { state } from "../state.js";
-import { canRecord, canTeach } from "../status.js";
-import { nameOfTake } from "../wording.js";
-import { byId, isOutdated, setText, showLargeWord, showText } from "./dom.js";
+import { canRecord, canTeach, phraseFor } from "../status.js";
+import { nameOfTake, sentence } from "../wording.js";
+import { byId, fillField, isOutdated, setText, showLargeWord, showText } from "./dom.js";
 import { Replay } from "./lips.js";
 
 const BACKGROUNDS = {
@@ -17,7 +17,7 @@ const picture = byId("replay").firstElementChild;
 let replay = null;
 
 function wording() {
-  if (!state.lesson) return NO_PROMPT;
+  if (!state.lesson || state.lesson.advice) return NO_PROMPT;
   const { prompts, paused, reloaded, trouble } = state.lesson;
   const [{ word, background }] = prompts;
   const { lead, heading, note } = BACKGROUNDS[background] ?? { lead: "Mouth this, as you will when you use it", heading: word, note: "Then rest your lips." };
@@ -28,6 +28,7 @@ function wording() {
 
 function drawLastTake(last) {
   byId("last-take").hidden = !last;
+  byId("redo").disabled = !canTeach();
   setText(byId("last-word"), last ? nameOfTake({ word: last.prompt.word, origin: last.prompt.background }) : "");
   if (!isOutdated(picture, last)) return;
   replay?.stop();
@@ -36,15 +37,28 @@ function drawLastTake(last) {
   replay?.play();
 }
 
+/** The offer to reword a phrase that is too short or looks like another. It replaces the prompt. */
+function drawAdvice(advice, last) {
+  const word = advice ? last.prompt.word : "";
+  byId("advice").hidden = !advice;
+  for (const id of ["asking", "mark", "lesson-buttons"]) byId(id).hidden = Boolean(advice);
+  setText(byId("advice-text"), advice ? sentence(advice) : "");
+  fillField(byId("reworded"), word, last);
+  fillField(byId("reworded-spoken"), word && phraseFor(word), last);
+  byId("reworded").maxLength = state.server.limits.wordCharacters;
+  byId("reworded-spoken").maxLength = state.server.limits.spokenCharacters;
+  byId("reword").disabled = !canTeach();
+}
+
 export function drawLesson() {
   const { lesson, moving, talk } = state;
-  const { prompts = [], total = 0, paused, trouble, last } = lesson ?? {};
+  const { prompts = [], total = 0, paused, trouble, last, advice } = lesson ?? {};
   const { lead, heading, note } = wording();
   byId("lesson").hidden = !lesson;
   byId("overview").hidden = Boolean(lesson);
   byId("lesson").classList.toggle("recording", moving || talk === "held");
-  setText(byId("round"), prompts[0]?.stage ?? "");
-  setText(byId("count"), lesson ? `${total - prompts.length + 1} of ${total}` : "");
+  setText(byId("round"), (advice ? last.prompt : prompts[0])?.stage ?? "");
+  setText(byId("count"), lesson ? `${total - prompts.length + (advice ? 0 : 1)} of ${total}` : "");
   Object.assign(byId("progress"), { max: total || 1, value: total - prompts.length });
   setText(byId("prompt-lead"), lead);
   showLargeWord(byId("prompt"), heading);
@@ -54,10 +68,15 @@ export function drawLesson() {
   setText(byId("lesson-pause"), paused ? "Go on" : "Pause");
   byId("lesson-pause").classList.toggle("primary", Boolean(paused));
   drawLastTake(last);
+  drawAdvice(advice, last);
 }
 
 byId("replay").onclick = () => replay.play();
 byId("redo").onclick = retakeLast;
-byId("lesson-pause").onclick = togglePause;
+byId("advice").onsubmit = (event) => {
+  event.preventDefault();
+  rewordLast(byId("reworded").value, byId("reworded-spoken").value);
+};
+byId("lesson-pause").onclick = byId("keep-word").onclick = togglePause;
 byId("lesson-skip").onclick = skipPrompt;
 byId("lesson-stop").onclick = () => stopLesson();

@@ -1,22 +1,9 @@
-// Drawing lips: two rings of 20 points, the outer and then the inner.
+// Replaying lips as a drawing.
+
+import { outline } from "../../client/outline.js";
 
 const SVG = "http://www.w3.org/2000/svg";
-const RING = 20;
-
-/** A smooth line through points, which keeps its two ends sharp. */
-function curve(points) {
-  const at = (index) => points[Math.max(0, Math.min(points.length - 1, index))];
-  const handle = (index, sign) =>
-    at(index).map((value, axis) => value + (sign * (at(index + 1)[axis] - at(index - 1)[axis])) / 6);
-  return points.slice(1).map((point, index) => `C${handle(index, 1)} ${handle(index + 1, -1)} ${point}`).join("");
-}
-
-/** The SVG path of 40 [x, y] points. Each lip is its own curve, so that the corners stay corners. */
-export function outline(points) {
-  return [points.slice(0, RING), points.slice(RING)]
-    .map((ring) => `M${ring[0]}${curve(ring.slice(0, RING / 2 + 1))}${curve([...ring.slice(RING / 2), ring[0]])}Z`)
-    .join("");
-}
+const POINTS = 40;
 
 /** Lips that move as they did in a recording, framed to fit an <svg>. */
 export class Replay {
@@ -27,7 +14,7 @@ export class Replay {
 
   constructor(svg, { times, contours, start, end }) {
     this.#times = times;
-    this.#contours = contours.map((flat) => Array.from({ length: 2 * RING }, (_, i) => flat.slice(2 * i, 2 * i + 2)));
+    this.#contours = contours.map((flat) => Array.from({ length: POINTS }, (_, i) => flat.slice(2 * i, 2 * i + 2)));
     this.#paths = ["shape", "points"].map((name) => {
       const path = document.createElementNS(SVG, "path");
       path.classList.add(name);
@@ -72,6 +59,13 @@ export class Replay {
   stop() {
     cancelAnimationFrame(this.#animation);
   }
+}
+
+/** Draw in `svg` the "take" or the diary's "attempt" that has this id. */
+export async function fetchReplay(svg, kind, id) {
+  const response = await fetch(`${kind}?${new URLSearchParams({ id })}`);
+  if (!response.ok) throw new Error(await response.text());
+  return new Replay(svg, await response.json());
 }
 
 export const lipsPicture = () => {

@@ -3,11 +3,13 @@
 import { state, update } from "../state.js";
 import { intent, outage } from "../status.js";
 import { counted } from "../wording.js";
+import { drawCalls } from "./calls.js";
 import { drawControls } from "./controls.js";
 import { drawDialogs } from "./dialogs.js";
 import { byId, element, isOutdated, showText } from "./dom.js";
 import { drawHeard } from "./heard.js";
 import { drawLesson } from "./lesson.js";
+import { drawMessage } from "./message.js";
 import { drawReport } from "./report.js";
 import { drawStage } from "./stage.js";
 import { drawTranscript } from "./transcript.js";
@@ -25,11 +27,12 @@ function drawFrame() {
   for (const link of document.querySelectorAll("nav a")) link.ariaCurrent = link.hash === `#/${view}` ? "page" : null;
   byId("listen").hidden = byId("listening-controls").hidden = view !== "listen";
   byId("teach").hidden = view !== "teach";
-  document.body.dataset.view = view;
+  document.body.dataset.view = view === "teach" && state.lesson ? "lesson" : view;
   document.body.classList.toggle("dropping", dragging);
   showText(byId("bank-name"), bankName());
   showText(byId("outage"), outage());
-  const title = hidden ? `${intent().type === "listen" ? "Listening" : "Paused"} · lipdrift` : "lipdrift";
+  const doing = state.calls.length ? "Call" : hidden && (intent().type === "listen" ? "Listening" : "Paused");
+  const title = doing ? `${doing} · lipdrift` : "lipdrift";
   if (document.title !== title) document.title = title;
 }
 
@@ -48,12 +51,23 @@ function drawToast() {
   node.hidden = !text;
 }
 
+// The second click of a double click would repeat the first, or land on whatever has moved there.
+addEventListener(
+  "click",
+  (event) => {
+    if (event.detail < 2 || !event.target.closest("button")) return;
+    event.preventDefault();
+    event.stopPropagation();
+  },
+  { capture: true },
+);
+
 const isUsable = (node) => node !== document.body && node.getClientRects().length > 0 && !node.disabled;
 
 /** When the focused control has gone, focus what held it, so that the keyboard keeps its place. */
 function rescueFocus(holder) {
   if (isUsable(document.activeElement)) return;
-  const ids = [state.dialog?.id, "heard", "lesson", "report", "your-words"];
+  const ids = [state.dialog?.id, "heard", "lesson", "training", "your-words"];
   [holder, ...ids.map(byId)].find((node) => node && isUsable(node))?.focus({ preventScroll: true });
 }
 
@@ -61,10 +75,12 @@ export function drawPage() {
   const focused = document.activeElement;
   const holder = focused.closest("[tabindex='-1']");
   drawFrame();
+  drawCalls();
   drawStage();
   drawControls();
   if (state.server) {
     drawHeard();
+    drawMessage();
     drawTranscript();
     drawLesson();
     drawReport();

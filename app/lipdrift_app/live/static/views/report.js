@@ -3,14 +3,10 @@
 import { ask } from "../link.js";
 import { state } from "../state.js";
 import { counted, percent, sentence } from "../wording.js";
-import { byId, element, redraw, setText } from "./dom.js";
+import { byId, element, redraw, setText, showText } from "./dom.js";
 
 const MOST_PAIRS = 4;
-const HELD_OUT = {
-  takes: "right on takes that were held out of training in turn (cross-validated)",
-  sittings: "right on whole sittings that were held out of training in turn (cross-validated)",
-  people: "right on people who were held out of training in turn (cross-validated)",
-};
+const HELD_OUT = { takes: "Each take", sittings: "Each whole sitting", people: "Each person" };
 
 const remark = (text) => element("p", { className: "quiet" }, text);
 
@@ -29,29 +25,40 @@ function lookAlikes(pairs) {
   return element("div", { className: "look-alikes" }, element("h3", {}, "These look alike"), element("ul", {}, ...rows), advice);
 }
 
-function scores({ words, takes, accuracy, look_alikes: pairs, heldOutBy, caveat, unreadable }) {
-  const parts = [element("h2", { className: "title" }, `Learned ${counted(words, "word")} from ${counted(takes, "take")}`)];
+function scores({ words, accuracy, heard, heldOut, caveat, lookAlikes: pairs, unreadable, warnings }) {
+  const parts = [];
   if (accuracy === null || words < 2) {
-    parts.push(remark("Accuracy can be measured once two words have two takes each."));
+    parts.push(remark("Accuracy can be measured once every word has two takes, and there are two words."));
   } else {
-    parts.push(figure(accuracy, HELD_OUT[heldOutBy] ?? HELD_OUT.takes));
-    if (caveat) parts.push(remark(sentence(caveat)));
+    if (heard !== null) parts.push(figure(heard, "would be heard at the first try"));
+    parts.push(figure(accuracy, "had the right word first, whether or not it was sure"));
+    parts.push(remark(`${HELD_OUT[heldOut] ?? HELD_OUT.takes} was held out of training in turn, and then tested. ${caveat && sentence(caveat)}`));
   }
   if (pairs.length) parts.push(lookAlikes(pairs));
   if (unreadable) parts.push(remark(`${counted(unreadable, "take")} could not be read, and so could not be used.`));
-  return parts;
+  return [...parts, ...warnings.map((text) => element("p", { className: "warning" }, sentence(text)))];
+}
+
+/** The state of training in a few words, and the button that would mend it, if any. */
+function trainingState() {
+  const { training, report, stale, failure, inUse } = state.server.teaching;
+  if (training) return ["Learning your words…", null];
+  if (failure) return ["Not learned", "Try again"];
+  if (stale || !report) return ["Saved, not learned yet", "Train now"];
+  if (!inUse) return ["Another bank is in use", "Use my words"];
+  return [`Learned ${counted(report.words, "word")} from ${counted(report.takes, "take")}`, null];
 }
 
 export function drawReport() {
-  const { training, report, unlearned, failure, inUse } = state.server.teaching;
-  const isBehind = unlearned || Boolean(failure);
-  byId("unlearned").hidden = training || !(isBehind || (report && !inUse));
-  const waiting = unlearned ? "Your latest changes are saved, but not learned yet." : "It is listening with another bank than yours.";
-  setText(byId("unlearned-text"), failure ? `Your takes are saved, but were not learned: ${failure}.` : waiting);
-  setText(byId("train"), isBehind ? "Train now" : "Use my words");
-  byId("report").hidden = !(training || (report && !unlearned));
-  byId("training").hidden = !training;
-  byId("scores").hidden = byId("report-actions").hidden = training;
+  const { words, training, report, failure } = state.server.teaching;
+  const [heading, remedy] = trainingState();
+  byId("training").hidden = !words.some(({ takes }) => takes.length);
+  setText(byId("training-state"), heading);
+  showText(byId("train"), remedy);
+  byId("try").hidden = Boolean(training || remedy);
+  byId("training-progress").hidden = !training;
+  byId("report").hidden = !(report || failure);
+  showText(byId("failure"), failure && `Your takes are saved, but were not learned: ${failure}.`);
   redraw(byId("scores"), report, () => (report ? scores(report) : []));
 }
 

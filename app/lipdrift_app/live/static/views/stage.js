@@ -1,23 +1,14 @@
 // The picture: the lips drawn over it, advice, a video in its place, or why there is none.
 
+import { outline } from "../../client/outline.js";
 import { closeClip, playAgain, refuseClip } from "../clip.js";
 import { openCamera } from "../devices/camera.js";
+import { send } from "../link.js";
 import { state } from "../state.js";
-import { intent, isAsleep, wakePhrase } from "../status.js";
+import { callWords, intent, isAsleep, isHandsFree, speaksAloud, wakePhrase } from "../status.js";
 import { sentence } from "../wording.js";
 import { byId, isOutdated, setText, showText } from "./dom.js";
-import { outline, Replay } from "./lips.js";
-
-const SLOW = "Too few frames a second. Add light, or close other programs.";
-const HINTS = {
-  no_face: "No face in view. Look at the camera.",
-  dark: "It is too dark. Face a window or a lamp.",
-  small: "Your face is small. Move closer.",
-  turned: "You are turned away. Face the camera.",
-  still: "The picture does not change. Has the camera frozen?",
-  slow: SLOW,
-  time_unit: SLOW,
-};
+import { Replay } from "./lips.js";
 
 const COVERS = {
   asking: ["Starting the camera", "Allow it if your browser asks. The picture goes to your own lipdrift alone, and is never stored."],
@@ -38,15 +29,15 @@ export function drawContour(contour) {
 
 /** What is being done with the picture, and the tone of that: "idle", "ready" or "active". */
 function badge() {
-  const { type, handsFree, wake } = intent();
+  const { type } = intent();
   const { talk, moving, secondsLeft } = state;
   if (type === "pause") return [state.link === "open" && state.view === "teach" ? "Not recording" : "Paused", "idle"];
   if (type === "record") return moving || talk === "held" ? [`Recording${secondsLeft ? ` · ${secondsLeft} s` : ""}`, "active"] : ["Ready", "ready"];
   if (talk === "held") return ["Reading your lips", "active"];
   if (isAsleep()) return [`Asleep until “${wakePhrase()}”`, "idle"];
-  if (handsFree && wake) return ["Awake", "active"];
-  if (moving) return ["Reading your lips", "active"];
-  return handsFree ? ["Listening", "ready"] : ["Hold to talk", "idle"];
+  if (!isHandsFree()) return callWords().length ? ["Listening only for calls", "idle"] : ["Hold to talk", "idle"];
+  if (wakePhrase()) return ["Awake", "active"];
+  return moving ? ["Reading your lips", "active"] : ["Listening", "ready"];
 }
 
 function cover() {
@@ -89,8 +80,11 @@ export function drawStage() {
   const [status, tone] = badge();
   showText(byId("badge"), !title && !clip && status);
   byId("stage").dataset.tone = tone;
-  // Where a video has no word, the card gives the reason.
-  showText(byId("hint"), !title && (clip ? clip.reason && state.card?.result?.word && sentence(clip.reason) : HINTS[hint]));
+  // Where a video has no result, the card gives the reason.
+  const advice = clip ? state.card?.result && clip.hint : hint;
+  showText(byId("hint"), !title && advice && sentence(advice));
+  byId("new-face").hidden = !(hint && state.otherFace);
+  byId("silent").hidden = state.touched || Boolean(title || clip || hint) || !(speaksAloud() || callWords().length);
   drawPlayer();
 }
 
@@ -100,6 +94,7 @@ video.onloadedmetadata = () => {
   refuseClip(`${state.clip.file.name}: the page reads at most ${most} seconds. Use “lipdrift recognize” for more.`);
 };
 video.onloadeddata = () => byId("player").classList.toggle("pictured", video.videoWidth > 0);
+byId("new-face").onclick = () => send({ type: "new_face" });
 byId("cover-retry").onclick = openCamera;
 byId("cover-cancel").onclick = byId("clip-close").onclick = closeClip;
 byId("clip-again").onclick = playAgain;

@@ -9,13 +9,14 @@ import { byId, element, isOutdated, refill } from "./dom.js";
 
 const list = byId("transcript");
 
-function line({ word, confidence, amended, time }) {
-  const sayAgain = { dir: "auto", title: "Say it again", onclick: () => say(word, { asked: true }) };
+function line({ word, outcome, alternatives, confidence, amended, time }) {
+  const missed = outcome === "ask" && !amended ? `asked about “${alternatives[0].word}”` : "no match";
+  const sayAgain = { dir: "auto", title: "Say it again", onclick: () => say(phraseFor(word), { asked: true }) };
   return element(
     "li",
     { className: word === null ? "unsure" : "" },
     element("time", { className: "quiet" }, clock(time)),
-    word === null ? element("span", {}, "no match") : element("button", sayAgain, phraseFor(word)),
+    word === null ? element("span", {}, missed) : element("button", sayAgain, phraseFor(word)),
     element("span", { className: "quiet" }, amended ?? (word === null ? "" : percent(confidence))),
   );
 }

@@ -1,32 +1,28 @@
-// The list of the user's words, its history, and starting a lesson for the takes that they lack.
+// The list of the user's words, its history, the ways to add to it, and where it is kept.
 
+import { addWords, redo, undo } from "../changes.js";
 import { startLesson } from "../lesson.js";
-import { ask } from "../link.js";
 import { missingPrompts, refresherPrompts } from "../prompts.js";
 import { remember, state, update } from "../state.js";
-import { canRecord } from "../status.js";
-import { redo, undo } from "../teaching.js";
-import { counted, nameOfTake } from "../wording.js";
-import { byId, element, redraw, setText, showText } from "./dom.js";
+import { canRecord, canTeach, phrases } from "../status.js";
+import { importWords, teachFromRecording } from "../uploads.js";
+import { counted, linesOf, nameOfTake } from "../wording.js";
+import { byId, element, fillField, onFileChosen, redraw, setText, showText } from "./dom.js";
 
-const IDEAS = ["Good morning", "Water, please", "Thank you", "I need help", "Open the window"];
-const SECONDS_A_TAKE = 3;
-const SECONDS_A_BACKGROUND = 9;
 const MOST_DOTS = 8;
 
 const input = byId("new-word");
 
-const add = (words) => ask({ type: "plan", words });
-
-function row(name, takes, dialog, dots = []) {
-  const parts = [element("bdi", {}, name), element("span", { className: "dots" }, ...dots), element("span", { className: "quiet" }, counted(takes, "take"))];
+function row(name, takes, dialog, { dots = [], spoken = "" } = {}) {
+  const label = element("span", { className: "name" }, element("bdi", {}, name), spoken && element("bdi", { className: "quiet" }, `says “${spoken}”`));
+  const parts = [label, element("span", { className: "dots" }, ...dots), element("span", { className: "quiet" }, counted(takes, "take"))];
   return element("li", {}, element("button", { onclick: () => update({ dialog }) }, ...parts));
 }
 
 function wordRow({ word, takes }) {
-  const length = Math.min(MOST_DOTS, Math.max(state.settings.takes, takes.length));
+  const length = Math.min(MOST_DOTS, Math.max(state.preferences.takes, takes.length));
   const dots = Array.from({ length }, (_, index) => element("i", { className: index < takes.length ? "done" : "" }));
-  return row(word, takes.length, { id: "word-editor", word }, dots);
+  return row(word, takes.length, { id: "word-editor", word }, { dots, spoken: phrases().get(word) });
 }
 
 function otherRows({ background, bin }) {
@@ -38,67 +34,96 @@ function otherRows({ background, bin }) {
 function estimate(prompts) {
   if (prompts.length === 0) return "";
   if (state.camera !== "on") return "Needs the camera";
-  const seconds = prompts.reduce((sum, { word }) => sum + (word ? SECONDS_A_TAKE : SECONDS_A_BACKGROUND), 0);
-  return seconds < 50 ? "Under a minute" : `About ${counted(Math.round(seconds / 60), "minute")}`;
+  return `About ${counted(Math.ceil((prompts.length * state.server.limits.secondsPerTake) / 60), "minute")}`;
+}
+
+function drawHistoryButton(id, verb, change) {
+  const label = change ? `${verb} ${change.name}` : verb;
+  setText(byId(id).firstElementChild, label);
+  Object.assign(byId(id), { title: label, disabled: !change || !canTeach() });
 }
 
 function drawList({ words, background, bin, history }) {
   const sorted = () => words.toSorted((one, other) => one.word.localeCompare(other.word));
-  redraw(byId("words"), [words, state.settings.takes], () => sorted().map(wordRow));
+  redraw(byId("words"), [words, state.preferences.takes, [...phrases()]], () => sorted().map(wordRow));
   redraw(byId("other-takes"), [background, bin], () => otherRows({ background, bin }));
   byId("others").hidden = background.length + bin.length === 0;
-  byId("history").hidden = !(history.undo || history.redo);
-  showText(byId("undo"), history.undo && `Undo ${history.undo.name}`);
-  showText(byId("redo-change"), history.redo && `Redo ${history.redo.name}`);
+  drawHistoryButton("undo", "Undo", history.undo);
+  drawHistoryButton("redo-change", "Redo", history.redo);
 }
 
 function drawStart(teaching) {
-  const { words, refresh, inUse } = teaching;
-  const begun = words.some(({ takes }) => takes.length);
-  const ideas = begun ? [] : IDEAS.filter((idea) => !words.some(({ word }) => word === idea));
-  const prompts = missingPrompts(teaching, state.settings.takes);
-  redraw(byId("ideas"), ideas, () => ideas.map((idea) => element("button", { className: "small", onclick: () => add([idea]) }, idea)));
-  byId("ideas").hidden = ideas.length === 0;
+  const begun = teaching.words.some(({ takes }) => takes.length);
+  const prompts = missingPrompts(teaching, state.preferences.takes);
+  const hasWork = prompts.length > 0 || state.newWord.trim() !== "";
   byId("words-intro").hidden = begun;
-  byId("rounds").value = state.settings.takes;
+  byId("rounds").value = state.preferences.takes;
   setText(byId("start"), begun ? "Continue recording" : "Start recording");
-  byId("start").classList.toggle("primary", prompts.length > 0 || !begun);
-  byId("start").disabled = prompts.length === 0 || !canRecord();
+  byId("start").classList.toggle("primary", hasWork || !begun);
+  byId("start").disabled = !hasWork || !canRecord();
   setText(byId("estimate"), estimate(prompts));
   byId("refresh").disabled = !canRecord();
-  byId("refresh-offer").hidden = state.refreshDeclined || state.lesson !== null || !(refresh && inUse && canRecord());
+  setText(byId("refresh-estimate"), estimate(refresherPrompts(teaching)));
+  byId("refresh-offer").hidden = !(state.refreshOffer && teaching.inUse && canRecord());
+  setText(byId("refresh-text"), state.refreshOffer ?? "");
 }
 
 export function drawWords() {
-  const { teaching, limits } = state.server;
+  const { teaching, limits, hasOwnCertificate } = state.server;
   drawList(teaching);
   drawStart(teaching);
-  input.maxLength = limits.wordCharacters;
+  fillField(input, state.newWord);
+  input.maxLength = Math.max(limits.wordCharacters, state.newWord.length);
   setText(byId("kept-where"), teaching.folder ? "in" : "by the server at");
   setText(byId("folder"), teaching.folder ?? teaching.server);
   showText(byId("why-here"), teaching.whyHere);
   byId("download").hidden = !teaching.report;
+  byId("export").hidden = !teaching.storeId;
+  byId("certificate").hidden = byId("download-certificate").hidden = !hasOwnCertificate;
   // A store that cannot be read can still be erased.
-  byId("erase").hidden = !teaching.identity && teaching.available;
+  byId("erase").hidden = !teaching.storeId && teaching.available;
 }
 
-byId("add").onsubmit = async (event) => {
-  event.preventDefault();
-  const text = input.value;
-  if (!text.trim()) return;
-  input.value = "";
-  if (!(await add([text])) && !input.value) input.value = text;
-};
+export function drawStarter(dialog) {
+  fillField(byId("starter-lines"), dialog ? state.server.teaching.starterPhrases.join("\n") : "");
+}
+
+export function drawRecording(dialog) {
+  // A recording of a whole list is most likely of the words that have no take yet.
+  const unrecorded = () => state.server.teaching.words.filter(({ takes }) => takes.length === 0).map(({ word }) => word);
+  fillField(byId("recording-lines"), dialog ? unrecorded().join("\n") : "", dialog);
+  byId("choose-recording").disabled = linesOf(byId("recording-lines").value).length === 0;
+}
+
+/** Add the word that is typed, if there is one. The result is false if it was refused. */
+async function addTyped() {
+  const text = state.newWord;
+  update({ newWord: "" });
+  const added = await addWords(text);
+  if (!added && !state.newWord) update({ newWord: text });
+  return added;
+}
+
+input.oninput = () => update({ newWord: input.value });
 input.onpaste = (event) => {
-  const lines = event.clipboardData.getData("text").split("\n").filter((line) => line.trim());
-  if (lines.length < 2) return;
+  const text = event.clipboardData.getData("text");
+  if (linesOf(text).length < 2) return;
   event.preventDefault();
-  add(lines);
+  addWords(text);
 };
+byId("add").onsubmit = (event) => {
+  event.preventDefault();
+  addTyped();
+};
+for (const id of ["starter", "recording"]) byId(`open-${id}`).onclick = () => update({ dialog: { id } });
+byId("add-starter").onclick = async () => (await addWords(byId("starter-lines").value)) && update({ dialog: null });
+byId("recording-lines").oninput = () => drawRecording(state.dialog);
+onFileChosen(byId("choose-recording"), byId("recording-file"), (file) => teachFromRecording(file, linesOf(byId("recording-lines").value)));
+onFileChosen(byId("import"), byId("import-file"), importWords);
 byId("rounds").onchange = ({ target }) => remember({ takes: Number(target.value) });
-byId("start").onclick = () => startLesson(missingPrompts(state.server.teaching, state.settings.takes));
+byId("start").onclick = async () => (await addTyped()) && startLesson(missingPrompts(state.server.teaching, state.preferences.takes));
 byId("refresh").onclick = byId("refresh-now").onclick = () => startLesson(refresherPrompts(state.server.teaching), { newSitting: true });
-byId("refresh-later").onclick = () => update({ refreshDeclined: true });
+byId("refresh-later").onclick = () => update({ refreshOffer: null });
 byId("undo").onclick = () => undo(state.server.teaching.history.undo);
 byId("redo-change").onclick = () => redo(state.server.teaching.history.redo);
 byId("erase").onclick = () => update({ dialog: { id: "confirmation", about: "everything" } });

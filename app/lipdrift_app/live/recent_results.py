@@ -13,21 +13,21 @@ from typing import Any
 
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift.events import Result
+from lipdrift.events import REASONS, Result
 from lipdrift.inputs.storage import decode, encode
 from lipdrift.measurements import Frame
 from lipdrift.teaching import NewTake
 from lipdrift_app.live import limits
+from lipdrift_app.live.cutting import cut_take
 from lipdrift_app.live.messages import Message
-from lipdrift_app.live.takes import cut_take
 
-REMEMBERED = 200  # more than the longest video holds
+_REMEMBERED = 200  # more than the longest video holds
 _ID_BITS = 53  # the most that JavaScript's numbers keep exactly
 _MOST_TAKE_CHARACTERS = limits.FRAME_BYTES - 10_000  # leaves room for the rest of the request
 
 
 @dataclass
-class Heard:
+class KeptResult:
     """A final result, its take unless the face was lost in it, and whether actions have had it."""
 
     result: Result
@@ -35,38 +35,38 @@ class Heard:
     acted: bool = False
 
 
-class Results:
+class RecentResults:
     """The latest finals of every page.
 
     Attributes:
-        heard: By their ids, which are random, so that no restart or other tab repeats one.
+        by_id: Keyed by their ids, which are random, so that no restart or other tab repeats one.
     """
 
     def __init__(self) -> None:
-        self.heard: dict[int, Heard] = {}
+        self.by_id: dict[int, KeptResult] = {}
 
     def present(self, result: Result, frames: Iterable[Frame], after: Seconds) -> Message:
         """A result for the page.
 
         `after` is the end of the final before it, which must not pass for this one's lead-in.
         """
-        message = {"type": "result", **asdict(result)}
+        why = result.reason and REASONS[result.reason]
+        message = {"type": "result", **asdict(result), "outcome": result.outcome, "why": why}
         if not result.final:
             return message
-        number, heard = secrets.randbits(_ID_BITS), Heard(result, None)
+        number, kept = secrets.randbits(_ID_BITS), KeptResult(result, None)
         with suppress(LipdriftError):
-            take = cut_take(frames, "", result.start, result.end, after)
-            heard.take = NewTake(take.recording, take.start, take.end)
-        self.heard[number] = heard
-        if len(self.heard) > REMEMBERED:
-            del self.heard[next(iter(self.heard))]
-        packed = heard.take and _pack(heard.take)
-        return message | {"id": number, "learnable": heard.take is not None, "take": packed}
+            kept.take = cut_take(frames, result.start, result.end, after)
+        self.by_id[number] = kept
+        if len(self.by_id) > _REMEMBERED:
+            del self.by_id[next(iter(self.by_id))]
+        packed = kept.take and _pack(kept.take)
+        return message | {"id": number, "learnable": kept.take is not None, "take": packed}
 
     def take_of(self, number: int, packed: Any) -> NewTake:
         """The take of a result, from memory or else from what the page has handed back."""
-        if (heard := self.heard.get(number)) and heard.take:
-            return heard.take
+        if (kept := self.by_id.get(number)) and kept.take:
+            return kept.take
         match packed:
             case {
                 "measurements": str(text),

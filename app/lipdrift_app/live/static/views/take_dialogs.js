@@ -1,13 +1,13 @@
 // The dialogs that hold takes: those of one word, those that it learns to ignore, and the bin's.
 
+import { changeWithUndo, forgetTyped, keepTyped } from "../changes.js";
 import { startLesson } from "../lesson.js";
 import { planPrompts } from "../prompts.js";
 import { state, update } from "../state.js";
 import { canRecord } from "../status.js";
-import { changeWithUndo } from "../teaching.js";
 import { nameOfTake } from "../wording.js";
-import { byId, element, isOutdated, redraw, setText } from "./dom.js";
-import { lipsPicture, Replay } from "./lips.js";
+import { byId, element, fillField, redraw, setText } from "./dom.js";
+import { fetchReplay, lipsPicture } from "./lips.js";
 
 const ABOUT = {
   rest: "Your lips at rest, so that it knows silence.",
@@ -15,32 +15,30 @@ const ABOUT = {
   correction: "What it took for a word, and you said was none.",
 };
 
-const remove = (path) => changeWithUndo({ type: "discard", path }, "The take is in the bin.");
-const restore = (path) => changeWithUndo({ type: "restore", path }, "The take is back.");
+const remove = (take) => changeWithUndo({ type: "remove_take", take }, "The take is in the bin.");
+const restore = (take) => changeWithUndo({ type: "restore_take", take }, "The take is back.");
 
-function tile(path, index, [label, run], caption = "") {
+function tile(id, index, [label, run], caption = "") {
   const picture = lipsPicture();
   const thumb = element("button", { className: "thumb", ariaLabel: `Replay take ${index + 1}` }, picture);
   const load = async () => {
-    const response = await fetch(`take?${new URLSearchParams({ path })}`);
-    if (!response.ok) throw new Error(await response.text());
-    const replay = new Replay(picture, await response.json());
+    const replay = await fetchReplay(picture, "take", id);
     replay.show((replay.start + replay.end) / 2);
     thumb.onclick = () => replay.play();
   };
   load().catch(({ message }) => Object.assign(thumb, { disabled: true, title: message, textContent: "Cannot be read" }));
-  const button = element("button", { className: "small plain", ariaLabel: `${label} take ${index + 1}`, onclick: () => run(path) }, label);
+  const button = element("button", { className: "small plain", ariaLabel: `${label} take ${index + 1}`, onclick: () => run(id) }, label);
   return element("li", {}, thumb, caption && element("bdi", {}, caption), button);
 }
 
-const removable = (paths) => paths.map((path, index) => tile(path, index, ["Remove", remove]));
+const removable = (ids) => ids.map((id, index) => tile(id, index, ["Remove", remove]));
 
 export const editedWord = () => state.server.teaching.words.find(({ word }) => word === state.dialog.word);
 
 export function drawWordEditor(dialog) {
   const { word = "", takes = [] } = (dialog && editedWord()) ?? {};
   setText(byId("editor-title"), word);
-  if (isOutdated(byId("new-name"), word)) byId("new-name").value = word;
+  fillField(byId("new-name"), word);
   byId("new-name").maxLength = state.server.limits.wordCharacters;
   byId("record-more").disabled = !canRecord();
   redraw(byId("takes"), takes, () => removable(takes));
@@ -50,7 +48,7 @@ export function drawIgnored(dialog) {
   const takes = state.server.teaching.background.filter((take) => nameOfTake(take) === dialog?.name);
   setText(byId("ignored-title"), dialog?.name ?? "");
   setText(byId("ignored-about"), ABOUT[takes[0]?.origin] ?? "");
-  redraw(byId("ignored-takes"), takes, () => removable(takes.map(({ path }) => path)));
+  redraw(byId("ignored-takes"), takes, () => removable(takes.map(({ id }) => id)));
   const background = ["rest", "talk"].find((origin) => nameOfTake({ origin }) === dialog?.name);
   byId("record-ignored").hidden = !background;
   byId("record-ignored").disabled = !canRecord();
@@ -59,17 +57,35 @@ export function drawIgnored(dialog) {
 
 export function drawBin(dialog) {
   const takes = dialog ? state.server.teaching.bin : [];
-  redraw(byId("bin-takes"), takes, () => takes.map((take, index) => tile(take.path, index, ["Restore", restore], nameOfTake(take))));
+  redraw(byId("bin-takes"), takes, () => takes.map((take, index) => tile(take.id, index, ["Restore", restore], nameOfTake(take))));
   byId("empty-bin").disabled = takes.length === 0;
 }
 
+const renaming = () => ({ type: "rename", word: state.dialog.word, text: byId("new-name").value.trim() });
+
+/** Give the word the name that is typed. The result is its name now, or null if that was refused. */
+async function rename() {
+  const request = renaming();
+  forgetTyped(request);
+  if (request.text === request.word) return request.word;
+  const reply = await changeWithUndo(request, `Renamed “${request.word}” to “${request.text}”.`);
+  return reply && reply.word;
+}
+
+byId("new-name").oninput = () => (["", state.dialog.word].includes(renaming().text) ? forgetTyped : keepTyped)(renaming());
+byId("word-editor").addEventListener("cancel", () => forgetTyped(renaming()), { capture: true });
 byId("rename").onsubmit = async (event) => {
   event.preventDefault();
   const { dialog } = state;
-  const text = byId("new-name").value;
-  const renamed = await changeWithUndo({ type: "rename", word: dialog.word, text }, `Renamed “${dialog.word}” to “${text.trim()}”.`);
-  if (renamed && state.dialog === dialog) update({ dialog: null });
+  if ((await rename()) && state.dialog === dialog) update({ dialog: null });
 };
-byId("delete-word").onclick = () => update({ dialog: { id: "confirmation", about: "word", word: state.dialog.word } });
-byId("record-more").onclick = () => startLesson(planPrompts([editedWord()], () => 1));
+byId("delete-word").onclick = () => {
+  forgetTyped(renaming());
+  update({ dialog: { id: "confirmation", about: "word", word: state.dialog.word } });
+};
+byId("record-more").onclick = async () => {
+  const { takes } = editedWord();
+  const word = await rename();
+  if (word) startLesson(planPrompts([{ word, takes }], () => 1));
+};
 byId("empty-bin").onclick = () => update({ dialog: { id: "confirmation", about: "bin" } });

@@ -1,0 +1,104 @@
+"""A page's requests to the teaching store.
+
+One that carries a `request` number is answered by a `done` or an `error` with the same number.
+"""
+
+from collections.abc import Callable
+from typing import Any
+
+from lipdrift.errors import LipdriftError
+from lipdrift.teaching import Change, NewTake, Teaching
+from lipdrift.teaching.coaching import STARTER_PHRASES
+from lipdrift.words import BACKGROUND, new_word
+from lipdrift_app.live.descriptions import describe_change
+from lipdrift_app.live.messages import Message, Send
+from lipdrift_app.live.shared import SharedState
+
+_NOT_UNDERSTOOD = "that request is not understood; reload the page"
+
+
+def start_request(shared: SharedState, request: Any, send: Send) -> None:
+    """Begin to carry out a request."""
+    if not isinstance(request, dict):
+        raise LipdriftError(_NOT_UNDERSTOOD)
+    number = {"request": request["request"]} if "request" in request else {}
+
+    def reply(message: Message) -> None:
+        send(message | number)
+
+    shared.run(_carry_out(shared, request, reply), reply)
+
+
+async def _carry_out(shared: SharedState, request: dict[str, Any], reply: Send) -> None:
+    store = shared.store
+    if not shared.can_teach:
+        raise shared.bank.source.outage()  # at once, and not at the call's deadline
+    match request:
+        case {"type": "train"}:
+            await shared.train()
+            reply({"type": "done"})
+        case {"type": "erase"}:
+            left = await store.change(lambda teaching: teaching.erase())
+            await shared.choose_bank()
+            reply({"type": "done", "left": left})
+        case {"type": "correct", "word": str() | None as said}:
+            word, take = BACKGROUND if said is None else said, await _take_of(shared, request)
+            change = await store.change(lambda each: each.add_takes(word, [take], "correction"))
+            reply({"type": "done", "change": describe_change(change)})
+        case {"type": "review", "take": str(take_id)}:
+            await shared.train()
+            review = None if shared.failure else await store.call(lambda t: t.review_take(take_id))
+            reply({"type": "done", "failure": shared.failure, "advice": review and review.advice})
+        case _:
+            before = store.contents.takes
+            if isinstance(changes := request.get("changes"), dict) and "wake" in changes:
+                shared.wake = ""
+            change = await store.change(_operation(request))
+            renamed = {"word": new_word(request["text"])} if "text" in request else {}
+            reply({"type": "done", "change": describe_change(change), **renamed})
+            if store.contents.takes != before and request.get("train", True):
+                await shared.train()
+
+
+async def _take_of(shared: SharedState, request: dict[str, Any]) -> NewTake:
+    """The take that a correction is about: a diary entry's, or a result's."""
+    match request:
+        case {"entry": str(entry)}:
+            return await shared.store.call(lambda teaching: teaching.read_attempt(entry))
+        case {"id": int(number)}:
+            return shared.results.take_of(number, request.get("take"))
+    raise LipdriftError(_NOT_UNDERSTOOD)
+
+
+def _operation(request: dict[str, Any]) -> Callable[[Teaching], Change]:
+    match {"change": None} | request:
+        case {"type": "add_words", "words": list(words)} if all(type(w) is str for w in words):
+            spoken = {word: STARTER_PHRASES[word] for word in words if STARTER_PHRASES.get(word)}
+            return lambda store: store.add_words(words, spoken=spoken)
+        case {"type": "rename", "word": str(word), "text": str(text)}:
+            return lambda store: store.rename_word(word, text)
+        case {"type": "reword", "word": str(word), "text": str(text), "spoken": str(says)}:
+            return lambda store: _reword(store, word, text, says)
+        case {"type": "remove_word", "word": str(word)}:
+            return lambda store: store.remove_word(word)
+        case {"type": "spoken", "word": str(word), "text": str(text)}:
+            return lambda store: store.set_spoken(word, text)
+        case {"type": "configure", "changes": dict(changes)}:
+            return lambda store: store.configure(changes)
+        case {"type": "remove_take", "take": str(take)}:
+            return lambda store: store.remove_take(take)
+        case {"type": "restore_take", "take": str(take)}:
+            return lambda store: store.restore_take(take)
+        case {"type": "empty_bin"}:
+            return lambda store: store.empty_bin()
+        case {"type": "undo", "change": int() | None as number}:
+            return lambda store: store.undo(number)
+        case {"type": "redo", "change": int() | None as number}:
+            return lambda store: store.redo(number)
+    raise LipdriftError(_NOT_UNDERSTOOD)
+
+
+def _reword(store: Teaching, word: str, text: str, spoken: str) -> Change:
+    change = store.rename_word(word, text, drop_takes=True)
+    store.set_spoken(text, "" if spoken == text else spoken)
+    return change

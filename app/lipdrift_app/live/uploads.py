@@ -1,0 +1,119 @@
+"""Videos that a page sends: to be read in place of the camera, or to be taught from."""
+
+import asyncio
+import itertools
+import tempfile
+import threading
+from collections.abc import AsyncIterator, Iterable, Sequence
+from contextlib import asynccontextmanager
+from typing import IO, BinaryIO
+
+from aiohttp import StreamReader
+
+from lipdrift.errors import LipdriftError
+from lipdrift.inputs.footage import measure
+from lipdrift.inputs.storage import SUFFIX, decode
+from lipdrift.inputs.video import video_images
+from lipdrift.measurements import LIPS_WIDTH, Frame, Measurements
+from lipdrift.options import StreamOptions
+from lipdrift.speaking import cut_takes
+from lipdrift.teaching import NewTake, Teaching
+from lipdrift_app.listener import Answer, OutageError
+from lipdrift_app.live import limits
+from lipdrift_app.live.descriptions import describe_lips
+from lipdrift_app.live.messages import Message
+from lipdrift_app.live.shared import SharedState
+
+
+@asynccontextmanager
+async def received(body: StreamReader) -> AsyncIterator[BinaryIO]:
+    """A request's body in a file with no name, which the system removes however we end."""
+    with tempfile.TemporaryFile() as file:
+        async for chunk in body.iter_any():
+            file.write(chunk)
+        file.seek(0)
+        yield file
+
+
+async def measure_upload(body: StreamReader, name: str) -> tuple[Measurements, list[str]]:
+    """The lips in a video or a `.take` file, and any warnings about its picture."""
+    cancelled, warnings = threading.Event(), list[str]()
+    async with received(body) as file:
+        work = asyncio.ensure_future(asyncio.to_thread(_measure, file, name, warnings, cancelled))
+        try:
+            return await asyncio.shield(work), warnings
+        except LipdriftError as error:
+            raise LipdriftError(f"{name}: {error}") from error
+        finally:
+            cancelled.set()
+            await asyncio.gather(work, return_exceptions=True)  # it must leave the file first
+
+
+async def read_video(
+    shared: SharedState, recording: Measurements, warnings: Sequence[str], options: StreamOptions
+) -> Message:
+    """The lips and the results of a recording, and a `hint` if it reads badly."""
+    answer = await _recognize(shared, recording, options)
+    messages, last_end = [], 0.0
+    for result in answer.results:
+        messages.append(shared.results.present(result, recording, last_end))
+        last_end = result.end if result.final else last_end
+    hint = next(iter([*warnings, *(hint.message for hint in answer.hints)]), None)
+    return {"trace": describe_lips(NewTake(recording)), "results": messages, "hint": hint}
+
+
+def teach_recording(store: Teaching, recording: Measurements, phrases: Sequence[str]) -> int:
+    """Split a recording into takes of one phrase, or into one of each. Return how many."""
+    if not phrases:
+        raise LipdriftError("say which phrase or phrases the recording holds")
+    is_list = len(phrases) > 1
+    takes = [NewTake(take) for take in cut_takes(recording, len(phrases) if is_list else None)]
+    if not takes:
+        raise LipdriftError("the lips do not move in that recording")
+    store.add_takes(phrases if is_list else phrases[0], takes)
+    return len(takes)
+
+
+def _measure(
+    file: BinaryIO, name: str, warnings: list[str], cancelled: threading.Event
+) -> Measurements:
+    # Not `read_measurements`, whose cache would outlive "Delete everything".
+    if name.lower().endswith(SUFFIX):
+        return _unpack(file)
+    images = video_images(file, warn=warnings.append, max_seconds=limits.UPLOAD_SECONDS)
+    frames: Iterable[Frame] = measure(images, mouth_only=False, warn=warnings.append)
+    wanted = itertools.takewhile(lambda _: not cancelled.is_set(), frames)
+    return Measurements.from_frames("lips", wanted)
+
+
+def _unpack(file: IO[bytes]) -> Measurements:
+    recording = decode(file.read()).measurements
+    if recording.width != LIPS_WIDTH:
+        raise LipdriftError("the file does not hold measurements of lips")
+    if recording.times[-1] > limits.UPLOAD_SECONDS:
+        raise LipdriftError(
+            f"the page reads at most {limits.UPLOAD_SECONDS} seconds; "
+            "use lipdrift recognize for more"
+        )
+    return recording
+
+
+async def _recognize(
+    shared: SharedState, recording: Measurements, options: StreamOptions
+) -> Answer:
+    """The answer, unless the server is lost first: a stream would wait for it much longer."""
+    bank = shared.bank
+    if bank.listener is None:
+        raise bank.source.outage()
+    reading = asyncio.ensure_future(asyncio.to_thread(bank.listener.recognize, recording, options))
+    lost = asyncio.ensure_future(bank.lost.wait())
+    try:
+        await asyncio.wait([reading, lost], return_when=asyncio.FIRST_COMPLETED)
+        if reading.done():
+            return reading.result()
+    except OutageError:
+        pass
+    finally:
+        reading.cancel()
+        lost.cancel()
+    raise bank.source.outage()

@@ -1,0 +1,81 @@
+"""Cameras for Chromium that show the corpus's speaker."""
+
+import base64
+
+import cv2
+from playwright.sync_api import expect
+
+from tests.app.live.speaker import AFTER_A_WORD, BEFORE_A_WORD, FPS, HEIGHT, WIDTH
+
+# This takes the place of the page's `capture.js`. From there on, a frame goes the usual way.
+CAPTURE = """
+export const worksHidden = true;
+
+export function watchFrames(video, onFrame) {
+  const send = WebSocket.prototype.send;
+  let answered = null;
+  WebSocket.prototype.send = function (data) {
+    const listen = ({ data }) => JSON.parse(data).type === "tracked" && answered();
+    if (!this.isWatched) this.addEventListener("message", listen);
+    this.isWatched = true;
+    send.call(this, data);
+  };
+  window.feed = async (frames) => {
+    for (const [seconds, jpeg] of frames) {
+      const bytes = Uint8Array.from(atob(jpeg), (character) => character.charCodeAt(0));
+      const picture = await createImageBitmap(new Blob([bytes]));
+      await new Promise((resolve) => {
+        answered = resolve;
+        onFrame(seconds, async () => picture);
+      });
+    }
+  };
+  // Time stands still between the test's frames, so the page must not think its camera stalled.
+  const { setInterval } = window;
+  window.setInterval = (run, ms) => ms === 1000 || setInterval(run, ms);
+}
+"""
+
+
+def write_footage(path, speaker):
+    """A Y4M file of the speaker at rest, which Chromium plays slowly as its camera."""
+    pictures = (cv2.cvtColor(speaker.picture(0), cv2.COLOR_BGR2YUV_I420) for _ in range(4))
+    header = f"YUV4MPEG2 W{WIDTH} H{HEIGHT} F2:1 Ip C420jpeg\n".encode()
+    path.write_bytes(header + b"".join(b"FRAME\n" + picture.tobytes() for picture in pictures))
+
+
+class Webcam:
+    """Feeds a page real video on a clock of its own.
+
+    Each frame has the time that the script gives it, and is sent once the last has been answered.
+    So a busy machine makes a test slower, and changes nothing else.
+    """
+
+    def __init__(self, speaker):
+        self.speaker = speaker
+        self._page, self._now = None, 0.0
+
+    def plug_into(self, page):
+        self._page = page
+        script = {"body": CAPTURE, "content_type": "text/javascript"}
+        page.route("**/client/capture.js", lambda route: route.fulfill(**script))
+
+    def rest(self, seconds):
+        """Let this much time pass."""
+        frames = []
+        for _ in range(round(seconds * FPS)):
+            self._now += 1 / FPS
+            jpeg = cv2.imencode(".jpg", self.speaker.picture(self._now))[1]
+            frames.append((self._now, base64.b64encode(jpeg).decode()))
+        expect(self._page.locator("#cover")).to_be_hidden()  # the camera is on
+        self._page.evaluate("(frames) => feed(frames)", frames)
+
+    def mouth(self, word, take):
+        """Mouth a take of the corpus, with no rest around it."""
+        self.rest(self.speaker.mouth(word, take, self._now))
+
+    def say(self, word, take):
+        """Mouth a take amid rest."""
+        self.rest(BEFORE_A_WORD)
+        self.mouth(word, take)
+        self.rest(AFTER_A_WORD)
