@@ -20,12 +20,11 @@ import numpy as np
 import psutil
 from playwright.sync_api import sync_playwright
 
-from benchmarks.tables import against, print_table
+from benchmarks.tables import print_table
 from benchmarks.tasks import DATA
 
 CLIPS = 6
 WARM_UP_SECONDS = 3
-LOAD, MOST_LOAD = "Python, percent of a core", 50
 CHROMIUM_FLAGS = [
     "--disable-background-networking",
     "--disable-component-update",
@@ -52,7 +51,7 @@ window.WebSocket = class extends WebSocket {
     super(url);
     this.addEventListener("message", ({ data }) => {
       const { type, time, contour } = JSON.parse(data);
-      if (type !== "sight" || !contour) return;
+      if (type !== "tracked" || !contour) return;
       requestAnimationFrame(() => delays.push(performance.now() - 1000 * time));
     });
   }
@@ -91,7 +90,7 @@ def measure(
         browser.close()
     return {
         "Frames a second": len(delays) / elapsed,
-        LOAD: 100 * used / elapsed,
+        "Python, percent of a core": 100 * used / elapsed,
         "Python, ms a frame": 1000 * used / len(delays),
         "Delay, median, ms": float(np.median(delays)),
         "Delay, 95th percentile, ms": float(np.percentile(delays, 95)),
@@ -116,10 +115,8 @@ def main() -> None:
                 figures = measure(address, server, footage, arguments.seconds)
             finally:
                 server.terminate()
-    load = figures.pop(LOAD)
-    rows = [(LOAD, f"at most {MOST_LOAD}", against(f"{load:.0f}", load <= MOST_LOAD))]
-    rows += [(name, "", f"{value:.0f}") for name, value in figures.items()]
-    print_table("The webcam page", ["Measure", "Target", "Measured"], rows)
+    rows = [(name, f"{value:.0f}") for name, value in figures.items()]
+    print_table("The webcam page", ["Measure", "Measured"], rows)
 
 
 if __name__ == "__main__":

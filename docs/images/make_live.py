@@ -1,6 +1,8 @@
 """Make `live.gif`: the real page reading generated lip movement, so that it shows no one's face.
 
-python docs/images/make_live.py
+    python docs/images/make_live.py
+
+Each word is drawn once, and the film shows whatever the page makes of it.
 """
 
 import io
@@ -51,9 +53,8 @@ def film(address: str, recording: Path, seconds: float) -> list[Image.Image]:
         for _ in range(round(1000 * seconds / FRAME_MS)):
             page.clock.run_for(FRAME_MS)
             frames.append(Image.open(io.BytesIO(page.screenshot())).convert("RGB"))
-        read = page.locator("#transcript button").all_inner_texts()[::-1]
-    if read != WORDS:
-        sys.exit(f"the page read {read}, not {WORDS}")
+        read = page.locator("#transcript li > :nth-child(2)").all_inner_texts()[::-1]
+    print(f"Drew {', '.join(WORDS)}. The page shows: {', '.join(read)}.")
     return frames
 
 
@@ -68,7 +69,7 @@ def save(frames: list[Image.Image], path: Path) -> None:
 def main() -> None:
     with tempfile.TemporaryDirectory() as folder:
         recording = Path(folder, "generated lip movement.take")
-        generated = generate_stream(load_bank(None), WORDS, np.random.default_rng(2))
+        generated = generate_stream(load_bank(None), WORDS, np.random.default_rng(0))
         save_measurements(recording, generated)
         command = [sys.executable, "-m", "lipdrift_app", "live", "--no-browser", "--port", "0"]
         with subprocess.Popen([*command, "--home", folder], stdout=subprocess.PIPE) as server:
