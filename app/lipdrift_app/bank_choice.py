@@ -39,7 +39,7 @@ def open_listener(bank: Path | None, remote: ServerFlags) -> Iterator[Listener]:
     _check(bank, remote)
     if remote.server:
         with ServerListener(remote.server, remote.bank_name, remote.security()) as listener:
-            listener.refresh()
+            _ = listener.bank  # an absent server is reported before any input is measured
             yield listener
     else:
         yield LocalListener(chosen_bank(bank))

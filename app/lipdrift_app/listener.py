@@ -9,6 +9,7 @@ from dataclasses import dataclass
 from math import inf
 from typing import TYPE_CHECKING, Self, TypeAlias
 
+from lipdrift.arrays import Seconds
 from lipdrift.diagnosis import Diagnosis, Hint
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Checkpoint, Result
@@ -21,6 +22,7 @@ if TYPE_CHECKING:  # a local run must not load gRPC, nor a remote one numba
 
 Events: TypeAlias = Generator[Result | Activity, None, None]
 
+_POLL_TIMEOUT: Seconds = 5.0  # after which a server counts as hung: someone waits at the page
 _BACKLOG = 60  # frames that may wait for a slow recogniser: two seconds of a webcam
 _COSTS_WORDS = ("slow", "time_unit", "flicker")  # faults that matter even if some word was read
 
@@ -69,7 +71,7 @@ class Listener(ABC):
 
     @abstractmethod
     def refresh(self) -> None:
-        """Ask a server for its bank again."""
+        """Ask a server for its bank again, and wait only a few seconds for the answer."""
 
     @abstractmethod
     def close(self) -> None:
@@ -139,7 +141,9 @@ class ServerListener(Listener):
 
     @property
     def bank(self) -> "BankInfo":
-        return self._bank or self._ask()
+        with _naming_outages():
+            self._bank = self._bank or self._client.get_bank()
+        return self._bank
 
     def listen(
         self,
@@ -159,15 +163,11 @@ class ServerListener(Listener):
             )
 
     def refresh(self) -> None:
-        self._ask()
+        with _naming_outages():
+            self._bank = self._client.get_bank(_POLL_TIMEOUT)
 
     def close(self) -> None:
         self._client.close()
-
-    def _ask(self) -> "BankInfo":
-        with _naming_outages():
-            self._bank = self._client.get_bank()
-        return self._bank
 
 
 @contextmanager

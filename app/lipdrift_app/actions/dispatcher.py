@@ -17,7 +17,6 @@ from lipdrift_app.actions.file import Actions
 from lipdrift_app.actions.presence import Presence, Subject
 from lipdrift_app.actions.rules import Rules
 from lipdrift_app.actions.runner import Runner
-from lipdrift_app.following import Follower
 
 _TICK: Seconds = 0.1  # how often the clock is read: too short a delay to notice
 
@@ -120,11 +119,6 @@ class Dispatcher:
                 elif heard.word is not None:
                     command = Command.of(Sentence((heard,)))
                     self._report(command.report("held", f"not done, as {why}"))
-
-    def listen(self, words: Sequence[str], options: StreamOptions, *, strict: bool) -> Follower:
-        """The page's way in, until it calls `use` and `hear`."""
-        self.use(words, options)
-        return Follower(self.hear, self.end_input)
 
     def end_input(self) -> None:
         """The stream has ended. No sentence or confirmation spans two inputs."""
