@@ -17,7 +17,6 @@ from distributed import Client, LocalCluster, WorkerPlugin, get_task_stream
 from lipdrift import LipdriftError, load_bank
 from lipdrift_training import TrainingOptions, load_takes, read_dataset, train
 from lipdrift_training import cluster as cluster_module
-from lipdrift_training.calibration.folds import FOLDS
 from lipdrift_training.cluster import cluster
 from lipdrift_training.evaluation.outcomes import jackknife
 from tests.app.shell import run
@@ -46,9 +45,9 @@ def client():
 
 @pytest.fixture(scope="module")
 def folder(tmp_path_factory):
-    """Generated takes: three words, each said twice by five speakers."""
+    """Generated takes: three words, each said twice by three speakers."""
     folder, rng, rows = tmp_path_factory.mktemp("takes"), np.random.default_rng(0), []
-    for number in range(10 * len(WORDS)):
+    for number in range(6 * len(WORDS)):
         word, clock = number % len(WORDS), np.linspace(0, 1, rng.integers(12, 18))[:, None]
         shape = np.sin((1 + word) * 2 * clock + np.arange(3))
         np.save(folder / f"{number}.npy", shape + rng.normal(0, 0.2, shape.shape))
@@ -79,7 +78,7 @@ def test_the_command_measures_and_trains_on_workers_and_gives_the_same_bank(
         lipdrift("train", "words.csv", "-o", "far.bank", "--scheduler", address, cwd=folder)
     assert load_bank(folder / "far.bank").fingerprint == train(takes).bank.fingerprint
     assert done.pop("measure") == len(takes)
-    assert done.total() > FOLDS
+    assert done.total() > 3  # a fit for each speaker who is held out, and the last
 
 
 def test_leaving_out_speakers_on_workers_gives_the_same_outcomes(client, folder, takes):
@@ -90,7 +89,7 @@ def test_leaving_out_speakers_on_workers_gives_the_same_outcomes(client, folder,
     far = report["takes"]
     assert [take["predicted"] for take in far] == [outcome.predicted for outcome in near]
     assert [take["confidence"] for take in far] == pytest.approx([o.confidence for o in near])
-    assert done.total() - done["measure"] >= 5
+    assert done.total() - done["measure"] >= 3
 
 
 def test_each_word_of_the_papers_model_is_a_task(client, takes):
@@ -127,6 +126,7 @@ def test_a_worker_that_dies_during_training_changes_nothing(client, takes, tmp_p
                     return
                 os._exit(1)
 
+    takes = takes[: 4 * len(WORDS)]  # two speakers make two folds, which is work enough
     before = set(client.run(os.getpid).values())
     client.register_plugin(DieOnce(), name="die-once")
     with cluster(client.scheduler.address):

@@ -14,7 +14,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.features.contours import CONTOUR_MAP
 from lipdrift.features.lip_model import COLUMNS, OPENINGS, RATE, SPREADS, shape_columns
 from lipdrift.measurements import CONTOUR_WIDTH, LIPS_WIDTH, Measurements
-from lipdrift.speaking.spans import find_word
+from lipdrift.speaking import find_word
 from lipdrift.words import BACKGROUND, spell
 from lipdrift_training.datasets import Unreadable, load_takes, read_dataset
 from lipdrift_training.takes import Take
@@ -117,7 +117,7 @@ def _span(take: Take, recording: Measurements) -> tuple[Seconds, Seconds]:
         )
     start, end = float(recording.times[0]), float(recording.times[-1]) + 1 / RATE
     if take.start is None and take.end is None and recording.kind == "lips":
-        return find_word(recording.times[recording.seen], recording.values[recording.seen])
+        return find_word(recording) or (start, end)
     return start if take.start is None else take.start, end if take.end is None else take.end
 
 
