@@ -1,4 +1,4 @@
-"""Accuracy on the 13 tasks, beside baselines on the same features: `python -m benchmarks.accuracy`.
+"""Accuracy on each task, beside baselines on the same features: `python -m benchmarks.accuracy`.
 
 Every count goes into `accuracy.json` with the commit that measured it, and the tables show all that
 the file holds. So `--tasks` and `--columns` measure some figures again, and keep the others.
@@ -16,7 +16,7 @@ import numpy as np
 
 from benchmarks.columns import ABLATIONS, FEATURE_SETS, run_columns
 from benchmarks.results import Cell, Results, add_results, read_results
-from benchmarks.tables import against, present_commit, print_table
+from benchmarks.tables import present_commit, print_table
 from benchmarks.tasks import DATA, TASKS, load_task
 from lipdrift.errors import LipdriftError
 
@@ -56,7 +56,6 @@ def print_report(results: Results) -> None:
     sizes: dict[str, Callable[[str], object]] = {
         "Speakers": lambda task: TASKS[task].speakers or "-",
         "Takes": lambda task: TASKS[task].tested,
-        "Target": lambda task: f"{TASKS[task].target:g}",
     }
     _print_table("Accuracy", results, ACCURACY, sizes)
     _print_table("Features", results, FEATURES, {})
@@ -101,7 +100,7 @@ def _figure(name: str, column: str, cell: Cell) -> str:
         return text
     if len(cell.tested) == max(task.speakers, 1):  # a pooled count gives no interval over speakers
         text += " ({:.1f}-{:.1f})".format(*cell.interval(task.repeats))
-    return against(text, round(cell.percent, 1) >= task.target)
+    return text
 
 
 def _parse() -> argparse.Namespace:

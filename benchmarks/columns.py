@@ -13,9 +13,11 @@ from benchmarks.baselines import BASELINES, featurise, rights
 from benchmarks.tasks import Fold
 from lipdrift.arrays import Ints
 from lipdrift.bank import Bank
+from lipdrift.features.kinds import layout_of
+from lipdrift.measurements import Kind
 from lipdrift_training import Take, TrainingOptions, evaluate, train
 from lipdrift_training.fitting.banks import fit
-from lipdrift_training.fitting.clips import prepare
+from lipdrift_training.fitting.clips import prepare, with_one_layout
 from lipdrift_training.training import recipe_for
 
 FEATURE_SETS = ("lip-model+shape", "contour+intensity", "contour")
@@ -57,7 +59,7 @@ def run_columns(
     vectors always go through `train`.
     """
     logging.getLogger("hmmlearn").setLevel(logging.ERROR)
-    kind, groups = folds[0].train[0].recording.kind, None
+    kind, groups = _trained_as(with_one_layout(folds[0].train)), None
 
     @cache
     def product(column: str) -> Ints:
@@ -79,7 +81,8 @@ def run_columns(
 def train_column(column: str, takes: Sequence[Take], *, final_fit: bool) -> Bank:
     """The bank of one of OPTIONS or ABLATIONS."""
     options = OPTIONS.get(column, TrainingOptions())
-    recipe = recipe_for(takes[0].recording.kind, options)
+    takes = with_one_layout(takes)
+    recipe = recipe_for(_trained_as(takes), options)
     if column not in OPTIONS:  # the search's tuning changes no take's best word
         return fit(prepare(takes), replace(recipe, search_steps=0, **ABLATIONS.get(column, {})))[0]
     if final_fit:
@@ -95,6 +98,10 @@ def freeze(take: Take) -> Take:
     first = faces[min(recording.times[faces].searchsorted(own.times[0]), len(faces) - 1)]
     values = np.tile(recording.values[first], (len(own), 1))
     return replace(take, recording=replace(own, values=values, seen=np.ones(len(own), bool)))
+
+
+def _trained_as(takes: Sequence[Take]) -> Kind:
+    return layout_of(takes[0].recording.kind, takes[0].recording.width).trained_as
 
 
 def _rights(column: str, fold: Fold, final_fit: bool) -> list[int]:

@@ -13,7 +13,7 @@ from pathlib import Path
 import numpy as np
 from sklearn.linear_model import LogisticRegression
 
-from benchmarks.tables import against, print_table
+from benchmarks.tables import print_table
 from benchmarks.tasks import DATA
 from lipdrift.arrays import Bools, Floats
 from lipdrift.measurements import Measurements
@@ -22,7 +22,7 @@ from lipdrift.speaking.motion import INPUTS, TICK
 from lipdrift_training.speaking import Clip, read_clips
 from lipdrift_training.speaking.training import lessons
 
-TARGETS = {"test": 0.92, "unseen": 0.85}
+SPLITS = "test", "unseen"
 CROPS = 5
 
 Sentences = list[tuple[Measurements, Floats]]
@@ -93,20 +93,19 @@ def main() -> None:
     parser = argparse.ArgumentParser(description=__doc__)
     parser.add_argument("data", type=Path, nargs="?", default=DATA)
     grid = parser.parse_args().data / "grid"
-    splits = [read_clips(grid, split) for split in TARGETS]
-    reached = [accuracy(detector, sentences) for sentences in splits]
-    table = {"target": list(TARGETS.values()), "recurrent detector": reached}
+    splits = [read_clips(grid, split) for split in SPLITS]
+    table = {"recurrent detector": [accuracy(detector, sentences) for sentences in splits]}
     table["the same at half the frame rate"] = [
         accuracy(detector, split, stride=2) for split in splits
     ]
     for name, rival in rivals(read_clips(grid, "train"), np.random.default_rng(0)).items():
         table[name] = [accuracy(rival, sentences) for sentences in splits]
-    table["sentences found as one take"] = [found_whole(sentences) for sentences in splits]
+    table["sentences that `find_takes` finds whole"] = [
+        found_whole(sentences) for sentences in splits
+    ]
     cells = {name: [f"{share:.1%}" for share in shares] for name, shares in table.items()}
-    met = (share >= target for share, target in zip(reached, TARGETS.values(), strict=True))
-    cells["recurrent detector"] = [*map(against, cells["recurrent detector"], met)]
-    rows = ([name.capitalize(), *figures] for name, figures in cells.items())
-    print_table("The speaking detector", ["Frames right", *(f"`{s}`" for s in TARGETS)], rows)
+    rows = ([name[0].upper() + name[1:], *figures] for name, figures in cells.items())
+    print_table("The speaking detector", ["Frames right", *(f"`{s}`" for s in SPLITS)], rows)
 
 
 if __name__ == "__main__":

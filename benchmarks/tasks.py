@@ -1,4 +1,4 @@
-"""The benchmark's 13 tasks, each as folds of takes to train on and takes to test."""
+"""The benchmark's tasks, each as folds of takes to train on and takes to test."""
 
 import os
 from collections.abc import Callable, Iterable
@@ -28,7 +28,6 @@ class Task(NamedTuple):
         folds: Makes the folds, given the folder of corpora.
         tested: How many takes they test in all.
         speakers: How many people said those; 0 where the corpus does not tell them apart.
-        target: The percentage that lipdrift should get right.
         repeats: How many folds test each take.
         practice: Folds on which baselines choose their settings, where training has no take to
             hold out. None of their takes is tested.
@@ -37,7 +36,6 @@ class Task(NamedTuple):
     folds: Callable[[Path], list[Fold]]
     tested: int
     speakers: int
-    target: float
     repeats: int = 1
     practice: Callable[[Path], list[Fold]] = lambda _: []
 
@@ -116,6 +114,15 @@ def _avletters(data: Path) -> list[Fold]:
     return _by_split(load_corpus(data / "avletters", mouth_only=True))
 
 
+def _mouths(data: Path, corpus: str, taught: range, tested: range) -> list[Fold]:
+    takes = load_corpus(data / corpus, mouth_only=True)
+    return [Fold(select(takes, "take", taught), select(takes, "take", tested))]
+
+
+_names = partial(_mouths, corpus="names", taught=range(11, 14))
+_sittings = partial(_mouths, corpus="sittings", taught=range(1, 4), tested=range(4, 8))
+
+
 def _geometry_unseen(data: Path) -> list[Fold]:
     return _by_split(select(load_corpus(data / "grid-geometry", fps=25), "take", range(1, 21)))
 
@@ -131,23 +138,25 @@ def _uea(data: Path, name: str) -> list[Fold]:
 
 
 TASKS = {
-    "grid-digits-3": Task(_grid_digits_3, 845, 1, 93, repeats=5),
-    "grid-digits": Task(_grid_digits, 169, 1, 97.5),
-    "grid-words": Task(_grid_words, 1014, 1, 88),
-    "grid-unseen": Task(partial(_grid_digits, tested="unseen"), 142, 13, 60),
+    "grid-digits-3": Task(_grid_digits_3, 845, 1, repeats=5),
+    "grid-digits": Task(_grid_digits, 169, 1),
+    "grid-words": Task(_grid_words, 1014, 1),
+    "grid-unseen": Task(partial(_grid_digits, tested="unseen"), 142, 13),
+    "names": Task(partial(_names, tested=range(14, 21)), 140, 1),
+    "names-another-day": Task(partial(_names, tested=range(1, 6)), 100, 1),
+    "sittings": Task(_sittings, 76, 1),
     "miracl-1": Task(
         partial(_miracl, taught=1),
         750,
         15,
-        82,
         practice=partial(_miracl, taught=1, tested=range(2, 6)),
     ),
-    "miracl-3": Task(partial(_miracl, taught=3), 750, 15, 95.5),
-    "miracl-5": Task(partial(_miracl, taught=5), 750, 15, 98),
-    "miracl-unseen": Task(_miracl_unseen, 1500, 15, 72),
-    "avletters": Task(_avletters, 260, 10, 65),
-    "geometry-unseen": Task(_geometry_unseen, 1200, 6, 75),
-    "tulips-like": Task(_tulips_like, 96, 12, 78),
-    "japanese-vowels": Task(partial(_uea, name="JapaneseVowels"), 370, 0, 98),
-    "articulary-words": Task(partial(_uea, name="ArticularyWordRecognition"), 300, 0, 99),
+    "miracl-3": Task(partial(_miracl, taught=3), 750, 15),
+    "miracl-5": Task(partial(_miracl, taught=5), 750, 15),
+    "miracl-unseen": Task(_miracl_unseen, 1500, 15),
+    "avletters": Task(_avletters, 260, 10),
+    "geometry-unseen": Task(_geometry_unseen, 1200, 6),
+    "tulips-like": Task(_tulips_like, 96, 12),
+    "japanese-vowels": Task(partial(_uea, name="JapaneseVowels"), 370, 0),
+    "articulary-words": Task(partial(_uea, name="ArticularyWordRecognition"), 300, 0),
 }

@@ -42,7 +42,7 @@ def test_no_fold_trains_on_what_it_tests(name, data, monkeypatch):
     folds, task = load_task(name, data), TASKS[name]
     tested = {take for fold in folds for take in fold.test}
     assert len(tested) * task.repeats == task.tested
-    assert len({take.columns.get("speaker") for take in tested} - {None}) == task.speakers
+    assert len({take.columns.get("speaker") for take in tested}) == max(task.speakers, 1)
     assert tested.isdisjoint(t for fold in task.practice(data) for part in fold for t in part)
     for train, test in folds:
         assert set(train).isdisjoint(test)
@@ -162,7 +162,7 @@ def test_a_rerun_replaces_its_own_cells_and_each_figure_keeps_its_commit(tmp_pat
     add_results(file, {(task, "lipdrift"): Cell("new", [160], [169])})
     accuracy.print_report(read_results(file))
     assert capsys.readouterr().out.splitlines()[4:7] == [
-        "| grid-digits | 1 | 169 | 97.5 | **94.7 (90.2-97.2)** ¹ | 100.0 | 100.0 |",
+        "| grid-digits | 1 | 169 | 94.7 (90.2-97.2) ¹ | 100.0 | 100.0 |",
         "",
         "Measured at old by `python -m benchmarks.accuracy`; ¹ at new.",
     ]

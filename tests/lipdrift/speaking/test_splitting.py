@@ -9,6 +9,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
 from lipdrift.measurements import Measurements
 from lipdrift.speaking import cut_takes, find_takes, split_at_pauses
+from lipdrift_training import read_dataset
 from tests.lipdrift.speaking.mouths import recording
 
 
@@ -69,3 +70,11 @@ def test_a_series_is_split_by_its_speed():
     gesture = np.concatenate([np.zeros(40), np.sin(np.linspace(0, 4 * np.pi, 30)), np.zeros(20)])
     assert len(cut_takes(Measurements.from_matrix(np.tile(gesture, 3)[:, None], fps=30))) == 3
     assert cut_takes(Measurements.from_matrix(np.ones((90, 2)), fps=30)) == []
+
+
+def test_a_real_list_of_twenty_names_is_split_into_them(data):
+    video = data / "names" / "14.mp4"
+    rows = [row for row in read_dataset(data / "names") if row.path == video.name]
+    spans = split_at_pauses(read_measurements(video, mouth_only=True), len(rows))
+    for row, (start, end) in zip(rows, spans, strict=True):
+        assert start < (row.start + row.end) / 2 < end
