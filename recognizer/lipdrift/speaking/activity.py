@@ -75,8 +75,9 @@ def _of_lips(times: Floats, shapes: Floats) -> Activity:
 
 def _of_series(times: Floats, inputs: Floats) -> Activity:
     periods = np.diff(times)
-    speeds = np.linalg.norm(np.diff(_smooth(inputs, 3), axis=0), axis=1) / periods
     frames = int(np.clip(_SOUND / np.median(periods), 1, 9))
+    steps = np.diff(_smooth(inputs, max(frames, 3)), axis=0)  # or noise would pass for speed
+    speeds = np.linalg.norm(steps, axis=1) / periods
     return Activity(times[:-1], _smooth(speeds, frames), 0.0)
 
 

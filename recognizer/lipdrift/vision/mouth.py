@@ -1,4 +1,4 @@
-"""The `mouth` measurements, for video that shows the mouth alone."""
+"""The patch in `mouth` measurements: a small grey copy of a picture of the mouth alone."""
 
 import cv2
 import numpy as np
@@ -7,9 +7,11 @@ from lipdrift.arrays import Floats
 from lipdrift.measurements import PATCH_SIDE
 from lipdrift.vision import Image
 
-__all__ = ["measure_mouth", "standardise"]
+__all__ = ["is_blank", "measure_mouth", "picture_of", "standardise"]
 
 _LEAST_SPREAD = 0.5  # grey levels; below it there is only rounding to amplify
+_USUAL_SIZE = 96, 60  # crops of mouths are from 1 to 2 times as wide as high
+_USUAL_MEAN, _USUAL_SPREAD = 128, 35  # grey levels; 3.6 spreads fit on each side
 
 
 def measure_mouth(image: Image) -> Floats:
@@ -17,6 +19,13 @@ def measure_mouth(image: Image) -> Floats:
     grey = cv2.cvtColor(image, cv2.COLOR_BGR2GRAY).astype(np.float32)
     patch = cv2.resize(grey, (PATCH_SIDE, PATCH_SIDE), interpolation=cv2.INTER_AREA)
     return standardise(np.asarray(patch, np.float32)).ravel()
+
+
+def picture_of(patch: Floats) -> Image:
+    """A picture that has this patch. Its proportions and light were not kept, so they are usual."""
+    levels = np.clip(_USUAL_MEAN + _USUAL_SPREAD * np.asarray(patch, np.float64), 0, 255)
+    square = levels.round().astype(np.uint8).reshape(PATCH_SIDE, PATCH_SIDE)
+    return np.dstack([cv2.resize(square, _USUAL_SIZE, interpolation=cv2.INTER_CUBIC)] * 3)
 
 
 def is_blank(values: Floats) -> bool:

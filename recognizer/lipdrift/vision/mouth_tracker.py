@@ -8,6 +8,7 @@ past: its usual width, tilt and height in the picture. Speech changes those too 
 """
 
 import math
+from importlib.util import find_spec
 from typing import NamedTuple, Self
 
 import numpy as np
@@ -22,7 +23,7 @@ from lipdrift.vision.regions import turn_by
 from lipdrift.vision.stand_in import StandIn
 from lipdrift.vision.tracker import Face
 
-__all__ = ["MouthTracker"]
+__all__ = ["MouthTracker", "PatchReader", "mouth_reader"]
 
 # A mouth's width, and its distance below a face's origin: GRID's means, in eye distances.
 _MOUTH_WIDTH, _BELOW_ORIGIN = 0.56, 0.76
@@ -138,6 +139,22 @@ class MouthTracker:
         region = StandIn.around(pose.centre, pose.width / _MOUTH_WIDTH, turn_by(pose.tilt))
         fit = self._mesh.fit(image, region)
         return fit and _Lips(fit.landmarks[CONTOUR, :2], fit.presence)
+
+
+class PatchReader:
+    """Measures the patch alone, on a machine that cannot run the face mesh."""
+
+    def track(self, image: Image) -> Face | None:
+        """An untracked mouth, which has no contour. None means that the image is blank."""
+        patch = measure_mouth(image)
+        if is_blank(patch):
+            return None
+        return Face(np.empty((0, 2)), patch, size=math.inf, brightness=1.0, yaw=0.0)
+
+
+def mouth_reader() -> MouthTracker | PatchReader:
+    """The best that this machine can do. Intel Macs have no LiteRT."""
+    return MouthTracker() if find_spec("ai_edge_litert") else PatchReader()
 
 
 def _agree(first: _Lips, second: _Lips) -> bool:

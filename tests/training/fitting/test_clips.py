@@ -4,9 +4,15 @@ import numpy as np
 import pytest
 
 from lipdrift.errors import LipdriftError
-from lipdrift.measurements import CONTOUR_WIDTH, Measurements
+from lipdrift.measurements import (
+    CONTOUR_WIDTH,
+    LIPS_WIDTH,
+    MOUTH_WIDTH,
+    TRACKED_MOUTH_WIDTH,
+    Measurements,
+)
 from lipdrift_training import Take, load_takes, read_dataset, train
-from lipdrift_training.fitting.clips import prepare
+from lipdrift_training.fitting.clips import prepare, with_one_layout
 from tests.speech import speak
 
 
@@ -29,3 +35,26 @@ def test_a_take_that_could_not_be_read_is_refused_by_name(tmp_path):
     (tmp_path / "words.csv").write_text("path,word\nabsent.npy,up\n")
     with pytest.raises(LipdriftError, match=r"absent\.npy"):
         train(load_takes(read_dataset(tmp_path)))
+
+
+def mouth(share=None):
+    """A take of a mouth that spans this share of its picture, or of an untracked one."""
+    values = np.zeros((5, TRACKED_MOUTH_WIDTH if share else MOUTH_WIDTH))
+    values[:, LIPS_WIDTH] = share or 0
+    return Take("up", Measurements.from_matrix(values, kind="mouth"))
+
+
+@pytest.mark.parametrize(
+    ("shares", "bank_width", "width"),
+    [
+        ((0.6, 0.6, 0.97), None, TRACKED_MOUTH_WIDTH),
+        ((0.6, 0.97, 0.97), None, MOUTH_WIDTH),
+        ((0.6, None), None, MOUTH_WIDTH),
+        ((0.6, 0.6), MOUTH_WIDTH, MOUTH_WIDTH),
+        ((0.97, 0.97), TRACKED_MOUTH_WIDTH, TRACKED_MOUTH_WIDTH),
+    ],
+    ids=["loose crops", "tight crops", "an untracked take", "an edge bank", "a tracked bank"],
+)
+def test_mouths_are_read_by_their_lips_unless_edges_suit_them_better(shares, bank_width, width):
+    takes = with_one_layout([*map(mouth, shares)], bank_width)
+    assert {take.recording.width for take in takes} == {width}

@@ -10,6 +10,7 @@ from lipdrift.arrays import Floats, Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
 from lipdrift.features.kinds import Vector, layout_of
+from lipdrift.inputs.mouths import converted
 from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH, TRACKED_MOUTH_WIDTH, Measurements
 from lipdrift.speaking import find_word
 from lipdrift.words import BACKGROUND, spell
@@ -111,8 +112,8 @@ def with_one_layout(takes: Sequence[Take], width: int | None = None) -> Sequence
     if width is None:
         tracked = all(recording.width == TRACKED_MOUTH_WIDTH for recording in recordings)
         width = TRACKED_MOUTH_WIDTH if tracked and not _fill_picture(recordings) else MOUTH_WIDTH
-    narrow = {recording: recording.narrowed("mouth", width) for recording in recordings}
-    return [replace(take, recording=narrow[take.recording]) for take in takes]
+    alike = {recording: converted(recording, "mouth", width) for recording in recordings}
+    return [replace(take, recording=alike[take.recording]) for take in takes]
 
 
 def _fill_picture(recordings: Sequence[Measurements]) -> bool:
