@@ -25,7 +25,7 @@ def draw_path(bank: Bank, word: str, rng: np.random.Generator) -> Floats:
 def to_measurements(bank: Bank, path: Floats) -> Floats:
     """(ticks, width) the plainest measurements that the front end would turn into `path`."""
     if not KINDS[bank.kind].reversible:
-        raise LipdriftError("a mouth-only bank keeps edges, from which no picture can be drawn")
+        raise LipdriftError("a mouth-only bank cannot be drawn")
     inverse = KINDS[bank.kind].inverse(bank.front_end.projection)
     return np.asarray(bank.front_end.origin + path @ inverse.T, np.float32)
 

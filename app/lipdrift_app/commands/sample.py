@@ -11,7 +11,7 @@ from lipdrift_app.listening import BankOption
 from lipdrift_app.terminal import notify, show
 
 _NO_CONTOUR = {
-    "mouth": "this bank was taught on pictures of the mouth, so it knows no lip contour",
+    "mouth": "a mouth-only bank cannot be drawn",
     "vector": "this bank was taught on plain vectors, so it knows no lip contour",
 }
 

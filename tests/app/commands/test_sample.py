@@ -70,7 +70,7 @@ def test_a_bank_without_a_contour_gets_the_plot_and_the_reason(kind, width, tmp_
     bank = teach([Measurements.from_matrix(walk, kind=kind) for walk in walks], tmp_path)
     sample(ODD_WORD, tmp_path / "out", bank, count=2)
     assert [path.name for path in (tmp_path / "out").iterdir()] == ["paths.png"]
-    assert "knows no lip contour" in capsys.readouterr().err
+    assert "No animation: " in capsys.readouterr().err
 
 
 def test_a_word_that_the_bank_lacks_is_refused_and_nothing_is_written(tmp_path):
