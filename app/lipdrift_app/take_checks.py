@@ -13,7 +13,6 @@ from lipdrift_app.terminal import warn
 from lipdrift_training.datasets import Row
 from lipdrift_training.takes import Take
 
-_LONGEST_LIKELY_TAKE = 20  # seconds: several times a slow phrase with rest around it
 
 
 def check_alike(rows: Sequence[Row], takes: Sequence[Take | None]) -> None:
@@ -55,19 +54,6 @@ def warn_of_faults(pairs: Iterable[tuple[Row, Take | None]], rate: float | None 
             found.setdefault(hint.code, []).append((path, hint.message))
     for faults in found.values():
         warn(f"{first_of([path for path, _ in faults])}: {faults[0][1]}")
-
-
-def warn_of_long_videos(pairs: Iterable[tuple[Row, Take | None]]) -> None:
-    """Speak up about a video that is learned as one word, and is more likely to hold many."""
-    for row, take in pairs:
-        if take and take.word != BACKGROUND and take.recording.kind != "vector":
-            seconds = take.recording.times[-1] if take.end is None else take.end
-            if (seconds := seconds - (take.start or 0)) > _LONGEST_LIKELY_TAKE:
-                warn(
-                    f"{seconds:.0f} s of {row.path} are learned as one {take.word!r}: "
-                    "if they hold several words, give each its times in a label file"
-                )
-                return
 
 
 def _paths(rows: Sequence[Row], takes: Sequence[Take | None]) -> dict[Measurements, str]:

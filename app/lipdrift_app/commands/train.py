@@ -12,10 +12,11 @@ from lipdrift.errors import LipdriftError
 from lipdrift.words import BACKGROUND, listed, merge_spellings, spell
 from lipdrift_app.data import DataArgument, DataFlags, JsonOption, TrainingFlags, describe_columns
 from lipdrift_app.option_groups import GROUP
-from lipdrift_app.terminal import counted, progress_bar, show, warn
+from lipdrift_app.terminal import counted, notify, progress_bar, show, warn
 
 if TYPE_CHECKING:
     from lipdrift_training.datasets import Row
+    from lipdrift_training.takes import Take
     from lipdrift_training.training import Training
 
 _MOST_LOOK_ALIKES = 10
@@ -40,7 +41,7 @@ def train(
     """Teach a bank the words of a data set."""
     from lipdrift.bank.contents import check_vocabulary_size
     from lipdrift.bank.file import load_bank, save_bank
-    from lipdrift_app.take_checks import warn_of_faults, warn_of_long_videos
+    from lipdrift_app.take_checks import warn_of_faults
     from lipdrift_training import training
     from lipdrift_training.cluster import cluster
 
@@ -58,17 +59,19 @@ def train(
     _warn_of_mixed_splits(rows, reading.where or ())
     with cluster(reading.scheduler):
         loaded = reading.load(rows, bank)
-        takes = [take for take in loaded if take]
+        pairs = [(row, take) for row, take in zip(rows, loaded, strict=True) if take]
+        takes = [take for _, take in pairs] if _is_store(data) else _split(pairs)
         if lost := sorted(words - {take.word for take in takes}):
             raise LipdriftError(f"no take of {listed(lost)} could be read")
         options = fitting.options(takes, reading.jobs)
-        warn_of_faults(pair for pair in zip(rows, loaded, strict=True) if pair[0].start is None)
-        warn_of_long_videos(zip(rows, loaded, strict=True))
+        warn_of_faults(pair for pair in pairs if pair[0].start is None)
         with progress_bar("Training") as progress:
-            trained = training.train(takes, options, base=bank, words=sorted(words), progress=progress)
+            trained = training.train(
+                takes, options, base=bank, words=sorted(words), progress=progress
+            )
     bank = trained.bank
     if threshold is not None:
-        bank = replace(bank, threshold=threshold, hands_free_threshold=threshold, heard=None)
+        bank = replace(bank, threshold=threshold, heard=None)
     if credit not in bank.credit:
         bank = replace(bank, credit="; ".join(filter(None, [bank.credit, credit])))
     save_bank(bank, output)
@@ -93,6 +96,20 @@ def _in_one_spelling(rows: list["Row"], data: Path, taught: Sequence[str]) -> li
     for warning in warnings:
         warn(warning)
     return [replace(row, word=words[row.word]) for row in rows]
+
+
+def _split(pairs: Sequence[tuple["Row", "Take"]]) -> list["Take"]:
+    """The takes, with several for a video that says its phrase several times."""
+    from lipdrift.inputs.sources import naming
+    from lipdrift_training.datasets.splitting import spoken_takes
+
+    takes = []
+    for row, whole in pairs:
+        with naming(row.path):
+            takes += (found := spoken_takes(row, whole))
+        if len(found) > 1:
+            notify(f"{row.path}: found {len(found)} takes of {row.word!r}")
+    return takes
 
 
 def _is_store(data: Path) -> bool:

@@ -89,7 +89,8 @@ def stream_frames(
     Memory does not grow with the length of the footage. A fault is raised when it is reached.
 
     Args:
-        source: A recording, `camera:N`, an RTSP or HTTP URL, a pipe, or `-` for standard input.
+        source: A recording, `camera:N` or a camera's path in /dev, an RTSP or HTTP URL,
+            `env:NAME`, a pipe, or `-` for standard input.
         retry: Wait for a camera or URL that is lost to come back, giving frames with no face
             meanwhile. Without it, the loss is raised.
     """
@@ -194,8 +195,6 @@ def _why_no_file(path: Path) -> str:
         return "only `recognize` reads a URL: download it first"
     if is_live(str(path)):
         return "only `recognize` reads a live source: record it to a file first"
-    if path.is_char_device():
-        return "not a regular file: a camera is named by its number, as in camera:0"
     return "not a regular file" if path.exists() else "no such file or folder"
 
 

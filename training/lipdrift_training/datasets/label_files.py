@@ -34,7 +34,7 @@ def read_labels(file: Path, recording: Path, path: str, tier: str | None) -> lis
         if len({row.path for row in rows}) > 1:
             raise LipdriftError("it lists several recordings: give the file itself as DATA")
         return [replace(row, path=path, source=source) for row in rows_of_tier(rows, tier)]
-    columns = {}
+    columns, subtitles = {}, suffix in (".srt", ".vtt")
     if suffix in (".textgrid", ".eaf"):
         found = read_elan(file, recording) if suffix == ".eaf" else read_textgrid(file)
         tiers = {name: _spoken(labels) for name, labels in found.items()}
@@ -42,7 +42,7 @@ def read_labels(file: Path, recording: Path, path: str, tier: str | None) -> lis
         labels, columns = tiers.get(name, []), {"tier": name}
     elif suffix == ".align":
         labels = _spoken(list(_grid(file)))
-    elif suffix in (".srt", ".vtt"):
+    elif subtitles:
         labels = read_subtitles(file)
     elif suffix in TABLE_SUFFIXES:
         labels = list(_audacity(file))
@@ -56,7 +56,7 @@ def read_labels(file: Path, recording: Path, path: str, tier: str | None) -> lis
         if word := new_word(label.text):
             _check_span(label)
             place = f"{file.name} {label.place}"
-            rows.append(Row(path, word, source, label.start, label.end, True, columns, place))
+            rows.append(Row(path, word, source, *label[1:3], True, columns, place, subtitles))
     rows = without_points(rows)
     _warn_of_overlap(file, rows)
     return rows

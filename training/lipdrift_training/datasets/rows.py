@@ -40,6 +40,7 @@ class Row:
         context: False where the frames around the span belong to something else.
         columns: The other columns, such as `speaker` and `split`, by their lower-case names.
         place: The file and row that say so, for messages. Empty in word folders.
+        loose: Whether the span may take in pauses, as the time for which a subtitle shows does.
     """
 
     path: str
@@ -50,6 +51,7 @@ class Row:
     context: bool = True
     columns: Mapping[str, str] = field(default_factory=dict)
     place: str = field(default="", compare=False)
+    loose: bool = False
 
 
 def without_points(rows: list[Row]) -> list[Row]:
