@@ -14,7 +14,6 @@ from lipdrift_training.datasets import Row
 from lipdrift_training.takes import Take
 
 
-
 def check_alike(rows: Sequence[Row], takes: Sequence[Take | None]) -> None:
     """Refuse takes that one bank cannot read, naming a file of each sort."""
     paths = _paths(rows, takes)

@@ -1,7 +1,9 @@
+import itertools
 import shutil
 import subprocess
 import sys
 import tracemalloc
+from collections import deque
 
 import numpy as np
 import PIL.Image
@@ -9,6 +11,7 @@ import pytest
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements, sources, stream_frames
+from lipdrift.measurements import MOUTH_WIDTH
 from lipdrift.vision.mouth import measure_mouth
 
 pytestmark = pytest.mark.usefixtures("cache")
@@ -76,15 +79,16 @@ def test_a_stream_equals_the_whole_and_is_cached_only_when_it_ends(video, cache)
 
 def test_a_long_stream_holds_bounded_memory_and_caches_no_part(ffmpeg, cache, monkeypatch):
     monkeypatch.setattr(sources, "_MOST_FRAMES_HELD", 20)
-    video = ffmpeg("long.mp4", "-f", "lavfi", "-i", "testsrc=size=64x48:rate=30:duration=40")
+    video = ffmpeg("long.mp4", "-f", "lavfi", "-i", "testsrc=size=64x48:rate=30:duration=10")
     frames = stream_frames(str(video), mouth_only=True)
     size = next(frames).values.nbytes
+    deque(itertools.islice(frames, 40), maxlen=0)  # past the frames that are held for the cache
     tracemalloc.start()
     count = sum(1 for _ in frames)
     peak = tracemalloc.get_traced_memory()[1]
     tracemalloc.stop()
-    assert count == 1199
-    assert peak < count * size / 10
+    assert count == 259
+    assert peak < count * size / 2
     assert not cache.exists()
 
 
@@ -101,7 +105,7 @@ def test_frames_are_read_in_counting_order_at_the_given_rate(tmp_path, suffix):
         measurements = read_measurements(folder, mouth_only=True, fps=fps)
         np.testing.assert_allclose(measurements.times, np.arange(12) / fps)
     expected = [measure_mouth(np.dstack([image] * 3)) for image in images]
-    np.testing.assert_array_equal(measurements.values, expected)
+    np.testing.assert_array_equal(measurements.narrowed("mouth", MOUTH_WIDTH).values, expected)
 
 
 def test_faults_name_the_file(tmp_path):

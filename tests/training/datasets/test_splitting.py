@@ -41,10 +41,12 @@ def test_a_video_of_more_than_one_phrase_is_refused(clip):
     talk = np.vstack([clip[18:47], clip[46:17:-1]] * 12)
     with pytest.raises(LipdriftError, match="28 s would be learned as one 'w'"):
         split(video(talk), "w", 0, 27.8)
-    with pytest.raises(LipdriftError, match="give each word its times"):
+    with pytest.raises(LipdriftError, match="not as one phrase"):
         split(video(talk))
-    with pytest.raises(LipdriftError, match="but also from 6"):
-        split(video(clip, clip, talk[:174], clip))
+    with pytest.raises(LipdriftError, match=r"near [67]"):
+        split(
+            video(clip, clip, clip[:18], np.vstack([clip[22:44], clip[43:21:-1]] * 3), clip, clip)
+        )
 
 
 def test_the_pauses_in_a_subtitles_cue_are_left_out(clip, tmp_path):

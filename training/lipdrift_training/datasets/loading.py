@@ -117,7 +117,7 @@ def _span_fault(row: Row, recording: Measurements, period: Seconds) -> str:
     if (start > 0 and start >= length - 1e-9) or end > length + max(step, _OVERHANG):
         return (
             f"the span from {start:g} s to {end:g} s lies outside the recording's {length:g} s: "
-            "check the times, and --fps for input without timestamps"
+            "check --fps, and that the times are seconds or are named as in `start_ms`"
         )
     first, stop = np.searchsorted(times, [start, end])
     # A word may be shorter than a frame, so the frames on either side count.

@@ -12,9 +12,9 @@ from lipdrift_training.datasets.rows import Row
 from lipdrift_training.takes import Take
 
 _LONGEST_TAKE: Seconds = 20  # several times a slow phrase
-# Of 378 videos of one utterance, two fell into two parts, with gaps of under 0.4 s between them.
-_SHORTEST_LONE_PAUSE: Seconds = 0.5
-_UNEVEN = 2.5  # times the usual length: a change of pace does not stretch one phrase this much
+# The gaps within GRID's sentences stayed under this, and those between takes at a webcam did not.
+_SHORTEST_PAUSE: Seconds = 0.4
+_UNEVEN = 3  # times the shortest take: a change of pace does not stretch one phrase this much
 
 
 def spoken_takes(row: Row, take: Take) -> list[Take]:
@@ -34,8 +34,8 @@ def spoken_takes(row: Row, take: Take) -> list[Take]:
         start, end = (spans[0][0], spans[-1][1]) if spans else (start, end)
     elif row.loose and (word := find_word(recording.between(start, end))):
         # The finder rounds to frames, so it moves only an edge that lies in rest.
-        start = word[0] if word[0] - start > _SHORTEST_LONE_PAUSE / 2 else start
-        end = word[1] if end - word[1] > _SHORTEST_LONE_PAUSE / 2 else end
+        start = word[0] if word[0] - start > _SHORTEST_PAUSE else start
+        end = word[1] if end - word[1] > _SHORTEST_PAUSE else end
         take = replace(take, start=start, end=end)
     if end - start > _LONGEST_TAKE:
         raise LipdriftError(
@@ -46,19 +46,17 @@ def spoken_takes(row: Row, take: Take) -> list[Take]:
 
 
 def _repeats(spans: list[tuple[Seconds, Seconds]]) -> bool:
-    """Whether these utterances are takes of one phrase. Two may be one take and a stray movement."""
+    """Whether these utterances are takes of one phrase: parted by pauses, and alike in length."""
     if len(spans) < 2:
         return False
-    lengths = np.array([end - start for start, end in spans])
-    if len(spans) == 2:
-        pause = spans[1][0] - spans[0][1]
-        return bool(pause >= _SHORTEST_LONE_PAUSE and lengths.max() <= _UNEVEN * lengths.min())
-    usual = np.median(lengths)
-    for (start, end), length in zip(spans, lengths, strict=True):
-        if not usual / _UNEVEN <= length <= min(usual * _UNEVEN, _LONGEST_TAKE):
-            raise LipdriftError(
-                f"the lips move {len(spans)} times, mostly for {usual:.1f} s, but also from "
-                f"{start:.1f} s to {end:.1f} s: cut that out, or give each word its times in a "
-                "label file"
-            )
-    return True
+    starts, ends = np.transpose(spans)
+    lengths = ends - starts
+    hurried = np.append(False, starts[1:] - ends[:-1] < _SHORTEST_PAUSE)
+    odd = hurried | (lengths > min(_UNEVEN * lengths.min(), _LONGEST_TAKE))
+    if odd.any() and len(spans) > 2:  # two may be one take with a hesitation or a stray movement
+        raise LipdriftError(
+            f"the lips move {len(spans)} times, but near {starts[odd][0]:.1f} s not as one phrase "
+            "with pauses around it: give each word its times in a label file, or record it again "
+            "with a second's pause between takes"
+        )
+    return not odd.any()
