@@ -43,7 +43,7 @@ def test_a_video_of_more_than_one_phrase_is_refused(clip):
         split(video(talk), "w", 0, 27.8)
     with pytest.raises(LipdriftError, match="not as one phrase"):
         split(video(talk))
-    with pytest.raises(LipdriftError, match=r"near [67]"):
+    with pytest.raises(LipdriftError, match=r"move 5 times, but near"):
         split(
             video(clip, clip, clip[:18], np.vstack([clip[22:44], clip[43:21:-1]] * 3), clip, clip)
         )
