@@ -1,6 +1,7 @@
 """`lipdrift live`."""
 
 import contextlib
+import signal
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -114,5 +115,6 @@ def live(
         actions=acting.actions,
         dry_run=acting.dry_run,
     )
+    signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as on Ctrl-C
     with contextlib.suppress(KeyboardInterrupt):
         asyncio.run(run(options, device.access(home), port, open_browser=browser))

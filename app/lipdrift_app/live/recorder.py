@@ -41,7 +41,9 @@ class Recorder:
     def __init__(self, history: History, seconds: Seconds | None = None) -> None:
         self._history, self._seconds = history, seconds
         self._last_seen = self._last_look = history.now
-        self._start_over()
+        self._asked, self.active = history.now, False
+        self._began: Seconds | None = None  # of a take that is timed or marked
+        self._released: Seconds | None = None
 
     @property
     def seconds_left(self) -> int | None:
@@ -72,14 +74,9 @@ class Recorder:
                 raise LipdriftError(OUT_OF_VIEW)
             return self._found() if self._began is None else self._marked(self._began)
         except LipdriftError:
-            self._start_over()
+            self._asked, self.active = frame.time, False
+            self._began = self._released = None
             raise
-
-    def _start_over(self) -> None:
-        self.active = False
-        self._asked = self._history.now
-        self._began: Seconds | None = None  # of a take that is timed or marked
-        self._released: Seconds | None = None
 
     def _timed(self, frame: Frame, seconds: Seconds) -> NewTake | None:
         if self._began is None and frame.values is not None:

@@ -19,6 +19,7 @@ from lipdrift.events import Activity, Result
 from lipdrift.measurements import Frame
 from lipdrift.options import StreamOptions
 from lipdrift.teaching.operations import BANK_FILE
+from lipdrift.words import word_key
 from lipdrift_app.actions import Report
 from lipdrift_app.live import limits
 from lipdrift_app.live.acting import Acting
@@ -67,12 +68,11 @@ class SharedState:
         pages: A function for each open page, which sends it a message.
         recording: The pages that wait for a lesson's take.
         listening: The options that every stream starts from.
-        wake: The wake phrase of the command line, for as long as it outranks the store's.
         calls: The calls that nobody has cleared, by the ids of their results.
     """
 
     def __init__(self, options: LiveOptions, *, has_own_certificate: bool = False) -> None:
-        self.options, self.wake = options, options.wake
+        self.options = options
         self.pages: set[Send] = set()
         self.recording: set[object] = set()
         self.bank = BankInUse()
@@ -86,6 +86,8 @@ class SharedState:
         self._has_own_certificate = has_own_certificate
         self._announced: Message = {}
         self._store_id = self._own_bank_fault = ""
+        # The command line's wake phrase while it outranks the store's, and the id of that word.
+        self._named_wake, self._named_wake_id = options.wake, ""
         self._trainings = 0
         self._prefers_own_bank = options.named is None
         self._has_compiled = False
@@ -182,6 +184,11 @@ class SharedState:
             self.send_to_all(call)
         if self.acting:
             self.acting.hear(page, event, at, result_id)
+
+    def use_stored_wake(self) -> None:
+        """Give up the command line's wake phrase, since the user has chosen one in the page."""
+        self._named_wake = self._named_wake_id = ""
+        self._announce()
 
     def prepare_training(self) -> None:
         """Compile training's kernels, if a first lesson has begun that will be learned here."""
@@ -293,7 +300,10 @@ class SharedState:
         calls = [*settings.always_on, *self.options.always_on]
         if self.acting:
             calls += self.acting.dispatcher.always_on(self.bank.words)
-        wake = self.wake or settings.wake
+        for word in self.store.contents.words:  # so that it follows a rename, as the store's does
+            if word.id == self._named_wake_id or word_key(word.text) == word_key(self._named_wake):
+                self._named_wake, self._named_wake_id = word.text, word.id
+        wake = self._named_wake or settings.wake
         return StreamOptions(
             interim=True,
             connected=self.options.connected,

@@ -51,9 +51,9 @@ async def _carry_out(shared: SharedState, request: dict[str, Any], reply: Send) 
             reply({"type": "done", "failure": shared.failure, "advice": review and review.advice})
         case _:
             before = store.contents.takes
-            if isinstance(changes := request.get("changes"), dict) and "wake" in changes:
-                shared.wake = ""
             change = await store.change(_operation(request))
+            if request["type"] == "configure" and "wake" in request["changes"]:
+                shared.use_stored_wake()
             renamed = {"word": new_word(request["text"])} if "text" in request else {}
             reply({"type": "done", "change": describe_change(change), **renamed})
             if store.contents.takes != before and request.get("train", True):

@@ -129,6 +129,9 @@ def test_the_browser_is_not_given_the_secret_as_an_argument(start_live, tmp_path
     argument, mode, content = process.stdout.readline().split(maxsplit=2)
     assert URL(process.address).query["pair"] not in argument
     assert (mode, process.address in content) == ("700", True)
+    process.terminate()
+    assert process.wait(60) == 0
+    assert list(tmp_path.glob("lipdrift-opening-*")) == []
 
 
 async def test_a_device_that_installs_the_certificate_trusts_the_page(home, tmp_path):

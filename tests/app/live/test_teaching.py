@@ -118,6 +118,8 @@ async def test_a_wake_phrase_of_the_command_line_lasts_until_another_is_chosen(g
     generated.configure({"wake": "once"})
     async with serving(generated.root, wake="Twice") as address, visiting(address) as visitor:
         assert visitor.state["listening"]["wake"] == "twice"
+        await visitor.retrain("rename", word="twice", text="computer")
+        assert visitor.state["listening"]["wake"] == "computer"
         await visitor.ask("configure", changes={"wake": "once"})
         assert visitor.state["listening"]["wake"] == "once"
 

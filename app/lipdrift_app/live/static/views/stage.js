@@ -84,7 +84,7 @@ export function drawStage() {
   const advice = clip ? state.card?.result && clip.hint : hint;
   showText(byId("hint"), !title && advice && sentence(advice));
   byId("new-face").hidden = !(hint && state.otherFace);
-  byId("silent").hidden = state.touched || Boolean(title || clip || hint) || !(speaksAloud() || callWords().length);
+  byId("silent").hidden = state.touched || Boolean(clip || hint) || !(speaksAloud() || callWords().length);
   drawPlayer();
 }
 
