@@ -80,6 +80,11 @@ def test_columns_that_may_be_a_span_are_mentioned(tmp_path, text, warning, caplo
     assert warning in caplog.text
 
 
+def test_a_span_that_r_left_empty_is_the_whole_recording(tmp_path):
+    (row,) = read(tmp_path, '"","path","word","start","end"\n"1","a.mp4","NA",NA,NA\n')
+    assert (row.word, row.start, row.end) == ("NA", None, None)
+
+
 def test_a_row_with_no_length_is_named_and_skipped(tmp_path, caplog):
     rows = read(tmp_path, "path,word,start,end\na.mp4,yes,1,1\na.mp4,no,1,2\n")
     assert [row.word for row in rows] == ["no"]
@@ -160,9 +165,10 @@ def test_a_fault_gives_file_and_row(tmp_path, row, cause):
         ("path,word,start_frame,end_frame\na,b,1,9\n", "'start_frame' is not in seconds"),
         ("path,word,a,b\na.mp4,yes,1,2\na.mp4,no,3,4", "a.mp4 is both 'yes' and 'no'"),
         ("path,word,clip_start,word_start\na,b,0,0.9", "clip_start and word_start differ"),
+        ("path;word;start_ms\na;b;1.200", "1.200 may be thousands"),
         ("path,word,offset\na,b,1\n", "the start or the end"),
         ("path,word\n" + "a,b\n" * 500_001, "rows is over the limit"),
-        ("path,word\n" + "a," * 1_000_001, "characters in row 2 is over the limit"),
+        ("path,word\n" + "a" * 2_000_001, "characters in row 2 is over the limit"),
         ("path,word" + "," * 10_000 + "\na,b" * 1000, "cells is over the limit"),
     ],
     ids=lambda value: repr(value)[:30],

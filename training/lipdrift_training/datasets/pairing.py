@@ -67,7 +67,7 @@ def pair(
 def misplaced(file: Path, recordings: Sequence[Path], root: Path) -> LipdriftError:
     """The error for a label file that is beside no recording of its name."""
     if lists_files(file):
-        remedy = "give it as DATA, or name it words.csv, with the columns `path` and `word`"
+        remedy = "give it as DATA, with the columns `path` and `word`, or move it away"
     elif namesakes := [one for one in recordings if one.stem == file.stem]:
         # Speakers may share the names of their clips, so prefer one in folders of like names.
         nearest = max(namesakes, key=lambda one: len({*one.parts} & {*file.parts}))

@@ -78,7 +78,9 @@ class SpanColumns:
         """A row's time. ELAN gives each in several units, which must agree."""
         times: dict[str, Seconds] = {}
         for key, per_second in self._columns[role].items():
-            if cell := cells.pop(key):
+            if (cell := cells.pop(key)) not in ("", "NA"):  # as R writes an empty cell
+                if per_second > 1 and re.fullmatch(r"[1-9]\d{0,2}[.,]\d{3}", cell):
+                    raise LipdriftError(f"{key} {cell} may be thousands: write whole numbers")
                 number = to_number(cell)
                 seconds = clock_time(cell) if number is None else number / per_second
                 if seconds is None or not 0 <= seconds < math.inf:
