@@ -28,7 +28,7 @@ SUFFIXES: dict[LabelFormat, str] = {
 _TIER = "words"
 
 
-class Label(NamedTuple):
+class TimedWord(NamedTuple):
     """A word's place in milliseconds, which is as fine as subtitles and ELAN go."""
 
     start: int
@@ -42,7 +42,7 @@ class Transcript(NamedTuple):
 
     source: str
     duration: Seconds
-    labels: list[Label]
+    labels: list[TimedWord]
 
     @classmethod
     def of(cls, source: str, duration: Seconds, results: Iterable[Result]) -> "Transcript":
@@ -52,7 +52,7 @@ class Transcript(NamedTuple):
             if result.word is not None:
                 start = max(round(1000 * result.start), end)
                 end = max(round(1000 * result.end), start + 1)
-                labels.append(Label(start, end, printable(result.word), result.confidence))
+                labels.append(TimedWord(start, end, printable(result.word), result.confidence))
         return cls(source, max(round(duration, 3), end / 1000, 0.001), labels)
 
 
