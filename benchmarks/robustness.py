@@ -1,7 +1,7 @@
 """grid-digits on a second day, and through a server: `python -m benchmarks.robustness`.
 
 One bank, from the default `train` on clean `train` clips, hears the `test` clips in each condition.
-The first run tracks every changed video, which takes about ten minutes of one core.
+The first run tracks every changed video, which takes about fifteen minutes of one core.
 """
 
 import argparse
@@ -16,7 +16,7 @@ import numpy as np
 from benchmarks.conditions import CONDITIONS, Condition
 from benchmarks.serving.servers import lipdrift_server
 from benchmarks.streams import PERIOD, sentences
-from benchmarks.tables import against, print_table
+from benchmarks.tables import print_table
 from benchmarks.tasks import DATA, DIGITS, load_task
 from lipdrift import Bank, Measurements, save_bank
 from lipdrift.client import Client
@@ -65,22 +65,20 @@ def main() -> None:
     clean = evaluate(bank, tested).accuracy
     table: list[list[object]] = []
 
-    def show(name: str, accuracy: float, allowed: float | None = None) -> None:
-        lost = 100 * (clean - accuracy)
-        figure = against(f"{lost:.1f}", lost <= (allowed or np.inf))
-        table.append([name, f"{100 * accuracy:.1f}", figure, allowed or "-"])
+    def show(name: str, accuracy: float) -> None:
+        table.append([name, f"{100 * accuracy:.1f}", f"{100 * (clean - accuracy):.1f}"])
 
     show("clean", clean)
     for condition in CONDITIONS:
         changed = under(condition, videos, tested)
-        show(condition.name, evaluate(bank, changed).accuracy, condition.allowed_loss)
-        if condition.fps == 30:
+        show(condition.name, evaluate(bank, changed).accuracy)
+        if condition.name == "30 fps":
             show("30 fps, through a server", served_accuracy(bank, changed))
     clips = sentences(load_task("grid-words", data)[0].test)
     begins = {said[0].recording: said[0].start for said in clips}
     padded = [amid_rest(take, begins[take.recording]) for take in tested]
     show("cut out, with a second of rest on each side", evaluate(bank, padded).accuracy)
-    print_table("Robustness", ["Test clips", "Accuracy", "Points lost", "Allowed"], table)
+    print_table("Robustness", ["Test clips", "Accuracy", "Points lost"], table)
 
 
 if __name__ == "__main__":

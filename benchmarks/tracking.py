@@ -11,6 +11,7 @@ all their threads. lipdrift's time includes measuring the lips; MediaPipe's does
 """
 
 import argparse
+import itertools
 import statistics
 import subprocess
 import sys
@@ -40,11 +41,11 @@ def serve_as_peer(frames_file: str) -> None:
 
 def compare(frames: list[np.ndarray], python: str, scratch: Path) -> None:
     """Print the cost of a frame beside MediaPipe's."""
-    from lipdrift.vision.tracker import LipTracker
+    from lipdrift.vision.meter import FrameMeter
 
     np.save(scratch / "frames.npy", frames)
     command = [python, __file__, str(scratch / "frames.npy"), "--as-peer"]
-    tracker, ours, theirs = LipTracker(), [], []
+    meter, clock, ours, theirs = FrameMeter(), itertools.count(0, 1 / 30), [], []
     with subprocess.Popen(command, stdin=subprocess.PIPE, stdout=subprocess.PIPE) as peer:
         for _ in range(ROUNDS + 1):
             peer.stdin.write(b"\n")
@@ -52,8 +53,9 @@ def compare(frames: list[np.ndarray], python: str, scratch: Path) -> None:
             seconds, found_by_peer = peer.stdout.readline().split()
             theirs.append(float(seconds))
             start = time.process_time()
-            found = sum(tracker.track(frame) is not None for frame in frames)
+            observations = [meter.measure(next(clock), frame) for frame in frames]
             ours.append(time.process_time() - start)
+    found = sum(bool(seen) and seen.values is not None for seen in observations)
     # The first round pays for finding the face and for warming up.
     ratios = [slow / fast for slow, fast in zip(theirs[1:], ours[1:], strict=True)]
     for name, passes, faces in ("lipdrift", ours, found), ("MediaPipe", theirs, int(found_by_peer)):

@@ -10,12 +10,12 @@ import statistics
 from collections import Counter
 from collections.abc import Iterable
 from dataclasses import dataclass
-from typing import Any, Literal, TypeAlias
+from typing import Literal, TypeAlias
 
 import numpy as np
 
 from lipdrift.arrays import Floats, Seconds
-from lipdrift.measurements import Frame, Kind
+from lipdrift.measurements import LIPS_WIDTH, TRACKED_MOUTH_WIDTH, Frame, Kind
 
 Code: TypeAlias = Literal[
     "time_unit",
@@ -113,12 +113,11 @@ class Diagnosis:
         """The gravest reason that holds for the latest frames, given before or not."""
         return HINTS[self._absence] if self._absence else self._of_block
 
-    def push(self, time: Seconds, values: Floats | None, problem: Any = None) -> list[Hint]:
+    def push(self, time: Seconds, values: Floats | None, problem: Code | None = None) -> list[Hint]:
         """Add a frame that the recogniser accepted, and return the reasons that are new.
 
         `problem` is that of the frame's `Observation`. Only the image can show most of those.
         """
-        problem = getattr(problem, "problem", problem)
         self._frames += 1
         self._now = time
         self._times.append(time)
@@ -126,6 +125,11 @@ class Diagnosis:
         if values is None:
             found += self._miss(time, problem)
         else:
+            if self._kind != "vector" and len(values) == TRACKED_MOUTH_WIDTH:
+                self._kind, values = (
+                    "lips",
+                    values[:LIPS_WIDTH],
+                )  # a tracked mouth's lips come first
             self._faces += 1
             self._face_at, self._absence, self._misses = time, None, 0
             self._moved = self._moved or self._moves(values)

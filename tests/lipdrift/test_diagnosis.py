@@ -59,7 +59,9 @@ def test_a_pause_is_no_low_rate_and_a_blink_is_no_lost_face(clip):
 
 
 @pytest.mark.parametrize("count", [1, 20, 200])
-@pytest.mark.parametrize(("kind", "width"), [("lips", 440), ("mouth", 1024), ("vector", 3)])
+@pytest.mark.parametrize(
+    ("kind", "width"), [("lips", 440), ("mouth", 1024), ("mouth", 1465), ("vector", 3)]
+)
 def test_one_frame_repeated_is_still(kind, width, count):
     assert codes(timed([np.ones(width, np.float32)] * count), kind) == ["still"]
 

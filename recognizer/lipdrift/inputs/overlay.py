@@ -10,26 +10,29 @@ import av
 import cv2
 import numpy as np
 
-from lipdrift.arrays import Seconds
+from lipdrift.arrays import Floats, Seconds
 from lipdrift.atomic import write_atomically
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.footage import timed_images
 from lipdrift.measurements import RING_POINTS
 from lipdrift.vision import Image
-from lipdrift.vision.tracker import Face, LipTracker
+from lipdrift.vision.meter import FrameMeter
 
 _COLOURS = ((80, 255, 80), (80, 220, 255))  # the outer ring green, the inner yellow
 _FRACTION_BITS = 4
+_WIDTH_IN_LINES = 56  # of the mouth
 _TICKS = 60_000  # a second: nearly the most that MPEG-4 allows, and a multiple of the usual rates
 
 
-def draw_lips(footage: Path, output: Path, *, fps: float, rate: float) -> None:
+def draw_lips(
+    footage: Path, output: Path, *, fps: float, rate: float, mouth_only: bool = False
+) -> None:
     """Write an MP4 whose frames keep their times.
 
     `fps` times footage that has no timestamps, and `rate` is what the copy declares.
     """
     # Whoever measured the footage has been warned already.
-    images = _drawn(timed_images(footage, fps, warn=lambda _: None))
+    images = _drawn(timed_images(footage, fps, warn=lambda _: None), mouth_only)
     first, content, tick = next(images), io.BytesIO(), -1
     try:
         with av.open(content, "w", format="mp4") as container:
@@ -47,16 +50,20 @@ def draw_lips(footage: Path, output: Path, *, fps: float, rate: float) -> None:
     write_atomically(output, content.getvalue())
 
 
-def _drawn(images: Iterable[tuple[Seconds, Image]]) -> Iterator[tuple[Seconds, Image]]:
-    tracker = LipTracker()
+def _drawn(
+    images: Iterable[tuple[Seconds, Image]], mouth_only: bool
+) -> Iterator[tuple[Seconds, Image]]:
+    meter, contour = FrameMeter(mouth_only), None
     for time, image in images:
-        if face := tracker.track(image):
-            _draw(image, face)
-        yield time, image
+        if seen := meter.measure(time, image):  # else the last contour stands
+            contour = seen.contour
+        yield time, image if contour is None or not contour.size else _with_lips(image, contour)
 
 
-def _draw(image: Image, face: Face) -> None:
-    points = np.rint((face.contour - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
-    thickness = max(1, round(face.size / 100))
+def _with_lips(image: Image, contour: Floats) -> Image:
+    drawn = image.copy()  # the tracker remembers the original
+    points = np.rint((contour - 0.5) * 2**_FRACTION_BITS).astype(np.int32)
+    thickness = max(1, round(float(np.ptp(contour, axis=0).max()) / _WIDTH_IN_LINES))
     for ring, colour in zip(points.reshape(2, RING_POINTS, 2), _COLOURS, strict=True):
-        cv2.polylines(image, [ring], True, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
+        cv2.polylines(drawn, [ring], True, colour, thickness, cv2.LINE_AA, _FRACTION_BITS)
+    return drawn

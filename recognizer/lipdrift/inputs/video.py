@@ -13,7 +13,7 @@ from av.container import InputContainer
 
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs.decoding import UNTIMED_FORMATS, Decoding, open_content
+from lipdrift.inputs.containers import UNTIMED_FORMATS, Decoding, open_content
 from lipdrift.inputs.limits import MAX_FRAMES, MAX_VIDEO_SECONDS, check_length, check_limit
 from lipdrift.inputs.timeline import Warn
 from lipdrift.vision import Image

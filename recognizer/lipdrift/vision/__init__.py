@@ -1,7 +1,8 @@
 """From one image to its measurements.
 
-Import the module that you need: `tracker` for a face, `mouth` for a mouth alone, `images` to
-decode a JPEG or PNG, `models` to fetch the face models. Only the last works without OpenCV.
+`meter` takes that step for every caller. It leaves out `repeats`, evens the `lighting`, and has
+`tracker` or `mouth_tracker` find the lips. `landmarks` measures lips that a client has found.
+Only `observation` and `models`, which fetches the face models, work without OpenCV.
 """
 
 from typing import TypeAlias

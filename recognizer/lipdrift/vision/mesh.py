@@ -43,7 +43,7 @@ _STRIDE = 4  # pixels of the crop to a cell of the feature map
 _CELLS = 16  # the side of the lips network's input
 
 
-class Fit(NamedTuple):
+class MeshFit(NamedTuple):
     """(n, 3) landmarks as x, y and depth in pixels, and the log odds that they are a face's."""
 
     landmarks: Floats
@@ -57,7 +57,7 @@ class FaceMesh:
         self._mesh = Model("mesh", _POINTS)
         self._lips = Model("lips")
 
-    def fit(self, image: Image, region: Region) -> Fit | None:
+    def fit(self, image: Image, region: Region) -> MeshFit | None:
         """The landmarks, or None if the region holds no face."""
         features, mesh, presence = self._mesh(region.crop(image, _PIXELS, cv2.BORDER_REPLICATE))
         if presence.item() <= 0:
@@ -67,7 +67,7 @@ class FaceMesh:
         lips[:] = self._redraw_lips(features, lips / _STRIDE)
         landmarks[:, :2] = region.to_image(landmarks[:, :2], _PIXELS)
         landmarks[:, 2] *= region.side / _PIXELS
-        return Fit(landmarks, presence.item())
+        return MeshFit(landmarks, presence.item())
 
     def _redraw_lips(self, features: Floats, points: Floats) -> Floats:
         """The lips in pixels of the crop, given their rough points in cells of the feature map."""

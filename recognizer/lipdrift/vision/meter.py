@@ -8,7 +8,7 @@ from lipdrift.diagnosis import Code
 from lipdrift.vision import Image
 from lipdrift.vision.landmarks import LEAST_BRIGHTNESS
 from lipdrift.vision.lighting import Flicker, Pulses
-from lipdrift.vision.mouth_tracker import MouthTracker
+from lipdrift.vision.mouth_tracker import mouth_reader
 from lipdrift.vision.observation import Observation
 from lipdrift.vision.repeats import Repeats
 from lipdrift.vision.tracker import LipTracker
@@ -27,7 +27,7 @@ class FrameMeter:
     """
 
     def __init__(self, mouth_only: bool = False) -> None:
-        self._tracker = MouthTracker() if mouth_only else LipTracker()
+        self._tracker = mouth_reader() if mouth_only else LipTracker()
         self._pulses, self._repeats, self._flicker = Pulses(), Repeats(), Flicker()
 
     def measure(self, time: Seconds, image: Image) -> Observation | None:

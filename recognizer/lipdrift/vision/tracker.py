@@ -12,7 +12,7 @@ from lipdrift.diagnosis import lip_opening
 from lipdrift.vision import Image
 from lipdrift.vision.detector import FaceDetector
 from lipdrift.vision.landmarks import Face, measure_face
-from lipdrift.vision.mesh import EYE_CORNERS, MEASURED, FaceMesh, Fit
+from lipdrift.vision.mesh import EYE_CORNERS, MEASURED, FaceMesh, MeshFit
 from lipdrift.vision.regions import MARGIN, Region, turn_by, turned_box
 from lipdrift.vision.speaker import Speaker, is_near, same_face
 
@@ -87,7 +87,7 @@ class LipTracker:
         self._displaced = False  # the face was lost, and found again away from its usual place
         self._narrowest, self._widest = math.inf, -math.inf  # that its lips have been open
 
-    def _find(self, image: Image) -> Fit | None:
+    def _find(self, image: Image) -> MeshFit | None:
         places = self._speaker.places()
         is_thorough = self._misses % _CLOSE_SEARCH_EVERY == 0
         anywhere = not places or (is_thorough and self._misses >= _PATIENCE)
@@ -110,7 +110,7 @@ class LipTracker:
             closely = self._misses % every == 0
             yield from self._detector.search(image, closely=closely, inverted=inverted)
 
-    def _better_claim(self, image: Image, followed: Region) -> Fit | None:
+    def _better_claim(self, image: Image, followed: Region) -> MeshFit | None:
         """Another face that is more likely the speaker's than the one that is being followed."""
         if self._displaced and not is_near(followed, usual := self._speaker.places()[1]):
             fit = self._settle(image, usual)
@@ -125,7 +125,7 @@ class LipTracker:
                     return fit
         return None
 
-    def _right_way_up(self, image: Image, fit: Fit) -> Fit:
+    def _right_way_up(self, image: Image, fit: MeshFit) -> MeshFit:
         """The same face another way up, if that fits clearly better.
 
         Both models take a face that is upside down for an upright one with its mouth on the brow.
@@ -141,7 +141,7 @@ class LipTracker:
                     best, to_beat = rival, rival.presence
         return best
 
-    def _settle(self, image: Image, region: Region, fits: int = _SETTLING_FITS) -> Fit | None:
+    def _settle(self, image: Image, region: Region, fits: int = _SETTLING_FITS) -> MeshFit | None:
         for _ in range(fits):
             fit = self._mesh.fit(image, region)
             if fit is None:

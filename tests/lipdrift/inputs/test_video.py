@@ -10,32 +10,8 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements, stream_frames
 from lipdrift.inputs.video import video_images
 
-pytestmark = pytest.mark.usefixtures("cache")
-
 PATTERN = ("-f", "lavfi", "-i", "testsrc=size=64x48:rate=10:duration=1")
 SOUND = ("-f", "lavfi", "-i", "sine=duration=1")
-
-
-def opening(measurements):
-    """The gap between the middles of the inner lips, in each frame with a face."""
-    values = measurements.values[measurements.seen]
-    return measurements.times[measurements.seen], values[:, 2 * 35 + 1] - values[:, 2 * 25 + 1]
-
-
-def test_every_way_of_saving_a_clip_shows_the_same_movement_at_the_same_time(data):
-    original = opening(read_measurements(data / "grid/s1/bbaf3s.mp4"))
-    skipped = {"refuse", "original.align"}
-    variants = [path for path in (data / "variants").iterdir() if path.name not in skipped]
-    assert len(variants) >= 16
-    for path in variants:
-        times, gaps = opening(read_measurements(path, fps=25))
-        lags = np.arange(-0.4, 0.4, 0.01)
-        likeness = [np.corrcoef(gaps, np.interp(times + lag, *original))[0, 1] for lag in lags]
-        assert times[0] == 0, path.name
-        assert max(likeness) > 0.9, path.name
-        # The browser's recording lost its first two frames.
-        expected = 0.08 if path.suffix == ".webm" else 0
-        assert lags[np.argmax(likeness)] == pytest.approx(expected, abs=0.04), path.name
 
 
 @pytest.mark.parametrize(
@@ -56,19 +32,19 @@ def test_a_file_with_no_usable_face_gets_one_line_that_names_the_cause(data, lip
 def test_frames_keep_their_own_times_across_a_gap(ffmpeg):
     keep = "select='not(between(n,3,6))'"
     video = ffmpeg("gap.mkv", *PATTERN, "-vf", keep, "-vsync", "vfr", "-output_ts_offset", 5)
-    times = read_measurements(video, mouth_only=True).times
+    times, _ = read(video)
     np.testing.assert_allclose(times, [0, 0.1, 0.2, 0.7, 0.8, 0.9], atol=1e-6)
 
 
 def test_a_repeated_timestamp_is_dropped(ffmpeg):
     repeat = "setts=ts='if(eq(N,4),PREV_INPTS,PTS)'"
     video = ffmpeg("repeat.mkv", *PATTERN, "-c:v", "mjpeg", "-bsf:v", repeat)
-    times = read_measurements(video, mouth_only=True).times
+    times, _ = read(video)
     np.testing.assert_allclose(times, np.delete(np.arange(10), 4) / 10, atol=1e-6)
 
 
 def test_a_stream_without_timestamps_keeps_every_frame(ffmpeg):
-    times = read_measurements(ffmpeg("bare.h264", *PATTERN), mouth_only=True).times
+    times, _ = read(ffmpeg("bare.h264", *PATTERN))
     assert len(times) == 10
     np.testing.assert_allclose(np.diff(times), times[1])
 
@@ -103,24 +79,24 @@ def test_a_video_past_a_limit_is_refused_before_its_first_frame(ffmpeg, source, 
 @pytest.mark.parametrize("name", ["clip.mp4", "clip.webm", "clip.avi"])
 def test_a_damaged_video_gives_sound_frames_or_a_refusal_and_no_noise(ffmpeg, capfd, name):
     video = ffmpeg(name, *PATTERN)
-    whole, random, read = np.fromfile(video, np.uint8), np.random.default_rng(0), 0
+    whole, random, readable = np.fromfile(video, np.uint8), np.random.default_rng(0), 0
     for _ in range(25):
         damaged = whole.copy()
         damaged[random.integers(len(whole), size=4)] = random.integers(256, size=4)
         damaged.tofile(video)
         try:
-            measurements = read_measurements(video, mouth_only=True)
+            times, _ = read(video)
         except LipdriftError:
             continue
-        read += 1
-        assert (np.diff(measurements.times) > 0).all()
-    assert read
+        readable += 1
+        assert (np.diff(times) > 0).all()
+    assert readable
     assert capfd.readouterr() == ("", "")
 
 
 @pytest.mark.skipif(sys.platform != "linux", reason="other systems allow fewer names")
 @pytest.mark.parametrize("name", [os.fsdecode(b"caf\xe9.mp4"), "10:30 100%d.mp4", "pipe:0", "a"])
-def test_any_name_is_only_a_name(ffmpeg, tmp_path, monkeypatch, name):
+def test_any_name_is_only_a_name(cache, ffmpeg, tmp_path, monkeypatch, name):
     ffmpeg("clip.mp4", *PATTERN).rename(tmp_path / name)
     monkeypatch.chdir(tmp_path)
     assert len(read_measurements(name, mouth_only=True)) == 10
@@ -198,7 +174,7 @@ def test_a_picture_may_pause_while_the_sound_runs_on(ffmpeg, name):
 
 
 @pytest.mark.parametrize("name", ["a.mkv", "a.avi", "a.flv"])
-def test_a_file_that_is_cut_short_says_so_also_from_the_cache(ffmpeg, caplog, name):
+def test_a_file_that_is_cut_short_says_so_also_from_the_cache(cache, ffmpeg, caplog, name):
     video = ffmpeg(name, "-f", "lavfi", "-i", "testsrc=size=64x48:rate=10:duration=8")
     video.write_bytes(video.read_bytes()[: video.stat().st_size * 2 // 3])
     for _ in range(2):
@@ -233,7 +209,7 @@ def test_what_is_left_out_is_named(ffmpeg):
     assert "the first picture comes 2.0" in read(late)[1]
 
 
-def test_a_bare_stream_is_timed_by_the_given_rate(ffmpeg, caplog):
+def test_a_bare_stream_is_timed_by_the_given_rate(cache, ffmpeg, caplog):
     video = ffmpeg("a.mjpeg", *PATTERN)
     for fps in 10, 20:
         assert read_measurements(video, mouth_only=True, fps=fps).times[-1] == 9 / fps

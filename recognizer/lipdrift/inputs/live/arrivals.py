@@ -8,7 +8,7 @@ from lipdrift.arrays import Seconds
 _WINDOW = 60  # intervals from which the camera's rate is judged
 _FASTEST = 75.0  # frames a second: any that come faster were held up, unless `fps` says otherwise
 _SLACK: Seconds = 0.2  # a frame that is later than this follows a true gap
-_PULL = 0.1  # the most by which a step is stretched or shrunk towards the clock
+_SLEW = 0.1  # the largest share by which a step is stretched or shrunk to follow the clock
 
 
 class Arrivals:
@@ -38,7 +38,7 @@ class Arrivals:
             step = self._assumed
         else:
             behind = (arrived - self._now - step) / _SLACK
-            step *= 1 + _PULL * min(max(behind, -1), 1)
+            step *= 1 + _SLEW * min(max(behind, -1), 1)
         self._arrived, self._now = arrived, self._now + step
         if arrived - self._now > _SLACK:
             self._now = arrived

@@ -14,7 +14,7 @@ from av.container import InputContainer
 
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs.decoding import UNTIMED_FORMATS, open_container
+from lipdrift.inputs.containers import UNTIMED_FORMATS, open_container
 from lipdrift.inputs.live.arrivals import Arrivals
 from lipdrift.inputs.live.capture_clock import LiveImage
 from lipdrift.inputs.live.receiver import PROBING, Receiver
@@ -26,6 +26,7 @@ _SCHEMES = ("rtsp", "rtsps", "http", "https")
 _TIMEOUT: Seconds = 10.0  # to connect, and then for each packet
 _MOST_LAG: Seconds = 3.0  # a command that is obeyed later than this surprises its speaker
 _DOWNLOAD_PACE = 3.0  # times real time, at which a camera sends only its first second or two
+_LIVE_PACE = 1.5  # which a camera keeps under, once it has been watched for a few seconds
 _CAMERA_FORMATS = ("rtsp", "hls", "mpjpeg")
 _ONE_FRAME = {"analyzeduration": "1"}  # frames that are read while probing lose their arrival times
 _NO_VIDEO = "what it sends is not a video stream"
@@ -58,6 +59,7 @@ class NetworkSource:
         self._scheme, self._fps, self._warn = scheme.lower(), fps, warn
         self._url = escaped(f"{self._scheme}:{rest}")
         self._unbounded = False  # it is MJPEG whose first part has no boundary before it
+        self._pace = 0.0  # at which the last connection's frames came, in times real time
         self._opening: int | None = None  # a checksum of the last connection's first picture
 
     def images(self) -> Generator[LiveImage, None, None]:
@@ -79,14 +81,17 @@ class NetworkSource:
             else:
                 last_opening = self._opening
                 start, length = time.perf_counter(), 0.0
+                # Fragments are made for live viewing, so they are doubted only if they come fast.
+                is_doubted = not for_cameras and (self._pace > _LIVE_PACE or not fragmented)
                 for live in self._live_images(receiver):
-                    if not (length or for_cameras or fragmented) and self._opening == last_opening:
+                    if is_doubted and not length and self._opening == last_opening:
                         self._warn("it has started over, so it is a recording, and has been read")
                         return
                     length = live.time
                     yield live
+                self._pace = length / max(receiver.arrived - start, 1e-3)
                 if last_opening is None and not for_cameras and not _fault(receiver):
-                    recorded = length > _DOWNLOAD_PACE * (receiver.arrived - start)
+                    recorded = self._pace > _DOWNLOAD_PACE
             if fault := _fault(receiver):
                 raise (NotLive if recorded else LipdriftError)(_reason(fault))
             if not decoding.frames:

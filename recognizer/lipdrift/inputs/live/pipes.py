@@ -13,7 +13,7 @@ from av.container import InputContainer
 
 from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift.inputs.decoding import open_content
+from lipdrift.inputs.containers import open_content
 from lipdrift.inputs.live.capture_clock import LiveImage
 from lipdrift.inputs.live.names import STANDARD_INPUT
 from lipdrift.inputs.live.receiver import PROBING, Receiver

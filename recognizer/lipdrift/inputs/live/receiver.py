@@ -15,7 +15,7 @@ from av.container import InputContainer
 from av.format import Flags
 
 from lipdrift.arrays import Seconds
-from lipdrift.inputs.decoding import UNTIMED_FORMATS, Decoding, Packet
+from lipdrift.inputs.containers import UNTIMED_FORMATS, Decoding, Packet
 from lipdrift.inputs.live.capture_clock import CaptureClock, LiveImage
 from lipdrift.inputs.timeline import Warn
 

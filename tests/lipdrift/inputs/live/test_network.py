@@ -16,6 +16,7 @@ from lipdrift.inputs.video import video_images
 from tests.lipdrift.inputs.live.cameras import answer, jpeg, mjpeg, noise, rtsp, serving, unsized
 
 PATTERN = ("-f", "lavfi", "-i", "testsrc=size=64x48:rate=10:duration=2")
+MINUTE = ("-f", "lavfi", "-i", "testsrc=size=64x48:rate=2:duration=60")
 FRAGMENTS = ("-movflags", "frag_keyframe+empty_moov", "-g", 2)
 
 
@@ -134,9 +135,15 @@ def test_a_live_fragmented_mp4_is_lost_and_not_finished(ffmpeg):
         assert connect(source) == connect(source) == (20, True)
 
 
+def test_a_fragmented_mp4_that_comes_fast_and_starts_over_is_a_recording(ffmpeg, monkeypatch):
+    monkeypatch.setattr(network, "_DOWNLOAD_PACE", np.inf)  # as if a slow reader held it back
+    with serving(*[unsized(ffmpeg("a.mp4", *MINUTE, *FRAGMENTS).read_bytes())] * 2) as port:
+        source = network.NetworkSource(f"http://127.0.0.1:{port}/", 10, print)
+        assert [connect(source), connect(source)] == [(120, True), (0, False)]
+
+
 def test_a_fragmented_mp4_that_comes_at_once_is_a_recording(ffmpeg):
-    long = ("-f", "lavfi", "-i", "testsrc=size=64x48:rate=2:duration=60")
-    with serving(unsized(ffmpeg("a.mp4", *long, *FRAGMENTS).read_bytes())) as port:
+    with serving(unsized(ffmpeg("a.mp4", *MINUTE, *FRAGMENTS).read_bytes())) as port:
         source = network.NetworkSource(f"http://127.0.0.1:{port}/", 10, print)
         assert connect(source) == (120, False)
 
