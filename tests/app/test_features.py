@@ -3,13 +3,13 @@ import pytest
 
 from lipdrift.inputs import read_measurements
 from lipdrift.inputs.video import video_images
-from tests.app.shell import run
+from tests.app.shell import refusal, run
 
 
 @pytest.mark.parametrize(("suffix", "kind"), [(".take", "lips"), (".csv", "vector")])
-def test_an_export_is_input_again_with_its_times_and_gaps(data, lipdrift, tmp_path, suffix, kind):
+def test_an_export_is_input_again_with_its_times_and_gaps(data, tmp_path, suffix, kind):
     video, output = data / "variants/face-lost-after-speech.mp4", tmp_path / f"out{suffix}"
-    assert "75 frames at 25 fps" in lipdrift("features", video, "-o", output).stdout
+    assert "75 frames at 25 fps" in run("features", video, "-o", output).stdout
     original, exported = read_measurements(video), read_measurements(output)
     assert exported.kind == kind
     assert not exported.seen.all()
@@ -17,15 +17,15 @@ def test_an_export_is_input_again_with_its_times_and_gaps(data, lipdrift, tmp_pa
     np.testing.assert_allclose(exported.times, original.times)
 
 
-def test_an_array_comes_with_the_rate_to_read_it_at(data, lipdrift, tmp_path):
-    done = lipdrift("features", data / "variants/15fps.mp4", "-o", tmp_path / "out.npy")
+def test_an_array_comes_with_the_rate_to_read_it_at(data, tmp_path):
+    done = run("features", data / "variants/15fps.mp4", "-o", tmp_path / "out.npy")
     assert "--fps 15" in done.stderr
     assert np.load(tmp_path / "out.npy").shape == (45, 440)
 
 
-def test_the_contour_is_drawn_on_the_lips(data, lipdrift, tmp_path):
+def test_the_contour_is_drawn_on_the_lips(data, tmp_path):
     video = data / "grid/s1/bbaf3s.mp4"
-    lipdrift("features", video, "--draw", tmp_path / "drawn.mp4")
+    run("features", video, "--draw", tmp_path / "drawn.mp4")
     drawn, plain = list(video_images(tmp_path / "drawn.mp4")), list(video_images(video))
     assert [time for time, _ in drawn] == pytest.approx([time for time, _ in plain])
     greener = drawn[35][1][..., 1].astype(int) - plain[35][1][..., 1] > 60
@@ -39,11 +39,11 @@ def test_the_contour_is_drawn_on_the_lips(data, lipdrift, tmp_path):
     [
         (["a.mp4", "-o", "a.json"], ".take, .npy or .csv"),
         (["a.mp4", "--draw", "a.mp4"], "would be overwritten"),
-        (["a.npy", "--draw", "b.mp4"], "the whole face"),
+        (["a.npy", "--draw", "b.mp4"], "needs a video"),
     ],
 )
-def test_a_mistaken_request_is_refused_before_any_work(lipdrift, arguments, cause):
-    assert cause in lipdrift("features", *arguments, ok=False).stderr
+def test_a_mistaken_request_is_refused_before_any_work(arguments, cause):
+    assert cause in refusal("features", *arguments)
 
 
 @pytest.mark.parametrize(("pause", "warned"), [(0, False), (100, True)])

@@ -2,7 +2,7 @@
 
 import pytest
 
-from lipdrift_app.label_files import SUFFIXES, Label, Transcript, format_labels
+from lipdrift_app.label_files import SUFFIXES, TimedWord, Transcript, format_labels
 from lipdrift_training.datasets import read_dataset
 from tests.app.shell import QUICKLY, matrix, run, saved
 from tests.speech import FPS, labelled, taught
@@ -21,7 +21,7 @@ VOCABULARIES = {
 def test_written_labels_read_back_beside_their_video_or_by_name(kind, words, tmp_path, caplog):
     video, file = tmp_path / "clip.mp4", tmp_path / f"clip{SUFFIXES[kind]}"
     video.touch()
-    labels = [Label(500 * i, 500 * i + 321, word, 0.9) for i, word in enumerate(words)]
+    labels = [TimedWord(500 * i, 500 * i + 321, word, 0.9) for i, word in enumerate(words)]
     text = format_labels(kind, [Transcript(str(video), 9.0, labels)], tmp_path)
     file.write_text(text, encoding="utf-8")
     for data in tmp_path, file, video:

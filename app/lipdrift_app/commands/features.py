@@ -49,8 +49,8 @@ def features(
         check_export_name(output)
     if draw and draw.suffix.lower() != ".mp4":
         raise LipdriftError(f"--draw writes MP4: end {draw} in .mp4")
-    if draw and (mouth_only or source.suffix.lower() in MEASURED_SUFFIXES):
-        raise LipdriftError("--draw needs a video or frames that show the whole face")
+    if draw and source.suffix.lower() in MEASURED_SUFFIXES:
+        raise LipdriftError("--draw needs a video, or a folder of frames")
     for path in filter(None, (output, draw)):
         if path.resolve() == source.resolve():
             raise LipdriftError(
@@ -74,7 +74,7 @@ def features(
     if draw:
         from lipdrift.inputs.overlay import draw_lips
 
-        draw_lips(source, draw, fps=fps, rate=rate)
+        draw_lips(source, draw, fps=fps, rate=rate, mouth_only=mouth_only)
     seen = measurements.seen.sum()
     faces = f", a face in {seen}" if measurements.kind == "lips" or seen < frames else ""
     show(
