@@ -66,7 +66,7 @@ class Flicker:
             return image
         gains = np.exp(-np.median(levels - self._usual, axis=1, keepdims=True))
         rows = cv2.resize(gains, (1, len(image)))
-        return np.minimum(image * rows[..., None], 255).astype(np.uint8)
+        return np.asarray(np.minimum(image * rows[..., None], 255), np.uint8)
 
 
 def _has_bands(change: Floats) -> bool:

@@ -55,6 +55,14 @@ class LipTracker:
         self._until_doubt = 0  # frames before other ways up may be tried again
         self._start_afresh()
 
+    def _start_afresh(self) -> None:
+        self.sees_another = False
+        self._speaker = Speaker(self._mesh)
+        self._region: Region | None = None  # of the face in the last image
+        self._misses = 0
+        self._displaced = False  # the face was lost, and found again away from its usual place
+        self._narrowest, self._widest = math.inf, -math.inf  # that its lips have been open
+
     def track(self, image: Image) -> Face | None:
         """Measure the stream's next image. None means that the speaker is not in it."""
         if image.shape != self._shape:  # where the face was says nothing about where it is
@@ -78,14 +86,6 @@ class LipTracker:
         opening = lip_opening(face.values)
         self._narrowest, self._widest = min(self._narrowest, opening), max(self._widest, opening)
         return face
-
-    def _start_afresh(self) -> None:
-        self.sees_another = False
-        self._speaker = Speaker(self._mesh)
-        self._region: Region | None = None  # of the face in the last image
-        self._misses = 0
-        self._displaced = False  # the face was lost, and found again away from its usual place
-        self._narrowest, self._widest = math.inf, -math.inf  # that its lips have been open
 
     def _find(self, image: Image) -> MeshFit | None:
         places = self._speaker.places()
