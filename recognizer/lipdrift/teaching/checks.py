@@ -52,7 +52,7 @@ def check_settings(changes: Mapping[str, object]) -> dict[str, Any]:
             case "sentence_timeout", int(seconds) | float(seconds):
                 if not 0 < seconds <= limits.SENTENCE_TIMEOUT:
                     raise LipdriftError(
-                        f"the time between parts must be over 0 and at most {limits.SENTENCE_TIMEOUT} s"
+                        f"the time between parts must be over 0, up to {limits.SENTENCE_TIMEOUT} s"
                     )
             case "diary_days", int(days):
                 if not 0 <= days <= limits.DIARY_DAYS:

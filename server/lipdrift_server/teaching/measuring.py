@@ -61,7 +61,11 @@ def _read(part: Part, settings: ServerSettings, warn: Callable[[str], None]) -> 
     frames: Iterable[Frame]
     if part.content == "video":
         frames = read_measurements(
-            part.file, mouth_only=kind == "mouth", cache=False, max_seconds=limits.TAKE_SECONDS, warn=warn
+            part.file,
+            mouth_only=kind == "mouth",
+            cache=False,
+            max_seconds=limits.TAKE_SECONDS,
+            warn=warn,
         )
     else:
         frames = _frames(part, kind or "lips", settings)

@@ -13,14 +13,18 @@ from tests.server.harness import DEADLINE
 def ask(address, method, **fields):
     with grpc.insecure_channel(address) as channel:
         request = getattr(pb, f"{method}Request")(**fields)
-        return getattr(TeacherStub(channel), method)(request, timeout=DEADLINE, metadata=metadata(Security(), address))
+        return getattr(TeacherStub(channel), method)(
+            request, timeout=DEADLINE, metadata=metadata(Security(), address)
+        )
 
 
 def upload(address, *requests):
     """Send the fields of each request to AddTakes."""
     with grpc.insecure_channel(address) as channel:
         messages = (pb.AddTakesRequest(**fields) for fields in requests)
-        return TeacherStub(channel).AddTakes(messages, timeout=DEADLINE, metadata=metadata(Security(), address))
+        return TeacherStub(channel).AddTakes(
+            messages, timeout=DEADLINE, metadata=metadata(Security(), address)
+        )
 
 
 def video(path):

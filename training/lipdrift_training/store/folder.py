@@ -218,7 +218,7 @@ class Folder:
         self._settle()
 
     def _begin_history(self) -> None:
-        """Read a folder of format 1, or one that has lost its history, from its manifest."""
+        """Read a folder of format 1, or one without its history, from its manifest."""
         state, report, fresh = migrate(self.root, self.notes)
         if state != State():
             if self.notes.get("format") == 1:
@@ -248,7 +248,7 @@ class Folder:
             shutil.rmtree(self._incoming)
 
     def _finish_emptying(self) -> None:
-        """Delete the files that the last entry lists, and then all that the history says of them."""
+        """Delete the files that the last entry lists, and then what the history says of them."""
         replay = self.history.replay
         if "delete" in replay.last:
             self._delete_takes(replay.last["delete"])

@@ -7,6 +7,7 @@ import numpy as np
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
+from lipdrift.inputs.mouths import converted
 from lipdrift.measurements import Measurements
 from lipdrift.teaching import NewTake, limits
 from lipdrift.teaching.errors import QuotaError, StateError
@@ -39,10 +40,8 @@ def records(
 def like_the_others(folder: Folder, takes: Sequence[NewTake]) -> list[Measurements]:
     """The recordings, as the kind of measurements that the folder's takes have."""
     first = _first_recording(folder) or takes[0].recording
-    recordings = [
-        take.recording.in_order_of(first.columns).narrowed(first.kind, first.width)
-        for take in takes
-    ]
+    ordered = (take.recording.in_order_of(first.columns) for take in takes)
+    recordings = [converted(recording, first.kind, first.width) for recording in ordered]
     for recording in recordings:
         # Exported measurements come back as plain matrices.
         if recording.width != first.width or recording.kind not in (first.kind, "vector"):

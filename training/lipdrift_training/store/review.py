@@ -7,25 +7,28 @@ import numpy as np
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.events import REASONS, Result
-from lipdrift.features.kinds import KINDS
-from lipdrift.features.lip_model import RATE, SPREADS, shape_columns
-from lipdrift.measurements import LIPS_WIDTH
+from lipdrift.features.lip_model import RATE, LipModel, shape_columns
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
+from lipdrift.speaking import find_word
+from lipdrift.speaking.activity import has_lips
 from lipdrift.teaching import NewTake, TakeReview, WordReview
 from lipdrift.words import BACKGROUND
 
-SHORTEST_SAFE: Seconds = 1.0
-ALIKE = 0.2
+# Both were chosen on the lessons of `sittings`, `names` and `miracl-face`. Their single words last
+# under 1 s, and nine in ten of their sentences over 1.5 s. The distance is under 0.35 for about
+# half of all pairs of takes of one phrase, and for no two different sentences.
+_SHORTEST_SAFE: Seconds = 1.0
+_ALIKE = 0.35
 
 
 def review_word(word: str, take: NewTake, others: Mapping[str, NewTake]) -> WordReview:
     """Judge a word by one take, beside one take of each other word."""
     own = movement(take)
     distances = {other: distance(own, movement(others[other])) for other in sorted(others)}
-    alike = sorted((o for o in distances if distances[o] < ALIKE), key=distances.__getitem__)
+    alike = sorted((o for o in distances if distances[o] < _ALIKE), key=distances.__getitem__)
     seconds = round(len(own) / RATE, 1)
-    too_short = seconds < SHORTEST_SAFE and take.recording.kind != "vector"
+    too_short = seconds < _SHORTEST_SAFE and take.recording.kind != "vector"
     advice = []
     if too_short:
         advice.append(
@@ -58,21 +61,23 @@ def review_take(bank: Bank, word: str, take: NewTake) -> TakeReview:
 
 
 def movement(take: NewTake) -> Floats:
-    """(ticks, features) the shape of the lips during the word, less its mean."""
+    """(ticks, features) during the word, less their mean. Lips are described by the lip model."""
     recording, start, end = take
-    times, values = recording.times[recording.seen], recording.values[recording.seen]
-    kind = KINDS[recording.kind]
     if start is None and end is None:
-        start, end = kind.find_word(times, kind.describe(values))
-    if recording.width == LIPS_WIDTH:
-        values = shape_columns(values) / SPREADS
-    ticks = np.arange(start or 0.0, times[-1] if end is None else end, 1 / RATE)
-    resampled = np.column_stack([np.interp(ticks, times, column) for column in values.T])
-    return np.asarray(resampled - resampled.mean(axis=0))
+        start, end = find_word(recording) or (None, None)
+    times, values = recording.times[recording.seen], recording.values[recording.seen]
+    ticks = np.arange(times[0], times[-1] + 0.5 / RATE, 1 / RATE)
+    columns = shape_columns(values) if has_lips(recording) else values
+    features = np.column_stack([np.interp(ticks, times, column) for column in columns.T])
+    if has_lips(recording):
+        features = LipModel.bundled().encode(features)
+    first, stop = ticks.searchsorted([start or 0.0, np.inf if end is None else end])
+    word = features[min(first, len(ticks) - 1) : max(stop, first + 1)]
+    return np.asarray(word - word.mean(axis=0))
 
 
 def distance(first: Floats, second: Floats) -> float:
-    """By dynamic time warping: 0 for the same movement at any pace, about 1 for unrelated ones."""
+    """By dynamic time warping: 0 for one movement at any pace, about 0.6 for unrelated ones."""
     longer, shorter = sorted((first, second), key=len, reverse=True)
     costs = ((longer[:, None] - shorter[None]) ** 2).sum(axis=2)
     totals = np.where(np.arange(len(shorter)) == 0, costs[0], np.inf)

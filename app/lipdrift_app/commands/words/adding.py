@@ -1,0 +1,215 @@
+"""The commands that add words and takes."""
+
+import os
+from collections.abc import Sequence
+from dataclasses import dataclass
+from pathlib import Path
+from typing import TYPE_CHECKING, Annotated
+
+import typer
+
+from lipdrift.errors import LipdriftError
+from lipdrift.words import BACKGROUND, Vocabulary
+from lipdrift_app.commands.words.location import Where
+from lipdrift_app.commands.words.printing import print_change
+from lipdrift_app.data import (
+    ColumnsOption,
+    DecimalOption,
+    FpsOption,
+    JsonOption,
+    MouthOnlyOption,
+    column_names,
+)
+from lipdrift_app.option_groups import GROUP
+from lipdrift_app.terminal import notify, progress_bar, show, warn
+
+if TYPE_CHECKING:
+    from lipdrift.measurements import Measurements
+    from lipdrift.teaching import NewTake, Origin, Teaching
+
+
+@dataclass(frozen=True)
+class RecordingFlags:
+    """The option group that says what recordings hold."""
+
+    new_sitting: Annotated[
+        bool, typer.Option("--new-sitting", help="They were recorded on another occasion.")
+    ] = False
+    mouth_only: MouthOnlyOption = False
+    fps: FpsOption = None
+    columns: ColumnsOption = None
+    decimal: DecimalOption = None
+
+    def measure(self, files: Sequence[Path], teaching: "Teaching") -> list["Measurements"]:
+        """Measure files. A table gets the columns and rate of the person's other takes."""
+        from lipdrift.inputs import read_measurements
+        from lipdrift.teaching import limits
+
+        columns, rate = _like_the_others(teaching)
+        recordings: list[Measurements] = []
+        with progress_bar("Measuring") as progress:
+            for file in files:
+                progress(len(recordings), len(files))
+                recording = read_measurements(
+                    file,
+                    mouth_only=self.mouth_only,
+                    fps=self.fps,
+                    columns=column_names(self.columns) or columns,
+                    decimal=self.decimal,
+                    cache=False,  # so that an erase leaves nothing behind
+                    max_seconds=limits.RECORDING_SECONDS,
+                )
+                recordings.append(recording.timed_at(rate))
+        return recordings
+
+
+Recordings = Annotated[RecordingFlags, GROUP]
+
+
+def starter() -> None:
+    """Print a list of everyday care phrases, to edit and give to `teach --phrases`."""
+    from lipdrift.teaching.coaching import STARTER_PHRASES
+
+    for phrase, spoken in STARTER_PHRASES.items():
+        show(f"{phrase} = {spoken}" if spoken else phrase)
+
+
+def add(
+    where: Where,
+    word: Annotated[
+        str, typer.Argument(metavar="WORD", help="Or _background, for rest and other talk.")
+    ],
+    flags: Recordings,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(metavar="[FILE]...", help="Each holds the word once or more, with pauses."),
+    ] = None,
+    count: Annotated[
+        int | None,
+        typer.Option("--takes", min=1, help="How many takes each file holds. Default: find out."),
+    ] = None,
+    attempt: Annotated[
+        str | None, typer.Option(metavar="ID", help="Teach this missed attempt from the diary.")
+    ] = None,
+    correction: Annotated[
+        bool, typer.Option("--correction", help="The files were misheard: check them afterwards.")
+    ] = False,
+    as_json: JsonOption = False,
+) -> None:
+    """Add a word, or takes of one."""
+    from lipdrift.inputs.sources import naming
+    from lipdrift.teaching.checks import check_word
+
+    if Path(word).suffix and os.path.isfile(word):  # noqa: PTH113 (a word need be no valid path)
+        raise LipdriftError(f"{word} is a file: give the word first, and then its files")
+    if word != BACKGROUND:
+        check_word(word)
+    elif not (files or attempt):
+        raise LipdriftError("name the files that hold rest or other talk")
+    with where.opened() as teaching:
+        if not (files or attempt):
+            print_change(teaching, teaching.add_words([word]), as_json)
+            return
+        from lipdrift_training.store.recordings import takes_of_word
+
+        takes = [teaching.read_attempt(attempt)] if attempt else []
+        for file, recording in zip(files or (), flags.measure(files or (), teaching), strict=True):
+            with naming(file):
+                found = takes_of_word(recording, 1 if word == BACKGROUND else count)
+            if word != BACKGROUND:
+                _comment_on(file, recording, len(found))
+            takes += found
+        origin: Origin = "talk" if word == BACKGROUND else "prompt"
+        origin = "correction" if correction or attempt else origin
+        _add(teaching, [word] * len(takes), takes, origin, flags.new_sitting, as_json)
+
+
+def teach(
+    where: Where,
+    flags: Recordings,
+    files: Annotated[
+        list[Path] | None,
+        typer.Argument(
+            metavar="[RECORDING]...",
+            help="Each holds all of --phrases in order, or has subtitles of the same name.",
+        ),
+    ] = None,
+    phrases: Annotated[
+        Path | None,
+        typer.Option(metavar="FILE", help="A phrase on each line, as `starter` prints them."),
+    ] = None,
+    as_json: JsonOption = False,
+) -> None:
+    """Teach many phrases from one recording. With only --phrases, add them for a lesson."""
+    from lipdrift.inputs.sources import naming
+    from lipdrift_training.datasets import read_dataset
+    from lipdrift_training.store.recordings import read_phrases, takes_of_list, takes_of_rows
+
+    if not (files or phrases):
+        raise LipdriftError("name a recording, a list of --phrases, or both")
+    listed = read_phrases(phrases) if phrases else []
+    in_order = [phrase for phrase, _ in listed]
+    spoken = {phrase: text for phrase, text in listed if text}
+    rows = [] if phrases else [row for file in files or () for row in read_dataset(file)]
+    with where.opened() as teaching:
+        if not files:
+            print_change(teaching, teaching.add_words(in_order, spoken=spoken), as_json)
+            return
+        if not phrases:
+            files = list(dict.fromkeys(row.source for row in rows if isinstance(row.source, Path)))
+        labelled: list[tuple[str, NewTake]] = []
+        for file, recording in zip(files, flags.measure(files, teaching), strict=True):
+            own = [row for row in rows if row.source == file]
+            with naming(file):
+                found = takes_of_rows(recording, own) if own else takes_of_list(recording, in_order)
+            _comment_on(file, recording, len(found))
+            labelled += found
+        known = Vocabulary(word.text for word in teaching.read().words)
+        if not all(map(known.find, spoken)):
+            teaching.add_words(in_order, spoken=spoken)
+        words, takes = [word for word, _ in labelled], [take for _, take in labelled]
+        _add(teaching, words, takes, "prompt", flags.new_sitting, as_json)
+
+
+def _like_the_others(teaching: "Teaching") -> tuple[tuple[str, ...], float]:
+    """The columns and the frame rate of the person's takes."""
+    from lipdrift.measurements import DEFAULT_FPS
+
+    for take in teaching.read().takes:
+        try:
+            other = teaching.read_take(take.id)
+        except LipdriftError:
+            continue
+        if len(other) > 1:
+            return other.columns, (len(other) - 1) / float(other.times[-1])
+    return (), DEFAULT_FPS
+
+
+def _comment_on(file: Path, recording: "Measurements", count: int) -> None:
+    from lipdrift.diagnosis import diagnose
+
+    if count > 1:
+        notify(f"{file}: found {count} takes.")
+    for hint in diagnose(recording, recording.kind):
+        warn(f"{file}: {hint.message}")
+
+
+def _add(
+    teaching: "Teaching",
+    words: Sequence[str],
+    takes: Sequence["NewTake"],
+    origin: "Origin",
+    new_sitting: bool,
+    as_json: bool,
+) -> None:
+    """Add takes as one change. Then review the corrections, or each word that had no take."""
+    taught = Vocabulary([BACKGROUND, *(word.text for word in teaching.read().words if word.takes)])
+    change = teaching.add_takes(words, takes, origin, new_sitting=new_sitting)
+
+    def advise() -> list[str]:
+        if origin == "correction":
+            return [teaching.review_take(take).advice for take in change.takes]
+        new = (word for word in dict.fromkeys(words) if not taught.find(word))
+        return list(dict.fromkeys(teaching.review_word(word).advice for word in new))
+
+    print_change(teaching, change, as_json, advise=advise)
