@@ -74,28 +74,31 @@ def as_requests(frames: list[pb.Frame]) -> list[bytes]:
     return requests
 
 
-async def cpu_per_frame(server: Running, port: int, requests: list[bytes], streams: int) -> float:
-    """Seconds of the server's CPU for each frame, after each stream's first second."""
+async def cpu_per_frame(
+    server: Running, port: int, requests: list[bytes], streams: int, single: bool
+) -> float:
+    """Seconds of the server's CPU for each frame but a stream's first."""
     url = f"ws://127.0.0.1:{port}/lipdrift.v1.Recognizer/StreamingRecognize"
     async with aiohttp.ClientSession() as session:
         sockets = [
             await session.ws_connect(url, protocols=["lipdrift.json"]) for _ in range(streams)
         ]
         for socket in sockets:
-            await socket.send_json({"streamingConfig": {}})
+            await socket.send_json({"streamingConfig": {"single": single}})
             await socket.receive()
-        began = time.monotonic()
-        for turn, (request, socket) in enumerate(itertools.product(requests, sockets)):
-            if turn == FPS * streams:  # each image stream has loaded its face models by now
-                before = server.cpu_seconds()
+            await socket.send_bytes(requests[0])
+        while server.process.cpu_percent(0.5) > 2:  # the first frames load models and find faces
+            pass
+        before, began = server.cpu_seconds(), time.monotonic()
+        for turn, (request, socket) in enumerate(itertools.product(requests[1:], sockets)):
             await asyncio.sleep(began + turn / (streams * FPS) - time.monotonic())
             await socket.send_bytes(request)
         for socket in sockets:
             await socket.send_str("")
             told = "".join([message.data async for message in socket])
-            if '"code": "OK"' not in told or '"code": "dropped"' in told:
-                print("warning: frames were lost, so the machine is not quiet", file=sys.stderr)
-    return (server.cpu_seconds() - before) / (streams * (len(requests) - FPS))
+            if '"code": "OK"' not in told:
+                sys.exit(f"a stream failed: {told[-200:]}")
+    return (server.cpu_seconds() - before) / (streams * (len(requests) - 1))
 
 
 def compare_cost() -> None:
@@ -105,14 +108,17 @@ def compare_cost() -> None:
         for size, video in VIDEOS.items():
             images = [image for _, image in video_images(DATA / video)]
             loads = {
-                "JPEG": (as_requests(as_jpeg(images)), IMAGE_STREAMS),
-                "Landmarks": (as_requests(as_landmarks(images)), LANDMARK_STREAMS),
+                # Images go as single takes, of which the server drops none however busy it is.
+                "JPEG": (as_requests(as_jpeg(images)), IMAGE_STREAMS, True),
+                "Landmarks": (as_requests(as_landmarks(images)), LANDMARK_STREAMS, False),
             }
             rounds = [
                 [asyncio.run(cpu_per_frame(server, port, *load)) for load in loads.values()]
                 for _ in range(ROUNDS)
             ]
-            for (kind, (requests, _)), cpu in zip(loads.items(), np.median(rounds, 0), strict=True):
+            for (kind, (requests, *_)), cpu in zip(
+                loads.items(), np.median(rounds, 0), strict=True
+            ):
                 figures = 1e6 * cpu, 1 / (FPS * cpu), sum(map(len, requests)) / SECONDS / 1e3
                 rows.append([f"{kind}, {size}", *(f"{figure:.0f}" for figure in figures)])
     headings = ["Frames", "CPU for one, µs", "Streams that fill a core", "kB a second"]

@@ -1,4 +1,4 @@
-"""Measures the frames that arrive as images or landmarks. Importing this loads OpenCV."""
+"""Measures the frames that arrive as landmarks or pictures. Importing this loads OpenCV."""
 
 import numpy as np
 
@@ -8,6 +8,7 @@ from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.vision.images import decode_image
 from lipdrift.vision.landmarks import LANDMARKS, measure_landmarks
 from lipdrift.vision.meter import FrameMeter
+from lipdrift.vision.mouth import picture_of
 from lipdrift.vision.observation import Observation
 
 _LARGEST_PATCH = 128 * 128  # pixels. It bounds the time for which a frame holds the event loop.
@@ -28,10 +29,19 @@ class FrameReader:
         return self._meter
 
     def read(self, frame: pb.Frame) -> Observation | None:
-        """What a frame's image or landmarks show. None for an image that is to be left out."""
+        """What a frame's landmarks, image or untracked `mouth` patch show.
+
+        None stands for a picture that is to be left out, such as a repeat of the last.
+        """
         if frame.HasField("landmarks"):
             return self._read_landmarks(frame.time, frame.landmarks)
-        return self.load_models().measure(frame.time, decode_image(frame.image, self._max_pixels))
+        if frame.HasField("image"):
+            image = decode_image(frame.image, self._max_pixels)
+        elif np.isfinite(patch := np.asarray(frame.measurements.values, np.float32)).all():
+            image = picture_of(patch)
+        else:
+            raise FrameError("its values must be finite")
+        return self.load_models().measure(frame.time, image)
 
     def _read_landmarks(self, time: float, landmarks: pb.Landmarks) -> Observation:
         if self._kind != "lips":
@@ -44,7 +54,7 @@ class FrameReader:
                 f"its patch has {len(patch)} bytes in rows of {width}: "
                 f"it needs whole rows, and at most {_LARGEST_PATCH} bytes"
             )
-        points = np.array(landmarks.points).reshape(-1, 2)
+        points = np.asarray(landmarks.points, np.float32).reshape(-1, 2)
         grey = np.frombuffer(patch, np.uint8).reshape(-1, width)
         left, top, across, down = landmarks.box
         return measure_landmarks(time, points, grey, (left, top, across, down))

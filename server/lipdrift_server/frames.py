@@ -68,7 +68,7 @@ class Packed:
             )
         self._times = np.array(message.times)
         rows = np.frombuffer(values, _FLOAT).reshape(count, widths[0])
-        self._values = narrowed(rows, bank.kind, bank.width)
+        self._values, self._bank = narrowed(rows, bank.kind, bank.width), bank
 
     def __len__(self) -> int:
         return len(self._times)
@@ -77,8 +77,10 @@ class Packed:
         """A frame's time."""
         return float(self._times[index])
 
-    def take(self, start: int, stop: int) -> Block:
-        """The frames from `start` to `stop`."""
+    def take(self, start: int, stop: int) -> Block | pb.Frame:
+        """The frame at `start` if it must be measured, or else those up to `stop`."""
+        if _needs_tracking(self._values.shape[1], self._bank):
+            return wire.frame_message(Frame(self.time_of(start), self._values[start]))
         times = self._times[start:stop]
         return Block(times, self._values[start:stop].copy(), np.ones(len(times), bool))
 
@@ -107,11 +109,13 @@ class Listed:
         first, bank = self._frames[start], self._bank
         if first.WhichOneof("content") in ("image", "landmarks"):
             return first
+        if _needs_tracking(len(first.measurements.values), bank):
+            return first
         frames, widths = self._frames[start:stop], _widths(bank)
         values, seen = np.zeros((len(frames), bank.width), np.float32), []
         for row, frame in enumerate(frames):
             given = frame.measurements.values
-            if len(given) in widths:
+            if len(given) in widths and not _needs_tracking(len(given), bank):
                 values[row] = narrowed(np.asarray(given, np.float32), bank.kind, bank.width)
             elif not frame.HasField("no_face"):
                 if row:
@@ -140,9 +144,13 @@ def frames_of(
 
 
 def _widths(bank: Bank) -> tuple[int, ...]:
-    """The widths that a bank reads. One of untracked mouths reads part of a tracked mouth too."""
-    untracked = (bank.kind, bank.width) == ("mouth", MOUTH_WIDTH)
-    return WIDTHS["mouth"] if untracked else (bank.width,)
+    """The widths that a bank reads. One of mouths reads a patch with or without tracked lips."""
+    return WIDTHS["mouth"] if bank.kind == "mouth" else (bank.width,)
+
+
+def _needs_tracking(width: int, bank: Bank) -> bool:
+    """Whether such values are a mouth's patch alone, for a bank that reads its lips too."""
+    return bank.kind == "mouth" and width == MOUTH_WIDTH != bank.width
 
 
 def _check_count(count: int, limit: int) -> int:

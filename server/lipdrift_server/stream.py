@@ -70,7 +70,7 @@ class Stream(contextlib.ExitStack):
         self._reader: FrameReader | None = None
         self._images: ImageQueue | None = None
         self._tracking: asyncio.Task[None] | None = None  # while images wait
-        self._has_dropped = False
+        self._sends_images = self._has_dropped = False
 
     async def feed_one(
         self, time: Seconds, values: Floats | None, problem: Code | None = None
@@ -93,9 +93,8 @@ class Stream(contextlib.ExitStack):
                 await self._finish_images()
                 raise self._reporter.blame(error, frames.time_of(start)) from None
             if isinstance(taken, pb.Frame):
-                await (self._queue_image if taken.HasField("image") else self._feed_landmarks)(
-                    taken
-                )
+                is_picture = not taken.HasField("landmarks")
+                await (self._queue_image(taken) if is_picture else self._feed_landmarks(taken))
                 start += 1
                 continue
             if len(taken.times) == 1:
@@ -165,14 +164,16 @@ class Stream(contextlib.ExitStack):
             await self.feed_one(seen.time, seen.values, seen.problem)
 
     async def _queue_image(self, frame: pb.Frame) -> None:
-        if self._images is None:
-            try:
+        try:
+            if frame.HasField("image") and not self._sends_images:  # patches have no such limit
                 self.enter_context(self._shared.images.admit())
+                self._sends_images = True
+            if self._images is None:
                 await asyncio.to_thread((self._reader or await self._open_reader()).load_models)
-            except (Refusal, FrameError) as error:
-                raise self._reporter.blame(error, frame.time) from None
-            self._images = ImageQueue(monotonic())
-            self.callback(lambda: self._tracking and self._tracking.cancel())
+                self._images = ImageQueue(monotonic())
+                self.callback(lambda: self._tracking and self._tracking.cancel())
+        except (Refusal, FrameError) as error:
+            raise self._reporter.blame(error, frame.time) from None
         now = monotonic()
         self._slot.pace.is_live(frame.time, frame.time, 1, now)  # for the load
         self._images.put(frame, now)

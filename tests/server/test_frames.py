@@ -45,6 +45,13 @@ def test_a_block_holds_faceless_frames_and_ends_before_an_image():
 
 
 @pytest.mark.parametrize("form", [request, packed])
+def test_a_patch_alone_is_to_be_tracked_for_a_bank_of_tracked_mouths(form):
+    patches = [Frame(time, np.arange(MOUTH_WIDTH)) for time in (0.0, 1.0)]
+    frames = frames_of(form(*patches), bank(TRACKED_MOUTH_WIDTH, "mouth"), 9)
+    assert frames.take(1, 9) == wire.frame_message(patches[1])
+
+
+@pytest.mark.parametrize("form", [request, packed])
 def test_a_bank_of_untracked_mouths_gets_the_patch_of_a_tracked_mouth(form):
     values = np.arange(TRACKED_MOUTH_WIDTH)
     frames = frames_of(form(Frame(0.0, values)), bank(MOUTH_WIDTH, "mouth"), 9)

@@ -58,7 +58,9 @@ class _MeasurementKindEnumTypeWrapper(_enum_type_wrapper._EnumTypeWrapper[_Measu
     MEASUREMENT_KIND_LIPS: _MeasurementKind.ValueType  # 1
     """Lip contours and grey levels, tracked in a whole face."""
     MEASUREMENT_KIND_MOUTH: _MeasurementKind.ValueType  # 2
-    """A grey patch, from video that shows the mouth alone."""
+    """From video that shows the mouth alone: tracked lips and a grey patch, or the patch only. A
+    bank takes either.
+    """
     MEASUREMENT_KIND_VECTOR: _MeasurementKind.ValueType  # 3
     """The user's own features."""
 
@@ -68,7 +70,9 @@ MEASUREMENT_KIND_UNSPECIFIED: MeasurementKind.ValueType  # 0
 MEASUREMENT_KIND_LIPS: MeasurementKind.ValueType  # 1
 """Lip contours and grey levels, tracked in a whole face."""
 MEASUREMENT_KIND_MOUTH: MeasurementKind.ValueType  # 2
-"""A grey patch, from video that shows the mouth alone."""
+"""From video that shows the mouth alone: tracked lips and a grey patch, or the patch only. A
+bank takes either.
+"""
 MEASUREMENT_KIND_VECTOR: MeasurementKind.ValueType  # 3
 """The user's own features."""
 Global___MeasurementKind: _TypeAlias = MeasurementKind  # noqa: Y015

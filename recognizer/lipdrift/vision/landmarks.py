@@ -121,7 +121,7 @@ def _check(points: Floats, patch: Image, box: Box) -> None:
         raise FrameError(f"it needs {len(LANDMARKS)} landmarks, each as x, y and perhaps depth")
     if patch.ndim != 2 or not patch.size:
         raise FrameError("its patch must have one grey level for each pixel, and some pixels")
-    if not (np.abs(points).max() < _FARTHEST and all(abs(each) < _FARTHEST for each in box)):
+    if not (np.abs(points).max() < _FARTHEST and math.hypot(*box) < _FARTHEST):
         raise FrameError("a landmark or the patch's box is not a usable number of pixels")
     left, top, width, height = box
     size = math.dist(*points[_EYES, :2].tolist())

@@ -1,16 +1,16 @@
 """The `lips` measurements: the contour in the face's own frame, and the grey levels across it."""
 
-import math
 from typing import TypeAlias
 
 import cv2
 import numpy as np
+from numpy.typing import NDArray
 
 from lipdrift.arrays import Floats
 from lipdrift.measurements import PROFILE_LEVELS, RING_POINTS
 from lipdrift.vision import Image
 from lipdrift.vision.mouth import standardise
-from lipdrift.vision.regions import turn_along, window
+from lipdrift.vision.regions import window
 
 Box: TypeAlias = tuple[float, float, float, float]
 """Left, top, width and height, in pixels of the whole picture."""
@@ -18,15 +18,14 @@ Box: TypeAlias = tuple[float, float, float, float]
 # All three are in units of the distance between the outer eye corners.
 _REACH = 0.09
 _BLUR = 0.015
-_STEPS = np.linspace(-_REACH, _REACH, PROFILE_LEVELS)[:, None]
+_STEPS = np.linspace(-_REACH, _REACH, PROFILE_LEVELS)
 
 _PIXEL_BLUR = 0.5  # in pixels: what the sensor and bilinear sampling have blurred already
 
 # The direction at a point runs from the one before it to the one after. A shut mouth's inner ring
 # has no direction at its corners, so it takes that of the ring midway to the outer.
 _AROUND = np.roll(np.eye(RING_POINTS), 1, axis=1) - np.roll(np.eye(RING_POINTS), -1, axis=1)
-_TANGENTS = np.kron([[1.0, 0.0], [0.5, 0.5]], _AROUND)
-_OUTWARDS = np.array([[0.0, -1.0], [1.0, 0.0]])
+_TANGENTS = np.kron([[1.0, 0.0], [0.5, 0.5]], _AROUND).astype(np.complex128)
 
 
 def measure_lips(
@@ -37,41 +36,41 @@ def measure_lips(
     `eyes` is (2, 2), the image-left eye's outer corner first. Every point is in pixels of the
     whole picture. The image may be grey and, with `box`, show only that part at any scale.
     """
-    left, right = eyes.tolist()
-    size = math.dist(left, right)
-    shape = (contour - origin) @ (turn_along(left, right) / size)
-    places = contour[:, None] + size * _STEPS * _normals(contour)[:, None]
+    # Points are complex numbers here, x + iy, so that one division both turns and scales them.
+    points = np.ascontiguousarray(contour, np.float64).view(np.complex128)[:, 0]
+    left, right = (complex(*eye) for eye in eyes.tolist())
+    shape = (points - complex(*origin.tolist())) / (right - left)
+    size, along = abs(right - left), _TANGENTS @ points
+    outwards = along * (-1j * size / np.maximum(np.abs(along), 1e-9))
+    places = points[:, None] + outwards[:, None] * _STEPS
     if box:
-        scale = image.shape[1] / box[2], image.shape[0] / box[3]
-        places, size = (places - box[:2]) * scale, size * scale[0]
-    levels = _sample(image, places, size)
-    values = np.concatenate([shape.ravel(), standardise(levels).ravel()], dtype=np.float32)
+        x, y, width, height = box
+        places -= complex(x, y)
+        places.real *= image.shape[1] / width
+        places.imag *= image.shape[0] / height
+        size *= image.shape[1] / width
+    levels = _sample(image, places, size, whole=box is not None)
+    values = np.concatenate([shape.view(np.float64), standardise(levels).ravel()], dtype=np.float32)
     return values, cv2.mean(levels)[0] / 255
 
 
-def _normals(contour: Floats) -> Floats:
-    """(40, 2) outward unit normals."""
-    along = _TANGENTS @ contour
-    length = np.maximum(np.hypot(along[:, :1], along[:, 1:]), 1e-9)
-    normals: Floats = along @ _OUTWARDS / length
-    return normals
+def _sample(image: Image, points: NDArray[np.complex128], size: float, *, whole: bool) -> Floats:
+    """Grey levels at (rows, columns) points, equally blurred on a face of any size.
 
-
-def _sample(image: Image, points: Floats, size: float) -> Floats:
-    """Grey levels at (rows, columns, 2) points, equally blurred on a face of any size."""
+    Only the part around the points is blurred, unless the `whole` image is hardly larger.
+    """
     sigma = max((_BLUR * size) ** 2 - _PIXEL_BLUR**2, 0.01) ** 0.5
-    places = (points - 0.5).astype(np.float32)
-    x, y, width, height = cv2.boundingRect(places.reshape(-1, 2))
-    rim = 4 * sigma + 2
-    left, top, part = window(image, (x - rim, y - rim), (x + width + rim, y + height + rim))
-    floats = part.astype(np.float32)
-    grey = floats if part.ndim == 2 else cv2.cvtColor(floats, cv2.COLOR_BGR2GRAY)
+    places = (points - (0.5 + 0.5j)).astype(np.complex64)
+    pairs = places[..., None].view(np.float32)  # x and y in the same memory, as OpenCV takes them
+    if not whole:
+        x, y, width, height = cv2.boundingRect(pairs.reshape(-1, 2))
+        rim = 4 * sigma + 2
+        left, top, image = window(image, (x - rim, y - rim), (x + width + rim, y + height + rim))
+        places -= complex(left, top)
+    floats = image.astype(np.float32)
+    grey = floats if image.ndim == 2 else cv2.cvtColor(floats, cv2.COLOR_BGR2GRAY)
     blurred = cv2.GaussianBlur(grey, (0, 0), sigma)
     levels = cv2.remap(
-        blurred,
-        places[..., 0] - left,
-        places[..., 1] - top,
-        cv2.INTER_LINEAR,
-        borderMode=cv2.BORDER_REPLICATE,
+        blurred, pairs[..., 0], pairs[..., 1], cv2.INTER_LINEAR, borderMode=cv2.BORDER_REPLICATE
     )
     return np.asarray(levels, np.float32)
