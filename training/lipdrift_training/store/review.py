@@ -10,15 +10,15 @@ from lipdrift.events import REASONS, Result
 from lipdrift.features.lip_model import RATE, LipModel, shape_columns
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
-from lipdrift.speaking import find_word
+from lipdrift.speaking import split_at_pauses
 from lipdrift.speaking.activity import has_lips
 from lipdrift.teaching import NewTake, TakeReview, WordReview
 from lipdrift.words import BACKGROUND
 
-# Both were chosen on the lessons of `sittings`, `names` and `miracl-face`. Their single words last
-# under 1 s, and nine in ten of their sentences over 1.5 s. The distance is under 0.35 for about
-# half of all pairs of takes of one phrase, and for no two different sentences.
-_SHORTEST_SAFE: Seconds = 1.0
+# Both were chosen on the lessons of `sittings`, `names` and `miracl-face`. The lips move for less
+# than this in nine of ten single words, and for longer in nine of ten sentences.
+_SHORTEST_SAFE: Seconds = 1.2
+# About half of all pairs of takes of one phrase are this near, and 1 in 500 of different sentences.
 _ALIKE = 0.35
 
 
@@ -63,8 +63,9 @@ def review_take(bank: Bank, word: str, take: NewTake) -> TakeReview:
 def movement(take: NewTake) -> Floats:
     """(ticks, features) during the word, less their mean. Lips are described by the lip model."""
     recording, start, end = take
-    if start is None and end is None:
-        start, end = find_word(recording) or (None, None)
+    # `find_word` would count short rests as part of the word, and so overlook a short word.
+    if start is None and end is None and (spans := split_at_pauses(recording)):
+        start, end = spans[0][0], spans[-1][1]
     times, values = recording.times[recording.seen], recording.values[recording.seen]
     ticks = np.arange(times[0], times[-1] + 0.5 / RATE, 1 / RATE)
     columns = shape_columns(values) if has_lips(recording) else values
