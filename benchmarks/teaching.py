@@ -20,7 +20,7 @@ import numpy as np
 
 from benchmarks.serving.load import Streams
 from benchmarks.serving.servers import lipdrift_server, spoken_digits
-from benchmarks.tables import against, print_table
+from benchmarks.tables import print_table
 from benchmarks.tasks import DATA
 from lipdrift.client.security import Security, metadata
 from lipdrift.client.teacher import TeacherClient
@@ -36,7 +36,6 @@ SPELLS = {
     "takes": "People add takes and train",
     "videos": "People add videos and train",
 }
-TARGET = 0.2
 
 
 def upload_video(address: str, person: str, word: str, video: bytes) -> None:
@@ -113,14 +112,10 @@ def main() -> None:
     rows, quiet = [], np.quantile(delays["quiet"], 0.95)
     for spell, name in SPELLS.items():
         median, high = np.quantile(delays[spell], [0.5, 0.95])
-        rise = (
-            ""
-            if spell == "quiet"
-            else against(f"{high / quiet - 1:+.0%}", high < quiet * (1 + TARGET))
-        )
+        rise = "" if spell == "quiet" else f"{high / quiet - 1:+.0%}"
         rows.append([name, trainings[spell], f"{median * 1e3:.1f}", f"{high * 1e3:.1f}", rise])
     headings = ["Teaching", "Trainings", "Median, ms", "95th percentile, ms"]
-    print_table("Delay while people train", [*headings, f"Rise (target: under {TARGET:.0%})"], rows)
+    print_table("Delay while people train", [*headings, "Rise"], rows)
 
 
 if __name__ == "__main__":

@@ -11,6 +11,7 @@ import pytest
 
 from lipdrift.bank.file import load_bank
 from lipdrift.client import Client, Security
+from lipdrift.client.security import metadata
 from lipdrift.client.teacher import TeacherClient
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import cache, read_measurements, save_measurements
@@ -103,7 +104,8 @@ async def test_replicas_share_what_is_taught_and_an_erase_ends_streams_on_all(an
         assert counts(ana) == {"up": 1}
         await asyncio.to_thread(ana.train)
         async with stub(replica.address) as here, stub(other.address) as there:
-            streams = [await open_stream(each, config(bank="ana")) for each in (here, there)]
+            token = metadata(Security(), replica.address)
+            streams = [await open_stream(each, config(bank="ana"), token) for each in (here, there)]
             ana.erase()
             ana.add_words(["somebody else's"])
             assert [(await ending(stream))[0] for stream in streams] == [Code.NOT_FOUND] * 2
