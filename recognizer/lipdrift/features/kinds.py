@@ -1,7 +1,7 @@
-"""The kinds of measurement, one object each.
+"""The layouts of measurements: one for each kind, and a second for mouths that are tracked.
 
-A kind knows its width, what PCA starts from, its mirror image, and how its inputs are grouped for
-projection.
+A layout knows a frame's width, the inputs that PCA starts from, their mirror image, and how they
+are grouped for projection.
 """
 
 import math
