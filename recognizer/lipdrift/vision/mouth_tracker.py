@@ -38,7 +38,7 @@ _STARTS = (
 _SURE = 27.0  # a presence that no start beside the mouth reached, on four corpora
 _SETTLING_FITS = 3
 
-_CHECK_EVERY = 30  # frames. A check costs one fit.
+_CHECK_EVERY = 20  # frames: longer than any one sound. A check that passes costs one fit.
 _CLOSER = 0.7  # of the mouth's width: the check looks again, as if it were this much smaller
 _MISPLACED = 0.15  # of the mouth's width. Real lips move by about 0.03, and seldom by 0.1.
 
@@ -75,6 +75,7 @@ class MouthTracker:
         self._height = 0.0  # the usual y of the mouth's middle
         self._shape: tuple[int, ...] = ()
         self._frames = 0
+        self._doubted = False  # whether the last check found the mouth elsewhere
 
     def track(self, image: Image) -> Face | None:
         """Measure the stream's next image. None means that it is blank."""
@@ -94,22 +95,28 @@ class MouthTracker:
         """The lips near where they were, or else anywhere. Then their past is forgotten."""
         self._frames += 1
         lips = self._fit(image, self._pose) if self._pose and image.shape == self._shape else None
-        if lips and (self._frames % _CHECK_EVERY or self._are_real(image, lips)):
+        if lips and self._frames % _CHECK_EVERY == 0:
+            # One check is not enough, since a search can go wrong during an unusual sound.
+            doubted, self._doubted = self._doubted, self._is_elsewhere(image, lips)
+            lips = None if doubted and self._doubted else lips
+        if lips:
             return lips
-        found = self._search(image)
-        if lips and (not found or _agree(lips, found)):
-            return lips
-        self._shape, self._pose = image.shape, None
-        return found
+        self._shape, self._pose, self._doubted = image.shape, None, False
+        return self._search(image)
 
-    def _are_real(self, image: Image, lips: _Lips) -> bool:
-        """Whether a closer look finds the same lips.
+    def _is_elsewhere(self, image: Image, lips: _Lips) -> bool:
+        """Whether the mouth is not where these lips are.
 
         The mesh draws lips on anything, such as a hand or a jaw, but those change with the view.
+        So a closer look is tried first, which costs less than a search.
         """
-        pose = _Pose.of(lips.contour)
-        again = self._fit(image, pose._replace(width=_CLOSER * pose.width))
-        return again is not None and _agree(again, lips)
+        if not self._doubted:
+            pose = _Pose.of(lips.contour)
+            again = self._fit(image, pose._replace(width=_CLOSER * pose.width))
+            if again and _agree(again, lips):
+                return False
+        found = self._search(image)
+        return found is not None and not _agree(lips, found)
 
     def _search(self, image: Image) -> _Lips | None:
         """The lips that make the most convincing face, from several starts."""

@@ -69,13 +69,20 @@ def test_a_frame_holds_the_mouths_share_of_the_picture_and_the_patch(speech):
 
 
 def test_a_mouth_that_was_hidden_is_found_again(data, speech):
-    images = [image for _, image in islice(video_images(data / "sittings/2/bbb.mp4"), 35)]
+    images = [image for _, image in islice(video_images(data / "sittings/2/bbb.mp4"), 50)]
     hair, tracker = cv2.resize(speech[0][0][20:90, 110:230], images[0].shape[1::-1]), MouthTracker()
     truth = [tracker.track(image) for image in images][-1].contour
     assert tracker.track(np.zeros_like(hair)) is None
     for _ in range(90):
         tracker.track(hair)
     assert error([tracker.track(image) for image in images][-1], truth) < 0.08
+
+
+def test_lips_that_look_odd_during_one_sound_are_not_given_up(data):
+    tracker = MouthTracker()
+    images = islice(video_images(data / "sittings/4/ggg.mp4"), 50)
+    sizes = [tracker.track(image).size for _, image in images]
+    assert min(sizes) > 0.85 * max(sizes)
 
 
 def test_a_machine_without_litert_measures_the_patch_alone(speech, monkeypatch):
