@@ -47,7 +47,7 @@ def mouth(share=None):
 @pytest.mark.parametrize(
     ("shares", "bank_width", "width"),
     [
-        ((0.6, 0.6, 0.97), None, TRACKED_MOUTH_WIDTH),
+        ((0.6, 0.7, 0.8), None, TRACKED_MOUTH_WIDTH),
         ((0.6, 0.97, 0.97), None, MOUTH_WIDTH),
         ((0.6, None), None, MOUTH_WIDTH),
         ((0.6, 0.6), MOUTH_WIDTH, MOUTH_WIDTH),

@@ -118,7 +118,8 @@ def with_one_layout(takes: Sequence[Take], width: int | None = None) -> Sequence
 
 def _fill_picture(recordings: Sequence[Measurements]) -> bool:
     shares = np.concatenate([one.values[one.seen, LIPS_WIDTH] for one in recordings])
-    return 2 * np.count_nonzero(shares > _FILLS_THE_PICTURE) > len(shares)
+    # Not the median: where such a crop is blurred, the tracker often takes the mouth for smaller.
+    return bool(len(shares)) and bool(np.quantile(shares, 0.75) > _FILLS_THE_PICTURE)
 
 
 def prepare(takes: Sequence[Take]) -> list[Clip]:
