@@ -45,13 +45,17 @@ def product(rows: Floats, matrix: Floats) -> Floats:
     Columns of `rows` beyond the inputs are ignored. A stream must get the same digits however its
     frames are grouped, and so after a checkpoint. BLAS does not promise that; this loop does.
     """
-    result = np.empty((len(rows), len(matrix)), np.float32)
-    for j in range(len(matrix)):
+    result, last = np.empty((len(rows), len(matrix)), np.float32), len(matrix) - 1
+    for a in range(0, len(matrix), 4):  # four outputs at once share each reading of a row
+        b, c, d = min(a + 1, last), min(a + 2, last), min(a + 3, last)
         for i in range(len(rows)):
-            total = np.float32(0)
+            first = second = third = fourth = np.float32(0)
             for k in range(matrix.shape[1]):
-                total += rows[i, k] * matrix[j, k]
-            result[i, j] = total
+                first += rows[i, k] * matrix[a, k]
+                second += rows[i, k] * matrix[b, k]
+                third += rows[i, k] * matrix[c, k]
+                fourth += rows[i, k] * matrix[d, k]
+            result[i, a], result[i, b], result[i, c], result[i, d] = first, second, third, fourth
     return result
 
 
