@@ -4,6 +4,7 @@ from collections.abc import Sequence
 from pathlib import Path
 from typing import Protocol
 
+from lipdrift.inputs.mouths import converted
 from lipdrift.inputs.sources import naming, read_measurements
 from lipdrift.inputs.table_layout import DecimalMark
 from lipdrift.measurements import Kind, Measurements, check_readable
@@ -29,8 +30,9 @@ def as_read_by(bank: BankInput, recording: Measurements) -> Measurements:
         LipdriftError: The bank was made for other measurements.
     """
     recording = recording.in_order_of(bank.columns).timed_at(bank.rate)
+    recording = converted(recording, bank.kind, bank.width)
     check_readable(recording.kind, recording.width, bank.kind, bank.width)
-    return recording.narrowed(bank.kind, bank.width)
+    return recording
 
 
 def read_for(
