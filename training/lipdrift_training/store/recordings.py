@@ -33,8 +33,8 @@ def takes_of_word(recording: Measurements, count: int | None = None) -> list[New
     takes = [check_take(NewTake(part)) for part in parts]
     if count is None and len(takes) == 2 and distance(*map(movement, takes)) > _UNLIKE:
         raise LipdriftError(
-            "it holds two movements that look unlike each other. Give --takes 1 if they are one "
-            "phrase with a pause in it, or --takes 2 if the phrase is said twice"
+            "it holds two movements that look unlike each other: record it again with no long "
+            "pause inside the phrase. On the command line, --takes 1 or --takes 2 also settles it"
         )
     return takes
 
