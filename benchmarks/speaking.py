@@ -20,7 +20,7 @@ from lipdrift.measurements import Measurements
 from lipdrift.speaking import SpeakingDetector, find_takes
 from lipdrift.speaking.motion import INPUTS, TICK
 from lipdrift_training.speaking import Clip, read_clips
-from lipdrift_training.speaking.training import lessons
+from lipdrift_training.speaking.fit_detector import lessons
 
 SPLITS = "test", "unseen"
 CROPS = 5

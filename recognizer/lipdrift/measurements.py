@@ -112,11 +112,6 @@ class Measurements:
             return self
         return replace(self, times=self.times * DEFAULT_FPS / rate, timed=True)
 
-    def narrowed(self, kind: str, width: int) -> Self:
-        """These measurements as a reader of that kind and width takes them: see `narrowed`."""
-        values = narrowed(self.values, kind, width)
-        return self if values is self.values else replace(self, values=values)
-
     def in_order_of(self, columns: Sequence[str]) -> Self:
         """These measurements with a bank's columns, in its order. Others are left out.
 

@@ -92,15 +92,6 @@ class Vector:
         """(inputs, components) the plainest change of the inputs that moves each component by 1."""
         return np.linalg.pinv(projection.astype(np.float64), rtol=1e-5)
 
-    def find_word(self, times: Floats, inputs: Floats) -> tuple[float, float]:
-        """Until its callers have moved to `lipdrift.speaking.find_word`."""
-        from lipdrift.measurements import Measurements
-        from lipdrift.speaking import find_word
-
-        kind: Kind = "lips" if self.shape_map is not None else "vector"
-        found = find_word(Measurements(kind, times, inputs, np.ones(len(times), bool)))
-        return found or (times[0], times[-1])
-
 
 class Mouth(Vector):
     """A grey patch that shows the mouth alone, untracked."""

@@ -16,14 +16,11 @@ _LIPS_MOVING, _SERIES_MOVING = 0.15, 0.2
 _LEAD: Seconds = 0.04  # one frame more at each end
 
 
-def find_word(recording: Measurements, values: Floats | None = None) -> Span | None:
+def find_word(recording: Measurements) -> Span | None:
     """The start and end of the word in a take, or None if nothing in it moves.
 
     A take that has no clear rest is all word.
     """
-    if values is not None:  # until its callers have moved
-        recording = Measurements("lips", recording, values, np.ones(len(values), bool))  # type: ignore[arg-type]
-        return find_word(recording) or (recording.times[0], recording.times[-1])
     times = recording.times[recording.seen]
     if not len(times):
         return None

@@ -59,14 +59,14 @@ class StandIn(Region):
         square = Region(centre, self.side * _SQUARE / _SIDE, self.turn)
         picture, inside = square.crop(image, _SQUARE, border), _inside(square, image)
         colour = np.maximum(cv2.mean(picture, inside)[:3], 0.01)
-        picture = cv2.min(cv2.transform(picture, np.diag(_SKIN / colour)), (1.0, 1.0, 1.0, 1.0))
+        tinted = cv2.min(cv2.transform(picture, np.diag(_SKIN / colour)), (1.0, 1.0, 1.0, 1.0))
         # The picture fades beyond its own border, so that a tight crop keeps the lips' corners.
-        weight = cv2.dilate(inside, np.ones((2 * _FADE + 1,) * 2, np.uint8)).astype(np.float32)
+        mask = cv2.dilate(inside, np.ones((2 * _FADE + 1,) * 2, np.uint8)).astype(np.float32)
         rim = 2 * _FADE
-        weight[:rim] = weight[-rim:] = weight[:, :rim] = weight[:, -rim:] = 0
-        weight = cv2.GaussianBlur(weight, (2 * rim + 1,) * 2, _FADE)
+        mask[:rim] = mask[-rim:] = mask[:, :rim] = mask[:, -rim:] = 0
+        weight = cv2.GaussianBlur(mask, (2 * rim + 1,) * 2, _FADE)
         face = _FACE.copy()
-        face[_COVERED] = cv2.blendLinear(picture, _FACE[_COVERED], weight, 1 - weight)
+        face[_COVERED] = cv2.blendLinear(tinted, _FACE[_COVERED], weight, 1 - weight)
         return face
 
 
