@@ -1,55 +1,36 @@
-"""Printing what training and evaluation found, for a person or as JSON."""
+"""Printing what an evaluation found, for a person or as JSON."""
 
 import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import asdict
-from pathlib import Path
 
-from lipdrift_app.terminal import counted, print_table, show, warn
+from lipdrift_app.terminal import counted, print_table, show
 from lipdrift_training.datasets import Row
 from lipdrift_training.evaluation.continuous import Tally
 from lipdrift_training.evaluation.outcomes import Evaluation, Outcome
-from lipdrift_training.training import Training
+from lipdrift_training.evaluation.tradeoff import Tradeoff
 
 _MOST_CONFUSIONS = 5
-_MOST_LOOK_ALIKES = 10
 
 
-def print_training(
-    training: Training, output: Path, takes: int, skipped: list[str], *, quick: bool, as_json: bool
+def describe_threshold(tradeoff: Tradeoff, rate: float, threshold: float) -> str:
+    """What a threshold that was chosen for a rate of false accepts costs."""
+    wanted = f"{rate:g} false accepts an hour" if tradeoff.hourly else f"{rate:.1%} false accepts"
+    tried = (
+        f"{tradeoff.exposure * 60:.1f} minutes"
+        if tradeoff.hourly
+        else counted(int(tradeoff.exposure), "untaught take")
+    )
+    return (
+        f"For at most {wanted} in {tried}, the threshold is {threshold:g}. "
+        f"It misses {tradeoff.misses(threshold):.1%} of the taught words."
+    )
+
+
+def print_evaluation(
+    evaluation: Evaluation, rows: Sequence[Row], more: dict[str, float], *, as_json: bool
 ) -> None:
-    """The bank that was written, and its accuracy with what that does not cover."""
-    bank = training.bank
-    for first, second, share in training.look_alikes[:_MOST_LOOK_ALIKES]:
-        warn(f"{first!r} and {second!r} look alike on the lips: {share:.0%} were confused")
-    if as_json:
-        report = {
-            "output": str(output),
-            "fingerprint": bank.fingerprint,
-            "words": bank.words,
-            "takes": takes,
-            "skipped": skipped,
-            "stopped": training.stopped,
-            "accuracy": training.accuracy,
-            "held_out": training.held_out,
-            "caveat": training.caveat,
-            "look_alikes": [
-                {"words": pair, "share": share} for *pair, share in training.look_alikes
-            ],
-        }
-        show(json.dumps(report))
-        return
-    taught = f"{counted(len(bank.words), 'word')} from {counted(takes, 'take')}"
-    show(f"Wrote {output}: {taught}. {training.stopped}.")
-    if training.accuracy is not None:
-        show(f"{training.caveat}\nCross-validated accuracy: {training.accuracy:.1%}".lstrip())
-    elif not quick:
-        show("The accuracy is unknown: it needs two takes each of all words, and two words.")
-
-
-def print_evaluation(evaluation: Evaluation, rows: Sequence[Row], *, as_json: bool) -> None:
-    """Each take as JSON, or else each word and the commonest mistakes."""
+    """Each take as JSON, with `more` keys, or else each word and the commonest mistakes."""
     if as_json:
         takes = [
             {"path": row.path, "start": row.start, "end": row.end} | outcome._asdict()
@@ -59,7 +40,8 @@ def print_evaluation(evaluation: Evaluation, rows: Sequence[Row], *, as_json: bo
             del take["taught"]
             if not take["problem"]:
                 del take["problem"]
-        show(json.dumps({"accuracy": evaluation.accuracy, "takes": takes}))
+        figures = {"accuracy": evaluation.accuracy, "heard": evaluation.heard}
+        show(json.dumps(figures | more | {"takes": takes}))
         return
     by_word: dict[str, list[Outcome]] = defaultdict(list)
     for outcome in evaluation.outcomes:
@@ -74,7 +56,8 @@ def print_evaluation(evaluation: Evaluation, rows: Sequence[Row], *, as_json: bo
         show("\nThe bank knows none of these words, so there is no accuracy.")
     else:
         right = sum(outcome.right for outcome in taught)
-        show(f"\nAccuracy: {evaluation.accuracy:.1%} ({right} of {len(taught)})")
+        show(f"\nHeard at the first try: {evaluation.heard:.1%}")
+        show(f"Accuracy: {evaluation.accuracy:.1%} ({right} of {len(taught)})")
 
 
 def _word_row(group: tuple[str, list[Outcome]]) -> tuple[str, int, str, str]:
@@ -85,10 +68,11 @@ def _word_row(group: tuple[str, list[Outcome]]) -> tuple[str, int, str, str]:
     return word, len(outcomes), shown, f"{accepted:.0%}"
 
 
-def print_tally(tally: Tally, *, as_json: bool) -> None:
+def print_tally(tally: Tally, more: dict[str, float], *, as_json: bool) -> None:
     """The measures of hands-free recognition."""
     if as_json:
-        show(json.dumps(tally.rates() | asdict(tally)))
+        counts = {name: value for name, value in vars(tally).items() if name != "candidates"}
+        show(json.dumps(tally.rates() | counts | more))
         return
     show(
         f"{counted(tally.labels, 'word')} said in {tally.duration:.0f} s; {tally.accepted} reported"

@@ -1,6 +1,8 @@
 """`lipdrift evaluate`: measure a bank on labelled takes."""
 
+import math
 from collections.abc import Collection, Sequence
+from dataclasses import replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -9,16 +11,23 @@ import typer
 from lipdrift.atomic import prepare_folder
 from lipdrift.errors import LipdriftError
 from lipdrift.options import StreamOptions
-from lipdrift.words import BACKGROUND
+from lipdrift.words import BACKGROUND, merge_spellings
+from lipdrift_app.bank_choice import open_listener
 from lipdrift_app.data import DataArgument, DataFlags, JsonOption, TrainingFlags
-from lipdrift_app.listening import BankOption, OpenBank, ServerFlags, StreamFlags, open_bank
-from lipdrift_app.terminal import progress_bar, warn
+from lipdrift_app.listener import Listener
+from lipdrift_app.listening import BankOption, ServerFlags, StreamFlags
+from lipdrift_app.option_groups import GROUP
+from lipdrift_app.terminal import notify, progress_bar, show, warn
 
 if TYPE_CHECKING:
     from lipdrift_training.datasets import Row
     from lipdrift_training.evaluation.continuous import Tally
     from lipdrift_training.evaluation.outcomes import Evaluation, Outcome
+    from lipdrift_training.evaluation.tradeoff import Tradeoff
     from lipdrift_training.takes import Take
+
+# The rates of false accepts that the default threshold aims at: for takes, and for an hour.
+_USUAL_SHARE, _USUAL_HOURLY = 0.05, 1.0
 
 
 def evaluate(
@@ -31,43 +40,99 @@ def evaluate(
         str | None,
         typer.Option(metavar="COLUMN", help="Test each speaker, say, on a bank of the others."),
     ] = None,
-    report: Annotated[Path | None, typer.Option(help="Draw three figures in this folder.")] = None,
+    report: Annotated[Path | None, typer.Option(help="Draw figures in this folder.")] = None,
+    false_accepts: Annotated[
+        float | None,
+        typer.Option(
+            metavar="RATE",
+            min=0,
+            help="Find the threshold that accepts this share of untaught takes, such as 0.02. "
+            "With --continuous, this many false accepts an hour.",
+        ),
+    ] = None,
+    save: Annotated[
+        bool, typer.Option("--save", help="Store that threshold in the file of --bank.")
+    ] = False,
     as_json: JsonOption = False,
     *,
-    reading: DataFlags,
-    stream: StreamFlags,
-    fitting: TrainingFlags,
-    remote: ServerFlags,
+    reading: Annotated[DataFlags, GROUP],
+    stream: Annotated[StreamFlags, GROUP],
+    fitting: Annotated[TrainingFlags, GROUP],
+    remote: Annotated[ServerFlags, GROUP],
 ) -> None:
     """Measure accuracy on a data set. The training options need --leave-out."""
     from lipdrift_app import summaries
     from lipdrift_training.cluster import cluster
+    from lipdrift_training.evaluation.continuous import Tally
 
     if leave_out and (bank or remote.server or continuous):
         raise LipdriftError("--leave-out trains its own banks; drop --bank, --server, --continuous")
     if not leave_out and (given := ", ".join(f"--{name}" for name in fitting.given())):
         warn(f"ignored {given}: nothing is trained without --leave-out")
-    if continuous and report:
-        raise LipdriftError("--report draws single takes; drop --continuous")
+    _check_rate(false_accepts, bank, save=save, hourly=continuous)
     rows, options = reading.rows(data), stream.options()
     if report:
         prepare_folder(report)
+    found: Evaluation | Tally
     with cluster(reading.scheduler):
         if leave_out:
-            evaluation = _leave_out(leave_out, rows, reading, fitting, options)
+            found = _leave_out(leave_out, rows, reading, fitting, options)
         else:
-            with open_bank(bank, remote) as opened:
-                opened.check(options)
-                loaded = reading.load(rows, opened)
-                if continuous:
-                    summaries.print_tally(_tally(opened, rows, loaded, options), as_json=as_json)
-                    return
-                evaluation = _try_each(opened, rows, loaded, options)
+            with open_listener(bank, remote) as listener:
+                listener.check(options)
+                rows = _spelled_as(listener.bank.words, rows)
+                loaded = reading.load(rows, listener.bank)
+                found = (_tally if continuous else _try_each)(listener, rows, loaded, options)
+    tradeoff, rate, chosen = found.tradeoff(), false_accepts, {}
+    if rate is None and report and tradeoff.is_measured:
+        rate = _USUAL_HOURLY if continuous else _USUAL_SHARE
+    if rate is not None:
+        if not tradeoff.is_measured:
+            raise LipdriftError("--false-accepts needs data with both taught and untaught words")
+        chosen = {"threshold": tradeoff.threshold_for(rate)}
     if report:
-        from lipdrift_training.evaluation.report import draw_report
+        _draw(found, tradeoff, report)
+    if isinstance(found, Tally):
+        summaries.print_tally(found, chosen, as_json=as_json)
+    else:
+        summaries.print_evaluation(found, rows, chosen, as_json=as_json)
+    if rate is not None and not as_json:
+        show(summaries.describe_threshold(tradeoff, rate, chosen["threshold"]))
+    if save and bank:
+        _store_threshold(bank, chosen["threshold"])
 
-        draw_report(evaluation, report)
-    summaries.print_evaluation(evaluation, rows, as_json=as_json)
+
+def _spelled_as(words: Sequence[str], rows: Sequence["Row"]) -> list["Row"]:
+    spellings, _ = merge_spellings((row.word for row in rows), words)
+    return [replace(row, word=spellings[row.word]) for row in rows]
+
+
+def _check_rate(rate: float | None, bank: Path | None, *, save: bool, hourly: bool) -> None:
+    if rate is not None and not rate < (math.inf if hourly else 1):
+        raise LipdriftError(f"--false-accepts must be a share such as 0.02, not {rate:g}")
+    if save and (rate is None or not bank or not bank.is_file()):
+        raise LipdriftError("--save needs --false-accepts, and a file as --bank")
+    if save and bank and (bank.parent / "history.jsonl").exists():
+        raise LipdriftError(f"the next training would replace {bank}; copy it out of its store")
+
+
+def _store_threshold(path: Path, threshold: float) -> None:
+    from lipdrift.bank.file import load_bank, save_bank
+
+    save_bank(load_bank(path).with_threshold(threshold), path)
+    notify(f"Stored the threshold {threshold:g} in {path}.")
+
+
+def _draw(found: "Evaluation | Tally", tradeoff: "Tradeoff", folder: Path) -> None:
+    from lipdrift_training.evaluation.outcomes import Evaluation
+    from lipdrift_training.evaluation.report import draw_report, draw_tradeoff
+
+    if isinstance(found, Evaluation):
+        draw_report(found, folder)
+    if tradeoff.is_measured:
+        draw_tradeoff(tradeoff, folder)
+    else:
+        warn("misses against false accepts need data with both taught and untaught words")
 
 
 def _leave_out(
@@ -89,45 +154,53 @@ def _leave_out(
 
 
 def _try_each(
-    bank: OpenBank, rows: Sequence["Row"], loaded: Sequence["Take | None"], options: StreamOptions
+    listener: Listener,
+    rows: Sequence["Row"],
+    loaded: Sequence["Take | None"],
+    options: StreamOptions,
 ) -> "Evaluation":
     from lipdrift_app.take_checks import warn_of_faults
 
     takes, found = [take for take in loaded if take], []
     with progress_bar("Recognising") as progress:
         for take in takes:
-            found.append(_try(bank, take, options))
+            found.append(_try(listener, take, options))
             progress(len(found), len(takes))
     heard = {take.recording for take, one in zip(takes, found, strict=True) if one.accepted}
     pairs = zip(rows, loaded, strict=True)
-    warn_of_faults(((r, t) for r, t in pairs if t and t.recording not in heard), bank.rate)
-    return _of_every_row(rows, loaded, found, bank.words)
+    warn_of_faults(((r, t) for r, t in pairs if t and t.recording not in heard), listener.bank.rate)
+    return _of_every_row(rows, loaded, found, listener.bank.words)
 
 
-def _try(bank: OpenBank, take: "Take", options: StreamOptions) -> "Outcome":
+def _try(listener: Listener, take: "Take", options: StreamOptions) -> "Outcome":
     """A take's outcome, also where a server refuses its frames. The options were checked."""
     from lipdrift.client import ServerError
     from lipdrift_training.evaluation.outcomes import Outcome, try_take
 
     try:
-        return try_take(bank.listen, bank.words, take, options)
+        return try_take(listener.listen, listener.bank.words, take, options)
     except ServerError as error:
         if error.code.name != "INVALID_ARGUMENT":
             raise
-        return Outcome(take.word, take.word in bank.words, problem=str(error))
+        return Outcome(take.word, take.word in listener.bank.words, problem=str(error))
 
 
 def _tally(
-    bank: OpenBank, rows: Sequence["Row"], loaded: Sequence["Take | None"], options: StreamOptions
+    listener: Listener,
+    rows: Sequence["Row"],
+    loaded: Sequence["Take | None"],
+    options: StreamOptions,
 ) -> "Tally":
     from lipdrift_app.take_checks import warn_of_faults
     from lipdrift_training.evaluation.continuous import evaluate_continuous
 
     pairs = list(zip(rows, loaded, strict=True))
-    tally = evaluate_continuous(bank.listen, bank.words, [t for t in loaded if t], options)
+    tally = evaluate_continuous(
+        listener.listen, listener.bank.words, [t for t in loaded if t], options
+    )
     if not tally.accepted:
-        warn_of_faults(pairs, bank.rate)
-    return tally.missing(sum(row.word in bank.words for row, take in pairs if not take))
+        warn_of_faults(pairs, listener.bank.rate)
+    return tally.missing(sum(row.word in listener.bank.words for row, take in pairs if not take))
 
 
 def _of_every_row(

@@ -7,6 +7,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.words import listed
+from lipdrift_app.bank_choice import chosen_bank
 from lipdrift_app.data import JsonOption
 from lipdrift_app.terminal import counted, print_table, show
 
@@ -16,14 +17,13 @@ if TYPE_CHECKING:
 
 def inspect(
     path: Annotated[
-        Path | None, typer.Argument(metavar="[BANK]", help="The bundled one if none is named.")
+        Path | None,
+        typer.Argument(metavar="[BANK]", help="Yours, or else the bundled one, if none is named."),
     ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Describe a bank: its words, its front end and how well it did in training."""
-    from lipdrift.bank.file import load_bank
-
-    bank = load_bank(path)
+    bank = chosen_bank(path)
     networks = bank.networks
     if as_json:
         sizes = {"width": bank.width, "features": networks.width, "fingerprint": bank.fingerprint}
@@ -35,9 +35,10 @@ def inspect(
         "Columns": listed(bank.columns),
         "Front end": _describe(bank.front_end),
         "Accuracy": "unknown" if bank.accuracy is None else f"{bank.accuracy:.1%}, cross-validated",
+        "Heard": "" if bank.heard is None else f"{bank.heard:.1%}, at the first try",
         "Caveat": bank.caveat,
-        "Threshold": f"{bank.threshold:g} single, {bank.hands_free_threshold:g} hands-free",
-        "Confidence": f"for speech of which {bank.decisions.impostor_share:.0%} is not taught",
+        "Threshold": f"{bank.threshold:g}"
+        + f", and {bank.sentence_threshold} within a sentence" * bool(bank.sentence_threshold),
         "Pauses": "needed around each command, unless --connected" if bank.pauses else "",
         "Credit": bank.credit,
         "Fingerprint": bank.fingerprint,

@@ -3,6 +3,7 @@ from dataclasses import replace
 
 import pytest
 
+from lipdrift import load_bank
 from lipdrift_training import Take
 from tests.app.shell import QUICKLY, manifest, refusal, run, saved
 from tests.server.harness import server
@@ -28,7 +29,7 @@ def mixed():
 def test_json_holds_the_accuracy_and_every_take_in_order(evaluate):
     given = mixed()
     (report,) = evaluate(given, "--json").json()
-    assert (set(report), report["accuracy"]) == ({"accuracy", "takes"}, 0.5)
+    assert (len(report), report["accuracy"], report["heard"]) == (3, 0.5, 0.5)
     confidences = [take.pop("confidence") for take in report["takes"]]
     assert [confidence >= taught().threshold for confidence in confidences] == [1, 1, 1, 0, 0]
     assert report["takes"][4].pop("predicted") in taught().words
@@ -62,13 +63,14 @@ async def test_a_take_that_is_too_long_is_named_and_counts_as_wrong(served, tmp_
     assert done.json()[0]["accuracy"] == 0.5
 
 
-def test_a_person_sees_each_word_the_confusions_and_three_figures(evaluate, tmp_path):
+def test_a_person_sees_each_word_the_confusions_and_the_figures(evaluate, tmp_path):
     done = evaluate(mixed(), "--report", tmp_path / "report")
     lines = [" ".join(line.split()) for line in done.stdout.splitlines()]
     assert {"up 2 50% 100%", f"{ALIEN} 1 not taught 0%", "up taken for down: 1"} <= set(lines)
-    assert lines[-1] == "Accuracy: 50.0% (2 of 4)"
+    assert lines[-3:-1] == ["Heard at the first try: 50.0%", "Accuracy: 50.0% (2 of 4)"]
+    assert lines[-1].startswith("For at most 5.0% false accepts in 1 untaught take, the threshold")
     assert done.stderr.startswith("warning: skipped 3.npy")
-    assert len(list((tmp_path / "report").glob("*.png"))) == 3
+    assert len(list((tmp_path / "report").glob("*.png"))) == 4
 
 
 def test_continuous_evaluation_counts_the_words_of_an_unreadable_file_as_missed(evaluate):
@@ -77,6 +79,23 @@ def test_continuous_evaluation_counts_the_words_of_an_unreadable_file_as_missed(
     rates = "word_error_rate", "recall", "precision", "false_accepts_per_hour"
     assert [report[name] for name in rates] == [0.25, 0.75, 1, 0]
     assert "Recall: 75.0%" in evaluate(given, "--continuous").stdout
+
+
+@pytest.mark.parametrize("mode", [(), ("--continuous",)])
+def test_the_threshold_for_a_rate_of_false_accepts_can_be_stored(mode, tmp_path):
+    bank = saved(taught().with_threshold(0), tmp_path)
+    data = manifest(takes(["up", ALIEN], 2, seed=9), tmp_path)
+
+    def report(*more):
+        return run("evaluate", data, "--bank", bank, "--json", *QUICKLY, *mode, *more).json()[0]
+
+    def accepted(found):
+        return found["accepted"] if mode else sum(take["accepted"] for take in found["takes"])
+
+    before = report("--false-accepts", 0, "--save", "--report", tmp_path / "report")
+    assert load_bank(bank).threshold == before["threshold"] > 0
+    assert accepted(before) > accepted(report()) == 2
+    assert (tmp_path / "report" / "tradeoff.png").exists()
 
 
 def test_training_options_without_leave_out_are_ignored_with_a_warning(evaluate):
@@ -106,7 +125,8 @@ def test_each_speaker_can_be_left_out_in_turn(model, tmp_path):
         (("--word", "left"), "no word 'left'"),
         (("--leave-out", "speaker"), "two or more values"),
         (("--leave-out", "speaker", "--continuous"), "trains its own banks"),
-        (("--continuous", "--report", "figures"), "drop --continuous"),
+        (("--false-accepts", 5), "a share such as 0.02"),
+        (("--false-accepts", 0.05, "--save"), "a file as --bank"),
     ],
 )
 def test_a_mistake_is_one_line(arguments, cause, tmp_path):

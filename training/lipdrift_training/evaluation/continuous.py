@@ -3,15 +3,18 @@
 import math
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass, field, replace
+
+import numpy as np
 
 from lipdrift.arrays import Seconds
 from lipdrift.events import Result
 from lipdrift.measurements import Measurements
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Listener
-from lipdrift.words import spell
 from lipdrift_training.calibration.matching import Said, match, word_errors
+from lipdrift_training.evaluation.outcomes import taught_spelling
+from lipdrift_training.evaluation.tradeoff import Tradeoff
 from lipdrift_training.takes import Take
 
 
@@ -25,6 +28,7 @@ class Tally:
         matched: Those that agree with, and overlap, a label of their own.
         errors: The substitutions, insertions and deletions between the two lists of words.
         duration: The length of the recordings.
+        candidates: For every final, accepted or not, its confidence and whether it matches a label.
     """
 
     labels: int
@@ -32,10 +36,18 @@ class Tally:
     matched: int
     errors: int
     duration: Seconds
+    candidates: tuple[tuple[float, bool], ...] = field(default=(), repr=False, compare=False)
 
     def missing(self, labels: int) -> "Tally":
         """The tally with more labels, none of which was heard."""
         return replace(self, labels=self.labels + labels, errors=self.errors + labels)
+
+    def tradeoff(self) -> Tradeoff:
+        """Missed words, against false accepts an hour."""
+        hits = [confidence for confidence, right in self.candidates if right]
+        false = [confidence for confidence, right in self.candidates if not right]
+        hours = self.duration / 3600
+        return Tradeoff(np.array(hits), self.labels, np.array(false), hours, hourly=True)
 
     def rates(self) -> dict[str, float | None]:
         """The four measures, each None where there is nothing to divide by."""
@@ -55,18 +67,21 @@ def evaluate_continuous(
     recordings: dict[Measurements, list[Said]] = defaultdict(list)
     for take in takes:
         start = -math.inf if take.start is None else take.start
-        label = Said(spell(take.word), start, math.inf if take.end is None else take.end)
+        end = math.inf if take.end is None else take.end
+        label = Said(taught_spelling(words, take.word), start, end)
         recordings[take.own_frames()] += [label] if label.word in words else []
     said = accepted = matched = errors = 0
+    candidates: list[tuple[float, bool]] = []
     for recording, labels in recordings.items():
         labels.sort(key=lambda label: label.start)
-        heard = [
-            Said(event.word, event.start, event.end)
-            for event in listen(recording, options)
-            if isinstance(event, Result) and event.final and event.word is not None
-        ]
+        finals = [e for e in listen(recording, options) if isinstance(e, Result) and e.final]
+        heard = [Said(one.word, one.start, one.end) for one in finals if one.word is not None]
+        # The surest result has the first claim on a label, as it would at a strict threshold.
+        finals.sort(key=lambda one: -one.confidence)
+        best = [Said(one.alternatives[0].word, one.start, one.end) for one in finals]
+        candidates += zip((one.confidence for one in finals), match(best, labels), strict=True)
         said, accepted = said + len(labels), accepted + len(heard)
         matched += sum(match(heard, labels))
         errors += word_errors([label.word for label in labels], [word for word, _, _ in heard])
     duration = sum(float(recording.times[-1] - recording.times[0]) for recording in recordings)
-    return Tally(said, accepted, matched, errors, duration)
+    return Tally(said, accepted, matched, errors, duration, tuple(candidates))

@@ -11,11 +11,11 @@ from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.errors import FrameError, LipdriftError
 from lipdrift.events import Result
-from lipdrift.measurements import check_readable
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Listener, listener
-from lipdrift.words import BACKGROUND, spell
-from lipdrift_training.takes import Take, check_takes, in_order_of
+from lipdrift.words import BACKGROUND, Vocabulary, merge_spellings, new_word
+from lipdrift_training.evaluation.tradeoff import Tradeoff
+from lipdrift_training.takes import Take, check_takes, suited_to
 from lipdrift_training.training import TrainingOptions, train
 
 _MOST_BACKGROUND: Seconds = 30.0  # such a take may be longer than single mode allows
@@ -59,6 +59,19 @@ class Evaluation:
         rights = [outcome.right for outcome in self.outcomes if outcome.taught]
         return sum(rights) / len(rights) if rights else None
 
+    @property
+    def heard(self) -> float | None:
+        """The share of taught words' takes that were right and accepted; None if there are none."""
+        heard = [one.right and one.accepted for one in self.outcomes if one.taught]
+        return sum(heard) / len(heard) if heard else None
+
+    def tradeoff(self) -> Tradeoff:
+        """Missed takes of taught words, against accepted takes of untaught ones."""
+        hits = [one.confidence for one in self.outcomes if one.taught and one.right]
+        false = [one.confidence for one in self.outcomes if not one.taught]
+        said = len(self.outcomes) - len(false)
+        return Tradeoff(np.array(hits), said, np.array(false), len(false), hourly=False)
+
     def confusions(self) -> list[tuple[str, str, int]]:
         """A taught word, another that it was taken for, and how often; the most frequent first."""
         wrong = Counter(
@@ -83,17 +96,20 @@ def reliability(confidences: Floats, rights: Floats, weights: Floats | None = No
 def evaluate(bank: Bank, takes: Sequence[Take], options: StreamOptions | None = None) -> Evaluation:
     """Recognise each take as one word."""
     check_takes(takes)
-    takes = in_order_of(bank.columns, takes)
-    for take in takes:
-        check_readable(take.recording.kind, take.recording.width, bank.kind, bank.width)
+    takes = suited_to(bank, takes)
     return Evaluation(tuple(try_take(listener(bank), bank.words, take, options) for take in takes))
+
+
+def taught_spelling(words: Sequence[str], label: str) -> str:
+    """A label as the bank spells it, if it is one of the bank's words."""
+    return label if label in words else Vocabulary(words).find(label) or new_word(label)
 
 
 def try_take(
     listen: Listener, words: Sequence[str], take: Take, options: StreamOptions | None = None
 ) -> Outcome:
     """Stream one take, with the frames that lead up to it."""
-    (frames, span), word = take.as_stream(), spell(take.word)
+    (frames, span), word = take.as_stream(), taught_spelling(words, take.word)
     if word == BACKGROUND and len(frames):
         frames = frames.between(frames.times[0], frames.times[0] + _MOST_BACKGROUND)
     try:
@@ -120,6 +136,8 @@ def jackknife(
             f"leaving out by {column!r} needs that column, with two or more values; "
             "it may be neither path nor word"
         )
+    spellings, _ = merge_spellings(take.word for take in takes)
+    takes = [replace(take, word=spellings[take.word]) for take in takes]
     outcomes: dict[Take, Outcome] = {}
     for done, value in enumerate(values, 1):
         held = [take for take, group in zip(takes, groups, strict=True) if group == value]

@@ -1,7 +1,9 @@
-"""The three figures of an evaluation."""
+"""The figures of an evaluation."""
 
 import io
 import warnings
+from collections.abc import Callable
+from functools import partial
 from pathlib import Path
 from typing import Any
 
@@ -12,21 +14,32 @@ from matplotlib.figure import Figure
 from lipdrift.arrays import Floats
 from lipdrift.atomic import prepare_folder, write_atomically
 from lipdrift_training.evaluation.outcomes import Evaluation, reliability
+from lipdrift_training.evaluation.tradeoff import Tradeoff
 
 _MOST_NAMED = 80
+_MARKED_THRESHOLDS = 0.1, 0.5, 0.9, 0.99
 _NO_READING = "(unreadable)"
 
 
 def draw_report(evaluation: Evaluation, folder: Path) -> list[Path]:
     """Write the confusion matrix, the reliability diagram and the rejection curve."""
-    prepare_folder(folder)
-    paths = []
-    for draw in (_confusion, _reliability, _rejection):
-        figure = Figure(figsize=(6, 5), layout="constrained")
-        draw(evaluation, figure.subplots())
-        paths.append(folder / f"{draw.__name__[1:]}.png")
-        save_figure(figure, paths[-1])
-    return paths
+    figures = {"confusion": _confusion, "reliability": _reliability, "rejection": _rejection}
+    return [
+        _draw(partial(draw, evaluation), folder / f"{name}.png") for name, draw in figures.items()
+    ]
+
+
+def draw_tradeoff(tradeoff: Tradeoff, folder: Path) -> Path:
+    """Write the curve of misses against false accepts. The data must have shown both."""
+    return _draw(partial(_tradeoff, tradeoff), folder / "tradeoff.png")
+
+
+def _draw(draw: Callable[[Axes], None], path: Path) -> Path:
+    prepare_folder(path.parent)
+    figure = Figure(figsize=(6, 5), layout="constrained")
+    draw(figure.subplots())
+    save_figure(figure, path)
+    return path
 
 
 def save_figure(figure: Figure, path: Path) -> None:
@@ -77,3 +90,21 @@ def _rejection(evaluation: Evaluation, axes: Axes) -> None:
     axes.plot(thresholds, accepted @ rights / accepted.sum(axis=1), label="Right, of those")
     axes.set(title="Rejection", xlabel="Threshold", ylabel="Share", xlim=(0, 1), ylim=(0, 1.02))
     axes.legend()
+
+
+def _tradeoff(tradeoff: Tradeoff, axes: Axes) -> None:
+    def point(threshold: float) -> tuple[float, float]:
+        return tradeoff.false_accepts(threshold), tradeoff.misses(threshold)
+
+    thresholds = np.unique(np.concatenate([[0, 1], tradeoff.hits, tradeoff.false]))
+    axes.plot(*zip(*map(point, thresholds), strict=True), clip_on=False)
+    marks: dict[tuple[float, float], list[str]] = {}
+    for threshold in _MARKED_THRESHOLDS:
+        marks.setdefault(point(threshold), []).append(f"{threshold:g}")
+    for place, names in marks.items():
+        axes.plot(*place, "o", color="C1", clip_on=False)
+        axes.annotate(", ".join(names), place, xytext=(6, 6), textcoords="offset points")
+    false = "False accepts an hour" if tradeoff.hourly else "Share of untaught takes accepted"
+    title = "Misses against false accepts, with thresholds marked"
+    axes.set(title=title, xlabel=false, ylabel="Share of taught words missed", ylim=(0, 1))
+    axes.set_xlim(left=0)
