@@ -8,7 +8,7 @@ import numpy as np
 
 from lipdrift.arrays import Bools, Floats, Seconds
 from lipdrift.bank import Bank
-from lipdrift.decoding.checkpoints import require, unpack
+from lipdrift.decoding.checkpoints import unpack
 from lipdrift.decoding.decisions import Decider, Decision
 from lipdrift.decoding.pausing import PausingDecoder
 from lipdrift.decoding.searching import SearchingDecoder
@@ -20,13 +20,13 @@ from lipdrift.features.front_end import UNUSABLE_VALUE
 from lipdrift.features.resampling import usable_frames
 from lipdrift.measurements import Frame, Measurements, narrowed
 from lipdrift.options import StreamOptions
-from lipdrift.wake import WakeGate
 
 Listener: TypeAlias = Callable[[Iterable[Frame], StreamOptions], Iterable[Event]]
 """Runs one whole stream, on a bank in this process or through a client."""
 
 _LATEST_TIME = 1e11
 _BLOCK_FRAMES = 128  # bounds a stream's memory, however many frames come at once
+_ONSET_LAG: Seconds = 0.5  # a decoder notices speech within this long, so "asleep" waits as much
 _NO_FACE = np.empty((1, 0))
 _HANDS_FREE = {"paced": SearchingDecoder, "paper": PausingDecoder}
 
@@ -45,20 +45,15 @@ class Recognizer:
     ) -> None:
         options = options or StreamOptions()
         self._decider = decider = Decider(bank, options)
-        self._gate = WakeGate(options, checkpoint) if options.wake else None
-        if self._gate:
-            checkpoint, decider.waking = self._gate.checkpoint, self._gate.waking
         self._bank, self._width = bank, bank.width
         self._longest_gap, self._longest = bank.front_end.longest_gap, math.inf
         # Wake state and the interim results of a single take are reported frame by frame.
-        self._block = 1 if self._gate or (options.single and options.interim) else _BLOCK_FRAMES
+        self._block = 1 if decider.wake or (options.single and options.interim) else _BLOCK_FRAMES
         self._time, self._deadline = -_LATEST_TIME, math.inf
         self._face_at: Seconds | None = None  # the last frame with a face, in the current run
         self._lost_since: Seconds | None = None
         self._face_lost = self._closed = False
         self._decoder: SingleDecoder | StreamingDecoder
-        if options.span and not options.single:
-            raise LipdriftError("a span needs single mode")
         if options.single:
             if checkpoint:
                 raise LipdriftError("a single take has no checkpoints; send it from its start")
@@ -67,8 +62,7 @@ class Recognizer:
             return
         resumption = unpack(bank, decider.grammar.nodes, checkpoint) if checkpoint else None
         if resumption:
-            require(len(decider.grammar.open_arcs(resumption.place)) > 0)
-            decider.place = resumption.place
+            decider.restore(resumption.place, resumption.decider)
             self._time = max(math.nextafter(resumption.resend_from, -math.inf), self._time)
             self._face_at = None if resumption.buffer is None else resumption.resend_from
         self._decoder = _HANDS_FREE[bank.model](bank, options.interim, decider, resumption)
@@ -110,8 +104,7 @@ class Recognizer:
         if self._closed:
             return []
         self._closed, started = True, self._time > -_LATEST_TIME
-        events = self._decoder.close(math.nextafter(self._time, math.inf) if started else 0.0)
-        return self._gate.filter(events) if self._gate else events
+        return self._decoder.close(math.nextafter(self._time, math.inf) if started else 0.0)
 
     def run(self, frames: Iterable[Frame]) -> Iterator[Event]:
         """Push every frame and close the stream, yielding events as they are decided."""
@@ -135,8 +128,7 @@ class Recognizer:
             rows = np.array(rows, np.float64, order="C")
             count, fault = self._admit(times[block].tolist(), rows, faces)
             if count:
-                events = self._decode(times[start : start + count], rows, faces)
-                yield self._gate.filter(events, self._time) if self._gate else events
+                yield self._decode(times[start : start + count], rows, faces)
             if fault:
                 error = FrameError(fault)
                 error.index = start + count
@@ -164,7 +156,8 @@ class Recognizer:
 
     def _decode(self, times: Floats, values: Floats, seen: list[bool]) -> list[Event]:
         """Give the decoder each unbroken stretch of faces whole, and handle the gaps between."""
-        events: list[Event] = []
+        wake = self._decider.wake
+        events: list[Event] = [*wake.begin(times.item(0))] if wake else []
         first = 0  # the frames from here on wait for the decoder
         for at, time in enumerate(times.tolist()):
             if not (seen[at] and self._goes_on(time)):
@@ -176,6 +169,8 @@ class Recognizer:
                 self._face_at, self._lost_since = time, None
         if first < len(times):
             events += self._decoder.push(times[first:], values[first : len(times)])
+        if wake and isinstance(self._decoder, StreamingDecoder) and not self._decoder.speaking:
+            events += wake.advance(self._time - _ONSET_LAG)
         return events
 
     def _goes_on(self, time: Seconds) -> bool:

@@ -179,10 +179,10 @@ def test_a_bank_that_cannot_be_added_to_says_why(kind, model, message):
 
 
 def test_adding_a_take_keeps_the_thresholds_and_the_count_of_takes_but_claims_no_accuracy():
-    base = replace(train(takes(count=3)).bank, threshold=0.77, hands_free_threshold=0.66)
+    base = replace(train(takes(count=3)).bank, threshold=0.77, sentence_threshold=0.66)
     for count in (1, 2):
         bank = train(takes(["up"], count, seed=5), base=base).bank
-        assert (bank.threshold, bank.hands_free_threshold) == (0.77, 0.66)
+        assert (bank.threshold, bank.sentence_threshold) == (0.77, 0.66)
         assert (bank.accuracy, bank.held_out) == (None, None) != (base.accuracy, base.held_out)
         assert bank.networks.word_facts(bank.rate)["Takes"] == [3, 3, 3 + count, 3]
 

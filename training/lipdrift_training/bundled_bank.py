@@ -21,6 +21,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.features.lip_model import RATE, shape_columns
 from lipdrift.measurements import CONTOUR_WIDTH, DEFAULT_FPS
 from lipdrift.models.paced.networks import PacedNetworks
+from lipdrift_training.calibration.confidences import calibrated
 from lipdrift_training.calibration.folds import Fold
 from lipdrift_training.calibration.trials import Trials, try_bank, try_takes
 from lipdrift_training.datasets import load_takes, read_dataset
@@ -36,7 +37,7 @@ from lipdrift_training.lip_model import (
 )
 from lipdrift_training.lip_model.lessons import Variation, on_other_faces
 from lipdrift_training.takes import Take
-from lipdrift_training.training import calibrated
+from lipdrift_training.training import with_figures
 
 DIGITS = ("zero", "one", "two", "three", "four", "five", "six", "seven", "eight", "nine")
 SENTENCES = 2200
@@ -57,7 +58,7 @@ RECIPE = replace(
     iterations=4,
     tuning_steps=30,
     search_steps=0,
-    pauses=None,
+    pauses=False,
 )
 """Thousands of takes bear more fitting, and more trust in the lip model, than one person's few."""
 
@@ -161,8 +162,8 @@ def main(argv: Sequence[str] | None = None) -> None:
     others = filled_in(varied_digits(sentences, arguments.sentences, rng), filmed, rng)
     with threadpool_limits(1):
         trials = try_held_out(words, others)
-        bank = calibrated(fit_digits(filmed, others), trials, RECIPE, added=False)
-    bank = replace(bank, accuracy=trials.accuracy, held_out="people", credit=arguments.credit)
+        bank = calibrated(fit_digits(filmed, others), trials)
+    bank = replace(with_figures(bank, trials, "people"), credit=arguments.credit)
     save_bank(bank, arguments.output)
     print(f"Wrote {arguments.output}")
 

@@ -12,17 +12,12 @@ from threadpoolctl import threadpool_limits
 
 from lipdrift.bank import Bank
 from lipdrift.bank.contents import HeldOut
-from lipdrift.confidence.thresholds import (
-    threshold_for_sentences,
-    threshold_for_streams,
-    threshold_for_takes,
-)
 from lipdrift.errors import LipdriftError
 from lipdrift.features.kinds import KINDS, Features, layout_of
-from lipdrift.measurements import Kind
+from lipdrift.measurements import LIPS_WIDTH, Kind, Measurements
 from lipdrift.models.protocol import ModelName
 from lipdrift.words import BACKGROUND, merge_spellings
-from lipdrift_training.calibration.confidences import calibrate, outcomes, shifted
+from lipdrift_training.calibration.confidences import calibrated, outcomes
 from lipdrift_training.calibration.folds import Fold, split
 from lipdrift_training.calibration.trials import Trials, try_fold, try_impostors
 from lipdrift_training.fitting.banks import fit
@@ -33,8 +28,12 @@ from lipdrift_training.fitting.recipe import RECIPES, WITHOUT_LIP_MODEL, Recipe
 from lipdrift_training.takes import Take, check_takes, in_order_of, suited_to
 
 LOOK_ALIKE_SHARE = 0.15
-_ENOUGH_SENTENCES = 100
-_CLEAR_LEAD = 0.04
+"""Two words look alike if this share of their takes is confused: one in six, from three each."""
+_CLEAR_LEAD = 0.04  # of accuracy: about one take of the 30 that a usual lesson holds out
+_NO_PAUSES = (
+    "the lips keep moving before or after most takes, so this bank does not need pauses around "
+    "a command, and may hear one inside talk"
+)
 
 
 @dataclass(frozen=True)
@@ -49,6 +48,7 @@ class TrainingOptions:
         quick: Skip cross-validation and discriminative tuning.
         seed: The same takes and seed give the same bank, whatever `jobs` is.
         jobs: How many fits run at once; -1 for one on each core.
+        threshold: The least confidence that the bank accepts. None sets it by false accepts.
         hidden: The paper's model: hidden units.
         samples: The paper's model: hidden paths for each take.
         alpha: The paper's model: the precision of the prior.
@@ -62,6 +62,7 @@ class TrainingOptions:
     hidden: int = Recipe.hidden
     samples: int = Recipe.samples
     alpha: float = Recipe.alpha
+    threshold: float | None = None
 
 
 @dataclass(frozen=True)
@@ -84,6 +85,11 @@ class Training:
     def accuracy(self) -> float | None:
         """The cross-validated accuracy, or None if it could not be measured for the whole bank."""
         return self.bank.accuracy
+
+    @property
+    def heard(self) -> float | None:
+        """The share of held-out takes that were right, and accepted at the first try."""
+        return self.bank.heard
 
     @property
     def held_out(self) -> HeldOut | None:
@@ -140,19 +146,37 @@ def train(
             recipe = _adjust(recipe, clips, folds, options.jobs)
         elif any(map(has_moving_end, clips)):  # nothing can show that those ends do not matter
             recipe = replace(recipe, crop=False)
-        jobs = [partial(try_fold, fold, recipe, base, hands_free=True) for fold in folds]
-        jobs += [partial(try_impostors, fold, i, recipe, base) for i, fold in enumerate(folds)]
-        (bank, stopped), *tried = _run(
-            [partial(fit, clips, recipe, base), *jobs], options.jobs, progress
-        )
-        bank, trials = replace(bank, columns=columns), Trials.pooled(tried)
-        if not trials.guesses:
-            return Training(bank, stopped, warnings=warnings)
-        bank = calibrated(bank, trials, recipe, added=base is not None)
-    # Adding to a bank tests only the new takes' words, and a lone word cannot be mistaken.
-    if len(bank.words) > 1 and set(bank.words) <= {clip.word for clip in clips}:
-        bank = replace(bank, accuracy=trials.accuracy, held_out=folds[0].held_out)
+        bank, stopped = fit(clips, recipe, base)
+        own_calibration = not base and not _default_calibration_serves(bank, recipe, clips)
+        work = [partial(try_fold, fold, recipe, base, hands_free=own_calibration) for fold in folds]
+        if own_calibration:
+            work += [partial(try_impostors, fold, turn, recipe) for turn, fold in enumerate(folds)]
+        trials = Trials.pooled(_run(work, options.jobs, progress))
+        if own_calibration and trials.guesses:
+            bank = calibrated(bank, trials)
+    bank = replace(bank, columns=columns)
+    if options.threshold is not None:
+        bank = bank.with_threshold(options.threshold)
+    if recipe.pauses and not (base or bank.pauses):
+        warnings += (_NO_PAUSES,)
+    # A figure that leaves out some words would mislead, and a lone word cannot be mistaken.
+    if len(bank.words) > 1 and set(bank.words) <= _tested_words(folds) and trials.guesses:
+        bank = with_figures(bank, trials, folds[0].held_out)
     return Training(bank, stopped, _look_alikes(trials.guesses), warnings)
+
+
+def with_figures(bank: Bank, trials: Trials, held_out: HeldOut) -> Bank:
+    """The bank with the accuracy of the trials, and the share of them that it would hear."""
+    confidences, right = outcomes(trials.single, bank.single)
+    heard = float(np.mean(right & (confidences >= bank.threshold)))
+    return replace(bank, accuracy=trials.accuracy, heard=heard, held_out=held_out)
+
+
+def warm_up() -> None:
+    """Compile the kernels that training on a face needs, by training on a little noise."""
+    noise = np.random.default_rng(0).normal(0, 0.01, (4, 30, LIPS_WIDTH))
+    recordings = (Measurements.from_matrix(frames, kind="lips") for frames in noise)
+    train([Take(word, one, 0.2, 0.7) for word, one in zip("abab", recordings, strict=True)])
 
 
 def recipe_for(kind: Kind, options: TrainingOptions) -> Recipe:
@@ -165,7 +189,7 @@ def recipe_for(kind: Kind, options: TrainingOptions) -> Recipe:
     if options.quick:
         chosen["tuning_steps"] = 0
     if options.model == "paper":  # it has no model of rest, so it must learn the takes' own
-        chosen |= {"crop": False, "calibration": "paper"}
+        chosen["crop"] = False
     return replace(RECIPES[kind], **chosen)
 
 
@@ -175,29 +199,27 @@ def _check(options: TrainingOptions) -> None:
             raise LipdriftError(f"the {name} must be {' or '.join(choices)}, not {chosen!r}")
     if options.seed < 0 or not options.jobs:
         raise LipdriftError("the seed may not be negative, nor jobs 0")
+    if options.threshold is not None and not 0 <= options.threshold <= 1:
+        raise LipdriftError(f"the threshold must be from 0 to 1, not {options.threshold}")
 
 
-def calibrated(bank: Bank, trials: Trials, recipe: Recipe, *, added: bool) -> Bank:
-    """The bank with confidences that fit the trials. One that was added to keeps its thresholds."""
-    how = bank.decisions.impostor_share, recipe.calibration_precision
-    single = calibrate(trials.single, trials.single_impostors, bank.single, *how)
-    # What single takes showed of this bank also holds for streams, of which there may be none.
-    prior = shifted(bank.hands_free, bank.single, single)
-    # Connected speech shows its own share of untaught words, so none are added to it.
-    connected = len(trials.sentences) >= _ENOUGH_SENTENCES
-    impostors = [] if connected else trials.hands_free_impostors
-    hands_free = calibrate(trials.hands_free, impostors, prior, *how)
-    bank = replace(bank, single=single, hands_free=hands_free)
-    if added:
-        return bank
-    in_streams = threshold_for_streams(len(bank.words))
-    if connected:
-        absent = np.array([trial.truth is None for trial in trials.hands_free])
-        in_streams = threshold_for_sentences(
-            *outcomes(trials.hands_free, hands_free), absent, in_streams
-        )
-    threshold = threshold_for_takes(*outcomes(trials.single, single))
-    return replace(bank, threshold=threshold, hands_free_threshold=in_streams)
+def _default_calibration_serves(bank: Bank, recipe: Recipe, clips: Sequence[Clip]) -> bool:
+    """Whether the bank is like those that the default was fitted to: a few takes of commands.
+
+    Its own few trials would do no better. After a refresh they would do worse, because a held-out
+    sitting makes impostors look easier to refuse than they will be.
+    """
+    few = recipe.are_few([clip.word for clip in clips if clip.word != BACKGROUND])
+    return bank.model == "paced" and bank.pauses and few
+
+
+def _tested_words(folds: Sequence[Fold]) -> set[str]:
+    """The words that some fold both teaches and holds out."""
+    return {
+        word
+        for fold in folds
+        for word in {clip.word for clip in fold.kept} & {clip.word for clip in fold.held}
+    }
 
 
 def _as_kind_of(base: Bank, takes: Sequence[Take]) -> list[Take]:

@@ -2,17 +2,14 @@
 
 import hashlib
 import json
-from dataclasses import asdict, dataclass, field
+from dataclasses import asdict, dataclass, replace
 from functools import cached_property
 from typing import Any, Literal, TypeAlias
 
 import numpy as np
 from numpy.typing import NDArray
 
-from lipdrift.bank.migrations import without_additions
-from lipdrift.confidence.calibration import Calibration
-from lipdrift.confidence.pauses import Pauses
-from lipdrift.confidence.thresholds import DEFAULT_THRESHOLD, DecisionSettings
+from lipdrift.confidence.calibration import DEFAULT_THRESHOLD, Calibration
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.measurements import Kind
@@ -44,14 +41,13 @@ class Bank:
         margin: The ticks added at each end of a word's span before it is scored.
         single: The calibration for takes that hold one word.
         hands_free: The calibration for the spans that the search finds.
-        threshold: The least confidence that counts as a match, unless a stream sets its own.
-        hands_free_threshold: The same for hands-free streams.
+        threshold: The least confidence that is accepted, unless a stream sets its own.
+        sentence_threshold: A lower one for words within sentences, if it was taught from those.
         accuracy: The cross-validated accuracy, where training could measure one.
         credit: Whose data it was trained on.
         columns: The names of the measurements, if its takes were tables that named them.
         held_out: What cross-validation held out to measure the accuracy.
-        decisions: How streams decide.
-        pauses: What it expects on both sides of a command, if it was taught from isolated takes.
+        pauses: Whether a command must stand between pauses, as its takes did.
         heard: The share of held-out takes that were accepted as the right word at the first try.
     """
 
@@ -62,13 +58,12 @@ class Bank:
     single: Calibration
     hands_free: Calibration
     threshold: float = DEFAULT_THRESHOLD
-    hands_free_threshold: float = DEFAULT_THRESHOLD
+    sentence_threshold: float | None = None
     accuracy: float | None = None
     credit: str = ""
     columns: tuple[str, ...] = ()
     held_out: HeldOut | None = None
-    decisions: DecisionSettings = field(default_factory=DecisionSettings)
-    pauses: Pauses | None = None
+    pauses: bool = False
     heard: float | None = None
 
     def __post_init__(self) -> None:
@@ -78,15 +73,13 @@ class Bank:
         networks = self.networks
         if (networks.count, networks.width) != (len(self.words), 2 * self.front_end.components):
             raise LipdriftError("the networks do not match the words and the front end")
-        thresholds = self.threshold, self.hands_free_threshold
-        if not (0 <= self.margin <= _WIDEST_MARGIN and all(0 <= t <= 1 for t in thresholds)):
-            raise LipdriftError("the bank's margin or threshold is out of range")
+        shares = self.threshold, self.sentence_threshold, self.accuracy, self.heard
+        if not all(share is None or 0 <= share <= 1 for share in shares):
+            raise LipdriftError("a bank's thresholds and accuracy must be from 0 to 1")
+        if not 0 <= self.margin <= _WIDEST_MARGIN:
+            raise LipdriftError("the bank's margin is out of range")
         if len(self.columns) not in (0, self.width) or self.held_out not in CAVEATS:
             raise LipdriftError("the bank's column names, or what it held out, make no sense")
-        if unknown := sorted(set(self.single.weights) - set(networks.cues)):
-            raise LipdriftError(f"its confidence reads the unknown cue {unknown[0]!r:.60}")
-        if list(self.single.weights) != list(self.hands_free.weights):
-            raise LipdriftError("the bank's two calibrations must read the same cues")
         if self.pauses and self.front_end.layout.shape_map is None:
             raise LipdriftError("only the lips of a face show pauses")
 
@@ -120,10 +113,14 @@ class Bank:
         """About how much memory it takes while serving, with what is derived from its arrays."""
         return 4 * sum(tensor.nbytes for tensor in self.tensors().values())
 
+    def with_threshold(self, threshold: float) -> "Bank":
+        """The bank with a user's own threshold, for every kind of stream."""
+        return replace(self, threshold=threshold, sentence_threshold=None, heard=None)
+
     @cached_property
     def fingerprint(self) -> str:
         """A hash of its whole content, in hexadecimal."""
-        return fingerprint(without_additions(self.description()), self.tensors())
+        return fingerprint(self.description(), self.tensors())
 
     def description(self) -> dict[str, Any]:
         """All that is not an array, as JSON holds it."""
@@ -136,17 +133,16 @@ class Bank:
             "lead_in": self.front_end.lead_in,
             "curved": self.front_end.curved,
             "margin": self.margin,
-            "single": _listed(self.single),
-            "hands_free": _listed(self.hands_free),
+            "single": asdict(self.single),
+            "hands_free": asdict(self.hands_free),
             "threshold": self.threshold,
-            "hands_free_threshold": self.hands_free_threshold,
+            "sentence_threshold": self.sentence_threshold,
             "accuracy": self.accuracy,
             "credit": self.credit,
             "columns": list(self.columns),
             "held_out": self.held_out,
-            "cues": list(self.single.weights),
-            "decisions": asdict(self.decisions),
-            "pauses": self.pauses and asdict(self.pauses),
+            "heard": self.heard,
+            "pauses": self.pauses,
         } | self.networks.description()
 
     def tensors(self) -> dict[str, NDArray[Any]]:
@@ -162,10 +158,6 @@ class Bank:
             for part, tensors in parts.items()
             for name, value in tensors.items()
         }
-
-
-def _listed(calibration: Calibration) -> dict[str, Any]:
-    return {"sharpness": calibration.sharpness, "weights": list(calibration.weights.values())}
 
 
 def check_vocabulary_size(words: int) -> None:

@@ -12,9 +12,7 @@ from numpy.typing import NDArray
 from lipdrift.atomic import write_atomically
 from lipdrift.bank.contents import Bank, fingerprint
 from lipdrift.bank.migrations import FORMAT_VERSION, migrate
-from lipdrift.confidence.calibration import Calibration
-from lipdrift.confidence.pauses import Pauses
-from lipdrift.confidence.thresholds import DecisionSettings
+from lipdrift.confidence.calibration import Calibration, default_calibration
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.features.lip_model import LipModel
@@ -86,9 +84,8 @@ def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> 
         own = (key for key in tensors if key.startswith(f"{name}."))
         return {key.removeprefix(f"{name}."): tensors[key] for key in own}
 
-    def calibration(name: str) -> Calibration:
-        weights = zip(description["cues"], description[name]["weights"], strict=True)
-        return Calibration(description[name]["sharpness"], dict(weights))
+    def share(name: str) -> float | None:
+        return None if description[name] is None else float(description[name])
 
     front_end = FrontEnd(
         description["kind"],
@@ -101,24 +98,26 @@ def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> 
         bool(description.get("curved")),
     )
     networks = _MODELS[description["model"]].from_tensors(part("networks"), description)
-    words, accuracy = description["words"], description["accuracy"]
+    words = description["words"]
     if words != [spell(word.encode().decode()) for word in map(str, words)]:
         raise LipdriftError("its words are not plain text")
-    if accuracy is not None and not 0 <= accuracy <= 1:
-        raise LipdriftError("its accuracy is no share")
+    single, hands_free = (
+        Calibration(**description[mode]) if description[mode] else default_calibration(networks)
+        for mode in ("single", "hands_free")
+    )
     return Bank(
         tuple(words),
         front_end,
         networks,
         int(description["margin"]),
-        calibration("single"),
-        calibration("hands_free"),
-        float(description["threshold"]),
-        float(description["hands_free_threshold"]),
-        None if accuracy is None else float(accuracy),
-        str(description["credit"]),
-        tuple(map(str, description["columns"])),
-        description["held_out"],
-        DecisionSettings(**description["decisions"]),
-        None if description["pauses"] is None else Pauses(**description["pauses"]),
+        single,
+        hands_free,
+        threshold=float(description["threshold"]),
+        sentence_threshold=share("sentence_threshold"),
+        accuracy=share("accuracy"),
+        credit=str(description["credit"]),
+        columns=tuple(map(str, description["columns"])),
+        held_out=description["held_out"],
+        pauses=bool(description["pauses"]),
+        heard=share("heard"),
     )

@@ -1,1 +1,1 @@
-"""From scores to confidences, and from confidences to whether a word counts."""
+"""What a bank brings to the decision: its calibration, its threshold and its rule for pauses."""

@@ -1,21 +1,30 @@
-"""From scores to probabilities that can be trusted.
+"""From scores to probabilities.
 
-A word's confidence is the product of two probabilities: that any taught word was said, and that
-it was this one. The second is a softmax of the scores. A softmax cannot refuse, so the first is a
-logistic function of *cues*, chiefly how far the best word beats the fillers.
+A word's confidence is the product of two probabilities: that any taught word was said, and that it
+was this one. The second is a softmax of the words' scores. A softmax cannot refuse, so the first
+is a logistic function of the sum of the *cues*, each of which says how well the best word fits.
 """
 
+import json
 import math
-from collections.abc import Mapping
 from dataclasses import dataclass
+from functools import cache
+from pathlib import Path
 
 import numpy as np
 
 from lipdrift.arrays import Floats
-from lipdrift.checks import finite
-from lipdrift.compiled import kernel
 from lipdrift.errors import LipdriftError
-from lipdrift.models.protocol import Evidence
+from lipdrift.models.protocol import Evidence, Networks
+
+IMPOSTOR_SHARE = 0.25
+"""Confidences hold for speech of which this share is no taught word. It is a convention."""
+DEFAULT_THRESHOLD = 0.95
+"""With the default calibration, this is the lowest round figure at which no set of the panel's
+development rows has over 10% of its untaught words accepted. Their mean is then under 5%."""
+DEFAULTS_FILE = Path(__file__).with_name("default_calibrations.json")
+
+_LARGEST = 1e3  # far beyond any fitted value; only a damaged file holds more
 
 
 @dataclass(frozen=True)
@@ -23,36 +32,43 @@ class Calibration:
     """The fitted map from evidence to probabilities.
 
     Attributes:
-        sharpness: Multiplies the strengths in the softmax.
-        weights: The logistic function's weight for each cue that it reads, by name.
+        sharpness: Multiplies the scores in the softmax.
+        slope: Multiplies the sum of the cues in the logistic function.
+        bias: Is added to that product.
     """
 
     sharpness: float
-    weights: Mapping[str, float]
+    slope: float
+    bias: float
 
     def __post_init__(self) -> None:
-        weights = finite("the calibration", list(self.weights.values()), (None,))
-        object.__setattr__(self, "weights", dict(zip(self.weights, weights.tolist(), strict=True)))
-        if not 0 < self.sharpness < 1e6:
-            raise LipdriftError("the calibration's sharpness must be above 0")
+        if not (0 < self.sharpness < _LARGEST and max(abs(self.slope), abs(self.bias)) < _LARGEST):
+            raise LipdriftError("the calibration's values are out of range")
 
-    def probabilities(
-        self, evidence: Evidence, log_priors: Floats, expected: float = 0
-    ) -> tuple[Floats, Floats]:
-        """(words,) the probability that each was said, and its logit, which orders even the least.
+    def log_odds(self, evidence: Evidence) -> float:
+        """The log odds that any taught word was said."""
+        return self.slope * evidence.fit + self.bias
 
-        The remainder is the probability of no taught word. `expected` is added to the log odds of
-        a taught one.
-        """
-        odds = sum([weight * evidence.cues[cue] for cue, weight in self.weights.items()], expected)
-        scale = self.sharpness / math.sqrt(evidence.end - evidence.start)
-        return _probabilities(evidence.scores, scale, log_priors, float(odds))
+    def logits(self, evidence: Evidence) -> Floats:
+        """(words,) their softmax is the probability of each word, given that one was said."""
+        return np.asarray(self.sharpness * evidence.relative_scores)
+
+    def probabilities(self, evidence: Evidence) -> Floats:
+        """(words,) the probability that each was said, where no option favours any."""
+        shares = np.exp(self.logits(evidence))
+        return np.asarray(logistic(self.log_odds(evidence)) * shares / shares.sum())
 
 
-@kernel
-def _probabilities(
-    scores: Floats, scale: float, log_priors: Floats, odds: float
-) -> tuple[Floats, Floats]:
-    logits = scale * (scores - scores.max()) + log_priors
-    shares = np.exp(logits - logits.max())
-    return shares / (shares.sum() * (1 + np.exp(-odds))), logits
+def default_calibration(networks: Networks) -> Calibration:
+    """The calibration for any networks that give these cues. `make calibration` fits it."""
+    return Calibration(**_defaults()[" + ".join(networks.cues)])
+
+
+@cache
+def _defaults() -> dict[str, dict[str, float]]:
+    return dict(json.loads(DEFAULTS_FILE.read_text(encoding="utf-8")))
+
+
+def logistic(log_odds: float) -> float:
+    """The probability that has these log odds."""
+    return (1 + math.tanh(log_odds / 2)) / 2

@@ -13,6 +13,7 @@ from lipdrift.events import Checkpoint
 _VERSION = b"\x01"
 _HEAD = 1 + 16
 _LARGEST = 1e15
+_SIZES, _DECIDER = 4, 5  # how many numbers come first, and how many the decider has
 
 
 class Resumption(NamedTuple):
@@ -21,12 +22,14 @@ class Resumption(NamedTuple):
     Attributes:
         resend_from: The time of the first frame that it needs.
         place: (nodes,) its place in the grammar.
+        decider: Its open question and its wake state.
         buffer: The buffer's snapshot, or None where the front end starts afresh.
         decoder: What else the decoder must know.
     """
 
     resend_from: Seconds
     place: Bools
+    decider: Floats
     buffer: Floats | None
     decoder: Floats
 
@@ -36,22 +39,24 @@ def pack(bank: Bank, resumption: Resumption) -> Checkpoint:
     buffer = np.empty(0) if resumption.buffer is None else resumption.buffer
     nodes = np.flatnonzero(resumption.place)
     sizes = [resumption.resend_from, len(resumption.place), len(nodes), len(buffer)]
-    numbers = np.concatenate([sizes, nodes, buffer, resumption.decoder]).astype("<f8")
-    return Checkpoint(resumption.resend_from, _head(bank) + numbers.tobytes())
+    numbers = np.concatenate([sizes, resumption.decider, nodes, buffer, resumption.decoder])
+    return Checkpoint(resumption.resend_from, _head(bank) + numbers.astype("<f8").tobytes())
 
 
 def unpack(bank: Bank, node_count: int, state: bytes) -> Resumption:
     """Read a checkpoint, which comes from a client and so may be anything."""
-    require(state[:1] == _VERSION and len(state) >= _HEAD + 32 and len(state) % 8 == _HEAD % 8)
+    require(state[:1] == _VERSION and len(state) >= _HEAD + 8 * _SIZES)
     if state[:_HEAD] != _head(bank):
         raise ForeignCheckpointError("the checkpoint belongs to another bank; start afresh")
+    require(len(state) % 8 == _HEAD % 8)
     numbers = np.frombuffer(state[_HEAD:], "<f8").astype(np.float64)
     require(bool((np.abs(numbers) < _LARGEST).all()))
-    total, marked, buffered = (int(number) for number in numbers[1:4])
+    total, marked, buffered = (int(number) for number in numbers[1:_SIZES])
     require(total == node_count and marked > 0)
     require(buffered in (0, snapshot_size(bank.front_end)))
-    require(len(numbers) >= 4 + marked + buffered)
-    nodes, buffer, decoder = np.split(numbers[4:], [marked, marked + buffered])
+    ends = np.cumsum([_SIZES, _DECIDER, marked, buffered], dtype=np.int64)
+    require(len(numbers) >= ends[-1])
+    _, decider, nodes, buffer, decoder = np.split(numbers, ends)
     require(nodes.min() >= 0 and nodes.max() < total)
     if buffered:
         next_tick = buffer[0] + buffer[1] / bank.rate
@@ -59,7 +64,7 @@ def unpack(bank: Bank, node_count: int, state: bytes) -> Resumption:
             min(buffer[1:3]) >= 0 and abs(next_tick - numbers[0]) <= 2 * bank.front_end.longest_gap
         )
     place = np.bincount(nodes.astype(np.int64), minlength=total) > 0
-    return Resumption(float(numbers[0]), place, buffer if buffered else None, decoder)
+    return Resumption(float(numbers[0]), place, decider, buffer if buffered else None, decoder)
 
 
 def require(sound: bool) -> None:

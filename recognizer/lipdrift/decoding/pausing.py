@@ -9,7 +9,7 @@ from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.decoding.checkpoints import Resumption, require
 from lipdrift.decoding.decisions import Decider
-from lipdrift.decoding.streaming import CHECKPOINT_EVERY, SENTENCE_TIMEOUT, StreamingDecoder
+from lipdrift.decoding.streaming import CHECKPOINT_EVERY, StreamingDecoder
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Event
 from lipdrift.speaking import SpeakingDetector
@@ -76,16 +76,16 @@ class PausingDecoder(StreamingDecoder):
 
     def _flush(self) -> list[Event]:
         span, self._span = self._span, None
-        if not span or not self._speaking:
+        if not span or not self.speaking:
             return []
         start, end = span[0], max(span[1] - self._lag, span[0] + 1)
-        result = self._decide(start, end, len(self._buffer), final=True)
-        self._last_word = result.end
+        events = self._decide(start, end, len(self._buffer), final=True)
+        self._last_word = self._buffer.time(end)
         ended = self._set_speaking(False, end)
-        return [result, self._move_on(), *ended]
+        return [*events, self._move_on(), *ended]
 
     def _move_on(self) -> Event:
-        if self._heard - self._last_word > SENTENCE_TIMEOUT:
+        if self._heard - self._last_word > self._decider.options.sentence_timeout:
             self._decider.place = self._decider.grammar.start()
         self._buffer.drop(max(len(self._buffer) - self._lag - self._history, 0))
         times = [self._heard, self._last_word]

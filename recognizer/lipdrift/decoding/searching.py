@@ -14,13 +14,14 @@ from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.decoding.checkpoints import Resumption, require
 from lipdrift.decoding.decisions import Decider
-from lipdrift.decoding.streaming import CHECKPOINT_EVERY, SENTENCE_TIMEOUT, StreamingDecoder
-from lipdrift.events import Event
+from lipdrift.decoding.streaming import CHECKPOINT_EVERY, StreamingDecoder
+from lipdrift.events import Event, Result
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.search import Search, Segment
 
-_KEPT_AT_REST: Seconds = 0.6
-_SPEECH_AFTER: Seconds = 0.12
+_KEPT_AT_REST: Seconds = 0.6  # before a checkpoint: the search may notice an onset this late
+_SPEECH_AFTER: Seconds = 0.12  # a shorter movement is less than one speech sound
+_LEAST_MOVEMENT = 0.05  # a variance, where that of the taught words is 1: a fifth of their size
 _BLOCK_TICKS = 8  # those after a final are searched again, so a longer block wastes more
 
 
@@ -93,7 +94,7 @@ class SearchingDecoder(StreamingDecoder):
             now = self._next - self._first
             if token:
                 events += self._speech(Segment.unpack(token), ratio, now)
-            elif now >= self._rest_limit or self._speaking:
+            elif now >= self._rest_limit or self.speaking:
                 events += self._rest(now)
             if self._next == 0:  # it has started again
                 break
@@ -103,7 +104,7 @@ class SearchingDecoder(StreamingDecoder):
         events = self._set_speaking(False, self._first) if now >= self._waits[0] else []
         if now >= self._rest_limit:
             self._rested += now - self._kept
-            if self._rested >= self._ticks(SENTENCE_TIMEOUT):
+            if self._rested >= self._ticks(self._decider.options.sentence_timeout):
                 self._decider.place = self._decider.grammar.start()
             events.append(self._restart(now - self._kept))
         return events
@@ -122,11 +123,20 @@ class SearchingDecoder(StreamingDecoder):
     def _commit(self, segment: Segment, end: int) -> list[Event]:
         start, stop = self._first + segment.start, self._first + end
         events = self._set_speaking(True, start)
-        follows = self._first > 0 and not self._rested and segment.start < self._speech_after
-        how = {"sought": segment.is_word, "follows": follows}
-        events.append(self._decide(start, stop, self._next, final=True, **how))
+        decided = self._decide(start, stop, self._next, final=True, is_word=segment.is_word)
+        refused = all(isinstance(e, Result) and e.outcome == "refuse" for e in decided)
+        if not (refused and self._is_noise(start, stop)):
+            events += decided
         self._rested = 0
         return [*events, self._restart(end)]
+
+    def _is_noise(self, start: int, end: int) -> bool:
+        """Whether a span is only a sensor at rest, noisier than it was in the takes."""
+        if self._bank.kind != "vector":
+            return False
+        # Noise has half the variance of its steps. What is left over is smooth movement.
+        levels, steps = np.hsplit(self._buffer.features(start, end).var(axis=0), 2)
+        return bool(np.mean(levels - steps / 2) < _LEAST_MOVEMENT)
 
     def _restart(self, tick: int) -> Event:
         first = min(self._first + tick, self._history)

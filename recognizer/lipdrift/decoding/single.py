@@ -42,13 +42,15 @@ class SingleDecoder:
             self._buffer.drop(self._block)
             self._read += self._block
         fresh = self._options.interim and self._scored and self._read > read
-        return [self._result(final=False)] if fresh else []
+        return self._result(final=False) if fresh else []
 
     def close(self, time: Seconds) -> list[Event]:
         """The result. With no face in the take, it is no match and has no alternatives."""
         self._buffer.finish()
         self._score(len(self._buffer))
-        return [self._result(final=True) if self._scored else Result(None, 0.0, time, time, ())]
+        if not self._scored:
+            return [Result(None, 0.0, time, time, (), reason="no_face")]
+        return self._result(final=True)
 
     def _score(self, count: int) -> None:
         start, end = 0, count
@@ -60,7 +62,7 @@ class SingleDecoder:
             self._scorer.push(self._buffer.features(start, end))
             self._scored += end - start
 
-    def _result(self, *, final: bool) -> Result:
+    def _result(self, *, final: bool) -> list[Event]:
         evidence, time, read = self._scorer.evidence(), self._buffer.time, self._read
         span = self._options.span or (time(evidence.start - read), time(evidence.end - read))
-        return self._decider.decide(evidence, *span, final=final)
+        return self._decider.report(self._decider.decide(evidence, *span, final=final))

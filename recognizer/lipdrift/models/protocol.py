@@ -1,6 +1,5 @@
 """What a bank asks of its networks, whichever model they are of."""
 
-import math
 from collections.abc import Mapping
 from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias
 
@@ -8,7 +7,6 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipdrift.arrays import Floats
-from lipdrift.compiled import kernel
 
 ModelName: TypeAlias = Literal["paced", "paper"]
 Extent: TypeAlias = Literal["exact", "loose", "found"]
@@ -22,7 +20,8 @@ class Evidence(NamedTuple):
 
     Attributes:
         scores: (words,) log-likelihoods.
-        cues: Signs of whether the best word was really said, by name.
+        cues: Signs that the best word was really said, by name. Each is higher for a better fit,
+            and all are on one scale, so that they can be added.
         start: The best word's first tick within the stretch.
         end: The tick after its last.
     """
@@ -33,7 +32,12 @@ class Evidence(NamedTuple):
     end: int
 
     @property
-    def strengths(self) -> Floats:
+    def fit(self) -> float:
+        """The sum of the cues."""
+        return sum(self.cues.values())
+
+    @property
+    def relative_scores(self) -> Floats:
         """(words,) scores behind the best, scaled so that long and short words compare."""
         return np.asarray((self.scores - self.scores.max()) * (self.end - self.start) ** -0.5)
 
@@ -52,7 +56,10 @@ class Networks(Protocol):
     """One network for each word of a vocabulary."""
 
     model: ClassVar[ModelName]
-    cues: ClassVar[tuple[str, ...]]
+
+    @property
+    def cues(self) -> tuple[str, ...]:
+        """The names of the cues in its evidence."""
 
     @property
     def count(self) -> int:
@@ -88,19 +95,7 @@ class Networks(Protocol):
         """Rebuild the networks from what may be damaged."""
 
 
-def cues_from(leads: Mapping[str, float], ticks: int) -> dict[str, float]:
-    """The cues of a word of `ticks` that has these leads."""
-    # arcsinh is linear near 0, where the decision is, and keeps one wild cue from ruling.
-    squashed = {name: math.asinh(lead) for name, lead in leads.items()}
-    return {"one": 1.0, **squashed, "log_ticks": math.log(ticks / 10)}
-
-
-@kernel
-def runners_up(scores: Floats, stand_in: float) -> tuple[float, float]:
-    """The second and third scores. `stand_in` serves where a bank has too few words."""
-    first = second = third = -np.inf
-    for score in scores:
-        first, score = max(first, score), min(first, score)
-        second, third = max(second, score), max(third, min(second, score))
-    second = second if len(scores) > 1 else stand_in
-    return second, third if len(scores) > 2 else min(second, stand_in)
+def played_backwards(features: Floats) -> Floats:
+    """The same ticks in reverse order. Each delta moves to its neighbour, and changes sign."""
+    components, deltas = np.hsplit(features[::-1], 2)
+    return np.ascontiguousarray(np.hstack([components, -np.vstack([deltas[:1], deltas[:-1]])]))

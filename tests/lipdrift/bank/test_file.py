@@ -62,7 +62,7 @@ def test_a_failed_write_leaves_nothing_behind(tmp_path):
 def test_a_bank_that_could_not_be_read_back_replaces_nothing(path):
     save_bank(taught(), path)
     with pytest.raises(LipdriftError, match="would be written"):
-        save_bank(replace(taught(), accuracy=2.0), path)
+        save_bank(replace(taught(), words=(" up", *taught().words[:2], "x")), path)
     assert load_bank(path).words == taught().words
 
 

@@ -4,10 +4,9 @@ from dataclasses import asdict, replace
 
 import pytest
 
-from lipdrift import LipdriftError, load_bank, save_bank
+from lipdrift import load_bank, save_bank
 from lipdrift.bank.migrations import migrate
-from lipdrift.confidence.calibration import Calibration
-from lipdrift.confidence.thresholds import DecisionSettings
+from lipdrift.confidence.calibration import DEFAULT_THRESHOLD
 from lipdrift.features.lip_model import LipModel
 from lipdrift.models.paced.settings import PacedSettings
 from tests.speech import finals, hear, speak, taught
@@ -25,9 +24,15 @@ def through_a_file(bank, tmp_path):
 
 
 def test_migration_gives_an_old_bank_every_setting_so_that_none_falls_to_a_default():
-    added = migrate({}, 1)
+    added = migrate({"hands_free_threshold": 0.5}, 1)
     assert added["paced"].keys() == asdict(PacedSettings()).keys()
-    assert added["decisions"].keys() == asdict(DecisionSettings()).keys()
+
+
+@pytest.mark.parametrize(("old", "kept"), [(0.5, None), (0.3, None), (0.05, 0.05)])
+def test_an_old_bank_gets_the_default_threshold_and_keeps_one_for_connected_speech(old, kept):
+    new = migrate({"threshold": 0.3, "hands_free_threshold": old, "pauses": {}}, 2)
+    assert (new["threshold"], new["sentence_threshold"]) == (DEFAULT_THRESHOLD, kept)
+    assert new["pauses"] is True
 
 
 @pytest.mark.parametrize("change", [{"temper": 0.3}, {"tail": 5}, {"steps": (0.2, 0.3, 0.3, 0.2)}])
@@ -38,19 +43,6 @@ def test_a_bank_is_scored_by_its_own_settings(change, tmp_path):
     assert (
         confidence(through_a_file(bank, tmp_path)) == confidence(bank) != confidence(taught("lips"))
     )
-
-
-def test_cues_are_matched_by_name_and_an_unknown_one_is_refused(tmp_path):
-    def with_weights(weights):
-        calibration = Calibration(taught("lips").hands_free.sharpness, weights)
-        return replace(taught("lips"), single=calibration, hands_free=calibration)
-
-    backward = with_weights(dict(reversed(taught("lips").hands_free.weights.items())))
-    assert confidence(through_a_file(backward, tmp_path)) == pytest.approx(
-        confidence(taught("lips"))
-    )
-    with pytest.raises(LipdriftError, match="unknown cue 'blinks'"):
-        with_weights({"blinks": 1.0})
 
 
 def test_a_better_lip_model_changes_no_saved_bank(tmp_path, monkeypatch):

@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
-from lipdrift.decoding.streaming import CHECKPOINT_EVERY, SENTENCE_TIMEOUT
+from lipdrift.decoding.streaming import CHECKPOINT_EVERY
 from lipdrift.errors import ForeignCheckpointError, LipdriftError
 from lipdrift.events import Checkpoint
 from lipdrift.features.front_end import LARGEST_VALUE
@@ -24,7 +24,9 @@ def bank(request):
 def rough_stream(kind, fps, seed):
     """Words, other talk and rests of all lengths, with jitter, dropped frames and lost faces."""
     rng, script = np.random.default_rng(seed), []
-    for rest in rng.permutation([0, 0, 0.1, 0.3, 0.6, 1, 1, 1, 3, SENTENCE_TIMEOUT + 3]):
+    for rest in rng.permutation(
+        [0, 0, 0.1, 0.3, 0.6, 1, 1, 1, 3, StreamOptions.sentence_timeout + 3]
+    ):
         script += [rest, str(rng.choice([*WORDS, "other talk"]))]
     recording, said = speak(*script, kind=kind, fps=fps, seed=seed, jitter=0.45)
     starts = [said[place].start + rng.uniform(0, 0.9) for place in rng.choice(len(said), 5)]

@@ -59,7 +59,7 @@ def test_unknown_words_get_less_confidence_than_any_taught_one(kind):
     assert len(unknown) >= 20  # the search takes some for rest
     # They are random movements, so now and then one is much like a taught word.
     assert sum(confidence >= min(known) for confidence in unknown) <= 1
-    assert np.median(unknown) < taught(kind).hands_free_threshold / 2
+    assert np.median(unknown) < taught(kind).threshold / 2
 
 
 @each_kind
@@ -71,3 +71,8 @@ def test_the_last_word_of_a_long_stream_scores_as_it_does_in_a_fresh_one(kind):
     assert (old.start, old.end, old.confidence) == pytest.approx(
         (fresh.start, fresh.end, fresh.confidence), abs=1e-3
     )
+
+
+def test_a_sensor_at_rest_reports_nothing_although_it_is_noisier_than_in_the_takes():
+    recording, _ = speak(30)
+    assert finals(hear(taught(), replace(recording, values=3 * recording.values))) == []

@@ -7,9 +7,9 @@ import tracemalloc
 import numpy as np
 import pytest
 
-from lipdrift.decoding.streaming import SENTENCE_TIMEOUT
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Checkpoint, Result
+from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
 from tests.speech import accepted, drop, finals, hear, hide, speak, taught
 
@@ -106,7 +106,7 @@ def test_a_grammar_lets_only_its_sentences_through(bank):
 
 @pytest.mark.parametrize("away", [False, True], ids=["resting", "out of sight"])
 def test_an_unfinished_sentence_is_given_up_in_the_end(bank, away):
-    wait = 2 * SENTENCE_TIMEOUT
+    wait = 2 * StreamOptions.sentence_timeout
     recording, _ = speak(1, "light", wait, "volume", 1, "up", 1, kind=bank.kind)
     events = hear(bank, hide(recording, 2.5, wait) if away else recording, grammar=COMMANDS)
     assert accepted(events) == ["light", "volume", "up"]

@@ -5,10 +5,11 @@ import numpy as np
 from lipdrift.features.lip_model import LipModel
 from lipdrift.models.paced.evidence import CUES
 from lipdrift.words import BACKGROUND
-from lipdrift_training.calibration.__main__ import fit_calibrations
+from lipdrift_training.calibration.__main__ import fit_default, run_episodes
 from lipdrift_training.calibration.episodes import draw_episode
-from lipdrift_training.fitting.defaults import default_calibrations, talk
+from lipdrift_training.fitting.defaults import talk
 from lipdrift_training.fitting.paced.background import cluster_talk
+from lipdrift_training.fitting.recipe import RECIPES
 from tests.speech import labelled
 
 PAIRS = [(f"verb{number}", f"noun{number}") for number in range(12)]
@@ -26,13 +27,12 @@ def test_an_episode_tests_its_commands_beside_untaught_words_and_talk():
     assert len(said - commands) > 1
 
 
-def test_fitted_calibrations_trust_a_word_that_leads_the_fillers():
-    for calibration in fit_calibrations("lips", PEOPLE, 3, np.random.default_rng(0)):
-        assert calibration.weights["over_fillers"] + calibration.weights["searched"] > 0.3
+def test_a_fitted_default_trusts_a_word_that_fits_well():
+    trials = run_episodes(RECIPES["lips"], PEOPLE, 2, np.random.default_rng(0))
+    assert {trial.truth is None for trial in trials} == {True, False}
+    assert fit_default(trials, CUES)["slope"] > 0.3
 
 
-def test_the_bundled_files_fit_the_present_cues_and_lip_model():
+def test_the_bundled_fillers_fit_the_present_lip_model():
     fresh = cluster_talk([sentence[0] for sentence in PEOPLE[0]], np.random.default_rng(0))
     assert talk().shape == fresh.shape == (len(fresh), 3, LipModel.bundled().outputs)
-    for name in ("face", "other"):
-        assert all(tuple(own.weights) == CUES for own in default_calibrations(name))

@@ -5,19 +5,18 @@ of `grid` and `grid-sentences`, and writes into this package.
 """
 
 import argparse
-import math
+import json
 from collections import defaultdict
 from collections.abc import Sequence
-from dataclasses import replace
+from dataclasses import asdict
 from pathlib import Path
 
 import numpy as np
+import safetensors.numpy
 from threadpoolctl import threadpool_limits
 
-from lipdrift.confidence.calibration import Calibration
-from lipdrift.confidence.thresholds import DecisionSettings
-from lipdrift.features.lip_model import shape_columns
-from lipdrift.measurements import CONTOUR_WIDTH, Kind, Measurements
+from lipdrift.confidence.calibration import DEFAULTS_FILE, Calibration
+from lipdrift.measurements import Measurements
 from lipdrift.models.paced.evidence import CUES
 from lipdrift.models.paper import PaperWords
 from lipdrift_training.calibration.confidences import calibrate
@@ -27,16 +26,15 @@ from lipdrift_training.calibration.trials import Trial, try_streams, try_takes
 from lipdrift_training.datasets import load_takes, read_dataset
 from lipdrift_training.fitting.banks import fit
 from lipdrift_training.fitting.clips import prepare
-from lipdrift_training.fitting.defaults import save_calibrations, save_talk
+from lipdrift_training.fitting.defaults import TALK_FILE
 from lipdrift_training.fitting.paced.background import cluster_talk
-from lipdrift_training.fitting.recipe import RECIPES
+from lipdrift_training.fitting.recipe import Recipe
 from lipdrift_training.lip_model import amid_rest, read_sentences, resting_shapes
 from lipdrift_training.takes import Take
+from lipdrift_training.training import TrainingOptions, recipe_for
 
 _SENTENCES_EACH = 300  # of a speaker's thousand: enough for seven takes of most pairs of words
-_SHARE = DecisionSettings.impostor_share
-_PAPER = Calibration(0.5, {"one": round(math.log((1 - _SHARE) / _SHARE), 2)})
-"""The paper's model starts from the share of taught words alone, and from a blunt softmax."""
+_PAPER_SHARE = 4  # the paper's model is slow to fit, so it gets one in so many episodes
 
 
 def read_people(
@@ -55,62 +53,52 @@ def read_people(
     return [*filmed.values()], [*measured.values()]
 
 
-def fit_calibrations(
-    kind: Kind, people: Sequence[Sequence[Sentence]], episodes: int, rng: np.random.Generator
-) -> tuple[Calibration, Calibration]:
-    """Those for single takes and for hands-free listening, from episodes of each person in turn."""
-    single: list[Trial] = []
-    hands_free: list[Trial] = []
+def run_episodes(
+    recipe: Recipe, people: Sequence[Sequence[Sentence]], episodes: int, rng: np.random.Generator
+) -> list[Trial]:
+    """The decisions on single takes and in streams, from episodes of each person in turn."""
+    trials: list[Trial] = []
     for number in range(episodes):
         own = people[number % len(people)]
         strangers = [person for person in people if person is not own]
-        # Only a face is left on all day. Other data is mostly tested as it was taught.
-        others = strangers[rng.integers(len(strangers))] if RECIPES[kind].pauses else None
-        episode = draw_episode(own, others, rng)
-        filmed = bool(own[0][0].recording.values[:, CONTOUR_WIDTH:].any())
-        taught, tested = (prepare([_as(kind, take, filmed) for take in takes]) for takes in episode)
-        fold = Fold(taught, tested)
-        bank, _ = fit(fold.kept, RECIPES[kind])
-        single += try_takes(bank, fold.held)
-        hands_free += [trial for found in try_streams(bank, fold) for trial, _ in found]
-    flat = Calibration(1.0, dict.fromkeys(CUES, 0.0))
-    first, second = (
-        calibrate(
-            [trial for trial in trials if trial.truth is not None],
-            [trial for trial in trials if trial.truth is None],
-            flat,
-            _SHARE,
-            RECIPES[kind].calibration_precision,
-        )
-        for trials in (single, hands_free)
-    )
-    return first, second
+        episode = draw_episode(own, strangers[rng.integers(len(strangers))], rng)
+        fold = Fold(prepare(episode.taught), prepare(episode.tested))
+        bank, _ = fit(fold.kept, recipe)
+        trials += try_takes(bank, fold.held)
+        trials += [trial for found in try_streams(bank, fold) for trial, _ in found]
+    return trials
 
 
-def _as(kind: Kind, take: Take, filmed: bool) -> Take:
-    """A take of a face as it is, or as a user's own features: many if filmed, else only ten."""
-    values = take.recording.values
-    if kind != take.recording.kind and not filmed:
-        values = shape_columns(values)
-    return replace(take, recording=replace(take.recording, kind=kind, values=values))
+def fit_default(trials: Sequence[Trial], cues: Sequence[str]) -> dict[str, float]:
+    """The calibration for networks that give only these cues, as the file holds it."""
+    narrowed = [
+        Trial(evidence._replace(cues={cue: evidence.cues[cue] for cue in cues}), truth)
+        for evidence, truth in trials
+    ]
+    taught = [trial for trial in narrowed if trial.truth is not None]
+    impostors = [trial for trial in narrowed if trial.truth is None]
+    fitted = calibrate(taught, impostors, Calibration(1.0, 1.0, 0.0))
+    return {name: round(value, 2) for name, value in asdict(fitted).items()}
 
 
 def main() -> None:
     """Fit and write both files."""
     parser = argparse.ArgumentParser("python -m lipdrift_training.calibration", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds both corpora")
-    parser.add_argument("--episodes", type=int, default=216, help="for each calibration")
+    parser.add_argument("--episodes", type=int, default=216, help="default: %(default)s")
     arguments, rng = parser.parse_args(), np.random.default_rng(0)
     filmed, measured = read_people(arguments.data, rng)
-    save_talk(cluster_talk([said[0] for person in measured for said in person], rng))
+    talk = cluster_talk([said[0] for person in measured for said in person], rng)
+    safetensors.numpy.save_file({"talk": talk}, TALK_FILE)
     # Only the filmed speaker has grey levels, so every other episode is his.
     people = [person for other in measured for person in (filmed, other)]
-    calibrations = {
-        RECIPES[kind].calibration: fit_calibrations(kind, people, arguments.episodes, rng)
-        for kind in ("lips", "vector")
-    }
-    paper = replace(_PAPER, weights=dict.fromkeys(PaperWords.cues, 0.0) | dict(_PAPER.weights))
-    save_calibrations(calibrations | {"paper": (paper, paper)})
+    recipes = (recipe_for("lips", TrainingOptions(model=model)) for model in ("paced", "paper"))
+    paced = run_episodes(next(recipes), people, arguments.episodes, rng)
+    paper = run_episodes(next(recipes), people, arguments.episodes // _PAPER_SHARE, rng)
+    # Banks of format 1 have no mean paths, and so lack the last cue.
+    wanted = (paced, CUES), (paced, CUES[:-1]), (paper, PaperWords.cues)
+    defaults = {" + ".join(cues): fit_default(trials, cues) for trials, cues in wanted}
+    DEFAULTS_FILE.write_text(json.dumps(defaults, indent=2) + "\n", encoding="utf-8")
 
 
 if __name__ == "__main__":

@@ -30,9 +30,8 @@ _PAUSE: Seconds = 0.6
 _GLIDE: Seconds = 0.12
 _EDGE: Seconds = 0.04
 _SIZE, _PACE = 0.15, 0.12  # standard deviations of their logarithms
-_MOST_CHANGE = (
-    0.8  # of another day, in each measurement's own spread; an episode has any part of it
-)
+# Another day changes each measurement by up to this share of its own spread.
+_MOST_CHANGE = 0.8
 
 
 class Episode(NamedTuple):
@@ -43,9 +42,9 @@ class Episode(NamedTuple):
 
 
 def draw_episode(
-    own: Sequence[Sentence], others: Sequence[Sentence] | None, rng: np.random.Generator
+    own: Sequence[Sentence], others: Sequence[Sentence], rng: np.random.Generator
 ) -> Episode:
-    """An episode of the person who said `own`. Without `others`, it has no talk and one day."""
+    """An episode of the person who said `own`. The talk of `others` is among its impostors."""
     commands, takes = rng.choice(_COMMANDS), rng.choice(_TAKES)
     rate, pause, size = rng.choice(_RATES), rng.choice([0, _PAUSE]), rng.choice([1, 1, 2])
     speed = rng.uniform(_SLOWEST, 1)
@@ -66,8 +65,6 @@ def draw_episode(
                     "".join(name), _cut(sentence[first : first + size], rate, speed, pause, rng)
                 )
                 (episode.tested if turn < _TESTED else episode.taught).append(take)
-    if others is None:
-        return episode
     taught = {word for name in names[:commands] for word in name}
     for sentences in own, others:
         talk = [one for one in sentences if not taught & {take.word for take in one}]
@@ -82,9 +79,8 @@ def _on_another_day(episode: Episode, rng: np.random.Generator) -> list[Take]:
     # Mixtures of the taught frames make changes in which the measurements go together as they do.
     directions = change * (taught - mean) / np.sqrt(len(taught))
     gains, takes = np.exp(change * rng.standard_normal(len(mean)) - change**2 / 2), []
-    gains[:CONTOUR_WIDTH] = (
-        1  # a pose changes the grey levels' answer to speech, and hardly the shape's
-    )
+    # A pose changes how the grey levels follow speech, but hardly how the shape does.
+    gains[:CONTOUR_WIDTH] = 1
     for take in episode.tested:
         own, (offset, drift) = take.recording, rng.standard_normal((2, len(taught))) @ directions
         values = mean + gains * (own.values - mean) + offset + np.outer(own.times, drift)

@@ -87,9 +87,9 @@ def try_bank(bank: Bank, fold: Fold, *, hands_free: bool) -> Trials:
     return trials
 
 
-def try_impostors(fold: Fold, turn: int, recipe: Recipe, base: Bank | None) -> Trials:
+def try_impostors(fold: Fold, turn: int, recipe: Recipe) -> Trials:
     """Fit on a fold without a share of its words, which `turn` picks, and test those words."""
-    words = sorted({clip.word for clip in fold.kept} - {BACKGROUND, *(base.words if base else ())})
+    words = sorted({clip.word for clip in fold.kept} - {BACKGROUND})
     groups = min(_IMPOSTOR_GROUPS, len(words))
     if groups < 2:
         return Trials()
@@ -98,7 +98,7 @@ def try_impostors(fold: Fold, turn: int, recipe: Recipe, base: Bank | None) -> T
     speakers = {clip.speaker for clip in fold.held}
     spare = [clip for clip in fold.kept if clip.word in unknown]
     kept = [clip for clip in fold.kept if clip.word not in unknown]
-    bank, _ = fit(kept, recipe, base, fold.held + spare)
+    bank, _ = fit(kept, recipe, None, fold.held + spare)
     tracks = {clip.track for clip in kept}
     held = fold.held + [
         clip for clip in spare if clip.speaker in speakers and clip.track not in tracks
@@ -115,9 +115,8 @@ def try_takes(bank: Bank, clips: Sequence[Clip]) -> list[Trial]:
     index, trials = {word: label for label, word in enumerate(bank.words)}, []
     for clip in _some(clips):
         frames, span = clip.take.as_stream()
-        with suppress(
-            FrameError
-        ):  # too long for a single take, so no user will get a result either
+        # A take that is too long for single mode would give a user no result either.
+        with suppress(FrameError):
             found = decisions(bank, frames, StreamOptions(single=True, span=span))
             trials += [Trial(decision.evidence, index.get(clip.word)) for decision in found]
     return trials

@@ -8,6 +8,7 @@ import numpy as np
 
 from lipdrift.arrays import Floats, Ints
 from lipdrift.bank.contents import Bank, check_vocabulary_size
+from lipdrift.confidence.calibration import DEFAULT_THRESHOLD, default_calibration
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.models.paced.networks import PacedNetworks
@@ -17,7 +18,7 @@ from lipdrift.words import BACKGROUND
 from lipdrift_training.diffusion.words import fit_paper_networks
 from lipdrift_training.fitting.clips import Clip
 from lipdrift_training.fitting.components import blocks, fit_front_end
-from lipdrift_training.fitting.defaults import default_calibrations, talk
+from lipdrift_training.fitting.defaults import talk
 from lipdrift_training.fitting.examples import Examples, cut
 from lipdrift_training.fitting.paced.background import add_fillers, fit_background, talk_fillers
 from lipdrift_training.fitting.paced.e_step import Batch
@@ -26,6 +27,7 @@ from lipdrift_training.fitting.paced.mean_paths import fit_mean_paths
 from lipdrift_training.fitting.paced.sequence_training import tune_search
 from lipdrift_training.fitting.paced.tuning import tune
 from lipdrift_training.fitting.recipe import Recipe
+from lipdrift_training.fitting.sittings import extra_takes
 
 
 class _Labelled(NamedTuple):
@@ -56,14 +58,17 @@ def fit(
     recipe = replace(recipe, margins=(base.margin, base.margin)) if base else recipe
     examples = cut(clips, front_end, recipe, withheld)
     index = {word: label for label, word in enumerate(words)}
+    if not base and recipe.model == "paced" and recipe.are_few(examples.words):
+        examples = examples.with_extra(extra_takes(spoken, examples.takes))
     data = _Labelled(examples, words, np.array([index[word] for word in examples.words], np.int64))
     if base:
         return _extend(base, data, recipe), f"EM ran its {recipe.iterations} iterations"
     networks, reason = _FITS[recipe.model](data, front_end, recipe)
     margin = round(float(np.mean(examples.margins)))
-    pauses = recipe.pauses and recipe.pauses.fitted(np.array(examples.movements))
-    calibrations = default_calibrations(recipe.calibration)
-    return Bank(words, front_end, networks, margin, *calibrations, pauses=pauses), reason
+    # Pauses are expected only if most of the takes themselves would pass that rule.
+    paused = [movement.paused >= DEFAULT_THRESHOLD for movement in examples.movements]
+    pauses, calibration = 2 * sum(paused) > len(paused), default_calibration(networks)
+    return Bank(words, front_end, networks, margin, calibration, calibration, pauses=pauses), reason
 
 
 def _extend(base: Bank, data: _Labelled, recipe: Recipe) -> Bank:
@@ -97,6 +102,7 @@ def _fit_paced(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Ne
     from_model = np.tile(np.arange(front_end.components) >= len(front_end.projection), 2)
     ridge = recipe.lip_ridge * from_model * personal.any()
     dynamics, fitted, reason = fit_words(words, batch, labels, margins, block, recipe, ridge)
+    fitted = fitted._replace(takes=np.bincount(labels[: len(labels) - examples.extra]))
     rng = np.random.default_rng(recipe.seed)
     background = fit_background(dynamics, examples.takes, examples.outside, rng)
     few = recipe.are_few(examples.words)

@@ -4,13 +4,14 @@ import math
 from bisect import bisect_left
 from collections import defaultdict
 from collections.abc import Iterable, Iterator, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from itertools import chain, product
 from typing import NamedTuple
 
 import numpy as np
 
 from lipdrift.arrays import Bools, Floats, Ints
+from lipdrift.confidence.pauses import Movement
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd, span_ticks
 from lipdrift.models.protocol import LONGEST_WORD_TICKS
@@ -44,6 +45,7 @@ class Examples:
         movements: If the recipe has pauses, how much the mouth moves before and after some words.
         passages: Stretches of the tracks with their labels, made on demand and only once. None if
             the tracks hold nothing but one word each and rest.
+        extra: How many takes, at the end of the list, were copied or generated.
     """
 
     words: list[str]
@@ -51,8 +53,20 @@ class Examples:
     margins: list[float]
     outside: list[Floats]
     background: list[Floats]
-    movements: list[tuple[float, float]]
+    movements: list[Movement]
     passages: Iterator[tuple[Floats, list[WordSpan]]] | None
+    extra: int = 0
+
+    def with_extra(self, takes: Sequence[tuple[str, Floats]]) -> "Examples":
+        """These examples, with further takes of their words."""
+        margins = dict(zip(self.words, self.margins, strict=True))
+        return replace(
+            self,
+            words=[*self.words, *(word for word, _ in takes)],
+            takes=[*self.takes, *(take for _, take in takes)],
+            margins=[*self.margins, *(margins[word] for word, _ in takes)],
+            extra=len(takes),
+        )
 
 
 def cut(
@@ -70,7 +84,7 @@ def cut(
     margin = recipe.margins[not recipe.are_few(words)]
     cuts: dict[Clip, tuple[Floats, float]] = {}
     outside, passages, hidden, talk = [], [], set(withheld), False
-    background, movements, rate = [], list[tuple[float, float]](), front_end.rate
+    background, movements, rate = [], list[Movement](), front_end.rate
     for track, on_track in spans.items():
         if (track.times[-1] - track.times[0]) * front_end.rate > _LONGEST_TRACK_TICKS:
             raise LipdriftError(f"a recording may last {_LONGEST_TRACK_TICKS:,} frames; split it")
@@ -92,7 +106,7 @@ def cut(
                 cuts[clip] = features[start : end + 1], (first - start + end - last) / 2
                 if recipe.pauses and len(movements) < _SAMPLED_WORDS:
                     shapes = ticks[:, front_end.components :]
-                    movements.append(recipe.pauses.movement(shapes, first, last, rate))
+                    movements.append(Movement.beside(shapes, first, last, rate))
         outside += [features[start : end + 1] for start, end in _runs(free)]
         versions = chain([features], _as_if_slower(track, front_end, recipe.slower_camera))
         passages.append(_passages(versions, known, sorted(labels)))

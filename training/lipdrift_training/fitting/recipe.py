@@ -4,7 +4,6 @@ from collections.abc import Sequence
 from dataclasses import dataclass, field
 
 from lipdrift.arrays import Seconds
-from lipdrift.confidence.pauses import Pauses
 from lipdrift.features.kinds import Features
 from lipdrift.measurements import Kind
 from lipdrift.models.paced.settings import PacedSettings
@@ -40,9 +39,7 @@ class Recipe:
             in the features that differ most between people, and in the others.
         search_steps: The least steps of tuning for the search; 0 for none.
         slower_camera: It also sees recordings with only this share of their frames; 0 for never.
-        pauses: What a bank expects around commands, if its takes show the same.
-        calibration: Which of the default calibrations to start from.
-        calibration_precision: How strongly its weights hold against the bank's own trials.
+        pauses: Expect pauses around commands, if the takes show them.
         settings: How paced networks are read.
         hidden: The paper's model: hidden units.
         samples: The paper's model: hidden paths for each take.
@@ -73,9 +70,7 @@ class Recipe:
     added_noise: tuple[float, float] | None = None
     search_steps: int = 40
     slower_camera: float = 0.0
-    pauses: Pauses | None = None
-    calibration: str = "other"
-    calibration_precision: float = 0.7
+    pauses: bool = False
     settings: PacedSettings = field(default_factory=PacedSettings)
     hidden: int = 4
     samples: int = 20
@@ -102,9 +97,7 @@ RECIPES: dict[Kind, Recipe] = {
         soften=True,
         added_noise=(0.4, 0.15),
         slower_camera=0.6,  # webcams fall from 25 frames a second to 15 in dim light
-        pauses=Pauses(),
-        calibration="face",
-        calibration_precision=4.0,  # its default was fitted to data like its own
+        pauses=True,
         settings=PacedSettings(patient_wait=0.7),  # the lip model takes a pause for a word's end
     ),
     "mouth": Recipe(),

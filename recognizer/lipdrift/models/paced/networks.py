@@ -21,7 +21,7 @@ from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
 from lipdrift.models.graph import StateTable
 from lipdrift.models.paced.clock import Grid, lay_out
-from lipdrift.models.paced.evidence import CUES, PacedTakeScorer, PathReading, Reading
+from lipdrift.models.paced.evidence import CUES, CompiledNetworks, CompiledPaths, PacedTakeScorer
 from lipdrift.models.paced.increments import Observer
 from lipdrift.models.paced.parameters import (
     Dynamics,
@@ -63,7 +63,6 @@ class PacedNetworks:
     """
 
     model: ClassVar[ModelName] = "paced"
-    cues: ClassVar[tuple[str, ...]] = CUES
 
     dynamics: Dynamics
     words: Words
@@ -94,6 +93,11 @@ class PacedNetworks:
         return cls(dynamics, words, background, tuning, search, settings)
 
     @property
+    def cues(self) -> tuple[str, ...]:
+        """The names of the cues in its evidence. The last needs mean paths."""
+        return CUES if self.mean_paths else CUES[:-1]
+
+    @property
     def count(self) -> int:
         """The number of words."""
         return len(self.words.ticks)
@@ -114,12 +118,12 @@ class PacedNetworks:
         return lay_out(self.words.ticks, self.words.units, self.settings)
 
     @cached_property
-    def scoring(self) -> Reading:
+    def scoring(self) -> CompiledNetworks:
         """The networks as they score a take."""
         offsets, metric, level = self.tuning
         readout = (self.words.weights + offsets) @ metric
         table = self.grid.state_table(readout, self.grid.energy(readout) - level)
-        return Reading(self._observer(self.background, metric), table, float(level[0]))
+        return CompiledNetworks(self._observer(self.background, metric), table)
 
     @property
     def search_background(self) -> Floats:
@@ -128,11 +132,11 @@ class PacedNetworks:
         return np.vstack([self.background[:1], self.background[1:] + offsets])
 
     @cached_property
-    def searching(self) -> Reading:
+    def searching(self) -> CompiledNetworks:
         """The networks as they were tuned for the search."""
         (offsets, metric, _), weights = self.search_tuning, self.words.weights
         table = self.grid.state_table((weights + offsets[: len(weights)]) @ metric)
-        return Reading(self._observer(self.search_background, metric), table, 0.0)
+        return CompiledNetworks(self._observer(self.search_background, metric), table)
 
     @cached_property
     def chained(self) -> StateTable:
@@ -141,15 +145,14 @@ class PacedNetworks:
         return grid.state_table(self.searching.table.readout)
 
     @cached_property
-    def following(self) -> PathReading | None:
+    def compiled_paths(self) -> CompiledPaths | None:
         """The mean paths, as networks on the same clocks."""
         paths = self.mean_paths
-        return paths and PathReading(self.grid.state_table(paths.levels), paths.reading)
+        return paths and CompiledPaths(self.grid.state_table(paths.levels), paths.reading)
 
     def take_scorer(self, rate: float, extent: Extent) -> PacedTakeScorer:
         """Start to score a take."""
-        readings = self.scoring, self.searching, self.following
-        return PacedTakeScorer(*readings, self.search_tuning.costs, self.settings, extent)
+        return PacedTakeScorer(self.scoring, self.compiled_paths, self.settings, extent)
 
     def draw(self, word: int, rate: float, rng: np.random.Generator) -> Floats:
         """(ticks, width / 2) the components of one run of a word's network."""

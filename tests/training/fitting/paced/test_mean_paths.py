@@ -36,20 +36,18 @@ def test_taught_words_keep_nearer_to_their_paths_than_an_untaught_one(kind):
     untaught = cues(taught(kind), said(ALIEN, kind))
     for word in WORDS:
         own = cues(taught(kind), said(word, kind))
-        assert own["on_path"] > untaught["on_path"]
-        assert own["over_still"] > max(untaught["over_still"], 0)
+        assert own["on_path"] > max(untaught["on_path"], 0)
 
 
-def test_keeping_still_is_nearer_to_its_own_mean_than_to_any_word():
-    assert cues(taught(), speak(1.0)[0])["over_still"] < -1
+def test_keeping_still_is_far_from_every_path():
+    assert cues(taught(), speak(1.0)[0])["on_path"] < -1
 
 
-def test_an_offset_of_the_whole_take_changes_neither_cue():
+def test_an_offset_of_the_whole_take_does_not_change_the_cue():
     recording, span = said("up"), StreamOptions(single=True, span=(0.6, 1.15))
     moved = replace(recording, values=recording.values + 0.1)
     first, second = (decisions(taught(), own, span)[0].evidence.cues for own in (recording, moved))
-    for cue in "on_path", "over_still":
-        assert second[cue] == pytest.approx(first[cue], abs=1e-3)
+    assert second["on_path"] == pytest.approx(first["on_path"], abs=1e-3)
 
 
 def test_an_added_word_gets_a_path_and_the_others_keep_theirs():
@@ -59,7 +57,7 @@ def test_an_added_word_gets_a_path_and_the_others_keep_theirs():
     assert cues(bank, said("left"))["on_path"] > cues(taught(), said("left"))["on_path"] + 0.5
 
 
-def test_a_bank_without_paths_gains_words_and_reads_both_cues_as_0():
+def test_a_bank_without_paths_gains_words_and_lacks_the_cue():
     base = replace(taught(), networks=replace(taught().networks, mean_paths=None))
     found = cues(train(takes(["left"]), QUICK, base=base).bank, said("left"))
-    assert found["on_path"] == found["over_still"] == 0
+    assert [*found] == ["over_background", "over_reversed"]

@@ -8,13 +8,15 @@ from lipdrift_training.fitting.paced.tuning import Objective, tune
 from lipdrift_training.fitting.recipe import Recipe
 
 
-def problem(separation):
-    """Networks for three words that are `separation` apart in unit noise, with their takes."""
-    rng, labels = np.random.default_rng(0), np.arange(36) % 3
-    shapes = separation * rng.standard_normal((3, 9, 4))
+def problem(separation, count=3):
+    """Networks for words that are `separation` apart in unit noise, with their takes."""
+    rng, labels = np.random.default_rng(0), np.arange(36) % count
+    shapes = separation * rng.standard_normal((count, 9, 4))
     takes = (shapes[labels] + rng.standard_normal((36, 9, 4))).astype(np.float32)
     batch = Batch.join([take[: 7 + place % 3] for place, take in enumerate(takes)])
-    dynamics, words, _ = fit_words("abc", batch, labels, np.zeros(36), np.arange(4), Recipe())
+    dynamics, words, _ = fit_words(
+        "abcdefghijkl"[:count], batch, labels, np.zeros(36), np.arange(4), Recipe()
+    )
     return (
         PacedNetworks.untuned(dynamics, words, np.zeros((2, 4)), Recipe().settings),
         batch,
@@ -22,9 +24,10 @@ def problem(separation):
     )
 
 
-@pytest.mark.parametrize("seed", range(3))
-def test_the_gradient_agrees_with_finite_differences(seed):
-    objective, rng, step = Objective(*problem(0.3)), np.random.default_rng(seed), 0.02
+@pytest.mark.parametrize(("seed", "words"), [(0, 3), (1, 3), (2, 12)])
+def test_the_gradient_agrees_with_finite_differences(seed, words):
+    objective = Objective(*problem(0.3, words), soften=words > 3)  # with only the nearest rivals
+    rng, step = np.random.default_rng(seed), 0.02
     point = 0.3 * rng.standard_normal(objective.size)
     coordinates = np.r_[rng.choice(objective.size, 12), objective.size - 1 - rng.choice(16, 4)]
     differences = [

@@ -89,27 +89,28 @@ def align(
 
 def score_all(table: StateTable, rows: Floats, first: Ints) -> Floats:
     """(takes, words) the log-likelihoods of words that fill their takes."""
-    scores = np.empty((len(first) - 1, len(table.first) - 1 - BACKGROUNDS))
+    count = len(table.first) - 1 - BACKGROUNDS
     if np.diff(table.first).max() > _BAND_PAYS:
-        _score_in_band(table, rows, first, scores)
-        return scores
-    mass = empty_mass(table.first)
+        return score_some(table, rows, first, np.tile(np.arange(count), (len(first) - 1, 1)))
+    scores, mass = np.empty((len(first) - 1, count)), empty_mass(table.first)
     for take, own in enumerate(np.split(rows, first[1:-1])):
-        products = (
-            own[:, :-EXTRA_COLUMNS] @ table.readout.T
-        )  # training may use BLAS, which is faster
+        # Training may use BLAS, which is faster than the stream's own product.
+        products = own[:, :-EXTRA_COLUMNS] @ table.readout.T
         scores[take] = advance(table, Costs(), *mass, own, products, 0)
     return scores
 
 
 @kernel
-def _score_in_band(table: StateTable, rows: Floats, first: Ints, scores: Floats) -> None:
-    for take in range(len(scores)):
+def score_some(table: StateTable, rows: Floats, first: Ints, words: Ints) -> Floats:
+    """The same for only some words of each take, given as (takes, n) indices."""
+    scores = np.empty(words.shape)
+    for take in range(len(words)):
         own = rows[first[take] : first[take + 1]]
-        emissions = emission_scores(table, (0, len(table.readout)), own, 0.0, 0.0)
-        for word in range(scores.shape[1]):
+        for i, word in enumerate(words[take]):
+            emissions = emission_scores(table, units_of(table, word), own, 0.0, 0.0)
             graph = one_word(table, word, len(own), np.inf, np.inf, np.int64(BAND))
-            scores[take, word] = forward(table, graph, emissions).log_likelihood
+            scores[take, i] = forward(table, graph, emissions).log_likelihood
+    return scores
 
 
 @kernel

@@ -19,7 +19,14 @@ from lipdrift.models.graph import FILLER, REST, WEIGHT
 from lipdrift.models.paced.increments import observe
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import Tuning
-from lipdrift_training.fitting.paced.e_step import Batch, align, basis, score_all, weighted_rows
+from lipdrift_training.fitting.paced.e_step import (
+    Batch,
+    align,
+    basis,
+    score_all,
+    score_some,
+    weighted_rows,
+)
 
 SHARPEST = 2.0
 """The posterior is a softmax of at most this many ticks' worth of untempered evidence."""
@@ -31,6 +38,9 @@ METRIC_PENALTY = 10.0
 _SOFTER = 0.8 ** np.arange(14)
 _METRIC_STEP = 2.0
 _NEGLIGIBLE = 2e-3
+_RIVALS = 5
+"""A softened posterior gives every word a share of every take, so the cost would grow with the
+square of the words. So each take meets only this many rivals: those that score best on it."""
 
 
 def tune(
@@ -56,7 +66,7 @@ def tune(
 
 def _lead_over_idling(networks: PacedNetworks, batch: Batch, labels: Ints) -> float:
     """How far the right words beat rest and the fillers, for each unit of weight."""
-    (observer, table, _), settings = networks.scoring, networks.settings
+    (observer, table), settings = networks.scoring, networks.settings
     takes = [
         np.vstack([batch.before[start], batch.now[start:end]])
         for start, end in pairwise(batch.first)
@@ -100,10 +110,15 @@ class Objective:
         self._basis = basis(self._grid)
         evidence = networks.settings.temper * np.diff(batch.first).mean()
         self.sharpness = SHARPEST
+        # (takes, n) the words that compete for each take, its own first. None for all words.
+        self._contest: Ints | None = None
         if soften:
-            self.sharpness = _soften(
-                score_all(networks.scoring.table, self._rows, batch.first) / evidence, labels
-            )
+            scores = score_all(networks.scoring.table, self._rows, batch.first) / evidence
+            if networks.count > 2 * _RIVALS:
+                ranks = np.where(np.arange(networks.count) == labels[:, None], -np.inf, -scores)
+                self._contest = np.ascontiguousarray(ranks.argsort(axis=1)[:, : 1 + _RIVALS])
+                scores, self._labels = np.take_along_axis(scores, self._contest, 1), 0 * labels
+            self.sharpness = _soften(scores, self._labels)
         self._scale = self.sharpness / evidence
         # The optimiser works in units in which every parameter is about equally well known.
         offset_steps = np.repeat(networks.words.precision[:, 0] ** -0.5, networks.width)
@@ -127,13 +142,16 @@ class Objective:
         weights, form = self._networks.words.weights + offsets, metric @ metric.T
         # The metric is folded into the readout, so that the increments can stay as they are.
         table = self._grid.state_table(weights @ form, self._grid.energy(weights @ metric))
-        logits = self._scale * score_all(table, self._rows, self._first)
+        takes = table, self._rows, self._first
+        scores = score_all(*takes) if self._contest is None else score_some(*takes, self._contest)
+        logits = self._scale * scores
         log_posterior = scipy.special.log_softmax(logits, axis=1)
         right = np.arange(len(logits)), self._labels
         errors = -np.exp(log_posterior)
         errors[right] += 1
-        takes, words = map(np.ascontiguousarray, np.nonzero(abs(errors) > _NEGLIGIBLE))
-        statistics = align(table, self._rows, self._first, takes, words, errors[takes, words])
+        rows, columns = map(np.ascontiguousarray, np.nonzero(abs(errors) > _NEGLIGIBLE))
+        words = columns if self._contest is None else self._contest[rows, columns]
+        statistics = align(*takes, rows, words, errors[rows, columns])
         expected = self._basis.T @ (statistics.occupancy[:, None] * (self._basis @ weights))
         by_form = (statistics.moments - expected / 2).T @ weights
         gradient = np.concatenate(

@@ -69,20 +69,6 @@ def test_between_pauses_only_the_word_right_after_the_phrase_needs_no_pause_befo
     assert accepted(events) == ["volume", "up", "light"]
 
 
-def test_between_pauses_the_product_of_both_confidences_must_reach_the_threshold():
-    bank, (recording, _) = taught("lips"), speak(1, "volume", 1, "up", 1, kind="lips")
-    phrase, command = (r.confidence for r in finals(hear(bank, recording, **WAKE)) if r.word)
-    between = (phrase * command + min(phrase, command)) / 2
-    events = hear(bank, recording, threshold=between, **WAKE)
-    assert accepted(events) == ["volume"]
-    place = next(i for i, event in enumerate(events) if getattr(event, "kind", "") == "awake")
-    checkpoint = next(event for event in events[place:] if isinstance(event, Checkpoint))
-    options = StreamOptions(threshold=between, **WAKE)
-    frames = recording.between(checkpoint.resend_from, math.inf)
-    resumed = finals(Recognizer(bank, options, checkpoint.state).run(frames))
-    assert [(r.word, r.confidence) for r in resumed[-1:]] == [(None, command)]
-
-
 def test_a_lost_face_neither_closes_the_window_nor_holds_it_open():
     recording, _ = speak(1, "volume", 2, "up", 5, "down", 1)
     events = hear(taught(), hide(hide(recording, 2, 3), 4.6, 8.6), **WAKE)
