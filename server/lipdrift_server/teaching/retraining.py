@@ -6,6 +6,7 @@ A store says when its bank is due. This module only decides when to ask it.
 import asyncio
 import itertools
 import logging
+import threading
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
@@ -48,6 +49,7 @@ class Trainer:
         self._changed = changed
         self._due: dict[str, Seconds] = {}
         self._seen: dict[str, int] = {}  # the stamps of those whom a sweep need not read again
+        self._has_compiled = False
 
     def soon(self, name: str) -> None:
         """Train a person once their changes have paused."""
@@ -64,6 +66,12 @@ class Trainer:
         finally:
             await self._changed(name)
         return report
+
+    async def compile_ahead(self) -> None:
+        """Have a worker compile training's kernels while the server's first lesson goes on."""
+        if not self._has_compiled and self._workers.is_free:
+            self._has_compiled = True
+            await self._workers.run(_begin_compiling)
 
     async def in_worker(self, name: str, use: Callable[[Store], T]) -> T:
         """Use a person's store in a worker, to which `use` is sent."""
@@ -129,3 +137,10 @@ class Trainer:
 
 def _use(open_store: Callable[[], Store], use: Callable[[Store], T]) -> T:
     return use(open_store())
+
+
+def _begin_compiling() -> None:
+    """On a thread, so that the lesson's videos and reviews need not wait for the worker."""
+    from lipdrift_training.training import warm_up
+
+    threading.Thread(target=warm_up, name="compiling", daemon=True).start()

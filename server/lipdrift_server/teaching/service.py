@@ -170,6 +170,7 @@ class Teacher:
                 self._following(name, self._keep(config, upload))
             )
         self._metrics.takes.inc(len(change.takes))
+        self._start(self._trainer.compile_ahead())
         return pb.AddTakesResponse(change=pb.Change(**asdict(change)), warnings=warnings)
 
     async def _get_take(self, call: Call) -> None:

@@ -4,11 +4,13 @@ import itertools
 import os
 import threading
 import time
+from unittest import mock
 
 import psutil
 
 from lipdrift.client import Client, ServerError
 from lipdrift.client.teacher import TeacherClient
+from lipdrift_server.teaching.workers import Workers
 from lipdrift_training.store import Store, operations
 from tests.server.harness import Replica, server, until
 from tests.training.store.lessons import said, teach
@@ -61,3 +63,12 @@ async def test_after_a_kill_amid_takes_and_training_nothing_is_lost_and_the_bank
             await until(lambda: c.get_bank().words == ("up",))  # though nobody asks for a training
     assert not abandoned.exists()
     assert not (tmp_path / "bo").exists()
+
+
+async def test_the_first_take_has_a_worker_compile_training_once(tmp_path, monkeypatch):
+    monkeypatch.setattr(Workers, "run", jobs := mock.AsyncMock())
+    async with server(teach=tmp_path) as running:
+        with TeacherClient(running.address, "ana") as ana:
+            for word in ("up", "down"):
+                await asyncio.to_thread(teach, ana, word)
+    assert [call.args[0].__name__ for call in jobs.await_args_list] == ["_begin_compiling"]
