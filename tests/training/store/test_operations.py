@@ -286,7 +286,7 @@ def test_the_bank_follows_the_takes_and_not_their_spoken_text(store):
     report = store.train()
     assert (report.words, report.takes, report.accuracy) == (("down", "up"), 6, 1)
     assert report.caveat
-    assert report.heard == load_bank(store.bank_file).heard
+    assert report.heard == load_bank(store.bank_file).heard is not None
     store.set_spoken("up", "Louder")
     store.add_words(["light"])
     assert not store.read().stale
