@@ -120,7 +120,8 @@ def _mouths(data: Path, corpus: str, taught: range, tested: range) -> list[Fold]
 
 
 _names = partial(_mouths, corpus="names", taught=range(11, 14))
-_sittings = partial(_mouths, corpus="sittings", taught=range(1, 4), tested=range(4, 8))
+# Sitting 7 is left out: each of its files is a copy of an earlier one, and ten are of taught ones.
+_sittings = partial(_mouths, corpus="sittings", taught=range(1, 4), tested=range(4, 7))
 
 
 def _geometry_unseen(data: Path) -> list[Fold]:
@@ -144,7 +145,7 @@ TASKS = {
     "grid-unseen": Task(partial(_grid_digits, tested="unseen"), 142, 13),
     "names": Task(partial(_names, tested=range(14, 21)), 140, 1),
     "names-another-day": Task(partial(_names, tested=range(1, 6)), 100, 1),
-    "sittings": Task(_sittings, 76, 1),
+    "sittings": Task(_sittings, 57, 1),
     "miracl-1": Task(
         partial(_miracl, taught=1),
         750,
