@@ -60,10 +60,6 @@ class BankInfo:
     fingerprint: str
     columns: tuple[str, ...] = ()
 
-    @property
-    def hands_free_threshold(self) -> float:
-        return self.threshold
-
 
 def bank_message(bank: BankInfo) -> pb.Bank:
     return pb.Bank(
@@ -184,7 +180,7 @@ def result_message(result: Result) -> pb.Result:
         ],
         is_final=result.final,
         asked=result.asked,
-        reason=result.reason,
+        reason=result.reason or "",
     )
 
 
