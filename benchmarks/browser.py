@@ -81,7 +81,7 @@ async def cpu_per_frame(
     url = f"ws://127.0.0.1:{port}/lipdrift.v1.Recognizer/StreamingRecognize"
     async with aiohttp.ClientSession() as session:
         sockets = [
-            await session.ws_connect(url, protocols=["lipdrift.json"]) for _ in range(streams)
+            await session.ws_connect(url, protocols=["lipdrift-json"]) for _ in range(streams)
         ]
         for socket in sockets:
             await socket.send_json({"streamingConfig": {"single": single}})

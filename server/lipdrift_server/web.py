@@ -29,7 +29,7 @@ logger = logging.getLogger(__name__)
 LARGEST_MESSAGE = 256 * 1024
 """Bytes. A socket takes in whole messages before the server asks for them, so they are small."""
 
-_JSON, _BINARY = "lipdrift.json", "lipdrift.proto"  # the subprotocols
+_JSON, _BINARY = "lipdrift-json", "lipdrift-proto"  # the subprotocols
 _BEARER = "bearer."  # a browser can set no header, so its token poses as a further subprotocol
 _CLOSING: Seconds = 0.5  # for the client's answer to a close, and for calls to end at shutdown
 _DEFAULT_PORTS = {"http": ":80", "https": ":443"}  # a browser leaves these out of an origin

@@ -38,7 +38,7 @@ async def connect(running, method=STREAM, form="json", token="", origin=ORIGIN):
     url = f"ws://{running.web_address}/{method}"
     async with (
         aiohttp.ClientSession() as session,
-        session.ws_connect(url, protocols=[f"lipdrift.{form}", bearer], origin=origin) as socket,
+        session.ws_connect(url, protocols=[f"lipdrift-{form}", bearer], origin=origin) as socket,
     ):
         yield socket
 

@@ -31,7 +31,7 @@ export class Call {
   constructor(url, method, token, onResponse) {
     // A browser can set no header on a WebSocket, so the token travels as a subprotocol.
     const encoded = btoa(token).replaceAll("+", "-").replaceAll("/", "_").replaceAll("=", "");
-    const protocols = ["lipdrift.json", ...(token ? [`bearer.${encoded}`] : [])];
+    const protocols = ["lipdrift-json", ...(token ? [`bearer.${encoded}`] : [])];
     const socket = (this.#socket = new WebSocket(`${url.replace(/\/$/, "")}/lipdrift.v1.${method}`, protocols));
     socket.onopen = () => this.#unsent.splice(0).forEach((message) => socket.send(message));
 
