@@ -11,14 +11,13 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.streams import sentences
-from benchmarks.tables import against, print_table
+from benchmarks.tables import print_table
 from benchmarks.tasks import DATA, load_corpus, select
 from lipdrift import Bank, align
 from lipdrift.arrays import Floats
 from lipdrift_training import Take, TrainingOptions, train
 
 TOLERANCE = 0.080
-TARGET = 0.85
 _ROUNDING = (
     1e-9  # both sides' times are multiples of 10 ms, so many errors are the tolerance itself
 )
@@ -46,22 +45,20 @@ def main(data: Path) -> None:
     taught = select(takes, "split", ["train"])
     bank = train(taught, TrainingOptions(jobs=-1)).bank
     usual, rows = edges(sentences(taught)).mean(axis=0), []
-    for split, target in ("test", TARGET), ("unseen", None):
+    for split in "test", "unseen":
         clips = sentences(select(takes, "split", [split]))
         errors = aligned_edges(bank, clips) - edges(clips)
-        near = share_within(errors)
         rows.append(
             [
                 f"`{split}`",
                 f"{errors.size:,}",
-                f"{target:.0%}" if target else "",
-                against(f"{near:.1%}", near >= (target or 0)),
+                f"{share_within(errors):.1%}",
                 f"{share_within(errors, TOLERANCE / 2):.1%}",
                 f"{1000 * np.median(abs(errors)):.0f} ms",
                 f"{share_within(usual - edges(clips)):.1%}",
             ]
         )
-    headings = "Clips", "Edges", "Target", "Within 80 ms", "Within 40 ms", "Median error"
+    headings = "Clips", "Edges", "Within 80 ms", "Within 40 ms", "Median error"
     print_table("Word edges", [*headings, "Control, within 80 ms"], rows)
 
 

@@ -9,9 +9,9 @@ from pathlib import Path
 
 import numpy as np
 
-from benchmarks.tables import HEADINGS, Row, at_least, at_most, print_table
+from benchmarks.tables import HEADINGS, print_table, row
 from benchmarks.tasks import DATA, Fold, load_task, select
-from lipdrift.confidence.thresholds import DecisionSettings
+from lipdrift.confidence.calibration import IMPOSTOR_SHARE
 from lipdrift_training import TrainingOptions, evaluate, train
 from lipdrift_training.evaluation.outcomes import Outcome, reliability
 
@@ -30,8 +30,8 @@ def calibration_figures(outcomes: Sequence[Outcome]) -> tuple[float, float, floa
     confidences, right, taught = np.transpose([(o.confidence, o.right, o.taught) for o in outcomes])
     weights = np.where(
         taught,
-        (1 - DecisionSettings.impostor_share) / taught.sum(),
-        DecisionSettings.impostor_share / (1 - taught).sum(),
+        (1 - IMPOSTOR_SHARE) / taught.sum(),
+        IMPOSTOR_SHARE / (1 - taught).sum(),
     )
     claimed, found, mass = reliability(confidences, right, weights).T
     constant = weights @ right
@@ -53,7 +53,7 @@ def _words(fold: Fold) -> list[str]:
     return sorted({take.word for take in fold.train})
 
 
-def calibration(data: Path) -> Iterator[Row]:
+def calibration(data: Path) -> Iterator[tuple[str, str]]:
     """Fold j lacks every fourth word in alphabetical order, from word j modulo 4."""
     for task in CALIBRATED:
         outcomes = [
@@ -62,23 +62,21 @@ def calibration(data: Path) -> Iterator[Row]:
             for outcome in outcomes_without(fold, _words(fold)[number % 4 :: 4])
         ]
         error, brier, constant = calibration_figures(outcomes)
-        yield at_most(f"Calibration error, {task}", 0.05, error, "{:.3f}")
-        yield at_least("Its Brier score, below the best constant's", 0.25, 1 - brier / constant)
+        yield row(f"Calibration error, {task}", error, "{:.3f}")
+        yield row("Its Brier score, below the best constant's", 1 - brier / constant)
 
 
-def refusal(data: Path) -> Iterator[Row]:
+def refusal(data: Path) -> Iterator[tuple[str, str]]:
     """Each MIRACL speaker teaches the first 7 words from takes 1-5, and says all 10."""
     folds = load_task("miracl-5", data)
     outcomes = [outcome for fold in folds for outcome in outcomes_without(fold, _words(fold)[7:])]
     known, unknown = (np.mean([o.accepted for o in outcomes if o.taught == t]) for t in (1, 0))
-    yield at_most(
-        "`miracl`, 7 of 10 words taught: equal error rate", 0.06, equal_error_rate(outcomes)
-    )
-    yield at_least("Taught words accepted at the default threshold", 0.9, known)
-    yield at_most("Untaught words accepted", 0.1, unknown)
+    yield row("`miracl`, 7 of 10 words taught: equal error rate", equal_error_rate(outcomes))
+    yield row("Taught words accepted at the default threshold", known)
+    yield row("Untaught words accepted", unknown)
 
 
-def adaptation(data: Path) -> Iterator[Row]:
+def adaptation(data: Path) -> Iterator[tuple[str, str]]:
     """A bank of 14 MIRACL speakers, with take 1 of the fifteenth, on that speaker's takes 6-10."""
     rights = []
     for others, own in load_task("miracl-unseen", data):
@@ -87,12 +85,12 @@ def adaptation(data: Path) -> Iterator[Row]:
         banks = train(first, OPTIONS, base=base).bank, train(first, OPTIONS).bank, base
         rights.append([evaluate(bank, tested).accuracy for bank in banks])
     adapted, alone, unadapted = np.mean(rights, axis=0)
-    yield at_least("A bank of 14 speakers, adapted with one take of the fifteenth", 0.88, adapted)
-    yield Row("That take alone", "", f"{alone:.1%}")
-    yield Row("That bank as it was", "", f"{unadapted:.1%}")
+    yield row("A bank of 14 speakers, adapted with one take of the fifteenth", adapted)
+    yield ("That take alone", f"{alone:.1%}")
+    yield ("That bank as it was", f"{unadapted:.1%}")
 
 
-PARTS: dict[str, Callable[[Path], Iterator[Row]]] = {
+PARTS: dict[str, Callable[[Path], Iterator[tuple[str, str]]]] = {
     part.__name__: part for part in (calibration, refusal, adaptation)
 }
 
@@ -101,5 +99,5 @@ if __name__ == "__main__":
     parser.add_argument("--parts", nargs="+", choices=PARTS, default=[*PARTS])
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of corpora")
     arguments = parser.parse_args()
-    rows = [row for part in arguments.parts for row in PARTS[part](arguments.data)]
+    rows = [line for part in arguments.parts for line in PARTS[part](arguments.data)]
     print_table("Confidence", HEADINGS, rows)

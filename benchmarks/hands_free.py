@@ -14,7 +14,7 @@ from pathlib import Path
 import numpy as np
 
 from benchmarks.streams import GRAMMAR, PERIOD, first_takes, join, phrases, sentences
-from benchmarks.tables import HEADINGS, Row, at_least, at_most, print_table
+from benchmarks.tables import HEADINGS, print_table, row
 from benchmarks.tasks import DATA, DIGITS, Fold, load_task, select
 from lipdrift import Bank, Frame, Recognizer, Result, StreamOptions
 from lipdrift.recognizer import listener
@@ -37,9 +37,9 @@ def finals(bank: Bank, frames: Iterable[Frame]) -> Iterator[tuple[Result, float]
     yield from ((event, now) for event in recognizer.close() if isinstance(event, Result))
 
 
-def rates(bank: Bank, takes: Sequence[Take], grammar: str = "") -> dict[str, float | None]:
+def rates(bank: Bank, takes: Sequence[Take], **chosen: object) -> dict[str, float | None]:
     """What `evaluate --continuous` reports."""
-    options = StreamOptions(grammar=grammar)
+    options = StreamOptions(**chosen)
     return evaluate_continuous(listener(bank), bank.words, takes, options).rates()
 
 
@@ -69,12 +69,13 @@ class Benchmark:
     def _digits(self) -> Bank:
         return _train(select(self._train, "word", DIGITS))
 
-    def words(self) -> Iterator[Row]:
+    def words(self) -> Iterator[tuple[str, str]]:
         """All 51 words, on whole clips."""
         bank, clips = _train(self._train), sentences(self._test)
-        for name, grammar, target in (("GRID's grammar", GRAMMAR, 0.09), ("no grammar", "", 0.18)):
-            error = rates(bank, self._test, grammar)["word_error_rate"]
-            yield at_most(f"Word error, 51 words, {name}", target, error)
+        ways = {"GRID's grammar": {"grammar": GRAMMAR}, "`connected`": {"connected": True}}
+        for name, chosen in (ways | {"default options": {}}).items():
+            error = rates(bank, self._test, **chosen)["word_error_rate"]
+            yield row(f"Word error, 51 words, {name}", error)
         delays, at_rest = [], 0
         for said in clips:
             first, last = said[0], said[-1]
@@ -85,38 +86,34 @@ class Benchmark:
             ]
             delays += waits[-1:]
         late = 1000 * np.quantile(delays, 0.95)
-        yield at_most(
-            "From a clip's last word to its final, 95th percentile", 300, late, "{:.0f} ms"
-        )
-        yield at_most(
-            "Words reported during rest, in 100 clips", 1, 100 * at_rest / len(clips), "{:.1f}"
-        )
+        yield row("From a clip's last word to its final, 95th percentile", late, "{:.0f} ms")
+        yield row("Words reported during rest, in 100 clips", 100 * at_rest / len(clips), "{:.1f}")
         yield _calibration("51 words", bank, self._test)
 
-    def digits(self) -> Iterator[Row]:
+    def digits(self) -> Iterator[tuple[str, str]]:
         """A bank of digits, among the other words of whole clips."""
-        yield from _spotting("Digits among other words", self._digits, self._test, 0.88)
+        yield from _spotting("Digits among other words", self._digits, self._test)
         yield _calibration("digits among other words", self._digits, self._test)
 
-    def phrases(self) -> Iterator[Row]:
+    def phrases(self) -> Iterator[tuple[str, str]]:
         """16 phrases from 5 takes each, in one stream with real rest between them."""
         taught, stream = first_takes(phrases(self._train), 5), join(phrases(self._test))
-        yield from _spotting("16 phrases from 5 takes each", _train(taught), stream, 0.9)
+        yield from _spotting("16 phrases from 5 takes each", _train(taught), stream)
         # Confidences suppose that a quarter of what is said is not taught.
         names = sorted({take.word for take in taught})
         known = [name for place, name in enumerate(names) if place % 4 != place // 4]
         bank = _train(select(taught, "word", known))
         yield _calibration("the phrases with 4 of them untaught", bank, stream)
 
-    def endless(self) -> Iterator[Row]:
+    def endless(self) -> Iterator[tuple[str, str]]:
         """The test clips over and over, for 10 hours of stream time."""
         loop = join([said[0] for said in sentences(self._test)])[0].recording
         total = HOURS * HOUR_FRAMES
 
         def frames(start: int) -> Iterator[Frame]:
             for index in range(start, total):
-                row = index % len(loop)
-                yield Frame(index * PERIOD, loop.values[row] if loop.seen[row] else None)
+                at = index % len(loop)
+                yield Frame(index * PERIOD, loop.values[at] if loop.seen[at] else None)
 
         tracemalloc.start()
         recognizer, source, costs, sizes, last = Recognizer(self._digits), frames(0), [], [], None
@@ -130,24 +127,23 @@ class Benchmark:
         tracemalloc.stop()
         afresh = finals(self._digits, frames(round((last.start - FRESH_SECONDS) / PERIOD)))
         twin = min((result for result, _ in afresh), key=lambda r: abs(r.start - last.start))
-        yield Row(
+        yield (
             f"Hour {HOURS} of a stream, share of hour 2's CPU time",
-            "",
             f"{costs[-1] / costs[1]:.2f}",
         )
-        yield Row("Its memory beyond hour 2's", "", f"{(sizes[-1] - sizes[1]) / 1e3:+.1f} kB")
+        yield ("Its memory beyond hour 2's", f"{(sizes[-1] - sizes[1]) / 1e3:+.1f} kB")
         apart = abs(twin.confidence - last.confidence)
-        yield at_most("Its last confidence, from that of a fresh stream", 1e-3, apart, "{:.0e}")
+        yield row("Its last confidence, from that of a fresh stream", apart, "{:.0e}")
 
 
-def _spotting(title: str, bank: Bank, takes: Sequence[Take], recall: float) -> Iterator[Row]:
+def _spotting(title: str, bank: Bank, takes: Sequence[Take]) -> Iterator[tuple[str, str]]:
     found = rates(bank, takes)
-    yield at_least(f"{title}: recall", recall, found["recall"])
-    yield at_least(f"{title}: precision", 0.9, found["precision"])
+    yield row(f"{title}: recall", found["recall"])
+    yield row(f"{title}: precision", found["precision"])
 
 
-def _calibration(title: str, bank: Bank, takes: Sequence[Take]) -> Row:
-    return at_most(f"Calibration error, {title}", 0.05, calibration_error(bank, takes), "{:.3f}")
+def _calibration(title: str, bank: Bank, takes: Sequence[Take]) -> tuple[str, str]:
+    return row(f"Calibration error, {title}", calibration_error(bank, takes), "{:.3f}")
 
 
 if __name__ == "__main__":
@@ -157,5 +153,5 @@ if __name__ == "__main__":
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of corpora")
     arguments = parser.parse_args()
     benchmark = Benchmark(*load_task("grid-words", arguments.data))
-    rows = [row for part in arguments.parts for row in getattr(benchmark, part)()]
+    rows = [line for part in arguments.parts for line in getattr(benchmark, part)()]
     print_table("Hands-free", HEADINGS, rows)

@@ -1,196 +1,93 @@
-"""Outside the laboratory: strangers, talk and turning heads. `python -m benchmarks.home`.
+"""Strangers, the wake phrase and the delay of a result: `python -m benchmarks.home`.
 
-Every bank is the bundled one or comes from the default `train`. The control is the same task with
-every take, taught or tested, frozen at its first frame; the bundled bank is only tested so.
+Every bank is the bundled one, or comes from the default `train`. `miracl-face` is taught from takes
+1-3 and tested on takes 6-10. `webcam` is taught from two head poses and tested in the third.
 """
 
 import argparse
-from collections.abc import Callable, Iterator, Sequence
-from dataclasses import replace
-from functools import cache
+from collections.abc import Iterator, Sequence
+from itertools import permutations
 from pathlib import Path
-from typing import NamedTuple
 
 import numpy as np
 
 from benchmarks.columns import freeze
 from benchmarks.hands_free import finals
-from benchmarks.streams import sentences
-from benchmarks.tables import against, print_table
-from benchmarks.tasks import DATA, DIGITS, Fold, load_corpus, select
-from lipdrift import Bank, Measurements, Recognizer, Result, StreamOptions, load_bank
-from lipdrift.speaking.spans import find_word
-from lipdrift.words import BACKGROUND
+from benchmarks.streams import accepted, amid_rest, in_turn, sentences, talk
+from benchmarks.tables import print_table
+from benchmarks.tasks import DATA, DIGITS, load_corpus, select
+from lipdrift import Bank, Measurements, load_bank
+from lipdrift.options import StreamOptions
+from lipdrift.recognizer import listener
+from lipdrift.speaking import find_word
 from lipdrift_training import Take, evaluate, train
+from lipdrift_training.evaluation.continuous import evaluate_continuous
 
-HEARD = 0.9  # the share of taught words at which untaught ones are counted
-PAUSE = 1.0  # seconds
-
-
-class Row(NamedTuple):
-    """A line of the table."""
-
-    measure: str
-    target: str
-    measured: str
-    control: str = ""
+Folds = Sequence[tuple[Bank, list[Take]]]
 
 
-def at_least(measure: str, target: float, share: float, control: float) -> Row:
-    """The row of a share that should be high."""
-    return Row(measure, f"{target:.0%}", against(f"{share:.1%}", share >= target), f"{control:.1%}")
+def print_bundled(data: Path) -> None:
+    """The bundled bank on single digits, and on digits among the other words of their clips."""
+    bank, rows = load_bank(), []
+    for split, whose in ("test", "s1, whom it learned from"), ("unseen", "13 strangers"):
+        takes = select(load_corpus(data / "grid"), "split", [split])
+        digits = select(takes, "word", DIGITS)
+        found, frozen = (evaluate(bank, some) for some in (digits, [*map(freeze, digits)]))
+        rates = evaluate_continuous(listener(bank), bank.words, takes, StreamOptions()).rates()
+        shares = found.accuracy, frozen.accuracy, found.heard, rates["recall"], rates["precision"]
+        rows.append([whose, len(sentences(takes)), *(f"{100 * share:.1f}" for share in shares)])
+    headings = ["Speakers", "Digits", "Best word right", "Frozen frame", "Heard at once"]
+    print_table("The bundled bank", [*headings, "Amid talk: heard", "Right, of those"], rows)
 
 
-@cache
-def webcam_bank(data: Path) -> Bank:
-    """The bank of all of `webcam`."""
-    return train(load_corpus(data / "webcam")).bank
+def pairs_heard(folds: Folds) -> Iterator[bool]:
+    """For each two words of one round of takes, whether the second gets through after the first.
 
-
-def miracl_fold(data: Path) -> Fold:
-    """Takes 1-3 of `miracl-face`, and takes 4-10."""
-    takes = load_corpus(data / "miracl-face")
-    return Fold(select(takes, "take", range(1, 4)), select(takes, "take", range(4, 11)))
-
-
-@cache
-def miracl_bank(data: Path) -> Bank:
-    """The bank of `miracl-face`'s ten words, from takes 1-3."""
-    return train(miracl_fold(data).train).bank
-
-
-@cache
-def pose_banks(data: Path, *, frozen: bool = False) -> list[tuple[Bank, list[Take]]]:
-    """For each head pose of `webcam`, the bank of the other two and the takes of that one."""
-    takes = [freeze(take) if frozen else take for take in load_corpus(data / "webcam")]
-    return [
-        (train(select(takes, "take", {1, 2, 3} - {pose})).bank, select(takes, "take", [pose]))
-        for pose in (1, 2, 3)
-    ]
-
-
-def grid_clips(data: Path) -> list[Measurements]:
-    """Every clip of GRID: talk in which no word of the other corpora is said."""
-    return [said[0].recording for said in sentences(load_corpus(data / "grid"))]
-
-
-def amid_rest(recording: Measurements, seconds: float = PAUSE) -> Measurements:
-    """The recording with its first and last frames held for `seconds`. Its times stay theirs."""
-    period = float(np.median(np.diff(recording.times)))
-    steps = period * np.arange(1, round(seconds / period) + 1)
-    times = np.r_[recording.times[0] - steps[::-1], recording.times, recording.times[-1] + steps]
-    rows = np.pad(np.arange(len(recording)), len(steps), mode="edge")
-    return replace(recording, times=times, values=recording.values[rows], seen=recording.seen[rows])
-
-
-def accepted(bank: Bank, recording: Measurements, threshold: float | None = None) -> list[Result]:
-    """The matches of one hands-free stream."""
-    events = Recognizer(bank, StreamOptions(threshold=threshold)).run(recording)
-    return [event for event in events if isinstance(event, Result) and event.word]
-
-
-def heard(bank: Bank, takes: Sequence[Take]) -> float:
-    """The share of takes, each a hands-free stream, whose word is reported."""
-    found = [take.word in {r.word for r in accepted(bank, take.recording)} for take in takes]
-    return float(np.mean(found))
-
-
-def strangers(data: Path) -> Iterator[Row]:
-    """The bundled bank on single digits."""
-    bank, digits = load_bank(), select(load_corpus(data / "grid"), "word", DIGITS)
-    for split, whose, target in (("unseen", "`unseen`", 0.85), ("test", "s1's `test`", 0.95)):
-        takes = select(digits, "split", [split])
-        shares = (evaluate(bank, some).accuracy for some in (takes, [*map(freeze, takes)]))
-        yield at_least(f"Bundled bank on {whose} digits", target, *shares)
-
-
-def talk(data: Path) -> Iterator[Row]:
-    """Two banks of commands listen to every GRID clip, each as a stream of its own."""
-    clips = grid_clips(data)
-    hours = sum(np.ptp(clip.times) for clip in clips) / 3600
-    for name, bank, target in (("webcam", webcam_bank, 5), ("miracl-face", miracl_bank, 2)):
-        rate = sum(len(accepted(bank(data), clip)) for clip in clips) / hours
-        measure = f"False accepts an hour in GRID's clips, bank of `{name}`"
-        yield Row(measure, str(target), against(f"{rate:.1f}", rate <= target))
-
-
-def commands(data: Path) -> Iterator[Row]:
-    """The bank of `miracl-face` hears its own words."""
-    taught, tested = miracl_fold(data)
-    control = heard(train([*map(freeze, taught)]).bank, [*map(freeze, tested)])
-    share = heard(miracl_bank(data), tested)
-    yield at_least("`miracl-face` takes 4-10 heard hands-free", 0.92, share, control)
-
-
-def poses(data: Path) -> Iterator[Row]:
-    """Two head poses are taught, and the third is tested."""
-    tasks = pose_banks(data), pose_banks(data, frozen=True)
-    ways = (("single", 1.0, lambda *fold: evaluate(*fold).accuracy), ("hands-free", 0.93, heard))
-    for name, target, score in ways:
-        shares = (np.mean([score(*fold) for fold in folds]) for folds in tasks)
-        yield at_least(f"`webcam` in an untaught pose, {name}", target, *shares)
-
-
-def untaught_accepted(takes: Sequence[Take], *, with_talk: bool) -> float:
-    """The share of untaught words accepted, at the threshold that hears HEARD of taught ones.
-
-    Three words are taught from takes 1-3, in ten ways, and takes 6-10 test them and four others.
-    Talk is takes 1-3 of the remaining three words. NaN if no threshold hears so many.
+    Each word serves as the wake phrase in turn, so that none is picked for doing well.
     """
-    early, late = select(takes, "take", range(1, 4)), select(takes, "take", range(6, 11))
-    words, taught, untaught = sorted({take.word for take in takes}), [], []
-    for turn in range(len(words)):
-        known, other, unknown = np.split(np.roll(words, -turn), [3, 6])
-        chatter = [replace(t, word=BACKGROUND) for t in select(early, "word", other) if with_talk]
-        bank = train(select(early, "word", known) + chatter).bank
-        for take in select(late, "word", [*known, *unknown]):
-            results = accepted(bank, take.recording, threshold=0.0)
-            counted = [r.confidence for r in results if r.word == take.word or take.word in unknown]
-            (taught if take.word in known else untaught).append(max(counted, default=-1))
-    threshold = sorted(taught, reverse=True)[int(np.ceil(HEARD * len(taught))) - 1]
-    return float(np.mean(np.array(untaught) >= threshold)) if threshold >= 0 else np.nan
+    for bank, takes in folds:
+        for wake, command in permutations(takes, 2):
+            if wake.columns["take"] == command.columns["take"]:
+                heard = accepted(bank, in_turn(wake.recording, command.recording), wake.word)
+                yield [word for word in heard if word != wake.word] == [command.word]
 
 
-def few_words(data: Path) -> Iterator[Row]:
-    """A bank of three words refuses the same person's other words."""
-    takes = load_corpus(data / "miracl-face")
-    for with_talk, target in ((False, 0.2), (True, 0.08)):
-        share, control = (
-            untaught_accepted(some, with_talk=with_talk) for some in (takes, [*map(freeze, takes)])
-        )
-        texts = ["too few heard" if np.isnan(x) else f"{x:.1%}" for x in (share, control)]
-        measure = f"Three words{' and talk' * with_talk}: untaught accepted, {HEARD:.0%} heard"
-        yield Row(measure, f"{target:.0%}", against(texts[0], share <= target), texts[1])
+def false_commands(bank: Bank, stream: Measurements) -> int:
+    """Those that talk sets off, summed over every choice of wake phrase."""
+    return sum(word != wake for wake in bank.words for word in accepted(bank, stream, wake))
 
 
-def delay(data: Path) -> Iterator[Row]:
-    """From a command's end to its final, with a pause on both sides.
-
-    A take of `miracl-face` ends where its authors cut it. `webcam` has no labels of time, so its
-    words end where the word finder says.
-    """
-    tasks = {"miracl-face": [(miracl_bank(data), miracl_fold(data).test)]}
-    for name, folds in (tasks | {"webcam": pose_banks(data)}).items():
-        waits, tested = [], [(bank, take) for bank, takes in folds for take in takes]
-        for bank, take in tested:
-            times, values = take.recording.times, take.recording.values
-            end = find_word(times, values)[1] if name == "webcam" else times[-1]
+def delays(folds: Folds) -> Iterator[float]:
+    """From the end of each command that is heard to its result, with a pause on both sides."""
+    for bank, takes in folds:
+        for take in takes:
+            _, end = find_word(take.recording) or (0, take.recording.times[-1])
             results = finals(bank, amid_rest(take.recording))
-            waits += [now - end for result, now in results if result.word == take.word][:1]
-        late = 1000 * np.quantile(waits, 0.95) if waits else np.nan
-        measure = f"Command's end to its final, 95th percentile, `{name}`"
-        figure = f"{late:.0f} ms ({len(waits)} of {len(tested)} heard)"
-        yield Row(measure, "500 ms", against(figure, late <= 500))
+            yield from [now - end for result, now in results if result.word == take.word][:1]
 
 
-PARTS: dict[str, Callable[[Path], Iterator[Row]]] = {
-    part.__name__: part for part in (strangers, talk, commands, poses, few_words, delay)
-}
+def print_commands(data: Path) -> None:
+    """The wake phrase and the delay, for both sets of whole faces."""
+    face, webcam = load_corpus(data / "miracl-face"), load_corpus(data / "webcam")
+    splits = {
+        "`miracl-face`": [(face, [1, 2, 3], range(6, 11))],
+        "`webcam`": [(webcam, {1, 2, 3} - {pose}, [pose]) for pose in (1, 2, 3)],
+    }
+    rows, stream = [], talk(data)
+    for name, own in splits.items():
+        folds = [
+            (train(select(takes, "take", taught)).bank, select(takes, "take", tested))
+            for takes, taught, tested in own
+        ]
+        pairs, late = [*pairs_heard(folds)], 1000 * np.quantile([*delays(folds)], 0.95)
+        heard = f"{np.mean(pairs):.1%} of {len(pairs)}"
+        rows.append([name, heard, false_commands(folds[0][0], stream), f"{late:.0f} ms"])
+    headings = ["Set", "Phrase and command both heard at once", "False commands in talk"]
+    print_table("Wake phrase and delay", [*headings, "Delay, 95th percentile"], rows)
+
 
 if __name__ == "__main__":
     parser = argparse.ArgumentParser(prog="python -m benchmarks.home", description=__doc__)
-    parser.add_argument("--parts", nargs="+", choices=PARTS, default=[*PARTS])
     parser.add_argument("--data", type=Path, default=DATA, help="the folder of corpora")
-    arguments = parser.parse_args()
-    rows = [row for name in arguments.parts for row in PARTS[name](arguments.data)]
-    print_table("At home", ["Measure", "Target", "Measured", "Frozen frames"], rows)
+    print_bundled(parser.parse_args().data)
+    print_commands(parser.parse_args().data)

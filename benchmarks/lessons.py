@@ -53,7 +53,8 @@ def panel_sets(data: Path, rows: Rows) -> dict[str, list[Lesson]]:
             lesson(webcam, "take", [*{1, 2, 3} - {pose}], [pose]) for pose in pick([], [1, 2, 3])
         ],
         "names": [lesson(names, "take", [11, 12, 13], pick([14, 15, 16], range(17, 21)))],
-        "sittings": [lesson(sittings, "sitting", [1, 2, 3], pick([4], [5, 6, 7]))],
+        # The files of sitting 7 are copies of earlier ones, so it is left out.
+        "sittings": [lesson(sittings, "sitting", [1, 2, 3], pick([4], [5, 6]))],
         "names, another day": [lesson(names, "take", [11, 12, 13], pick([1, 2], [3, 4, 5]))],
         "names, refreshed": [lesson(names, "take", [11, 12, 13, 1], pick([2], [3, 4, 5]))],
     }

@@ -7,10 +7,9 @@ import re
 import subprocess
 from collections.abc import Iterable, Sequence
 from pathlib import Path
-from typing import NamedTuple
 
 ROOT = Path(__file__).resolve().parents[1]
-HEADINGS = "Measure", "Target", "Measured"
+HEADINGS = "Measure", "Measured"
 
 _TABLE = re.compile(r"^## (.+)\n+((?:\|.*\n)+(?:\nMeasured .*\n)?)", re.MULTILINE)
 
@@ -24,40 +23,14 @@ def print_table(
         measured: Ends the sentence "Measured ...", if not all figures come from this run.
     """
     rule = ["---", *["---:"] * (len(headings) - 1)]
-    cells = ([str(cell).replace("|", r"\|") for cell in row] for row in (headings, rule, *rows))
-    lines = "".join(f"| {' | '.join(row)} |\n" for row in cells)
+    cells = ([str(cell).replace("|", r"\|") for cell in line] for line in (headings, rule, *rows))
+    lines = "".join(f"| {' | '.join(line)} |\n" for line in cells)
     print(f"## {title}\n\n{lines}" + (f"\nMeasured {measured}.\n" if measured else ""), flush=True)
 
 
-def against(figure: str, met: bool) -> str:
-    """A figure, in bold if it misses its target."""
-    return figure if met else f"**{figure}**"
-
-
-class Row(NamedTuple):
-    """A line of a table of targets."""
-
-    measure: str
-    target: str
-    measured: str
-
-
-def at_least(measure: str, target: float, figure: float, form: str = "{:.1%}") -> Row:
-    """The row of a figure that should be high."""
-    return Row(
-        measure, f"at least {_plain(form, target)}", against(form.format(figure), figure >= target)
-    )
-
-
-def at_most(measure: str, target: float, figure: float, form: str = "{:.1%}") -> Row:
-    """The row of a figure that should be low."""
-    return Row(
-        measure, f"at most {_plain(form, target)}", against(form.format(figure), figure <= target)
-    )
-
-
-def _plain(form: str, target: float) -> str:
-    return re.sub(r"\.0\b", "", form.format(target))
+def row(measure: str, figure: float, form: str = "{:.1%}") -> tuple[str, str]:
+    """A line of a table with the two HEADINGS."""
+    return measure, form.format(figure)
 
 
 def find_tables(output: str) -> dict[str, str]:

@@ -6,7 +6,7 @@ import re
 import pytest
 
 from benchmarks.__main__ import PAGE, main, places
-from benchmarks.tables import ROOT, against, print_table
+from benchmarks.tables import ROOT, print_table
 
 TEXT = """Before.
 <!-- table first: Delay -->
@@ -29,7 +29,7 @@ def page(tmp_path):
 
 def test_printed_tables_fill_their_own_places_and_say_their_commit(page, tmp_path, capsys):
     print("Chatter.")
-    print_table("Delay", ["Measure", "ms"], [["a|b", against("12", met=False)]])
+    print_table("Delay", ["Measure", "ms"], [["a|b", "**12**"]])
     print_table("Memory", ["Measure", "kB"], [["all", 3]], measured="at 1234567")
     (tmp_path / "out.md").write_text(capsys.readouterr().out)
     for _ in range(2):
