@@ -125,7 +125,7 @@ def general_scores(table: StateTable, costs: Costs, rows: Floats) -> Floats:
 def beside_general_pass(bank: Bank, take: Measurements, rounds: int) -> list[object]:
     """The row of one size of vocabulary."""
     assert isinstance(bank.networks, PacedNetworks)
-    (observer, table, _), own = bank.networks.scoring, bank.networks.settings
+    (observer, table), own = bank.networks.scoring, bank.networks.settings
     rows = observe(observer, features_of(bank, take))
     costs = Costs(own.rest_cost, own.filler_cost, own.margin_cost, own.pause_cost)
 
