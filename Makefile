@@ -37,14 +37,14 @@ benchmarks: .venv/.dev
 	LIPDRIFT_CORPORA=$(DATA) $(BIN)/python -m benchmarks $(NAMES)
 
 bank: .venv/.product
-	$(BIN)/python -m lipdrift_training.bundled_bank $(DATA) --credit "$(GRID_CREDIT)"
+	$(BIN)/python -m lipdrift_builders.bank $(DATA) --credit "$(GRID_CREDIT)"
 
 lip-model: .venv/.product
-	$(BIN)/python -m lipdrift_training.lip_model $(DATA)/grid-sentences --where split=train \
+	$(BIN)/python -m lipdrift_builders.lip_model $(DATA)/grid-sentences --where split=train \
 		--credit "$(GRID_CREDIT)"
 
 calibration: .venv/.product
-	$(BIN)/python -m lipdrift_training.calibration $(DATA)
+	$(BIN)/python -m lipdrift_builders.calibration $(DATA)
 
 $(BIN)/pip:
 	$(PYTHON) -m venv .venv

@@ -19,8 +19,8 @@ from lipdrift.arrays import Bools, Floats
 from lipdrift.measurements import Measurements
 from lipdrift.speaking import SpeakingDetector, find_takes
 from lipdrift.speaking.motion import INPUTS, TICK
-from lipdrift_training.speaking import Clip, read_clips
-from lipdrift_training.speaking.fit_detector import lessons
+from lipdrift_builders.speaking import Clip, read_clips
+from lipdrift_builders.speaking.fit_detector import lessons
 
 SPLITS = "test", "unseen"
 CROPS = 5

@@ -6,7 +6,7 @@
 3. One convolution over time, then some residual ones, each three ticks wide, give the outputs.
 
 The network is causal, but it was taught to describe the tick `LOOK_AHEAD` before its newest.
-`lipdrift_training.lip_model` trains it.
+`lipdrift_builders.lip_model` trains it.
 """
 
 import math

@@ -5,8 +5,8 @@ from collections.abc import Sequence
 import numpy as np
 
 from lipdrift.arrays import Bools, Floats
+from lipdrift_builders.speaking.labelled_video import Clip
 from lipdrift_training import perceptrons
-from lipdrift_training.speaking.labelled_video import Clip
 
 # Labels change seldom, so hidden targets that follow them closely would teach the network to copy
 # its last target. A stiff hidden layer keeps the targets near what a free run can reach.

@@ -14,19 +14,21 @@ from lipdrift.atomic import check_writable, write_atomically
 from lipdrift.checks import at_least
 from lipdrift.errors import LipdriftError
 from lipdrift.features.lip_model import BUNDLED_FILE, RATE
-from lipdrift_training.lip_model import Recipe, read_sentences, train_lip_model
+from lipdrift_builders.lip_model import LipModelRecipe, read_sentences, train_lip_model
 
 _STEPS_A_REPORT = 1000
 
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Train the model and write it as safetensors."""
-    parser = argparse.ArgumentParser("python -m lipdrift_training.lip_model", description=__doc__)
+    parser = argparse.ArgumentParser("python -m lipdrift_builders.lip_model", description=__doc__)
     parser.add_argument("data", type=Path, help="a manifest, or a folder of word folders")
     parser.add_argument(
         "--where", action="append", default=[], metavar="COLUMN=VALUES", help="use only these rows"
     )
-    parser.add_argument("--steps", type=int, default=Recipe.steps, help="default: %(default)s")
+    parser.add_argument(
+        "--steps", type=int, default=LipModelRecipe.steps, help="default: %(default)s"
+    )
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--credit", default="", help="the data's authors and terms, to store")
     parser.add_argument(
@@ -54,7 +56,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     with threadpool_limits(1):  # more threads would change the order of sums
         rng = np.random.default_rng(arguments.seed)
-        model = train_lip_model(sentences, Recipe(steps=arguments.steps), rng, report)
+        model = train_lip_model(sentences, LipModelRecipe(steps=arguments.steps), rng, report)
     stored = safetensors.numpy.save(model.tensors(), {"credit": arguments.credit})
     write_atomically(arguments.output, stored)
     print(f"Wrote {arguments.output}")

@@ -21,6 +21,13 @@ from lipdrift.errors import LipdriftError
 from lipdrift.features.lip_model import RATE, shape_columns
 from lipdrift.measurements import CONTOUR_WIDTH, DEFAULT_FPS
 from lipdrift.models.paced.networks import PacedNetworks
+from lipdrift_builders.lip_model import (
+    Sentence,
+    amid_rest,
+    read_sentences,
+    resting_shapes,
+)
+from lipdrift_builders.lip_model.augmentation import Variation, on_other_faces
 from lipdrift_training.calibration.confidences import calibrated
 from lipdrift_training.calibration.folds import Fold
 from lipdrift_training.calibration.trials import Trials, try_bank, try_takes
@@ -29,13 +36,6 @@ from lipdrift_training.fitting.banks import fit, tuned_for_search
 from lipdrift_training.fitting.clips import prepare
 from lipdrift_training.fitting.examples import cut
 from lipdrift_training.fitting.recipe import RECIPES, Recipe
-from lipdrift_training.lip_model import (
-    Sentence,
-    amid_rest,
-    read_sentences,
-    resting_shapes,
-)
-from lipdrift_training.lip_model.lessons import Variation, on_other_faces
 from lipdrift_training.takes import Take
 from lipdrift_training.training import with_figures
 
@@ -146,9 +146,7 @@ def try_held_out(words: Sequence[Take], others: Sequence[Take]) -> Trials:
 
 def main(argv: Sequence[str] | None = None) -> None:
     """Train the bank and write it."""
-    parser = argparse.ArgumentParser(
-        "python -m lipdrift_training.bundled_bank", description=__doc__
-    )
+    parser = argparse.ArgumentParser("python -m lipdrift_builders.bank", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds grid and grid-sentences")
     parser.add_argument("--sentences", type=int, default=SENTENCES, help="default: %(default)s")
     parser.add_argument("--credit", default="", help="the data's authors and terms, to store")

@@ -12,17 +12,17 @@ import scipy.linalg
 from lipdrift.arrays import Floats, Ints
 from lipdrift.errors import LipdriftError
 from lipdrift.features.lip_model import LOOK_AHEAD, LipModel, network_inputs
-from lipdrift_training.adam import Adam
-from lipdrift_training.lip_model.lessons import (
+from lipdrift_builders.lip_model.augmentation import (
     REST,
     UNLABELLED,
-    Lessons,
+    Corpus,
     Variation,
     spread_states,
     word_states,
 )
-from lipdrift_training.lip_model.network import Parameters, forward, initial, loss_and_gradient
-from lipdrift_training.lip_model.sentences import Sentence
+from lipdrift_builders.lip_model.network import Parameters, forward, initial, loss_and_gradient
+from lipdrift_builders.lip_model.sentences import Sentence
+from lipdrift_training.adam import Adam
 
 _STREAMS, _TICKS = 16, 96  # in a batch
 _STEPS_A_SHUFFLE = 4000
@@ -31,7 +31,7 @@ _MOMENTA = 0.9, 0.99
 
 
 @dataclass(frozen=True)
-class Recipe:
+class LipModelRecipe:
     """How to train a lip model. The defaults were chosen on held-out training speakers.
 
     Attributes:
@@ -55,7 +55,7 @@ class Recipe:
 
 def train_lip_model(
     sentences: Sequence[Sentence],
-    recipe: Recipe,
+    recipe: LipModelRecipe,
     rng: np.random.Generator,
     progress: Callable[[int, float], None] | None = None,
 ) -> LipModel:
@@ -71,8 +71,8 @@ def train_lip_model(
     adams = {name: Adam(_MOMENTA) for name in parameters}
     for step in range(recipe.steps):
         if step % _STEPS_A_SHUFFLE == 0:
-            lessons = Lessons.join(sentences, classes, recipe.variation, rng)
-        loss, gradient = loss_and_gradient(parameters, *_batch(lessons, _STREAMS, rng))
+            corpus = Corpus.join(sentences, classes, recipe.variation, rng)
+        loss, gradient = loss_and_gradient(parameters, *_batch(corpus, _STREAMS, rng))
         rate = recipe.learning_rate * min((step + 1) / _WARM_UP, 1 - step / recipe.steps)
         for name, slope in gradient.items():
             decay = 0 if "bias" in name else recipe.decay
@@ -80,12 +80,12 @@ def train_lip_model(
             parameters[name] -= rate * (adams[name].direction(slope) + decay * parameters[name])
         if progress:
             progress(step + 1, loss)
-    return _standardised(parameters, *_batch(lessons, 1000, rng))
+    return _standardised(parameters, *_batch(corpus, 1000, rng))
 
 
-def _batch(lessons: Lessons, streams: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
+def _batch(corpus: Corpus, streams: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
     """Inputs, and at each tick the class of LOOK_AHEAD ticks before, time first."""
-    columns, classes = lessons.draw(streams, _TICKS, rng)
+    columns, classes = corpus.draw(streams, _TICKS, rng)
     delayed = np.full((_TICKS, streams), UNLABELLED)
     delayed[LOOK_AHEAD:] = classes.T[:-LOOK_AHEAD]
     return network_inputs(columns).swapaxes(0, 1), delayed

@@ -13,7 +13,7 @@ import numpy as np
 
 from lipdrift.arrays import Floats, Ints
 from lipdrift.features.lip_model import COLUMNS, OPENINGS, SPREADS
-from lipdrift_training.lip_model.sentences import (
+from lipdrift_builders.lip_model.sentences import (
     JITTER,
     Sentence,
     between,
@@ -79,7 +79,7 @@ def spread_states(sentence: Sentence, states: Mapping[str, Ints]) -> Ints:
 
 
 @dataclass(frozen=True, eq=False)
-class Lessons:
+class Corpus:
     """All the speech end to end, one speaker after another.
 
     Attributes:

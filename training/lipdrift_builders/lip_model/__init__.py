@@ -1,6 +1,7 @@
-"""Training the lip model: `python -m lipdrift_training.lip_model MANIFEST`."""
+"""Training the lip model: `python -m lipdrift_builders.lip_model MANIFEST`."""
 
-from lipdrift_training.lip_model.sentences import (
+from lipdrift_builders.lip_model.recipe import LipModelRecipe, train_lip_model
+from lipdrift_builders.lip_model.sentences import (
     Sentence,
     amid_rest,
     as_lips,
@@ -8,10 +9,9 @@ from lipdrift_training.lip_model.sentences import (
     read_sentences,
     resting_shapes,
 )
-from lipdrift_training.lip_model.training import Recipe, train_lip_model
 
 __all__ = [
-    "Recipe",
+    "LipModelRecipe",
     "Sentence",
     "amid_rest",
     "as_lips",

@@ -11,13 +11,13 @@ import numpy as np
 
 from lipdrift.atomic import write_atomically
 from lipdrift.errors import LipdriftError
-from lipdrift_training.speaking import Clip, read_clips, train_detector
+from lipdrift_builders.speaking import Clip, read_clips, train_detector
 
 
 def main() -> None:
     """Train the network and write it as JSON."""
     bundled = Path(str(files("lipdrift.speaking") / "network.json"))
-    parser = argparse.ArgumentParser("python -m lipdrift_training.speaking", description=__doc__)
+    parser = argparse.ArgumentParser("python -m lipdrift_builders.speaking", description=__doc__)
     parser.add_argument("grid", type=Path, help="GRID's manifest, with a `split` column")
     parser.add_argument("-o", "--output", type=Path, default=bundled)
     arguments = parser.parse_args()

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lipdrift.features.lip_model import COLUMNS, INPUTS, SPREADS, LipModel, network_inputs
-from lipdrift_training.lip_model.network import forward, initial, loss_and_gradient
+from lipdrift_builders.lip_model.network import forward, initial, loss_and_gradient
 
 
 def test_the_gradient_is_that_of_the_loss():

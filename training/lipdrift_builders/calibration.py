@@ -19,8 +19,9 @@ from lipdrift.confidence.calibration import DEFAULTS_FILE, Calibration
 from lipdrift.measurements import Measurements
 from lipdrift.models.paced.evidence import CUES
 from lipdrift.models.paper import PaperWords
+from lipdrift_builders.episodes import Sentence, draw_episode
+from lipdrift_builders.lip_model import amid_rest, read_sentences, resting_shapes
 from lipdrift_training.calibration.confidences import calibrate
-from lipdrift_training.calibration.episodes import Sentence, draw_episode
 from lipdrift_training.calibration.folds import Fold
 from lipdrift_training.calibration.trials import Trial, try_streams, try_takes
 from lipdrift_training.datasets import load_takes, read_dataset
@@ -29,7 +30,6 @@ from lipdrift_training.fitting.clips import prepare
 from lipdrift_training.fitting.defaults import TALK_FILE
 from lipdrift_training.fitting.paced.background import cluster_talk
 from lipdrift_training.fitting.recipe import Recipe
-from lipdrift_training.lip_model import amid_rest, read_sentences, resting_shapes
 from lipdrift_training.takes import Take
 from lipdrift_training.training import TrainingOptions, recipe_for
 
@@ -83,7 +83,7 @@ def fit_default(trials: Sequence[Trial], cues: Sequence[str]) -> dict[str, float
 
 def main() -> None:
     """Fit and write both files."""
-    parser = argparse.ArgumentParser("python -m lipdrift_training.calibration", description=__doc__)
+    parser = argparse.ArgumentParser("python -m lipdrift_builders.calibration", description=__doc__)
     parser.add_argument("data", type=Path, help="the folder that holds both corpora")
     parser.add_argument("--episodes", type=int, default=216, help="default: %(default)s")
     arguments, rng = parser.parse_args(), np.random.default_rng(0)

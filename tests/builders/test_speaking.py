@@ -4,7 +4,7 @@ import pytest
 from lipdrift.errors import LipdriftError
 from lipdrift.perceptrons import predict
 from lipdrift.speaking import SpeakingDetector
-from lipdrift_training.speaking import Clip, read_clips, train_detector
+from lipdrift_builders.speaking import Clip, read_clips, train_detector
 from tests.lipdrift.speaking.mouths import recording
 
 

@@ -7,7 +7,7 @@ import safetensors.numpy
 from lipdrift.errors import LipdriftError
 from lipdrift.features.lip_model import LipModel, shape_columns
 from lipdrift.inputs.storage import save_measurements
-from lipdrift_training.lip_model.__main__ import main
+from lipdrift_builders.lip_model.__main__ import main
 from tests.speech import takes
 
 

@@ -1,6 +1,6 @@
 import numpy as np
 
-from lipdrift_training.lip_model import amid_rest, cut_sentences, resting_shapes
+from lipdrift_builders.lip_model import amid_rest, cut_sentences, resting_shapes
 from tests.speech import labelled
 
 

@@ -5,8 +5,8 @@ import numpy as np
 from lipdrift.features.lip_model import LipModel
 from lipdrift.models.paced.evidence import CUES
 from lipdrift.words import BACKGROUND
-from lipdrift_training.calibration.__main__ import fit_default, run_episodes
-from lipdrift_training.calibration.episodes import draw_episode
+from lipdrift_builders.calibration import fit_default, run_episodes
+from lipdrift_builders.episodes import draw_episode
 from lipdrift_training.fitting.defaults import talk
 from lipdrift_training.fitting.paced.background import cluster_talk
 from lipdrift_training.fitting.recipe import RECIPES
