@@ -210,7 +210,7 @@ def _default_calibration_serves(bank: Bank, recipe: Recipe, clips: Sequence[Clip
     sitting makes impostors look easier to refuse than they will be.
     """
     few = recipe.are_few([clip.word for clip in clips if clip.word != BACKGROUND])
-    return bank.model == "paced" and bank.pauses and few
+    return bank.model == "paced" and bank.pauses is not None and few
 
 
 def _tested_words(folds: Sequence[Fold]) -> set[str]:

@@ -10,6 +10,7 @@ import numpy as np
 from numpy.typing import NDArray
 
 from lipdrift.confidence.calibration import DEFAULT_THRESHOLD, Calibration
+from lipdrift.confidence.pauses import Pauses
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.measurements import Kind
@@ -47,7 +48,7 @@ class Bank:
         credit: Whose data it was trained on.
         columns: The names of the measurements, if its takes were tables that named them.
         held_out: What cross-validation held out to measure the accuracy.
-        pauses: Whether a command must stand between pauses, as its takes did.
+        pauses: What it expects on both sides of a command, if its takes had pauses.
         heard: The share of held-out takes that were accepted as the right word at the first try.
     """
 
@@ -63,7 +64,7 @@ class Bank:
     credit: str = ""
     columns: tuple[str, ...] = ()
     held_out: HeldOut | None = None
-    pauses: bool = False
+    pauses: Pauses | None = None
     heard: float | None = None
 
     def __post_init__(self) -> None:
@@ -142,7 +143,7 @@ class Bank:
             "columns": list(self.columns),
             "held_out": self.held_out,
             "heard": self.heard,
-            "pauses": self.pauses,
+            "pauses": self.pauses and list(self.pauses),
         } | self.networks.description()
 
     def tensors(self) -> dict[str, NDArray[Any]]:

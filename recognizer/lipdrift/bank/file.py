@@ -12,7 +12,9 @@ from numpy.typing import NDArray
 from lipdrift.atomic import write_atomically
 from lipdrift.bank.contents import Bank, fingerprint
 from lipdrift.bank.migrations import FORMAT_VERSION, migrate
+from lipdrift.checks import finite
 from lipdrift.confidence.calibration import Calibration, default_calibration
+from lipdrift.confidence.pauses import Pauses
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.features.lip_model import LipModel
@@ -98,7 +100,7 @@ def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> 
         bool(description.get("curved")),
     )
     networks = _MODELS[description["model"]].from_tensors(part("networks"), description)
-    words = description["words"]
+    words, pauses = description["words"], description["pauses"]
     if words != [spell(word.encode().decode()) for word in map(str, words)]:
         raise LipdriftError("its words are not plain text")
     single, hands_free = (
@@ -118,6 +120,6 @@ def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> 
         credit=str(description["credit"]),
         columns=tuple(map(str, description["columns"])),
         held_out=description["held_out"],
-        pauses=bool(description["pauses"]),
+        pauses=Pauses(*finite("the pauses", pauses, (2,)).tolist()) if pauses else None,
         heard=share("heard"),
     )

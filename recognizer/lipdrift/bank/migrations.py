@@ -32,6 +32,7 @@ _PACED_SETTINGS_1 = {
     "patient_wait": 0.2,
     "shortest_run": 0.25,
 }
+_PAUSE_SHIFT_2 = 0.25  # from its limits for pauses to the present ones, which are softer
 _LEAST_USUAL_THRESHOLD_2 = 0.3  # only a bank of connected speech was given a lower one
 
 
@@ -43,14 +44,14 @@ def _from_1(description: Description) -> Description:
 
 def _from_2(description: Description) -> Description:
     """Format 3 has other cues. The old calibrations and thresholds give way to the defaults."""
-    lenient = description["hands_free_threshold"]
+    lenient, pauses = description["hands_free_threshold"], description["pauses"]
     return description | {
         "single": None,
         "hands_free": None,
         "threshold": DEFAULT_THRESHOLD,
         "sentence_threshold": lenient if lenient < _LEAST_USUAL_THRESHOLD_2 else None,
         "heard": None,
-        "pauses": description["pauses"] is not None,
+        "pauses": pauses and [pauses["before"] + _PAUSE_SHIFT_2, pauses["after"] + _PAUSE_SHIFT_2],
     }
 
 

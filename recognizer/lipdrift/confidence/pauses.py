@@ -5,6 +5,7 @@ their range within the word.
 """
 
 import math
+from collections.abc import Sequence
 from typing import NamedTuple
 
 import numpy as np
@@ -17,10 +18,9 @@ PAUSE: Seconds = 0.36
 _SETTLING: Seconds = 0.12  # so near a word, the lips may still be closing: about one speech sound
 _WIDTH_AND_OPENING = [0, 4]  # of the shape columns; a moving head changes these least
 
-# At this much movement, a pause is as likely as not. Most words inside GRID's training sentences
-# have more on one side, and few of the panel's development commands do. People draw breath first.
-_EVEN_BEFORE, _EVEN_AFTER = 0.6, 0.5
-_SOFTNESS = 0.05  # so that the movement beside nine in ten of those commands costs almost nothing
+_SOFTNESS = 0.05  # of movement: how gradually a pause turns into none; chosen on development rows
+_USUAL, _ROOM = 0.9, 4 * _SOFTNESS  # so that nine in ten of a person's own takes pass with ease
+_LOOSEST = 0.8  # limits that allow nearly as much movement beside a word as in it stop no talk
 
 
 class Movement(NamedTuple):
@@ -40,10 +40,28 @@ class Movement(NamedTuple):
         before = _range(own[max(start - far, 0) : max(start - near, 0)])
         return cls(before / within, _range(own[end + near : end + far]) / within)
 
-    @property
-    def paused(self) -> float:
+
+class Pauses(NamedTuple):
+    """The movement before a word, and after it, at which a pause is as likely as not.
+
+    Most words inside GRID's training sentences exceed the defaults on one side, and few of the
+    panel's development commands do. More may come before, since people draw breath.
+    """
+
+    before: float = 0.6
+    after: float = 0.5
+
+    @classmethod
+    def suited_to(cls, takes: Sequence[Movement]) -> "Pauses | None":
+        """The defaults, loosened for a person who moves more. None if the takes have no pauses."""
+        usual = np.quantile(takes, _USUAL, axis=0).round(2)
+        # Where the takes were cut too tightly to show one side, the other side speaks for it.
+        limits = np.maximum(np.where(usual > 0, usual, usual.max()) + _ROOM, cls())
+        return cls(*limits.tolist()) if limits.mean() < _LOOSEST else None
+
+    def probability(self, movement: Movement) -> float:
         """The probability that the lips paused on both sides."""
-        before, after = _EVEN_BEFORE - self.before, _EVEN_AFTER - self.after
+        before, after = self.before - movement.before, self.after - movement.after
         return logistic(before / _SOFTNESS) * logistic(after / _SOFTNESS)
 
 

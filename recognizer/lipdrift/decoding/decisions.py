@@ -30,6 +30,7 @@ begins to answer its own questions on the panel's development rows."""
 _LEAST_TO_ADVANCE = 0.02
 """A refused word that is less likely does not advance a sentence. The search may have invented it
 to reach a later word. It was chosen on GRID's training sentences."""
+_REST = Movement()
 _NONE = -1  # stands for no word among the numbers of a checkpoint
 
 
@@ -61,7 +62,7 @@ class Decider:
         log_priors: (words,).
         place: (nodes,) the nodes of the grammar at which the speaker may be.
         wake: The wake state, if the stream has a wake phrase.
-        needs_pauses: Whether a command must stand between pauses.
+        pauses: What must stand on either side of a command, if anything must.
         log: If this is a list, every final decision is added to it.
     """
 
@@ -73,7 +74,9 @@ class Decider:
         )
         self.place: Bools = self.grammar.start()
         self.wake = None if wake is None else WakeState(wake, options.wake_window)
-        self.needs_pauses = bank.pauses and not (options.connected or options.grammar)
+        self.pauses = (
+            None if options.single or options.connected or options.grammar else bank.pauses
+        )
         # The word of the open question, and the latest time at which its answer may begin.
         self._question = (_NONE, NEVER) if question is None else (question, math.inf)
         self.log: list[Decision] | None = None
@@ -85,7 +88,7 @@ class Decider:
         end: Seconds,
         *,
         final: bool,
-        movement: Movement | None = None,
+        movement: Movement = _REST,
         is_word: bool = True,
     ) -> Decision:
         """Judge one span. This changes nothing; `report` does.
@@ -103,7 +106,7 @@ class Decider:
         if math.isnan(log_odds + shares[best]):
             raise LipdriftError("the scores overflow: the bank or the frames hold huge values")
         taught = logistic(log_odds)
-        paused = self._paused(best, start, movement) if movement else 1.0
+        paused = self._paused(best, start, movement)
         alone = taught * paused * shares[best]
 
         # Ask only if a repeat that is just as good would be accepted.
@@ -198,7 +201,7 @@ class Decider:
             movement = movement._replace(after=0.0)
         elif self.wake and start - self.wake.woke_at <= PAUSE:
             movement = movement._replace(before=0.0)
-        return movement.paused
+        return self.pauses.probability(movement) if self.pauses else 1.0
 
     def _threshold(self, word: int, is_word: bool) -> float:
         """The stream's own, or the bank's. A bank of connected speech has a lower one for that."""

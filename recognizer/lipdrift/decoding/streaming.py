@@ -31,7 +31,7 @@ class StreamingDecoder(ABC):
         self._buffer = TickBuffer(bank.front_end, resumption.buffer if resumption else None)
         self._interim, self._next_interim = interim, -np.inf
         self.speaking, self._changed = False, -np.inf
-        self._reach = round(PAUSE * bank.rate) if decider.needs_pauses else 0
+        self._reach = round(PAUSE * bank.rate) if decider.pauses else 0
         # The ticks that stay before the next word. With one more, the buffer is never empty.
         self._history = max(bank.margin + 1, self._reach)
 
@@ -84,10 +84,10 @@ class StreamingDecoder(ABC):
         self, start: int, end: int, now: int, *, final: bool, is_word: bool = True
     ) -> list[Event]:
         """Score the ticks from `start` to `end`, by what was known at tick `now`."""
-        bank, buffer, decider, movement = self._bank, self._buffer, self._decider, None
+        bank, buffer, decider, movement = self._bank, self._buffer, self._decider, Movement()
         scorer = bank.networks.take_scorer(bank.rate, "found")
         scorer.push(buffer.features(max(start - bank.margin, 0), min(end + bank.margin, now)))
-        if decider.needs_pauses:
+        if decider.pauses:
             shapes = buffer.shapes(now + bank.front_end.look_ahead)
             movement = Movement.beside(shapes, start, end, bank.rate)
         span = buffer.time(start), buffer.time(end)

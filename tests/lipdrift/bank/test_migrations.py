@@ -7,6 +7,7 @@ import pytest
 from lipdrift import load_bank, save_bank
 from lipdrift.bank.migrations import migrate
 from lipdrift.confidence.calibration import DEFAULT_THRESHOLD
+from lipdrift.confidence.pauses import Pauses
 from lipdrift.features.lip_model import LipModel
 from lipdrift.models.paced.settings import PacedSettings
 from tests.speech import finals, hear, speak, taught
@@ -30,9 +31,13 @@ def test_migration_gives_an_old_bank_every_setting_so_that_none_falls_to_a_defau
 
 @pytest.mark.parametrize(("old", "kept"), [(0.5, None), (0.3, None), (0.05, 0.05)])
 def test_an_old_bank_gets_the_default_threshold_and_keeps_one_for_connected_speech(old, kept):
-    new = migrate({"threshold": 0.3, "hands_free_threshold": old, "pauses": {}}, 2)
+    new = migrate({"threshold": 0.3, "hands_free_threshold": old, "pauses": None}, 2)
     assert (new["threshold"], new["sentence_threshold"]) == (DEFAULT_THRESHOLD, kept)
-    assert new["pauses"] is True
+
+
+def test_an_old_banks_usual_pauses_become_the_usual_ones():
+    old = {"hands_free_threshold": 0.5, "pauses": {"before": 0.35, "after": 0.25}}
+    assert migrate(old, 2)["pauses"] == pytest.approx(Pauses())
 
 
 @pytest.mark.parametrize("change", [{"temper": 0.3}, {"tail": 5}, {"steps": (0.2, 0.3, 0.3, 0.2)}])

@@ -1,7 +1,7 @@
 import numpy as np
 import pytest
 
-from lipdrift.confidence.pauses import Movement
+from lipdrift.confidence.pauses import Movement, Pauses
 from lipdrift_training import TrainingOptions, train
 from tests.speech import WORDS, accepted, finals, hear, labelled, speak, taught
 
@@ -38,3 +38,13 @@ def test_movement_is_a_share_of_the_words_own_and_what_is_not_there_is_rest():
     shapes[[8, 20], 4] = 1, 4
     assert Movement.beside(shapes, 15, 25, 25) == (0.25, 0)
     assert Movement.beside(shapes[15:25], 0, 10, 25) == (0, 0)
+
+
+def test_the_limits_loosen_for_a_person_who_draws_breath_before_each_take():
+    def suited(*movement):
+        return Pauses.suited_to([Movement(*movement)] * 5)
+
+    assert suited(0.0, 0.0) == suited(0.1, 0.1) == Pauses()
+    assert suited(0.7, 0.1) == pytest.approx((0.9, Pauses().after))
+    assert suited(0.5, 0.0) == pytest.approx((0.7, 0.7))  # takes that were cut off at their end
+    assert suited(0.7, 0.9) is None

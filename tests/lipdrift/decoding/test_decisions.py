@@ -8,7 +8,7 @@ from hypothesis import strategies as st
 
 from lipdrift import LipdriftError
 from lipdrift.confidence.calibration import Calibration
-from lipdrift.confidence.pauses import Movement
+from lipdrift.confidence.pauses import Movement, Pauses
 from lipdrift.decoding.decisions import LEAST_TO_ASK, Decider
 from lipdrift.events import ANSWER_WITHIN, REASONS
 from lipdrift.models.protocol import Evidence
@@ -20,8 +20,8 @@ SURE, UNSURE, UNLIKE = 1 - 1e-9, 0.7, 0.01
 
 
 def decider(bank=(), **options):
-    settings = {"single": PLAIN, "hands_free": PLAIN, "threshold": 0.9} | dict(bank)
-    return Decider(replace(taught(), **settings), StreamOptions(**options))
+    settings = {"single": PLAIN, "hands_free": PLAIN, "threshold": 0.9, "pauses": None} | dict(bank)
+    return Decider(replace(taught("lips"), **settings), StreamOptions(**options))
 
 
 def judge(decider, *leaders, chance=SURE, at=0.0, final=True, **more):
@@ -51,7 +51,7 @@ def say(decider, *leaders, **settings):
     ],
 )
 def test_each_outcome_names_its_reason(leaders, settings, outcome, reason):
-    result = say(decider(), *leaders, **settings)
+    result = say(decider({"pauses": Pauses()}), *leaders, **settings)
     assert (result.outcome, result.reason) == (outcome, reason)
     assert (result.word is not None) == (outcome == "accept")
 
@@ -103,10 +103,15 @@ def test_a_question_that_was_not_shown_cannot_be_answered():
 
 @given(
     st.floats(0, 1),
+    st.booleans(),
     st.lists(st.tuples(st.floats(1e-3, 1 - 1e-6), st.floats(0, 1), st.booleans()), max_size=4),
 )
-def test_a_threshold_that_was_given_is_obeyed_and_every_question_can_be_answered(threshold, tries):
-    stream = decider({"sentence_threshold": 0.05}, threshold=threshold, connected=True)
+def test_a_given_threshold_is_obeyed_and_every_question_can_be_answered(
+    threshold, connected, tries
+):
+    stream = decider(
+        {"sentence_threshold": 0.05, "pauses": Pauses()}, threshold=threshold, connected=connected
+    )
     for at, (chance, moved, is_word) in enumerate(tries):
         settings = {"chance": chance, "movement": Movement(moved, moved), "is_word": is_word}
         result = say(stream, "up", at=at, **settings)

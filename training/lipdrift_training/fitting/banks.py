@@ -8,7 +8,8 @@ import numpy as np
 
 from lipdrift.arrays import Floats, Ints
 from lipdrift.bank.contents import Bank, check_vocabulary_size
-from lipdrift.confidence.calibration import DEFAULT_THRESHOLD, default_calibration
+from lipdrift.confidence.calibration import default_calibration
+from lipdrift.confidence.pauses import Pauses
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.models.paced.networks import PacedNetworks
@@ -65,9 +66,8 @@ def fit(
         return _extend(base, data, recipe), f"EM ran its {recipe.iterations} iterations"
     networks, reason = _FITS[recipe.model](data, front_end, recipe)
     margin = round(float(np.mean(examples.margins)))
-    # Pauses are expected only if most of the takes themselves would pass that rule.
-    paused = [movement.paused >= DEFAULT_THRESHOLD for movement in examples.movements]
-    pauses, calibration = 2 * sum(paused) > len(paused), default_calibration(networks)
+    pauses = Pauses.suited_to(examples.movements) if recipe.pauses else None
+    calibration = default_calibration(networks)
     return Bank(words, front_end, networks, margin, calibration, calibration, pauses=pauses), reason
 
 
