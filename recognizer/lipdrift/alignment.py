@@ -57,7 +57,7 @@ def align(bank: Bank, measurements: Measurements, words: Sequence[str]) -> list[
     for word, (start, end) in zip(said, spans, strict=True):
         scorer = networks.take_scorer(bank.rate, "found")
         scorer.push(features[max(start - bank.margin, 0) : end + bank.margin + 1])
-        chance = float(bank.hands_free.probabilities(scorer.evidence(), log_priors)[0][word])
+        chance = float(bank.hands_free.probabilities(scorer.evidence())[word])
         began, ended = (float(times[0] + tick / bank.rate) for tick in (start, end))
         name = bank.words[word]
         results.append(Result(name, chance, began, ended, (Alternative(name, chance),)))

@@ -63,15 +63,13 @@ def train(
         takes = [take for _, take in pairs] if _is_store(data) else _split(pairs)
         if lost := sorted(words - {take.word for take in takes}):
             raise LipdriftError(f"no take of {listed(lost)} could be read")
-        options = fitting.options(takes, reading.jobs)
+        options = replace(fitting.options(takes, reading.jobs), threshold=threshold)
         warn_of_faults(pair for pair in pairs if pair[0].start is None)
         with progress_bar("Training") as progress:
             trained = training.train(
                 takes, options, base=bank, words=sorted(words), progress=progress
             )
     bank = trained.bank
-    if threshold is not None:
-        bank = replace(bank, threshold=threshold, heard=None)
     if credit not in bank.credit:
         bank = replace(bank, credit="; ".join(filter(None, [bank.credit, credit])))
     save_bank(bank, output)

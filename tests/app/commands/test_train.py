@@ -28,7 +28,8 @@ def test_word_folders_become_a_bank_and_training_ends_with_its_accuracy(tmp_path
         matrix(take.recording, tmp_path / "data" / take.word / f"{number}.npy")
     done = run("train", tmp_path / "data", "-o", output, "--credit", "Generated", *QUICKLY)
     assert "4 words from 8 takes. EM " in done.stdout
-    assert "Cross-validated accuracy: 100.0%\n" in done.stdout
+    heard = f"Heard at the first try: {load_bank(output).heard:.1%}"
+    assert done.stdout.endswith(f"Cross-validated accuracy: 100.0%\n{heard}\n")
     bank = load_bank(output)
     assert bank.caveat
     assert bank.caveat in done.stdout
@@ -193,6 +194,13 @@ def test_a_bank_gains_a_word_in_place_and_keeps_each_credit_once(tmp_path):
         run("train", data, "--from", bank, "-o", bank, "--credit", "Bo", *QUICKLY)
     assert (load_bank(bank).words, load_bank(bank).credit) == ((*WORDS, "a"), "Ana; Bo")
     assert load_bank(bank).accuracy is None  # only the new word was tested
+
+
+def test_a_bank_that_was_not_measured_again_gives_no_old_figure(tmp_path, output):
+    old = saved(replace(taught(), accuracy=0.5, heard=0.5, held_out="takes"), tmp_path)
+    done = run("train", manifest(takes(count=1), tmp_path), "--from", old, "-o", output, *QUICKLY)
+    assert "accuracy is unknown" in done.stdout
+    assert "%" not in done.stdout
 
 
 def test_a_bank_gains_background_alone(tmp_path, output):
