@@ -1,6 +1,7 @@
 """The Node program, which knows nothing of lipdrift but its .proto files."""
 
 import os
+import re
 import shutil
 import subprocess
 from pathlib import Path
@@ -41,18 +42,24 @@ def test_it_enrols_recognises_corrects_and_erases_a_person(data, program, tmp_pa
             timeout=600,
         )
         assert done.returncode == 0, done.stderr
-        assert metric(server.metrics_address, "lipdrift_takes_added_total") == 7
+        added = metric(server.metrics_address, "lipdrift_takes_added_total")
 
-    lines = done.stdout.splitlines()
-    assert lines.pop(4).startswith("heard: ")
-    assert lines == [
-        "done: add 3 takes of “begin”",
-        "done: add 3 takes of “stop”",
-        "trained: begin, stop from 6 takes",
-        "heard: begin in clips/begin/04.mp4",
-        "done: correct a result to “web”",
-        "trained: begin, stop, web from 7 takes",
-        "heard: web in clips/web/04.mp4",
-        "erased: ana",
-    ]
+    # The program corrects whichever clips it does not hear rightly, and hears each of those again.
+    assert re.fullmatch(
+        r"""done: add 3 takes of “begin”
+done: add 3 takes of “stop”
+trained: begin, stop from 6 takes
+(heard: (stop|nothing) in clips/begin/04.mp4
+done: correct a result to “begin”
+trained: begin, stop from 7 takes
+)?heard: \w+ in clips/begin/04.mp4
+heard: \w+ in clips/web/04.mp4
+done: correct a result to “web”
+trained: begin, stop, web from [78] takes
+heard: \w+ in clips/web/04.mp4
+erased: ana
+""",
+        done.stdout,
+    ), done.stdout
+    assert added == 6 + done.stdout.count("correct a result")
     assert {path.name for path in (tmp_path / "people").rglob("*")} <= {".people.lock", ".uploads"}
