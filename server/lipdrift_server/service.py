@@ -153,7 +153,7 @@ class Service:
         bank: Bank,
     ) -> Frames:
         if is_large := len(data) > SMALL_BYTES:
-            await self._shared.turn()
+            await self._shared.scheduler.turn()
         began = monotonic()
         request: pb.StreamingRecognizeRequest | pb.RecognizeRequest = parse(kind, data)
         frames = frames_of(request, bank, self._settings.max_frames_per_message)

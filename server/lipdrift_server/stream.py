@@ -3,6 +3,7 @@
 import asyncio
 import contextlib
 from dataclasses import dataclass, field
+from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING
 
@@ -10,6 +11,7 @@ from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.diagnosis import Code, Hint
 from lipdrift.errors import FrameError, LipdriftError
+from lipdrift.events import Event
 from lipdrift.measurements import narrowed
 from lipdrift.recognizer import Recognizer
 from lipdrift.v1 import recognizer_pb2 as pb
@@ -20,6 +22,7 @@ from lipdrift_server.load import Load
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.refusal import Refusal
 from lipdrift_server.reporting import Reporter, Send
+from lipdrift_server.scheduling import Scheduler
 from lipdrift_server.settings import ServerSettings
 
 if TYPE_CHECKING:
@@ -44,18 +47,13 @@ class Shared:
     images: ImageThreads
     load: Load
     metrics: Metrics
-    _turns: asyncio.Lock = field(default_factory=asyncio.Lock)
-
-    async def turn(self) -> None:
-        """Wait until the live frames that are due, and all earlier turns, have been handled."""
-        async with self._turns:
-            await asyncio.sleep(0)
+    scheduler: Scheduler = field(default_factory=Scheduler)
 
 
 class Stream(contextlib.ExitStack):
     """Feeds frames to a recogniser within the server's limits, and passes its events to `send`.
 
-    A live frame is scored at once, and one that is ahead of real time waits for a turn. The next
+    A live frame is scored with those that are due, and one that is ahead of real time waits for a turn. The next
     is read only when its events have been sent, so a slow reader only slows itself.
     """
 
@@ -111,6 +109,13 @@ class Stream(contextlib.ExitStack):
     async def _score(
         self, time: Seconds, values: Floats | None, problem: Code | None, *, live: bool
     ) -> None:
+        push = partial(self._push, time, values, live)
+        events = await self._shared.scheduler.in_a_row(push) if live else push()
+        hints = self._reporter.accept(time, values, problem)
+        if events or hints or self._slot.leaving:
+            await self._reporter.report(events, hints)
+
+    def _push(self, time: Seconds, values: Floats | None, live: bool) -> list[Event]:
         began = monotonic()
         try:
             events = self._recognizer.push(time, values)
@@ -119,9 +124,7 @@ class Stream(contextlib.ExitStack):
         seconds = monotonic() - began
         self._shared.metrics.count_scoring(1, seconds)
         self._shared.load.count(1, 1 + bool(events), seconds, live=live)
-        hints = self._reporter.accept(time, values, problem)
-        if events or hints or self._slot.leaving:
-            await self._reporter.report(events, hints)
+        return events
 
     async def _feed_block(self, block: Block, decoding: Seconds) -> None:
         await self._finish_images()
@@ -146,7 +149,7 @@ class Stream(contextlib.ExitStack):
             raise self._reporter.blame(fault, block.times[len(times)])
 
     async def _wait_for_turn(self) -> None:
-        await self._shared.turn()
+        await self._shared.scheduler.turn()
         self._slot.was_held_back(monotonic())
 
     async def _open_reader(self) -> "FrameReader":
