@@ -74,8 +74,7 @@ class Recognizer:
             FrameError: The frame is unusable, and has been ignored.
         """
         rows = _NO_FACE if values is None else np.asarray(values)[None]
-        (events,) = self._push(np.array([time], np.float64), rows, [values is not None])
-        return events
+        return self._push(np.array([time], np.float64), rows, [values is not None])
 
     def push_many(self, times: Floats, values: Floats, seen: Bools | None = None) -> list[Event]:
         """Add (frames,) times and (frames, width) values, with the result of pushing each in turn.
@@ -92,7 +91,7 @@ class Recognizer:
             raise FrameError(f"{times.size} times need as many rows, not a {values.shape} array")
         events: list[Event] = []
         try:
-            for decided in self._push(times, values, seen.tolist()):
+            for decided in self._push_blocks(times, values, seen.tolist()):
                 events += decided
         except FrameError as error:
             error.events = tuple(events)
@@ -111,28 +110,38 @@ class Recognizer:
         if isinstance(frames, Measurements):
             whole = frames.in_order_of(self._bank.columns).timed_at(self._bank.rate)
             times, seen = np.array(whole.times, np.float64), whole.seen.tolist()
-            for events in self._push(times, whole.values, seen):
+            for events in self._push_blocks(times, whole.values, seen):
                 yield from events
         else:
             for time, values in frames:
                 yield from self.push(time, values)
         yield from self.close()
 
-    def _push(self, times: Floats, values: Floats, seen: list[bool]) -> Iterator[list[Event]]:
-        """The path of every frame. Yields the events of each block, up to an unusable frame."""
-        if self._closed:
-            raise LipdriftError("the stream is closed")
+    def _push_blocks(
+        self, times: Floats, values: Floats, seen: list[bool]
+    ) -> Iterator[list[Event]]:
+        """Yield the events of each block of frames, up to an unusable frame."""
         for start in range(0, len(times), self._block):
             block = slice(start, start + self._block)
-            rows, faces = narrowed(values[block], self._bank.kind, self._width), seen[block]
-            rows = np.array(rows, np.float64, order="C")
-            count, fault = self._admit(times[block].tolist(), rows, faces)
-            if count:
-                yield self._decode(times[start : start + count], rows, faces)
-            if fault:
-                error = FrameError(fault)
-                error.index = start + count
-                raise error
+            try:
+                yield self._push(times[block], values[block], seen[block])
+            except FrameError as error:
+                yield list(error.events)
+                error.index += start
+                raise
+
+    def _push(self, times: Floats, values: Floats, seen: list[bool]) -> list[Event]:
+        """The path of every frame: check a block, and decode it as far as it is valid."""
+        if self._closed:
+            raise LipdriftError("the stream is closed")
+        rows = np.array(narrowed(values, self._bank.kind, self._width), np.float64, order="C")
+        count, fault = self._admit(times.tolist(), rows, seen)
+        if not fault:
+            return self._decode(times, rows, seen)
+        error = FrameError(fault)
+        error.index = count
+        error.events = tuple(self._decode(times[:count], rows[:count], seen) if count else ())
+        raise error
 
     def _admit(self, times: list[Seconds], values: Floats, seen: list[bool]) -> tuple[int, str]:
         """How many of the frames are valid, and what is wrong with the next. Moves the time on."""
@@ -168,7 +177,7 @@ class Recognizer:
             if seen[at]:
                 self._face_at, self._lost_since = time, None
         if first < len(times):
-            events += self._decoder.push(times[first:], values[first : len(times)])
+            events += self._decoder.push(times[first:], values[first:])
         if wake and isinstance(self._decoder, StreamingDecoder) and not self._decoder.speaking:
             events += wake.advance(self._time - _ONSET_LAG)
         return events

@@ -4,7 +4,7 @@ import numpy as np
 
 from lipdrift.arrays import Floats, Seconds
 from lipdrift.features.front_end import FrontEnd
-from lipdrift.features.lip_model import COLUMNS, LOOK_AHEAD, LipModel
+from lipdrift.features.lip_model import COLUMNS, LOOK_AHEAD
 from lipdrift.features.resampling import Resampler
 
 _SNAPSHOT_HEAD = 2
@@ -49,24 +49,21 @@ class TickBuffer:
         no_frames = np.empty(0), np.empty((0, len(self._front_end.origin)))
         self._extend(*self._resampler.push(*no_frames, last=True))
         if (model := self._front_end.lip_model) and self._ready < self.due:
-            self._run_lip_model(model, self._ticks[[self.due - 1] * LOOK_AHEAD], self.due)
+            ticks = np.pad(self._ticks[: self.due], ((0, LOOK_AHEAD), (0, 0)), "edge")
+            model.fill_in(self._newest_model_state, ticks, self.due, len(ticks))
+            self._ticks, self._ready = ticks, self.due
 
     def _extend(self, ticks: Floats, sources: Floats) -> None:
+        if not len(ticks):
+            return
         held, due = len(self._sources), len(self._sources) + len(ticks)
         if due > len(self._ticks):
             self._ticks = np.resize(self._ticks, (due + held // 2, ticks.shape[1]))
-        self._ticks[held:due] = ticks
+        self._ticks[held:due], self._ready = ticks, due
         self._sources += sources.tolist()
         if model := self._front_end.lip_model:
-            self._run_lip_model(model, ticks, max(due - LOOK_AHEAD, 0))
-        else:
-            self._ready = due
-
-    def _run_lip_model(self, model: LipModel, ticks: Floats, ready: int) -> None:
-        """Show the model new ticks. Its outputs complete the earlier ones, up to `ready`."""
-        outputs = model.advance(self._newest_model_state, ticks[:, -COLUMNS:])
-        described = self._ticks[self._ready : ready, len(self._front_end.projection) : -COLUMNS]
-        described[:], self._ready = outputs[len(outputs) - len(described) :], ready
+            model.fill_in(self._newest_model_state, self._ticks, held, due)
+            self._ready = max(due - LOOK_AHEAD, 0)
 
     def time(self, tick: int) -> Seconds:
         """When a tick falls. There must have been a frame."""

@@ -148,13 +148,22 @@ class LipModel:
 
         Row t describes tick t - LOOK_AHEAD. How a stream is cut into calls changes no digit.
         """
-        columns = np.ascontiguousarray(columns, np.float32)
         if state.shape != (self.state_size,) or columns.shape[1:] != (COLUMNS,):
             raise LipdriftError(
                 f"the lip model takes {self.state_size} values of state and {COLUMNS} columns, "
                 f"not {state.shape} and {columns.shape}"
             )
-        return _advance(self._weights, state, columns)
+        ticks = np.empty((LOOK_AHEAD + len(columns), self.outputs + COLUMNS), np.float32)
+        ticks[LOOK_AHEAD:, -COLUMNS:] = columns
+        self.fill_in(state, ticks, LOOK_AHEAD, len(ticks))
+        return ticks[: len(columns), :-COLUMNS]
+
+    def fill_in(self, state: Floats, ticks: Floats, start: int, end: int) -> None:
+        """Do the same in place, for rows that end in room for the outputs and then the columns.
+
+        It reads the rows from `start` to `end`, and writes each output LOOK_AHEAD rows earlier.
+        """
+        _fill_in(self._weights, state, ticks, start, end)
 
     def skip(self, state: Floats, columns: Floats) -> None:
         """Advance `state` exactly as `advance` would, at the cost of only the last few ticks."""
@@ -175,10 +184,10 @@ def network_inputs(columns: Floats) -> Floats:
 
 
 @kernel
-def _advance(weights: Weights, state: Floats, columns: Floats) -> Floats:
+def _fill_in(weights: Weights, state: Floats, ticks: Floats, start: int, end: int) -> None:
     entry, blocks, biases, readout, readout_bias = weights
-    fresh, inputs, (layers, units) = state[0] == 0, _inputs(state, columns), biases.shape
-    outputs, hidden = np.empty((len(inputs), len(readout)), np.float32), np.empty_like(biases[:1])
+    fresh, (layers, units), hidden = state[0] == 0, biases.shape, np.empty_like(biases[:1])
+    inputs = _inputs(state, ticks[start:end, -COLUMNS:].copy())
     window = np.empty((1, TAPS * max(INPUTS, units)), np.float32)
     for t in range(len(inputs)):
         at = _HEAD
@@ -193,10 +202,11 @@ def _advance(weights: Weights, state: Floats, columns: Floats) -> Floats:
             for j in range(units):
                 active = max(drives[0, j] + biases[layer, j], np.float32(0))
                 hidden[0, j] = middle[j] + active if layer else active
-        drives = product(hidden, readout)
-        for j in range(len(readout)):
-            outputs[t, j] = drives[0, j] + readout_bias[j]
-    return outputs
+        if start + t >= LOOK_AHEAD:
+            drives = product(hidden, readout)
+            outputs = ticks[start + t - LOOK_AHEAD, -COLUMNS - len(readout) :]
+            for j in range(len(readout)):
+                outputs[j] = drives[0, j] + readout_bias[j]
 
 
 @kernel

@@ -7,7 +7,7 @@ more frame, and lie on the cubic that leaves and arrives as fast as the frames o
 """
 
 import math
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -56,7 +56,7 @@ class Resampler:
     """
 
     def __init__(self, projector: Projector, began: Seconds = math.nan, due: int = 0) -> None:
-        self._projector = projector
+        self._projector = tuple(projector)  # numba takes in a plain tuple faster than a named one
         self._clock = np.array([began, due, math.nan, math.nan, math.nan])
         self._frames = np.zeros((3, len(projector.matrix)))  # projected, the newest first
 
@@ -91,8 +91,14 @@ def usable_frames(values: Floats) -> Bools:
 
 @kernel
 def _resample(
-    projector: Projector, clock: Floats, frames: Floats, times: Floats, inputs: Floats, ending: bool
+    fields: tuple[Any, ...],
+    clock: Floats,
+    frames: Floats,
+    times: Floats,
+    inputs: Floats,
+    ending: bool,
 ) -> tuple[Floats, Floats]:
+    projector = Projector(*fields)
     rate, size, first, room = projector.rate, len(projector.matrix), clock[_DUE], _LONGEST_CURVE + 1
     if len(times):
         clock[_BEGAN] = times[0] if math.isnan(clock[_BEGAN]) else clock[_BEGAN]

@@ -5,7 +5,7 @@ starts afresh after each result, so a path's token need hold only its first *seg
 run of fillers long enough to have been one.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 
@@ -85,7 +85,9 @@ class Search:
         self._graph = word_graph(networks, arcs, np.tile(skips, (2, 1)), log_priors, idle)
         rules = _Rules(settings.search_rest_cost, settings.filler_cost, settings.onset_lead, run)
         rivals = networks.grid.progress < settings.rival_progress
-        self._model = networks.searching.observer, networks.chained, self._graph, rules, rivals
+        # numba takes in plain tuples three times as fast as named ones, and this is for every tick.
+        parts = networks.searching.observer, networks.chained, self._graph, rules
+        self._model = *(tuple(part) for part in parts), rivals
         self._unfinished = settings.unfinished_cost
         self.start(np.arange(nodes) == 0)
 
@@ -105,7 +107,7 @@ class Search:
             For each tick, the best path's token, which is 0 if it has hardly left rest.
             For each, its log-likelihood ratio over the best path that ends its segment elsewhere.
         """
-        tokens, ratios = _extend(*self._model, self._scores, self._tokens, self._ticks, features)
+        tokens, ratios = _extend(self._model, self._scores, self._tokens, self._ticks, features)
         self._ticks += len(tokens)
         return tokens.tolist(), ratios.tolist()
 
@@ -118,16 +120,14 @@ class Search:
 
 @kernel
 def _extend(
-    observer: Observer,
-    table: StateTable,
-    graph: Graph,
-    rules: _Rules,
-    rivals: Bools,
+    model: tuple[Any, ...],
     scores: Floats,
     tokens: Ints,
     earlier_ticks: int,
     features: Floats,
 ) -> tuple[Ints, Floats]:
+    observer, table, graph = Observer(*model[0]), StateTable(*model[1]), Graph(*model[2])
+    rules, rivals = _Rules(*model[3]), model[4]
     rows = observe(observer, features)
     leaders, ratios = np.empty(len(rows), np.int64), np.empty(len(rows))
     arcs, nodes, units = graph.arcs, graph.nodes, (0, len(table.readout))
