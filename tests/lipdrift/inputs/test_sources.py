@@ -1,9 +1,7 @@
-import itertools
 import shutil
 import subprocess
 import sys
 import tracemalloc
-from collections import deque
 
 import numpy as np
 import PIL.Image
@@ -83,13 +81,11 @@ def test_a_long_stream_holds_bounded_memory_and_caches_no_part(ffmpeg, cache, mo
     video = ffmpeg("long.mp4", "-f", "lavfi", "-i", "testsrc=size=64x48:rate=30:duration=10")
     frames = stream_frames(str(video), mouth_only=True)
     size = next(frames).values.nbytes
-    deque(itertools.islice(frames, 40), maxlen=0)  # past the frames that are held for the cache
     tracemalloc.start()
-    count = sum(1 for _ in frames)
-    peak = tracemalloc.get_traced_memory()[1]
+    held = [tracemalloc.get_traced_memory()[0] for _ in frames]
     tracemalloc.stop()
-    assert count == 259
-    assert peak < count * size / 2
+    assert len(held) == 299
+    assert held[-1] - held[99] < 200 * size / 4
     assert not cache.exists()
 
 
