@@ -53,8 +53,9 @@ class Shared:
 class Stream(contextlib.ExitStack):
     """Feeds frames to a recogniser within the server's limits, and passes its events to `send`.
 
-    A live frame is scored with those that are due, and one that is ahead of real time waits for a turn. The next
-    is read only when its events have been sent, so a slow reader only slows itself.
+    A live frame is scored with the others that are due, and one that is ahead of real time waits
+    for a turn. The next is read only when its events have been sent, so a slow reader only slows
+    itself.
     """
 
     def __init__(
