@@ -13,7 +13,7 @@ from typing import Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app.option_groups import GroupedCommand, with_option_groups
+from lipdrift_app.option_groups import GroupedCommand
 from lipdrift_app.terminal import notify, printable, show
 
 COMMANDS = (
@@ -38,7 +38,7 @@ for _name in COMMANDS:
     if isinstance(_command, typer.Typer):
         app.add_typer(_command, name=_name)
     else:
-        app.command(_name, cls=GroupedCommand)(with_option_groups(_command))
+        app.command(_name, cls=GroupedCommand)(_command)
 
 
 def _print_version(asked: bool) -> None:

@@ -85,7 +85,7 @@ class Listener(ABC):
 
     def check(self, options: StreamOptions) -> None:
         """Refuse options that do not suit the bank, before any input is measured."""
-        from lipdrift.decoding.decisions import read_options
+        from lipdrift.decoding.constraints import read_options
 
         read_options(self.bank.words, options)
 

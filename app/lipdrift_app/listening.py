@@ -1,25 +1,19 @@
-"""What the commands that listen share: a stream's options, and a bank here or on a server."""
+"""The options of the commands that listen: what to listen for, where, and what words do."""
 
 import math
-from collections.abc import Iterator
-from contextlib import contextmanager
 from dataclasses import dataclass
-from functools import partial
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated, NamedTuple
+from typing import TYPE_CHECKING, Annotated
 
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift.measurements import Kind, Measurements, check_readable
 from lipdrift.options import StreamOptions
 from lipdrift_app import connection
 from lipdrift_app.text_files import read_text
 
 if TYPE_CHECKING:
-    from lipdrift.bank import Bank
     from lipdrift.client import Security
-    from lipdrift.recognizer import Listener
 
 _ACTIONS = "Actions"
 
@@ -134,72 +128,6 @@ class ActionFlags:
             raise LipdriftError("--dry-run shows what --actions FILE would do, so give that too")
         if not 0 < self.wake_window < math.inf:
             raise LipdriftError("--wake-window must be above 0 seconds")
-
-
-class OpenBank(NamedTuple):
-    """A bank that streams can be run on, in this process or on a server.
-
-    Attributes:
-        pauses: Whether it is known to expect a pause around each command.
-        unhinted: Listens as `listen` does, for a caller that gives its own reasons for silence.
-    """
-
-    words: tuple[str, ...]
-    kind: Kind
-    width: int
-    rate: float
-    columns: tuple[str, ...]
-    listen: "Listener"
-    unhinted: "Listener"
-    pauses: bool = False
-
-    def check(self, options: StreamOptions) -> None:
-        """Refuse options that do not suit the bank, before any input is measured."""
-        from lipdrift.decoding.decisions import read_options
-
-        read_options(self.words, options)
-
-    def read(self, path: Path, *, mouth_only: bool, fps: float) -> Measurements:
-        """Measure a recording as the bank needs it, or refuse it."""
-        from lipdrift.inputs.sources import naming, read_measurements
-
-        recording = read_measurements(path, mouth_only=mouth_only or self.kind == "mouth", fps=fps)
-        with naming(path):
-            recording = recording.in_order_of(self.columns)
-            check_readable(recording.kind, recording.width, self.kind, self.width)
-        return recording
-
-
-def local_bank(bank: "Bank") -> OpenBank:
-    """A bank in this process."""
-    from lipdrift.recognizer import listener
-
-    listen, pauses = listener(bank), bank.pauses is not None
-    return OpenBank(
-        bank.words, bank.kind, bank.width, bank.rate, bank.columns, listen, listen, pauses
-    )
-
-
-@contextmanager
-def open_bank(bank: Path | None, remote: ServerFlags) -> Iterator[OpenBank]:
-    """Load the bank, or connect to the server."""
-    if bank and remote.server:
-        raise LipdriftError("give --bank or --server, not both; LIPDRIFT_SERVER also sets --server")
-    if remote.bank_name and not remote.server:
-        raise LipdriftError("--bank-name picks one of a server's banks; for a file, give --bank")
-    if remote.server:
-        security = remote.security()
-
-        from lipdrift.client import Client
-
-        with Client(remote.server, bank=remote.bank_name, security=security) as client:
-            info = client.get_bank()
-            listeners = client.stream, partial(client.stream, on_hint=lambda _: None)
-            yield OpenBank(info.words, info.kind, info.width, info.rate, info.columns, *listeners)
-    else:
-        from lipdrift.bank.file import load_bank
-
-        yield local_bank(load_bank(bank))
 
 
 def _prior(setting: str) -> tuple[str, float]:

@@ -4,10 +4,7 @@ A command takes a group as one parameter, such as `remote: Annotated[ServerFlags
 registered with `cls=GroupedCommand`.
 """
 
-import functools
-import inspect
-from collections.abc import Callable
-from dataclasses import fields, is_dataclass
+from dataclasses import is_dataclass
 from typing import Any, get_type_hints
 
 import typer
@@ -44,28 +41,3 @@ def _as_command(group: Any) -> Any:
     app = typer.Typer(add_completion=False)
     app.command()(group)
     return typer.main.get_command(app)
-
-
-def with_option_groups(command: Callable[..., None]) -> Callable[..., None]:
-    """Show typer the fields of each dataclass parameter, and hand `command` the dataclass."""
-    groups: dict[str, Any] = {}
-    flat: list[inspect.Parameter] = []
-    for name, parameter in inspect.signature(command).parameters.items():
-        if is_dataclass(parameter.annotation):
-            groups[name] = parameter.annotation
-            flat += inspect.signature(groups[name]).parameters.values()
-        else:
-            flat.append(parameter)
-
-    @functools.wraps(command)
-    def run(**values: object) -> None:
-        grouped = {
-            name: group(**{field.name: values.pop(field.name) for field in fields(group)})
-            for name, group in groups.items()
-        }
-        command(**values, **grouped)
-
-    signature = inspect.Signature([each.replace(kind=each.KEYWORD_ONLY) for each in flat])
-    vars(run)["__signature__"] = signature
-    run.__annotations__ = {each.name: each.annotation for each in flat}
-    return run

@@ -1,0 +1,112 @@
+"""`recognize` with a person's own bank, taught from real video, and with their settings."""
+
+import shutil
+
+import pytest
+
+from lipdrift import read_measurements
+from lipdrift.client.teacher import TeacherClient
+from lipdrift.teaching import NewTake
+from lipdrift_training.store import Store
+from tests.app.shell import matrix, refusal, run
+from tests.server.harness import Replica
+from tests.speech import FPS, speak, takes
+
+WORDS = ("begin", "hello", "stop")
+
+
+@pytest.fixture(scope="module")
+def lesson(data, tmp_path_factory):
+    store = Store(tmp_path_factory.mktemp("lesson") / "home")
+    for word in WORDS:
+        videos = sorted((data / "miracl-face" / word).glob("*.mp4"))[:3]
+        store.add_takes(word, [NewTake(read_measurements(video)) for video in videos], "prompt")
+    store.train()
+    return store.bank_file.parent
+
+
+@pytest.fixture
+def store(lesson, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LIPDRIFT_HOME", str(shutil.copytree(lesson, tmp_path / "home")))
+    return Store(tmp_path / "home")
+
+
+@pytest.fixture
+def say(data):
+    """Recognise a later take of a word, accepting the best word unless told otherwise."""
+
+    def recognize(word, *arguments, threshold=0):
+        video = data / "miracl-face" / word / "04.mp4"
+        return run("recognize", video, "--json", "--threshold", threshold, *arguments)
+
+    return recognize
+
+
+def heard(output):
+    return [line["word"] for line in output.json() if line.get("word")]
+
+
+def test_the_taught_bank_is_the_default_and_is_named(store, say):
+    done = say("stop")
+    assert (heard(done), done.stderr) == (["stop"], f"Using your own bank, {store.bank_file}.\n")
+    assert not set(heard(say("stop", "--bank", "digits"))) & set(WORDS)
+    assert "the bundled bank of digits" in say("stop", "--home", "nobody").stderr
+
+
+def test_a_bank_that_is_behind_its_takes_is_trained_first(store, say):
+    store.rename_word("stop", "halt")
+    assert heard(say("stop")) == ["halt"]
+
+
+@pytest.mark.parametrize("naming", [(), ("--bank", "home/personal.bank")])
+def test_the_wake_phrase_guards_all_but_the_always_on_words(store, say, naming):
+    store.configure({"wake": "hello", "always_on": ("stop",)})
+    assert heard(say("begin", *naming)) == []
+    assert heard(say("begin", *naming, "--no-wake")) == ["begin"]
+    assert heard(say("begin", *naming, "--always-on", "begin")) == ["begin"]
+    assert heard(say("stop", *naming)) == ["stop"]
+
+
+def test_an_always_on_action_needs_no_wake_phrase_and_gets_the_spoken_text(store, say, tmp_path):
+    store.set_spoken("stop", "I need the nurse")
+    (tmp_path / "a.toml").write_text(
+        '[[action]]\nsay = "stop"\nalways_on = true\nrun = ["echo", "{spoken}"]'
+    )
+    lines = say("stop", "--wake", "hello", "--actions", "a.toml").json()
+    said = [line.get("spoken") or line.get("answer") for line in lines]
+    assert said.count("I need the nurse") == 2
+
+
+def test_a_wake_phrase_that_is_no_longer_taught_does_not_leave_commands_unguarded(store):
+    store.configure({"wake": "good morning"})
+    assert "'good morning' is not taught" in refusal("recognize", "a.mp4")
+
+
+def test_the_diary_is_off_until_asked_for_and_then_keeps_misses_and_outcomes(store, say, tmp_path):
+    (tmp_path / "a.toml").write_text('[[action]]\nsay = "stop"\nrun = ["true"]')
+    say("stop")
+    store.configure({"diary_days": 7})
+    assert store.read_diary() == ()
+    say("stop", "--actions", "a.toml")
+    say("begin", threshold=1)
+    entries = {(entry.kind, entry.word): entry for entry in store.read_diary()}
+    assert entries["action", "stop"].reason == "done"
+    assert ("accept", "stop") in entries
+    missed = entries.get(("ask", "begin")) or entries["refuse", "begin"]
+    assert len(store.read_attempt(missed.id).recording) > 5
+
+
+def test_a_person_on_a_server_has_their_settings_and_diary_too(tmp_path):
+    clip = matrix(speak(1, "up", 1, "light", 1, "down", 1)[0], tmp_path / "a.npy")
+    with (
+        Replica("--teach", tmp_path / "people") as server,
+        TeacherClient(server.address, "ada") as person,
+    ):
+        lesson = takes()
+        person.add_takes([t.word for t in lesson], [NewTake(t.recording) for t in lesson], "prompt")
+        person.configure({"wake": "light", "diary_days": 1})
+        person.train()
+        remote = "--server", server.address, "--bank-name", "ada"
+        assert heard(run("recognize", clip, "--fps", FPS, "--json", *remote)) == ["light", "down"]
+        assert [entry.word for entry in person.read_diary()] == ["light", "down"]
