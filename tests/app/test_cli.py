@@ -58,7 +58,7 @@ def test_a_closed_pipe_ends_the_command_quietly():
     os.close(reader)
     buffered = os.environ | {"PYTHONUNBUFFERED": ""}
     done = subprocess.run(
-        [*COMMAND, "inspect", "--json"], stdout=writer, stderr=subprocess.PIPE, env=buffered
+        [*COMMAND, "inspect", "digits"], stdout=writer, stderr=subprocess.PIPE, env=buffered
     )
     os.close(writer)
     assert (done.returncode, done.stderr) == (1, b"")

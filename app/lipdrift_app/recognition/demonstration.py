@@ -39,7 +39,9 @@ class Script:
         turns = [generate_stream(bank, [word], rng).values for word in words]
         turns.append(generate_untaught(bank, rng).values)
         ends = np.cumsum([len(turn) for turn in turns]) / DEFAULT_FPS
-        return cls((*words, None), ends, Measurements.from_matrix(np.vstack(turns), kind=bank.kind))
+        return cls(
+            (*words, None), ends, Measurements.from_matrix(np.vstack(turns), DEFAULT_FPS, bank.kind)
+        )
 
     @property
     def seconds(self) -> Seconds:

@@ -27,7 +27,7 @@ def test_json_has_a_line_for_each_final(command):
     lines = run(*command, "--json").json()
     assert [line["word"] for line in lines] == ["up", None, "light", "down"]
     for line, said in zip(lines, SAID, strict=True):
-        assert line["reason"] in (None, *REASONS)
+        assert line["reason"] in REASONS
         assert (line["outcome"] == "accept") == bool(line["word"])
         assert line["input"] == "a.npy"
         assert max(line["start"], said.start) < min(line["end"], said.end)
