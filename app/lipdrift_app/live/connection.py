@@ -20,9 +20,9 @@ from lipdrift.events import Activity, Result
 from lipdrift.measurements import Frame
 from lipdrift.teaching import NewTake, Origin
 from lipdrift.teaching.coaching import RefreshWatch, refresh_offer
+from lipdrift.teaching.limits import LEAD_IN
 from lipdrift.words import BACKGROUND
 from lipdrift_app.live.camera import Camera, History, TrackedFrame
-from lipdrift_app.live.cutting import LEAD_IN
 from lipdrift_app.live.descriptions import describe_lips
 from lipdrift_app.live.messages import Message, Send
 from lipdrift_app.live.recorder import Recorder

@@ -8,11 +8,8 @@ from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Frame, Measurements
 from lipdrift.speaking import find_takes
 from lipdrift.teaching import NewTake
+from lipdrift.teaching.limits import LEAD_IN, LEAD_OUT
 from lipdrift_app.live import limits
-
-LEAD_IN: Seconds = 1.0
-LEAD_OUT: Seconds = 0.5
-"""The rest that is kept before and after a word, from which training learns what rest is."""
 
 OUT_OF_VIEW = "your face was out of view for part of that"
 TOO_SHORT = "that was too short to learn from"

@@ -7,16 +7,10 @@ from lipdrift.diagnosis import diagnose
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Frame
 from lipdrift.teaching import NewTake
+from lipdrift.teaching.limits import LEAD_IN, LEAD_OUT
 from lipdrift_app.live import limits
 from lipdrift_app.live.camera import History
-from lipdrift_app.live.cutting import (
-    LEAD_IN,
-    LEAD_OUT,
-    OUT_OF_VIEW,
-    TOO_SHORT,
-    cut_take,
-    movements,
-)
+from lipdrift_app.live.cutting import OUT_OF_VIEW, TOO_SHORT, cut_take, movements
 
 PAUSE: Seconds = 0.8
 """The stillness that ends a take. A shorter pause is part of a phrase."""

@@ -12,10 +12,11 @@ from lipdrift.errors import LipdriftError
 from lipdrift.events import ANSWER_WITHIN, Activity, Result
 from lipdrift.measurements import Frame
 from lipdrift.options import StreamOptions
+from lipdrift.teaching.limits import LEAD_IN, LEAD_OUT
 from lipdrift_app.listener import LiveStream, OutageError
 from lipdrift_app.live import limits
 from lipdrift_app.live.camera import History
-from lipdrift_app.live.cutting import LEAD_IN, LEAD_OUT, movements
+from lipdrift_app.live.cutting import movements
 from lipdrift_app.live.shared import SharedState
 
 _RETRY_AFTER: Seconds = 2.0  # before a stream that failed is opened again

@@ -16,13 +16,13 @@ from lipdrift.inputs.storage import SUFFIX, decode
 from lipdrift.inputs.video import video_images
 from lipdrift.measurements import LIPS_WIDTH, Frame, Measurements
 from lipdrift.options import StreamOptions
-from lipdrift.speaking import cut_takes
 from lipdrift.teaching import NewTake, Teaching
 from lipdrift_app.listener import Answer, OutageError
 from lipdrift_app.live import limits
 from lipdrift_app.live.descriptions import describe_lips
 from lipdrift_app.live.messages import Message
 from lipdrift_app.live.shared import SharedState
+from lipdrift_training.store.recordings import takes_of_list, takes_of_word
 
 
 @asynccontextmanager
@@ -66,12 +66,11 @@ def teach_recording(store: Teaching, recording: Measurements, phrases: Sequence[
     """Split a recording into takes of one phrase, or into one of each. Return how many."""
     if not phrases:
         raise LipdriftError("say which phrase or phrases the recording holds")
-    is_list = len(phrases) > 1
-    takes = [NewTake(take) for take in cut_takes(recording, len(phrases) if is_list else None)]
-    if not takes:
-        raise LipdriftError("the lips do not move in that recording")
-    store.add_takes(phrases if is_list else phrases[0], takes)
-    return len(takes)
+    if len(phrases) == 1:
+        change = store.add_takes(phrases[0], takes_of_word(recording))
+    else:
+        change = store.add_takes(phrases, [take for _, take in takes_of_list(recording, phrases)])
+    return len(change.takes)
 
 
 def _measure(
