@@ -51,6 +51,7 @@ class BankInUse:
         self.fingerprint = self.refusal = ""
         self.lost = asyncio.Event()
         self._threshold: float | None = None
+        self._sentence_threshold: float | None = None
         self._file_version: object = None
         self._server: ServerListener | None = None
 
@@ -85,6 +86,7 @@ class BankInUse:
             "bankName": self.source.bank_name,
             "words": self.words,
             "threshold": self._threshold,
+            "sentenceThreshold": self._sentence_threshold,
             "fingerprint": self.fingerprint,
             "reachable": self.listener is not None,
             "trouble": self.refusal,
@@ -122,6 +124,7 @@ class BankInUse:
         bank = listener.bank
         self.source, self.listener, self.refusal = source, listener, ""
         self.words, self.fingerprint, self._threshold = bank.words, bank.fingerprint, bank.threshold
+        self._sentence_threshold = bank.sentence_threshold if isinstance(bank, Bank) else None
         self.lost.clear()
 
 

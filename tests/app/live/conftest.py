@@ -6,7 +6,6 @@ import shutil
 import subprocess
 import sys
 from concurrent.futures import ThreadPoolExecutor
-from dataclasses import replace
 
 import filelock
 import numpy as np
@@ -45,8 +44,7 @@ def use_threshold(monkeypatch):
 
     def use(threshold):
         def load(path):
-            bank = load_bank(path)
-            return replace(bank, **{k: threshold for k in vars(bank) if k.endswith("threshold")})
+            return load_bank(path).with_threshold(threshold)
 
         monkeypatch.setattr("lipdrift_app.live.bank_in_use.load_bank", load)
 

@@ -29,6 +29,10 @@ class Speaker:
         self._script = [(now, self._rest), *script, (script[-1][0] + BLEND, self._rest)]
         return self._script[-1][0] - now
 
+    def repeat_noise(self):
+        """Begin the camera's noise again, so that the same movement gives the same pictures."""
+        self._rng = np.random.default_rng(1)
+
     def picture(self, now):
         times, images = zip(*self._script, strict=True)
         index, share = divmod(np.interp(now, times, range(len(times))), 1)

@@ -26,7 +26,7 @@ from lipdrift_training.takes import Take
 from lipdrift_training.training import train
 from tests.app.live.generated import generated_take
 from tests.app.live.speaker import WORDS
-from tests.app.live.visitor import serving, visiting
+from tests.app.live.visitor import serving, threshold_that_asks, visiting
 from tests.server.harness import free_port, server, until
 
 
@@ -94,15 +94,17 @@ async def test_a_press_reads_no_word_from_before_it(visitor):
 
 
 async def test_a_second_press_answers_the_question_of_the_first(visitor):
-    await visitor.listen(threshold=1, hands_free=False)
-    results = []
-    for wait in (1, 1, ANSWER_WITHIN + 1):
-        await visitor.wait(wait)
+    async def attempt(after):
+        await visitor.wait(after)
+        visitor.speaker.repeat_noise()
+        await visitor.wait(1.2)
         await press_and(visitor, visitor.mouth("hello", 1))
-        results.append(await visitor.expect("result", final=True))
-    first, repeat, late = (1 - result["confidence"] for result in results)
-    assert results[0]["outcome"] == "ask"
-    assert repeat < min(first, late) / 2
+        return await visitor.expect("result", final=True)
+
+    await visitor.listen(hands_free=False)
+    await visitor.listen(threshold_that_asks((await attempt(0.2))["confidence"]), hands_free=False)
+    outcomes = [(await attempt(after))["outcome"] for after in (0.2, ANSWER_WITHIN, 0.2)]
+    assert outcomes == ["ask", "ask", "accept"]
 
 
 async def test_a_wake_phrase_follows_its_rename_and_guards_every_page(generated):

@@ -17,6 +17,11 @@ PATIENCE = 120  # seconds, only so that a failure ends
 SECRET = "the-secret-of-a-page-under-test"
 
 
+def threshold_that_asks(confidence):
+    """A threshold that needs three times these odds: the middle of the band that asks."""
+    return 3 * confidence / (1 + 2 * confidence)
+
+
 def packet(time, image):
     return struct.pack("<d", time) + cv2.imencode(".jpg", image)[1].tobytes()
 

@@ -44,7 +44,8 @@ export const runsTogether = () => state.chosen.connected ?? (state.server?.liste
 
 /** The least confidence that is accepted, at so many steps of Sensitivity from the bank's own. */
 export function thresholdAt(sensitivity) {
-  const { threshold } = state.server.bank;
+  const { bank } = state.server;
+  const threshold = (runsTogether() ? bank.sentenceThreshold : null) ?? bank.threshold;
   return threshold / (threshold + (1 - threshold) * ODDS_PER_STEP ** sensitivity);
 }
 

@@ -3,11 +3,13 @@
 import pytest
 from playwright.sync_api import expect
 
-from lipdrift import Recognizer, StreamOptions
+from lipdrift import StreamOptions
 from lipdrift.bank.file import load_bank
-from lipdrift.events import REASONS, Result
+from lipdrift.events import REASONS
 from lipdrift.inputs import read_measurements
+from lipdrift_app.listener import LocalListener
 from tests.app.live.browser.driving import drop, play_out, press, show, spoken, write_actions
+from tests.app.live.visitor import threshold_that_asks
 
 
 @pytest.fixture
@@ -15,23 +17,32 @@ def actions(tmp_path):
     return write_actions(tmp_path, '[[action]]\nsay = "*"\nrun = ["true"]')
 
 
-def test_a_question_is_neither_spoken_nor_acted_on_until_it_is_answered(
-    generated, live, open_page, clip, actions, use_threshold
-):
-    # The threshold lies between the confidences of a first try and of its repeat.
-    twice = clip("twice", "twice")
-    stream = Recognizer(load_bank(generated.bank_file), StreamOptions(threshold=1))
-    first, repeat = (e for e in stream.run(read_measurements(twice)) if isinstance(e, Result))
-    use_threshold((first.confidence + repeat.confidence) / 2)
+@pytest.fixture
+def first_try(generated, clip, use_threshold):
+    """The result of one "twice", under a threshold at which it is asked about."""
+    bank, recording = load_bank(generated.bank_file), read_measurements(clip("twice"))
 
+    def read(threshold):
+        (result,) = (
+            LocalListener(bank).recognize(recording, StreamOptions(threshold=threshold)).results
+        )
+        return result
+
+    use_threshold(threshold := threshold_that_asks(read(0).confidence))
+    return read(threshold)
+
+
+def test_a_question_is_neither_spoken_nor_acted_on_until_it_is_answered(
+    first_try, live, open_page, clip, actions
+):
     page = open_page(live(actions=actions, dry_run=True).address)
     show(page, clip("twice"), "Did you mean twice? Say it again.")
     expect(page.locator("#word em")).to_have_text("twice")
-    expect(page.locator("#confidence")).to_contain_text(REASONS[first.reason], ignore_case=True)
+    expect(page.locator("#confidence")).to_contain_text(REASONS[first_try.reason], ignore_case=True)
     expect(page.locator("#transcript li")).to_contain_text(["asked about “twice”"])
     assert spoken(page) == []
 
-    show(page, twice, "twice")
+    show(page, clip("twice", "twice"), "twice")
     expect(page.locator("#confidence")).to_contain_text(REASONS["repeated"], ignore_case=True)
     expect(page.locator("#action-reports li")).to_have_count(1)
     assert spoken(page) == ["twice"]
@@ -79,15 +90,14 @@ def test_sensitivity_moves_from_the_banks_own_threshold(
     assert "threshold" not in first.value.url
 
 
-def test_questions_in_a_row_bring_an_offer_of_a_refresh(
-    generated, live, scripted, open_page, clip, use_threshold
-):
-    use_threshold(1)
+def test_questions_in_a_row_bring_an_offer_of_a_refresh(first_try, live, scripted, open_page, clip):
     page = open_page(live().address, camera=scripted)
     expect(page.locator("#badge")).to_have_text("Listening")
     expect(page.locator("#refresh-offer")).to_be_hidden()
-    show(page, clip("once", "twice", "thrice"), "Did you mean thrice? Say it again.")
-    press(page, "Close")
+    for count in (1, 2, 3):
+        show(page, clip("twice"), "Did you mean twice? Say it again.")
+        press(page, "Close")
+        expect(page.locator("#transcript li")).to_have_count(count)
     expect(page.locator("#refresh-offer")).to_contain_text("It takes about a minute")
     press(page, "Refresh")
     expect(page.locator("#count")).to_have_text("1 of 4")

@@ -20,7 +20,7 @@ function showThreshold(sensitivity) {
 function drawSensitivity() {
   const { sensitivity } = state.preferences;
   // Not at every drawing, which would pull the slider from under a finger.
-  if (!isOutdated(slider, sensitivity, state.server?.bank.threshold)) return;
+  if (!isOutdated(slider, sensitivity, state.server && thresholdAt(0))) return;
   slider.value = sensitivity;
   showThreshold(sensitivity);
 }
