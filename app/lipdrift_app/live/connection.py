@@ -68,6 +68,7 @@ class Connection:
             shared.pages.discard(self._send)
             self._stop()
             self._hold_actions(False)
+            shared.note_lesson(self, under_way=False)
             shared.store.close_diary(self)
             writer.cancel()
             await asyncio.gather(writer, return_exceptions=True)
@@ -112,6 +113,8 @@ class Connection:
             case {"type": "record", "background": "rest" | "talk" as origin}:
                 recorder = Recorder(self._history, BACKGROUND_SECONDS[origin])
                 self._ask_for(_Prompt(BACKGROUND, origin, recorder))
+            case {"type": "lesson", "underWay": bool(under_way)}:
+                shared.note_lesson(self, under_way=under_way)
             case {"type": "new_sitting"}:
                 self._new_sitting = True
             case {"type": "press"}:
@@ -141,13 +144,10 @@ class Connection:
     def _stop(self) -> None:
         self._streams.pause()
         self._prompt = None
-        self._shared.recording.discard(self)
 
     def _ask_for(self, prompt: _Prompt) -> None:
         self._stop()
         self._prompt = prompt
-        self._shared.recording.add(self)
-        self._shared.prepare_training()
 
     def _see(self, frame: Frame) -> None:
         self._history.append(frame)

@@ -66,7 +66,6 @@ class SharedState:
 
     Attributes:
         pages: A function for each open page, which sends it a message.
-        recording: The pages that wait for a lesson's take.
         listening: The options that every stream starts from.
         calls: The calls that nobody has cleared, by the ids of their results.
     """
@@ -74,7 +73,6 @@ class SharedState:
     def __init__(self, options: LiveOptions, *, has_own_certificate: bool = False) -> None:
         self.options = options
         self.pages: set[Send] = set()
-        self.recording: set[object] = set()
         self.bank = BankInUse()
         self.store = StoreInUse(options.home, options.named, self._announce)
         self.results = RecentResults()
@@ -89,6 +87,7 @@ class SharedState:
         # The command line's wake phrase while it outranks the store's, and the id of that word.
         self._named_wake, self._named_wake_id = options.wake, ""
         self._trainings = 0
+        self._lessons: set[object] = set()
         self._prefers_own_bank = options.named is None
         self._has_compiled = False
         self._frame_at = self._face_at = -math.inf
@@ -190,8 +189,12 @@ class SharedState:
         self._named_wake = self._named_wake_id = ""
         self._announce()
 
-    def prepare_training(self) -> None:
-        """Compile training's kernels, if a first lesson has begun that will be learned here."""
+    def note_lesson(self, page: object, *, under_way: bool) -> None:
+        """Training waits for a page's lesson. During a first one, its kernels are compiled."""
+        if not under_way:
+            self._lessons.discard(page)
+            return
+        self._lessons.add(page)
         if not (self._has_compiled or self.store.contents.report or self.store.is_remote):
             self._has_compiled = True
             self.run(compile_training(), lambda message: logger.warning("%s", message["text"]))
@@ -263,7 +266,7 @@ class SharedState:
 
     async def _train_if_due(self) -> None:
         # Training here would cost a lesson its frames. A server trains by itself.
-        is_free = not (self._trainings or self.recording or self.store.is_remote)
+        is_free = not (self._trainings or self._lessons or self.store.is_remote)
         if self.store.contents.due and is_free:
             await self.train(asked=False)
 

@@ -159,8 +159,8 @@ async def test_a_first_lesson_compiles_training_once_in_another_process(home, mo
     monkeypatch.setattr(asyncio, "create_subprocess_exec", watched)
     monkeypatch.setattr("lipdrift_app.live.shared.compile_training", compile_training)
     async with serving(home) as address, visiting(address) as visitor:
-        for word in ("one", "two"):
-            await visitor.send("record", word=word)
+        for under_way in (True, False, True):
+            await visitor.send("lesson", underWay=under_way)
         await until(lambda: processes)
         assert [await process.wait() for process in processes] == [0]
 

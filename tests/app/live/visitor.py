@@ -99,6 +99,7 @@ class Visitor:
         await self.wait(self.speaker.mouth(word, take, self.now))
 
     async def record(self, word, take, label=None):
+        await self.send("lesson", underWay=True)
         await self.send("record", word=label or word)
         await self.wait(0.6)
         await self.mouth(word, take)

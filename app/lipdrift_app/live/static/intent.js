@@ -15,6 +15,12 @@ watch(
   },
 );
 
+// Training would cost a lesson its frames. A lesson that waits for a rewording is about to go on.
+watch(
+  () => [state.view === "teach" && state.lesson !== null && (!state.lesson.paused || Boolean(state.lesson.advice)), state.link],
+  (underWay) => send({ type: "lesson", underWay }),
+);
+
 // Lips go on moving while a correction is chosen, and nothing that they say should act.
 watch(
   () => [state.dialog?.result !== undefined, state.link],

@@ -78,12 +78,12 @@ export function drawStage() {
   byId("cover-retry").hidden = clip !== null || camera === "asking";
   byId("cover-cancel").hidden = clip === null;
   const [status, tone] = badge();
-  showText(byId("badge"), !title && !clip && status);
+  byId("new-face").hidden = !(hint && state.otherFace);
+  showText(byId("badge"), !title && !clip && byId("new-face").hidden && status);
   byId("stage").dataset.tone = tone;
   // Where a video has no result, the card gives the reason.
   const advice = clip ? state.card?.result && clip.hint : hint;
   showText(byId("hint"), !title && advice && sentence(advice));
-  byId("new-face").hidden = !(hint && state.otherFace);
   byId("silent").hidden = state.touched || Boolean(clip || hint) || !(speaksAloud() || callWords().length);
   drawPlayer();
 }
