@@ -49,14 +49,15 @@ def measure_memory() -> None:
     with tempfile.TemporaryDirectory() as folder:
         Path(folder, "tokens").write_text("unknown-to-the-flood")
         guarded = ["--token-file", str(Path(folder, "tokens"))]
+        any_load = ["--max-load", "inf"]  # or the load limit may end stalled streams first
         trials = {
             "None": (lambda _: Counter(), []),
             f"{STREAMS} streams of 2,000-frame messages": (streams, []),
             "300 `Recognize` calls of 3 MB": (calls(floods.RECOGNIZE), []),
             "The same without the token": (calls(floods.RECOGNIZE), guarded),
             "300 health checks of 3 MB": (calls(floods.CHECK_HEALTH), guarded),
-            f"{STREAMS} streams that stall inside a message of 4 MiB, 3 times": (stalls, []),
-            unwatched: (stalls, []),
+            f"{STREAMS} streams that stall inside a message of 4 MiB, 3 times": (stalls, any_load),
+            unwatched: (stalls, any_load),
         }
         for name, (flood, flags) in trials.items():
             without = "memory-watch" if name == unwatched else ""
