@@ -60,9 +60,10 @@ def pytest_collection_modifyitems(items):
 
 
 @pytest.fixture(scope="session", autouse=True)
-def _own_config_folder(tmp_path_factory):
-    """No test makes or reads the developer's own server token."""
+def _own_folders(tmp_path_factory):
+    """No test makes or reads the developer's own server token or store."""
     os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
+    os.environ["LIPDRIFT_HOME"] = str(tmp_path_factory.mktemp("home"))
 
 
 @pytest.fixture(scope="session")
