@@ -2,7 +2,8 @@
 
 There are three cues, and the panel is worse without any one of them.
 
-- `over_background`: by how much the best word beats rest and the fillers, for each tick.
+- `over_background`: by how much the best word beats rest and the fillers, for each tick. This
+  uses the search's networks, which are tuned for that very contest where the takes allow it.
 - `over_reversed`: by how much it beats every word on the same take played backwards. Both
   directions show the same face in the same light, so a change of day largely cancels.
 - `on_path`: how near the take keeps to the word's mean path.
@@ -59,14 +60,15 @@ class PacedTakeScorer:
     def __init__(
         self,
         networks: CompiledNetworks,
+        searching: CompiledNetworks,
         paths: CompiledPaths | None,
         settings: PacedSettings,
         extent: Extent,
     ) -> None:
-        self._networks, self._paths = networks, paths
+        self._networks, self._searching, self._paths = networks, searching, paths
         pause = settings.search_pause_cost if extent == "found" else settings.pause_cost
-        loose = Costs(settings.rest_cost, settings.filler_cost, settings.margin_cost, pause)
-        self._costs = Costs() if extent == "exact" else loose
+        self._loose = Costs(settings.rest_cost, settings.filler_cost, settings.margin_cost, pause)
+        self._costs = Costs() if extent == "exact" else self._loose
         self._scorer = Scorer(networks.table, self._costs)
         self._features: list[Floats] = []
         self._rows: list[Floats] = []
@@ -84,11 +86,11 @@ class PacedTakeScorer:
             self._features = [np.concatenate(self._features)]
         (observer, table), best = self._networks, int(self._scores.argmax())
         start, end, outside = _find_word(table, self._costs, best, self._rows[0])
-        rows, features = self._rows[0][start:end], self._features[0][start : end + 1]
-        word = self._scores.item(best) - outside
-        background = np.maximum(rows[:, REST], rows[:, FILLER]).sum(dtype=np.float64)
+        features = self._features[0][start : end + 1]
+        over_background = _over_background(*self._searching, self._loose, best, features)
         backwards = Scorer(table, self._costs).push(observe(observer, played_backwards(features)))
-        ratios = [(word - background) / len(rows), (word - backwards.max()) / _REVERSED_UNIT]
+        over_reversed = self._scores.item(best) - outside - backwards.max()
+        ratios = [over_background / (end - start), over_reversed / _REVERSED_UNIT]
         if self._paths:
             # A small movement lies near any small path, so its own size counts too.
             distance, size = _distances(*self._paths, best, features)
@@ -117,6 +119,20 @@ def _find_word(table: StateTable, costs: Costs, word: int, rows: Floats) -> tupl
         if not start <= t < end:
             outside += emissions[t, IDLE]
     return start, end, outside
+
+
+@kernel
+def _over_background(
+    observer: Observer, table: StateTable, costs: Costs, word: int, features: Floats
+) -> float:
+    """The log-likelihood ratio of one word to the better of rest and the fillers at each tick."""
+    rows = observe(observer, features)
+    emissions = emission_scores(table, units_of(table, word), rows, costs.rest, costs.filler)
+    graph = one_word(table, word, len(rows), costs.margin, costs.pause, np.int64(BAND))
+    ratio = forward(table, graph, emissions).log_likelihood
+    for t in range(len(rows)):
+        ratio -= max(rows[t, REST], rows[t, FILLER])
+    return float(ratio)
 
 
 @kernel

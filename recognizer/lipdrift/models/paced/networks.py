@@ -152,7 +152,8 @@ class PacedNetworks:
 
     def take_scorer(self, rate: float, extent: Extent) -> PacedTakeScorer:
         """Start to score a take."""
-        return PacedTakeScorer(self.scoring, self.compiled_paths, self.settings, extent)
+        compiled = self.scoring, self.searching, self.compiled_paths
+        return PacedTakeScorer(*compiled, self.settings, extent)
 
     def draw(self, word: int, rate: float, rng: np.random.Generator) -> Floats:
         """(ticks, width / 2) the components of one run of a word's network."""
