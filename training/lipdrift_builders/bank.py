@@ -48,6 +48,9 @@ _FACES = Variation(gain=0.15)
 _CONTRASTS = 0.3, 1.2  # how strongly another face's grey levels follow its shape
 _PACES_FILMED = 0.9, 1.0, 0.8, 1.06, 1.13  # the search is tuned on the first two
 _HELD_SPEAKERS, _HELD_CLIPS = 6, 5  # one in so many is held out for the calibration
+_THRESHOLD = 0.6
+"""Its confidences suppose talk, in which few words are digits, so they run low. At this threshold,
+no set of the panel's development rows has a digit in over a tenth of its phrases."""
 
 RECIPE = replace(
     RECIPES["lips"],
@@ -160,7 +163,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     others = filled_in(varied_digits(sentences, arguments.sentences, rng), filmed, rng)
     with threadpool_limits(1):
         trials = try_held_out(words, others)
-        bank = calibrated(fit_digits(filmed, others), trials)
+        bank = replace(calibrated(fit_digits(filmed, others), trials), threshold=_THRESHOLD)
     bank = replace(with_figures(bank, trials, "people"), credit=arguments.credit)
     save_bank(bank, arguments.output)
     print(f"Wrote {arguments.output}")
