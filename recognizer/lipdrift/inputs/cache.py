@@ -25,7 +25,7 @@ from lipdrift.inputs.folders import frame_files, frame_places, is_untimed
 from lipdrift.locations import cache_folder
 from lipdrift.measurements import DEFAULT_FPS, Kind, Measurements
 
-_RECIPES = {"lips": 2, "mouth": 3}  # raise one with any change to what is measured
+_RECIPES = {"lips": 3, "mouth": 3}  # raise one with any change to what is measured
 _ENTRY = re.compile(r"[0-9a-f]{32}(-[0-9a-f]{12})?\.take")  # recipe 1 made one digest of both
 
 _DEFAULT_MEGABYTES = 2000  # eleven hours of faces at 30 fps
