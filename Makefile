@@ -40,7 +40,7 @@ bank: .venv/.product
 	$(BIN)/python -m lipdrift_builders.bank $(DATA) --credit "$(GRID_CREDIT)"
 
 lip-model: .venv/.product
-	$(BIN)/python -m lipdrift_builders.lip_model $(DATA)/grid-sentences --where split=train \
+	$(BIN)/python -m lipdrift_training.lip_model $(DATA)/grid-sentences --where split=train \
 		--credit "$(GRID_CREDIT)"
 
 calibration: .venv/.product

@@ -14,7 +14,7 @@ from collections.abc import Mapping, Sequence
 from pathlib import Path
 
 from benchmarks.tables import ROOT, find_tables, present_commit
-from lipdrift.atomic import write_atomically
+from lipdrift.files.atomic import write_atomically
 
 PAGE = ROOT / "docs" / "benchmarks.md"
 

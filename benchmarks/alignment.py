@@ -14,7 +14,7 @@ from benchmarks.streams import sentences
 from benchmarks.tables import print_table
 from benchmarks.tasks import DATA, load_corpus, select
 from lipdrift import Bank, align
-from lipdrift.arrays import Floats
+from lipdrift.numeric.arrays import Floats
 from lipdrift_training import Take, TrainingOptions, train
 
 TOLERANCE = 0.080

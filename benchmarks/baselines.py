@@ -17,8 +17,8 @@ import numpy as np
 
 from benchmarks import markov, paper, warping
 from benchmarks.tasks import Fold
-from lipdrift.arrays import Bools, Floats, Ints
 from lipdrift.features.front_end import FrontEnd
+from lipdrift.numeric.arrays import Bools, Floats, Ints
 from lipdrift_training.calibration.folds import FOLDS, split
 from lipdrift_training.fitting.clips import Clip, prepare, with_one_layout
 from lipdrift_training.fitting.components import blocks, fit_front_end

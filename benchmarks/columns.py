@@ -11,10 +11,10 @@ from threadpoolctl import threadpool_limits
 
 from benchmarks.baselines import BASELINES, featurise, rights
 from benchmarks.tasks import Fold
-from lipdrift.arrays import Ints
 from lipdrift.bank import Bank
 from lipdrift.features.kinds import layout_of
 from lipdrift.measurements import Kind
+from lipdrift.numeric.arrays import Ints
 from lipdrift_training import Take, TrainingOptions, evaluate, train
 from lipdrift_training.fitting.banks import fit
 from lipdrift_training.fitting.clips import prepare, with_one_layout

@@ -8,9 +8,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
+from lipdrift.files.locations import cache_folder
 from lipdrift.inputs import read_measurements, save_measurements
 from lipdrift.inputs.footage import measure
-from lipdrift.locations import cache_folder
 from lipdrift.measurements import Measurements
 from lipdrift_training import Take
 

@@ -12,8 +12,8 @@ from typing import NamedTuple, Self
 import numpy as np
 from hmmlearn.hmm import GaussianHMM
 
-from lipdrift.arrays import Floats, Ints
-from lipdrift.compiled import kernel
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift.numeric.compiled import kernel
 
 ALIGNMENTS = 4
 BAUM_WELCH_ITERATIONS = 3

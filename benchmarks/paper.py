@@ -4,9 +4,9 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints
 from lipdrift.measurements import DEFAULT_FPS
-from lipdrift_training.diffusion.words import fit_paper_networks
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift_training.diffusion.paper_recipe import fit_paper_networks
 
 
 def recognise(

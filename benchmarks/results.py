@@ -8,8 +8,8 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 from scipy import stats
 
-from lipdrift.atomic import write_atomically
 from lipdrift.errors import LipdriftError
+from lipdrift.files.atomic import write_atomically
 
 _UPPER = 0.975  # the quantile that ends a 95% interval
 

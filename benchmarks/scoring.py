@@ -20,14 +20,14 @@ from hmmlearn.hmm import GaussianHMM
 from benchmarks.tables import print_table
 from benchmarks.timing import in_turns, spread
 from lipdrift import Bank, Measurements, Recognizer, Result, StreamOptions
-from lipdrift.arrays import Floats
-from lipdrift.compiled import _FAST_MATH, kernel
 from lipdrift.models.graph import BACKGROUNDS, StateTable, one_word
 from lipdrift.models.paced.increments import emission_scores, observe
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.scorer import Costs, advance, empty_mass
 from lipdrift.models.passes import forward
-from lipdrift.numerics import EVIDENCE_LIMIT, product
+from lipdrift.numeric.arithmetic import EVIDENCE_LIMIT, product
+from lipdrift.numeric.arrays import Floats
+from lipdrift.numeric.compiled import _FAST_MATH, kernel
 from lipdrift_training import Take, TrainingOptions, train
 
 FRAMES = 30

@@ -26,11 +26,11 @@ import numpy as np
 from benchmarks.serving import floods
 from benchmarks.serving.fleet import TOKEN, Fleet
 from benchmarks.tables import print_table
-from lipdrift.atomic import write_atomically
 from lipdrift.bank.file import load_bank, save_bank
 from lipdrift.client import AsyncClient, Client, ServerError
 from lipdrift.client.teacher import TeacherClient
 from lipdrift.events import Event, Result
+from lipdrift.files.atomic import write_atomically
 from lipdrift.generate import generate_stream
 from lipdrift.measurements import Frame
 from lipdrift.recognizer import Recognizer

@@ -15,12 +15,12 @@ from sklearn.linear_model import LogisticRegression
 
 from benchmarks.tables import print_table
 from benchmarks.tasks import DATA
-from lipdrift.arrays import Bools, Floats
 from lipdrift.measurements import Measurements
+from lipdrift.numeric.arrays import Bools, Floats
 from lipdrift.speaking import SpeakingDetector, find_takes
 from lipdrift.speaking.motion import INPUTS, TICK
-from lipdrift_builders.speaking import Clip, read_clips
-from lipdrift_builders.speaking.fit_detector import lessons
+from lipdrift_training.speaking import Clip, read_clips
+from lipdrift_training.speaking.fit_detector import lessons
 
 SPLITS = "test", "unseen"
 CROPS = 5

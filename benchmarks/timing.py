@@ -6,7 +6,7 @@ from collections.abc import Callable, Mapping
 import numpy as np
 from threadpoolctl import threadpool_limits
 
-from lipdrift.arrays import Floats, Seconds
+from lipdrift.numeric.arrays import Floats, Seconds
 
 _LEAST_TURN: Seconds = 0.05
 

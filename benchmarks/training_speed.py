@@ -24,8 +24,8 @@ from hmmlearn.hmm import GaussianHMM
 from benchmarks.tables import print_table
 from benchmarks.tasks import DATA, DIGITS, load_corpus, select
 from benchmarks.timing import cpu_seconds, in_turns, spread
-from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Floats
 from lipdrift_training import Take, TrainingOptions, train
 from lipdrift_training.fitting.clips import prepare
 from lipdrift_training.fitting.components import fit_front_end

@@ -4,8 +4,8 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints
-from lipdrift.compiled import kernel
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift.numeric.compiled import kernel
 
 
 def nearest_neighbour(

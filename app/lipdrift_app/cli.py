@@ -13,8 +13,8 @@ from typing import Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app.option_groups import GroupedCommand
-from lipdrift_app.terminal import notify, printable, show
+from lipdrift_app.options.groups import GroupedCommand
+from lipdrift_app.output.terminal import notify, printable, show
 
 COMMANDS = (
     "demo",

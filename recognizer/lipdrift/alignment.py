@@ -9,13 +9,13 @@ from lipdrift.errors import LipdriftError
 from lipdrift.events import Alternative, Result
 from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
 from lipdrift.inputs.bank_input import as_read_by
+from lipdrift.language.words import Vocabulary
 from lipdrift.measurements import Measurements
 from lipdrift.models.graph import ALWAYS
 from lipdrift.models.paced.increments import emission_scores, observe
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.search import word_graph
 from lipdrift.models.passes import viterbi
-from lipdrift.words import Vocabulary
 
 MOST_WORK = 30_000_000
 """Ticks times words: about 1,000 words in 20 minutes, which take 240 MB and some seconds."""

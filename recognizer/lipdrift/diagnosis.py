@@ -14,8 +14,8 @@ from typing import Literal, TypeAlias
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.measurements import LIPS_WIDTH, TRACKED_MOUTH_WIDTH, Frame, Kind
+from lipdrift.numeric.arrays import Floats, Seconds
 
 Code: TypeAlias = Literal[
     "time_unit",

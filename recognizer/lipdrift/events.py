@@ -3,7 +3,7 @@
 from dataclasses import dataclass
 from typing import Literal, TypeAlias
 
-from lipdrift.arrays import Seconds
+from lipdrift.numeric.arrays import Seconds
 
 ActivityKind: TypeAlias = Literal[
     "speech_begin", "speech_end", "face_lost", "face_found", "awake", "asleep"

@@ -4,12 +4,12 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.errors import LipdriftError
 from lipdrift.features.kinds import KINDS
+from lipdrift.language.words import Vocabulary
 from lipdrift.measurements import DEFAULT_FPS, Measurements
-from lipdrift.words import Vocabulary
+from lipdrift.numeric.arrays import Floats, Seconds
 
 _REST: Seconds = 0.5
 _SETTLING: Seconds = 0.25

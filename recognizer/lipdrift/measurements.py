@@ -17,9 +17,9 @@ from typing import Literal, NamedTuple, Self, TypeAlias
 
 import numpy as np
 
-from lipdrift.arrays import Bools, Floats, Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift.words import listed
+from lipdrift.language.words import listed
+from lipdrift.numeric.arrays import Bools, Floats, Seconds
 
 Kind: TypeAlias = Literal["lips", "mouth", "vector"]
 

@@ -3,7 +3,7 @@
 from collections.abc import Mapping
 from dataclasses import dataclass, field
 
-from lipdrift.arrays import Seconds
+from lipdrift.numeric.arrays import Seconds
 
 
 @dataclass(frozen=True)

@@ -16,10 +16,10 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lipdrift.arrays import Bools, Floats
-from lipdrift.checks import finite
-from lipdrift.compiled import kernel
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Bools, Floats
+from lipdrift.numeric.checks import finite
+from lipdrift.numeric.compiled import kernel
 
 __all__ = ["Perceptron", "predict"]
 

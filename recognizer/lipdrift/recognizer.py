@@ -6,7 +6,6 @@ from typing import TypeAlias
 
 import numpy as np
 
-from lipdrift.arrays import Bools, Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.decoding.checkpoints import unpack
 from lipdrift.decoding.decisions import Decider, Decision
@@ -19,6 +18,7 @@ from lipdrift.events import Activity, Event
 from lipdrift.features.front_end import UNUSABLE_VALUE
 from lipdrift.features.resampling import usable_frames
 from lipdrift.measurements import Frame, Measurements, narrowed
+from lipdrift.numeric.arrays import Bools, Floats, Seconds
 from lipdrift.options import StreamOptions
 
 Listener: TypeAlias = Callable[[Iterable[Frame], StreamOptions], Iterable[Event]]

@@ -9,11 +9,11 @@ from typing import cast
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.diagnosis import Code, Hint
 from lipdrift.errors import LipdriftError
 from lipdrift.events import REASONS, Activity, ActivityKind, Alternative, Checkpoint, Event, Result
 from lipdrift.measurements import Frame, Kind
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.options import StreamOptions
 from lipdrift.v1 import recognizer_pb2 as pb
 

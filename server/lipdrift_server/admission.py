@@ -6,8 +6,8 @@ import logging
 from collections.abc import Callable, Iterator
 from time import monotonic
 
-from lipdrift.arrays import Seconds
 from lipdrift.measurements import DEFAULT_FPS
+from lipdrift.numeric.arrays import Seconds
 from lipdrift_server.calls import Call
 from lipdrift_server.load import WINDOW, Load, Pace
 from lipdrift_server.metrics import Metrics

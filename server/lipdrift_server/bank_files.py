@@ -33,7 +33,7 @@ class TaughtPeople(Protocol):
 
 
 @dataclass(frozen=True)
-class Location:
+class BankLocation:
     """A bank's file as it was at one moment.
 
     Attributes:
@@ -63,24 +63,24 @@ class BankFiles:
         """Whether this is the one bank of `--bank`, which serves on whatever befalls its file."""
         return name == DEFAULT and not self._folder
 
-    def locate_operators(self, name: str) -> Location | None:
+    def locate_operators(self, name: str) -> BankLocation | None:
         """The file of a bank of `--bank`, or None if the name has none there."""
         if self.is_permanent(name):
-            return Location(self._path, _stamp(self._path) if self._path else None)
+            return BankLocation(self._path, _stamp(self._path) if self._path else None)
         if self._folder:
             file = self._folder / f"{name}.bank"
             if file.name == f"{name}.bank" and (stamp := _stamp(file)):
-                return Location(file, stamp)
+                return BankLocation(file, stamp)
         return None
 
-    def locate(self, name: str) -> Location | None:
+    def locate(self, name: str) -> BankLocation | None:
         """The file of a bank, or None if the name has none."""
         if location := self.locate_operators(name):
             return location
         if self._people and (person := self._people.identity(name)):
             taught = self._people.bank_file(name)
             if taught and (stamp := _stamp(taught)):
-                return Location(taught, stamp, person)
+                return BankLocation(taught, stamp, person)
         return None
 
     def identity(self, name: str) -> bytes | None:

@@ -18,7 +18,7 @@ from lipdrift.bank import Bank
 from lipdrift.bank.file import load_bank
 from lipdrift.errors import LipdriftError
 from lipdrift.recognizer import warm_up
-from lipdrift_server.bank_files import DEFAULT, BankFiles, Location
+from lipdrift_server.bank_files import DEFAULT, BankFiles, BankLocation
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.permits import needs_token
 from lipdrift_server.refusal import Refusal, over_limit
@@ -30,7 +30,7 @@ logger = logging.getLogger(__name__)
 class _Version:
     name: str
     bank: Bank
-    location: Location  # when the file was last read, even if that failed
+    location: BankLocation  # when the file was last read, even if that failed
     wanted_bytes: int = 0  # for the newer file, if there was no room for it
     holders: list[Callable[[Refusal], None]] = field(default_factory=list)
 
@@ -51,7 +51,7 @@ class Banks:
         self._files, self._max_bytes, self._metrics = files, max_bytes, metrics
         self._current: OrderedDict[str, _Version] = OrderedDict()  # least recently used first
         self._leased: set[_Version] = set()
-        self._described: Location | None = None  # the default bank that the metrics describe
+        self._described: BankLocation | None = None  # the default bank that the metrics describe
         self._loading = asyncio.Lock()
 
     async def open(self) -> None:
@@ -147,7 +147,7 @@ class Banks:
                     raise Refusal(grpc.StatusCode.DATA_LOSS, message) from error
         raise await asyncio.to_thread(self._files.explain_absence, name)
 
-    async def _read(self, name: str, location: Location) -> _Version:
+    async def _read(self, name: str, location: BankLocation) -> _Version:
         """`location` was taken first, so that a write during the read is seen next time."""
         permanent = self._files.is_permanent(name)
         try:
@@ -197,7 +197,7 @@ class Banks:
                         bank = await asyncio.to_thread(load_bank, location.file)
                 self._describe(location, bank)
 
-    def _describe(self, location: Location | None, default: Bank | None) -> None:
+    def _describe(self, location: BankLocation | None, default: Bank | None) -> None:
         self._described = location
         self._metrics.show_default_bank(default)
 

@@ -7,8 +7,8 @@ from typing import Protocol, TypeVar
 import grpc
 from google.protobuf.message import DecodeError, Message
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Seconds
 from lipdrift_server.memory import SMALL_BYTES, Budget, Claim
 from lipdrift_server.metrics import MethodMetrics
 from lipdrift_server.permits import Permit

@@ -6,10 +6,10 @@ from typing import NamedTuple, TypeAlias
 import numpy as np
 
 from lipdrift import wire
-from lipdrift.arrays import Bools, Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.errors import FrameError, LipdriftError
 from lipdrift.measurements import MOUTH_WIDTH, WIDTHS, Frame, narrowed
+from lipdrift.numeric.arrays import Bools, Floats, Seconds
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift_server.refusal import over_limit
 

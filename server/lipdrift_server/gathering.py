@@ -9,7 +9,7 @@ import selectors
 from collections.abc import Callable
 from time import monotonic, sleep
 
-from lipdrift.arrays import Seconds
+from lipdrift.numeric.arrays import Seconds
 
 
 class GatheringSelector(selectors.DefaultSelector):

@@ -15,8 +15,8 @@ from typing import TYPE_CHECKING, NamedTuple
 
 import grpc
 
-from lipdrift.arrays import Seconds
 from lipdrift.measurements import Kind
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.vision.observation import Observation
 from lipdrift_server.load import Pace

@@ -10,8 +10,8 @@ import time
 from collections import deque
 from collections.abc import Callable
 
-from lipdrift.arrays import Seconds
 from lipdrift.measurements import DEFAULT_FPS
+from lipdrift.numeric.arrays import Seconds
 
 WINDOW: Seconds = 0.25
 """How often the load is measured."""

@@ -16,7 +16,7 @@ from collections.abc import Callable
 
 import psutil
 
-from lipdrift.arrays import Seconds
+from lipdrift.numeric.arrays import Seconds
 from lipdrift_server.refusal import over_limit, unavailable
 
 SMALL_BYTES = 64 * 2**10

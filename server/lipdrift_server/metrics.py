@@ -11,9 +11,9 @@ from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, Proc
 from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
 from prometheus_client.utils import floatToGoString
 
-from lipdrift.arrays import Seconds
 from lipdrift.bank import Bank
 from lipdrift.events import Result
+from lipdrift.numeric.arrays import Seconds
 from lipdrift_server.settings import ServerSettings
 
 # Names, labels and spellings follow go-grpc-prometheus, which most gRPC dashboards expect.

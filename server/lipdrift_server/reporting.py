@@ -5,11 +5,11 @@ from collections.abc import Awaitable, Callable
 from time import monotonic
 from typing import TypeAlias
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.diagnosis import Code, Diagnosis, Hint
 from lipdrift.errors import FrameError, LipdriftError
 from lipdrift.events import Activity, Event, Result
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift_server.admission import Slot
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.refusal import Refusal, over_limit, status_of

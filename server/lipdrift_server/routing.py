@@ -11,8 +11,8 @@ import grpc
 from google.protobuf.descriptor import MethodDescriptor, ServiceDescriptor
 from google.protobuf.message import Message
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.teaching.errors import StorageError
 from lipdrift_server import memory
 from lipdrift_server.calls import Call, Context

@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Self
 import grpc
 from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 
-from lipdrift.arrays import Seconds
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.v1 import teacher_pb2
 from lipdrift_server import transport
 from lipdrift_server.admission import Admission

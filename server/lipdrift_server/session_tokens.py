@@ -13,7 +13,7 @@ from typing import NamedTuple
 
 from cryptography.fernet import Fernet, InvalidToken
 
-from lipdrift.arrays import Seconds
+from lipdrift.numeric.arrays import Seconds
 
 DEFAULT_LIFETIME: Seconds = 900.0
 LONGEST_LIFETIME: Seconds = 86_400.0

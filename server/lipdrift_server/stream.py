@@ -7,12 +7,12 @@ from functools import partial
 from time import monotonic
 from typing import TYPE_CHECKING
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.diagnosis import Code, Hint
 from lipdrift.errors import FrameError, LipdriftError
 from lipdrift.events import Event
 from lipdrift.measurements import narrowed
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.recognizer import Recognizer
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift_server.admission import Slot

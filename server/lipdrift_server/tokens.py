@@ -10,11 +10,11 @@ from pathlib import Path
 
 import grpc
 
-from lipdrift.arrays import Seconds
 from lipdrift.client.addresses import is_loopback
 from lipdrift.client.own_token import announcing, make_own_token
 from lipdrift.errors import LipdriftError
-from lipdrift.words import spell
+from lipdrift.language.words import spell
+from lipdrift.numeric.arrays import Seconds
 from lipdrift_server import session_tokens
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.permits import Permit, Scope, needs_token

@@ -17,8 +17,8 @@ from google.protobuf import json_format
 from google.protobuf.descriptor import MethodDescriptor
 from google.protobuf.message_factory import GetMessageClass
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Seconds
 from lipdrift_server import transport
 from lipdrift_server.refusal import Refusal
 from lipdrift_server.routing import Router

@@ -5,8 +5,8 @@ import pytest
 
 from lipdrift.bank.file import load_bank, save_bank
 from lipdrift.errors import LipdriftError
+from lipdrift.language.words import BACKGROUND
 from lipdrift.measurements import Measurements
-from lipdrift.words import BACKGROUND
 from lipdrift_training import Take, TrainingOptions, evaluate, train
 from lipdrift_training.fitting.paced.background import MOST_FILLERS
 from tests.speech import ALIEN, WORDS, accepted, finals, hear, hide, labelled, speak, takes, taught

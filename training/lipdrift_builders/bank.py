@@ -16,18 +16,11 @@ from threadpoolctl import threadpool_limits
 
 from lipdrift.bank import Bank
 from lipdrift.bank.file import BUNDLED_BANK, save_bank
-from lipdrift.checks import at_least
 from lipdrift.errors import LipdriftError
 from lipdrift.features.lip_model import RATE, shape_columns
 from lipdrift.measurements import CONTOUR_WIDTH, DEFAULT_FPS
 from lipdrift.models.paced.networks import PacedNetworks
-from lipdrift_builders.lip_model import (
-    Sentence,
-    amid_rest,
-    read_sentences,
-    resting_shapes,
-)
-from lipdrift_builders.lip_model.augmentation import Variation, on_other_faces
+from lipdrift.numeric.checks import at_least
 from lipdrift_training.calibration.confidences import calibrated
 from lipdrift_training.calibration.folds import Fold
 from lipdrift_training.calibration.trials import Trials, try_bank, try_takes
@@ -36,6 +29,13 @@ from lipdrift_training.fitting.banks import fit, tuned_for_search
 from lipdrift_training.fitting.clips import prepare
 from lipdrift_training.fitting.examples import cut
 from lipdrift_training.fitting.recipe import RECIPES, Recipe
+from lipdrift_training.lip_model import (
+    Sentence,
+    amid_rest,
+    read_sentences,
+    resting_shapes,
+)
+from lipdrift_training.lip_model.augmentation import Variation, on_other_faces
 from lipdrift_training.takes import Take
 from lipdrift_training.training import with_figures
 

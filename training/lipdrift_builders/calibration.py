@@ -20,16 +20,16 @@ from lipdrift.measurements import Measurements
 from lipdrift.models.paced.evidence import CUES
 from lipdrift.models.paper import PaperWords
 from lipdrift_builders.episodes import Sentence, draw_episode
-from lipdrift_builders.lip_model import amid_rest, read_sentences, resting_shapes
 from lipdrift_training.calibration.confidences import calibrate
 from lipdrift_training.calibration.folds import Fold
 from lipdrift_training.calibration.trials import Trial, try_streams, try_takes
 from lipdrift_training.datasets import load_takes, read_dataset
 from lipdrift_training.fitting.banks import fit
 from lipdrift_training.fitting.clips import prepare
-from lipdrift_training.fitting.defaults import TALK_FILE
 from lipdrift_training.fitting.paced.background import cluster_talk
 from lipdrift_training.fitting.recipe import Recipe
+from lipdrift_training.fitting.talk import TALK_FILE
+from lipdrift_training.lip_model import amid_rest, read_sentences, resting_shapes
 from lipdrift_training.takes import Take
 from lipdrift_training.training import TrainingOptions, recipe_for
 

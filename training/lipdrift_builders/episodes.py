@@ -14,9 +14,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
+from lipdrift.language.words import BACKGROUND
 from lipdrift.measurements import CONTOUR_WIDTH, Measurements
-from lipdrift.words import BACKGROUND
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift_training.takes import Take
 
 Sentence = Sequence[Take]

@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lipdrift.arrays import Floats
+from lipdrift.numeric.arrays import Floats
 
 _EPSILON = 1e-8  # the paper's
 

@@ -13,12 +13,12 @@ from sklearn.base import BaseEstimator, ClassifierMixin
 from sklearn.utils import Tags, check_random_state
 from sklearn.utils.validation import check_is_fitted, column_or_1d
 
-from lipdrift.arrays import Floats
-from lipdrift.checks import finite
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Result
 from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
 from lipdrift.measurements import Measurements
+from lipdrift.numeric.arrays import Floats
+from lipdrift.numeric.checks import finite
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
 from lipdrift_training.datasets.series import without_padding

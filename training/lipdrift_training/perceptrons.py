@@ -13,10 +13,10 @@ from dataclasses import dataclass, replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lipdrift.arrays import Bools, Floats
-from lipdrift.checks import at_least, finite
-from lipdrift.compiled import kernel
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Bools, Floats
+from lipdrift.numeric.checks import at_least, finite
+from lipdrift.numeric.compiled import kernel
 from lipdrift.perceptrons import Perceptron, sequence_starts
 
 __all__ = ["Fit", "Precisions", "fit"]

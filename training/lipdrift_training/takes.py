@@ -4,10 +4,10 @@ import math
 from collections.abc import Iterable, Mapping, Sequence
 from dataclasses import dataclass, field, replace
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.bank_input import BankInput, as_read_by
 from lipdrift.measurements import Measurements
+from lipdrift.numeric.arrays import Floats, Seconds
 
 _CONTEXT_BEFORE: Seconds = 10.0  # five time constants of the running mean
 _CONTEXT_AFTER: Seconds = 1.0

@@ -14,9 +14,9 @@ from lipdrift.bank import Bank
 from lipdrift.bank.contents import HeldOut
 from lipdrift.errors import LipdriftError
 from lipdrift.features.kinds import KINDS, Features, layout_of
+from lipdrift.language.words import BACKGROUND, merge_spellings
 from lipdrift.measurements import LIPS_WIDTH, Kind, Measurements
 from lipdrift.models.protocol import ModelName
-from lipdrift.words import BACKGROUND, merge_spellings
 from lipdrift_training.calibration.confidences import calibrated, outcomes
 from lipdrift_training.calibration.folds import Fold, split
 from lipdrift_training.calibration.trials import Trials, try_fold, try_impostors

@@ -4,8 +4,8 @@
 face, camera or server, and `runner.py` carries commands out with the effects of `effects.py`.
 """
 
-from lipdrift_app.actions.commands import Report
+from lipdrift_app.actions.commands import ActionReport
 from lipdrift_app.actions.dispatcher import Dispatcher
 from lipdrift_app.actions.file import Actions, read_actions
 
-__all__ = ["Actions", "Dispatcher", "Report", "read_actions"]
+__all__ = ["ActionReport", "Actions", "Dispatcher", "read_actions"]

@@ -9,9 +9,9 @@ import time
 from dataclasses import dataclass
 from typing import Literal, Self, TypeAlias
 
-from lipdrift.arrays import Seconds
 from lipdrift.events import Result
-from lipdrift.sentences import Sentence
+from lipdrift.language.sentences import Sentence
+from lipdrift.numeric.arrays import Seconds
 
 Status: TypeAlias = Literal[
     "done",
@@ -39,7 +39,7 @@ class Heard(Result):
 
 
 @dataclass(frozen=True)
-class Report:
+class ActionReport:
     """What became of a command. A later report replaces one of the same `command` and `number`.
 
     Attributes:
@@ -119,9 +119,9 @@ class Command:
         *,
         answer: str = "",
         waits: Seconds | None = None,
-    ) -> Report:
+    ) -> ActionReport:
         """A report on it. `waits` is how long after it was said it may be confirmed."""
         said_at = time.time() - self.age - self.waited
         expires = None if waits is None else said_at + waits
         about = self.id, self.results, number, said_at
-        return Report(status, self.text, self.confidence, detail, *about, answer, expires)
+        return ActionReport(status, self.text, self.confidence, detail, *about, answer, expires)

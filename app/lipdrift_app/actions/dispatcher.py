@@ -8,11 +8,11 @@ from collections.abc import Callable, Mapping, Sequence
 from dataclasses import dataclass, replace
 from typing import Self
 
-from lipdrift.arrays import Seconds
 from lipdrift.events import Activity, Result
+from lipdrift.language.sentences import Sentence, SpeechWatch
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
-from lipdrift.sentences import Sentence, SpeechWatch
-from lipdrift_app.actions.commands import Command, Heard, Report
+from lipdrift_app.actions.commands import ActionReport, Command, Heard
 from lipdrift_app.actions.file import Actions
 from lipdrift_app.actions.presence import Presence, Subject
 from lipdrift_app.actions.rules import Rules
@@ -37,11 +37,11 @@ class Dispatcher:
 
     Args:
         report: Is told what became of each command, from any thread.
-        dry_run: Report what would be done, and do nothing.
+        dry_run: ActionReport what would be done, and do nothing.
     """
 
     def __init__(
-        self, file: Actions, report: Callable[[Report], object], *, dry_run: bool = False
+        self, file: Actions, report: Callable[[ActionReport], object], *, dry_run: bool = False
     ) -> None:
         self._file, self._report = file, report
         self._runner = Runner(file.actions, report, dry_run=dry_run)

@@ -30,8 +30,8 @@ from paho.mqtt.enums import CallbackAPIVersion, MQTTProtocolVersion
 from paho.mqtt.reasoncodes import ReasonCode
 from pydantic import BaseModel, ConfigDict, Field, RootModel, field_validator, model_validator
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Seconds
 from lipdrift_app.actions.placeholders import (
     JsonTemplate,
     Substitution,
@@ -49,13 +49,13 @@ _OUTPUT_SHOWN = 200  # characters: about a line
 Sending: TypeAlias = Callable[[], None]
 
 
-class Table(BaseModel):
+class FileSection(BaseModel):
     """A table of the actions file. An unknown key or a value of another type is a mistake."""
 
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
 
-class _Message(Table):
+class _Message(FileSection):
     """What a request and an MQTT message share: a body of text or of JSON."""
 
     body: Template | None = None

@@ -10,9 +10,9 @@ from pydantic import Field, ValidationError, model_validator
 from pydantic_core import ErrorDetails
 
 from lipdrift.errors import LipdriftError
-from lipdrift.grammar import parse_grammar
-from lipdrift_app.actions.effects import Effect, Program, Publication, Request, Table
-from lipdrift_app.text_files import read_text
+from lipdrift.language.grammar import parse_grammar
+from lipdrift_app.actions.effects import Effect, FileSection, Program, Publication, Request
+from lipdrift_app.options.text_files import read_text
 
 ANY_WORD = "*"
 _LONGEST_WAIT = 86_400  # a day: sockets and locks refuse a wait of centuries
@@ -24,7 +24,7 @@ EventName = Literal[
 ]
 
 
-class EffectChoice(Table):
+class EffectChoice(FileSection):
     """A table that names one effect."""
 
     http: Request | None = None
@@ -69,7 +69,7 @@ class Action(EffectChoice):
         return self
 
 
-class Actions(Table):
+class Actions(FileSection):
     """A whole file.
 
     Attributes:

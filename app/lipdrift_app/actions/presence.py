@@ -4,7 +4,7 @@ import secrets
 from collections.abc import Iterator, Sequence
 from typing import Literal, TypeAlias
 
-from lipdrift.arrays import Seconds
+from lipdrift.numeric.arrays import Seconds
 from lipdrift_app.actions.commands import Command
 from lipdrift_app.actions.file import Action
 

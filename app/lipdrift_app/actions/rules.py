@@ -8,13 +8,13 @@ import re
 from collections.abc import Callable, Sequence
 from dataclasses import dataclass, replace
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift.grammar import Grammar, parse_grammar
+from lipdrift.language.grammar import Grammar, parse_grammar
+from lipdrift.language.sentences import Sentence, SentenceFinder, grammar_patterns
+from lipdrift.language.words import Vocabulary
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
-from lipdrift.sentences import Sentence, SentenceFinder, grammar_patterns
-from lipdrift.words import Vocabulary
-from lipdrift_app.actions.commands import Command, Heard, Report, Status
+from lipdrift_app.actions.commands import ActionReport, Command, Heard, Status
 from lipdrift_app.actions.file import ANY_WORD, Action, Actions
 from lipdrift_app.actions.runner import Runner
 
@@ -52,7 +52,7 @@ class Rules:
         words: Sequence[str],
         options: StreamOptions,
         runner: Runner,
-        report: Callable[[Report], object],
+        report: Callable[[ActionReport], object],
     ) -> None:
         self._runner, self._report = runner, report
         taught = Vocabulary(words)

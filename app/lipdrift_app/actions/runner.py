@@ -6,9 +6,9 @@ from collections.abc import Callable, Sequence
 from dataclasses import dataclass, field
 from functools import partial
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
-from lipdrift_app.actions.commands import Command, Report, Status
+from lipdrift.numeric.arrays import Seconds
+from lipdrift_app.actions.commands import ActionReport, Command, Status
 from lipdrift_app.actions.effects import Effect, hide_secrets
 from lipdrift_app.actions.file import Action
 from lipdrift_app.actions.placeholders import Substitution
@@ -56,18 +56,18 @@ class Runner:
 
     Args:
         report: Is told what became of each command, from any thread.
-        dry_run: Report what would be done, and do nothing.
+        dry_run: ActionReport what would be done, and do nothing.
     """
 
     def __init__(
-        self, actions: Sequence[Action], report: Callable[[Report], object], *, dry_run: bool
+        self, actions: Sequence[Action], report: Callable[[ActionReport], object], *, dry_run: bool
     ) -> None:
         self._actions, self._report, self._dry_run = actions, report, dry_run
         self._jobs: list[_Job] = []  # the unfinished ones, in the order said
         self._last_acted: dict[int, Command] = {}
         self._lock = threading.Lock()
 
-    def objection(self, number: int, command: Command) -> Report | None:
+    def objection(self, number: int, command: Command) -> ActionReport | None:
         """Why an action must not act on a command now: it is stale, or within a cool-down."""
         action = self._actions[number - 1]
         if command.age > max(action.max_age, action.retry_for):
@@ -126,7 +126,7 @@ class Runner:
                 self._jobs.remove(job)
             job.ended.set()
 
-    def _carry_out(self, job: _Job) -> Report:
+    def _carry_out(self, job: _Job) -> ActionReport:
         """Try the action, and then any fallback. Return the last report."""
         report = self._try_until_deadline(job)
         if report.status in ("done", "dry_run"):
@@ -139,7 +139,7 @@ class Runner:
         self._report(report)
         return self._try(job, job.action.fallback.effect, lambda: None, "as the fallback, ")
 
-    def _try_until_deadline(self, job: _Job) -> Report:
+    def _try_until_deadline(self, job: _Job) -> ActionReport:
         deadline = time.monotonic() - job.command.age + job.action.retry_for
         pause = _FIRST_PAUSE
         while True:
@@ -156,7 +156,7 @@ class Runner:
 
     def _try(
         self, job: _Job, effect: Effect, sending: Callable[[], None], preface: str = ""
-    ) -> Report:
+    ) -> ActionReport:
         status: Status = "failed"
         what, answer, timeout = effect.describe(Substitution()), "", job.action.timeout
         try:

@@ -7,13 +7,19 @@ from typing import Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift.words import Vocabulary
-from lipdrift_app.bank_choice import chosen_bank
-from lipdrift_app.data import ColumnsOption, DecimalOption, FpsOption, MouthOnlyOption, column_names
-from lipdrift_app.listening import BankOption
-from lipdrift_app.option_groups import GROUP
-from lipdrift_app.output import OutputFlags
-from lipdrift_app.terminal import warn
+from lipdrift.language.words import Vocabulary
+from lipdrift_app.options.bank_choice import chosen_bank
+from lipdrift_app.options.data import (
+    ColumnsOption,
+    DecimalOption,
+    FpsOption,
+    MouthOnlyOption,
+    column_names,
+)
+from lipdrift_app.options.groups import GROUP
+from lipdrift_app.options.listening import BankOption
+from lipdrift_app.output.results import OutputFlags
+from lipdrift_app.output.terminal import warn
 
 
 def align(

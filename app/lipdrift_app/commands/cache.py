@@ -7,8 +7,8 @@ from typing import Annotated
 
 import typer
 
-from lipdrift_app.data import JsonOption
-from lipdrift_app.terminal import counted, show
+from lipdrift_app.options.data import JsonOption
+from lipdrift_app.output.terminal import counted, show
 
 cache = typer.Typer(help="Show or clear the measurements that are kept of videos.")
 

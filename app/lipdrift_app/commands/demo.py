@@ -8,7 +8,7 @@ from typing import Annotated
 import typer
 
 from lipdrift.events import Result
-from lipdrift_app.terminal import describe_result, show
+from lipdrift_app.output.terminal import describe_result, show
 
 _NEXT_STEPS = """
 Generated movement says nothing of accuracy on a real face. To go on to real lips:

@@ -8,16 +8,16 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lipdrift.atomic import prepare_folder
 from lipdrift.errors import LipdriftError
+from lipdrift.files.atomic import prepare_folder
+from lipdrift.language.words import BACKGROUND, merge_spellings
 from lipdrift.options import StreamOptions
-from lipdrift.words import BACKGROUND, merge_spellings
-from lipdrift_app.bank_choice import open_listener
-from lipdrift_app.data import DataArgument, DataFlags, JsonOption, TrainingFlags
-from lipdrift_app.listener import Listener
-from lipdrift_app.listening import BankOption, ServerFlags, StreamFlags
-from lipdrift_app.option_groups import GROUP
-from lipdrift_app.terminal import notify, progress_bar, show, warn
+from lipdrift_app.options.bank_choice import open_listener
+from lipdrift_app.options.data import DataArgument, DataFlags, JsonOption, TrainingFlags
+from lipdrift_app.options.groups import GROUP
+from lipdrift_app.options.listening import BankOption, ServerFlags, StreamFlags
+from lipdrift_app.output.terminal import notify, progress_bar, show, warn
+from lipdrift_app.recognition.listener import Listener
 
 if TYPE_CHECKING:
     from lipdrift_training.datasets import Row
@@ -61,7 +61,7 @@ def evaluate(
     remote: Annotated[ServerFlags, GROUP],
 ) -> None:
     """Measure accuracy on a data set. The training options need --leave-out."""
-    from lipdrift_app import summaries
+    from lipdrift_app.output import summaries
     from lipdrift_training.cluster import cluster
     from lipdrift_training.evaluation.continuous import Tally
 
@@ -159,7 +159,7 @@ def _try_each(
     loaded: Sequence["Take | None"],
     options: StreamOptions,
 ) -> "Evaluation":
-    from lipdrift_app.take_checks import warn_of_faults
+    from lipdrift_app.options.take_checks import warn_of_faults
 
     takes, found = [take for take in loaded if take], []
     with progress_bar("Recognising") as progress:
@@ -191,7 +191,7 @@ def _tally(
     loaded: Sequence["Take | None"],
     options: StreamOptions,
 ) -> "Tally":
-    from lipdrift_app.take_checks import warn_of_faults
+    from lipdrift_app.options.take_checks import warn_of_faults
     from lipdrift_training.evaluation.continuous import evaluate_continuous
 
     pairs = list(zip(rows, loaded, strict=True))

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app.data import (
+from lipdrift_app.options.data import (
     ColumnsOption,
     DecimalOption,
     FpsOption,
@@ -14,10 +14,10 @@ from lipdrift_app.data import (
     column_names,
     describe_columns,
 )
-from lipdrift_app.terminal import notify, show, warn
+from lipdrift_app.output.terminal import notify, show, warn
 
 if TYPE_CHECKING:
-    from lipdrift.arrays import Floats
+    from lipdrift.numeric.arrays import Floats
 
 _GAP = 1.5  # frames: more than a camera's jitter, and less than a lost frame's step
 
@@ -39,7 +39,7 @@ def features(
     decimal: DecimalOption = None,
 ) -> None:
     """Measure a recording: export the numbers, or draw the tracked lips over the video."""
-    from lipdrift.atomic import check_writable
+    from lipdrift.files.atomic import check_writable
     from lipdrift.inputs import read_measurements
     from lipdrift.inputs.export import check_export_name, export_measurements
     from lipdrift.inputs.sources import MEASURED_SUFFIXES

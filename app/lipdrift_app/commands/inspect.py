@@ -6,10 +6,10 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lipdrift.words import listed
-from lipdrift_app.bank_choice import chosen_bank
-from lipdrift_app.data import JsonOption
-from lipdrift_app.terminal import counted, print_table, show
+from lipdrift.language.words import listed
+from lipdrift_app.options.bank_choice import chosen_bank
+from lipdrift_app.options.data import JsonOption
+from lipdrift_app.output.terminal import counted, print_table, show
 
 if TYPE_CHECKING:
     from lipdrift.features.front_end import FrontEnd

@@ -9,9 +9,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app.listening import ActionFlags, BankOption, ConnectedOption, ServerFlags
-from lipdrift_app.option_groups import GROUP
-from lipdrift_app.terminal import warn
+from lipdrift_app.options.groups import GROUP
+from lipdrift_app.options.listening import ActionFlags, BankOption, ConnectedOption, ServerFlags
+from lipdrift_app.output.terminal import warn
 
 if TYPE_CHECKING:
     from lipdrift_app.live.access import Access
@@ -90,10 +90,10 @@ def live(
     import asyncio
 
     from lipdrift.teaching import default_home
-    from lipdrift_app.bank_choice import BUNDLED
     from lipdrift_app.live.bank_in_use import BankSource
     from lipdrift_app.live.process import run
     from lipdrift_app.live.shared import LiveOptions
+    from lipdrift_app.options.bank_choice import BUNDLED
 
     named = None
     if bank == BUNDLED and not bank.is_file():

@@ -11,12 +11,18 @@ import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift.options import StreamOptions
-from lipdrift_app.bank_choice import open_with_person
-from lipdrift_app.data import ColumnsOption, DecimalOption, FpsOption, MouthOnlyOption, column_names
-from lipdrift_app.listening import ActionFlags, BankOption, ServerFlags, StreamFlags
-from lipdrift_app.option_groups import GROUP
-from lipdrift_app.output import OutputFlags
-from lipdrift_app.terminal import notify
+from lipdrift_app.options.bank_choice import open_with_person
+from lipdrift_app.options.data import (
+    ColumnsOption,
+    DecimalOption,
+    FpsOption,
+    MouthOnlyOption,
+    column_names,
+)
+from lipdrift_app.options.groups import GROUP
+from lipdrift_app.options.listening import ActionFlags, BankOption, ServerFlags, StreamFlags
+from lipdrift_app.output.results import OutputFlags
+from lipdrift_app.output.terminal import notify
 
 if TYPE_CHECKING:
     from lipdrift.teaching import Settings

@@ -7,7 +7,7 @@ from typing import Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app.terminal import notify, show
+from lipdrift_app.output.terminal import notify, show
 
 
 class Experiment(StrEnum):

@@ -5,10 +5,10 @@ from typing import Annotated
 
 import typer
 
-from lipdrift.atomic import prepare_folder
-from lipdrift_app.bank_choice import chosen_bank
-from lipdrift_app.listening import BankOption
-from lipdrift_app.terminal import notify, show
+from lipdrift.files.atomic import prepare_folder
+from lipdrift_app.options.bank_choice import chosen_bank
+from lipdrift_app.options.listening import BankOption
+from lipdrift_app.output.terminal import notify, show
 
 _NO_CONTOUR = {
     "mouth": "a mouth-only bank cannot be drawn",
@@ -29,7 +29,7 @@ def sample(
     import numpy as np
 
     from lipdrift.generate import draw_path
-    from lipdrift_app.drawing import animate_lips, plot_paths
+    from lipdrift_app.output.drawing import animate_lips, plot_paths
 
     loaded, rng = chosen_bank(bank), np.random.default_rng(seed)
     paths = [draw_path(loaded, word, rng) for _ in range(count)]

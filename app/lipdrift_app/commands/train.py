@@ -9,10 +9,16 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift.words import BACKGROUND, listed, merge_spellings, spell
-from lipdrift_app.data import DataArgument, DataFlags, JsonOption, TrainingFlags, describe_columns
-from lipdrift_app.option_groups import GROUP
-from lipdrift_app.terminal import counted, notify, progress_bar, show, warn
+from lipdrift.language.words import BACKGROUND, listed, merge_spellings, spell
+from lipdrift_app.options.data import (
+    DataArgument,
+    DataFlags,
+    JsonOption,
+    TrainingFlags,
+    describe_columns,
+)
+from lipdrift_app.options.groups import GROUP
+from lipdrift_app.output.terminal import counted, notify, progress_bar, show, warn
 
 if TYPE_CHECKING:
     from lipdrift_training.datasets import Row
@@ -41,7 +47,7 @@ def train(
     """Teach a bank the words of a data set."""
     from lipdrift.bank.contents import check_vocabulary_size
     from lipdrift.bank.file import load_bank, save_bank
-    from lipdrift_app.take_checks import warn_of_faults
+    from lipdrift_app.options.take_checks import warn_of_faults
     from lipdrift_training import training
     from lipdrift_training.cluster import cluster
 
@@ -151,8 +157,8 @@ def _print_summary(trained: "Training", output: Path, takes: int, *, quick: bool
 
 def _check_output(output: Path) -> None:
     """Refuse, before any work, a file that cannot be written or that is something else."""
-    from lipdrift.atomic import check_writable
     from lipdrift.bank.file import load_bank
+    from lipdrift.files.atomic import check_writable
 
     check_writable(output)
     if output.is_file() and output.suffix != ".bank" and output.stat().st_size:

@@ -6,12 +6,12 @@ from collections.abc import Callable, Mapping
 from dataclasses import asdict
 from pathlib import Path
 
-from lipdrift.arrays import Seconds
 from lipdrift.events import Activity, Result
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
-from lipdrift_app.actions import Dispatcher, Report, read_actions
+from lipdrift_app.actions import ActionReport, Dispatcher, read_actions
 from lipdrift_app.live.messages import Message
-from lipdrift_app.terminal import notify, warn
+from lipdrift_app.output.terminal import notify, warn
 
 _TURN: Seconds = 3.0
 """Two tabs on one camera hear the same word, which must act once. So the page that heard the last
@@ -29,7 +29,9 @@ class Acting:
         reported: Called in the event loop with each report.
     """
 
-    def __init__(self, path: Path, reported: Callable[[Report], None], *, dry_run: bool) -> None:
+    def __init__(
+        self, path: Path, reported: Callable[[ActionReport], None], *, dry_run: bool
+    ) -> None:
         self._name, self._dry_run, self._reported = path.name, dry_run, reported
         loop = asyncio.get_running_loop()
         self.dispatcher = Dispatcher(
@@ -37,7 +39,7 @@ class Acting:
             lambda report: loop.call_soon_threadsafe(self._note, report),
             dry_run=dry_run,
         )
-        self._reports: list[Report] = []  # the newest first
+        self._reports: list[ActionReport] = []  # the newest first
         self._unusable: list[str] = []
         self._speaker: object = None
         self._last_word = -math.inf
@@ -73,7 +75,7 @@ class Acting:
             "reports": [asdict(report) for report in self._reports],
         }
 
-    def _note(self, report: Report) -> None:
+    def _note(self, report: ActionReport) -> None:
         notify(report)
         subject = report.command, report.number
         others = [other for other in self._reports if (other.command, other.number) != subject]

@@ -11,10 +11,10 @@ from lipdrift.bank import Bank
 from lipdrift.bank.file import load_bank
 from lipdrift.client import BankInfo, Security
 from lipdrift.errors import LipdriftError
+from lipdrift.language.words import Vocabulary
 from lipdrift.recognizer import warm_up
-from lipdrift.words import Vocabulary
-from lipdrift_app.listener import Listener, LocalListener, OutageError, ServerListener
 from lipdrift_app.live.messages import Message
+from lipdrift_app.recognition.listener import Listener, LocalListener, OutageError, ServerListener
 
 logger = logging.getLogger(__name__)
 

@@ -7,10 +7,10 @@ import time
 from collections import deque
 from dataclasses import dataclass
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.diagnosis import Diagnosis, Hint
 from lipdrift.errors import FrameError
 from lipdrift.measurements import Frame
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.vision.images import decode_image
 from lipdrift.vision.meter import FrameMeter
 from lipdrift_app.live import limits
@@ -66,7 +66,7 @@ class Camera:
         return TrackedFrame(seen.frame, contour, self._diagnosis.present)
 
 
-class History:
+class RecentFrames:
     """A page's latest frames, from which takes are cut."""
 
     def __init__(self) -> None:

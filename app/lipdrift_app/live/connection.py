@@ -17,12 +17,12 @@ from aiohttp import WSMsgType, web
 
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Result
+from lipdrift.language.words import BACKGROUND
 from lipdrift.measurements import Frame
 from lipdrift.teaching import NewTake, Origin
 from lipdrift.teaching.coaching import RefreshWatch, refresh_offer
 from lipdrift.teaching.limits import LEAD_IN
-from lipdrift.words import BACKGROUND
-from lipdrift_app.live.camera import Camera, History, TrackedFrame
+from lipdrift_app.live.camera import Camera, RecentFrames, TrackedFrame
 from lipdrift_app.live.descriptions import describe_lips
 from lipdrift_app.live.messages import Message, Send
 from lipdrift_app.live.recorder import Recorder
@@ -49,7 +49,7 @@ class Connection:
         self._shared, self._socket = shared, socket
         self._outbox: asyncio.Queue[Message] = asyncio.Queue()
         self._send: Send = self._outbox.put_nowait
-        self._camera, self._history = Camera(), History()
+        self._camera, self._history = Camera(), RecentFrames()
         self._streams = PageStreams(shared, self._history, self._report)
         self._refresh_watch = RefreshWatch()
         self._prompt: _Prompt | None = None

@@ -3,9 +3,9 @@
 import math
 from collections.abc import Iterable, Sequence
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Frame, Measurements
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.speaking import find_takes
 from lipdrift.teaching import NewTake
 from lipdrift.teaching.limits import LEAD_IN, LEAD_OUT

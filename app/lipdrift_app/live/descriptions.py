@@ -4,10 +4,10 @@ from dataclasses import asdict
 
 import numpy as np
 
+from lipdrift.language.words import BACKGROUND
 from lipdrift.measurements import CONTOUR_WIDTH
 from lipdrift.teaching import Change, Contents, KeptTake, NewTake, Report
 from lipdrift.teaching.coaching import STARTER_PHRASES
-from lipdrift.words import BACKGROUND
 from lipdrift_app.live.messages import Message
 
 

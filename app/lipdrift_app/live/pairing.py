@@ -18,9 +18,9 @@ from cryptography.hazmat.primitives.asymmetric import ec
 from cryptography.x509.oid import ExtendedKeyUsageOID, NameOID
 from yarl import URL
 
-from lipdrift.atomic import make_private, private_folder, write_atomically
 from lipdrift.client.security import read_secret
 from lipdrift.errors import LipdriftError
+from lipdrift.files.atomic import make_private, private_folder, write_atomically
 from lipdrift_app.live.access import Access
 
 _SECRET_BYTES = 24

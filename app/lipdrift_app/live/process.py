@@ -13,12 +13,12 @@ import segno
 import typer
 from threadpoolctl import threadpool_limits
 
-from lipdrift.arrays import Seconds
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision.models import ensure_models
 from lipdrift_app.live.access import Access
 from lipdrift_app.live.shared import LiveOptions, SharedState
 from lipdrift_app.live.web import serve_page
-from lipdrift_app.terminal import notify, show, warn
+from lipdrift_app.output.terminal import notify, show, warn
 
 _BROWSER_START: Seconds = 60.0  # far longer than a browser takes to start on a slow machine
 

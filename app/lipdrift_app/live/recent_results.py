@@ -11,11 +11,11 @@ from contextlib import suppress
 from dataclasses import asdict, dataclass
 from typing import Any
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.events import REASONS, Result
 from lipdrift.inputs.storage import decode, encode
 from lipdrift.measurements import Frame
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.teaching import NewTake
 from lipdrift_app.live import limits
 from lipdrift_app.live.cutting import cut_take

@@ -2,14 +2,14 @@
 
 import math
 
-from lipdrift.arrays import Seconds
 from lipdrift.diagnosis import diagnose
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Frame
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.teaching import NewTake
 from lipdrift.teaching.limits import LEAD_IN, LEAD_OUT
 from lipdrift_app.live import limits
-from lipdrift_app.live.camera import History
+from lipdrift_app.live.camera import RecentFrames
 from lipdrift_app.live.cutting import OUT_OF_VIEW, TOO_SHORT, cut_take, movements
 
 PAUSE: Seconds = 0.8
@@ -32,7 +32,7 @@ class Recorder:
         active: Whether a take is under way.
     """
 
-    def __init__(self, history: History, seconds: Seconds | None = None) -> None:
+    def __init__(self, history: RecentFrames, seconds: Seconds | None = None) -> None:
         self._history, self._seconds = history, seconds
         self._last_seen = self._last_look = history.now
         self._asked, self.active = history.now, False

@@ -12,15 +12,15 @@ from typing import Self
 
 import grpc
 
-from lipdrift.arrays import Seconds
 from lipdrift.client import ServerError
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Result
+from lipdrift.language.words import word_key
 from lipdrift.measurements import Frame
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
 from lipdrift.teaching.operations import BANK_FILE
-from lipdrift.words import word_key
-from lipdrift_app.actions import Report
+from lipdrift_app.actions import ActionReport
 from lipdrift_app.live import limits
 from lipdrift_app.live.acting import Acting
 from lipdrift_app.live.bank_in_use import BankInUse, BankSource
@@ -278,7 +278,7 @@ class SharedState:
             if self._frame_at > recently:  # without a camera, nothing is known of the face
                 notice("face", self._face_at > recently)
 
-    def _note_report(self, report: Report) -> None:
+    def _note_report(self, report: ActionReport) -> None:
         self.store.diary(self).acted(report.said, report.confidence, report.status, report.detail)
         self._announce()
 

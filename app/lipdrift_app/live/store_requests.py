@@ -7,9 +7,9 @@ from collections.abc import Callable
 from typing import Any
 
 from lipdrift.errors import LipdriftError
+from lipdrift.language.words import BACKGROUND, new_word
 from lipdrift.teaching import Change, NewTake, Teaching
 from lipdrift.teaching.coaching import STARTER_PHRASES
-from lipdrift.words import BACKGROUND, new_word
 from lipdrift_app.live.descriptions import describe_change
 from lipdrift_app.live.messages import Message, Send
 from lipdrift_app.live.shared import SharedState

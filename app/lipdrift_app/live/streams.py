@@ -7,17 +7,17 @@ from contextlib import suppress
 from dataclasses import dataclass, replace
 from typing import TypeAlias
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.events import ANSWER_WITHIN, Activity, Result
 from lipdrift.measurements import Frame
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
 from lipdrift.teaching.limits import LEAD_IN, LEAD_OUT
-from lipdrift_app.listener import LiveStream, OutageError
 from lipdrift_app.live import limits
-from lipdrift_app.live.camera import History
+from lipdrift_app.live.camera import RecentFrames
 from lipdrift_app.live.cutting import movements
 from lipdrift_app.live.shared import SharedState
+from lipdrift_app.recognition.listener import LiveStream, OutageError
 
 _RETRY_AFTER: Seconds = 2.0  # before a stream that failed is opened again
 _STILL_MOVING: Seconds = 0.1  # movement that ends this near a press is the word, begun early
@@ -51,7 +51,7 @@ class PageStreams:
     """
 
     def __init__(
-        self, shared: SharedState, history: History, report: Callable[[Event], None]
+        self, shared: SharedState, history: RecentFrames, report: Callable[[Event], None]
     ) -> None:
         self.last_end = -math.inf
         self._shared, self._history, self._report = shared, history, report

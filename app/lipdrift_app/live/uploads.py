@@ -17,11 +17,11 @@ from lipdrift.inputs.video import video_images
 from lipdrift.measurements import LIPS_WIDTH, Frame, Measurements
 from lipdrift.options import StreamOptions
 from lipdrift.teaching import NewTake, Teaching
-from lipdrift_app.listener import Answer, OutageError
 from lipdrift_app.live import limits
 from lipdrift_app.live.descriptions import describe_lips
 from lipdrift_app.live.messages import Message
 from lipdrift_app.live.shared import SharedState
+from lipdrift_app.recognition.listener import Answer, OutageError
 from lipdrift_training.store.recordings import takes_of_list, takes_of_word
 
 

@@ -21,13 +21,13 @@ from lipdrift.teaching import NewTake
 from lipdrift.teaching.errors import DuplicateError
 from lipdrift.teaching.limits import ARCHIVE_BYTES
 from lipdrift.teaching.operations import BANK_FILE
-from lipdrift_app.listener import OutageError
 from lipdrift_app.live import limits
 from lipdrift_app.live.access import Access
 from lipdrift_app.live.connection import Connection
 from lipdrift_app.live.descriptions import describe_lips
 from lipdrift_app.live.shared import SharedState
 from lipdrift_app.live.uploads import measure_upload, read_video, received, teach_recording
+from lipdrift_app.recognition.listener import OutageError
 
 STATIC = Path(__file__).with_name("static")
 CLIENT = Path(lipdrift.__file__).parent / "client" / "browser"  # the scripts that both use

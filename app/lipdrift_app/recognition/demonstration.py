@@ -7,12 +7,12 @@ from typing import Self
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.client import AsyncClient
 from lipdrift.events import Result
 from lipdrift.generate import generate_stream, generate_untaught
 from lipdrift.measurements import DEFAULT_FPS, Frame, Measurements
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift_server import Server, ServerSettings
 
 USUAL_WORDS = 6

@@ -7,13 +7,13 @@ from dataclasses import asdict, dataclass, field, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, Literal
 
-from lipdrift.arrays import Seconds
 from lipdrift.diagnosis import Diagnosis
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Result
 from lipdrift.inputs.bank_input import read_for
 from lipdrift.inputs.live.names import display_name, is_camera, is_live
 from lipdrift.inputs.sources import naming
+from lipdrift.language.sentences import Sentence, SentenceFinder, SpeechWatch, grammar_patterns
 from lipdrift.measurements import (
     DEFAULT_FPS,
     LIPS_WIDTH,
@@ -22,18 +22,18 @@ from lipdrift.measurements import (
     check_fps,
     check_readable,
 )
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
-from lipdrift.sentences import Sentence, SentenceFinder, SpeechWatch, grammar_patterns
 from lipdrift.teaching.coaching import RefreshWatch, refresh_offer
 from lipdrift.teaching.diary import DiaryWriter
 from lipdrift.vision.models import ModelsError
-from lipdrift_app.listener import Listener
-from lipdrift_app.output import Lines
+from lipdrift_app.output.results import Lines
+from lipdrift_app.output.terminal import notify, warn
+from lipdrift_app.recognition.listener import Listener
 from lipdrift_app.recognition.watching import LiveWatch, StreamClock
-from lipdrift_app.terminal import notify, warn
 
 if TYPE_CHECKING:
-    from lipdrift_app.actions import Dispatcher, Report
+    from lipdrift_app.actions import ActionReport, Dispatcher
 
 _AFTER_A_WORD: Seconds = 1.0  # of a recording's frames that the diary sees before the word's result
 
@@ -261,7 +261,7 @@ class Session:
                 reason += "; it expects a pause around each command, unless you give --connected"
         printout.explain(reason)
 
-    def _report(self, report: "Report") -> None:
+    def _report(self, report: "ActionReport") -> None:
         if self.diary:
             self.diary.acted(report.said, report.confidence, report.status, report.detail)
         fields = asdict(report)

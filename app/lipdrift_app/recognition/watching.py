@@ -6,11 +6,11 @@ from collections import deque
 from collections.abc import Callable, Iterable, Iterator
 from typing import TYPE_CHECKING
 
-from lipdrift.arrays import Seconds
 from lipdrift.diagnosis import Diagnosis
 from lipdrift.measurements import Frame
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision.observation import Observation
-from lipdrift_app.terminal import notify, warn
+from lipdrift_app.output.terminal import notify, warn
 
 if TYPE_CHECKING:
     from lipdrift_app.actions import Dispatcher

@@ -13,9 +13,9 @@ from lipdrift.confidence.calibration import DEFAULT_THRESHOLD, Calibration
 from lipdrift.confidence.pauses import Pauses
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
+from lipdrift.language.words import spell
 from lipdrift.measurements import Kind
 from lipdrift.models.protocol import ModelName, Networks
-from lipdrift.words import spell
 
 HeldOut: TypeAlias = Literal["takes", "sittings", "people"]
 CAVEATS: dict[HeldOut | None, str] = {

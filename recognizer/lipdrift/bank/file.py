@@ -9,19 +9,19 @@ from typing import Any
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from lipdrift.atomic import write_atomically
 from lipdrift.bank.contents import Bank, fingerprint
 from lipdrift.bank.migrations import FORMAT_VERSION, migrate
-from lipdrift.checks import finite
 from lipdrift.confidence.calibration import Calibration, default_calibration
 from lipdrift.confidence.pauses import Pauses
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.features.lip_model import LipModel
+from lipdrift.files.atomic import write_atomically
+from lipdrift.language.words import spell
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paper import PaperWords
 from lipdrift.models.protocol import Networks
-from lipdrift.words import spell
+from lipdrift.numeric.checks import finite
 
 LARGEST_BANK = 256 * 2**20
 BUNDLED_BANK = Path(__file__).parents[1] / "digits.bank"

@@ -16,7 +16,6 @@ from typing import Self, TypeAlias, TypeVar
 import grpc
 
 from lipdrift import wire
-from lipdrift.arrays import Seconds
 from lipdrift.client.channel import UNARY_TIMEOUT, open_async_channel
 from lipdrift.client.errors import explain
 from lipdrift.client.outbox import in_groups
@@ -24,6 +23,7 @@ from lipdrift.client.resumption import PATIENCE, OnConnection, OnHint, Resumptio
 from lipdrift.client.security import Security, metadata
 from lipdrift.events import Activity, Result
 from lipdrift.measurements import Frame, Measurements
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub

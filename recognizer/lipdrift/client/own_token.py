@@ -11,9 +11,9 @@ from pathlib import Path
 
 import platformdirs
 
-from lipdrift.atomic import make_private, private_folder, write_atomically
 from lipdrift.client.addresses import endpoints, is_local
 from lipdrift.errors import LipdriftError
+from lipdrift.files.atomic import make_private, private_folder, write_atomically
 
 
 def own_token_file() -> Path:

@@ -17,12 +17,12 @@ from typing import TypeAlias
 import grpc
 
 from lipdrift import wire
-from lipdrift.arrays import Seconds
 from lipdrift.client.errors import ServerError, explain
 from lipdrift.client.outbox import Outbox
 from lipdrift.diagnosis import Hint
 from lipdrift.events import Activity, Result
 from lipdrift.measurements import Frame
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
 from lipdrift.v1 import recognizer_pb2 as pb
 

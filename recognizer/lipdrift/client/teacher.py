@@ -13,6 +13,7 @@ from lipdrift.client.channel import Connection
 from lipdrift.client.errors import ServerError, explain
 from lipdrift.client.security import Security
 from lipdrift.errors import LipdriftError
+from lipdrift.language.words import spell
 from lipdrift.measurements import Measurements
 from lipdrift.teaching import (
     Change,
@@ -30,7 +31,6 @@ from lipdrift.teaching.checks import check_entry, check_settings, check_take, la
 from lipdrift.v1 import recognizer_pb2
 from lipdrift.v1 import teacher_pb2 as pb
 from lipdrift.v1.teacher_pb2_grpc import TeacherStub
-from lipdrift.words import spell
 
 __all__ = ["TeacherClient"]
 

@@ -13,9 +13,9 @@ from pathlib import Path
 
 import numpy as np
 
-from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
 from lipdrift.models.protocol import Evidence, Networks
+from lipdrift.numeric.arrays import Floats
 
 IMPOSTOR_SHARE = 0.25
 """Confidences hold for speech of which this share is no taught word. It is a convention."""

@@ -10,8 +10,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.confidence.calibration import logistic
+from lipdrift.numeric.arrays import Floats, Seconds
 
 PAUSE: Seconds = 0.36
 """How far from a word the lips must rest. A final waits this long, and may take 0.5 s in all."""

@@ -2,10 +2,10 @@
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.features.lip_model import COLUMNS, LOOK_AHEAD
 from lipdrift.features.resampling import Resampler
+from lipdrift.numeric.arrays import Floats, Seconds
 
 _SNAPSHOT_HEAD = 2
 

@@ -4,11 +4,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Bools, Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.decoding.buffer import snapshot_size
 from lipdrift.errors import ForeignCheckpointError, LipdriftError
 from lipdrift.events import Checkpoint
+from lipdrift.numeric.arrays import Bools, Floats, Seconds
 
 _VERSION = b"\x01"
 _HEAD = 1 + 16
@@ -16,7 +16,7 @@ _LARGEST = 1e15
 _SIZES, _DECIDER = 4, 5  # how many numbers come first, and how many the decider has
 
 
-class Resumption(NamedTuple):
+class DecoderState(NamedTuple):
     """Where a stream goes on from.
 
     Attributes:
@@ -34,7 +34,7 @@ class Resumption(NamedTuple):
     decoder: Floats
 
 
-def pack(bank: Bank, resumption: Resumption) -> Checkpoint:
+def pack(bank: Bank, resumption: DecoderState) -> Checkpoint:
     """The checkpoint to hand to a client."""
     buffer = np.empty(0) if resumption.buffer is None else resumption.buffer
     nodes = np.flatnonzero(resumption.place)
@@ -43,7 +43,7 @@ def pack(bank: Bank, resumption: Resumption) -> Checkpoint:
     return Checkpoint(resumption.resend_from, _head(bank) + numbers.astype("<f8").tobytes())
 
 
-def unpack(bank: Bank, node_count: int, state: bytes) -> Resumption:
+def unpack(bank: Bank, node_count: int, state: bytes) -> DecoderState:
     """Read a checkpoint, which comes from a client and so may be anything."""
     require(state[:1] == _VERSION and len(state) >= _HEAD + 8 * _SIZES)
     if state[:_HEAD] != _head(bank):
@@ -64,7 +64,7 @@ def unpack(bank: Bank, node_count: int, state: bytes) -> Resumption:
             min(buffer[1:3]) >= 0 and abs(next_tick - numbers[0]) <= 2 * bank.front_end.longest_gap
         )
     place = np.bincount(nodes.astype(np.int64), minlength=total) > 0
-    return Resumption(float(numbers[0]), place, decider, buffer if buffered else None, decoder)
+    return DecoderState(float(numbers[0]), place, decider, buffer if buffered else None, decoder)
 
 
 def require(sound: bool) -> None:

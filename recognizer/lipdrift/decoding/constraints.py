@@ -6,11 +6,11 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
-from lipdrift.grammar import Grammar, parse_grammar
+from lipdrift.language.grammar import Grammar, parse_grammar
+from lipdrift.language.words import Vocabulary
+from lipdrift.numeric.arrays import Floats
 from lipdrift.options import StreamOptions
-from lipdrift.words import Vocabulary
 
 
 class Constraints(NamedTuple):

@@ -10,7 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Bools, Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.confidence.calibration import IMPOSTOR_SHARE, logistic
 from lipdrift.confidence.pauses import PAUSE, Movement
@@ -20,6 +19,7 @@ from lipdrift.decoding.wake import NEVER, WakeState
 from lipdrift.errors import LipdriftError
 from lipdrift.events import ANSWER_WITHIN, Alternative, Event, Reason, Result
 from lipdrift.models.protocol import Evidence
+from lipdrift.numeric.arrays import Bools, Floats, Seconds
 from lipdrift.options import StreamOptions
 
 LEAST_TO_ASK = 0.5

@@ -5,13 +5,13 @@ The speaking detector cuts the stream at pauses, and each piece is scored as one
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
-from lipdrift.decoding.checkpoints import Resumption, require
+from lipdrift.decoding.checkpoints import DecoderState, require
 from lipdrift.decoding.decisions import Decider
 from lipdrift.decoding.streaming import CHECKPOINT_EVERY, StreamingDecoder
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Event
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.speaking import SpeakingDetector
 
 PAUSE: Seconds = 0.25
@@ -26,7 +26,7 @@ class PausingDecoder(StreamingDecoder):
     _span: tuple[int, int] | None  # the first tick of the speech in progress, and its latest
 
     def __init__(
-        self, bank: Bank, interim: bool, decider: Decider, resumption: Resumption | None
+        self, bank: Bank, interim: bool, decider: Decider, resumption: DecoderState | None
     ) -> None:
         if not self.serves(bank):
             raise LipdriftError(

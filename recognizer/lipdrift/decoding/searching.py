@@ -10,14 +10,14 @@ from itertools import pairwise
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
-from lipdrift.decoding.checkpoints import Resumption, require
+from lipdrift.decoding.checkpoints import DecoderState, require
 from lipdrift.decoding.decisions import Decider
 from lipdrift.decoding.streaming import CHECKPOINT_EVERY, StreamingDecoder
 from lipdrift.events import Event, Result
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.search import Search, Segment
+from lipdrift.numeric.arrays import Floats, Seconds
 
 _KEPT_AT_REST: Seconds = 0.6  # before a checkpoint: the search may notice an onset this late
 _SPEECH_AFTER: Seconds = 0.12  # a shorter movement is less than one speech sound
@@ -29,7 +29,7 @@ class SearchingDecoder(StreamingDecoder):
     """Follows the best path through the words, rest and fillers."""
 
     def __init__(
-        self, bank: Bank, interim: bool, decider: Decider, resumption: Resumption | None
+        self, bank: Bank, interim: bool, decider: Decider, resumption: DecoderState | None
     ) -> None:
         super().__init__(bank, interim, decider, resumption)
         networks = bank.networks

@@ -1,12 +1,12 @@
 """Push-to-talk: a stream that holds exactly one word."""
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.decoding.buffer import TickBuffer
 from lipdrift.decoding.decisions import Decider
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Event, Result
 from lipdrift.features.front_end import span_ticks
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.options import StreamOptions
 
 LONGEST_TAKE: Seconds = 60.0

@@ -4,14 +4,14 @@ from abc import ABC, abstractmethod
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.confidence.pauses import PAUSE, Movement
 from lipdrift.decoding.buffer import TickBuffer
-from lipdrift.decoding.checkpoints import Resumption, pack
+from lipdrift.decoding.checkpoints import DecoderState, pack
 from lipdrift.decoding.decisions import Decider
 from lipdrift.decoding.single import INTERIM_EVERY
 from lipdrift.events import Activity, Checkpoint, Event
+from lipdrift.numeric.arrays import Floats, Seconds
 
 CHECKPOINT_EVERY: Seconds = 2.0
 _SLOWEST_RATE = 10.0  # slower series get as many ticks for each wait as this rate would give
@@ -25,7 +25,7 @@ class StreamingDecoder(ABC):
     """
 
     def __init__(
-        self, bank: Bank, interim: bool, decider: Decider, resumption: Resumption | None
+        self, bank: Bank, interim: bool, decider: Decider, resumption: DecoderState | None
     ) -> None:
         self._bank, self._decider = bank, decider
         self._buffer = TickBuffer(bank.front_end, resumption.buffer if resumption else None)
@@ -68,7 +68,7 @@ class StreamingDecoder(ABC):
 
     def _pack(self, resend_from: Seconds, buffer: Floats | None, decoder: Floats) -> Checkpoint:
         place, decider = self._decider.place, self._decider.snapshot()
-        return pack(self._bank, Resumption(resend_from, place, decider, buffer, decoder))
+        return pack(self._bank, DecoderState(resend_from, place, decider, buffer, decoder))
 
     def _ticks(self, duration: Seconds) -> int:
         return max(round(duration * max(self._bank.rate, _SLOWEST_RATE)), 1)

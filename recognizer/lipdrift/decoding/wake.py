@@ -6,8 +6,8 @@ for want of a rival. What was said while asleep is then left unreported.
 
 from dataclasses import dataclass
 
-from lipdrift.arrays import Seconds
 from lipdrift.events import Activity
+from lipdrift.numeric.arrays import Seconds
 
 NEVER: Seconds = -1e14
 """A time before any frame's. Unlike minus infinity, a checkpoint can hold it."""

@@ -6,8 +6,6 @@ from dataclasses import dataclass
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lipdrift.arrays import Floats
-from lipdrift.checks import at_least
 from lipdrift.diffusion.kernels import Draws, Particles, Trail
 from lipdrift.diffusion.likelihood import log_reference_density
 from lipdrift.diffusion.network import Network
@@ -15,6 +13,8 @@ from lipdrift.diffusion.sampling import force, start_particles
 from lipdrift.diffusion.series import Series, Steps, gather, rising
 from lipdrift.diffusion.simulation import run_from
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Floats
+from lipdrift.numeric.checks import at_least
 
 _BLOCK_STEPS = 256  # bounds the memory that a long series takes
 

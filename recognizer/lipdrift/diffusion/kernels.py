@@ -13,9 +13,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints
-from lipdrift.compiled import kernel
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift.numeric.compiled import kernel
 
 
 class HiddenUnits(NamedTuple):

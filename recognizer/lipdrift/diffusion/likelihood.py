@@ -13,10 +13,10 @@ from typing import Self
 
 import numpy as np
 
-from lipdrift.arrays import Floats
 from lipdrift.diffusion.network import Network
 from lipdrift.diffusion.series import Series, Steps
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

@@ -14,9 +14,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lipdrift.arrays import Floats
-from lipdrift.checks import at_least, finite
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Floats
+from lipdrift.numeric.checks import at_least, finite
 
 
 @dataclass(frozen=True, eq=False)

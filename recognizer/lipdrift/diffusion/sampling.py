@@ -15,13 +15,13 @@ from typing import Self
 
 import numpy as np
 
-from lipdrift.arrays import Floats
-from lipdrift.checks import LARGEST, at_least
 from lipdrift.diffusion.kernels import Draws, HiddenUnits, Particles, Trail, force_paths, trace_back
 from lipdrift.diffusion.likelihood import Gradient, Statistics, girsanov, precision
 from lipdrift.diffusion.network import Network
 from lipdrift.diffusion.series import Series, Steps
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Floats
+from lipdrift.numeric.checks import LARGEST, at_least
 
 
 @dataclass(frozen=True, eq=False)

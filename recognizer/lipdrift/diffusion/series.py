@@ -7,9 +7,9 @@ from typing import Self
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lipdrift.arrays import Floats, Ints
-from lipdrift.checks import finite
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift.numeric.checks import finite
 
 
 @dataclass(frozen=True, eq=False, init=False)

@@ -3,11 +3,11 @@
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lipdrift.arrays import Floats
-from lipdrift.checks import LARGEST, at_least, finite
 from lipdrift.diffusion.network import Network
 from lipdrift.diffusion.series import rising
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Floats
+from lipdrift.numeric.checks import LARGEST, at_least, finite
 
 
 def simulate(

@@ -7,9 +7,9 @@ import numpy as np
 import safetensors.numpy
 from safetensors import SafetensorError
 
-from lipdrift.atomic import write_atomically
 from lipdrift.diffusion.network import Activation, Network
 from lipdrift.errors import LipdriftError
+from lipdrift.files.atomic import write_atomically
 
 _VERSION = 1
 _ARRAYS = ("weights", "bias", "leak", "gain", "dispersion", "initial_mean", "initial_spread")

@@ -2,9 +2,9 @@
 
 import numpy as np
 
-from lipdrift.arrays import Floats
 from lipdrift.features.lip_model import COLUMNS
 from lipdrift.measurements import CONTOUR_WIDTH
+from lipdrift.numeric.arrays import Floats
 
 # From a corner to the middle of a lip are six points. The columns fix the first, fourth and last.
 _SHARES = np.array([[1, 0, 0], [0.7, 0.3, 0], [0.35, 0.65, 0], [0, 1, 0], [0, 0.5, 0.5], [0, 0, 1]])

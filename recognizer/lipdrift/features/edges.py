@@ -6,8 +6,8 @@ direction run through each part of the patch differs less, so PCA starts from th
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints
 from lipdrift.measurements import PATCH_SIDE
+from lipdrift.numeric.arrays import Floats, Ints
 
 _DIRECTIONS = 8
 _CELLS = 6

@@ -15,14 +15,14 @@ from functools import cached_property
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
-from lipdrift.checks import finite
-from lipdrift.compiled import kernel
 from lipdrift.errors import LipdriftError
 from lipdrift.features.kinds import Vector, layout_of
 from lipdrift.features.lip_model import COLUMNS, LOOK_AHEAD, RATE, LipModel
 from lipdrift.features.resampling import EARLY, LARGEST_VALUE, Projector, Resampler
 from lipdrift.measurements import Kind
+from lipdrift.numeric.arrays import Floats, Seconds
+from lipdrift.numeric.checks import finite
+from lipdrift.numeric.compiled import kernel
 
 __all__ = ["LARGEST_VALUE", "LONGEST_GAP", "UNUSABLE_VALUE", "FrontEnd", "span_ticks"]
 

@@ -9,7 +9,6 @@ from typing import Literal, NamedTuple, TypeAlias, get_args
 
 import numpy as np
 
-from lipdrift.arrays import Floats
 from lipdrift.features.contours import CONTOUR_MAP
 from lipdrift.features.edges import EDGES_WIDTH, edges, mirror_order
 from lipdrift.features.lip_model import COLUMN_MAP, COLUMNS, SPREADS
@@ -24,6 +23,7 @@ from lipdrift.measurements import (
     TRACKED_MOUTH_WIDTH,
     Kind,
 )
+from lipdrift.numeric.arrays import Floats
 
 Features: TypeAlias = Literal["lip-model", "lip-model+shape", "contour+intensity", "contour"]
 """What a bank reads of a face: the lip model with the contour and grey levels; the lip model with

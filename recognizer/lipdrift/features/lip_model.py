@@ -6,7 +6,7 @@
 3. One convolution over time, then some residual ones, each three ticks wide, give the outputs.
 
 The network is causal, but it was taught to describe the tick `LOOK_AHEAD` before its newest.
-`lipdrift_builders.lip_model` trains it.
+`lipdrift_training.lip_model` trains it.
 """
 
 import math
@@ -19,12 +19,12 @@ from typing import Self, TypeAlias
 import numpy as np
 import safetensors.numpy
 
-from lipdrift.arrays import Floats
-from lipdrift.checks import finite
-from lipdrift.compiled import kernel
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import CONTOUR_POINTS, CONTOUR_WIDTH
-from lipdrift.numerics import product, transposed
+from lipdrift.numeric.arithmetic import product, transposed
+from lipdrift.numeric.arrays import Floats
+from lipdrift.numeric.checks import finite
+from lipdrift.numeric.compiled import kernel
 
 RATE = 25.0
 """Ticks a second: the frame rate of the GRID corpus."""

@@ -11,8 +11,8 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Bools, Floats, Ints, Seconds
-from lipdrift.compiled import kernel
+from lipdrift.numeric.arrays import Bools, Floats, Ints, Seconds
+from lipdrift.numeric.compiled import kernel
 
 LARGEST_VALUE = 1e12
 EARLY = 0.05

@@ -18,11 +18,11 @@ from collections.abc import Iterable, Iterator, Sequence
 from contextlib import suppress
 from pathlib import Path
 
-from lipdrift.atomic import make_private, private_folder, remove_abandoned, write_atomically
 from lipdrift.errors import LipdriftError
+from lipdrift.files.atomic import make_private, private_folder, remove_abandoned, write_atomically
+from lipdrift.files.locations import cache_folder
 from lipdrift.inputs import storage
 from lipdrift.inputs.folders import frame_files, frame_places, is_untimed
-from lipdrift.locations import cache_folder
 from lipdrift.measurements import DEFAULT_FPS, Kind, Measurements
 
 _RECIPES = {"lips": 3, "mouth": 3}  # raise one with any change to what is measured

@@ -8,7 +8,6 @@ from datetime import datetime
 
 import numpy as np
 
-from lipdrift.arrays import Bools, Floats, Ints
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import column_names
 from lipdrift.inputs.limits import (
@@ -20,8 +19,9 @@ from lipdrift.inputs.limits import (
     check_limit,
 )
 from lipdrift.inputs.tables import TIME_UNITS, AmbiguousError, clock_time, plain_name
+from lipdrift.language.words import listed
 from lipdrift.measurements import DEFAULT_FPS, Measurements, compact
-from lipdrift.words import listed
+from lipdrift.numeric.arrays import Bools, Floats, Ints
 
 _LEAST_CONFIDENCE = 0.1  # far under DeepLabCut's own cut-off of 0.6, so only a lost face is below
 _FEWEST_TO_JUDGE = 8  # rows: fewer rise evenly by chance

@@ -12,12 +12,12 @@ from av.stream import Disposition
 from av.video.frame import VideoFrame
 from av.video.stream import VideoStream
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_PIXELS
 from lipdrift.inputs.pictures import Pictures, check_size
 from lipdrift.inputs.timeline import Timeline, Warn
 from lipdrift.measurements import DEFAULT_FPS
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision import Image
 
 if TYPE_CHECKING:

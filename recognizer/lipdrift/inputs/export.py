@@ -6,12 +6,12 @@ from pathlib import Path
 
 import numpy as np
 
-from lipdrift.atomic import write_atomically
 from lipdrift.errors import LipdriftError
+from lipdrift.files.atomic import write_atomically
 from lipdrift.inputs.limits import MAX_TEXT_BYTES, check_limit
 from lipdrift.inputs.storage import SUFFIX, save_measurements
+from lipdrift.language.words import escape_cell
 from lipdrift.measurements import CONTOUR_POINTS, PROFILE_LEVELS, Measurements, compact
-from lipdrift.words import escape_cell
 
 _LONGEST_CELL = len("-0.000123456789,")
 

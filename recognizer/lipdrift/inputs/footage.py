@@ -4,7 +4,6 @@ from collections import Counter
 from collections.abc import Iterable, Iterator
 from pathlib import Path
 
-from lipdrift.arrays import Seconds
 from lipdrift.diagnosis import HINTS, Code
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.folders import frame_files, frame_places, is_untimed
@@ -12,6 +11,7 @@ from lipdrift.inputs.limits import MAX_ARRAY_BYTES, MAX_PIXELS, check_length, ch
 from lipdrift.inputs.timeline import Warn
 from lipdrift.inputs.video import video_images
 from lipdrift.measurements import Frame
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision import Image
 from lipdrift.vision.images import decode_image
 from lipdrift.vision.meter import FrameMeter

@@ -18,8 +18,8 @@ from lipdrift.inputs.column_names import is_bookkeeping
 from lipdrift.inputs.columns import Column, Table, check_size, to_measurements
 from lipdrift.inputs.limits import MAX_ARRAY_BYTES, check_limit
 from lipdrift.inputs.table_layout import DecimalMark, read_table
+from lipdrift.language.words import listed
 from lipdrift.measurements import Measurements, check_fps, compact
-from lipdrift.words import listed
 
 TABLE_SUFFIXES = {".csv", ".tsv", ".txt"}
 MATRIX_SUFFIXES = {".npy", ".npz", *TABLE_SUFFIXES}

@@ -10,11 +10,11 @@ import av
 import cv2
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
-from lipdrift.atomic import write_atomically
 from lipdrift.errors import LipdriftError
+from lipdrift.files.atomic import write_atomically
 from lipdrift.inputs.footage import timed_images
 from lipdrift.measurements import RING_POINTS
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.vision import Image
 from lipdrift.vision.meter import FrameMeter
 

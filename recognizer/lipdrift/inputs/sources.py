@@ -6,7 +6,6 @@ from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import storage
 from lipdrift.inputs.cache import entry_for, keep, recall
@@ -17,6 +16,7 @@ from lipdrift.inputs.matrices import MATRIX_SUFFIXES, read_matrix
 from lipdrift.inputs.table_layout import DecimalMark
 from lipdrift.inputs.tables import AmbiguousError
 from lipdrift.measurements import DEFAULT_FPS, Frame, Kind, Measurements, check_fps
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision.models import ModelsError
 
 __all__ = [

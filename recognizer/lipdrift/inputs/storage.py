@@ -17,8 +17,8 @@ import safetensors
 import safetensors.numpy
 from numpy.typing import NDArray
 
-from lipdrift.atomic import write_atomically
 from lipdrift.errors import LipdriftError
+from lipdrift.files.atomic import write_atomically
 from lipdrift.inputs.limits import (
     MAX_ARRAY_BYTES,
     MAX_FRAMES,

@@ -26,7 +26,7 @@ from lipdrift.inputs.tables import (
     to_number,
     top_rows,
 )
-from lipdrift.words import unescape_cell
+from lipdrift.language.words import unescape_cell
 
 DecimalMark: TypeAlias = Literal["point", "comma"]
 

@@ -10,9 +10,9 @@ from contextlib import suppress
 from pathlib import Path
 from typing import TypeAlias
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_ROW_CHARACTERS, MAX_TEXT_BYTES, check_limit
+from lipdrift.numeric.arrays import Seconds
 
 DELIMITERS = "\t;,"
 """The comma is last because beside either of the others it is a decimal comma."""

@@ -5,7 +5,7 @@ from collections import deque
 from collections.abc import Callable
 from typing import TypeAlias
 
-from lipdrift.arrays import Seconds
+from lipdrift.numeric.arrays import Seconds
 
 Warn: TypeAlias = Callable[[str], None]
 """Takes a sentence about something in the footage that its user should know."""

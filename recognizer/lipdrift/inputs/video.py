@@ -11,11 +11,11 @@ from typing import BinaryIO
 import av
 from av.container import InputContainer
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.containers import UNTIMED_FORMATS, Decoding, open_content
 from lipdrift.inputs.limits import MAX_FRAMES, MAX_VIDEO_SECONDS, check_length, check_limit
 from lipdrift.inputs.timeline import Warn
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision import Image
 
 _MOST_BOXES = 100_000

@@ -19,8 +19,8 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints
-from lipdrift.compiled import kernel
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift.numeric.compiled import kernel
 
 PAD = 3
 """A clock's longest move. So many dead cells precede each network, and no move reaches across."""

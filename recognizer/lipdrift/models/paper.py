@@ -7,8 +7,7 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lipdrift.arrays import Floats, Seconds
-from lipdrift.diffusion.words import PaperNetworks
+from lipdrift.diffusion.word_networks import PaperNetworks
 from lipdrift.models.protocol import (
     LONGEST_WORD_TICKS,
     Evidence,
@@ -16,6 +15,7 @@ from lipdrift.models.protocol import (
     ModelName,
     played_backwards,
 )
+from lipdrift.numeric.arrays import Floats, Seconds
 
 _DRAWN_TAKE: Seconds = 0.5  # the networks do not know how long a word lasts; this is a usual one
 _USUAL_SHARE = 0.1  # of a perfect score, on GRID; it gives the cues the size of the paced ones

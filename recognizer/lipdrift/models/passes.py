@@ -10,8 +10,6 @@ from typing import NamedTuple
 import numpy as np
 from numpy import uint64 as index
 
-from lipdrift.arrays import Floats, Ints
-from lipdrift.compiled import kernel
 from lipdrift.models.graph import (
     CLOSES,
     ENTRY,
@@ -28,7 +26,9 @@ from lipdrift.models.graph import (
     Graph,
     StateTable,
 )
-from lipdrift.numerics import exponential
+from lipdrift.numeric.arithmetic import exponential
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift.numeric.compiled import kernel
 
 _FLOOR = 1e-100  # on every open cell: a take that no path fits is still aligned as well as can be
 

@@ -6,7 +6,7 @@ from typing import Any, ClassVar, Literal, NamedTuple, Protocol, Self, TypeAlias
 import numpy as np
 from numpy.typing import NDArray
 
-from lipdrift.arrays import Floats
+from lipdrift.numeric.arrays import Floats
 
 ModelName: TypeAlias = Literal["paced", "paper"]
 Extent: TypeAlias = Literal["exact", "loose", "found"]

@@ -5,7 +5,7 @@ look back on whole recordings, and read the same measure of movement, which is i
 
 `SpeakingDetector` answers frame by frame. It is a recurrent network, trained by Ma and Ji's EM on
 the GRID corpus (Cooke, Barker, Cunningham and Shao 2006, CC BY 4.0).
-`python -m lipdrift_builders.speaking GRID` rebuilds it.
+`python -m lipdrift_training.speaking GRID` rebuilds it.
 """
 
 from lipdrift.speaking.detector import SpeakingDetector

@@ -10,9 +10,9 @@ from typing import NamedTuple
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.features.kinds import Lips, layout_of
 from lipdrift.measurements import Measurements
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.speaking.detector import LONGEST_GAP
 from lipdrift.speaking.motion import OPENING, WIDTH, mouth_shape
 
@@ -25,7 +25,7 @@ _JITTER, _SMOOTHING, _TREND = 5, 7, 51  # in steps. The last is twice the longes
 _SLOWEST_SPEECH = 0.22
 
 
-class Activity(NamedTuple):
+class LipActivity(NamedTuple):
     """A recording's movement.
 
     Attributes:
@@ -49,7 +49,7 @@ def has_lips(recording: Measurements) -> bool:
     return isinstance(layout_of(recording.kind, recording.width), Lips)
 
 
-def activity(recording: Measurements) -> Activity:
+def activity(recording: Measurements) -> LipActivity:
     """The movement in a recording that has at least `FEWEST_FRAMES` with values."""
     times, values = recording.times[recording.seen], recording.values[recording.seen]
     if has_lips(recording):
@@ -57,7 +57,7 @@ def activity(recording: Measurements) -> Activity:
     return _of_series(times, layout_of(recording.kind, recording.width).describe(values))
 
 
-def _of_lips(times: Floats, shapes: Floats) -> Activity:
+def _of_lips(times: Floats, shapes: Floats) -> LipActivity:
     steps = np.clip(round((times[-1] - times[0]) / _STEP) + 1, 2, 8 * len(times))
     clock = np.linspace(times[0], times[-1], steps)
     opening, width = (
@@ -70,15 +70,15 @@ def _of_lips(times: Floats, shapes: Floats) -> Activity:
     resting = max(np.median(opening[:_SMOOTHING]), np.median(opening[-_SMOOTHING:]))
     speeds += np.maximum(opening - resting, 0) / (2 * _SOUND)
     unseen = np.diff(times)[times[1:-1].searchsorted(clock)] > LONGEST_GAP
-    return Activity(clock, np.where(unseen, 0.0, speeds), _SLOWEST_SPEECH)
+    return LipActivity(clock, np.where(unseen, 0.0, speeds), _SLOWEST_SPEECH)
 
 
-def _of_series(times: Floats, inputs: Floats) -> Activity:
+def _of_series(times: Floats, inputs: Floats) -> LipActivity:
     periods = np.diff(times)
     frames = int(np.clip(_SOUND / np.median(periods), 1, 9))
     steps = np.diff(_smooth(inputs, max(frames, 3)), axis=0)  # or noise would pass for speed
     speeds = np.linalg.norm(steps, axis=1) / periods
-    return Activity(times[:-1], _smooth(speeds, frames), 0.0)
+    return LipActivity(times[:-1], _smooth(speeds, frames), 0.0)
 
 
 def _smooth(values: Floats, count: int) -> Floats:

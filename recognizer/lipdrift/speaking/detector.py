@@ -7,10 +7,10 @@ from importlib.resources import files
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
-from lipdrift.checks import finite
 from lipdrift.errors import FrameError, LipdriftError
 from lipdrift.measurements import CONTOUR_WIDTH, LIPS_WIDTH
+from lipdrift.numeric.arrays import Floats, Seconds
+from lipdrift.numeric.checks import finite
 from lipdrift.perceptrons import Perceptron
 from lipdrift.speaking import motion
 

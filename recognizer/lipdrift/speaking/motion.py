@@ -5,8 +5,8 @@ Every input is a change, so any mouth that holds still, open or shut, gives all 
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.measurements import CONTOUR_POINTS, CONTOUR_WIDTH, RING_POINTS
+from lipdrift.numeric.arrays import Floats, Seconds
 
 TICK: Seconds = 1 / 25
 _EARLY: Seconds = 1e-3  # a frame this near a tick counts as on it, whatever its stamp's rounding

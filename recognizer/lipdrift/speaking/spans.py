@@ -2,8 +2,8 @@
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.measurements import Measurements
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.speaking.activity import activity, has_lips
 
 Span = tuple[Seconds, Seconds]

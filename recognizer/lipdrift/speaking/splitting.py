@@ -11,9 +11,9 @@ from itertools import pairwise
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints, Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import Measurements
+from lipdrift.numeric.arrays import Floats, Ints, Seconds
 from lipdrift.speaking.activity import FEWEST_FRAMES, activity, has_lips
 from lipdrift.speaking.spans import Span, main_movement
 

@@ -11,10 +11,10 @@ import numpy as np
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH
+from lipdrift.language.words import BACKGROUND, new_word, spell, word_key
 from lipdrift.measurements import WIDTHS
 from lipdrift.teaching import limits
 from lipdrift.teaching.values import DiaryEntry, EntryKind, NewTake, Origin, Settings
-from lipdrift.words import BACKGROUND, new_word, spell, word_key
 
 _LEAST_FRAMES = 3  # fewer show no movement
 

@@ -9,10 +9,10 @@ from contextlib import suppress
 from datetime import datetime
 from typing import Self
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.events import REASONS, Result
 from lipdrift.measurements import Frame, Kind, Measurements
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.teaching.checks import check_take
 from lipdrift.teaching.limits import LEAD_IN, LEAD_OUT
 from lipdrift.teaching.operations import Teaching

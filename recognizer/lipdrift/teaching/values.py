@@ -4,8 +4,8 @@ from collections.abc import Mapping
 from dataclasses import dataclass, field
 from typing import Literal, NamedTuple, TypeAlias
 
-from lipdrift.arrays import Seconds
 from lipdrift.measurements import Measurements
+from lipdrift.numeric.arrays import Seconds
 
 Origin: TypeAlias = Literal["prompt", "correction", "rest", "talk"]
 EntryKind: TypeAlias = Literal["accept", "ask", "refuse", "action"]

@@ -7,7 +7,7 @@ from collections.abc import Iterator
 import cv2
 import numpy as np
 
-from lipdrift.arrays import Floats
+from lipdrift.numeric.arrays import Floats
 from lipdrift.vision import Image
 from lipdrift.vision.regions import MARGIN, Region, turn_along
 from lipdrift.vision.runtime import Model

@@ -15,10 +15,10 @@ from dataclasses import dataclass
 import cv2
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.diagnosis import Code
 from lipdrift.errors import FrameError
 from lipdrift.measurements import CONTOUR_POINTS
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.vision import Image
 from lipdrift.vision.lips import Box, measure_lips
 from lipdrift.vision.observation import Observation

@@ -5,7 +5,7 @@ import math
 import cv2
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.vision import Image
 
 _UNLIT = 0.5  # the share of the last frame's brightness under which a frame missed the lamp

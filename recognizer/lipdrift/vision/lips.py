@@ -6,8 +6,8 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipdrift.arrays import Floats
 from lipdrift.measurements import PROFILE_LEVELS, RING_POINTS
+from lipdrift.numeric.arrays import Floats
 from lipdrift.vision import Image
 from lipdrift.vision.mouth import standardise
 from lipdrift.vision.regions import window

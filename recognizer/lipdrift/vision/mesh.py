@@ -9,8 +9,8 @@ from typing import NamedTuple
 import cv2
 import numpy as np
 
-from lipdrift.arrays import Floats
 from lipdrift.measurements import CONTOUR_POINTS
+from lipdrift.numeric.arrays import Floats
 from lipdrift.vision import Image
 from lipdrift.vision.landmarks import LANDMARKS
 from lipdrift.vision.regions import MARGIN, Region, resample, turn_along, turned_box

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.diagnosis import Code
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.vision import Image
 from lipdrift.vision.landmarks import LEAST_BRIGHTNESS
 from lipdrift.vision.lighting import Flicker, Pulses

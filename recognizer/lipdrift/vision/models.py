@@ -17,9 +17,9 @@ from collections.abc import Callable
 from pathlib import Path
 from typing import TypeAlias
 
-from lipdrift.atomic import write_atomically
 from lipdrift.errors import LipdriftError
-from lipdrift.locations import cache_folder
+from lipdrift.files.atomic import write_atomically
+from lipdrift.files.locations import cache_folder
 
 __all__ = ["DETECTOR", "MESH", "ModelsError", "ensure_models"]
 

@@ -3,8 +3,8 @@
 import cv2
 import numpy as np
 
-from lipdrift.arrays import Floats
 from lipdrift.measurements import PATCH_SIDE
+from lipdrift.numeric.arrays import Floats
 from lipdrift.vision import Image
 
 __all__ = ["is_blank", "measure_mouth", "picture_of", "standardise"]

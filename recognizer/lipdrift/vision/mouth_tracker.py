@@ -13,8 +13,8 @@ from typing import NamedTuple, Self
 
 import numpy as np
 
-from lipdrift.arrays import Floats
 from lipdrift.measurements import RING_POINTS
+from lipdrift.numeric.arrays import Floats
 from lipdrift.vision import Image
 from lipdrift.vision.lips import measure_lips
 from lipdrift.vision.mesh import CONTOUR, FaceMesh

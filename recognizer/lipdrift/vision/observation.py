@@ -2,9 +2,9 @@
 
 from dataclasses import dataclass
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.diagnosis import Code
 from lipdrift.measurements import Frame
+from lipdrift.numeric.arrays import Floats, Seconds
 
 
 @dataclass(frozen=True, eq=False)

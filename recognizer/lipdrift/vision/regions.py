@@ -13,7 +13,7 @@ import cv2
 import numpy as np
 from numpy.typing import NDArray
 
-from lipdrift.arrays import Floats
+from lipdrift.numeric.arrays import Floats
 from lipdrift.vision import Image
 
 Point: TypeAlias = Floats | Sequence[float]

@@ -11,7 +11,7 @@ from collections import deque
 import cv2
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
+from lipdrift.numeric.arrays import Floats, Seconds
 
 # A frame's change is the largest of any cell, in grey levels. Compression changes a repeat by up to
 # 6, and speech changes a frame by 10 to 40.

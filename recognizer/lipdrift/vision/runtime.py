@@ -15,7 +15,7 @@ from typing import Any
 import flatbuffers
 import numpy as np
 
-from lipdrift.arrays import Floats
+from lipdrift.numeric.arrays import Floats
 from lipdrift.vision.models import DETECTOR, MESH, ModelsError, ensure_models
 
 _PARTS = {

@@ -11,7 +11,7 @@ from dataclasses import replace
 import cv2
 import numpy as np
 
-from lipdrift.arrays import Floats
+from lipdrift.numeric.arrays import Floats
 from lipdrift.vision import Image
 from lipdrift.vision.mesh import FaceMesh
 from lipdrift.vision.mouth import standardise

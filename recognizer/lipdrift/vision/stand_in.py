@@ -5,7 +5,7 @@ from typing import Self
 import cv2
 import numpy as np
 
-from lipdrift.arrays import Floats
+from lipdrift.numeric.arrays import Floats
 from lipdrift.vision import Image
 from lipdrift.vision.regions import Region
 

@@ -7,8 +7,8 @@ from dataclasses import replace
 
 import cv2
 
-from lipdrift.arrays import Floats
 from lipdrift.diagnosis import lip_opening
+from lipdrift.numeric.arrays import Floats
 from lipdrift.vision import Image
 from lipdrift.vision.detector import FaceDetector
 from lipdrift.vision.landmarks import Face, measure_face

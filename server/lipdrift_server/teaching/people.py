@@ -17,12 +17,12 @@ from typing import TypeAlias
 
 import filelock
 
-from lipdrift.atomic import make_private, private_folder
 from lipdrift.errors import LipdriftError
+from lipdrift.files.atomic import make_private, private_folder
+from lipdrift.language.words import spell
 from lipdrift.teaching.errors import DuplicateError, MissingError, QuotaError, StorageError
 from lipdrift.teaching.limits import Quota
 from lipdrift.teaching.operations import BANK_FILE, ERASING_FILE, FOLDER_FILE
-from lipdrift.words import spell
 from lipdrift_server.bank_files import DEFAULT, revalidate
 from lipdrift_server.settings import ServerSettings
 from lipdrift_training.store import Store

@@ -13,8 +13,8 @@ from functools import partial
 from operator import methodcaller
 from typing import TypeVar
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.teaching import Contents, Report
 from lipdrift.teaching.errors import MissingError, StateError
 from lipdrift_server.teaching.metrics import TeachingMetrics

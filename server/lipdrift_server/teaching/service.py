@@ -15,11 +15,11 @@ from typing import Any, Self, TypeAlias, TypeVar
 from google.protobuf.message import Message
 
 from lipdrift.errors import LipdriftError
+from lipdrift.language.words import BACKGROUND
 from lipdrift.teaching import Change, DiaryEntry, Settings, wire
 from lipdrift.teaching.checks import check_request_id, check_word
 from lipdrift.teaching.errors import MissingError, QuotaError
 from lipdrift.v1 import teacher_pb2 as pb
-from lipdrift.words import BACKGROUND
 from lipdrift_server.calls import Call
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.settings import ServerSettings
@@ -27,7 +27,7 @@ from lipdrift_server.teaching.measuring import add_upload, within_limits
 from lipdrift_server.teaching.metrics import TeachingMetrics
 from lipdrift_server.teaching.people import OpenStore, People, person_name
 from lipdrift_server.teaching.retraining import Trainer
-from lipdrift_server.teaching.uploads import Receiver, Upload
+from lipdrift_server.teaching.uploads import Upload, UploadReceiver
 from lipdrift_server.teaching.workers import Workers
 from lipdrift_training.store import Store, open_existing
 
@@ -81,7 +81,7 @@ class Teacher:
         self._workers = Workers(
             settings.teach_workers, settings.teach_queue, self._metrics, streams
         )
-        self._receiver = Receiver(settings, self._workers, self._metrics)
+        self._receiver = UploadReceiver(settings, self._workers, self._metrics)
         self._trainer = Trainer(self.people, self._workers, self._metrics, changed)
         self._threads = ThreadPoolExecutor(_THREADS, thread_name_prefix="stores")
         self._tasks: set[asyncio.Task[Any]] = set()

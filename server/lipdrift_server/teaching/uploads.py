@@ -48,7 +48,7 @@ class Upload:
     size: int = 0
 
 
-class Receiver:
+class UploadReceiver:
     """Spools uploads, within the limits on one upload and on all those of one person."""
 
     def __init__(

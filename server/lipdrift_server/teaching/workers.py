@@ -22,8 +22,8 @@ from typing import Any, TypeVar
 
 import grpc
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Seconds
 from lipdrift_server.refusal import Refusal, over_limit
 from lipdrift_server.teaching.metrics import TeachingMetrics
 

@@ -45,9 +45,7 @@ def test_a_word_in_a_video_reaches_a_broker_an_endpoint_and_a_program(
         http.url = "{endpoint.url}/never"
     """)
     video = data / "grid" / "s1" / "bbaf3s.mp4"
-    lines = run(
-        "recognize", video, "--threshold", 0, "--actions", "actions.toml", "--json"
-    ).json()
+    lines = run("recognize", video, "--threshold", 0, "--actions", "actions.toml", "--json").json()
     assert [line["action"] for line in lines if "action" in line] == ["done"] * 3
     assert receive() == ("lipdrift/said", "three")
     assert [(r.path, r.body) for r in endpoint.requests] == [("/scene", '{"number": "three"}')]

@@ -9,8 +9,8 @@ import pytest
 from lipdrift import LipdriftError, Result, load_bank
 from lipdrift.generate import draw_path
 from lipdrift_app.commands.demo import _summary, demo
+from lipdrift_app.output.terminal import describe_result
 from lipdrift_app.recognition.demonstration import USUAL_WORDS, Script, stream_script
-from lipdrift_app.terminal import describe_result
 from tests.speech import finals, hear
 
 

@@ -4,7 +4,7 @@ from dataclasses import replace
 import pytest
 
 from lipdrift.events import REASONS
-from lipdrift_app.listening import StreamFlags
+from lipdrift_app.options.listening import StreamFlags
 from tests.app.shell import matrix, refusal, run, saved
 from tests.speech import ALIEN, FPS, speak, taught
 

@@ -6,7 +6,7 @@ from lipdrift import LipdriftError, Measurements, load_bank, save_bank
 from lipdrift.generate import draw_path, generate_stream
 from lipdrift.measurements import MOUTH_WIDTH
 from lipdrift_app.commands.sample import sample
-from lipdrift_app.drawing import animate_lips, quantities
+from lipdrift_app.output.drawing import animate_lips, quantities
 from lipdrift_training import Take, TrainingOptions, train
 
 ODD_WORD = r"$\nosuch{$ ../口"

@@ -3,7 +3,7 @@ from dataclasses import fields, replace
 import pytest
 
 from lipdrift.bank.file import load_bank
-from lipdrift_app.data import TrainingFlags
+from lipdrift_app.options.data import TrainingFlags
 from lipdrift_training import Take, TrainingOptions
 from tests.app.shell import QUICKLY, manifest, matrix, refusal, run, saved
 from tests.speech import FPS, WORDS, labelled, takes, taught

@@ -17,11 +17,11 @@ from lipdrift.inputs import read_measurements, save_measurements
 from lipdrift.measurements import LIPS_WIDTH, Measurements
 from lipdrift.options import StreamOptions
 from lipdrift.teaching.limits import ARCHIVE_BYTES
-from lipdrift_app.listener import LocalListener
 from lipdrift_app.live import limits
 from lipdrift_app.live.access import Access
 from lipdrift_app.live.shared import LiveOptions, SharedState
 from lipdrift_app.live.web import explain_port, serve_page
+from lipdrift_app.recognition.listener import LocalListener
 from tests.app.live.visitor import SECRET, packet, paired, serving, visiting
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")

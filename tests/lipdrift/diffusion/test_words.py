@@ -5,7 +5,7 @@ import pytest
 from hypothesis import given, settings, strategies
 
 from lipdrift import diffusion
-from lipdrift.diffusion.words import PaperNetworks
+from lipdrift.diffusion.word_networks import PaperNetworks
 from lipdrift.errors import LipdriftError
 
 RATE = 25.0

@@ -1,9 +1,9 @@
 import pytest
 
 from lipdrift.events import Result
+from lipdrift.language.words import word_key
 from lipdrift.teaching.checks import check_spoken, check_word
 from lipdrift.teaching.coaching import STARTER_PHRASES, RefreshWatch, refresh_offer
-from lipdrift.words import word_key
 
 RESULTS = {
     "?": Result(None, 0.5, 0, 1, (), asked=True, reason="unsure"),

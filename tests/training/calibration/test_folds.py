@@ -3,7 +3,7 @@ from dataclasses import replace
 from hypothesis import given
 from hypothesis import strategies as st
 
-from lipdrift.words import BACKGROUND
+from lipdrift.language.words import BACKGROUND
 from lipdrift_training.calibration.folds import FOLDS, split
 from lipdrift_training.fitting.clips import prepare
 from tests.speech import labelled, takes

@@ -2,7 +2,7 @@ import numpy as np
 import pytest
 
 from lipdrift.errors import LipdriftError
-from lipdrift_training.diffusion.words import fit_paper_networks
+from lipdrift_training.diffusion.paper_recipe import fit_paper_networks
 
 
 def circles(rng, count):

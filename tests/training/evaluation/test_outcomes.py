@@ -5,7 +5,7 @@ import pytest
 
 from lipdrift.decoding.single import LONGEST_TAKE
 from lipdrift.errors import LipdriftError
-from lipdrift.words import BACKGROUND
+from lipdrift.language.words import BACKGROUND
 from lipdrift_training import Take, TrainingOptions, evaluate
 from lipdrift_training.evaluation.outcomes import Evaluation, Outcome, jackknife, reliability
 from tests.speech import labelled, speak, takes, taught

@@ -18,7 +18,7 @@ from hypothesis.stateful import RuleBasedStateMachine, initialize, invariant, pr
 
 from lipdrift.bank.file import load_bank
 from lipdrift.errors import LipdriftError
-from lipdrift.words import BACKGROUND
+from lipdrift.language.words import BACKGROUND
 from lipdrift_training import Training
 from lipdrift_training.datasets.manifest import read_manifest
 from lipdrift_training.store import Store

@@ -11,9 +11,9 @@ import pytest
 
 from lipdrift.bank.file import load_bank
 from lipdrift.errors import LipdriftError
+from lipdrift.language.words import BACKGROUND
 from lipdrift.teaching import Contents, NewTake, limits
 from lipdrift.teaching.errors import MissingError, QuotaError, StateError, StorageError
-from lipdrift.words import BACKGROUND
 from lipdrift_training import load_takes, read_dataset
 from lipdrift_training.store import Store, open_existing, operations, trained
 from lipdrift_training.store.operations import SETTLING

@@ -7,9 +7,9 @@ import numpy as np
 import scipy.optimize
 import scipy.special
 
-from lipdrift.arrays import Bools, Floats
 from lipdrift.bank import Bank
 from lipdrift.confidence.calibration import IMPOSTOR_SHARE, Calibration
+from lipdrift.numeric.arrays import Bools, Floats
 from lipdrift_training.calibration.trials import Trial, Trials
 
 FALSE_ACCEPTS = 0.05

@@ -5,7 +5,7 @@ from collections.abc import Hashable, Sequence
 from typing import NamedTuple
 
 from lipdrift.bank.contents import HeldOut
-from lipdrift.words import BACKGROUND
+from lipdrift.language.words import BACKGROUND
 from lipdrift_training.fitting.clips import Clip
 
 FOLDS = 5

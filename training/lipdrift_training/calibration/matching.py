@@ -5,7 +5,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Seconds
+from lipdrift.numeric.arrays import Seconds
 
 
 class Said(NamedTuple):

@@ -11,10 +11,10 @@ import numpy as np
 
 from lipdrift.bank import Bank
 from lipdrift.errors import FrameError
+from lipdrift.language.words import BACKGROUND
 from lipdrift.models.protocol import Evidence
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import decisions, listens_hands_free
-from lipdrift.words import BACKGROUND
 from lipdrift_training.calibration.folds import Fold
 from lipdrift_training.calibration.matching import Said, match
 from lipdrift_training.fitting.banks import fit

@@ -11,7 +11,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_TEXT_BYTES, check_limit
 from lipdrift.inputs.matrices import TABLE_SUFFIXES
 from lipdrift.inputs.tables import delimiter_of, filled_rows, numbered_lines, read_text, to_number
-from lipdrift.words import Vocabulary, listed, new_word, spell
+from lipdrift.language.words import Vocabulary, listed, new_word, spell
 from lipdrift_training.datasets.manifest import find_header, read_rows
 from lipdrift_training.datasets.rows import MAX_ROWS, Label, Row, warn, without_points
 from lipdrift_training.datasets.subtitles import read_subtitles

@@ -9,15 +9,15 @@ from pathlib import Path
 import joblib
 import numpy as np
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
 from lipdrift.inputs.limits import MAX_FRAMES
 from lipdrift.inputs.table_layout import DecimalMark
 from lipdrift.inputs.tables import AmbiguousError
+from lipdrift.language.words import BACKGROUND, first_of
 from lipdrift.measurements import DEFAULT_FPS, Measurements, check_fps
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision.models import ModelsError
-from lipdrift.words import BACKGROUND, first_of
 from lipdrift_training.datasets.rows import MAX_TAKE_FRAMES, Row
 from lipdrift_training.takes import Take
 

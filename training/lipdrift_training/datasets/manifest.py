@@ -13,7 +13,7 @@ from typing import NamedTuple
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import check_limit
 from lipdrift.inputs.tables import DELIMITERS, filled_rows, plain_name, read_text, top_rows
-from lipdrift.words import listed, spell, unescape_cell
+from lipdrift.language.words import listed, spell, unescape_cell
 from lipdrift_training.datasets.rows import MAX_CELLS, MAX_ROWS, Row, warn, without_points
 from lipdrift_training.datasets.spans import SpanColumns, span_role
 

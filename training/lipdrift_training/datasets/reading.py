@@ -7,7 +7,7 @@ from pathlib import Path
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.matrices import TABLE_SUFFIXES
 from lipdrift.inputs.sources import naming
-from lipdrift.words import listed, spell, word_key
+from lipdrift.language.words import listed, spell, word_key
 from lipdrift_training.datasets.label_files import rows_of_tier
 from lipdrift_training.datasets.manifest import column_name, read_manifest
 from lipdrift_training.datasets.pairing import read_pair

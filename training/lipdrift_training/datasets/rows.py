@@ -6,8 +6,8 @@ from dataclasses import dataclass, field
 from pathlib import Path
 from typing import NamedTuple
 
-from lipdrift.arrays import Floats, Seconds
-from lipdrift.words import first_of
+from lipdrift.language.words import first_of
+from lipdrift.numeric.arrays import Floats, Seconds
 
 MAX_ROWS = 500_000
 MAX_CELLS = 10_000_000

@@ -8,13 +8,13 @@ from pathlib import Path
 
 import numpy as np
 
-from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH, check_limit
 from lipdrift.inputs.matrices import read_arrays
 from lipdrift.inputs.tables import numbered_lines
+from lipdrift.language.words import listed, new_word, spell
 from lipdrift.measurements import compact
-from lipdrift.words import listed, new_word, spell
+from lipdrift.numeric.arrays import Floats
 from lipdrift_training.datasets.rows import MAX_ROWS, Row
 
 

@@ -4,9 +4,9 @@ import math
 import re
 from collections.abc import Mapping
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.tables import TIME_UNITS, clock_time, plain_name, to_number
+from lipdrift.numeric.arrays import Seconds
 from lipdrift_training.datasets.rows import SAME_TIME
 
 _ROLES = {

@@ -4,10 +4,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
+from lipdrift.language.words import BACKGROUND
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.speaking import cut_takes, find_word, split_at_pauses
-from lipdrift.words import BACKGROUND
 from lipdrift_training.datasets.rows import Row
 from lipdrift_training.takes import Take
 

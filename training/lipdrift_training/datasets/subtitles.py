@@ -9,7 +9,7 @@ from pathlib import Path
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import check_limit
 from lipdrift.inputs.tables import read_text
-from lipdrift.words import word_key
+from lipdrift.language.words import word_key
 from lipdrift_training.datasets.rows import MAX_ROWS, SAME_TIME, Label
 
 _VTT_ASIDE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")

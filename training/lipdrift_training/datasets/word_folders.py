@@ -11,7 +11,7 @@ from pathlib import Path
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.folders import frame_files, visible_entries
 from lipdrift.inputs.tables import plain_name
-from lipdrift.words import BACKGROUND, listed, new_word, word_key
+from lipdrift.language.words import BACKGROUND, listed, new_word, word_key
 from lipdrift_training.datasets.file_roles import Role, head_of, label_names, lists_files, role_of
 from lipdrift_training.datasets.manifest import read_manifest
 from lipdrift_training.datasets.pairing import misplaced, pair, read_labelled

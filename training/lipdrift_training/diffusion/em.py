@@ -5,11 +5,11 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lipdrift.arrays import Floats
-from lipdrift.checks import at_least
 from lipdrift.diffusion import Network, Series, sample_hidden
 from lipdrift.diffusion.likelihood import log_reference_density
 from lipdrift.diffusion.series import Steps
+from lipdrift.numeric.arrays import Floats
+from lipdrift.numeric.checks import at_least
 from lipdrift_training.diffusion.updates import Parameter, maximise, penalty
 
 

@@ -6,10 +6,10 @@ from dataclasses import replace
 import numpy as np
 from numpy.typing import ArrayLike
 
-from lipdrift.checks import at_least
 from lipdrift.diffusion import Activation, Network, Series, score
 from lipdrift.diffusion.series import Steps, gather
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.checks import at_least
 from lipdrift_training.diffusion.em import Fit, monte_carlo_em
 from lipdrift_training.diffusion.updates import Parameter
 

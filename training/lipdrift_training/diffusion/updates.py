@@ -12,11 +12,11 @@ from typing import Literal, TypeAlias, get_args
 import numpy as np
 import scipy.linalg
 
-from lipdrift.arrays import Bools, Floats
-from lipdrift.checks import at_least
 from lipdrift.diffusion.likelihood import Statistics, coefficients
 from lipdrift.diffusion.network import Network
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Bools, Floats
+from lipdrift.numeric.checks import at_least
 
 Parameter: TypeAlias = Literal["weights", "bias", "leak", "gain", "hidden_gain", "dispersion"]
 """What can be learned. `gain` and `dispersion` are those of the observable units."""

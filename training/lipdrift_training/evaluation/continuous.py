@@ -7,9 +7,9 @@ from dataclasses import dataclass, field, replace
 
 import numpy as np
 
-from lipdrift.arrays import Seconds
 from lipdrift.events import Result
 from lipdrift.measurements import Measurements
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Listener
 from lipdrift_training.calibration.matching import Said, match, word_errors

@@ -7,13 +7,13 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.errors import FrameError, LipdriftError
 from lipdrift.events import Result
+from lipdrift.language.words import BACKGROUND, Vocabulary, merge_spellings, new_word
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Listener, listener
-from lipdrift.words import BACKGROUND, Vocabulary, merge_spellings, new_word
 from lipdrift_training.evaluation.tradeoff import Tradeoff
 from lipdrift_training.takes import Take, check_takes, suited_to
 from lipdrift_training.training import TrainingOptions, train

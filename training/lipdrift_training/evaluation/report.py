@@ -11,8 +11,8 @@ import numpy as np
 from matplotlib.axes import Axes
 from matplotlib.figure import Figure
 
-from lipdrift.arrays import Floats
-from lipdrift.atomic import prepare_folder, write_atomically
+from lipdrift.files.atomic import prepare_folder, write_atomically
+from lipdrift.numeric.arrays import Floats
 from lipdrift_training.evaluation.outcomes import Evaluation, reliability
 from lipdrift_training.evaluation.tradeoff import Tradeoff
 

@@ -5,7 +5,7 @@ from dataclasses import dataclass
 
 import numpy as np
 
-from lipdrift.arrays import Floats
+from lipdrift.numeric.arrays import Floats
 
 _DIGITS = 4  # of a threshold that is printed, so that it can be typed again
 

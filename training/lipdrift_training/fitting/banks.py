@@ -6,20 +6,19 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints
 from lipdrift.bank.contents import Bank, check_vocabulary_size
 from lipdrift.confidence.calibration import default_calibration
 from lipdrift.confidence.pauses import Pauses
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
+from lipdrift.language.words import BACKGROUND
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paper import PaperWords
 from lipdrift.models.protocol import Networks
-from lipdrift.words import BACKGROUND
-from lipdrift_training.diffusion.words import fit_paper_networks
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift_training.diffusion.paper_recipe import fit_paper_networks
 from lipdrift_training.fitting.clips import Clip
 from lipdrift_training.fitting.components import blocks, fit_front_end
-from lipdrift_training.fitting.defaults import talk
 from lipdrift_training.fitting.examples import Examples, cut
 from lipdrift_training.fitting.paced.background import add_fillers, fit_background, talk_fillers
 from lipdrift_training.fitting.paced.e_step import Batch
@@ -29,6 +28,7 @@ from lipdrift_training.fitting.paced.sequence_training import tune_search
 from lipdrift_training.fitting.paced.tuning import tune
 from lipdrift_training.fitting.recipe import Recipe
 from lipdrift_training.fitting.sittings import extra_takes
+from lipdrift_training.fitting.talk import talk
 
 
 class _Labelled(NamedTuple):

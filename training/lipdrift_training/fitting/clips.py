@@ -6,14 +6,14 @@ from functools import cached_property
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
 from lipdrift.features.kinds import Vector, layout_of
 from lipdrift.inputs.mouths import converted
+from lipdrift.language.words import BACKGROUND, spell
 from lipdrift.measurements import LIPS_WIDTH, MOUTH_WIDTH, TRACKED_MOUTH_WIDTH, Measurements
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.speaking import find_word
-from lipdrift.words import BACKGROUND, spell
 from lipdrift_training.takes import Take
 
 # MIRACL's mouths span 0.97 of their pictures, and those of fixed cameras at most 0.8.

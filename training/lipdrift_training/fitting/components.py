@@ -6,11 +6,11 @@ from dataclasses import replace
 import numpy as np
 import scipy.linalg
 
-from lipdrift.arrays import Bools, Floats, Ints
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.features.kinds import Group, layout_of
 from lipdrift.features.lip_model import RATE, LipModel
 from lipdrift.measurements import DEFAULT_FPS
+from lipdrift.numeric.arrays import Bools, Floats, Ints
 from lipdrift_training.fitting.clips import Clip
 from lipdrift_training.fitting.recipe import Recipe
 

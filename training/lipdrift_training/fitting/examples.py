@@ -10,12 +10,12 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Bools, Floats, Ints
 from lipdrift.confidence.pauses import Movement
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd, span_ticks
+from lipdrift.language.words import BACKGROUND
 from lipdrift.models.protocol import LONGEST_WORD_TICKS
-from lipdrift.words import BACKGROUND
+from lipdrift.numeric.arrays import Bools, Floats, Ints
 from lipdrift_training.fitting.clips import Clip, Track
 from lipdrift_training.fitting.recipe import Recipe
 

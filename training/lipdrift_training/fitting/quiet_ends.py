@@ -2,7 +2,7 @@
 
 import numpy as np
 
-from lipdrift.arrays import Floats
+from lipdrift.numeric.arrays import Floats
 from lipdrift_training.fitting.clips import Clip
 
 # Rest is noise, whose variance equals half its mean squared step (von Neumann's ratio). Ten frames

@@ -3,11 +3,11 @@
 from collections.abc import Sequence
 from dataclasses import dataclass, field
 
-from lipdrift.arrays import Seconds
 from lipdrift.features.kinds import Features
 from lipdrift.measurements import Kind
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.models.protocol import ModelName
+from lipdrift.numeric.arrays import Seconds
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ from collections.abc import Sequence
 
 import numpy as np
 
-from lipdrift.arrays import Floats
+from lipdrift.numeric.arrays import Floats
 from lipdrift_training.fitting.clips import Clip
 
 # Both were chosen on the panel's development rows.

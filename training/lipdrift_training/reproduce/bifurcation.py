@@ -11,8 +11,8 @@ import numpy as np
 import scipy.optimize
 from matplotlib.figure import Figure
 
-from lipdrift.arrays import Floats
 from lipdrift.diffusion import Network, Series, simulate
+from lipdrift.numeric.arrays import Floats
 from lipdrift_training.diffusion import Fit, monte_carlo_em
 from lipdrift_training.reproduce.report import Report, parameters
 from lipdrift_training.reproduce.tables import STEP, UNTRAINED

@@ -4,8 +4,8 @@ from collections.abc import Iterator
 
 import numpy as np
 
-from lipdrift.arrays import Bools, Floats
-from lipdrift.compiled import kernel
+from lipdrift.numeric.arrays import Bools, Floats
+from lipdrift.numeric.compiled import kernel
 from lipdrift.perceptrons import Perceptron
 from lipdrift_training.adam import Adam
 

@@ -6,7 +6,7 @@ from dataclasses import dataclass
 import numpy as np
 import scipy.optimize
 
-from lipdrift.arrays import Floats
+from lipdrift.numeric.arrays import Floats
 
 
 @dataclass(frozen=True)

@@ -14,7 +14,7 @@ import numpy as np
 from matplotlib.figure import Figure
 from threadpoolctl import threadpool_limits
 
-from lipdrift.arrays import Bools, Floats
+from lipdrift.numeric.arrays import Bools, Floats
 from lipdrift.perceptrons import Perceptron, sequence_starts
 from lipdrift_training.perceptrons import Precisions, em_step, free_error, random_network
 from lipdrift_training.reproduce.descent import adam, gradient_descent

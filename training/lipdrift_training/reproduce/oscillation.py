@@ -11,8 +11,8 @@ import numpy as np
 import scipy.integrate
 from matplotlib.figure import Figure
 
-from lipdrift.arrays import Floats
 from lipdrift.diffusion import Activation, Network, Series, simulate
+from lipdrift.numeric.arrays import Floats
 from lipdrift_training.diffusion import Fit, monte_carlo_em
 from lipdrift_training.reproduce.linear_models import fit_hidden, fit_observed
 from lipdrift_training.reproduce.report import Report, parameters

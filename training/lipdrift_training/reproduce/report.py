@@ -9,9 +9,9 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from lipdrift.arrays import Floats
-from lipdrift.atomic import write_atomically
 from lipdrift.diffusion import Network
+from lipdrift.files.atomic import write_atomically
+from lipdrift.numeric.arrays import Floats
 
 
 @dataclass(frozen=True, eq=False)

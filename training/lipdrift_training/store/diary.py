@@ -10,7 +10,7 @@ from dataclasses import asdict, replace
 from datetime import UTC, datetime, timedelta
 from pathlib import Path
 
-from lipdrift.atomic import make_private, private_folder
+from lipdrift.files.atomic import make_private, private_folder
 from lipdrift.inputs import read_measurements, save_measurements
 from lipdrift.teaching import DiaryEntry, NewTake, limits
 from lipdrift.teaching.errors import MissingError

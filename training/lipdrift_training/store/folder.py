@@ -16,14 +16,14 @@ from typing import Any
 
 import filelock
 
-from lipdrift.atomic import (
+from lipdrift.errors import LipdriftError
+from lipdrift.files.atomic import (
     make_private,
     private_folder,
     remove_abandoned,
     sync_folder,
     write_atomically,
 )
-from lipdrift.errors import LipdriftError
 from lipdrift.inputs import save_measurements
 from lipdrift.measurements import Measurements
 from lipdrift.teaching import Change

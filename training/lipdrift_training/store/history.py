@@ -14,7 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
-from lipdrift.atomic import write_atomically
+from lipdrift.files.atomic import write_atomically
 from lipdrift.teaching import Change
 from lipdrift.teaching.errors import StorageError
 from lipdrift_training.store.state import State

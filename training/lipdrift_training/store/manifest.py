@@ -9,8 +9,8 @@ from dataclasses import replace
 from pathlib import Path
 
 from lipdrift.errors import LipdriftError
+from lipdrift.language.words import BACKGROUND, escape_cell
 from lipdrift.teaching.errors import StorageError
-from lipdrift.words import BACKGROUND, escape_cell
 from lipdrift_training.datasets.manifest import read_manifest
 from lipdrift_training.datasets.rows import Row
 from lipdrift_training.store.plans import label_name, start_word

@@ -7,9 +7,9 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lipdrift.language.words import BACKGROUND, spell
 from lipdrift.teaching import Report
 from lipdrift.teaching.errors import StorageError
-from lipdrift.words import BACKGROUND, spell
 from lipdrift_training.datasets.rows import Row
 from lipdrift_training.store.manifest import edits, read_rows
 from lipdrift_training.store.state import State, WordRecord, new_id

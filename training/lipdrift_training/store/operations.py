@@ -11,10 +11,11 @@ from typing import IO, Any, Literal
 
 import filelock
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import cache, read_measurements
+from lipdrift.language.words import BACKGROUND
 from lipdrift.measurements import Measurements
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.teaching import (
     Change,
     Contents,
@@ -35,7 +36,6 @@ from lipdrift.teaching.checks import (
 )
 from lipdrift.teaching.errors import DuplicateError, MissingError, StateError, StorageError
 from lipdrift.teaching.limits import Quota
-from lipdrift.words import BACKGROUND
 from lipdrift_training.datasets.rows import Row
 from lipdrift_training.store import manifest, new_takes, plans, trained
 from lipdrift_training.store.folder import Folder

@@ -5,10 +5,10 @@ from dataclasses import replace
 from typing import Any, NamedTuple
 
 from lipdrift.errors import LipdriftError
+from lipdrift.language.words import BACKGROUND, Vocabulary, word_key
 from lipdrift.teaching import limits
 from lipdrift.teaching.checks import check_spoken, check_word
 from lipdrift.teaching.errors import DuplicateError, MissingError, QuotaError, StateError
-from lipdrift.words import BACKGROUND, Vocabulary, word_key
 from lipdrift_training.store.state import WORD_SETTINGS, State, TakeRecord, WordRecord, new_id
 
 _BACKGROUNDS = ("rest", "talk")

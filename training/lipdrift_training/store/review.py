@@ -4,16 +4,16 @@ from collections.abc import Mapping
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Seconds
 from lipdrift.bank import Bank
 from lipdrift.events import REASONS, Result
 from lipdrift.features.lip_model import RATE, LipModel, shape_columns
+from lipdrift.language.words import BACKGROUND
+from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
 from lipdrift.speaking import split_at_pauses
 from lipdrift.speaking.activity import has_lips
 from lipdrift.teaching import NewTake, TakeReview, WordReview
-from lipdrift.words import BACKGROUND
 
 # Both were chosen on the lessons of `sittings`, `names` and `miracl-face`. The lips move for less
 # than this in nine of ten single words, and for longer in nine of ten sentences.

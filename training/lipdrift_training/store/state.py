@@ -6,9 +6,9 @@ from dataclasses import dataclass, field, replace
 from datetime import UTC, datetime, timedelta
 from typing import Any, Self
 
-from lipdrift.arrays import Seconds
+from lipdrift.language.words import BACKGROUND, Vocabulary
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.teaching import Contents, KeptTake, Settings, Word
-from lipdrift.words import BACKGROUND, Vocabulary
 
 SITTING_BREAK = timedelta(hours=1)  # long enough for the light or the seat to have changed
 WORD_SETTINGS = ("wake", "always_on", "speak", "delete")

@@ -13,12 +13,12 @@ from dataclasses import asdict, replace
 from pathlib import Path
 from typing import TYPE_CHECKING, NamedTuple
 
-from lipdrift.atomic import make_private, write_atomically
 from lipdrift.errors import LipdriftError
+from lipdrift.files.atomic import make_private, write_atomically
+from lipdrift.language.words import BACKGROUND
 from lipdrift.teaching import Report
 from lipdrift.teaching.errors import StateError
 from lipdrift.teaching.operations import BANK_FILE
-from lipdrift.words import BACKGROUND
 from lipdrift_training.datasets.rows import Row
 
 if TYPE_CHECKING:

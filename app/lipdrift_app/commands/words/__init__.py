@@ -5,7 +5,7 @@ from collections.abc import Callable
 import typer
 
 from lipdrift_app.commands.words import adding, changing, diary, moving, printing, settings
-from lipdrift_app.option_groups import GroupedCommand
+from lipdrift_app.options.groups import GroupedCommand
 
 _COMMANDS: dict[str, dict[str, Callable[..., None]]] = {
     "Words and takes": {

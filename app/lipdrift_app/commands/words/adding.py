@@ -9,10 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift.words import BACKGROUND, Vocabulary
+from lipdrift.language.words import BACKGROUND, Vocabulary
 from lipdrift_app.commands.words.location import Where
 from lipdrift_app.commands.words.printing import print_change
-from lipdrift_app.data import (
+from lipdrift_app.options.data import (
     ColumnsOption,
     DecimalOption,
     FpsOption,
@@ -20,8 +20,8 @@ from lipdrift_app.data import (
     MouthOnlyOption,
     column_names,
 )
-from lipdrift_app.option_groups import GROUP
-from lipdrift_app.terminal import notify, progress_bar, show, warn
+from lipdrift_app.options.groups import GROUP
+from lipdrift_app.output.terminal import notify, progress_bar, show, warn
 
 if TYPE_CHECKING:
     from lipdrift.measurements import Measurements

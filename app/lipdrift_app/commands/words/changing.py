@@ -8,8 +8,8 @@ import typer
 from lipdrift.errors import LipdriftError
 from lipdrift_app.commands.words.location import Where, Word
 from lipdrift_app.commands.words.printing import print_change
-from lipdrift_app.data import JsonOption
-from lipdrift_app.terminal import show
+from lipdrift_app.options.data import JsonOption
+from lipdrift_app.output.terminal import show
 
 TakeId = Annotated[str, typer.Argument(metavar="TAKE", help="Its id, as `list --takes` shows it.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Confirm it. It cannot be undone.")]

@@ -12,9 +12,9 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift.words import escape_cell
+from lipdrift.language.words import escape_cell
 from lipdrift_app.commands.words.location import Where
-from lipdrift_app.terminal import notify, show, write
+from lipdrift_app.output.terminal import notify, show, write
 
 if TYPE_CHECKING:
     from lipdrift.teaching import DiaryEntry, NewTake
@@ -73,7 +73,7 @@ def _table(entries: Sequence["DiaryEntry"]) -> str:
 
 def _draw(attempt: "NewTake", file: Path) -> None:
     from lipdrift.measurements import MOUTH_WIDTH
-    from lipdrift_app.drawing import animate_contours
+    from lipdrift_app.output.drawing import animate_contours
 
     recording = attempt.recording
     if recording.kind == "vector" or recording.width == MOUTH_WIDTH:

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app import connection
-from lipdrift_app.option_groups import GROUP
+from lipdrift_app.options import server_access as connection
+from lipdrift_app.options.groups import GROUP
 
 if TYPE_CHECKING:
     from lipdrift.client.teacher import TeacherClient

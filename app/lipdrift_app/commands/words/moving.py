@@ -9,8 +9,8 @@ import typer
 from lipdrift.errors import LipdriftError
 from lipdrift_app.commands.words.location import Where
 from lipdrift_app.commands.words.printing import print_change
-from lipdrift_app.data import JsonOption
-from lipdrift_app.terminal import counted, show
+from lipdrift_app.options.data import JsonOption
+from lipdrift_app.output.terminal import counted, show
 
 
 def export(
@@ -18,7 +18,7 @@ def export(
     output: Annotated[Path, typer.Option("--output", "-o", help="Such as ana.lipdrift.")],
 ) -> None:
     """Write the words, takes, settings, diary and history to one file."""
-    from lipdrift.atomic import check_writable, write_atomically
+    from lipdrift.files.atomic import check_writable, write_atomically
 
     check_writable(output)
     with where.opened() as teaching:

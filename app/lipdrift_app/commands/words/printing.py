@@ -9,8 +9,8 @@ import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift_app.commands.words.location import Where
-from lipdrift_app.data import JsonOption
-from lipdrift_app.terminal import counted, print_table, show, warn
+from lipdrift_app.options.data import JsonOption
+from lipdrift_app.output.terminal import counted, print_table, show, warn
 
 if TYPE_CHECKING:
     from lipdrift.teaching import Change, Contents, KeptTake, Report, Settings, Teaching

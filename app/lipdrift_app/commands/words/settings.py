@@ -6,11 +6,11 @@ from typing import TYPE_CHECKING, Annotated
 
 import typer
 
-from lipdrift.words import Vocabulary
+from lipdrift.language.words import Vocabulary
 from lipdrift_app.commands.words.location import Where, Word
 from lipdrift_app.commands.words.printing import describe_settings
-from lipdrift_app.data import JsonOption
-from lipdrift_app.terminal import show
+from lipdrift_app.options.data import JsonOption
+from lipdrift_app.output.terminal import show
 
 if TYPE_CHECKING:
     from lipdrift.teaching import Contents, Teaching

@@ -3,7 +3,7 @@
 import statistics
 from collections import deque
 
-from lipdrift.arrays import Seconds
+from lipdrift.numeric.arrays import Seconds
 
 _WINDOW = 60  # intervals from which the camera's rate is judged
 _FASTEST = 75.0  # frames a second: any that come faster were held up, unless `fps` says otherwise

@@ -10,9 +10,9 @@ from pathlib import Path
 import cv2
 import numpy as np
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.live.capture_clock import LiveImage
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision import Image
 
 _SILENCE: Seconds = 5.0  # before a camera counts as lost. macOS and Windows fail a read after 1 s.

@@ -2,7 +2,7 @@
 
 from typing import NamedTuple
 
-from lipdrift.arrays import Seconds
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision import Image
 
 _SPAN: Seconds = (

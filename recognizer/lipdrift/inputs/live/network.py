@@ -12,7 +12,6 @@ from urllib.parse import urlsplit
 import av
 from av.container import InputContainer
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.containers import UNTIMED_FORMATS, open_container
 from lipdrift.inputs.live.arrivals import Arrivals
@@ -21,6 +20,7 @@ from lipdrift.inputs.live.receiver import PROBING, Receiver
 from lipdrift.inputs.live.urls import escaped
 from lipdrift.inputs.timeline import Warn
 from lipdrift.inputs.video import check_end
+from lipdrift.numeric.arrays import Seconds
 
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
 _TIMEOUT: Seconds = 10.0  # to connect, and then for each packet

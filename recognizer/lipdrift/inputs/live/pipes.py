@@ -11,7 +11,6 @@ from typing import BinaryIO, cast
 
 from av.container import InputContainer
 
-from lipdrift.arrays import Seconds
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.containers import open_content
 from lipdrift.inputs.live.capture_clock import LiveImage
@@ -19,6 +18,7 @@ from lipdrift.inputs.live.names import STANDARD_INPUT
 from lipdrift.inputs.live.receiver import PROBING, Receiver
 from lipdrift.inputs.timeline import Warn
 from lipdrift.inputs.video import check_end, video_images
+from lipdrift.numeric.arrays import Seconds
 
 _LONGEST_HEAD = 1 << 20  # bytes. The boxes before a fragmented MP4's first frame take under 2,000.
 _STALL: Seconds = 2.0  # a writer that only buffers, or shares a busy machine, pauses for less

@@ -14,10 +14,10 @@ from typing import Any, Self, TypeAlias
 from av.container import InputContainer
 from av.format import Flags
 
-from lipdrift.arrays import Seconds
 from lipdrift.inputs.containers import UNTIMED_FORMATS, Decoding, Packet
 from lipdrift.inputs.live.capture_clock import CaptureClock, LiveImage
 from lipdrift.inputs.timeline import Warn
+from lipdrift.numeric.arrays import Seconds
 
 PROBING = {"formatprobesize": "32768", "analyzeduration": "500000", "fpsprobesize": "0"}
 """For `av.open`. By default FFmpeg studies up to 1 MB and five seconds before it gives a frame."""

@@ -8,7 +8,6 @@ from dataclasses import replace
 from functools import partial
 from typing import TypeAlias
 
-from lipdrift.arrays import Seconds
 from lipdrift.diagnosis import Diagnosis
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.footage import nothing_seen
@@ -19,6 +18,7 @@ from lipdrift.inputs.live.network import NetworkSource, NotLive
 from lipdrift.inputs.live.pipes import pipe_images
 from lipdrift.inputs.timeline import Warn
 from lipdrift.measurements import Frame
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision.meter import FrameMeter
 from lipdrift.vision.observation import Observation
 

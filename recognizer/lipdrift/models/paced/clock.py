@@ -12,9 +12,9 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints
 from lipdrift.models.graph import BACKGROUNDS, ENTRY, EXIT, PAD, PAUSE, STAY, StateTable
 from lipdrift.models.paced.settings import PacedSettings
+from lipdrift.numeric.arrays import Floats, Ints
 
 _WIDEST_INSET = 0.4  # of a word, so that the shortest keep some cells between entry and exit
 

@@ -16,8 +16,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats
-from lipdrift.compiled import kernel
 from lipdrift.models.graph import BAND, FILLER, IDLE, REST, WEIGHT, StateTable, one_word
 from lipdrift.models.paced.increments import (
     EXTRA_COLUMNS,
@@ -30,6 +28,8 @@ from lipdrift.models.paced.scorer import Costs, Scorer
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.models.passes import forward, viterbi
 from lipdrift.models.protocol import Evidence, Extent, played_backwards
+from lipdrift.numeric.arrays import Floats
+from lipdrift.numeric.compiled import kernel
 
 CUES = "over_background", "over_reversed", "on_path"
 

@@ -13,10 +13,10 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats
-from lipdrift.compiled import kernel
 from lipdrift.models.graph import FILLER, IDLE, PAD, REST, WEIGHT, StateTable
-from lipdrift.numerics import product, square
+from lipdrift.numeric.arithmetic import product, square
+from lipdrift.numeric.arrays import Floats
+from lipdrift.numeric.compiled import kernel
 
 EXTRA_COLUMNS = 3
 

@@ -17,7 +17,6 @@ from typing import Any, ClassVar, Self
 import numpy as np
 from numpy.typing import NDArray
 
-from lipdrift.arrays import Floats
 from lipdrift.errors import LipdriftError
 from lipdrift.models.graph import StateTable
 from lipdrift.models.paced.clock import Grid, lay_out
@@ -33,7 +32,8 @@ from lipdrift.models.paced.parameters import (
 )
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.models.protocol import LONGEST_WORD_TICKS, Extent, ModelName
-from lipdrift.numerics import transposed
+from lipdrift.numeric.arithmetic import transposed
+from lipdrift.numeric.arrays import Floats
 
 MOST_TICKS = 1_000_000
 """The most that the usual lengths of all words may add up to."""

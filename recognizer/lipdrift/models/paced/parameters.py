@@ -6,9 +6,9 @@ from typing import Any, NamedTuple
 import numpy as np
 from numpy.typing import NDArray
 
-from lipdrift.arrays import Floats, Ints
-from lipdrift.checks import finite
 from lipdrift.errors import LipdriftError
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift.numeric.checks import finite
 
 _LARGEST_PARAMETER = 1e9  # its products with the largest features still fit a float32
 

@@ -10,8 +10,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints
-from lipdrift.compiled import kernel
 from lipdrift.models.graph import (
     BACKGROUNDS,
     ENTRY,
@@ -24,7 +22,9 @@ from lipdrift.models.graph import (
     WEIGHT,
     StateTable,
 )
-from lipdrift.numerics import exponential, product
+from lipdrift.numeric.arithmetic import exponential, product
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift.numeric.compiled import kernel
 
 _RESCALE_EVERY = 4
 _FLOOR = 1e-160  # four ticks at the limit of evidence keep this above the slow, subnormal numbers

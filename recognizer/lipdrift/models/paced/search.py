@@ -9,8 +9,6 @@ from typing import Any, NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Bools, Floats, Ints
-from lipdrift.compiled import kernel
 from lipdrift.models.graph import (
     ALWAYS,
     FILLER,
@@ -27,6 +25,8 @@ from lipdrift.models.graph import (
 from lipdrift.models.paced.increments import Observer, emission_scores, observe
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.passes import follow_skips, new_step, viterbi_step
+from lipdrift.numeric.arrays import Bools, Floats, Ints
+from lipdrift.numeric.compiled import kernel
 
 _SAME_END_TICKS = 2  # paths whose ends are no further apart do not count as rivals
 

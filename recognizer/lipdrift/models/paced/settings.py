@@ -2,10 +2,10 @@
 
 from dataclasses import dataclass
 
-from lipdrift.arrays import Seconds
-from lipdrift.checks import check_settings
 from lipdrift.errors import LipdriftError
 from lipdrift.models.graph import PAD
+from lipdrift.numeric.arrays import Seconds
+from lipdrift.numeric.checks import check_settings
 
 
 @dataclass(frozen=True)

@@ -7,7 +7,7 @@ from lipdrift import StreamOptions
 from lipdrift.bank.file import load_bank
 from lipdrift.events import REASONS
 from lipdrift.inputs import read_measurements
-from lipdrift_app.listener import LocalListener
+from lipdrift_app.recognition.listener import LocalListener
 from tests.app.live.browser.driving import drop, play_out, press, show, spoken, write_actions
 from tests.app.live.visitor import threshold_that_asks
 

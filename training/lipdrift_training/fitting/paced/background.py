@@ -5,10 +5,10 @@ from dataclasses import replace
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints
 from lipdrift.features.lip_model import LipModel, shape_columns
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import Dynamics
+from lipdrift.numeric.arrays import Floats, Ints
 from lipdrift_training.fitting.paced.e_step import Batch
 from lipdrift_training.takes import Take
 

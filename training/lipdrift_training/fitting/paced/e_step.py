@@ -6,14 +6,14 @@ from typing import NamedTuple
 import numpy as np
 import scipy.sparse
 
-from lipdrift.arrays import Floats, Ints
-from lipdrift.compiled import kernel
 from lipdrift.models.graph import BACKGROUNDS, BAND, PAUSE, WEIGHT, StateTable, one_word
 from lipdrift.models.paced.clock import Grid
 from lipdrift.models.paced.increments import EXTRA_COLUMNS, emission_scores, units_of
 from lipdrift.models.paced.scorer import Costs, advance, empty_mass
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.models.passes import Posterior, forward, forward_backward
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift.numeric.compiled import kernel
 
 _NEGLIGIBLE = 1e-5
 _BAND_PAYS = 8 * BAND  # cells in a word: about where the band outruns the scorer's own kernel
@@ -44,7 +44,7 @@ class Batch(NamedTuple):
         return np.asarray(self.now - self.before * retention - bias, np.float32)
 
 
-class Statistics(NamedTuple):
+class AlignedSums(NamedTuple):
     """Expected sums over aligned ticks, each tick counted by its weight.
 
     Attributes:
@@ -76,7 +76,7 @@ def basis(grid: Grid) -> scipy.sparse.csr_array:
 
 def align(
     table: StateTable, rows: Floats, first: Ints, takes: Ints, words: Ints, shares: Floats
-) -> Statistics:
+) -> AlignedSums:
     """Align each of `takes` with its entry of `words`, and count it `shares` times.
 
     Columns between the increments and the extra ones align nothing, but get moments too.
@@ -84,7 +84,7 @@ def align(
     occupancy = np.zeros(len(table.energy))
     moments = np.zeros((len(table.readout), rows.shape[1] - EXTRA_COLUMNS))
     total = _align(table, rows, first, takes, words, shares, occupancy, moments)
-    return Statistics(occupancy[: table.first[-1 - BACKGROUNDS]], moments, total)
+    return AlignedSums(occupancy[: table.first[-1 - BACKGROUNDS]], moments, total)
 
 
 def score_all(table: StateTable, rows: Floats, first: Ints) -> Floats:

@@ -10,13 +10,13 @@ from dataclasses import replace
 import numpy as np
 import scipy.linalg
 
-from lipdrift.arrays import Floats, Ints
 from lipdrift.models.graph import WEIGHT
 from lipdrift.models.paced.clock import Grid, lay_out
 from lipdrift.models.paced.increments import EXTRA_COLUMNS
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import Dynamics, MeanPaths, SearchTuning, Words
-from lipdrift_training.fitting.paced.e_step import Batch, Statistics, align, weighted_rows
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift_training.fitting.paced.e_step import AlignedSums, Batch, align, weighted_rows
 from lipdrift_training.fitting.paced.mean_paths import mean_levels
 from lipdrift_training.fitting.paced.pooling import Pool
 from lipdrift_training.fitting.recipe import Recipe
@@ -155,7 +155,7 @@ def times(banded: Floats, weights: Floats) -> Floats:
 
 def _expect(
     grid: Grid, weights: Floats | None, rows: Floats, first: Ints, labels: Ints
-) -> Statistics:
+) -> AlignedSums:
     """With no weights yet, the clock's own steps give an almost linear alignment."""
     if weights is None:
         weights = np.zeros((int(grid.unit[-1]) + 2, rows.shape[1] - EXTRA_COLUMNS))
@@ -163,7 +163,7 @@ def _expect(
     return align(grid.state_table(weights), rows, first, takes, labels, np.ones(len(labels)))
 
 
-def _counts(grid: Grid, statistics: Statistics) -> Floats:
+def _counts(grid: Grid, statistics: AlignedSums) -> Floats:
     """(units, 2) the matrix a of equation 7.19, tempered."""
     seen, upper, size = statistics.occupancy, grid.blend, len(statistics.moments)
     diagonal = np.bincount(grid.unit, seen * (1 - upper) ** 2, size)

@@ -4,10 +4,10 @@ from itertools import pairwise
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints
 from lipdrift.models.paced.increments import EXTRA_COLUMNS
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import MeanPaths
+from lipdrift.numeric.arrays import Floats, Ints
 from lipdrift_training.fitting.paced.e_step import Batch, align, weighted_rows
 
 _PRIOR_TICKS = 0.01  # only keeps a unit that no take reached at 0

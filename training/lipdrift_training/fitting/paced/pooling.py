@@ -14,7 +14,7 @@ import numpy as np
 import scipy.sparse
 import scipy.sparse.linalg
 
-from lipdrift.arrays import Floats, Ints
+from lipdrift.numeric.arrays import Floats, Ints
 
 _WHOLE_UNITS = 10
 _PART_UNITS = 6

@@ -11,8 +11,6 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.arrays import Floats, Ints
-from lipdrift.compiled import kernel
 from lipdrift.models.graph import (
     ALWAYS,
     FILLER,
@@ -27,6 +25,8 @@ from lipdrift.models.graph import (
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import SearchTuning
 from lipdrift.models.passes import Posterior, forward, forward_backward
+from lipdrift.numeric.arrays import Floats, Ints
+from lipdrift.numeric.compiled import kernel
 from lipdrift_training.adam import Adam
 from lipdrift_training.fitting.paced.e_step import Batch, basis, weighted_rows
 

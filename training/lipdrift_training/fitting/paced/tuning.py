@@ -14,11 +14,11 @@ import numpy as np
 import scipy.optimize
 import scipy.special
 
-from lipdrift.arrays import Floats, Ints
 from lipdrift.models.graph import FILLER, REST, WEIGHT
 from lipdrift.models.paced.increments import observe
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import Tuning
+from lipdrift.numeric.arrays import Floats, Ints
 from lipdrift_training.fitting.paced.e_step import (
     Batch,
     align,

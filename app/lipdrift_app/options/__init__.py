@@ -1,0 +1,1 @@
+"""What the commands are given: shared options, the choice of bank, and data sets."""

@@ -1,0 +1,1 @@
+"""Writing files safely, and where lipdrift keeps its own."""

@@ -1,0 +1,1 @@
+"""Words and their spellings, grammars, and the sentences among results."""

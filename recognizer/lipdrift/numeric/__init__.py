@@ -1,0 +1,1 @@
+"""Array types, checks on numbers, and what compiled kernels share."""
