@@ -2,7 +2,10 @@
 
 import csv
 import json
+import re
 import subprocess
+import tomllib
+from pathlib import Path
 
 from lipdrift.bank.file import load_bank
 from lipdrift.features import lip_model
@@ -23,7 +26,9 @@ def test_a_bank_from_five_takes_names_the_other_five_through_a_server(data, lipd
         results = [json.loads(line) for line in done.stdout.splitlines()]
         assert [result["input"] for result in results] == list(words)
         assert len(results) == 50
-        assert sum(result["word"] == words[result["input"]] for result in results) >= 45
+        assert sum(r["alternatives"][0]["word"] == words[r["input"]] for r in results) >= 45
+        assert all(result["word"] in (None, words[result["input"]]) for result in results)
+        assert sum(result["outcome"] != "refuse" for result in results) >= 40
 
         address, matches = server.metrics_address, sum(bool(r["word"]) for r in results)
         assert metric(address, "lipdrift_results_total", outcome="match") == matches
@@ -40,6 +45,31 @@ def test_a_bank_from_five_takes_names_the_other_five_through_a_server(data, lipd
         assert [take["predicted"] for take in here["takes"]] == [
             take["predicted"] for take in there["takes"]
         ]
+
+
+def test_the_quick_starts_programs_run_for_its_commands_and_not_for_other_words(
+    data, tmp_path, monkeypatch
+):
+    page = Path(__file__).parents[1] / "docs" / "quickstart.md"
+    (actions,) = re.findall(r"```toml\n(.*?)```", page.read_text("utf-8"), re.DOTALL)
+    monkeypatch.chdir(tmp_path)
+    monkeypatch.setenv("LIPDRIFT_HOME", str(tmp_path / "home"))
+    Path("actions.toml").write_text(actions)
+    # The corpus's first two words stand in for the two phrases. Its other eight are untaught.
+    folders = sorted(path for path in (data / "miracl-face").iterdir() if path.is_dir())
+    phrases = dict(zip(folders, (a["say"] for a in tomllib.loads(actions)["action"]), strict=False))
+    for folder, phrase in phrases.items():
+        run("words", "add", phrase, *sorted(folder.glob("*.mp4"))[:3])
+
+    def programs_run(folders):
+        videos = [video for folder in folders for video in sorted(folder.glob("*.mp4"))[3:]]
+        lines = run("recognize", *videos, "--actions", "actions.toml", "--json").json()
+        return sum(line.get("action") == "done" for line in lines) / len(videos)
+
+    assert programs_run(folders[2:]) <= 0.1
+    Path("memos.txt").unlink(missing_ok=True)
+    assert programs_run(folders[:2]) >= 0.5
+    assert Path("memos.txt").exists()
 
 
 def test_a_bank_trained_at_30_fps_reads_video_at_another_rate(data, program, lipdrift, tmp_path):
