@@ -7,6 +7,8 @@ hmmlearn is handed the features, while lipdrift's time includes fitting and runn
 Then the whole default training on ever more takes of grid-geometry. Sizes rise, so that the peak
 memory of the process is always that of the latest.
 
+Then a whole lesson, as a store retrains it: generated phrases of 1.6 s, with three takes each.
+
 Last, the default training on GRID's digits, which also tunes the search.
 """
 
@@ -31,8 +33,10 @@ from lipdrift_training.fitting.clips import prepare
 from lipdrift_training.fitting.components import fit_front_end
 from lipdrift_training.fitting.examples import cut
 from lipdrift_training.fitting.recipe import RECIPES
+from tests import speech
 
 STATES = 5
+LESSONS = (30, 60, 120)
 SIZES = (2_500, 25_000)
 
 
@@ -80,6 +84,16 @@ def compare(takes: Sequence[Take], rounds: int) -> None:
     )
 
 
+def lessons() -> None:
+    """Print the cost of ever larger lessons."""
+    rows = []
+    for count in LESSONS:
+        takes = speech.takes([f"a{i} b{i} c{i}" for i in range(count)], 3, kind="lips")
+        train(takes[:: max(count // 12, 1)])  # loads the kernels
+        rows.append([count, f"{cpu_seconds(partial(train, takes)):.1f}"])
+    print_table("A whole lesson", ["Generated phrases, of 3 takes each", "CPU s"], rows)
+
+
 def in_sentences(takes: Sequence[Take]) -> None:
     """Print the cost of the default training on words that are labelled within sentences."""
     train(takes[:30])  # loads the kernels
@@ -117,6 +131,7 @@ def main() -> None:
         scale(load_corpus(arguments.data / "grid-geometry", fps=25), arguments.sizes)
     faces = load_corpus(arguments.data / "miracl-face")
     compare(select(faces, "take", range(1, 6)), arguments.rounds)
+    lessons()
     in_sentences(
         select(select(load_corpus(arguments.data / "grid"), "word", DIGITS), "split", ["train"])
     )

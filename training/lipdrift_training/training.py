@@ -146,7 +146,7 @@ def train(
             recipe = _adjust(recipe, clips, folds, options.jobs)
         elif any(map(has_moving_end, clips)):  # nothing can show that those ends do not matter
             recipe = replace(recipe, crop=False)
-        bank, stopped = fit(clips, recipe, base)
+        ((bank, stopped),) = _run([partial(fit, clips, recipe, base)], options.jobs)
         own_calibration = not base and not _default_calibration_serves(bank, recipe, clips)
         work = [partial(try_fold, fold, recipe, base, hands_free=own_calibration) for fold in folds]
         if own_calibration:
