@@ -1,8 +1,15 @@
-"""Who may use the page: a browser that holds the secret, on this machine or on another device."""
+"""Who may use the page: a browser that holds the secret, on this machine or on another device.
+
+Over HTTPS a cookie holds the secret. On loopback it must not, because a browser sends its cookies
+to every port of a host, and so to other accounts' servers. There the cookie opens only the page's
+own files. The page keeps the secret in `localStorage`, which no other port can read, and puts it
+in each request for anything else.
+"""
 
 import hashlib
 import hmac
 import ssl
+from collections.abc import Iterable
 from dataclasses import dataclass
 from pathlib import Path
 
@@ -11,6 +18,7 @@ from yarl import URL
 
 LOOPBACK = "127.0.0.1"
 _COOKIE_SECONDS = 400 * 86_400  # the longest that browsers keep one
+_PAGE_FILES = ("", "static", "client")  # the first parts of the paths that hold nothing personal
 _UNPAIRED_PAGE = Path(__file__).with_name("static") / "unpaired.html"
 # That page may fetch nothing, so its style is inside it.
 _UNPAIRED_HEADERS = {"Content-Security-Policy": "default-src 'none'; style-src 'unsafe-inline'"}
@@ -21,8 +29,8 @@ class Access:
     """Where the page is served, and to whom.
 
     Attributes:
-        secret: What a browser must show, once in the link and from then on in a cookie. Loopback
-            needs it too, since every account on the machine can reach loopback.
+        secret: What a browser must show, and is given in the link. Loopback needs it too, since
+            every account on the machine can reach loopback.
         host: The address to listen on.
         names: What a browser may call this machine. The first goes into the link.
         fingerprint: The SHA-256 of a generated certificate, by which a user can recognise it.
@@ -53,22 +61,27 @@ class Access:
             raise web.HTTPForbidden(text="this page does not answer to that name")
         if request.headers.get("Origin", origin) != origin:
             raise web.HTTPForbidden(text="requests from other sites are refused")
-        shown = [request.query.get("pair", ""), *request.cookies.values()]
-        if not any(each.isascii() and hmac.compare_digest(each, self.secret) for each in shown):
+        query, cookies = request.query, request.cookies.values()
+        shown = query.get("pair", ""), query.get("secret", ""), *cookies
+        has_secret = _is_among(self.secret, shown)
+        wants_file = request.method == "GET" and request.path.split("/")[1] in _PAGE_FILES
+        if not (has_secret or (wants_file and _is_among(self._cookie, cookies))):
             text = _UNPAIRED_PAGE.read_text("utf-8")
             raise web.HTTPForbidden(text=text, content_type="text/html", headers=_UNPAIRED_HEADERS)
-        if "pair" in request.query:
-            paired = web.HTTPSeeOther("/")  # takes the secret out of the address bar
+        if "pair" in query:
+            # The link may be an old one. So `secret.js` is handed only a secret that was checked.
+            handed = {"secret": self.secret} if has_secret and not self.tls else {}
+            paired = web.HTTPSeeOther(URL("/").with_query(handed))
             self.set_cookie(paired)
             raise paired
 
     def set_cookie(self, response: web.StreamResponse) -> None:
-        """Have the browser keep the secret, from now on for as long as it will."""
+        """Have the browser keep its cookie, from now on for as long as it will."""
         # A host's ports share their cookies, so each person's page names its own by its secret.
-        name = f"lipdrift-{hashlib.sha256(self.secret.encode()).hexdigest()[:8]}"
+        name = f"lipdrift-{self._digest[:8]}"
         response.set_cookie(
             f"__Host-{name}" if self.tls else name,
-            self.secret,
+            self._cookie,
             max_age=_COOKIE_SECONDS,
             secure=bool(self.tls),
             httponly=True,
@@ -78,3 +91,15 @@ class Access:
     @property
     def _scheme(self) -> str:
         return "https" if self.tls else "http"
+
+    @property
+    def _digest(self) -> str:
+        return hashlib.sha256(self.secret.encode()).hexdigest()
+
+    @property
+    def _cookie(self) -> str:
+        return self.secret if self.tls else self._digest
+
+
+def _is_among(wanted: str, shown: Iterable[str]) -> bool:
+    return any(each.isascii() and hmac.compare_digest(each, wanted) for each in shown)

@@ -119,6 +119,18 @@ async def test_a_bookmark_or_an_old_link_works_with_the_cookie_after_a_restart(h
                 assert "<video" in await (await http.get(address)).text()
 
 
+async def test_the_cookie_that_other_ports_of_loopback_see_opens_nothing_personal(generated):
+    async with serving(generated.root) as link:
+        async with paired(link) as http:
+            cookies = {cookie.key: cookie.value for cookie in http.cookie_jar}
+        async with aiohttp.ClientSession(URL(link).origin(), cookies=cookies) as http:
+            opened = [path for path in PATHS if (await http.get(path)).status != 403]
+            assert opened == ["/", "/static/main.js"]
+            assert (await http.post("/import", data=b"")).status == 403
+            assert (await http.get("/", params={"pair": ""})).url.query_string == ""
+    assert URL(link).query["pair"] not in repr(cookies)
+
+
 def test_the_browser_is_not_given_the_secret_as_an_argument(start_live, tmp_path):
     (browser := tmp_path / "browser").write_text(
         '#!/bin/sh\necho "$1" $(stat -c %a "$(dirname "${1#file://}")") $(cat "${1#file://}")\n'

@@ -36,9 +36,15 @@ async def serving(home, named=None, *, port=0, access=None, **setup):
 
 @asynccontextmanager
 async def paired(link):
-    """A session that has opened the link, and so holds its cookie."""
+    """A session that has opened the link, and shows its secret as the page does."""
+
+    async def show_secret(request, send):
+        request.url = request.url.update_query(secret=URL(link).query["pair"])
+        return await send(request)
+
+    origin = URL(link).origin()
     jar = aiohttp.CookieJar(unsafe=True)  # the default one keeps no cookie of an IP address
-    async with aiohttp.ClientSession(URL(link).origin(), cookie_jar=jar) as http:
+    async with aiohttp.ClientSession(origin, cookie_jar=jar, middlewares=[show_secret]) as http:
         await (await http.get(URL(link).relative())).read()
         yield http
 

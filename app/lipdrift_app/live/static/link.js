@@ -1,5 +1,6 @@
 // The WebSocket to `lipdrift live`. It reconnects by itself.
 
+import { addressOf } from "./secret.js";
 import { state, update } from "./state.js";
 import { toast } from "./toast.js";
 import { sentence } from "./wording.js";
@@ -21,7 +22,7 @@ export function on(type, handle) {
 }
 
 export function connect() {
-  socket = new WebSocket(`${location.origin.replace("http", "ws")}/socket`);
+  socket = new WebSocket(addressOf("socket").replace("http", "ws"));
   socket.onclose = drop;
   socket.onmessage = ({ data }) => {
     const message = JSON.parse(data);
@@ -40,7 +41,7 @@ async function drop() {
   for (const request of awaited.keys()) answer(request, null);
   setTimeout(connect, RETRY_MS);
   // A socket does not say why it was refused.
-  const response = await fetch("./", { method: "HEAD", signal: AbortSignal.timeout(RETRY_MS) }).catch(() => null);
+  const response = await fetch(addressOf("./"), { method: "HEAD", signal: AbortSignal.timeout(RETRY_MS) }).catch(() => null);
   if (response?.status === 403 && state.link === "lost") update({ link: "unpaired" });
 }
 

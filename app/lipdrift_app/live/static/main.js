@@ -4,6 +4,7 @@ import "./devices/camera.js";
 import "./devices/screen.js";
 import "./intent.js";
 import { connect } from "./link.js";
+import { addressOf } from "./secret.js";
 import { state, update, watch } from "./state.js";
 import { drawPage } from "./views/page.js";
 import { drawContour } from "./views/stage.js";
@@ -14,6 +15,7 @@ const route = () => update({ view: location.hash === "#/teach" ? "teach" : "list
 watch(() => [state.contour], drawContour);
 watch(() => Object.values({ ...state, contour: null }), drawPage);
 
+for (const link of document.querySelectorAll("a[download]")) link.href = addressOf(link.pathname);
 addEventListener("hashchange", route);
 document.addEventListener("visibilitychange", () => update({ hidden: document.hidden }));
 route();

@@ -1,6 +1,7 @@
 // Sending files to `lipdrift live`: a recording to teach from, and a person's exported words.
 
 import { ask } from "./link.js";
+import { addressOf } from "./secret.js";
 import { state, update } from "./state.js";
 import { toast, toastWhileWorking } from "./toast.js";
 import { counted, sentence } from "./wording.js";
@@ -10,7 +11,7 @@ const CONFLICT = 409;
 /** Post a file. The answer has the `status` and the `text`, or is null if none came. */
 export async function upload(path, query, file, signal) {
   try {
-    const response = await fetch(`${path}?${new URLSearchParams(query)}`, { method: "POST", body: file, signal });
+    const response = await fetch(addressOf(path, query), { method: "POST", body: file, signal });
     return { ok: response.ok, status: response.status, text: await response.text() };
   } catch {
     return null;

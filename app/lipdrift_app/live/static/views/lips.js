@@ -1,6 +1,7 @@
 // Replaying lips as a drawing.
 
 import { outline } from "../../client/outline.js";
+import { addressOf } from "../secret.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const POINTS = 40;
@@ -63,7 +64,7 @@ export class Replay {
 
 /** Draw in `svg` the "take" or the diary's "attempt" that has this id. */
 export async function fetchReplay(svg, kind, id) {
-  const response = await fetch(`${kind}?${new URLSearchParams({ id })}`);
+  const response = await fetch(addressOf(kind, { id }));
   if (!response.ok) throw new Error(await response.text());
   return new Replay(svg, await response.json());
 }
