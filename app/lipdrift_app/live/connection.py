@@ -30,7 +30,7 @@ from lipdrift_app.live.shared import SharedState
 from lipdrift_app.live.store_requests import start_request
 from lipdrift_app.live.streams import Event, PageStreams, Preferences
 
-BACKGROUND_SECONDS = {"rest": 4.0, "talk": 8.0}
+BACKGROUND_SECONDS = {"rest": 4.0, "talk": 8.0}  # talk varies more than rest, so it needs more
 
 
 @dataclass(frozen=True)
@@ -146,7 +146,11 @@ class Connection:
         self._prompt = None
 
     def _ask_for(self, prompt: _Prompt) -> None:
-        self._stop()
+        shared = self._shared
+        if shared.bank.find(prompt.word) in shared.listening.always_on:
+            self._streams.pause()  # or a take of the call would set it off
+        else:
+            self._streams.listen_during_lesson()
         self._prompt = prompt
 
     def _see(self, frame: Frame) -> None:

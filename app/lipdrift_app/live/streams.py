@@ -56,6 +56,7 @@ class PageStreams:
         self.last_end = -math.inf
         self._shared, self._history, self._report = shared, history, report
         self._preferences: Preferences | None = None
+        self._in_lesson = False
         self._stream: LiveStream | None = None
         self._purpose: _Purpose | None = None
         self._opened = self._deaf_until = -math.inf
@@ -67,10 +68,17 @@ class PageStreams:
         self.pause()
         self._preferences = preferences
 
+    def listen_during_lesson(self) -> None:
+        """Hear nothing but calls. One that is in progress outlasts a change of prompt."""
+        if not self._in_lesson:
+            self.pause()
+            self._in_lesson = True
+
     def pause(self) -> None:
         """Stop listening, and abandon any word in progress."""
         self._abandon()
         self._preferences = self._pressed = None
+        self._in_lesson = False
         self._deaf_until = min(self._deaf_until, self._history.now + LEAD_OUT)
 
     def press(self) -> None:
@@ -120,13 +128,13 @@ class PageStreams:
             self._open(purpose, [])
 
     def _hands_free_purpose(self) -> _Purpose | None:
-        shared = self._shared
-        if not (self._preferences and shared.bank.listener):
+        shared, preferences = self._shared, self._preferences
+        if not (shared.bank.listener and (preferences or self._in_lesson)):
             return None
-        options = self._options(self._preferences)
+        options = self._options(preferences) if preferences else shared.listening
         # If the wake phrase is unknown or cannot be heard, commands would be left unguarded.
         is_guarded = shared.store.has_been_read and options.wake in ("", *shared.bank.words)
-        if self._preferences.hands_free and is_guarded:
+        if preferences and preferences.hands_free and is_guarded:
             return _Purpose(shared.bank.fingerprint, options)
         if options.always_on:
             return _Purpose(shared.bank.fingerprint, replace(options, wake=""), calls_only=True)

@@ -102,6 +102,17 @@ async def test_actions_follow_the_loss_of_the_camera_and_the_face(home, tmp_path
         await film_until("face back")
 
 
+async def test_a_call_is_heard_in_a_lesson_unless_it_is_the_prompt(taught, speaker, use_threshold):
+    use_threshold(0.02)
+    async with serving(taught, always_on=("hello",)) as link, visiting(link, speaker) as visitor:
+        await visitor.record("hello", 1)
+        await visitor.wait(1)
+        assert "call" not in [message["type"] for message in visitor.unread]
+        await visitor.send("record", word="previous")
+        await visitor.say("hello", 2)
+        assert (await visitor.expect("call"))["word"] == "hello"
+
+
 async def test_a_mistake_in_the_file_stops_the_start(home, tmp_path):
     (actions := tmp_path / "actions.toml").write_text('[[action]]\nsay = "once"\nrnu = ["true"]')
     with pytest.raises(LipdriftError, match="rnu"):

@@ -55,24 +55,26 @@ export function readingOptions() {
   return { threshold: sensitivity === 0 ? null : thresholdAt(sensitivity), connected: runsTogether() };
 }
 
+const readsTheCamera = () => state.view === "listen" && state.clip === null;
+
 /** What the frames are wanted for, as the request that tells the server so. */
 export function intent() {
   const { view, hidden, lesson, preferences } = state;
-  if (view === "teach" && canRecord() && !hidden && lesson && !lesson.paused) {
+  if (view === "teach" && canRecord() && !hidden && lesson?.ready && !lesson.paused) {
     const { word, background } = lesson.prompts[0];
-    return lesson.ready ? { type: "record", word, background } : { type: "pause" };
+    return { type: "record", word, background };
   }
-  // Calls are heard even with hands-free off, and so in the Teach view too.
-  const isWanted = view === "listen" || callWords().length > 0;
+  // Calls are heard even with hands-free off, in the Teach view, and while a video is open.
+  const isWanted = readsTheCamera() || callWords().length > 0;
   if (isWanted && canRead() && state.camera === "on" && (worksHidden || !hidden)) {
-    return { type: "listen", ...readingOptions(), handsFree: view === "listen" && preferences.handsFree };
+    return { type: "listen", ...readingOptions(), handsFree: readsTheCamera() && preferences.handsFree };
   }
   return { type: "pause" };
 }
 
 export function canHold() {
   const { type, word } = intent();
-  return (type === "listen" && state.view === "listen") || word !== undefined;
+  return (type === "listen" && readsTheCamera()) || word !== undefined;
 }
 
 /** Whether it finds commands by itself. */

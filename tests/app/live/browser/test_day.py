@@ -69,6 +69,15 @@ def test_a_call_gets_through_and_stays_on_every_page_until_it_is_cleared(
     expect(page.locator("#call")).to_contain_text("hello")
 
 
+def test_a_call_is_heard_while_a_video_is_open(taught, live, scripted, open_page, clip):
+    Store(taught).configure({"always_on": ["hello"]})
+    page = open_page(live().address, camera=scripted)
+    drop(page, clip("once"))
+    expect(page.locator("#player")).to_be_visible()
+    scripted.say("hello", 1)
+    expect(page.locator("#call")).to_contain_text("hello")
+
+
 def test_words_gather_in_the_message_bar_until_it_is_spoken(generated, live, open_page, clip):
     generated.set_spoken("once", "Tea")
     page = open_page(live().address, size=PHONE)

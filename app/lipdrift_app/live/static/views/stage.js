@@ -78,7 +78,7 @@ export function drawStage() {
   byId("cover-retry").hidden = clip !== null || camera === "asking";
   byId("cover-cancel").hidden = clip === null;
   const [status, tone] = badge();
-  byId("new-face").hidden = !(hint && state.otherFace);
+  byId("new-face").hidden = !(hint && state.otherFace && !clip);
   showText(byId("badge"), !title && !clip && byId("new-face").hidden && status);
   byId("stage").dataset.tone = tone;
   // Where a video has no result, the card gives the reason.
