@@ -25,6 +25,7 @@ from lipdrift.events import Activity, Result
 from lipdrift.measurements import Frame, Measurements
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
+from lipdrift.teaching.checks import check_precision
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
 
@@ -100,6 +101,8 @@ class AsyncClient:
         server is lost. The stream tries to resume for `patience` seconds, which may be `math.inf`.
         """
         columns: tuple[str, ...] = ()
+        if isinstance(frames, Measurements):
+            check_precision(frames)
         if isinstance(frames, Measurements) and (frames.columns or not frames.timed):
             bank = await self.get_bank()
             frames = frames.in_order_of(bank.columns).timed_at(bank.rate)

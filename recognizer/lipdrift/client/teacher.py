@@ -200,7 +200,6 @@ class TeacherClient(Connection):
 
     def import_from(self, file: IO[bytes], *, replace: bool = False) -> None:
         limits.check_archive(file.seek(0, 2))
-        self._call(self._stub.CreatePerson, pb.CreatePersonRequest(person=self._person))
 
         def requests() -> Iterator[pb.ImportPersonRequest]:
             yield pb.ImportPersonRequest(person=self._person, replace=replace)

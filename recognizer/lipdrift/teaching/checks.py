@@ -12,7 +12,7 @@ import numpy as np
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH
 from lipdrift.language.words import BACKGROUND, new_word, spell, word_key
-from lipdrift.measurements import WIDTHS
+from lipdrift.measurements import WIDTHS, Measurements, compact
 from lipdrift.teaching import limits
 from lipdrift.teaching.values import DiaryEntry, EntryKind, NewTake, Origin, Settings
 
@@ -112,12 +112,23 @@ def check_take(take: NewTake) -> NewTake:
     values = np.where(recording.seen[:, None], recording.values, 0)
     if not (np.abs(values) <= MAX_MAGNITUDE).all():
         raise LipdriftError(f"a take's measurements must be finite, and within {MAX_MAGNITUDE:g}")
+    check_precision(recording)
     recording = replace(recording, times=times - zero, values=values.astype(np.float32))
     if recording.between(start or 0, length if end is None else end).seen.sum() < _LEAST_FRAMES:
         raise LipdriftError(
             f"fewer than {_LEAST_FRAMES} frames of the word show a face: check its start and end"
         )
     return NewTake(recording, start, end)
+
+
+def check_precision(recording: Measurements) -> None:
+    """Refuse a small signal on a large offset, which the float32 of takes and frames would lose."""
+    values = recording.values
+    if values.dtype == np.float64 and compact(values[recording.seen]).dtype == np.float64:
+        raise LipdriftError(
+            "takes and servers keep about 7 digits, which is too few for these values: "
+            "subtract each column's offset first"
+        )
 
 
 def _plain(text: str, what: str, most: int) -> str:

@@ -54,7 +54,7 @@ class People:
     def __init__(self, root: Path, settings: ServerSettings, open_store: OpenStore) -> None:
         self._root, self._settings, self._open_store = root.absolute(), settings, open_store
         self._uploads = self._root / ".uploads"
-        self._quota = Quota(settings.max_takes, settings.max_person_bytes)
+        self.quota = Quota(settings.max_takes, settings.max_person_bytes)
         self._held = functools.lru_cache(_STORES_HELD)(lambda name: self.opener(name)())
 
     def open(self) -> None:
@@ -96,7 +96,7 @@ class People:
 
     def opener(self, name: str) -> Callable[[], Store]:
         """What a worker calls to open a person's store."""
-        return functools.partial(self._open_store, self._folder(name), self._quota)
+        return functools.partial(self._open_store, self._folder(name), self.quota)
 
     def store(self, name: str) -> Store:
         """The store of a person who exists."""
@@ -135,7 +135,6 @@ class People:
 
     def begin_upload(self, name: str) -> Path:
         """A new folder for an upload, which goes if the person is erased."""
-        self.store(name)
         with self._storing():
             private_folder(self._uploads)
             return Path(tempfile.mkdtemp(prefix=_digest(name), dir=self._uploads))

@@ -19,6 +19,7 @@ from lipdrift.language.words import BACKGROUND
 from lipdrift.teaching import Change, DiaryEntry, Settings, wire
 from lipdrift.teaching.checks import check_request_id, check_word
 from lipdrift.teaching.errors import MissingError, QuotaError
+from lipdrift.teaching.limits import Quota
 from lipdrift.v1 import teacher_pb2 as pb
 from lipdrift_server.calls import Call
 from lipdrift_server.metrics import Metrics
@@ -30,6 +31,7 @@ from lipdrift_server.teaching.retraining import Trainer
 from lipdrift_server.teaching.uploads import Upload, UploadReceiver
 from lipdrift_server.teaching.workers import Workers
 from lipdrift_training.store import Store, open_existing
+from lipdrift_training.store.archive import check_importable
 
 TEACHER = "lipdrift.v1.Teacher"
 
@@ -122,10 +124,7 @@ class Teacher:
 
     async def _create_person(self, call: Call) -> Message:
         name = _permitted(call, (await call.request(pb.CreatePersonRequest)).person)
-        with self._counting_refusal("people"):
-            created = await self._in_thread(partial(self.people.create, name))
-        self._metrics.people.inc(created)
-        return pb.CreatePersonResponse(created=created)
+        return pb.CreatePersonResponse(created=await self._create(name))
 
     async def _list_people(self, call: Call) -> Message:
         await call.request(pb.ListPeopleRequest)
@@ -255,11 +254,21 @@ class Teacher:
     async def _import_person(self, call: Call) -> Message:
         first = await call.request(pb.ImportPersonRequest)
         name = _permitted(call, first.person)
-        async with self._spool(name) as upload:
+        async with self._spool(name, must_exist=False) as upload:
             archive = await self._receiver.receive_archive(call, upload, first.content)
+            if not self.people.identity(name):  # a file that is refused must leave nobody behind
+                with self._counting_refusal("person"):
+                    await self._workers.run(partial(_check_import, archive, self.people.quota))
+                await self._create(name)
             importing = self._trainer.in_worker(name, partial(_import, archive, first.replace))
             await self._to_the_end(self._following(name, importing))
         return pb.ImportPersonResponse()
+
+    async def _create(self, name: str) -> bool:
+        with self._counting_refusal("people"):
+            created = await self._in_thread(partial(self.people.create, name))
+        self._metrics.people.inc(created)
+        return created
 
     async def _keep(self, config: pb.AddTakesConfig, upload: Upload) -> tuple[Change, list[str]]:
         given = config.SerializeToString(), upload, self._settings
@@ -276,8 +285,10 @@ class Teacher:
         )
 
     @contextlib.asynccontextmanager
-    async def _spool(self, name: str) -> AsyncIterator[Upload]:
+    async def _spool(self, name: str, *, must_exist: bool = True) -> AsyncIterator[Upload]:
         """A folder for one call's files. A job that still waits for a worker finds it gone."""
+        if must_exist:
+            await self._in_thread(partial(self.people.store, name))
         upload = Upload(name, await self._in_thread(partial(self.people.begin_upload, name)))
         try:
             yield upload
@@ -347,6 +358,11 @@ def _export(archive: Path, store: Store) -> int:
     with archive.open("wb") as file:
         store.export_to(file)
         return file.tell()
+
+
+def _check_import(archive: Path, quota: Quota) -> None:
+    with archive.open("rb") as file:
+        check_importable(file, quota)
 
 
 def _import(archive: Path, replace: bool, store: Store) -> None:

@@ -267,3 +267,18 @@ def test_the_command_line_teaches_a_person_on_a_server(ana, replica, tmp_path):
     assert "no word 'down'" in refusal("words", "remove", "down", *there, "--person", "ana")
     run("words", "undo", *there, "--person", "ana")
     assert counts(ana) == {}
+
+
+def test_a_refused_import_leaves_nobody_behind(ana):
+    with pytest.raises(LipdriftError, match="damaged"):
+        ana.import_from(io.BytesIO(b"damaged"))
+    assert "ana" not in ana.people()
+
+
+def test_a_signal_that_single_precision_would_flatten_is_refused(ana, replica):
+    recording = said().recording
+    offset = replace(recording, values=recording.values.astype(np.float64) + 1e9)
+    with pytest.raises(LipdriftError, match="subtract each column's offset"):
+        ana.add_takes("up", [NewTake(offset)])
+    with Client(replica.address) as client, pytest.raises(LipdriftError, match="subtract"):
+        client.recognize(offset)

@@ -27,8 +27,8 @@ def ana(tmp_path_factory):
     save_measurements(store.root.parent / "mine.take", said("down").recording)
     edit(store, lambda lines: [*lines, "../mine.take,down"])
     store.apply_edits()
-    store.set_spoken("up", "Louder")
     store.configure({"wake": "down", "diary_days": 3})
+    store.set_spoken("up", "Louder")
     store.write_diary(DiaryEntry(datetime.now(UTC).isoformat(), "ask", "up", 0.5), said(seed=9))
     return store
 

@@ -6,7 +6,7 @@ import pytest
 from lipdrift.events import Alternative, Result
 from lipdrift.teaching import DiaryEntry, limits
 from lipdrift.teaching.diary import DiaryWriter
-from lipdrift.teaching.errors import MissingError
+from lipdrift.teaching.errors import MissingError, StateError
 from tests.speech import speak
 from tests.training.store.lessons import counts, files, said
 
@@ -31,6 +31,20 @@ def test_nothing_is_written_until_the_diary_is_on_and_switching_it_off_deletes_i
     assert words(store) == ["up"]
     store.configure({"diary_days": 0})
     assert set(files(store.root)) == before
+
+
+def test_undo_never_deletes_an_entry(store):
+    store.configure({"diary_days": 2})
+    store.configure({"diary_days": 7})
+    store.write_diary(entry("new"))
+    store.undo()
+    with pytest.raises(StateError, match="delete entries of the diary"):
+        store.undo()
+    store.redo()
+    store.write_diary(entry("old", 3))
+    with pytest.raises(StateError, match="delete entries of the diary"):
+        store.undo()
+    assert words(store) == ["old", "new"]
 
 
 def test_entries_are_in_order_of_time_and_leave_the_disk_when_they_are_too_old(store):

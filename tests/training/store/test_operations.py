@@ -15,7 +15,7 @@ from lipdrift.language.words import BACKGROUND
 from lipdrift.teaching import Contents, NewTake, limits
 from lipdrift.teaching.errors import MissingError, QuotaError, StateError, StorageError
 from lipdrift_training import load_takes, read_dataset
-from lipdrift_training.store import Store, open_existing, operations, trained
+from lipdrift_training.store import Store, open_existing, trained
 from lipdrift_training.store.operations import SETTLING
 from tests.speech import hide, speak
 from tests.training.store.lessons import counts, files, quick_training, said, teach
@@ -273,7 +273,7 @@ def test_nothing_waits_for_a_suspended_training_but_another_and_that_not_for_lon
     store, monkeypatch
 ):
     quick_training(monkeypatch)
-    monkeypatch.setattr(operations, "_OTHER_TRAINING", 0.05)
+    monkeypatch.setattr("lipdrift_training.store.retraining._OTHER_TRAINING", 0.05)
     teach(store, "up")
     with filelock.FileLock(store.root / ".training.lock"):
         assert store.read().stale

@@ -63,10 +63,13 @@ class Diary:
             with suppress(FileNotFoundError):
                 shutil.rmtree(self.folder)
             return
+        for file in self.older_than(days):
+            file.unlink()
+
+    def older_than(self, days: int) -> list[Path]:
+        """The files of every hour that began more than `days` ago."""
         last = f"{datetime.now(UTC) - timedelta(days=days):{_HOUR}}"
-        for file in self.folder.glob("[0-9]*"):
-            if file.name[: len(last)] <= last:
-                file.unlink()
+        return [file for file in self.folder.glob("[0-9]*") if file.name[: len(last)] <= last]
 
     def trim(self) -> None:
         """Keep within the limit on bytes. The oldest attempts go first, then the oldest hours."""

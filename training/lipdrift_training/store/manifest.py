@@ -10,10 +10,11 @@ from pathlib import Path
 
 from lipdrift.errors import LipdriftError
 from lipdrift.language.words import BACKGROUND, escape_cell
-from lipdrift.teaching.errors import StorageError
+from lipdrift.teaching.checks import check_word
+from lipdrift.teaching.errors import DuplicateError, StorageError
 from lipdrift_training.datasets.manifest import read_manifest
 from lipdrift_training.datasets.rows import Row
-from lipdrift_training.store.plans import label_name, start_word
+from lipdrift_training.store.plans import check_room, label_name, start_word
 from lipdrift_training.store.state import State, TakeRecord, WordRecord, new_id
 
 COLUMNS = ("path", "word", "start", "end", "sitting", "origin", "recorded")
@@ -48,6 +49,20 @@ def is_edited(state: State, manifest: Path) -> bool:
         return edits(state, read_rows(manifest)) != State()
     except StorageError:
         return True
+
+
+def read_edits(state: State, edited: Path) -> State:
+    """The patch that an edited manifest asks for, if there is one and a store may take it on."""
+    if not edited.exists():
+        return State()
+    patch = edits(state, read_rows(edited))
+    for key, word in patch.words.items():
+        others = state.patched(patch)
+        del others.words[key]
+        if twin := others.find_word(check_word(word.text)):
+            raise DuplicateError(f"“{word.text}” is the same word as “{others.words[twin].text}”")
+    check_room(state, patch)
+    return patch
 
 
 def edits(state: State, rows: Sequence[Row]) -> State:

@@ -4,12 +4,10 @@ import json
 import os
 import time
 from collections.abc import Callable, Iterable, Iterator, Mapping, Sequence
-from contextlib import AbstractContextManager, ExitStack, contextmanager, suppress
+from contextlib import AbstractContextManager, contextmanager, suppress
 from dataclasses import replace
 from pathlib import Path
 from typing import IO, Any, Literal
-
-import filelock
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import cache, read_measurements
@@ -31,14 +29,13 @@ from lipdrift.teaching.checks import (
     check_request_id,
     check_settings,
     check_take,
-    check_word,
     labels_of,
 )
-from lipdrift.teaching.errors import DuplicateError, MissingError, StateError, StorageError
+from lipdrift.teaching.errors import MissingError, StateError, StorageError
 from lipdrift.teaching.limits import Quota
-from lipdrift_training.datasets.rows import Row
 from lipdrift_training.store import manifest, new_takes, plans, trained
 from lipdrift_training.store.folder import Folder
+from lipdrift_training.store.retraining import bank_status, retrain
 from lipdrift_training.store.state import State, TakeRecord, now
 
 SETTLING: Seconds = 10.0
@@ -46,7 +43,6 @@ SETTLING: Seconds = 10.0
 training serves them all."""
 
 _NO_QUOTA = Quota()
-_OTHER_TRAINING: Seconds = 30.0  # the wait for one, which is longer than it takes unless suspended
 
 
 class Store:
@@ -73,11 +69,12 @@ class Store:
     def read(self) -> Contents:
         folder = self._folder
         with self._unless_absent(), folder.locked():
-            replay = folder.history.replay
-            report, stale = self._report()
+            replay, changed = folder.history.replay, folder.history.path
+            report, stale = bank_status(folder)
             failure, too_soon = (
                 folder.trained.failure(folder.takes_digest()) if stale else ("", True)
             )
+            has_settled = stale and abs(time.time() - changed.stat().st_mtime) >= SETTLING
             return replace(
                 folder.state.contents(),
                 undo=replay.done[-1].change if replay.done else None,
@@ -86,8 +83,7 @@ class Store:
                 stale=stale,
                 created=folder.notes.get("created", ""),
                 failure=failure,
-                due=not too_soon
-                and abs(time.time() - folder.history.path.stat().st_mtime) >= SETTLING,
+                due=has_settled and not too_soon,
             )
         return Contents()
 
@@ -191,7 +187,7 @@ class Store:
     def train(self) -> Report | None:
         contents = self.read()
         with self._unless_absent():  # it may be erased meanwhile
-            return self._train() if contents.stale else contents.report
+            return retrain(self._folder) if contents.stale else contents.report
         return None
 
     def read_bank(self) -> bytes:
@@ -260,74 +256,18 @@ class Store:
     def pending_edits(self) -> tuple[str, ...]:
         """What `apply_edits` would change, a line for each thing."""
         with self._unless_absent(), self._folder.locked():
-            return tuple(manifest.describe(self._folder.state, self._edits()))
+            state = self._folder.state
+            return tuple(manifest.describe(state, manifest.read_edits(state, self.edited_file)))
         return ()
 
     def apply_edits(self) -> Change:
         """Make the takes those of the edited `words.csv` that was set aside, as one change."""
         with self._folder.locked():
-            patch = self._edits()
+            patch = manifest.read_edits(self._folder.state, self.edited_file)
             plan = plans.NOTHING if patch == State() else plans.Plan("edit words.csv", patch)
             change = self._commit(plan, {})
             self.edited_file.unlink(missing_ok=True)
             return change
-
-    def _edits(self) -> State:
-        if not self.edited_file.exists():
-            return State()
-        state = self._folder.state
-        patch = manifest.edits(state, manifest.read_rows(self.edited_file))
-        for key, word in patch.words.items():
-            others = state.patched(patch)
-            del others.words[key]
-            if twin := others.find_word(check_word(word.text)):
-                raise DuplicateError(
-                    f"“{word.text}” is the same word as “{others.words[twin].text}”"
-                )
-        plans.check_room(state, patch)
-        return patch
-
-    def _train(self) -> Report | None:
-        folder = self._folder
-        with folder.storing(), ExitStack() as held:
-            # Changes go on meanwhile. This lock only keeps two trainings from doing the same work.
-            with suppress(filelock.Timeout):
-                lock = filelock.FileLock(self.root / ".training.lock", _OTHER_TRAINING, 0o600)
-                held.enter_context(lock)
-            with folder.locked():
-                report, stale = self._report()
-                if not stale:
-                    return report
-                store, takes, rows = folder.notes, folder.takes_digest(), self._rows()
-            try:
-                bank, report = trained.learn(rows)
-                with folder.locked():
-                    if folder.notes != store:  # it was erased, or replaced by an import
-                        return None
-                    newer, stale = self._report()
-                    if not stale:
-                        return newer
-                    with folder.receiving() as private:
-                        folder.trained.write(bank, report, takes, private)
-                    return report
-            except (StateError, StorageError) as error:
-                with folder.locked():
-                    old, _ = self._report()
-                    if old and not set(old.words) <= folder.state.taught():
-                        folder.trained.remove()  # a word that was removed must not go on acting
-                    folder.trained.fail(takes, str(error))
-                raise
-
-    def _rows(self) -> list[Row]:
-        """The present takes, as the trainer's loader wants them."""
-        state, rows = self._folder.state, []
-        for take in state.present().values():
-            columns, file = dict(take.columns), self._folder.locate(take.path)
-            context = columns.pop("context", "") != "no"
-            rows.append(
-                Row(take.path, state.text_of(take), file, take.start, take.end, context, columns)
-            )
-        return rows
 
     def _load(self, take: TakeRecord) -> NewTake:
         try:
@@ -366,10 +306,16 @@ class Store:
             steps = replay.done if kind == "undo" else replay.undone
             if not steps:
                 return refuse()
-            change = steps[-1].change
+            change, patch = steps[-1]
             if number not in (None, change.number):
                 raise StateError(
                     f"something else has changed: {kind} is now of {change.description}"
+                )
+            days = replay.state.patched(patch).current_settings().diary_days
+            if "diary_days" in patch.settings and self._folder.diary.older_than(days):
+                raise StateError(
+                    f"to {kind} that would delete entries of the diary for good: "
+                    "if you mean to, change the diary's setting instead"
                 )
             if kind == "redo":
                 new_takes.check_quota(self._folder, self._quota, ())
@@ -399,11 +345,6 @@ class Store:
                 "give each request its own"
             )
         return answer.change if answer else None
-
-    def _report(self) -> tuple[Report | None, bool]:
-        """The bank's report, and whether the bank is stale."""
-        report, takes = self._folder.trained.read()
-        return report, bool(self._folder.state.taught()) and takes != self._folder.takes_digest()
 
     def _forget_measurements(self, paths: Iterable[str]) -> None:
         """A row that was typed in may name a video, whose measurements training has cached."""
