@@ -14,7 +14,7 @@ from lipdrift.client import Security
 from lipdrift.client.own_token import own_token_file
 from lipdrift.client.security import metadata
 from lipdrift.client.teacher import TeacherClient
-from tests.server.harness import server
+from tests.server.harness import Replica, server
 
 NOBODY = 65534
 
@@ -77,3 +77,11 @@ async def test_the_token_is_private_lasts_and_goes_only_to_the_accounts_own_serv
     async with server(teach=tmp_path) as again:
         assert metadata(Security(), again.address) == headers
     assert stat.S_IMODE(own_token_file().stat().st_mode) == 0o600
+
+
+def test_the_token_is_not_sent_to_the_port_of_a_server_that_was_killed(tmp_path):
+    with Replica("--teach", tmp_path) as replica:
+        assert metadata(Security(), replica.address)
+        replica.process.kill()
+        replica.process.wait()
+        assert metadata(Security(), replica.address) == ()

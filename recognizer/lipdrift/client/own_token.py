@@ -1,7 +1,8 @@
 """The token that a teaching server makes when it is given none, for the account that runs it.
 
-While such a server runs, it leaves a file named after its port beside the token. The account's
-clients send the token to those ports alone, so another account's server never sees it.
+While such a server runs, it holds the lock of a file named after its port, beside the token. The
+account's clients send the token to those ports alone, so another account's server does not see it.
+The system releases the lock however the server ends.
 """
 
 import contextlib
@@ -14,6 +15,8 @@ import platformdirs
 from lipdrift.client.addresses import endpoints, is_local
 from lipdrift.errors import LipdriftError
 from lipdrift.files.atomic import make_private, private_folder, write_atomically
+
+_LOCK_WAIT = 1.0  # seconds: a client that tests the lock holds it for far less
 
 
 def own_token_file() -> Path:
@@ -43,21 +46,37 @@ def make_own_token() -> Path:
 @contextlib.contextmanager
 def announcing(address: str) -> Iterator[None]:
     """Tell the account's clients that its own server listens at `address`."""
+    import filelock
+
     ((_, port),) = endpoints(address)
-    write_atomically(_marker(port), b"", private=True)
+    lock = filelock.FileLock(_marker(port), mode=0o600, thread_local=False)
+    with contextlib.suppress(filelock.Timeout):  # a server on another address has the same port
+        lock.acquire(_LOCK_WAIT)
     try:
         yield
     finally:
-        _marker(port).unlink(missing_ok=True)
+        lock.release()
 
 
 def own_token_for(address: str) -> Path | None:
     """The token's file, if `address` is that of the account's own server."""
     try:
-        announced = all(_marker(port).exists() for _, port in endpoints(address))
+        announced = all(_is_held(_marker(port)) for _, port in endpoints(address))
     except OSError:  # the folder is another account's, as it can be after `su`
         return None
     return own_token_file() if announced and is_local(address) else None
+
+
+def _is_held(marker: Path) -> bool:
+    if not marker.exists():
+        return False
+    import filelock
+
+    try:
+        with filelock.FileLock(marker, timeout=0, mode=0o600):
+            return False
+    except filelock.Timeout:
+        return True
 
 
 def _marker(port: str) -> Path:
