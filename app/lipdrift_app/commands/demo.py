@@ -35,7 +35,7 @@ def demo(
 
     script = Script.write(load_bank(None), words or (), np.random.default_rng(seed))
     show("This lip movement is generated from the bundled bank of digits; no camera is in use.")
-    show("Each word is drawn once. The last movement is no word, and should be refused.")
+    show("Each word is drawn once. The last movement is no word, and should not be accepted.")
     show("Starting a server. The first run compiles the scorer, which takes longer.")
 
     def announce(address: str) -> None:
@@ -59,13 +59,19 @@ def demo(
 def _summary(words: Sequence[str | None], results: Mapping[int, Result]) -> str:
     """What became of the words, and of the untaught movement that follows them."""
     *taught, untaught = (
-        results[turn].outcome if turn in results else "refuse" for turn in range(len(words))
+        results[turn].outcome if turn in results else "missed" for turn in range(len(words))
     )
     counts = Counter(taught)
     right = sum(result.word == words[turn] for turn, result in results.items() if result.word)
-    fates = {"accept": "wrongly accepted", "ask": "asked about", "refuse": "refused"}
+    fates = {
+        "accept": "was wrongly accepted",
+        "ask": "was asked about",
+        "refuse": "was refused",
+        "missed": "gave no result",
+    }
     return (
         f"Read {right} of {len(taught)} generated words correctly. Asked about: {counts['ask']}. "
-        f"Refused: {counts['refuse']}. Misread: {counts['accept'] - right}.\n"
-        f"The untaught movement was {fates[untaught]}."
+        f"Refused: {counts['refuse']}. No result: {counts['missed']}. "
+        f"Misread: {counts['accept'] - right}.\n"
+        f"The untaught movement {fates[untaught]}."
     )

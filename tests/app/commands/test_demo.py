@@ -52,7 +52,8 @@ def test_the_summary_counts_what_was_read_right_or_wrong():
     sure = Result("one", 0.9, 0, 1, ())
     results = {0: sure, 1: sure, 2: replace(sure, word=None, asked=True), 4: sure}
     assert _summary(["one", "two", "six", "nine", None], results) == (
-        "Read 1 of 4 generated words correctly. Asked about: 1. Refused: 1. Misread: 1.\n"
+        "Read 1 of 4 generated words correctly. Asked about: 1. Refused: 0. No result: 1. "
+        "Misread: 1.\n"
         "The untaught movement was wrongly accepted."
     )
 

@@ -12,6 +12,7 @@ from lipdrift.events import Alternative, Result
 from lipdrift.inputs import read_measurements, save_measurements
 from lipdrift.teaching import Report
 from lipdrift.teaching.diary import DiaryWriter
+from lipdrift.teaching.errors import StorageError
 from lipdrift_app.commands.words.printing import print_report
 from lipdrift_training import read_dataset
 from lipdrift_training.store import Store
@@ -97,6 +98,19 @@ def test_a_take_in_which_nothing_moves_is_added_with_a_warning_unless_it_is_rest
     save_measurements(still, speak(3, kind="lips")[0])
     assert "still.take" not in run("words", "add", "_background", still).stderr
     assert "still.take: nothing moves" in run("words", "add", "up", still).stderr
+
+
+def test_deleting_succeeds_although_the_bank_cannot_be_written(store, monkeypatch):
+    teach(store, "up")
+    teach(store, "down")
+
+    def full_disk(*_):
+        raise StorageError("No space left on device")
+
+    monkeypatch.setattr("lipdrift.bank.file.save_bank", full_disk)
+    assert "warning: the change is kept" in run("words", "remove", "down").stderr
+    run("words", "empty-bin", "--yes")
+    assert (listing(), store.read().bin) == ({"up": 1}, ())
 
 
 def test_listing_says_that_the_bank_is_behind_and_does_not_train_it(store):

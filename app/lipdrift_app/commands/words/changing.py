@@ -26,7 +26,7 @@ def remove(
         raise LipdriftError("name either a word or a --take")
     with where.opened() as teaching:
         change = teaching.remove_word(word or "") if take is None else teaching.remove_take(take)
-        print_change(teaching, change, as_json)
+        print_change(teaching, change, as_json, must_train=False)
 
 
 def rename(
@@ -92,7 +92,7 @@ def empty_bin(where: Where, yes: Yes = False, as_json: JsonOption = False) -> No
     """Delete the bin's takes for good. Earlier changes can then not be undone."""
     _confirm(yes, f"the bin and the history of {where}")
     with where.opened() as teaching:
-        print_change(teaching, teaching.empty_bin(), as_json)
+        print_change(teaching, teaching.empty_bin(), as_json, must_train=False)
 
 
 def erase(where: Where, yes: Yes = False, as_json: JsonOption = False) -> None:

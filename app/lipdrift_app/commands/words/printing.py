@@ -45,8 +45,13 @@ def print_change(
     as_json: bool,
     verb: str = "Done",
     advise: Callable[[], Iterable[str]] = tuple,
+    *,
+    must_train: bool = True,
 ) -> None:
-    """Name a change, bring the bank up to date, and print its report and any advice."""
+    """Name a change, bring the bank up to date, and print its report and any advice.
+
+    Unless it `must_train`, a failed training is only a warning: deleting works on a full disk.
+    """
     report, advice = None, []
     if not as_json:
         show(f"{verb}: {change.description}.")
@@ -54,7 +59,11 @@ def print_change(
         report = teaching.train()
         advice = [text for text in advise() if text]
     except LipdriftError as error:
-        raise LipdriftError(f"the change is kept, but the bank is not trained: {error}") from error
+        failure = f"the change is kept, but the bank is not trained: {error}"
+        if must_train:
+            raise LipdriftError(failure) from error
+        warn(failure)
+        return
     finally:
         if as_json:
             fields = {"change": asdict(change), "report": report and asdict(report)}
