@@ -37,7 +37,7 @@ class Dispatcher:
 
     Args:
         report: Is told what became of each command, from any thread.
-        dry_run: ActionReport what would be done, and do nothing.
+        dry_run: Report what would be done, and do nothing.
     """
 
     def __init__(
@@ -162,6 +162,12 @@ class Dispatcher:
             if not self._closed.is_set():
                 for number, command in self._presence.notice(subject, present, time.monotonic()):
                     self._runner.submit(number, command)
+
+    def lose_for_good(self, subject: Subject) -> None:
+        """Act on a loss at once, because the input is ending and nothing will time it."""
+        with self._lock:
+            for number, command in self._presence.lose_for_good(subject, time.monotonic()):
+                self._runner.submit(number, command)
 
     def _why_held(self, heard: Heard, is_call: bool) -> str:
         """The reason of a hold that is in force, or that was when the word ended."""

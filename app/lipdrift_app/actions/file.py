@@ -84,6 +84,10 @@ class Actions(FileSection):
         patterns = (action.say for action in self.actions if action.say and action.say != ANY_WORD)
         return any(parse_grammar(pattern, words).arcs[:, 0].any() for pattern in patterns)
 
+    def reports_loss(self, subject: str) -> bool:
+        """Whether an action follows the loss of the face, the camera or the server."""
+        return any(action.when == f"{subject}_lost" for action in self.actions)
+
     def always_on(self, words: Sequence[str]) -> tuple[str, ...]:
         """Those of a bank's words that the always-on actions need, also to be confirmed."""
         needed: set[int] = set()

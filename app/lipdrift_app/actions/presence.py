@@ -1,5 +1,6 @@
 """Events: the face, the camera or the server has been lost for a while, or is back."""
 
+import math
 import secrets
 from collections.abc import Iterator, Sequence
 from typing import Literal, TypeAlias
@@ -34,6 +35,11 @@ class Presence:
             yield from self._due(subject, "lost", now)  # so that "back" never comes alone
             yield from self._due(subject, "back", now)
             del self._lost_since[subject], self._told[subject]
+
+    def lose_for_good(self, subject: Subject, now: Seconds) -> Iterator[tuple[int, Command]]:
+        """Note a loss that will outlast every `after`."""
+        self._lost_since[subject] = -math.inf
+        yield from self._due(subject, "lost", now)
 
     def forget(self) -> None:
         """Stop following every loss, as nothing is being watched any more."""

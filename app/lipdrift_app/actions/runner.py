@@ -56,7 +56,7 @@ class Runner:
 
     Args:
         report: Is told what became of each command, from any thread.
-        dry_run: ActionReport what would be done, and do nothing.
+        dry_run: Report what would be done, and do nothing.
     """
 
     def __init__(

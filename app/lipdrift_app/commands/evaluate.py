@@ -15,7 +15,8 @@ from lipdrift.options import StreamOptions
 from lipdrift_app.options.bank_choice import open_listener
 from lipdrift_app.options.data import DataArgument, DataFlags, JsonOption, TrainingFlags
 from lipdrift_app.options.groups import GROUP
-from lipdrift_app.options.listening import BankOption, ServerFlags, StreamFlags
+from lipdrift_app.options.listening import BankOption, StreamFlags
+from lipdrift_app.options.server_access import ServerFlags
 from lipdrift_app.output.terminal import notify, progress_bar, show, warn
 from lipdrift_app.recognition.listener import Listener
 

@@ -10,7 +10,8 @@ import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift_app.options.groups import GROUP
-from lipdrift_app.options.listening import ActionFlags, BankOption, ConnectedOption, ServerFlags
+from lipdrift_app.options.listening import ActionFlags, BankOption, ConnectedOption
+from lipdrift_app.options.server_access import ServerFlags
 from lipdrift_app.output.terminal import warn
 
 if TYPE_CHECKING:

@@ -20,12 +20,15 @@ from lipdrift_app.options.data import (
     column_names,
 )
 from lipdrift_app.options.groups import GROUP
-from lipdrift_app.options.listening import ActionFlags, BankOption, ServerFlags, StreamFlags
+from lipdrift_app.options.listening import ActionFlags, BankOption, StreamFlags
+from lipdrift_app.options.server_access import ServerFlags
 from lipdrift_app.output.results import OutputFlags
 from lipdrift_app.output.terminal import notify
 
 if TYPE_CHECKING:
-    from lipdrift.teaching import Settings
+    from lipdrift.teaching import Contents, Settings
+    from lipdrift_app.options.bank_choice import Person
+    from lipdrift_app.recognition.listener import Listener
 
 
 def recognize(
@@ -65,9 +68,11 @@ def recognize(
     remote: Annotated[ServerFlags, GROUP],
 ) -> None:
     """Read lips, and print each result as soon as it is final."""
+    from lipdrift.inputs.live.names import is_live
     from lipdrift.inputs.sources import display_name
     from lipdrift.teaching.diary import DiaryWriter
     from lipdrift_app.recognition.session import Reading, Session
+    from lipdrift_app.recognition.setup import PersonWatch, Setup
 
     options = replace(
         stream.options(),
@@ -80,30 +85,45 @@ def recognize(
         raise LipdriftError("--sentences are those of a grammar, so give --grammar FILE too")
     if home and (bank or remote.server):
         raise LipdriftError("--home names a bank, so drop it, or drop --bank and --server")
-    with ExitStack() as stack:
-        # A service manager's signal must leave time to write the labels, as Ctrl-C does.
-        usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
-        stack.callback(signal.signal, signal.SIGTERM, usual)
-        listener, person = stack.enter_context(open_with_person(bank, remote, home))
-        if person:
-            settings = person.contents.settings
+    output = printing.open([display_name(source) for source in inputs])
+    reading = Reading(mouth_only, fps, column_names(columns), decimal)
+    session, actions = Session(output, reading, sentences=sentences), None
+
+    def set_up(listener: "Listener", contents: "Contents | None") -> Setup:
+        words, own = listener.bank.words, options
+        if contents:
+            settings = contents.settings
             if no_wake or single:
                 settings = replace(settings, wake="")
             if stream.sentence_timeout:
                 settings = replace(settings, sentence_timeout=stream.sentence_timeout)
-            options = _with_settings(options, settings, listener.bank.words)
-        if options.wake_window != StreamOptions.wake_window and not options.wake:
+            own = _with_settings(options, settings, words)
+        if own.wake_window != StreamOptions.wake_window and not own.wake:
             raise LipdriftError("--wake-window follows a wake phrase, so give --wake WORD too")
-        listener.check(options)
-        output = printing.open([display_name(source) for source in inputs])
-        reading = Reading(mouth_only, fps, column_names(columns), decimal)
-        session = Session(listener, options, output, reading, sentences)
-        if person:
-            session.spoken = person.contents.spoken
-            session.diary = stack.enter_context(DiaryWriter(person.teaching, listener.bank.kind))
+        calls = own.always_on + (actions.always_on(words) if actions else ())
+        listener.check(own := replace(own, always_on=tuple(dict.fromkeys(calls))))
+        return Setup(listener, own, contents.spoken if contents else {})
+
+    # The actions end first, since their outcomes go in the diary.
+    with ExitStack() as stack, ExitStack() as actions_stack:
+        # A service manager's signal must leave time to write the labels, as Ctrl-C does.
+        usual = signal.signal(signal.SIGTERM, lambda number, _: sys.exit(128 + number))
+        stack.callback(signal.signal, signal.SIGTERM, usual)
         if acting.actions:
-            stack.enter_context(session.acting(acting.actions, dry_run=acting.dry_run))
-        stack.callback(output.close)
+            obeying = session.acting(acting.actions, dry_run=acting.dry_run)
+            actions = actions_stack.enter_context(obeying)
+        needs_wake = bool(actions) and not (options.wake or no_wake or single)
+
+        def connect() -> "tuple[Listener, Person | None]":
+            return stack.enter_context(open_with_person(bank, remote, home, needs_wake=needs_wake))
+
+        can_wait = any(map(is_live, inputs))
+        listener, person = session.wait_for("server", connect) if can_wait else connect()
+        session.begin(setup := set_up(listener, person.contents if person else None))
+        if person:
+            session.person = PersonWatch(person, setup, set_up)
+            session.diary = stack.enter_context(DiaryWriter(person.teaching, listener.bank.kind))
+        actions_stack.callback(output.close)
         for source in inputs:
             session.read(source)
     if session.failed:

@@ -7,7 +7,7 @@ from pathlib import Path
 from typing import TYPE_CHECKING
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app.options.listening import ServerFlags
+from lipdrift_app.options.server_access import ServerFlags
 from lipdrift_app.output.terminal import notify, warn
 from lipdrift_app.recognition.listener import Listener, LocalListener, ServerListener
 
@@ -22,10 +22,15 @@ BUNDLED = Path("digits")
 
 @dataclass(frozen=True)
 class Person:
-    """The store that a bank was taught in, and what it held when the bank was opened."""
+    """The store that a bank was taught in, and what it held when the bank was opened.
+
+    Attributes:
+        bank_file: None if a server holds the bank.
+    """
 
     teaching: "Teaching"
     contents: "Contents"
+    bank_file: Path | None = None
 
 
 def chosen_bank(bank: Path | None, home: Path | None = None) -> "Bank":
@@ -47,16 +52,19 @@ def open_listener(bank: Path | None, remote: ServerFlags) -> Iterator[Listener]:
 
 @contextmanager
 def open_with_person(
-    bank: Path | None, remote: ServerFlags, home: Path | None
+    bank: Path | None, remote: ServerFlags, home: Path | None, *, needs_wake: bool
 ) -> Iterator[tuple[Listener, Person | None]]:
-    """Like `open_listener`, and also give the store of the bank, if it has one that may be read."""
+    """Like `open_listener`, and also give the store of the bank, if it has one that may be read.
+
+    With `needs_wake`, it is an error if a person's wake phrase may not be read.
+    """
     if remote.server:
-        with open_listener(bank, remote) as listener, _remote_person(remote) as person:
+        with open_listener(bank, remote) as listener, _remote_person(remote, needs_wake) as person:
             yield listener, person
     else:
         _check(bank, remote)
         loaded, store = _load(bank, home)
-        yield LocalListener(loaded), Person(store, store.read()) if store else None
+        yield LocalListener(loaded), Person(store, store.read(), store.bank_file) if store else None
 
 
 def _check(bank: Path | None, remote: ServerFlags) -> None:
@@ -68,13 +76,12 @@ def _check(bank: Path | None, remote: ServerFlags) -> None:
 
 def _load(bank: Path | None, home: Path | None) -> tuple["Bank", "Store | None"]:
     from lipdrift.bank.file import load_bank
-    from lipdrift.teaching import default_home
+    from lipdrift.teaching.operations import BANK_FILE, default_home
 
     if bank == BUNDLED and not bank.is_file():
         return load_bank(None), None
     if bank:
-        loaded, store = load_bank(bank), _store_in(bank.parent)
-        return loaded, store if store and store.bank_file.name == bank.name else None
+        return load_bank(bank), _store_in(bank.parent) if bank.name == BANK_FILE else None
     store = _store_in(home := home or default_home())
     if store and _is_trained(store):
         notify(f"Using your own bank, {store.bank_file}.")
@@ -105,7 +112,7 @@ def _is_trained(store: "Store") -> bool:
 
 
 @contextmanager
-def _remote_person(remote: ServerFlags) -> Iterator[Person | None]:
+def _remote_person(remote: ServerFlags, needs_wake: bool) -> Iterator[Person | None]:
     import grpc
 
     from lipdrift.client import ServerError
@@ -121,6 +128,11 @@ def _remote_person(remote: ServerFlags) -> Iterator[Person | None]:
         except ServerError as error:
             if error.code in (grpc.StatusCode.UNAVAILABLE, grpc.StatusCode.DEADLINE_EXCEEDED):
                 raise  # to go on would leave the commands without their wake phrase
+            if needs_wake and error.code == grpc.StatusCode.PERMISSION_DENIED:
+                raise LipdriftError(
+                    "this token may not read the person's wake phrase, so any word would act: "
+                    "use a token that may teach them, or give --wake WORD or --no-wake"
+                ) from error
             if error.code != grpc.StatusCode.UNIMPLEMENTED:  # as from a server without --teach
                 notify(f"No wake phrase or diary of this person's applies: {error}")
         yield person

@@ -1,19 +1,15 @@
-"""The options of the commands that listen: what to listen for, where, and what words do."""
+"""The options of the commands that listen: what to listen for, and what words do."""
 
 import math
 from dataclasses import dataclass
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
 import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift.options import StreamOptions
-from lipdrift_app.options import server_access as connection
 from lipdrift_app.options.text_files import read_text
-
-if TYPE_CHECKING:
-    from lipdrift.client import Security
 
 _ACTIONS = "Actions"
 
@@ -69,26 +65,6 @@ class StreamFlags:
             priors=dict(map(_prior, self.prior or ())),
             connected=self.connected,
             sentence_timeout=self.sentence_timeout or StreamOptions.sentence_timeout,
-        )
-
-
-@dataclass(frozen=True)
-class ServerFlags:
-    """The option group that names a server and says how to reach it."""
-
-    server: connection.ServerOption = None
-    bank_name: connection.BankNameOption = ""
-    tls: connection.TlsOption = False
-    ca: connection.CaOption = None
-    certificate: connection.CertificateOption = None
-    key: connection.KeyOption = None
-    token_file: connection.TokenFileOption = None
-    proxy_encrypts: connection.ProxyEncryptsOption = False
-
-    def security(self) -> "Security":
-        """What a client needs of these options."""
-        return connection.security(
-            self.tls, self.ca, self.certificate, self.key, self.token_file, self.proxy_encrypts
         )
 
 

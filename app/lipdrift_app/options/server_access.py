@@ -1,6 +1,7 @@
 """The options that every command with `--server` shares."""
 
 import os
+from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -18,32 +19,43 @@ def _option(flag: str, description: str, metavar: str | None = None) -> typer.mo
     return option
 
 
-ServerOption = Annotated[str | None, _option("--server", "Recognise on this server.", "HOST:PORT")]
-BankNameOption = Annotated[str, _option("--bank-name", "A bank in the server's folder.", "NAME")]
-TlsOption = Annotated[bool, _option("--tls", "Use TLS, trusting the public authorities.")]
-CaOption = Annotated[Path | None, _option("--ca", "Use TLS, trusting these PEM certificates.")]
-CertificateOption = Annotated[
-    Path | None, _option("--certificate", "This client's PEM certificate, for mutual TLS.")
-]
-KeyOption = Annotated[Path | None, _option("--key", "The private key of --certificate.")]
-TokenFileOption = Annotated[Path | None, _option("--token-file", "A file with a bearer token.")]
-ProxyEncryptsOption = Annotated[
-    bool, _option("--proxy-encrypts", "Send the token without TLS: a tunnel or proxy encrypts.")
-]
+@dataclass(frozen=True)
+class SecurityFlags:
+    """The options that say how to reach a server safely."""
+
+    tls: Annotated[bool, _option("--tls", "Use TLS, trusting the public authorities.")] = False
+    ca: Annotated[Path | None, _option("--ca", "Use TLS, trusting these PEM certificates.")] = None
+    certificate: Annotated[
+        Path | None, _option("--certificate", "This client's PEM certificate, for mutual TLS.")
+    ] = None
+    key: Annotated[Path | None, _option("--key", "The private key of --certificate.")] = None
+    token_file: Annotated[Path | None, _option("--token-file", "A file with a bearer token.")] = (
+        None
+    )
+    proxy_encrypts: Annotated[
+        bool, _option("--proxy-encrypts", "Send the token without TLS: a tunnel or proxy encrypts.")
+    ] = False
+
+    def security(self) -> "Security":
+        """What a client needs of these options."""
+        # gRPC's core would otherwise log each failed handshake above the one-line error.
+        os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+
+        from lipdrift.client import Security
+
+        return Security(
+            self.ca, self.certificate, self.key, self.token_file, self.tls, self.proxy_encrypts
+        )
 
 
-def security(
-    tls: bool,
-    ca: Path | None,
-    certificate: Path | None,
-    key: Path | None,
-    token_file: Path | None,
-    proxy_encrypts: bool = False,
-) -> "Security":
-    """What a client needs of those options."""
-    # gRPC's core would otherwise log each failed handshake above the one-line error.
-    os.environ.setdefault("GRPC_VERBOSITY", "NONE")
+@dataclass(frozen=True)
+class _ServerName:
+    server: Annotated[str | None, _option("--server", "Recognise on this server.", "HOST:PORT")] = (
+        None
+    )
+    bank_name: Annotated[str, _option("--bank-name", "A bank in the server's folder.", "NAME")] = ""
 
-    from lipdrift.client import Security
 
-    return Security(ca, certificate, key, token_file, tls, proxy_encrypts)
+@dataclass(frozen=True)
+class ServerFlags(SecurityFlags, _ServerName):  # `--help` lists the last base's options first
+    """The option group that names a server and says how to reach it."""

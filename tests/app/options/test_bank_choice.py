@@ -1,13 +1,19 @@
 """`recognize` with a person's own bank, taught from real video, and with their settings."""
 
 import shutil
+import threading
 
 import pytest
 
 from lipdrift import read_measurements
+from lipdrift.client import Client
 from lipdrift.client.teacher import TeacherClient
 from lipdrift.teaching import NewTake
+from lipdrift.vision.observation import Observation
+from lipdrift_app.recognition.setup import PersonWatch
 from lipdrift_training.store import Store
+from tests.app.actions.devices import PATIENCE
+from tests.app.live.visitor import threshold_that_asks
 from tests.app.shell import matrix, refusal, run
 from tests.server.harness import Replica
 from tests.speech import FPS, speak, takes
@@ -97,6 +103,47 @@ def test_the_diary_is_off_until_asked_for_and_then_keeps_misses_and_outcomes(sto
     assert len(store.read_attempt(missed.id).recording) > 5
 
 
+def test_a_named_bank_may_lie_beside_another_programs_history(store, say, tmp_path):
+    shutil.copy(store.bank_file, "copy.bank")
+    (tmp_path / "history.jsonl").write_text("{}")
+    assert heard(say("stop", "--bank", "copy.bank")) == ["stop"]
+
+
+def test_three_questions_in_a_row_bring_the_offer_of_a_refresh(store, say, data):
+    video = data / "miracl-face" / "stop" / "04.mp4"
+    (sure,) = say("stop").json()
+    asking = "--threshold", threshold_that_asks(sure["confidence"])
+    assert "A refresh helps" not in run("recognize", video, video, *asking).stderr
+    assert run("recognize", *[video] * 4, *asking).stderr.count("A refresh helps") == 1
+
+
+def test_a_live_source_follows_a_rename_and_ends_at_an_erase(store, data, monkeypatch):
+    video = read_measurements(data / "miracl-face" / "stop" / "04.mp4")
+    looks, look = threading.Semaphore(0), PersonWatch._look
+
+    def rename():
+        store.rename_word("stop", "halt")
+        store.train()
+
+    def observe(*_, **__):
+        for turn, change in enumerate([rename, store.erase, tuple]):
+            yield from (Observation(20 * turn + time, values) for time, values in video)
+            yield from (Observation(20 * turn + 5 + tick / 25, None) for tick in range(50))
+            change()
+            while looks.acquire(blocking=False):
+                pass
+            for _ in range(2):  # the first may have begun before the change
+                assert looks.acquire(timeout=PATIENCE)
+            yield from (Observation(20 * turn + 10 + tick / 25, None) for tick in range(5))
+
+    monkeypatch.setattr(PersonWatch, "_look", lambda watch: (look(watch), looks.release()))
+    monkeypatch.setattr("lipdrift_app.recognition.setup.CHECK_EVERY", 0.05)
+    monkeypatch.setattr("lipdrift.inputs.live.watching.observe", observe)
+    done = run("recognize", "camera:0", "--json", "--threshold", 0, ok=False)
+    assert heard(done) == ["stop", "halt"]
+    assert "your words have been deleted" in done.stderr
+
+
 def test_a_person_on_a_server_has_their_settings_and_diary_too(tmp_path):
     clip = matrix(speak(1, "up", 1, "light", 1, "down", 1)[0], tmp_path / "a.npy")
     with (
@@ -110,3 +157,9 @@ def test_a_person_on_a_server_has_their_settings_and_diary_too(tmp_path):
         remote = "--server", server.address, "--bank-name", "ada"
         assert heard(run("recognize", clip, "--fps", FPS, "--json", *remote)) == ["light", "down"]
         assert [entry.word for entry in person.read_diary()] == ["light", "down"]
+
+        with Client(server.address, bank="ada") as client:
+            (tmp_path / "token").write_text(client.create_token())  # it may not teach
+        (tmp_path / "a.toml").write_text('[[action]]\nsay = "up"\nrun = ["true"]')
+        acting = "--token-file", tmp_path / "token", "--actions", tmp_path / "a.toml"
+        assert "any word would act" in refusal("recognize", clip, *remote, *acting)

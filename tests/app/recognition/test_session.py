@@ -3,17 +3,19 @@
 import contextlib
 import json
 import signal
+import socket
 import subprocess
 import sys
 import threading
 import time
+from concurrent.futures import ThreadPoolExecutor
 from dataclasses import replace
 from pathlib import Path
 
 import pysubs2
 import pytest
 
-from lipdrift import read_measurements
+from lipdrift import LipdriftError, read_measurements
 from lipdrift.diagnosis import HINTS
 from lipdrift.inputs.video import video_images
 from lipdrift.vision.observation import Observation
@@ -162,6 +164,57 @@ def test_a_lost_server_is_waited_for_and_sets_off_its_events(camera):
     said = ["done three", "done server lost", "done server back", "done three"]
     assert actions_in(done.json()) == said
     assert "the server is lost" in done.stderr
+
+
+EVENTS = '[defaults]\nafter = 1\nmax_age = 600\nrun = ["touch", "{sentence}"]\n'
+
+
+def follow(subject):
+    tables = (f'[[action]]\nwhen = "{subject}_{change}"\n' for change in ("lost", "back"))
+    Path("a.toml").write_text(EVENTS + "".join(tables))
+
+
+def test_a_camera_that_is_missing_at_the_start_is_waited_for_if_an_action_follows_it(
+    camera, monkeypatch
+):
+    def missing():
+        if not Path("camera lost").exists():
+            raise LipdriftError("there is no such camera")
+        yield Observation(0, None, "no_face")
+
+    class Unplugged:
+        __iter__ = staticmethod(missing)
+
+    monkeypatch.setattr("lipdrift_app.recognition.session._RETRY_AFTER", 0.1)
+    camera(Unplugged(), None)
+    assert "no such camera" in run("recognize", "camera:0", ok=False).stderr
+    follow("camera")
+    assert actions_in(run(*LISTEN).json()) == ["done camera lost", "done camera back"]
+
+
+def test_a_server_that_is_missing_at_the_start_is_waited_for_too(camera):
+    follow("server")
+    camera(None)
+    with contextlib.ExitStack() as stack, ThreadPoolExecutor(1) as thread:
+        unanswering = stack.enter_context(socket.socket())
+        unanswering.bind(("127.0.0.1", 0))
+        port = unanswering.getsockname()[1]
+
+        def start_late():
+            wait_for("server lost")
+            unanswering.close()
+            stack.enter_context(Replica("--port", port))
+
+        thread.submit(start_late)
+        lines = run(*LISTEN, "--server", f"127.0.0.1:{port}").json()
+    assert actions_in(lines) == ["done server lost", "done server back"]
+    assert "three" in [line.get("word") for line in lines]
+
+
+def test_a_pipe_that_closes_is_a_lost_camera(camera):
+    follow("camera")
+    camera(None)
+    assert actions_in(run("recognize", "-", *LISTEN[2:]).json()) == ["done camera lost"]
 
 
 def wait_for(name):

@@ -10,8 +10,8 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app.options import server_access as connection
 from lipdrift_app.options.groups import GROUP
+from lipdrift_app.options.server_access import SecurityFlags
 
 if TYPE_CHECKING:
     from lipdrift.client.teacher import TeacherClient
@@ -20,9 +20,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Location:
-    """A folder, or a person on a server."""
-
+class _LocationName:
     home: Annotated[
         Path | None,
         typer.Option(
@@ -51,12 +49,11 @@ class Location:
             rich_help_panel="Server",
         ),
     ] = ""
-    tls: connection.TlsOption = False
-    ca: connection.CaOption = None
-    certificate: connection.CertificateOption = None
-    key: connection.KeyOption = None
-    token_file: connection.TokenFileOption = None
-    proxy_encrypts: connection.ProxyEncryptsOption = False
+
+
+@dataclass(frozen=True)
+class Location(SecurityFlags, _LocationName):  # `--help` lists the last base's options first
+    """A folder, or a person on a server."""
 
     def __str__(self) -> str:
         return f"“{self.person}” on {self.server}" if self.is_remote else str(self.folder)
@@ -99,9 +96,7 @@ class Location:
 
     def client(self) -> "TeacherClient":
         """A connection to the server."""
-        security = connection.security(
-            self.tls, self.ca, self.certificate, self.key, self.token_file, self.proxy_encrypts
-        )
+        security = self.security()
         from lipdrift.client.teacher import TeacherClient
 
         return TeacherClient(self.server or "", self.person, security=security)
