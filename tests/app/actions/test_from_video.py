@@ -75,7 +75,8 @@ def test_every_recipe_is_a_valid_file(written, recipe, monkeypatch):
 def test_the_quick_starts_commands_act(obey, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
-    said = ["what time is it", "make a memo please"]
-    reports = {report.said: report for report in obey(*recipes("quickstart.md"), *said, words=said)}
+    (recipe,) = recipes("quickstart.md")
+    said = re.findall(r'say = "(.*)"', recipe)
+    reports = {report.said: report for report in obey(recipe, *said, words=said)}
     assert re.search(r": \d\d:\d\d$", reports[said[0]].detail)
     assert len(Path("memos.txt").read_text().splitlines()) == 1

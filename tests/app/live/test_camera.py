@@ -6,7 +6,7 @@ import pytest
 from lipdrift.inputs.video import video_images
 from lipdrift.measurements import Frame
 from lipdrift_app.live import limits
-from lipdrift_app.live.camera import Camera, History
+from lipdrift_app.live.camera import Camera, RecentFrames
 from tests.app.live.visitor import packet
 
 
@@ -52,7 +52,7 @@ def test_another_face_is_read_only_once_the_user_asks_for_that(data):
 
 
 def test_a_frame_that_was_held_up_keeps_the_time_from_before_the_stall(monkeypatch):
-    history, stalled = History(), 10
+    history, stalled = RecentFrames(), 10
     for number in range(20):
         arrival = number / 10 + (15 if number >= stalled else 0)
         with monkeypatch.context() as patch:

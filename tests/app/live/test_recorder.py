@@ -8,7 +8,7 @@ from lipdrift.inputs import read_measurements
 from lipdrift.measurements import CONTOUR_WIDTH, Frame
 from lipdrift.speaking import find_word
 from lipdrift.vision.meter import FrameMeter
-from lipdrift_app.live.camera import History
+from lipdrift_app.live.camera import RecentFrames
 from lipdrift_app.live.recorder import Recorder
 
 FPS = 25
@@ -19,7 +19,7 @@ TOLERANCE = 0.45  # lips move before the sound begins, and close after it ends
 class Session:
     def __init__(self, rows):
         self.rows = list(rows)
-        self.history = History()
+        self.history = RecentFrames()
         self.recorder = None
         self.takes = []
         self.count = 0
