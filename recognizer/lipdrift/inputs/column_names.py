@@ -52,19 +52,28 @@ def has_role(name: str) -> bool:
 
 
 def beside_points(names: list[str]) -> dict[str, str]:
-    """Each name that has other letters where two names have `x` and `y`, with those letters."""
+    """Each name that has other letters where two names have `x` and `y`, with those letters.
+
+    In a table with no such pair, `u` and `v` are the axes, as in image coordinates.
+    """
     known = {name.lower() for name in names}
-    points = {
-        (name[:place], name[place + 1 :])
-        for name in known
-        for place in (match.start() for match in re.finditer("x", name[:_LONGEST_NAME]))
-        if f"{name[:place]}y{name[place + 1 :]}" in known
-    }
+    axes = ("x", "y") if _points(known, "x", "y") else ("u", "v")
+    points = _points(known, *axes)
     return {
         name: term
         for name in (names if points else ())
         for start, end in itertools.combinations(range(min(len(name), _LONGEST_NAME) + 1), 2)
         if (name[:start].lower(), name[end:].lower()) in points
         and (term := name[start:end].lower()).isalpha()
-        and term not in ("x", "y", "z")
+        and term not in (*axes, "z")
+    }
+
+
+def _points(names: set[str], across: str, down: str) -> set[tuple[str, str]]:
+    """What stands before and after the axis, in each pair of names that differ only in it."""
+    return {
+        (name[:place], name[place + 1 :])
+        for name in names
+        for place in (match.start() for match in re.finditer(across, name[:_LONGEST_NAME]))
+        if f"{name[:place]}{down}{name[place + 1 :]}" in names
     }

@@ -94,14 +94,18 @@ def to_measurements(
     if not seen.any():
         raise LipdriftError("no row shows a face: every value is missing, or marked as failed")
     values[~seen] = 0
-    roles.check_values(values, seen, features)
+    roles.check_values(values, seen, features, ask=not chosen)
 
-    # With a clock or a counter, an empty row is mere spacing. Without, it stands for a frame.
+    # With a clock or a counter, an empty row is mere spacing. Without, a row of empty cells is a
+    # frame with no face, as pandas writes one.
     if times is None and counts is None:
         rows = frames = np.arange(len(values))
         if table.blank.any():
             row = table.numbers[table.blank.argmax()]
-            warn(f"blank lines, such as row {row}, count as frames with no face")
+            raise AmbiguousError(
+                f"blank lines, such as row {row}, may be spacing or frames with no face: "
+                "delete them if they are spacing, or write nan in them"
+            )
     else:
         rows = np.flatnonzero(roles.filled)
         frames = np.arange(len(rows)) if counts is None else (counts - counts[0]).astype(np.int64)
@@ -259,8 +263,10 @@ class _Roles:
             self._warn(f"left out {titles}, which holds no measurements")
         return features
 
-    def check_values(self, values: Floats, seen: Bools, features: list[Column]) -> None:
-        """Refuse values that cannot be used, and warn of rows that look like a lost face."""
+    def check_values(
+        self, values: Floats, seen: Bools, features: list[Column], *, ask: bool
+    ) -> None:
+        """Refuse values that cannot be used. Ask about rows that look like a lost face, or warn."""
         sound = np.abs(values) <= MAX_MAGNITUDE
         title = self.titles[features[sound[sound.all(axis=1).argmin()].argmin()]]
         self._require(
@@ -270,10 +276,13 @@ class _Roles:
         padding = seen & (values == values[:, :1]).all(axis=1) & (values[:, 0] <= 0)
         if padding.any() and values.shape[1] > 1 and _never_near_zero(values[seen & ~padding]):
             row = padding.argmax()
-            self._warn(
-                f"rows of {values[row, 0] or 'zeros'}, such as row {self._table.numbers[row]}, are "
-                "read as measurements: if they are padding or show no face, write NaN"
-            )
+            rows = f"rows of {values[row, 0] or 'zeros'}, such as row {self._table.numbers[row]},"
+            remedy = "if they are padding or show no face, write NaN"
+            if ask:
+                raise AmbiguousError(
+                    f"{rows} may not be measurements: {remedy}, and otherwise give --columns '*'"
+                )
+            self._warn(f"{rows} are read as measurements: {remedy}")
 
     def numbers(
         self, column: Column, read: Callable[[str], float | None] = lambda _: None

@@ -124,7 +124,9 @@ def _is_header(row: NumberedRow, others: list[NumberedRow], wanted: Sequence[str
     """Whether the first row names the columns by number, as in `frame,61,291` or `0,1,2`."""
     number, first = row
     texts = [cell for cell in first if is_text(cell)]
-    places = [place for place, cell in enumerate(first) if re.fullmatch(r"\d+(\.0)?", cell)]
+    places = [place for place, cell in enumerate(first) if _is_whole(cell)]
+    # Numbers such as 1.3e+01 are written as a frame's are, so they are never surely a header.
+    plain = all(re.fullmatch(r"\d+(\.0)?", first[place]) for place in places)
     below = [cells for _, cells in others if len(cells) == len(first)]
     if not (places and below) or len(texts) + len(places) < _filled(first):
         return False
@@ -143,14 +145,20 @@ def _is_header(row: NumberedRow, others: list[NumberedRow], wanted: Sequence[str
     # Any one of these three signs may come by chance, above all in a small table.
     signs = int(far) + int(fractions >= 0.5) + int(counts_up)
     unlikely = far or len(names) > 3 or (fractions == 1 and len(values) >= _FEWEST_TO_COMPARE)
-    if signs != 1 or not unlikely:
-        return signs > 1
+    doubtful = (signs == 1 and unlikely) if plain else far
+    if not doubtful:
+        return plain and signs > 1
     if wanted and (wanted[0] in ("*", *first) or wanted[0].startswith("column ")):
         return not wanted[0].startswith("column ")
     raise AmbiguousError(
         f"row {number} may be a header or the first frame: give --columns '*' for a header, "
         "or --columns 'column *' for a frame"
     )
+
+
+def _is_whole(cell: str) -> bool:
+    value = to_number(cell)
+    return value is not None and value >= 0 and value.is_integer()
 
 
 def _parse(cells: Sequence[str]) -> Column:

@@ -147,10 +147,6 @@ def ramp(header, first):
         (ramp(",a\n", lambda row: row + 5), "times count from the first row"),
         (ramp("time,a\n", lambda row: row / 25 + 0.2), "times count from the first row"),
         (ramp("fps,a\n", lambda row: 60), "left out 'fps'"),
-        ("x,y\n301.5,2\n-1,-1\n305,3\n", "rows of -1.0, such as row 3"),
-        ("a,b\n1.5,2\n3,4\n\n5,6\n", "row 4, count as frames with no face"),
-        ("a,b\n1.5,2\n  \n3,4\n5,6\n", "row 3, count as frames with no face"),
-        ("x,y\n301.5,2\n0,0\n305,3\n", "rows of zeros, such as row 3"),
     ],
 )
 def test_what_is_not_understood_is_mentioned_with_its_file(read, text, warning, caplog):
@@ -178,6 +174,9 @@ def rows(header, cells, count=10):
     return header + "".join(f"{cells(row)}\n" for row in range(count))
 
 
+EXPONENTS = "1.30e+01,1.40e+01,6.10e+01,2.91e+02\n"
+
+
 def pixels(row):
     return f"{317 + row % 3},{200 + row % 4},{340 - row % 2},{227 + row % 3}"
 
@@ -203,6 +202,11 @@ def pixels(row):
             {"columns": ["*"]},
             [0.5, 1.5],
         ),
+        ("x,y\n301.5,2\n-1,-1\n305,3\n", "-1.0, such as row 3", {"columns": ["*"]}, [301.5, 2]),
+        ("301.5,2\n0,0\n305,3\n", "zeros, such as row 2", {"columns": ["*"]}, [301.5, 2]),
+        (rows("0,0,0,0\n", pixels), "zeros, such as row 1", {"columns": ["*"]}, [0, 0, 0, 0]),
+        (rows(EXPONENTS, pixels), "a header or", {"columns": ["*"]}, [317, 200, 340, 227]),
+        (rows(EXPONENTS, pixels), "a header or", {"columns": ["column *"]}, [13, 14, 61, 291]),
         ("a\tb\n52\t1,225\n", "'1,225' may be a fraction", {"decimal": "point"}, [52, 1225]),
         ("a\tb\n52\t1,225\n", "'1,225' may be a fraction", {"decimal": "comma"}, [52, 1.225]),
         ("a;b\n52;1.225\n", "'1.225' may be a fraction", {"decimal": "comma"}, [52, 1225]),
@@ -225,6 +229,25 @@ def test_an_ambiguous_table_gets_a_question_that_an_option_settles(
     with pytest.raises(AmbiguousError, match=f"{question}.*--{next(iter(option))}"):
         read(text)
     assert read(text, **option).values[0] == pytest.approx(first)
+
+
+@pytest.mark.parametrize("blank", ["", "  "])
+def test_a_blank_line_is_asked_about_unless_the_rows_are_numbered(read, blank):
+    with pytest.raises(AmbiguousError, match="row 4, may be spacing or frames"):
+        read(f"a,b\n1.5,2\n3,4\n{blank}\n5,6\n")
+    assert read("a,b\n1.5,2\n3,4\nnan\n5,6\n").seen.tolist() == [True, True, False, True]
+    assert len(read(f"frame,a,b\n0,1.5,2\n1,3,4\n{blank}\n2,5,6\n")) == 3
+
+
+def test_rows_of_zeros_in_chosen_columns_are_kept_and_mentioned(read, caplog):
+    assert read("x,y\n301.5,2\n0,0\n305,3\n", columns=["x", "y"]).seen.all()
+    assert "rows of zeros, such as row 3, are read as measurements" in caplog.text
+
+
+def test_a_saved_series_may_start_on_whole_numbers(tmp_path):
+    angles = np.arange(20) / 3
+    np.savetxt(tmp_path / "a.txt", np.column_stack([np.sin(angles), np.cos(angles)]))
+    assert len(read_measurements(tmp_path / "a.txt")) == 20
 
 
 def test_milliseconds_without_their_unit_are_asked_about(read):
@@ -260,13 +283,14 @@ def test_whole_numbers_above_fractions_are_a_header(read, header):
     assert len(read(rows(f"{header}\n", lambda row: f"0.5{row % 3},0.6,0.4,0.6{row % 2}"))) == 10
 
 
-@pytest.mark.parametrize("first", ["0,0,0,0", "318,201,340,228", "318,201.5,340,228"])
+@pytest.mark.parametrize("first", ["318,201,340,228", "318,201.5,340,228"])
 def test_a_first_frame_like_any_other_is_no_header(read, first):
     assert len(read(rows(f"{first}\n", pixels))) == 11
 
 
 @pytest.mark.parametrize(
-    "header", ["x0,y0,v0,x1,y1,v1", "a_x,a_y,a_p,b_x,b_y,b_p", "X1,Y1,C1,X2,Y2,C2"]
+    "header",
+    ["x0,y0,v0,x1,y1,v1", "a_x,a_y,a_p,b_x,b_y,b_p", "X1,Y1,C1,X2,Y2,C2", "u0,v0,c0,u1,v1,c1"],
 )
 def test_a_points_confidence_may_have_a_short_name(read, header):
     table = read(f"{header}\n317.5,200,0.95,340,227,0.9\n17,40,0.01,600,38,0.02\n")
