@@ -11,7 +11,7 @@ from lipdrift.files.atomic import write_atomically
 from lipdrift.inputs.limits import MAX_TEXT_BYTES, check_limit
 from lipdrift.inputs.storage import SUFFIX, save_measurements
 from lipdrift.language.words import escape_cell
-from lipdrift.measurements import CONTOUR_POINTS, PROFILE_LEVELS, Measurements, compact
+from lipdrift.measurements import CONTOUR_POINTS, PROFILE_LEVELS, Measurements
 
 _LONGEST_CELL = len("-0.000123456789,")
 
@@ -25,10 +25,7 @@ def check_export_name(path: Path) -> None:
 def export_measurements(path: Path, measurements: Measurements) -> None:
     """Write the format that the suffix names. In a matrix, a frame with no face is all NaN."""
     check_export_name(path)
-    precise = measurements.values.dtype == np.float64
     if path.suffix.lower() == SUFFIX:
-        if precise and compact(measurements.values[measurements.seen]).dtype == np.float64:
-            raise LipdriftError(f"{SUFFIX} keeps too few digits for these values: write .csv")
         save_measurements(path, measurements)
         return
     values = np.where(measurements.seen[:, None], measurements.values, np.float32("nan"))
@@ -36,6 +33,7 @@ def export_measurements(path: Path, measurements: Measurements) -> None:
     if path.suffix.lower() == ".npy":
         np.save(content, values)
     else:
+        precise = values.dtype == np.float64
         size = values.size * _LONGEST_CELL * (2 if precise else 1)
         check_limit(size, MAX_TEXT_BYTES, "bytes of CSV", "write .npy")
         header = io.StringIO()

@@ -26,7 +26,7 @@ from lipdrift.inputs.limits import (
     MAX_WIDTH,
     check_limit,
 )
-from lipdrift.measurements import WIDTHS, Kind, Measurements
+from lipdrift.measurements import WIDTHS, Kind, Measurements, compact
 
 SUFFIX = ".take"
 
@@ -61,6 +61,11 @@ def save_measurements(path: str | os.PathLike[str], measurements: Measurements) 
         content = encode(measurements)
     except LipdriftError as error:
         raise LipdriftError(f"cannot write {path}: {error}") from error
+    if compact(measurements.values[np.asarray(measurements.seen, bool)]).dtype == np.float64:
+        raise LipdriftError(
+            f"cannot write {path}: {SUFFIX} keeps too few digits for these values: "
+            "subtract their large offset, or write .csv"
+        )
     write_atomically(Path(path), content)
 
 

@@ -41,6 +41,13 @@ def test_the_first_format_opens(tmp_path):
     assert take.seen.tolist() == [True, False]
 
 
+def test_a_small_signal_on_a_large_offset_is_refused_rather_than_flattened(tmp_path):
+    series = Measurements.from_matrix(1e9 + np.sin(np.arange(20.0))[:, None], 100)
+    with pytest.raises(LipdriftError, match="too few digits"):
+        save_measurements(tmp_path / "a.take", series)
+    assert not (tmp_path / "a.take").exists()
+
+
 def test_a_saved_span_comes_back_with_times_from_zero(tmp_path):
     values = np.random.default_rng(0).normal(size=(440, 8)).T
     span = Measurements.from_matrix(values, 4, "lips").between(1, 2)
