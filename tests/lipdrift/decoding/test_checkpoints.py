@@ -1,10 +1,12 @@
 import itertools
+from pathlib import Path
 
 import numpy as np
 import pytest
 from hypothesis import given, settings
 from hypothesis import strategies as st
 
+from lipdrift import load_bank
 from lipdrift.decoding.streaming import CHECKPOINT_EVERY
 from lipdrift.errors import ForeignCheckpointError, LipdriftError
 from lipdrift.events import Checkpoint
@@ -88,6 +90,17 @@ def test_a_checkpoint_is_refused_by_another_bank_another_grammar_and_a_single_ta
         resume(taught(), state, [], grammar=GRAMMAR)
     with pytest.raises(LipdriftError, match="no checkpoints"):
         resume(taught(), state, [], single=True)
+
+
+def test_a_checkpoint_from_before_a_banks_migration_is_foreign_and_not_damaged():
+    """The release that wrote this bank gave this checkpoint. A client starts afresh on it."""
+    bank = load_bank(Path(__file__).parents[2] / "released/generated-banks-2/lips.bank")
+    state = bytes.fromhex(
+        "012b3fc9276137ba3caeea465eaa0f44840000000000000040000000000000f03f"
+        "000000000000f03f00000000000000000000000000000000"
+    )
+    with pytest.raises(ForeignCheckpointError, match="start afresh"):
+        Recognizer(bank, checkpoint=state)
 
 
 @pytest.fixture(scope="module")
