@@ -14,10 +14,11 @@ from lipdrift.events import Event
 from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.speaking import SpeakingDetector
 
-PAUSE: Seconds = 0.25
-SHORTEST_WORD: Seconds = 0.15
-LONGEST_WORD: Seconds = 6.0
-_DETECTOR_LAG: Seconds = 0.08
+# All four are set by hand, and serve only the paper's model.
+PAUSE: Seconds = 0.25  # this much rest ends a word
+SHORTEST_WORD: Seconds = 0.15  # a shorter movement is not reported
+LONGEST_WORD: Seconds = 6.0  # a longer one is cut here, and scored
+_DETECTOR_LAG: Seconds = 0.08  # how late the detector is taken to notice a start or an end
 
 
 class PausingDecoder(StreamingDecoder):

@@ -9,8 +9,8 @@ from lipdrift.features.front_end import span_ticks
 from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.options import StreamOptions
 
-LONGEST_TAKE: Seconds = 60.0
-INTERIM_EVERY: Seconds = 0.1
+LONGEST_TAKE: Seconds = 60.0  # a limit on memory, set by hand far above any phrase
+INTERIM_EVERY: Seconds = 0.1  # set by hand; it paces interim results only
 _BLOCK_TICKS = 32  # scoring many at once is cheaper; a fixed number keeps the last digits fixed too
 
 

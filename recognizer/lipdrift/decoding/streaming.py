@@ -13,7 +13,7 @@ from lipdrift.decoding.single import INTERIM_EVERY
 from lipdrift.events import Activity, Checkpoint, Event
 from lipdrift.numeric.arrays import Floats, Seconds
 
-CHECKPOINT_EVERY: Seconds = 2.0
+CHECKPOINT_EVERY: Seconds = 2.0  # during rest; set by hand, to bound what a client must send again
 _SLOWEST_RATE = 10.0  # slower series get as many ticks for each wait as this rate would give
 
 

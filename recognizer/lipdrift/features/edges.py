@@ -9,6 +9,7 @@ import numpy as np
 from lipdrift.measurements import PATCH_SIDE
 from lipdrift.numeric.arrays import Floats, Ints
 
+# Both are set by hand. Saved banks of untracked mouths depend on them, so they cannot change.
 _DIRECTIONS = 8
 _CELLS = 6
 EDGES_WIDTH = _DIRECTIONS * _CELLS * _CELLS
