@@ -237,7 +237,9 @@ def _adjust(recipe: Recipe, clips: Sequence[Clip], folds: Sequence[Fold], jobs: 
         others = (replace(recipe, retention=value) for value in recipe.other_retentions)
         recipe = _choose([recipe, *others], folds, jobs)
     if any(map(is_cropped_series, clips)):  # its quiet part may be what tells a series' class
-        recipe = _choose([recipe, replace(recipe, crop=False)], folds, jobs)
+        # The first wins a tie, and an end that moves is cut off only if that does better.
+        crops = (False, True) if any(map(has_moving_end, clips)) else (True, False)
+        recipe = _choose([replace(recipe, crop=crop) for crop in crops], folds, jobs)
     return recipe
 
 

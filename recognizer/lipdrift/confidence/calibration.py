@@ -20,8 +20,8 @@ from lipdrift.numeric.arrays import Floats
 IMPOSTOR_SHARE = 0.25
 """Confidences hold for speech of which this share is no taught word. It is a convention."""
 DEFAULT_THRESHOLD = 0.95
-"""With the default calibration, this is the lowest round figure at which no set of the panel's
-development rows has over 10% of its untaught words accepted. Their mean is then under 5%."""
+"""With the default calibration, this keeps the untaught words that are accepted under 10% in every
+set of the panel's development rows, and their mean under 5%."""
 DEFAULTS_FILE = Path(__file__).with_name("default_calibrations.json")
 
 _LARGEST = 1e3  # far beyond any fitted value; only a damaged file holds more

@@ -354,7 +354,7 @@ class TeacherServicer:
         raise NotImplementedError('Method not implemented!')
 
     def ImportPerson(self, request_iterator, context):
-        """Makes a person, who must exist, what such a file holds. Their open streams end.
+        """Makes a person what such a file holds, and creates them if need be. Their open streams end.
         """
         context.set_code(grpc.StatusCode.UNIMPLEMENTED)
         context.set_details('Method not implemented!')

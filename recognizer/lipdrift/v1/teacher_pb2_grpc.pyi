@@ -90,7 +90,7 @@ class TeacherStub:
     ExportPerson: _grpc.UnaryStreamMultiCallable[_teacher_pb2.ExportPersonRequest, _teacher_pb2.ExportPersonResponse]
     """Gives all that is kept of a person as one file."""
     ImportPerson: _grpc.StreamUnaryMultiCallable[_teacher_pb2.ImportPersonRequest, _teacher_pb2.ImportPersonResponse]
-    """Makes a person, who must exist, what such a file holds. Their open streams end."""
+    """Makes a person what such a file holds, and creates them if need be. Their open streams end."""
 
 @_typing.type_check_only
 class TeacherAsyncStub(TeacherStub):
@@ -154,7 +154,7 @@ class TeacherAsyncStub(TeacherStub):
     ExportPerson: _aio.UnaryStreamMultiCallable[_teacher_pb2.ExportPersonRequest, _teacher_pb2.ExportPersonResponse]  # type: ignore[assignment]
     """Gives all that is kept of a person as one file."""
     ImportPerson: _aio.StreamUnaryMultiCallable[_teacher_pb2.ImportPersonRequest, _teacher_pb2.ImportPersonResponse]  # type: ignore[assignment]
-    """Makes a person, who must exist, what such a file holds. Their open streams end."""
+    """Makes a person what such a file holds, and creates them if need be. Their open streams end."""
 
 class TeacherServicer(metaclass=_abc_1.ABCMeta):
     """Keeps each person's words and takes, and trains the bank that Recognizer serves under their name.
@@ -371,6 +371,6 @@ class TeacherServicer(metaclass=_abc_1.ABCMeta):
         request_iterator: _MaybeAsyncIterator[_teacher_pb2.ImportPersonRequest],
         context: _ServicerContext,
     ) -> _typing.Union[_teacher_pb2.ImportPersonResponse, _abc.Awaitable[_teacher_pb2.ImportPersonResponse]]:
-        """Makes a person, who must exist, what such a file holds. Their open streams end."""
+        """Makes a person what such a file holds, and creates them if need be. Their open streams end."""
 
 def add_TeacherServicer_to_server(servicer: TeacherServicer, server: _typing.Union[_grpc.Server, _aio.Server]) -> None: ...
