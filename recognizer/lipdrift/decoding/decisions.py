@@ -111,7 +111,7 @@ class Decider:
 
         # Ask only if a repeat that is just as good would be accepted.
         threshold = self._threshold(best, is_word)
-        least_to_ask = max(LEAST_TO_ASK, _with_odds(threshold, 1 / REPEAT_ODDS))
+        least_to_ask = _least_to_ask(threshold)
         worth_asking = alone >= least_to_ask
         answers = worth_asking and best == self._question[0] and start <= self._question[1]
         confidence = _with_odds(alone, REPEAT_ODDS) if answers else alone
@@ -204,10 +204,13 @@ class Decider:
         return self.pauses.probability(movement) if self.pauses else 1.0
 
     def _threshold(self, word: int, is_word: bool) -> float:
-        """The stream's own, or the bank's. A bank of connected speech has a lower one for that."""
+        """The stream's own, or else the bank's, lowered where more evidence must follow."""
         options, lenient = self.options, self._bank.sentence_threshold
         if options.threshold is not None:
             return options.threshold
+        if self.wake and word == self.wake.word and word not in self._always_on:
+            # It only opens the window. The command must still pass the full threshold.
+            return min(_least_to_ask(self._bank.threshold), self._bank.threshold)
         if lenient is None or options.single or not is_word:
             return self._bank.threshold
         connected = not self._is_sentence(word) if options.grammar else options.connected
@@ -217,6 +220,10 @@ class Decider:
         """Whether the grammar lets a word stand alone, with no other word to confirm it."""
         after = self.grammar.after(self.grammar.start(), word)
         return bool((self.grammar.open_arcs(after)[:, 0] == 0).any())
+
+
+def _least_to_ask(threshold: float) -> float:
+    return max(LEAST_TO_ASK, _with_odds(threshold, 1 / REPEAT_ODDS))
 
 
 def _with_odds(probability: float, factor: float) -> float:
