@@ -34,14 +34,14 @@ class Baseline(NamedTuple):
     """A recogniser, called with training takes, their labels, test takes and its settings.
 
     Attributes:
-        recognise: Gives the answers that count.
+        recognise: Gives (test takes, words) the scores that count. The highest names the word.
         rehearse: Gives those by which settings are chosen.
         choices: The values to try for each setting, from the first. All baselines also try each
             `Problem.view`.
     """
 
-    recognise: Callable[..., Ints]
-    rehearse: Callable[..., Ints]
+    recognise: Callable[..., Floats]
+    rehearse: Callable[..., Floats]
     choices: Mapping[str, Sequence[Any]]
 
 
@@ -93,11 +93,12 @@ class Problem(NamedTuple):
 
         return self._replace(train=[*map(seen, self.train)], test=[*map(seen, self.test)])
 
-    def rights(self, recognise: Callable[..., Ints], settings: Mapping[str, Any]) -> Bools:
+    def rights(self, recognise: Callable[..., Floats], settings: Mapping[str, Any]) -> Bools:
         """(test takes,) whether a recogniser gets each right."""
         own = dict(settings)
         train, labels, test, answers, _ = self.view(own.pop("kept"), centred=own.pop("centred"))
-        return np.asarray(recognise(train, labels, test, **own) == answers)
+        best = recognise(train, labels, test, **own).argmax(axis=1)
+        return np.asarray(np.unique(labels)[best] == answers)
 
 
 class Group(NamedTuple):
@@ -147,13 +148,18 @@ def rights(baseline: Baseline, groups: Sequence[Group]) -> Bools:
 
 
 def choose(baseline: Baseline, group: Group) -> dict[str, Any]:
-    """The settings that coordinate search finds. A tie goes to the earlier value."""
+    """The settings that get the most rehearsed takes right."""
 
     @cache
     def merit(**settings: Any) -> int:
         return sum(int(one.rights(baseline.rehearse, settings).sum()) for one in group.rehearsals)
 
-    choices = {**baseline.choices, "centred": (False, True), "kept": group.kept}
+    return search(baseline, group.kept, merit)
+
+
+def search(baseline: Baseline, kept: Sequence[str], merit: Callable[..., float]) -> dict[str, Any]:
+    """Coordinate search for the settings of highest merit. A tie goes to the earlier value."""
+    choices = {**baseline.choices, "centred": (False, True), "kept": kept}
     best = {name: values[0] for name, values in choices.items()}
     for name, values in [*choices.items()] * _PASSES:
         best = max((best | {name: value} for value in values), key=lambda tried: merit(**tried))

@@ -2,7 +2,8 @@
 
 Both kinds start from an even segmentation and are trained by Viterbi alignment. A path begins in
 the first state, stays, steps or skips one, and pays for each state that it has not reached at the
-end. Takes start with the tick before their first.
+end. Takes start with the tick before their first. Each recogniser gives (test takes, words) the
+log-likelihood for each tick, up to a constant, with the words in the order of their labels.
 """
 
 from collections.abc import Sequence
@@ -57,7 +58,7 @@ class Chains:
 
     def __init__(self, takes: Sequence[Floats], labels: Ints, states: int) -> None:
         self.ticks = Ticks.join([takes[i] for i in np.argsort(labels, kind="stable")])
-        self.words, counts = np.unique(labels, return_counts=True)
+        counts = np.unique(labels, return_counts=True)[1]
         edges, first = self.ticks.edges, np.cumsum([0, *counts])
         self.edges = [edges[a : b + 1] - edges[a] for a, b in pairwise(first)]
         sizes = [min(states, int(np.median(np.diff(own)))) for own in self.edges]
@@ -95,14 +96,14 @@ class Chains:
             densities = values[span] @ weights[own].T + offsets[own]
             self.path[span] = own.start + viterbi(densities, edges, moves[own])[1]
 
-    def recognise(self, values: Floats, edges: Ints, weights: Floats, offsets: Floats) -> Ints:
-        """The word whose best path is likeliest, for each take."""
+    def scores(self, values: Floats, edges: Ints, weights: Floats, offsets: Floats) -> Floats:
+        """(takes, words) the score of the best path, for each tick."""
         moves = self._log_moves()
         scores = [
             viterbi(values @ weights[own].T + offsets[own], edges, moves[own])[0]
             for own in self.states
         ]
-        return np.asarray(self.words[np.argmax(scores, axis=0)])
+        return np.transpose(scores / np.diff(edges))
 
     def _log_moves(self) -> Floats:
         with np.errstate(divide="ignore"):
@@ -117,7 +118,7 @@ def autoregressive(
     states: int,
     shrinkage: float,
     floor: float,
-) -> Ints:
+) -> Floats:
     """Recognise with x[t] = a x[t - 1] + the state's mean + noise of one shared full covariance.
 
     The covariance is drawn toward its diagonal by `shrinkage`, and `floor` times each variance of
@@ -139,7 +140,11 @@ def autoregressive(
         if iteration < ALIGNMENTS:
             chains.align(left, weights, offsets)
     tested = Ticks.join(test)
-    return chains.recognise(tested.now - retention * tested.before, tested.edges, weights, offsets)
+    left = tested.now - retention * tested.before
+    # This part of the density is the same for every word, so only refusal needs it.
+    shared = (np.linalg.slogdet(precision)[1] - ((left @ precision) * left).sum(axis=1)) / 2
+    shared = np.add.reduceat(shared, tested.edges[:-1]) / np.diff(tested.edges)
+    return np.asarray(chains.scores(left, tested.edges, weights, offsets) + shared[:, None])
 
 
 def diagonal(
@@ -150,11 +155,11 @@ def diagonal(
     states: int,
     floor: float,
     pooled: bool,
-) -> Ints:
+) -> Floats:
     """Recognise with the models from which `with_hmmlearn` starts: quick enough to tune on."""
     chains, means, variances = _fit_diagonal(train, labels, states, floor, pooled)
     tested = Ticks.join(test)
-    return chains.recognise(_powers(tested.now), tested.edges, *_natural(means, variances))
+    return chains.scores(_powers(tested.now), tested.edges, *_natural(means, variances))
 
 
 def with_hmmlearn(
@@ -165,7 +170,7 @@ def with_hmmlearn(
     states: int,
     floor: float,
     pooled: bool,
-) -> Ints:
+) -> Floats:
     """Recognise with hmmlearn's Baum-Welch training and forward scores.
 
     Each state has a diagonal covariance of at least `floor` times each feature's overall variance
@@ -176,8 +181,8 @@ def with_hmmlearn(
     for own, span, edges in zip(chains.states, chains.spans, chains.edges, strict=True):
         model = _WordModel.starting_from(means[own], variances[own], moves[own], least)
         model.fit(chains.ticks.now[span].astype(np.float64), np.diff(edges))
-        scores.append([model.score(take[1:]) for take in test])
-    return np.asarray(chains.words[np.argmax(scores, axis=0)])
+        scores.append([model.score(take[1:]) / (len(take) - 1) for take in test])
+    return np.transpose(scores)
 
 
 class _WordModel(GaussianHMM):

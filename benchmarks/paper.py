@@ -17,10 +17,10 @@ def recognise(
     hidden: int,
     alpha: float,
     deltas: bool,
-) -> Ints:
-    """The word whose network scores each test take highest. The rate only names the time unit."""
+) -> Floats:
+    """(test takes, words) the score of each word's network. The rate only names the time unit."""
     kept = slice(None if deltas else train[0].shape[1] // 2)
     words = np.unique(labels)
     by_word = [[train[i][:, kept] for i in np.flatnonzero(labels == word)] for word in words]
     networks, _ = fit_paper_networks(by_word, DEFAULT_FPS, hidden=hidden, alpha=alpha)
-    return np.asarray(words[[networks.score(take[:, kept], DEFAULT_FPS).argmax() for take in test]])
+    return np.array([networks.score(take[:, kept], DEFAULT_FPS) for take in test])

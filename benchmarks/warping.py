@@ -10,8 +10,8 @@ from lipdrift.numeric.compiled import kernel
 
 def nearest_neighbour(
     train: Sequence[Floats], labels: Ints, test: Sequence[Floats], *, equalised: bool
-) -> Ints:
-    """The label of the training take nearest to each test take.
+) -> Floats:
+    """(test takes, words) minus the log of the distance to each word's nearest training take.
 
     Takes start with the tick before their first. `equalised` gives each feature unit variance.
     """
@@ -20,14 +20,15 @@ def nearest_neighbour(
     frames = frames * scale
     edges = np.cumsum([0, *(len(take) - 1 for take in train)])
     squares = (frames**2).sum(axis=1)
-    nearest = []
+    found = []
     for take in test:
         query = take[1:] * scale
         costs = (-2 * query) @ frames.T
         costs += squares
         costs += (query**2).sum(axis=1)[:, None]
-        nearest.append(distances(np.sqrt(np.abs(costs, out=costs), out=costs), edges).argmin())
-    return labels[nearest]
+        found.append(distances(np.sqrt(np.abs(costs, out=costs), out=costs), edges))
+    nearest = [np.array(found)[:, labels == word].min(axis=1) for word in np.unique(labels)]
+    return np.asarray(-np.log(np.transpose(nearest) + 1e-12))
 
 
 @kernel
