@@ -7,9 +7,7 @@ Entries show the lips of whoever was filmed, so only their owner may read them, 
 ever.
 """
 
-import functools
 import hashlib
-import logging
 import os
 import re
 import stat
@@ -23,6 +21,7 @@ from lipdrift.files.atomic import make_private, private_folder, remove_abandoned
 from lipdrift.files.locations import cache_folder
 from lipdrift.inputs import storage
 from lipdrift.inputs.folders import frame_files, frame_places, is_untimed
+from lipdrift.inputs.warning import Warn
 from lipdrift.measurements import DEFAULT_FPS, Kind, Measurements
 
 _RECIPES = {"lips": 3, "mouth": 3}  # raise one with any change to what is measured
@@ -63,8 +62,8 @@ def recall(entry: Path) -> storage.Stored | None:
     return stored
 
 
-def keep(entry: Path, measurements: Measurements, warnings: Sequence[str]) -> None:
-    """Keep measurements if there is room. The work goes on without them if there is not."""
+def keep(entry: Path, measurements: Measurements, warnings: Sequence[str], warn: Warn) -> None:
+    """Cache measurements and the warnings that came with them. A failure only costs a warning."""
     try:
         content = storage.encode(measurements, warnings)
     except LipdriftError:  # more than a `.take` file holds
@@ -73,7 +72,9 @@ def keep(entry: Path, measurements: Measurements, warnings: Sequence[str]) -> No
         private_folder(entry.parent)
         write_atomically(entry, content, private=True)
     except (OSError, LipdriftError):
-        _warn_once(entry.parent)
+        warn(
+            f"cannot cache measurements in {entry.parent}: set LIPDRIFT_CACHE to a writable folder"
+        )
     _tidy_if_due(len(content))
 
 
@@ -159,10 +160,3 @@ def _contents(footage: Path) -> bytes:
 
 def _digest(content: bytes) -> str:
     return hashlib.sha256(content).hexdigest()[:32]
-
-
-@functools.cache
-def _warn_once(folder: Path) -> None:
-    logging.getLogger(__name__).warning(
-        "cannot cache measurements in %s: set LIPDRIFT_CACHE to a writable folder", folder
-    )

@@ -19,6 +19,7 @@ from lipdrift.inputs.limits import (
     check_limit,
 )
 from lipdrift.inputs.tables import TIME_UNITS, AmbiguousError, clock_time, plain_name
+from lipdrift.inputs.warning import Warn
 from lipdrift.language.words import listed
 from lipdrift.measurements import DEFAULT_FPS, Measurements, compact
 from lipdrift.numeric.arrays import Bools, Floats, Ints
@@ -54,12 +55,14 @@ class Table:
     Attributes:
         columns: From left to right.
         numbers: (rows,) each row's number, for messages.
-        blank: (rows,) whether the row is a line with nothing on it, not even a delimiter.
+        blank_rows: The numbers of the lines with nothing on them, not even a delimiter.
+        empty_rows: The numbers of the rows whose cells are all empty, such as `,,,`.
     """
 
     columns: list[Column]
     numbers: Ints
-    blank: Bools
+    blank_rows: Sequence[int] = ()
+    empty_rows: Sequence[int] = ()
 
 
 def check_size(frames: int, width: int) -> None:
@@ -70,7 +73,7 @@ def check_size(frames: int, width: int) -> None:
 
 
 def to_measurements(
-    table: Table, fps: float | None, wanted: Sequence[str], warn: Callable[[str], None]
+    table: Table, fps: float | None, wanted: Sequence[str], warn: Warn
 ) -> Measurements:
     """A table's features, with a frame for each row and for each that its counter skips.
 
@@ -96,16 +99,10 @@ def to_measurements(
     values[~seen] = 0
     roles.check_values(values, seen, features, ask=not chosen)
 
-    # With a clock or a counter, an empty row is mere spacing. Without, a row of empty cells is a
-    # frame with no face, as pandas writes one.
+    # In a table with a clock or a counter, a row without numbers is only spacing.
     if times is None and counts is None:
         rows = frames = np.arange(len(values))
-        if table.blank.any():
-            row = table.numbers[table.blank.argmax()]
-            raise AmbiguousError(
-                f"blank lines, such as row {row}, may be spacing or frames with no face: "
-                "delete them if they are spacing, or write nan in them"
-            )
+        _check_spacing(table, warn)
     else:
         rows = np.flatnonzero(roles.filled)
         frames = np.arange(len(rows)) if counts is None else (counts - counts[0]).astype(np.int64)
@@ -120,6 +117,20 @@ def to_measurements(
     return Measurements("vector", clock, spread, shown, names, timed=bool(fps) or times is not None)
 
 
+def _check_spacing(table: Table, warn: Warn) -> None:
+    """Where only a row's position gives its time, a row of spacing would delay all later ones."""
+    if table.blank_rows:
+        raise AmbiguousError(
+            f"blank lines, such as row {table.blank_rows[0]}, may be spacing or frames with no "
+            "face: delete them if they are spacing, or write nan in them"
+        )
+    if table.empty_rows:  # pandas writes a missing frame in this way
+        warn(
+            f"rows of empty cells ({len(table.empty_rows):,}, from row {table.empty_rows[0]}) "
+            "count as frames with no face: delete them if they are spacing, or write nan in them"
+        )
+
+
 class _Roles:
     """Hands out a table's columns by their role, each once.
 
@@ -128,7 +139,7 @@ class _Roles:
         filled: (rows,) whether the row holds a number.
     """
 
-    def __init__(self, table: Table, warn: Callable[[str], None]) -> None:
+    def __init__(self, table: Table, warn: Warn) -> None:
         self._table, self._warn = table, warn
         self._left = {column: plain_name(column.name) for column in table.columns}
         self.titles = {one: one.name or f"column {n}" for n, one in enumerate(table.columns, 1)}

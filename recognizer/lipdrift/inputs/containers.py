@@ -15,7 +15,8 @@ from av.video.stream import VideoStream
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_PIXELS
 from lipdrift.inputs.pictures import Pictures, check_size
-from lipdrift.inputs.timeline import Timeline, Warn
+from lipdrift.inputs.timeline import Timeline
+from lipdrift.inputs.warning import Warn
 from lipdrift.measurements import DEFAULT_FPS
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision import Image

@@ -8,8 +8,8 @@ from lipdrift.diagnosis import HINTS, Code
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.folders import frame_files, frame_places, is_untimed
 from lipdrift.inputs.limits import MAX_ARRAY_BYTES, MAX_PIXELS, check_length, check_limit
-from lipdrift.inputs.timeline import Warn
 from lipdrift.inputs.video import video_images
+from lipdrift.inputs.warning import Warn
 from lipdrift.measurements import Frame
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision import Image

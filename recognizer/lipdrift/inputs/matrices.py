@@ -5,7 +5,7 @@ A row that is wholly NaN is a frame in which no face was seen.
 
 import warnings
 import zipfile
-from collections.abc import Callable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 from typing import Any
@@ -18,6 +18,7 @@ from lipdrift.inputs.column_names import is_bookkeeping
 from lipdrift.inputs.columns import Column, Table, check_size, to_measurements
 from lipdrift.inputs.limits import MAX_ARRAY_BYTES, check_limit
 from lipdrift.inputs.table_layout import DecimalMark, read_table
+from lipdrift.inputs.warning import Warn
 from lipdrift.language.words import listed
 from lipdrift.measurements import Measurements, check_fps, compact
 
@@ -30,7 +31,7 @@ def read_matrix(
     fps: float | None,
     columns: Sequence[str],
     decimal: DecimalMark | None,
-    warn: Callable[[str], None],
+    warn: Warn,
 ) -> Measurements:
     """A file with one of `MATRIX_SUFFIXES`. `fps` times it, unless it has times of its own."""
     if path.suffix.lower() in TABLE_SUFFIXES:
@@ -95,4 +96,4 @@ def _table(array: NDArray[Any], per_frame: dict[str, NDArray[Any]]) -> Table:
     features = np.array(compact(matrix.reshape(count, -1)).T, order="C")
     columns = [Column("", values, {}) for values in features]
     columns += [Column(name, values.astype(np.float64), {}) for name, values in per_frame.items()]
-    return Table(columns, np.arange(1, count + 1), np.zeros(count, bool))
+    return Table(columns, np.arange(1, count + 1))

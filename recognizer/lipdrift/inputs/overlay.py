@@ -13,6 +13,7 @@ import numpy as np
 from lipdrift.errors import LipdriftError
 from lipdrift.files.atomic import write_atomically
 from lipdrift.inputs.footage import timed_images
+from lipdrift.inputs.warning import ignore
 from lipdrift.measurements import RING_POINTS
 from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.vision import Image
@@ -31,8 +32,7 @@ def draw_lips(
 
     `fps` times footage that has no timestamps, and `rate` is what the copy declares.
     """
-    # Whoever measured the footage has been warned already.
-    images = _drawn(timed_images(footage, fps, warn=lambda _: None), mouth_only)
+    images = _drawn(timed_images(footage, fps, ignore), mouth_only)
     first, content, tick = next(images), io.BytesIO(), -1
     try:
         with av.open(content, "w", format="mp4") as container:

@@ -1,6 +1,5 @@
-"""Telling one kind of input from another, and reading it whole or as a stream."""
+"""Chooses the reader for an input, and reads it whole or as a stream."""
 
-import logging
 import os
 from collections.abc import Callable, Iterable, Iterator, Sequence
 from contextlib import contextmanager
@@ -15,18 +14,12 @@ from lipdrift.inputs.live.names import display_name, is_address, is_live
 from lipdrift.inputs.matrices import MATRIX_SUFFIXES, read_matrix
 from lipdrift.inputs.table_layout import DecimalMark
 from lipdrift.inputs.tables import AmbiguousError
+from lipdrift.inputs.warning import Warn, logged
 from lipdrift.measurements import DEFAULT_FPS, Frame, Kind, Measurements, check_fps
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision.models import ModelsError
 
-__all__ = [
-    "MEASURED_SUFFIXES",
-    "display_name",
-    "is_live",
-    "naming",
-    "read_measurements",
-    "stream_frames",
-]
+__all__ = ["MEASURED_SUFFIXES", "display_name", "naming", "read_measurements", "stream_frames"]
 
 MEASURED_SUFFIXES = {storage.SUFFIX, *MATRIX_SUFFIXES}
 
@@ -42,7 +35,7 @@ def read_measurements(
     decimal: DecimalMark | None = None,
     cache: bool = True,
     max_seconds: Seconds | None = None,
-    warn: Callable[[str], None] | None = None,
+    warn: Warn | None = None,
 ) -> Measurements:
     """Measure a whole recording, with times from 0. Footage is cached by its content.
 
@@ -56,21 +49,23 @@ def read_measurements(
         decimal: A table's decimal mark, where its numbers do not show it.
         cache: False neither reads the cache nor leaves anything in it.
         max_seconds: Refuse a longer recording, where possible before measuring it.
-        warn: Is given each warning, without the file's name. By default they are logged.
+        warn: Receives each warning, without the file's name. Without it, they are logged.
     """
     if isinstance(columns, str):
         raise LipdriftError(f"columns takes a list of names, such as {columns.split(',')}")
     path, rate = Path(path), _rate(fps)
-    warn = warn or _logger(path)
+    warn = warn or logged(path)
     with naming(path):
         if not _is_measured(path):
             frames = _footage(path, mouth_only, rate, cache, warn, MAX_FRAMES, max_seconds)
             whole = frames if isinstance(frames, Measurements) else None
             found = whole or Measurements.from_frames(_kind(mouth_only), frames)
-        elif path.suffix.lower() == storage.SUFFIX:
-            found = storage.load_measurements(path).in_order_of(columns)
         else:
-            found = read_matrix(path, fps, columns, decimal, warn)
+            _check_readable(path)
+            if path.suffix.lower() == storage.SUFFIX:
+                found = storage.load(path).measurements.in_order_of(columns)
+            else:
+                found = read_matrix(path, fps, columns, decimal, warn)
         if max_seconds:
             check_length(found.times[-1], max_seconds)
         return found
@@ -83,10 +78,13 @@ def stream_frames(
     fps: float | None = None,
     cache: bool = True,
     retry: bool = False,
-) -> Iterator[Frame]:
+    warn: Warn | None = None,
+) -> Iterator[Frame] | Measurements:
     """The frames of what `read_measurements` reads, or of a live source, each as it is measured.
 
     Memory does not grow with the length of the footage. A fault is raised when it is reached.
+    A table is read at once and returned as `Measurements`, from which a recogniser learns its
+    columns' names and whether it has times.
 
     Args:
         source: A recording, `camera:N` or a camera's path in /dev, an RTSP or HTTP URL,
@@ -94,12 +92,18 @@ def stream_frames(
         retry: Wait for a camera or URL that is lost to come back, giving frames with no face
             meanwhile. Without it, the loss is raised.
     """
-    source, fps = os.fspath(source), _rate(fps)
-    if not is_live(source):
-        return _recorded_frames(Path(source), mouth_only, fps, cache)
-    from lipdrift.inputs.live.watching import watch
+    source, rate = os.fspath(source), _rate(fps)
+    warn = warn or logged(display_name(source))
+    if is_live(source):
+        from lipdrift.inputs.live.watching import watch
 
-    return _named(source, watch(source, mouth_only=mouth_only, fps=fps, retry=retry))
+        frames = watch(source, mouth_only=mouth_only, fps=rate, retry=retry, warn=warn)
+        return _named(source, lambda: frames)
+    path = Path(source)
+    if _is_measured(path):
+        recording = read_measurements(path, fps=fps, warn=warn)
+        return recording if recording.kind == "vector" else iter(recording)
+    return _named(source, lambda: _footage(path, mouth_only, rate, cache, warn, _MOST_FRAMES_HELD))
 
 
 @contextmanager
@@ -116,9 +120,9 @@ def naming(source: Path | str) -> Iterator[None]:
         raise LipdriftError(f"{display_name(str(source))}: {error.strerror or error}") from error
 
 
-def _named(source: str, frames: Iterator[Frame]) -> Iterator[Frame]:
+def _named(source: str, read: Callable[[], Iterable[Frame]]) -> Iterator[Frame]:
     with naming(source):
-        yield from frames
+        yield from read()
 
 
 def _rate(fps: float | None) -> float:
@@ -126,28 +130,17 @@ def _rate(fps: float | None) -> float:
     return rate
 
 
-def _logger(path: Path) -> Callable[[str], None]:
-    return lambda warning: logging.getLogger(__name__).warning("%s: %s", path, warning)
-
-
-def _recorded_frames(path: Path, mouth_only: bool, fps: float, cache: bool) -> Iterator[Frame]:
-    with naming(path):
-        if not _is_measured(path):
-            yield from _footage(path, mouth_only, fps, cache, _logger(path), _MOST_FRAMES_HELD)
-            return
-    yield from read_measurements(path, fps=fps)
-
-
 def _footage(
     path: Path,
     mouth_only: bool,
     fps: float,
     cache: bool,
-    warn: Callable[[str], None],
+    warn: Warn,
     most_cached: int,
     max_seconds: Seconds | None = None,
 ) -> Iterable[Frame]:
     """The frames from the cache, or as they are measured. Up to `most_cached` are then cached."""
+    _check_readable(path)
     entry = entry_for(path, _kind(mouth_only), fps) if cache else None
     if entry and (kept := recall(entry)):
         for warning in kept.warnings:
@@ -170,32 +163,30 @@ def _footage(
                 held.append(frame)
             yield frame
         if entry and len(held) <= most_cached:
-            keep(entry, Measurements.from_frames(_kind(mouth_only), held), warnings)
+            keep(entry, Measurements.from_frames(_kind(mouth_only), held), warnings, warn)
 
     return frames()
 
 
 def _is_measured(path: Path) -> bool:
-    """Whether `path` holds measurements, and not footage. If it can be neither, it is refused."""
+    """Whether `path` holds measurements, and not footage."""
+    return path.suffix.lower() in MEASURED_SUFFIXES and not path.is_dir()
+
+
+def _check_readable(path: Path) -> None:
     if path.is_dir():
-        files = frame_files(path)
-        if not files:
+        if not (files := frame_files(path)):
             raise LipdriftError("the folder holds no numbered images, such as 1.jpg and 2.jpg")
         check_limit(len(files), MAX_FRAMES, "frames", "split the folder")
-        return False
-    if not path.is_file():
-        raise LipdriftError(_why_no_file(path))
-    if not path.stat().st_size:
-        raise LipdriftError("the file is empty")
-    return path.suffix.lower() in MEASURED_SUFFIXES
-
-
-def _why_no_file(path: Path) -> str:
-    if is_address(str(path)):
-        return "only `recognize` reads a URL: download it first"
-    if is_live(str(path)):
-        return "only `recognize` reads a live source: record it to a file first"
-    return "not a regular file" if path.exists() else "no such file or folder"
+    elif path.is_file():
+        if not path.stat().st_size:
+            raise LipdriftError("the file is empty")
+    elif is_address(str(path)):
+        raise LipdriftError("only `recognize` reads a URL: download it first")
+    elif is_live(str(path)):
+        raise LipdriftError("only `recognize` reads a live source: record it to a file first")
+    else:
+        raise LipdriftError("not a regular file" if path.exists() else "no such file or folder")
 
 
 def _kind(mouth_only: bool) -> Kind:

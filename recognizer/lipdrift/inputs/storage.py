@@ -69,11 +69,6 @@ def save_measurements(path: str | os.PathLike[str], measurements: Measurements) 
     write_atomically(Path(path), content)
 
 
-def load_measurements(path: Path) -> Measurements:
-    """Read a measurement file, with its times moved to start at 0."""
-    return load(path).measurements
-
-
 def encode(measurements: Measurements, warnings: Sequence[str] = ()) -> bytes:
     """The content of a measurement file. What `decode` would refuse is refused."""
     tensors: _Tensors = {

@@ -80,7 +80,9 @@ def read_table(path: Path, wanted: Sequence[str], decimal: DecimalMark | None) -
         if _OTHER[mark] in "".join(texts):
             thousands = [bool(_DOUBTFUL[_OTHER[mark]].fullmatch(text)) for text in texts]
             column.values[thousands] = np.round(1000 * column.values[thousands])
-    return Table(columns, np.array(numbers), np.array([not row for row in rows]))
+    blank = [number for number, row in body if not row]
+    empty = [number for number, row in body if row and not any(row)]
+    return Table(columns, np.array(numbers), blank, empty)
 
 
 def _heading(top: list[NumberedRow]) -> list[NumberedRow]:

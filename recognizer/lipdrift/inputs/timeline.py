@@ -2,13 +2,9 @@
 
 import statistics
 from collections import deque
-from collections.abc import Callable
-from typing import TypeAlias
 
+from lipdrift.inputs.warning import Warn
 from lipdrift.numeric.arrays import Seconds
-
-Warn: TypeAlias = Callable[[str], None]
-"""Takes a sentence about something in the footage that its user should know."""
 
 _LONGEST_JUMP: Seconds = 10.0  # FFmpeg's own dts_delta_threshold
 _PAUSE: Seconds = 0.19  # four frames lost at 25 fps, which a word seldom survives

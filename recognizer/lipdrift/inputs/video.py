@@ -1,6 +1,5 @@
 """Timed images from a video file: all that it holds, or a warning that says what is missing."""
 
-import logging
 import os
 from collections import Counter
 from collections.abc import Iterator
@@ -14,7 +13,7 @@ from av.container import InputContainer
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.containers import UNTIMED_FORMATS, Decoding, open_content
 from lipdrift.inputs.limits import MAX_FRAMES, MAX_VIDEO_SECONDS, check_length, check_limit
-from lipdrift.inputs.timeline import Warn
+from lipdrift.inputs.warning import Warn, ignore, logged
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision import Image
 
@@ -38,11 +37,10 @@ def video_images(
     Args:
         source: A file, by name or open and seekable. No file or address that it names is opened.
         fps: The rate of a bare stream that states none.
-        warn: Is told what could not be read as it stands. By default that is logged.
+        warn: Receives a warning for each loss. Without it, they are logged.
         max_seconds: A lower limit on its length than the usual one.
     """
-    name = source if isinstance(source, Path) else "the video"
-    warn = warn or (lambda text: logging.getLogger(__name__).warning("%s: %s", name, text))
+    warn = warn or logged(source if isinstance(source, Path) else "the video")
     longest = min(max_seconds or MAX_VIDEO_SECONDS, MAX_VIDEO_SECONDS)
     with source.open("rb") if isinstance(source, Path) else nullcontext(source) as file:
         size = file.seek(0, os.SEEK_END)
@@ -110,7 +108,7 @@ def _check_limits(
     if declared > longest:  # a jump, a late first timestamp or the sound may be all that is long
         place = file.tell()
         with _opened(file, None) as again:
-            length, frames = Decoding(again, lambda _: None).survey(longest)
+            length, frames = Decoding(again, ignore).survey(longest)
         file.seek(place)
         if length > longest:
             check_length(declared, longest)

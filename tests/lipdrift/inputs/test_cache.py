@@ -20,7 +20,7 @@ def age(path, days):
 
 
 def test_only_the_owner_can_read_it(cache):
-    keep(entry(cache, 1), RECORDING, [])
+    keep(entry(cache, 1), RECORDING, [], print)
     assert [path.stat().st_mode & 0o077 for path in (cache, entry(cache, 1))] == [0, 0]
 
 
@@ -39,10 +39,10 @@ def test_an_earlier_cache_is_mended_and_rid_of_old_entries_at_its_first_use(cach
 def test_the_least_recently_used_entries_make_room(cache, monkeypatch):
     monkeypatch.setenv("LIPDRIFT_CACHE_MB", "1")
     for number, days in (1, 2), (2, 1):
-        keep(entry(cache, number), RECORDING, [])
+        keep(entry(cache, number), RECORDING, [], print)
         age(entry(cache, number), days)
     assert recall(entry(cache, 1))
-    keep(entry(cache, 3), RECORDING, [])
+    keep(entry(cache, 3), RECORDING, [], print)
     assert sorted(cache.iterdir()) == [entry(cache, 1), entry(cache, 3)]
 
 

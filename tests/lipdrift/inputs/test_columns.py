@@ -4,7 +4,7 @@ import numpy as np
 import pytest
 
 from lipdrift import LipdriftError
-from lipdrift.inputs import read_measurements
+from lipdrift.inputs import read_measurements, stream_frames
 from lipdrift.inputs.export import export_measurements
 from lipdrift.inputs.tables import AmbiguousError
 
@@ -53,7 +53,31 @@ def test_two_lost_frames_keep_their_place_and_only_features_are_features(read, t
     assert table.values.tolist() == [[1.5, 2], [3, 4], [0, 0], [0, 0], [5, 6]]
     assert table.seen.tolist() == [True, True, False, False, True]
     np.testing.assert_allclose(table.times, np.arange(5) / 25)
-    assert not caplog.text
+    assert len(caplog.messages) == (text in (GAPS["pandas"], GAPS["a spreadsheet"]))
+
+
+@pytest.mark.parametrize(
+    ("text", "which"),
+    [
+        ("a,b\n,\n1.5,2\n", "1, from row 2"),
+        ("a;b\n1,5;2\n;\n ; \n3;4\n", "2, from row 3"),
+        ("a\tb\n1.5\t2\n\t\n", "1, from row 3"),
+    ],
+)
+def test_a_row_of_empty_cells_is_named_when_it_becomes_a_lost_frame(read, text, which):
+    warnings = []
+    assert not read(text, warn=warnings.append).seen.all()
+    (warning,) = warnings
+    assert f"rows of empty cells ({which}) count as frames with no face" in warning
+
+
+def test_a_streamed_table_keeps_its_names_and_takes_the_banks_rate(tmp_path):
+    (tmp_path / "a.csv").write_text("height,width\n1.5,2\n3,4\n")
+    frames = stream_frames(tmp_path / "a.csv")
+    assert [frame.values.tolist() for frame in frames] == [[1.5, 2], [3, 4]]
+    heard = frames.in_order_of(["width", "height"]).timed_at(100)  # as `Recognizer.run` does
+    assert heard.values[0].tolist() == [2, 1.5]
+    assert heard.times == pytest.approx([0, 0.01])
 
 
 @pytest.mark.parametrize(
@@ -347,7 +371,7 @@ def test_the_reported_tables_have_twelve_frames_of_four_values(data, pattern, lo
         assert table.values[0] == pytest.approx([301.3, 298.7, 306.4, 301.0])
         assert table.times == pytest.approx(np.arange(12) / 25)
         assert np.flatnonzero(~table.seen).tolist() == lost
-    assert not caplog.text
+    assert all("pandas-nan.csv: rows of empty cells" in message for message in caplog.messages)
 
 
 @pytest.mark.parametrize("marks", ["commas", "points", "spaces"])

@@ -179,7 +179,8 @@ def test_what_is_exported_reads_back_exactly(tmp_path_factory, values, suffix):
     count = np.arange(len(with_gap))
     path = tmp_path_factory.getbasetemp() / f"exported{suffix}"
     export_measurements(path, Measurements("vector", count / 25, with_gap, count != 1))
-    back = read_measurements(path, fps=25 if suffix == ".npy" else 30)
+    # Naming the columns answers the question that a row of zeros or a ramp would raise.
+    back = read_measurements(path, fps=25 if suffix == ".npy" else 30, columns=["*"])
     np.testing.assert_array_equal(back.values, with_gap)
     np.testing.assert_array_equal(back.seen, count != 1)
     np.testing.assert_allclose(back.times, count / 25)

@@ -2,7 +2,6 @@
 
 import itertools
 import math
-import re
 from collections.abc import Collection, Iterator
 from dataclasses import replace
 from pathlib import Path
@@ -11,9 +10,10 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_TEXT_BYTES, check_limit
 from lipdrift.inputs.matrices import TABLE_SUFFIXES
 from lipdrift.inputs.tables import delimiter_of, filled_rows, numbered_lines, read_text, to_number
-from lipdrift.language.words import Vocabulary, listed, new_word, spell
+from lipdrift.inputs.warning import Warn
+from lipdrift.language.words import Vocabulary, listed, new_word
 from lipdrift_training.datasets.manifest import find_header, read_rows
-from lipdrift_training.datasets.rows import MAX_ROWS, Label, Row, warn, without_points
+from lipdrift_training.datasets.rows import MAX_ROWS, Label, Row, without_points
 from lipdrift_training.datasets.subtitles import read_subtitles
 from lipdrift_training.datasets.tiers import read_elan, read_textgrid
 
@@ -21,16 +21,15 @@ LABEL_SUFFIXES = {".align", ".eaf", ".srt", ".textgrid", ".vtt"}
 """Besides these, a text table may hold labels."""
 
 _GRID_TICKS_A_SECOND = 25_000
-_GRID_LINE = re.compile(r"(\d{1,12}) (\d{1,12}) (.+)")
 _PAUSES = {"sil", "sp", "<sil>", "<eps>", "<p:>"}  # as GRID and forced aligners mark them
 
 
-def read_labels(file: Path, recording: Path, path: str, tier: str | None) -> list[Row]:
+def read_labels(file: Path, recording: Path, path: str, tier: str | None, warn: Warn) -> list[Row]:
     """A row for each word that `file` gives for `recording`, whose name in reports is `path`."""
     check_limit(file.stat().st_size, MAX_TEXT_BYTES, "bytes of text", "split the file")
     suffix, source = file.suffix.lower(), recording.absolute()
     if suffix in TABLE_SUFFIXES and find_header(read_text(file), of_one_recording=True):
-        rows = read_rows(file, path)
+        rows = read_rows(file, warn, path)
         if len({row.path for row in rows}) > 1:
             raise LipdriftError("it lists several recordings: give the file itself as DATA")
         return [replace(row, path=path, source=source) for row in rows_of_tier(rows, tier)]
@@ -57,8 +56,8 @@ def read_labels(file: Path, recording: Path, path: str, tier: str | None) -> lis
             _check_span(label)
             place = f"{file.name} {label.place}"
             rows.append(Row(path, word, source, *label[1:3], True, columns, place, subtitles))
-    rows = without_points(rows)
-    _warn_of_overlap(file, rows)
+    rows = without_points(rows, warn)
+    _warn_of_overlap(file, rows, warn)
     return rows
 
 
@@ -84,7 +83,7 @@ def _check_span(label: Label) -> None:
         raise LipdriftError(f"{place}: end {end:g} is not after start {start:g}")
 
 
-def _warn_of_overlap(file: Path, rows: list[Row]) -> None:
+def _warn_of_overlap(file: Path, rows: list[Row], warn: Warn) -> None:
     for one, following in itertools.pairwise(sorted(rows, key=lambda row: row.start or 0)):
         if 2 * (following.start or 0) < (one.start or 0) + (one.end or 0):
             warn(f"{file}: {one.word!r} and {following.word!r} overlap by more than half")
@@ -103,11 +102,11 @@ def _choose_tier(names: Collection[str], wanted: str | None) -> str:
 
 def _grid(file: Path) -> Iterator[Label]:
     for number, line in numbered_lines(file, MAX_ROWS):
-        match = _GRID_LINE.fullmatch(spell(line))
-        if not match:
+        cells = line.split(maxsplit=2)
+        if len(cells) < 3 or not all(cell.isdecimal() for cell in cells[:2]):
             raise LipdriftError(f"row {number}: write start, end and word: 17750 22500 bin")
-        start, end = (int(ticks) / _GRID_TICKS_A_SECOND for ticks in match.groups()[:2])
-        yield Label(match[3], start, end, f"row {number}")
+        start, end = (float(ticks) / _GRID_TICKS_A_SECOND for ticks in cells[:2])
+        yield Label(cells[2], start, end, f"row {number}")
 
 
 def _audacity(file: Path) -> Iterator[Label]:

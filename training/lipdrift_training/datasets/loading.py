@@ -1,10 +1,10 @@
-"""Measuring the recordings that rows name, each once."""
+"""Measures each recording that the rows name, once, and finds the takes in it."""
 
-import logging
 from collections.abc import Callable, Sequence
-from dataclasses import dataclass
+from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
+from typing import Any
 
 import joblib
 import numpy as np
@@ -12,13 +12,16 @@ import numpy as np
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
 from lipdrift.inputs.limits import MAX_FRAMES
+from lipdrift.inputs.sources import naming
 from lipdrift.inputs.table_layout import DecimalMark
 from lipdrift.inputs.tables import AmbiguousError
+from lipdrift.inputs.warning import Warn, logged
 from lipdrift.language.words import BACKGROUND, first_of
 from lipdrift.measurements import DEFAULT_FPS, Measurements, check_fps
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision.models import ModelsError
 from lipdrift_training.datasets.rows import MAX_TAKE_FRAMES, Row
+from lipdrift_training.datasets.splitting import spoken_takes
 from lipdrift_training.takes import Take
 
 _OVERHANG: Seconds = 0.1  # labels made from the sound may outlast the picture by this much
@@ -34,7 +37,12 @@ class Unreadable:
     reason: str
 
 
-def load_takes(
+def load_takes(rows: Sequence[Row], **options: Any) -> list[Take | Unreadable]:
+    """What `load_rows` gives with these options, without the rows."""
+    return [take for _, take in load_rows([replace(r, stored=True) for r in rows], **options)]
+
+
+def load_rows(
     rows: Sequence[Row],
     *,
     mouth_only: bool = False,
@@ -43,17 +51,21 @@ def load_takes(
     decimal: DecimalMark | None = None,
     jobs: int = 1,
     progress: Callable[[int, int], None] | None = None,
-) -> list[Take | Unreadable]:
-    """A take for each row, in order, or the reason why there is none.
+    warn: Warn | None = None,
+) -> list[tuple[Row, Take | Unreadable]]:
+    """Each row with its take, or with the reason why it has none.
+
+    A row comes once for each time that its video says the phrase.
 
     Args:
         rows: What `read_dataset` returned, or some of it.
         mouth_only, fps, columns, decimal: As for `read_measurements`.
         jobs: How many files to measure at once, on whichever joblib backend is in force.
         progress: Called after each file with the number done and their total.
+        warn: Receives each warning. Without it, they are logged.
 
     Raises:
-        LipdriftError: A table can be read in two ways. To skip it would hide the question.
+        LipdriftError: A table can be read in two ways, or a video's pauses are unclear.
     """
     check_fps(rate := DEFAULT_FPS if fps is None else fps)
     paths = {row.source: row.path for row in rows if isinstance(row.source, Path)}
@@ -72,15 +84,17 @@ def load_takes(
         if progress:
             progress(len(recordings), len(paths))
     for warning, names in warned.items():
-        logging.getLogger(__name__).warning("%s: %s", first_of(names), warning)
+        (warn or logged())(f"{first_of(names)}: {warning}")
     measured = [one for one in recordings.values() if not isinstance(one, str) and len(one) > 1]
     period = float(np.median([_period(one) for one in measured])) if measured else 1 / rate
-    return [
-        _take(row, recordings[row.source], period)
-        if isinstance(row.source, Path)
-        else _take(row, Measurements.from_matrix(row.source, fps), period)
-        for row in rows
-    ]
+    pairs = []
+    for row in rows:
+        if isinstance(row.source, Path):
+            recording = recordings[row.source]
+        else:
+            recording = Measurements.from_matrix(row.source, fps)
+        pairs += [(row, take) for take in _takes(row, recording, period)]
+    return pairs
 
 
 def _measure(read: Callable[..., Measurements], file: Path) -> tuple[Measurements | str, list[str]]:
@@ -100,16 +114,24 @@ def _period(recording: Measurements) -> Seconds:
     return usual if recording.kind == "vector" else max(usual, 1 / DEFAULT_FPS)
 
 
-def _take(row: Row, recording: Measurements | str, period: Seconds) -> Take | Unreadable:
+def _takes(row: Row, recording: Measurements | str, period: Seconds) -> list[Take | Unreadable]:
+    """A row's takes, in a data set whose frames are usually `period` apart."""
+
+    def unreadable(fault: str) -> Unreadable:
+        return Unreadable(row, f"{fault} ({row.place})" if row.place else fault)
+
     if isinstance(recording, str):
-        fault = recording
-    elif not (fault := _span_fault(row, recording, period)):
-        return Take(row.word, recording, row.start, row.end, row.context, row.columns)
-    return Unreadable(row, f"{fault} ({row.place})" if row.place else fault)
+        return [unreadable(recording)]
+    if fault := _span_fault(row, recording, period):
+        return [unreadable(fault)]
+    whole = Take(row.word, recording, row.start, row.end, row.context, row.columns)
+    with naming(row.path):
+        takes = spoken_takes(row, whole)
+    return [unreadable(fault) if (fault := _length_fault(one, period)) else one for one in takes]
 
 
 def _span_fault(row: Row, recording: Measurements, period: Seconds) -> str:
-    """Why a row's span is no take in a data set whose frames are `period` apart, or else ""."""
+    """Why no take can be cut from a row's span, or else ""."""
     times = recording.times
     step = float(times[-1]) / max(len(times) - 1, 1)
     length = float(times[-1]) + step
@@ -126,10 +148,17 @@ def _span_fault(row: Row, recording: Measurements, period: Seconds) -> str:
     # Training fills every gap at the data set's rate, so a gap counts as its frames would.
     if length > _LONGEST_RECORDING * period:
         return f"{length:g} s is too long beside takes with frames of {period:.3g} s"
-    faces = first + np.flatnonzero(recording.seen[first:stop])  # padding does not count
-    if row.word == BACKGROUND or len(faces) < 2:
+    return ""
+
+
+def _length_fault(take: Take, period: Seconds) -> str:
+    """Why a take is too long for one word, or else ""."""
+    span = take.recording.between(take.start or 0.0, np.inf if take.end is None else take.end)
+    faces = np.flatnonzero(span.seen)
+    if take.word == BACKGROUND or len(faces) < 2:
         return ""
-    steps = np.diff(times := times[faces[0] : faces[-1] + 1])
+    times = span.times[faces[0] : faces[-1] + 1]  # padding at either end does not count
+    steps = np.diff(times)
     if steps.max() > _LONGEST_JUMP * period:
         before, after = times[steps.argmax() :][:2]
         return (

@@ -13,8 +13,9 @@ from typing import NamedTuple
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import check_limit
 from lipdrift.inputs.tables import DELIMITERS, filled_rows, plain_name, read_text, top_rows
+from lipdrift.inputs.warning import Warn, ignore
 from lipdrift.language.words import listed, spell, unescape_cell
-from lipdrift_training.datasets.rows import MAX_CELLS, MAX_ROWS, Row, warn, without_points
+from lipdrift_training.datasets.rows import MAX_CELLS, MAX_ROWS, Row, without_points
 from lipdrift_training.datasets.spans import SpanColumns, span_role
 
 WORD_NAMES = ("word", "words", "label", "text", "annotation")
@@ -28,11 +29,10 @@ _NAMES_A_TIME = re.compile(
     r"|frames?|ms|secs?|seconds)\b|^(t ?\d?|in|out|from|to|st|et)$"
 )
 _LOOKS_A_TIME = re.compile(r"(\d+[.,]\d+|(\d+:)+\d\d([.,]\d+)?)( ?[-\u2013] ?[\d:.,]+)?")
-_IN_SECONDS = re.compile(r"^(start|end)\W+(s|secs?|seconds)\W*$")
 
 
 class Header(NamedTuple):
-    """The row that names a manifest's columns, and the delimiter under which it does."""
+    """The row that names a manifest's columns, and the delimiter that divides it."""
 
     number: int
     cells: list[str]
@@ -40,13 +40,13 @@ class Header(NamedTuple):
 
     @property
     def names(self) -> list[str]:
-        """The columns' names in their one spelling."""
+        """Each column's `column_name`."""
         return [column_name(cell) for cell in self.cells]
 
 
 def column_name(text: str) -> str:
-    """The one spelling of a column's name."""
-    return _IN_SECONDS.sub(r"\1", spell(text).lower())
+    """A column's name as it is compared: in lower case, with its spaces normalised."""
+    return spell(text).lower()
 
 
 def find_header(text: str, *, of_one_recording: bool = False) -> Header | None:
@@ -61,15 +61,15 @@ def find_header(text: str, *, of_one_recording: bool = False) -> Header | None:
     return min(filter(fits, rows), key=lambda header: header.number, default=None)
 
 
-def read_manifest(manifest: Path) -> list[Row]:
+def read_manifest(manifest: Path, warn: Warn = ignore) -> list[Row]:
     """The rows of a manifest. A fault is reported with its row's number."""
-    rows = read_rows(manifest)
+    rows = read_rows(manifest, warn)
     paths = list(dict.fromkeys(row.path for row in rows))
     files = dict(zip(paths, _locate_all(manifest.absolute().parent, paths), strict=True))
     return [replace(row, source=files[row.path]) for row in rows]
 
 
-def read_rows(table: Path, recording: str = "") -> list[Row]:
+def read_rows(table: Path, warn: Warn, recording: str = "") -> list[Row]:
     """Rows whose files are not located yet. With `recording`, the table needs no `path`."""
     text = read_text(table)
     if not (header := find_header(text, of_one_recording=bool(recording))):
@@ -84,7 +84,7 @@ def read_rows(table: Path, recording: str = "") -> list[Row]:
     word_name = next(name for name in WORD_NAMES if name in names)
     rows = []
     for number, cells in filled_rows(text, header.delimiter):
-        # A header comes again in manifests that were joined end to end.
+        # Manifests that were joined end to end repeat their header.
         again = column_name(cells[0]) == names[0] and list(map(column_name, cells)) == names
         if number <= header.number or again:
             continue
@@ -105,7 +105,7 @@ def read_rows(table: Path, recording: str = "") -> list[Row]:
         rows.append(Row(path, spell(word), table, start, end, context, columns, place))
     if rows and not spans.complete and (unread := _perhaps_times(rows)):
         warn(f"{table}: {listed(unread)} is not read as a time; name a span `start` and `end`")
-    return without_points(rows)
+    return without_points(rows, warn)
 
 
 def _by_name(header: list[str], cells: list[str]) -> dict[str, str]:
@@ -147,7 +147,7 @@ def _locate_all(folder: Path, paths: Sequence[str]) -> list[Path]:
 
 
 def _locate(folder: Path, path: str) -> Path:
-    """The file that `path` names, though it was typed on Windows or its accents stored by macOS."""
+    """The file that `path` names. It may have Windows' backslashes or macOS's separate accents."""
     portable = path.replace("\\", "/")
     spellings = [path, portable, *(unicodedata.normalize(f, portable) for f in ("NFC", "NFD"))]
     found = (spelling for spelling in spellings if os.path.lexists(folder / spelling))

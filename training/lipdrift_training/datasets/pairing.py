@@ -1,10 +1,9 @@
-"""Finding which recording each label file is for. None may be left over."""
+"""Pairs each label file with its recording. A label file without one is an error."""
 
 import os
 import re
 import unicodedata
 from collections.abc import Collection, Sequence
-from contextlib import nullcontext
 from pathlib import Path
 
 import numpy as np
@@ -12,6 +11,7 @@ import numpy as np
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.folders import frame_files, visible_entries
 from lipdrift.inputs.sources import naming
+from lipdrift.inputs.warning import Warn
 from lipdrift_training.datasets.file_roles import (
     VIDEO_SUFFIXES,
     Role,
@@ -20,13 +20,13 @@ from lipdrift_training.datasets.file_roles import (
     role_of,
 )
 from lipdrift_training.datasets.label_files import read_labels
-from lipdrift_training.datasets.rows import SAME_TIME, Row, warn
+from lipdrift_training.datasets.rows import SAME_TIME, Row
 from lipdrift_training.datasets.tiers import linked_recordings
 
 _LANGUAGE = re.compile(r"\.[a-z]{2,3}([-_][A-Za-z]+)?")
 
 
-def read_pair(file: Path, tier: str | None) -> list[Row] | None:
+def read_pair(file: Path, tier: str | None, warn: Warn) -> list[Row] | None:
     """The rows of a recording and its labels, given either. None if `file` is neither."""
     if lists_files(file):
         return None
@@ -38,11 +38,11 @@ def read_pair(file: Path, tier: str | None) -> list[Row] | None:
     if role_of(file, names) is not Role.LABELS:
         own = _by_name([file])
         labels = [one for one in roles if roles[one] is Role.LABELS and _namesake(one, own)]
-        return read_labelled(file, labels, folder, tier) if labels else None
+        return read_labelled(file, labels, folder, tier, warn) if labels else None
     linked = (place for place in linked_recordings(file) if _role(place, ()) is Role.RECORDING)
     recording = _namesake(file, _by_name(recordings)) or next(filter(Path.exists, linked), None)
     if recording:
-        return read_labelled(recording, [file], folder, tier, named=True)
+        return read_labels(file, recording, _shown(recording, folder), tier, warn)
     raise LipdriftError(f"no recording of that name lies beside it, such as {file.stem}.mp4")
 
 
@@ -69,7 +69,7 @@ def misplaced(file: Path, recordings: Sequence[Path], root: Path) -> LipdriftErr
     if lists_files(file):
         remedy = "give it as DATA, with the columns `path` and `word`, or move it away"
     elif namesakes := [one for one in recordings if one.stem == file.stem]:
-        # Speakers may share the names of their clips, so prefer one in folders of like names.
+        # Several speakers may have a clip of this name. Prefer the one with the most similar path.
         nearest = max(namesakes, key=lambda one: len({*one.parts} & {*file.parts}))
         remedy = f"it belongs beside its recording, as {_shown(nearest.parent / file.name, root)}"
     else:
@@ -78,19 +78,19 @@ def misplaced(file: Path, recordings: Sequence[Path], root: Path) -> LipdriftErr
 
 
 def read_labelled(
-    recording: Path, files: Sequence[Path], root: Path, tier: str | None, *, named: bool = False
+    recording: Path, files: Sequence[Path], root: Path, tier: str | None, warn: Warn
 ) -> list[Row]:
     """The rows of a recording. Where it has several label files, they must agree."""
     path, readings = _shown(recording, root), []
     for file in files:
-        with nullcontext() if named else naming(_shown(file, root)):
-            readings.append(read_labels(file, recording, path, tier))
+        with naming(_shown(file, root)):
+            readings.append(read_labels(file, recording, path, tier, warn))
     for file, rows in zip(files, readings, strict=True):
         if not _agree(rows, readings[0]):
             raise LipdriftError(
                 f"{files[0].name} and {file.name} label {path} differently: keep one beside it"
             )
-    if not readings[0] and not named:
+    if not readings[0]:
         warn(f"skipped {path}: {files[0].name} holds no labels")
     return readings[0]
 
@@ -114,7 +114,7 @@ def _key(file: Path) -> Path:
 
 
 def _by_name(recordings: Sequence[Path]) -> dict[Path, Path]:
-    """Each recording, with and without its suffix. A video wins over its exported measurements."""
+    """The recordings by path, with and without the suffix. A video wins over its export."""
     ordered = sorted(recordings, key=lambda one: one.suffix.lower() in VIDEO_SUFFIXES)
     stems = {_key(one).with_suffix(""): one for one in ordered}
     return stems | {_key(one): one for one in ordered if one.suffix}

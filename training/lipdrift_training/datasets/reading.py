@@ -1,25 +1,32 @@
-"""Telling one kind of data set from another, and selecting its rows."""
+"""Chooses the reader for a data set, and selects its rows."""
 
 import os
 from collections.abc import Sequence
+from dataclasses import replace
 from pathlib import Path
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.matrices import TABLE_SUFFIXES
 from lipdrift.inputs.sources import naming
+from lipdrift.inputs.warning import Warn, logged
 from lipdrift.language.words import listed, spell, word_key
 from lipdrift_training.datasets.label_files import rows_of_tier
 from lipdrift_training.datasets.manifest import column_name, read_manifest
 from lipdrift_training.datasets.pairing import read_pair
-from lipdrift_training.datasets.rows import Row, warn
+from lipdrift_training.datasets.rows import Row
 from lipdrift_training.datasets.series import read_series, read_series_arrays
 from lipdrift_training.datasets.word_folders import read_word_folders
 
 _MANIFEST = "[wW]ords.[cC][sS][vV]"
+_STORE_FILES = ("history.jsonl", "folder.json")  # a store has the first, or once had the second
 
 
 def read_dataset(
-    data: str | os.PathLike[str], where: Sequence[str] = (), *, tier: str | None = None
+    data: str | os.PathLike[str],
+    where: Sequence[str] = (),
+    *,
+    tier: str | None = None,
+    warn: Warn | None = None,
 ) -> list[Row]:
     """The rows of a data set, in its own order. There is at least one.
 
@@ -28,31 +35,34 @@ def read_dataset(
             or `.npz` file of series, or either one of a recording and the label file beside it.
         where: Conditions such as `take=1,2,3`, all of which a row must meet.
         tier: Which tier holds the words, in label files that have several.
+        warn: Receives each warning. Without it, they are logged.
     """
-    data = Path(data)
+    data, warn = Path(data), warn or logged()
     with naming(data):
         data = next(filter(Path.is_file, sorted(data.glob(_MANIFEST), reverse=True)), data)
     with naming(data):
-        rows = _read(data, tier)
+        rows = _read(data, tier, warn)
         if not rows:
             raise LipdriftError("the data set lists no takes")
         if tier is not None and not any("tier" in row.columns for row in rows):
             raise LipdriftError("it has no tiers: drop --tier")
         for condition in where:
-            rows = _select(rows, condition)
+            rows = _select(rows, condition, warn)
         _check_one_word_each(rows)
         return rows
 
 
-def _read(data: Path, tier: str | None) -> list[Row]:
+def _read(data: Path, tier: str | None, warn: Warn) -> list[Row]:
     if data.is_dir():
-        return read_word_folders(data, tier)
+        return read_word_folders(data, tier, warn)
     if not data.is_file():
         raise LipdriftError("not a regular file" if data.exists() else "no such file or folder")
-    if (rows := read_pair(data, tier)) is not None:
+    if (rows := read_pair(data, tier, warn)) is not None:
         return rows
     if data.suffix.lower() in TABLE_SUFFIXES:
-        rows = read_manifest(data)
+        rows = read_manifest(data, warn)
+        if any((data.parent / name).is_file() for name in _STORE_FILES):
+            rows = [replace(row, stored=True) for row in rows]
         if tier is not None:
             return rows_of_tier(rows, tier)
         if len(tiers := sorted({row.columns.get("tier", "") for row in rows})) > 1:
@@ -79,7 +89,7 @@ def _check_one_word_each(rows: list[Row]) -> None:
             )
 
 
-def _select(rows: list[Row], condition: str) -> list[Row]:
+def _select(rows: list[Row], condition: str, warn: Warn) -> list[Row]:
     name, equals, values = condition.partition("=")
     name = column_name(name)
     if not (name and equals):

@@ -12,19 +12,19 @@ from lipdrift_training.datasets.rows import Row
 from lipdrift_training.takes import Take
 
 _LONGEST_TAKE: Seconds = 20  # several times a slow phrase
-# The gaps within GRID's sentences stayed under this, and those between takes at a webcam did not.
+# The gaps within GRID's sentences are shorter than this. Those between webcam takes are longer.
 _SHORTEST_PAUSE: Seconds = 0.4
 _UNEVEN = 3  # times the shortest take: a change of pace does not stretch one phrase this much
 
 
 def spoken_takes(row: Row, take: Take) -> list[Take]:
-    """A take for each time that a video says its phrase, without the pauses that a cue takes in.
+    """A take for each time that a video says its phrase. A subtitle's span loses its pauses.
 
     Raises:
         LipdriftError: The video seems to hold more than that phrase.
     """
     recording = take.recording
-    if take.word == BACKGROUND or recording.kind == "vector":
+    if row.stored or take.word == BACKGROUND or recording.kind == "vector":
         return [take]
     start = take.start or 0.0
     end = float(recording.times[-1]) if take.end is None else take.end
@@ -33,7 +33,7 @@ def spoken_takes(row: Row, take: Take) -> list[Take]:
             return [replace(take, recording=part) for part in cut_takes(recording)]
         start, end = (spans[0][0], spans[-1][1]) if spans else (start, end)
     elif row.loose and (word := find_word(recording.between(start, end))):
-        # The finder rounds to frames, so it moves only an edge that lies in rest.
+        # `find_word` is less exact than a good label, so only an edge far from the word moves.
         start = word[0] if word[0] - start > _SHORTEST_PAUSE else start
         end = word[1] if end - word[1] > _SHORTEST_PAUSE else end
         take = replace(take, start=start, end=end)

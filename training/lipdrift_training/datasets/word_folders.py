@@ -11,13 +11,14 @@ from pathlib import Path
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.folders import frame_files, visible_entries
 from lipdrift.inputs.tables import plain_name
+from lipdrift.inputs.warning import Warn
 from lipdrift.language.words import BACKGROUND, listed, new_word, word_key
 from lipdrift_training.datasets.file_roles import Role, head_of, label_names, lists_files, role_of
 from lipdrift_training.datasets.manifest import read_manifest
 from lipdrift_training.datasets.pairing import misplaced, pair, read_labelled
-from lipdrift_training.datasets.rows import Row, warn
+from lipdrift_training.datasets.rows import Row
 
-_DEEPEST = 3
+_DEEPEST = 3  # levels, as in SPEAKER/WORD/TAKE
 _LAYOUT = "lay takes out as WORD/TAKE or as SPEAKER/WORD/TAKE, or list them in a words.csv"
 _NAMES_LABELS = re.compile(  # as `plain_name` spells `labels`, `word_alignments` or `ELAN-v2`
     r"(\w+ )?(align(ment)?|annotation|caption|eaf|elan|label|praat|srt|subtitle|text ?grid"
@@ -30,13 +31,13 @@ _NO_WORD = re.compile(
 )
 
 
-def read_word_folders(root: Path, tier: str | None = None) -> list[Row]:
+def read_word_folders(root: Path, tier: str | None, warn: Warn) -> list[Row]:
     """A row for each take, with the columns `speaker` and `take` where the folders give them."""
     found = dict(_walk(root, 1))
     recordings = [file for file, role in found.items() if role is Role.RECORDING]
     labels = pair([file for file, role in found.items() if role is Role.LABELS], recordings, root)
     rows = {
-        recording: _with_speaker(read_labelled(recording, files, root, tier))
+        recording: _with_speaker(read_labelled(recording, files, root, tier, warn))
         for recording, files in labels.items()
     }
     bare = [recording for recording in recordings if recording not in labels]
@@ -44,11 +45,12 @@ def read_word_folders(root: Path, tier: str | None = None) -> list[Row]:
         _check_labels_outside(root, bare)
     if labels:
         words = {word_key(row.word) for labelled in rows.values() for row in labelled}
-        bare = _named_by_known_words(root, bare, words, set(labels))
-    named = _named_by_folders(root, bare, recordings)
+        bare = _named_by_known_words(root, bare, words, set(labels), warn)
+    named = _named_by_folders(root, bare, recordings, warn)
     if not named and not labels:
         raise LipdriftError(f"no takes were found in word folders: {_LAYOUT}")
-    _warn_of_doubts(root, named, [file for file, role in found.items() if role is Role.NOTES])
+    notes = [file for file, role in found.items() if role is Role.NOTES]
+    _warn_of_doubts(root, named, notes, warn)
     rows |= {recording: [row] for recording, row in named.items()}
     return [row for recording in recordings for row in rows.get(recording, ())]
 
@@ -68,9 +70,12 @@ def _folders(path: str) -> tuple[str, ...]:
 
 
 def _named_by_known_words(
-    root: Path, bare: list[Path], words: set[str], labelled: set[Path]
+    root: Path, bare: list[Path], words: set[str], labelled: set[Path], warn: Warn
 ) -> list[Path]:
-    """Where others have label files, a folder may be a speaker's whose labels are missing."""
+    """The unlabelled recordings whose folder is named after one of the labels' words.
+
+    Any other folder may be a speaker's whose label files are missing, so it is skipped.
+    """
     kept, stems = [], {recording.with_suffix("") for recording in labelled}
     for recording in bare:
         path = recording.relative_to(root).as_posix()
@@ -83,7 +88,9 @@ def _named_by_known_words(
     return kept
 
 
-def _named_by_folders(root: Path, bare: list[Path], recordings: list[Path]) -> dict[Path, Row]:
+def _named_by_folders(
+    root: Path, bare: list[Path], recordings: list[Path], warn: Warn
+) -> dict[Path, Row]:
     rows: dict[Path, Row] = {}
     loose: list[str] = []
     example_at_depth: dict[int, str] = {}
@@ -106,7 +113,8 @@ def _named_by_folders(root: Path, bare: list[Path], recordings: list[Path]) -> d
         examples = " and ".join(example_at_depth.values())
         raise LipdriftError(f"{examples} lie at different depths: {_LAYOUT}")
     if example_at_depth:
-        _check_unused(root, min(example_at_depth), {folders[-1] for folders in counts}, recordings)
+        words = {row.word for row in rows.values()}
+        _check_unused(root, min(example_at_depth), words, recordings, warn)
     if loose and rows:
         warn(f"{root}: left out {len(loose)} in no word's folder, such as {loose[0]}")
     return rows
@@ -149,8 +157,8 @@ def _names_otherwise(table: Path, root: Path, recordings: list[Path]) -> bool:
     )
 
 
-def _warn_of_doubts(root: Path, rows: dict[Path, Row], notes: list[Path]) -> None:
-    """Speak up where folders may name no words, a take may be there twice, or labels go unread."""
+def _warn_of_doubts(root: Path, rows: dict[Path, Row], notes: list[Path], warn: Warn) -> None:
+    """Warn if the folders seem not to be words, a take is there twice, or labels go unread."""
     words = sorted({row.word for row in rows.values()} - {BACKGROUND})
     if words and all(map(_NO_WORD.fullmatch, words)):
         warn(f"{root}: the folders {listed(words)} are taken as words; if not, {_LAYOUT}")
@@ -167,8 +175,10 @@ def _warn_of_doubts(root: Path, rows: dict[Path, Row], notes: list[Path]) -> Non
             warn(f"{file}: not read; to use its labels, save them as a words.csv")
 
 
-def _check_unused(root: Path, depth: int, words: set[str], recordings: list[Path]) -> None:
-    """Speak up about a folder that stands where words do, and names none of them."""
+def _check_unused(
+    root: Path, depth: int, words: set[str], recordings: list[Path], warn: Warn
+) -> None:
+    """Refuse an empty word folder, and warn of one that holds files but no recording."""
     folders, expected = [root], words | {BACKGROUND}
     used = {place for recording in recordings for place in (recording, *recording.parents)}
     for _ in range(depth):

@@ -1,6 +1,5 @@
 """Timed images from a camera of this machine."""
 
-import logging
 import sys
 import time
 from collections.abc import Generator
@@ -12,6 +11,7 @@ import numpy as np
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.live.capture_clock import LiveImage
+from lipdrift.inputs.warning import Warn
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision import Image
 
@@ -26,7 +26,7 @@ _PI_DRIVERS = ("unicam", "rp1-cfe")  # these give the sensor's raw data, which n
 cv2.utils.logging.setLogLevel(cv2.utils.logging.LOG_LEVEL_SILENT)
 
 
-def await_permission(device: int | str) -> None:
+def await_permission(device: int | str, warn: Warn) -> None:
     """On macOS, have the user asked for the camera, and give them half a minute to answer.
 
     An attempt to open the camera asks, but only from the main thread, and fails without waiting
@@ -40,7 +40,7 @@ def await_permission(device: int | str) -> None:
             if opened:
                 break
             if not attempt:
-                logging.getLogger(__name__).warning(
+                warn(
                     "waiting for the camera: allow it when macOS asks, "
                     "or under Privacy & Security in System Settings"
                 )

@@ -18,8 +18,8 @@ from lipdrift.inputs.live.arrivals import Arrivals
 from lipdrift.inputs.live.capture_clock import LiveImage
 from lipdrift.inputs.live.receiver import PROBING, Receiver
 from lipdrift.inputs.live.urls import escaped
-from lipdrift.inputs.timeline import Warn
 from lipdrift.inputs.video import check_end
+from lipdrift.inputs.warning import Warn
 from lipdrift.numeric.arrays import Seconds
 
 _SCHEMES = ("rtsp", "rtsps", "http", "https")

@@ -16,8 +16,8 @@ from lipdrift.inputs.containers import open_content
 from lipdrift.inputs.live.capture_clock import LiveImage
 from lipdrift.inputs.live.names import STANDARD_INPUT
 from lipdrift.inputs.live.receiver import PROBING, Receiver
-from lipdrift.inputs.timeline import Warn
 from lipdrift.inputs.video import check_end, video_images
+from lipdrift.inputs.warning import Warn
 from lipdrift.numeric.arrays import Seconds
 
 _LONGEST_HEAD = 1 << 20  # bytes. The boxes before a fragmented MP4's first frame take under 2,000.

@@ -16,7 +16,7 @@ from av.format import Flags
 
 from lipdrift.inputs.containers import UNTIMED_FORMATS, Decoding, Packet
 from lipdrift.inputs.live.capture_clock import CaptureClock, LiveImage
-from lipdrift.inputs.timeline import Warn
+from lipdrift.inputs.warning import Warn
 from lipdrift.numeric.arrays import Seconds
 
 PROBING = {"formatprobesize": "32768", "analyzeduration": "500000", "fpsprobesize": "0"}

@@ -16,15 +16,13 @@ from lipdrift.inputs.live.camera import await_permission, camera_images
 from lipdrift.inputs.live.capture_clock import LiveImage
 from lipdrift.inputs.live.network import NetworkSource, NotLive
 from lipdrift.inputs.live.pipes import pipe_images
-from lipdrift.inputs.timeline import Warn
+from lipdrift.inputs.warning import Warn
 from lipdrift.measurements import Frame
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision.meter import FrameMeter
 from lipdrift.vision.observation import Observation
 
 _Connect: TypeAlias = Callable[[], Generator[LiveImage, None, None]]
-
-_log = logging.getLogger(__name__)
 
 # The first wait is longer than the gap that a bank bridges, so that it ends a word in progress.
 _FIRST_WAIT: Seconds = 0.6
@@ -45,15 +43,12 @@ def observe(
     """
     if names.is_camera(source):
         with suppress(LipdriftError):  # a bad name is raised with the first frame
-            await_permission(names.camera_device(names.resolve(source)))
+            await_permission(names.camera_device(names.resolve(source)), warn)
     return _observations(source, mouth_only, fps, retry, warn)
 
 
-def watch(source: str, *, mouth_only: bool, fps: float, retry: bool) -> Iterator[Frame]:
-    """The plain frames of `observe`. Warnings, and what only the images show, are logged."""
-
-    def warn(warning: str) -> None:
-        _log.warning("%s: %s", names.display_name(source), warning)
+def watch(source: str, *, mouth_only: bool, fps: float, retry: bool, warn: Warn) -> Iterator[Frame]:
+    """The frames of `observe`. A frame cannot say what is wrong with its image, so `warn` does."""
 
     def frames(observations: Iterator[Observation]) -> Iterator[Frame]:
         diagnosis = Diagnosis("mouth" if mouth_only else "lips")
@@ -121,7 +116,7 @@ def _retrying(
                     if offset is None:
                         offset = _run_on(latest) - live.time if latest else 0.0
                     if lost:
-                        _log.info("%s: the source is back", name)
+                        logging.getLogger(__name__).info("%s: the source is back", name)
                         wait, lost = _FIRST_WAIT, False
                     latest = offset + live.time, time.perf_counter()
                     yield live._replace(time=latest[0])
