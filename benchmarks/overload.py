@@ -60,8 +60,8 @@ def measure_memory() -> None:
             unwatched: (stalls, any_load),
         }
         for name, (flood, flags) in trials.items():
-            without = "memory-watch" if name == unwatched else ""
-            with lipdrift_server("--max-streams", str(STREAMS), *flags, without=without) as server:
+            limited = "--max-streams", str(STREAMS), *flags
+            with lipdrift_server(*limited, watch_memory=name != unwatched) as server:
                 outcomes, peak = flood(server), server.peak_memory()
             told = ", ".join(f"{count} {outcome}" for outcome, count in outcomes.most_common())
             rows.append([name, f"{peak / 1e6:.0f}", told])

@@ -81,22 +81,14 @@ def compare_cpu(script: Script) -> None:
         ("100 streams", script, 100),
         ("100 streams, packed", spoken_digits(packed=True), 100),
     ):
-        with (
-            lipdrift_server(*_ANY_LOAD) as ours,
-            lipdrift_server(*_ANY_LOAD, without="gathering") as plain,
-            bare_server(played) as bare,
-            bare_server(played, gathering=True) as gathering,
-        ):
-            servers = ours, plain, bare, gathering
+        with lipdrift_server(*_ANY_LOAD) as ours, bare_server(played) as bare:
             rounds = np.array(
-                [[cpu_per_frame(s, played, streams) for s in servers] for _ in range(3)]
+                [[cpu_per_frame(s, played, streams) for s in (ours, bare)] for _ in range(3)]
             )
-        mine, ungathered, peer, _ = np.median(rounds, axis=0) * 1e6
-        *_, ratio, tuned = np.median(rounds[:, :1] / rounds, axis=0)
-        costs = (f"{cost:.0f}" for cost in (mine, ungathered, peer))
-        rows.append([name, *costs, f"{ratio:.2f}", f"{tuned:.2f}"])
-    headings = ["Load", "lipdrift, µs", "Without gathering, µs", "Bare, µs", "Ratio to bare"]
-    print_table("CPU for a frame", [*headings, "Ratio to bare with gathering"], rows)
+        mine, peer = np.median(rounds, axis=0) * 1e6
+        ratio = np.median(rounds[:, 0] / rounds[:, 1])
+        rows.append([name, f"{mine:.0f}", f"{peer:.0f}", f"{ratio:.2f}"])
+    print_table("CPU for a frame", ["Load", "lipdrift, µs", "Bare, µs", "Ratio to bare"], rows)
 
 
 def compare_streams(script: Script) -> None:

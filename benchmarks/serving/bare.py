@@ -37,10 +37,5 @@ async def serve(port: int, responses: dict[int, bytes], options: list[tuple[str,
 if __name__ == "__main__":
     given = json.loads(Path(sys.argv[1]).read_text())
     responses = {int(index): bytes.fromhex(data) for index, data in given["responses"].items()}
-    loop = asyncio.new_event_loop()
-    if given["gathering"]:
-        from lipdrift_server.gathering import GatheringSelector
-
-        loop = asyncio.SelectorEventLoop(GatheringSelector(lambda: 0.018))  # as for 100 streams
     options = [tuple(pair) for pair in given["options"]]
-    loop.run_until_complete(serve(given["port"], responses, options))
+    asyncio.run(serve(given["port"], responses, options))

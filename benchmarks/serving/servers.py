@@ -28,6 +28,13 @@ from lipdrift_server.transport import grpc_options
 # macOS cannot pin a process to a core.
 _CORES = psutil.Process().cpu_affinity() if hasattr(psutil.Process, "cpu_affinity") else []
 
+_WITHOUT_MEMORY_WATCH = """
+from lipdrift_app.cli import main
+from lipdrift_server.limits.memory import MemoryWatch
+MemoryWatch._has_overgrown = lambda _: False
+main()
+"""
+
 
 @dataclass(frozen=True)
 class Running:
@@ -85,29 +92,22 @@ def free_port() -> int:
 
 
 def lipdrift_server(
-    *more_flags: str, without: str = ""
+    *more_flags: str, watch_memory: bool = True
 ) -> contextlib.AbstractContextManager[Running]:
-    """`lipdrift serve` as users run it, with metrics and logs, but with room for more streams.
-
-    `without` names a mechanism that `without.py` switches off.
-    """
+    """`lipdrift serve` as users run it, with metrics and logs, but with room for more streams."""
     port = free_port()
     flags = f"--port {port} --metrics-port 0 --max-streams 5000 --max-idle 600"
-    program = (
-        [str(Path(__file__).with_name("without.py")), without]
-        if without
-        else ["-m", "lipdrift_app"]
-    )
+    program = ["-m", "lipdrift_app"] if watch_memory else ["-c", _WITHOUT_MEMORY_WATCH]
     return _running([*program, "serve", *flags.split(), *more_flags], port)
 
 
 @contextlib.contextmanager
-def bare_server(script: Script, *, gathering: bool = False) -> Iterator[Running]:
-    """The peer that scores nothing. With `gathering`, it has lipdrift's event loop."""
+def bare_server(script: Script) -> Iterator[Running]:
+    """The peer that scores nothing."""
     port = free_port()
     responses = {index: response.hex() for index, response in script.responses.items()}
     options = grpc_options(ServerSettings())
-    given = {"port": port, "responses": responses, "options": options, "gathering": gathering}
+    given = {"port": port, "responses": responses, "options": options}
     with tempfile.TemporaryDirectory() as folder:
         file = Path(folder, "bare.json")
         file.write_text(json.dumps(given))

@@ -20,7 +20,7 @@ from lipdrift.v1 import recognizer_pb2 as pb
 REVISION = 1
 """What this release's servers send as `StreamingRecognizeResponse.revision`."""
 
-_KINDS: dict[Kind, pb.MeasurementKind.ValueType] = {
+KINDS: dict[Kind, pb.MeasurementKind.ValueType] = {
     "lips": pb.MEASUREMENT_KIND_LIPS,
     "mouth": pb.MEASUREMENT_KIND_MOUTH,
     "vector": pb.MEASUREMENT_KIND_VECTOR,
@@ -33,7 +33,7 @@ _ACTIVITIES: dict[ActivityKind, pb.ActivityKind.ValueType] = {
     "awake": pb.ACTIVITY_KIND_AWAKE,
     "asleep": pb.ACTIVITY_KIND_ASLEEP,
 }
-_KIND_NAMES = {number: name for name, number in _KINDS.items()}
+_KIND_NAMES = {number: name for name, number in KINDS.items()}
 _ACTIVITY_NAMES = {number: name for name, number in _ACTIVITIES.items()}
 
 
@@ -59,20 +59,6 @@ class BankInfo:
     threshold: float
     fingerprint: str
     columns: tuple[str, ...] = ()
-
-
-def bank_message(bank: BankInfo) -> pb.Bank:
-    return pb.Bank(
-        words=bank.words,
-        kind=_KINDS[bank.kind],
-        width=bank.width,
-        rate=bank.rate,
-        model=bank.model,
-        threshold=bank.threshold,
-        hands_free_threshold=bank.threshold,
-        fingerprint=bank.fingerprint,
-        columns=bank.columns,
-    )
 
 
 def read_bank(bank: pb.Bank) -> BankInfo:

@@ -1,4 +1,4 @@
-"""Which file a bank's name stands for: one of the operator's, or else a taught person's."""
+"""Finds the file of a named bank: first in `--bank`, and then among the people of `--teach`."""
 
 import contextlib
 import os
@@ -18,18 +18,18 @@ Stamp: TypeAlias = tuple[int, int, int, int]
 
 
 def bank_name(asked: str) -> str:
-    """The one spelling of a bank's name."""
+    """A bank's name in its normal form."""
     return unicodedata.normalize("NFC", asked) or DEFAULT
 
 
 class TaughtPeople(Protocol):
-    """What serving needs to know of the people who are taught for."""
+    """What serving needs to know about the people of `--teach`."""
 
     def bank_file(self, name: str, /) -> Path | None:
         """Where a person's bank is or will be, or None if there is no such person."""
 
     def identity(self, name: str, /) -> bytes | None:
-        """What changes when a person is erased, even if another then takes the name."""
+        """A value that changes when a person is erased, even if another then takes the name."""
 
 
 @dataclass(frozen=True)
@@ -60,10 +60,10 @@ class BankFiles:
         self._folder = path if path and path.is_dir() else None
 
     def is_permanent(self, name: str) -> bool:
-        """Whether this is the one bank of `--bank`, which serves on whatever befalls its file."""
+        """Whether this is the one bank of `--bank`, which is served even if its file goes."""
         return name == DEFAULT and not self._folder
 
-    def locate_operators(self, name: str) -> BankLocation | None:
+    def locate_public(self, name: str) -> BankLocation | None:
         """The file of a bank of `--bank`, or None if the name has none there."""
         if self.is_permanent(name):
             return BankLocation(self._path, _stamp(self._path) if self._path else None)
@@ -75,7 +75,7 @@ class BankFiles:
 
     def locate(self, name: str) -> BankLocation | None:
         """The file of a bank, or None if the name has none."""
-        if location := self.locate_operators(name):
+        if location := self.locate_public(name):
             return location
         if self._people and (person := self._people.identity(name)):
             taught = self._people.bank_file(name)

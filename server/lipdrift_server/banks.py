@@ -18,9 +18,9 @@ from lipdrift.bank import Bank
 from lipdrift.bank.file import load_bank
 from lipdrift.errors import LipdriftError
 from lipdrift.recognizer import warm_up
+from lipdrift_server.access.permits import needs_token
 from lipdrift_server.bank_files import DEFAULT, BankFiles, BankLocation
 from lipdrift_server.metrics import Metrics
-from lipdrift_server.permits import needs_token
 from lipdrift_server.refusal import Refusal, over_limit
 
 logger = logging.getLogger(__name__)
@@ -31,16 +31,16 @@ class _Version:
     name: str
     bank: Bank
     location: BankLocation  # when the file was last read, even if that failed
-    wanted_bytes: int = 0  # for the newer file, if there was no room for it
-    holders: list[Callable[[Refusal], None]] = field(default_factory=list)
+    wanted_bytes: int = 0  # the size of the newer file's bank, if there was no room for it
+    holders: list[Callable[[Refusal], None]] = field(default_factory=list)  # each ends one call
 
 
 class Banks:
     """The banks in memory.
 
     Args:
-        max_bytes: The most that they may hold, counting old versions still leased. The one bank
-            of `--bank` is apart from that.
+        max_bytes: The most that they may hold, including old versions that are still leased. If
+            `--bank` names a single file, that bank is not counted.
 
     Attributes:
         nbytes: What they hold now.
@@ -67,16 +67,17 @@ class Banks:
     ) -> AsyncIterator[Bank]:
         """Hold the present version of a bank. `end` is called if its person is erased.
 
-        A caller without the right to `people` is not even told which of them exist.
+        Without `people`, a person's bank and an unknown name are refused alike, so that the caller
+        cannot learn who exists.
         """
-        if not people and not await asyncio.to_thread(self._files.locate_operators, name):
+        if not people and not await asyncio.to_thread(self._files.locate_public, name):
             raise needs_token()
         known = self._current.get(name)
         # Another replica may have trained or erased this person a moment ago.
-        if known and known.location.person and await self._is_outdated(known):
+        if known and known.location.person and await asyncio.to_thread(self._differs, known):
             await self.follow(name)
         version = self._current.get(name) or await self._read_on_demand(name)
-        if not people and version.location.person:  # the operator's file is newer than this
+        if not people and version.location.person:  # a file in --bank has only just taken the name
             raise needs_token()
         self._current.move_to_end(name)
         self._leased.add(version)
@@ -127,9 +128,6 @@ class Banks:
             return self._files.locate(version.name) != version.location
         return version.location.person not in (None, self._files.identity(version.name))
 
-    async def _is_outdated(self, version: _Version) -> bool:
-        return await asyncio.to_thread(self._differs, version)
-
     async def _read_on_demand(self, name: str) -> _Version:
         # An unknown name is refused without waiting for another bank to load.
         if await asyncio.to_thread(self._files.locate, name):
@@ -148,7 +146,7 @@ class Banks:
         raise await asyncio.to_thread(self._files.explain_absence, name)
 
     async def _read(self, name: str, location: BankLocation) -> _Version:
-        """`location` was taken first, so that a write during the read is seen next time."""
+        """Load a bank. Its `location` was found first, so a write meanwhile is noticed later."""
         permanent = self._files.is_permanent(name)
         try:
             bank = await asyncio.to_thread(_load, location.file)
@@ -187,7 +185,7 @@ class Banks:
                     del self._current[other]
 
     async def _describe_unloaded_default(self) -> None:
-        """The metrics name the bank that a stream would get, also while it has made room."""
+        """Keep `lipdrift_bank_info` true while the default bank is not in memory."""
         async with self._loading:
             location = await asyncio.to_thread(self._files.locate, DEFAULT)
             if location != self._described and DEFAULT not in self._current:
@@ -204,7 +202,8 @@ class Banks:
     def _publish(self) -> None:
         held = {*self._current.values(), *self._leased}
         self.nbytes = sum(version.bank.nbytes for version in held)
-        self._metrics.show_banks(len(held), self.nbytes)
+        self._metrics.banks_loaded.set(len(held))
+        self._metrics.bank_bytes.set(self.nbytes)
 
 
 def _load(file: Path | None) -> Bank:

@@ -1,4 +1,4 @@
-"""One call in progress: its messages, and its end when the server decides on one."""
+"""One call in progress: reading and writing its messages, and ending it early."""
 
 import asyncio
 from time import monotonic
@@ -9,9 +9,9 @@ from google.protobuf.message import DecodeError, Message
 
 from lipdrift.errors import LipdriftError
 from lipdrift.numeric.arrays import Seconds
-from lipdrift_server.memory import SMALL_BYTES, Budget, Claim
+from lipdrift_server.access.permits import Permit
+from lipdrift_server.limits.budget import SMALL_BYTES, Budget, Claim
 from lipdrift_server.metrics import MethodMetrics
-from lipdrift_server.permits import Permit
 from lipdrift_server.refusal import Refusal
 
 Request = TypeVar("Request", bound=Message)
@@ -33,41 +33,39 @@ class Context(Protocol):
 
 
 class Call:
-    """Messages arrive as bytes, so that a malformed one gets a status.
+    """A call over gRPC or a WebSocket. It decodes requests itself, so a bad one gets a status.
 
-    One timer watches a call for as long as it lasts, so a message costs no timer and no task.
+    One timer enforces `max_idle` for the whole call, so a message costs no timer and no task.
 
     Attributes:
-        scope: What the call's handler must run in, so that `end` can stop it.
+        timeout: The call's handler must run inside this, so that `end` can stop it.
         cause: Why the server ended the call, if it did.
-        reading_since: When the read in progress began, if there is one.
     """
 
     def __init__(
         self,
         context: Context,
         permit: Permit,
-        metrics: MethodMetrics,
+        metrics: MethodMetrics | None,
         budget: Budget,
         max_idle: Seconds,
     ) -> None:
         self.context, self.permit = context, permit
-        self.scope = asyncio.timeout(None)
+        self.timeout = asyncio.timeout(None)
         self.cause: Exception | None = None
-        self.reading_since: Seconds | None = None
+        self._reading_since: Seconds | None = None
         self._writing_since: Seconds | None = None
         self._has_written = False
         self._metrics, self._budget, self._claim = metrics, budget, Claim()
         self._max_idle = max_idle
         self._timer = asyncio.get_running_loop().call_later(max_idle, self._check_idle)
 
-    @property
-    def is_reserved(self) -> bool:
-        """Whether the budget covers the read in progress."""
-        return self._claim.bytes > 0
+    def reads_unreserved_since(self, moment: Seconds) -> bool:
+        """Whether a read that the budget does not cover has been waiting since before `moment`."""
+        return (self._reading_since or moment) < moment and not (self._claim.bytes or self.cause)
 
     async def request(self, kind: type[Request], *, large: bool = True) -> Request:
-        """The call's first or only request. One that should not be `large` waits for no room."""
+        """The call's first or only request. If it may be `large`, this waits for room."""
         data = await self.receive(large=large)
         if data is None:
             raise LipdriftError(f"the call ended without its {kind.DESCRIPTOR.full_name}")
@@ -79,28 +77,30 @@ class Call:
         return None if data is None else parse(kind, data)
 
     async def receive(self, *, large: bool = False) -> bytes | None:
-        """The next request's bytes, which count as held until the next read or the call's end.
+        """The next request's bytes, or None. They count in the budget until the next read.
 
-        It is taken to be large if the one before it was.
+        A request is expected to be large if the one before it was.
         """
         claim = self._claim
         if large or claim.bytes:
             self._budget.hold(claim, 0)
             await self._budget.reserve(claim, first=large)
-        self.reading_since = monotonic()
+        self._reading_since = monotonic()
         data = await self.context.read()
-        self.reading_since = None
+        self._reading_since = None
         if not isinstance(data, bytes):
             self._budget.hold(claim, 0)
             return None
-        self._metrics.received += 1
+        if self._metrics:
+            self._metrics.received.inc()
         if claim.bytes or len(data) > SMALL_BYTES:
             self._budget.hold(claim, len(data))
         return data
 
     async def write(self, response: Message) -> None:
         """Send the next response, and wait while the client is behind."""
-        self._metrics.sent += 1
+        if self._metrics:
+            self._metrics.sent.inc()
         self._writing_since = monotonic()
         try:
             await self.context.write(response.SerializeToString())
@@ -120,16 +120,16 @@ class Call:
             # again with the status, and fail.
             opening = self._writing_since and not self._has_written
             delay = _FIRST_WRITE if opening else 0.0
-            self.scope.reschedule(asyncio.get_running_loop().time() + delay)
+            self.timeout.reschedule(asyncio.get_running_loop().time() + delay)
 
     def close(self) -> None:
-        """Give up what the call holds."""
+        """Stop the timer, and release the call's share of the budget."""
         self._timer.cancel()
         self._budget.hold(self._claim, 0)
 
     def _check_idle(self) -> None:
         now = monotonic()
-        left = (self.reading_since or self._writing_since or now) + self._max_idle - now
+        left = (self._reading_since or self._writing_since or now) + self._max_idle - now
         if left > 0:
             self._timer = asyncio.get_running_loop().call_later(left, self._check_idle)
             return

@@ -1,4 +1,4 @@
-"""gRPC's health check and reflection, which need no token, within the server's bounds on memory."""
+"""gRPC's health check and reflection. They go through the router, so that its limits apply."""
 
 from collections.abc import AsyncIterator, Sequence
 from typing import Any, TypeVar, cast
@@ -13,7 +13,7 @@ from lipdrift_server.calls import Call, parse
 from lipdrift_server.routing import Router
 
 LARGEST_REQUEST = 4096
-"""These requests hold one name."""
+"""Bytes. These requests hold only the name of a service or a file."""
 
 Request = TypeVar("Request", bound=Message)
 

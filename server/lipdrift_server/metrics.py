@@ -1,15 +1,8 @@
 """What a server tells Prometheus. No label takes its value from a client."""
 
-import bisect
-import itertools
-import math
-from collections.abc import Iterator
-
 import grpc
 from google.protobuf.descriptor import MethodDescriptor
 from prometheus_client import CollectorRegistry, Counter, Gauge, Histogram, ProcessCollector
-from prometheus_client.core import CounterMetricFamily, HistogramMetricFamily, Metric
-from prometheus_client.utils import floatToGoString
 
 from lipdrift.bank import Bank
 from lipdrift.events import Result
@@ -22,11 +15,6 @@ _METHOD_TYPES = {  # by whether the client streams, and whether the server does
     (True, False): "client_stream",
     (False, True): "server_stream",
     (True, True): "bidi_stream",
-}
-_PLAIN_COUNTERS = {
-    "started": ("grpc_server_started", "Calls started."),
-    "received": ("grpc_server_msg_received", "Requests received."),
-    "sent": ("grpc_server_msg_sent", "Responses sent."),
 }
 _METHOD_LABELS = ("grpc_type", "grpc_service", "grpc_method")
 _CODES = {code: code.name.title().replace("_", "") for code in grpc.StatusCode} | {
@@ -42,48 +30,33 @@ _CONFIDENCE_BUCKETS = (0.1, 0.2, 0.3, 0.4, 0.5, 0.6, 0.7, 0.8, 0.9, 0.95, 0.99, 
 
 
 class MethodMetrics:
-    """The `grpc_server_*` series of one method.
+    """The `grpc_server_*` series of one method."""
 
-    Attributes:
-        started: The number of calls so far.
-        received: The number of requests.
-        sent: The number of responses.
-    """
-
-    def __init__(self, method: MethodDescriptor, handled: Counter, handling: Histogram) -> None:
+    def __init__(self, method: MethodDescriptor, metrics: "Metrics") -> None:
         kind = _METHOD_TYPES[method.client_streaming, method.server_streaming]
-        self.labels = (kind, method.containing_service.full_name, method.name)
-        self.started = self.received = self.sent = 0
-        self._handled, self._handling = handled, handling
-
-    def show(self) -> None:
-        """Start every status at zero, or `rate` would miss its first call."""
-        for code in _CODES.values():
-            self._handled.labels(*self.labels, code)
-        self._handling.labels(*self.labels)
-
-    def count_handled(self, code: grpc.StatusCode, seconds: Seconds) -> None:
-        """Count a call that has ended."""
-        self._handled.labels(*self.labels, _CODES[code]).inc()
-        self._handling.labels(*self.labels).observe(seconds)
+        labels = kind, method.containing_service.full_name, method.name
+        self.started = metrics.started.labels(*labels)
+        self.received = metrics.received.labels(*labels)
+        self.sent = metrics.sent.labels(*labels)
+        self.handling = metrics.handling.labels(*labels)
+        # Every status starts at zero, or `rate` would miss its first call.
+        self.handled = {code: metrics.handled.labels(*labels, _CODES[code]) for code in _CODES}
 
 
 class Metrics:
-    """The metrics of one server, in a registry of their own.
-
-    What changes with every frame is counted in plain numbers, which only the event loop writes.
-    The library's locked counters would cost as much as scoring the frame does.
-    """
+    """The metrics of one server, in a registry of their own."""
 
     def __init__(self, settings: ServerSettings) -> None:
         self.registry = CollectorRegistry()
         ProcessCollector(registry=self.registry)
 
-        self._methods: list[MethodMetrics] = []
-        self._handled = self._counter(
+        self.started = self._counter("grpc_server_started", "Calls started.", *_METHOD_LABELS)
+        self.received = self._counter("grpc_server_msg_received", "Requests.", *_METHOD_LABELS)
+        self.sent = self._counter("grpc_server_msg_sent", "Responses.", *_METHOD_LABELS)
+        self.handled = self._counter(
             "grpc_server_handled", "Calls ended, by status.", *_METHOD_LABELS, "grpc_code"
         )
-        self._handling = self._histogram(
+        self.handling = self._histogram(
             "grpc_server_handling_seconds", "Length of calls.", _CALL_BUCKETS, *_METHOD_LABELS
         )
 
@@ -100,17 +73,19 @@ class Metrics:
             _DELAY_BUCKETS,
         )
 
-        self._scoring_calls = 0
-        self._frames_by_bucket = [0] * (len(_SCORING_BUCKETS) + 1)
-        self._scoring_seconds = 0.0
+        self._frames = self._counter("lipdrift_frames", "Frames scored.")
+        self._batches = self._counter("lipdrift_batches", "Blocks of frames scored.")
+        self._scoring = self._histogram(
+            "lipdrift_scoring_seconds", "Time to score one frame.", _SCORING_BUCKETS
+        )
         self._results = self._counter("lipdrift_results", "Final results.", "outcome")
         self._confidence = self._histogram(
             "lipdrift_confidence", "Confidence of final results.", _CONFIDENCE_BUCKETS
         )
 
         self.bank_loads = self._counter("lipdrift_bank_loads", "Reads of bank files.", "outcome")
-        self._banks = self._gauge("lipdrift_banks_loaded", "Versions of banks in memory.")
-        self._bank_bytes = self._gauge("lipdrift_bank_bytes", "Memory that banks hold.")
+        self.banks_loaded = self._gauge("lipdrift_banks_loaded", "Versions of banks in memory.")
+        self.bank_bytes = self._gauge("lipdrift_bank_bytes", "Memory that banks hold.")
         self._bank_info = self._gauge(
             "lipdrift_bank_info", "The default bank.", "fingerprint", "model", "kind", "words"
         )
@@ -126,42 +101,13 @@ class Metrics:
         for outcome in ("loaded", "failed"):
             self.bank_loads.labels(outcome)
             self._token_loads.labels(outcome)
-        self.registry.register(self)
-
-    def add_method(self, method: MethodDescriptor, *, shown: bool) -> MethodMetrics:
-        """The counts of a method's calls, which are exported if `shown`."""
-        counts = MethodMetrics(method, self._handled, self._handling)
-        if shown:
-            counts.show()
-            self._methods.append(counts)
-        return counts
-
-    def collect(self) -> Iterator[Metric]:
-        """The series that are counted in plain numbers."""
-        for attribute, (name, meaning) in _PLAIN_COUNTERS.items():
-            family = CounterMetricFamily(name, meaning, labels=_METHOD_LABELS)
-            for method in self._methods:
-                family.add_metric(method.labels, getattr(method, attribute))
-            yield family
-        yield CounterMetricFamily(
-            "lipdrift_batches", "Blocks of frames scored.", self._scoring_calls
-        )
-        frames = list(itertools.accumulate(self._frames_by_bucket))
-        bounds = map(floatToGoString, (*_SCORING_BUCKETS, math.inf))
-        yield CounterMetricFamily("lipdrift_frames", "Frames scored.", frames[-1])
-        yield HistogramMetricFamily(
-            "lipdrift_scoring_seconds",
-            "Time to score one frame.",
-            list(zip(bounds, frames, strict=True)),
-            self._scoring_seconds,
-        )
 
     def count_scoring(self, frames: int, seconds: Seconds) -> None:
         """Count frames that were scored together, each with its share of the time."""
-        bucket = bisect.bisect_left(_SCORING_BUCKETS, seconds / max(frames, 1))
-        self._frames_by_bucket[bucket] += frames
-        self._scoring_calls += 1
-        self._scoring_seconds += seconds
+        for _ in range(frames):
+            self._scoring.observe(seconds / frames)
+        self._batches.inc()
+        self._frames.inc(frames)
 
     def count_final(self, result: Result) -> None:
         """Count a final result."""
@@ -173,18 +119,13 @@ class Metrics:
         self._token_loads.labels("failed" if failed else "loaded").inc()
         self._token_fault.set(failed)
 
-    def show_banks(self, count: int, nbytes: int) -> None:
-        """Describe the banks in memory."""
-        self._banks.set(count)
-        self._bank_bytes.set(nbytes)
-
     def show_default_bank(self, default: Bank | None) -> None:
-        """Only the default bank is named: a folder may hold any number."""
+        """Describe the default bank. Others get no series, since a folder may hold any number."""
         old, self._described = self._described, ()
         if default is not None:
             self._described = default.fingerprint, default.model, default.kind, len(default.words)
             self._bank_info.labels(*self._described).set(1)
-        if old and old != self._described:  # last, so that no scrape finds neither
+        if old and old != self._described:  # removed last, so that every scrape finds one
             self._bank_info.remove(*old)
 
     def _counter(self, name: str, meaning: str, *labels: str) -> Counter:

@@ -1,10 +1,10 @@
-"""A server as a process of its own: signals in, structured logs out."""
+"""Runs a server as a process of its own, which obeys signals and logs JSON lines."""
 
 import asyncio
+import gc
 import json
 import logging
 import signal
-from collections.abc import Callable
 from datetime import UTC, datetime
 
 from prometheus_client import disable_created_metrics
@@ -29,7 +29,7 @@ class _JsonLines(logging.Formatter):
         return json.dumps(fields, default=str)
 
 
-def run(server: Server, log_level: str, on_start: Callable[[], None]) -> None:
+def run(server: Server, log_level: str) -> None:
     """Serve until SIGTERM or Ctrl-C, and reload on SIGHUP. Logs go to standard error."""
     handler = logging.StreamHandler()
     handler.setFormatter(_JsonLines())
@@ -38,16 +38,17 @@ def run(server: Server, log_level: str, on_start: Callable[[], None]) -> None:
     logging.captureWarnings(True)
     disable_created_metrics()  # type: ignore[no-untyped-call]
     with asyncio.Runner(loop_factory=server.new_event_loop) as runner:
-        runner.run(_serve(server, on_start))
+        runner.run(_serve(server))
 
 
-async def _serve(server: Server, on_start: Callable[[], None]) -> None:
+async def _serve(server: Server) -> None:
     loop = asyncio.get_running_loop()
     signals: asyncio.Queue[int] = asyncio.Queue()
     hangup = getattr(signal, "SIGHUP", None)  # Windows has none
     for number in filter(None, (signal.SIGTERM, signal.SIGINT, hangup)):
         signal.signal(number, lambda got, _: loop.call_soon_threadsafe(signals.put_nowait, got))
     async with server:
-        on_start()
+        gc.freeze()  # or a full collection would walk all that is loaded, and stall every stream
+        gc.set_threshold(700)  # Python 3.11's default, which keeps each pause short
         while await signals.get() == hangup:
             await server.reload()

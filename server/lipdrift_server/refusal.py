@@ -1,4 +1,4 @@
-"""An error that knows its gRPC status."""
+"""The errors that end a call, and their gRPC statuses."""
 
 import grpc
 
@@ -29,9 +29,14 @@ def over_limit(what: str, limit: float, setting: str) -> Refusal:
 
 
 def unavailable(reason: str) -> Refusal:
-    """The end of a call that did no wrong, and may go on later or on another replica."""
+    """The end of a valid call, which may go on later or on another replica."""
     message = f"this replica {reason}: try again, or resume from the last checkpoint"
     return Refusal(grpc.StatusCode.UNAVAILABLE, message)
+
+
+def shutting_down() -> Refusal:
+    """The end of a call on a server that is stopping."""
+    return unavailable("is shutting down")
 
 
 def status_of(error: LipdriftError) -> grpc.StatusCode:

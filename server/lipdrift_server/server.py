@@ -1,10 +1,11 @@
-"""A server's life: it starts when it is ready, follows its files, and drains when it stops."""
+"""Assembles a server from its parts, starts it, and drains it when it stops."""
 
 import asyncio
 import contextlib
 import dataclasses
+import inspect
 import logging
-from collections.abc import Coroutine
+from collections.abc import Callable
 from typing import TYPE_CHECKING, Self
 
 import grpc
@@ -13,19 +14,19 @@ from grpc_health.v1 import health, health_pb2, health_pb2_grpc
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.v1 import teacher_pb2
 from lipdrift_server import transport
-from lipdrift_server.admission import Admission
+from lipdrift_server.access.tokens import Tokens
 from lipdrift_server.bank_files import BankFiles
 from lipdrift_server.banks import Banks
 from lipdrift_server.discovery import LARGEST_REQUEST, discovery_routes
-from lipdrift_server.gathering import GatheringSelector
-from lipdrift_server.images import ImageThreads
-from lipdrift_server.load import Load
+from lipdrift_server.limits.admission import Admission
+from lipdrift_server.limits.load import WINDOW, CostMeter, TimedSelector
+from lipdrift_server.limits.memory import CHECK_EVERY, MemoryWatch
 from lipdrift_server.metrics import Metrics
+from lipdrift_server.recognition.images import ImageThreads
+from lipdrift_server.recognition.service import RECOGNIZER, RecognizerService
+from lipdrift_server.recognition.stream import Resources
 from lipdrift_server.routing import Router
-from lipdrift_server.service import RECOGNIZER, Service
 from lipdrift_server.settings import ServerSettings
-from lipdrift_server.stream import Shared
-from lipdrift_server.tokens import Tokens
 
 if TYPE_CHECKING:
     from lipdrift_server.teaching import OpenStore, Teacher
@@ -63,29 +64,25 @@ class Server:
         self.web_address: str | None = None
         self._settings = settings
         self._tls = transport.tls_credentials(settings)
-        self._metrics, self._load = Metrics(settings), Load()
+        self._metrics, self._meter = Metrics(settings), CostMeter()
         self._tokens = Tokens(settings, self._metrics)
-        self._router = Router(settings, self._tokens, self._load, self._metrics)
-        self._admission = Admission(settings, self._load, self._metrics)
+        self._router = Router(settings, self._tokens, self._meter, self._metrics)
+        self._admission = Admission(settings, self._meter, self._metrics)
         self._teacher = self._create_teacher(open_store) if settings.teach else None
         files = BankFiles(settings.bank, self._teacher.people if self._teacher else None)
         self._banks = Banks(files, settings.max_bank_bytes, self._metrics)
-        self._images = ImageThreads(settings.max_image_streams, settings.max_image_pixels)
+        self._images = ImageThreads(settings, self._metrics)
         self._health = health.aio.HealthServicer()
         self._running = contextlib.AsyncExitStack()
 
     async def __aenter__(self) -> Self:
         async with contextlib.AsyncExitStack() as stack:
             await self._banks.open()
-            await self._images.open()
-            stack.push_async_callback(self._images.close)
+            await stack.enter_async_context(self._images)
             if self._teacher:
                 await stack.enter_async_context(self._teacher)
             self._open_metrics_port(stack)
-            _keep_running(stack, self._router.watch_memory(self._explained_bytes))
-            _keep_running(stack, self._admission.watch_load())
-            _keep_running(stack, self._watch_tokens())
-            _keep_running(stack, self._watch_banks())
+            self._start_checks(stack)
             await self._open_service_port(stack)
             self._running = stack.pop_all()
         logger.info(
@@ -107,18 +104,21 @@ class Server:
         logger.info("stopped")
 
     def new_event_loop(self) -> asyncio.AbstractEventLoop:
-        """A loop on which this server needs less CPU, for a program that does little else."""
-        selector = GatheringSelector(self._admission.gathering_period)
-        self._load.busy_clock = selector.busy_seconds
+        """A loop for this server alone. On it, the load also counts time that others take."""
+        selector = TimedSelector()
+        self._meter.busy_clock = selector.busy_seconds
         return asyncio.SelectorEventLoop(selector)
 
     async def reload(self) -> None:
         """Read the token and bank files now. A bad bank is logged, and the old one serves on."""
         await self._refresh_tokens()
-        await self._refresh_banks(force=True)
+        try:
+            await self._banks.refresh(force=True)
+        except Exception:  # or SIGHUP would end the process
+            logger.exception("reload failed")
 
     def _create_teacher(self, open_store: "OpenStore | None") -> "Teacher":
-        # Its readers of video would slow the start of every server that does not teach.
+        # This import loads the video readers, which would slow the start of every other server.
         from lipdrift_server.teaching import Teacher
 
         return Teacher(
@@ -128,6 +128,15 @@ class Server:
             lambda name: self._banks.follow(name),
             self._admission.__len__,
         )
+
+    def _start_checks(self, stack: contextlib.AsyncExitStack) -> None:
+        settings, router = self._settings, self._router
+        memory = MemoryWatch(settings, router.budget, self._explained_bytes, self._metrics)
+        _repeat(stack, CHECK_EVERY, lambda: memory.check(router.calls))
+        _repeat(stack, WINDOW, self._admission.measure)
+        # Tokens have a task of their own, so that a slow bank never delays a revocation.
+        _repeat(stack, settings.watch_interval, self._refresh_tokens)
+        _repeat(stack, settings.watch_interval, lambda: self._banks.refresh(force=False))
 
     def _open_metrics_port(self, stack: contextlib.AsyncExitStack) -> None:
         host, port = self._settings.host, self._settings.metrics_port
@@ -139,8 +148,8 @@ class Server:
 
     async def _open_service_port(self, stack: contextlib.AsyncExitStack) -> None:
         settings = self._settings
-        shared = Shared(settings, self._images, self._load, self._metrics)
-        service = Service(self._banks, self._admission, shared)
+        shared = Resources(self._images, self._meter, self._metrics)
+        service = RecognizerService(settings, self._banks, self._admission, shared)
         routes = [self._router.route(RECOGNIZER, service.methods(), "guests")]
         names = [RECOGNIZER.full_name]
         if self._teacher:
@@ -183,30 +192,23 @@ class Server:
         # Watchers of health never hang up, so the wait for them is cut short.
         await asyncio.gather(port_closed, server.stop(_FLUSH))
 
-    async def _watch_tokens(self) -> None:
-        """Apart from the banks, so that a slow load never delays a revocation."""
-        while True:
-            await asyncio.sleep(self._settings.watch_interval)
-            await self._refresh_tokens()
-
-    async def _watch_banks(self) -> None:
-        while True:
-            await asyncio.sleep(self._settings.watch_interval)
-            await self._refresh_banks(force=False)
-
     async def _refresh_tokens(self) -> None:
         await self._tokens.refresh()
         self._router.apply_tokens()
 
-    async def _refresh_banks(self, *, force: bool) -> None:
-        try:
-            await self._banks.refresh(force=force)
-        except Exception:
-            logger.exception("reload failed")
 
+def _repeat(stack: contextlib.AsyncExitStack, interval: Seconds, job: Callable[[], object]) -> None:
+    """Call `job` at each interval until `stack` closes. A failure is logged, and stops nothing."""
 
-def _keep_running(stack: contextlib.AsyncExitStack, work: Coroutine[None, None, None]) -> None:
-    """Run `work` until `stack` closes."""
-    task = asyncio.create_task(work)
+    async def repeat() -> None:
+        while True:
+            await asyncio.sleep(interval)
+            try:
+                if inspect.isawaitable(work := job()):
+                    await work
+            except Exception:
+                logger.exception("check failed")
+
+    task = asyncio.create_task(repeat())
     stack.push_async_callback(asyncio.wait, [task])
     stack.callback(task.cancel)

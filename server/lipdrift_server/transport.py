@@ -12,7 +12,7 @@ from prometheus_client import CollectorRegistry, start_http_server
 
 from lipdrift.client.security import check_certificate
 from lipdrift.errors import LipdriftError
-from lipdrift_server.memory import SMALL_BYTES
+from lipdrift_server.limits.budget import SMALL_BYTES
 from lipdrift_server.settings import ServerSettings
 
 _LARGEST_OPTION = 2**31 - 1

@@ -90,6 +90,25 @@ def test_the_client_makes_the_frames_of_the_test_vectors(program, number, name):
     assert MessageToDict(seen.landmarks) == MessageToDict(right)
 
 
+HELD_UP = """
+import { Stream } from "./stream.js";
+let clock = 0, respond;
+performance.now = () => 1000 * clock;
+const call = { send() {}, done: new Promise(() => {}) }, results = [];
+const open = async (onResponse) => ((respond = onResponse), call);
+const stream = new Stream(open, {}, { onResult: ({ age, late }) => results.push([age, late]) });
+for (; clock < 8; clock++) stream.send({ time: 100 + clock, landmarks: null });
+const events = [101, 106].map((end) => ({ result: { end, isFinal: true } }));
+respond({ events, hints: [], checkpoint: { resendFrom: 107, state: "" } });
+console.log(JSON.stringify(results));
+"""
+
+
+def test_a_result_that_was_held_up_is_marked_late(program):
+    command = [program("node"), "--input-type=module", "--eval", HELD_UP]
+    assert json.loads(subprocess.check_output(command, cwd=CLIENT)) == [[7, True], [2, False]]
+
+
 def test_the_page_teaches_is_heard_and_loses_no_final_when_a_replica_dies(data, program, tmp_path):
     secret, port = os.urandom(24).hex(), free_port()
     (tmp_path / "tokens").write_text(f"{secret} write: *\n")

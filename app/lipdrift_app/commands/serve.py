@@ -24,16 +24,12 @@ def serve(log_level: LogLevel, **settings: Any) -> None:
     # gRPC's core would otherwise write lines of its own among the JSON logs.
     os.environ.setdefault("GRPC_VERBOSITY", "NONE")
 
-    gc.set_threshold(100_000)  # hardly any collection, until it serves
-
-    def on_start() -> None:
-        gc.set_threshold(700)  # Python 3.11's default, which keeps each pause short
-        gc.freeze()  # a full collection would walk all of those, and stall every stream meanwhile
+    gc.set_threshold(100_000)  # makes the start quicker. `run` lowers it again.
 
     from lipdrift_server.process import run
     from lipdrift_server.server import Server
 
-    run(Server(ServerSettings(**settings)), log_level, on_start)
+    run(Server(ServerSettings(**settings)), log_level)
 
 
 def _read_port(default: object, text: str | int) -> object:

@@ -1,4 +1,4 @@
-"""What an address of gRPC's names: `host:port`, or several after a scheme such as `ipv4:`."""
+"""Parses gRPC's addresses: `host:port`, or several after a scheme such as `ipv4:`."""
 
 import ipaddress
 import re

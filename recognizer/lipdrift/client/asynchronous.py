@@ -2,49 +2,34 @@
 
 import asyncio
 import contextlib
-from collections.abc import (
-    AsyncGenerator,
-    AsyncIterable,
-    AsyncIterator,
-    Awaitable,
-    Callable,
-    Iterable,
-)
+from collections.abc import AsyncGenerator, AsyncIterable, Iterable
 from dataclasses import replace
-from typing import Self, TypeAlias, TypeVar
+from typing import Self, TypeAlias
 
 import grpc
 
 from lipdrift import wire
 from lipdrift.client.channel import UNARY_TIMEOUT, open_async_channel
-from lipdrift.client.errors import explain
-from lipdrift.client.outbox import in_groups
+from lipdrift.client.errors import explaining
+from lipdrift.client.outbox import depends_on_bank, in_groups
 from lipdrift.client.resumption import PATIENCE, OnConnection, OnHint, Resumption
 from lipdrift.client.security import Security, metadata
 from lipdrift.events import Activity, Result
 from lipdrift.measurements import Frame, Measurements
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
-from lipdrift.teaching.checks import check_precision
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
 
-T = TypeVar("T")
-
 _DEFAULTS = StreamOptions()
+_Frames: TypeAlias = Iterable[Frame] | AsyncIterable[Frame]
 _Call: TypeAlias = (
     "grpc.aio.StreamStreamCall[pb.StreamingRecognizeRequest, pb.StreamingRecognizeResponse]"
 )
 
 
 class AsyncClient:
-    """`Client` for asyncio. Make it inside the event loop that will use it.
-
-    Args:
-        address: `host:port`. Streams are spread over all the addresses of the host.
-        bank: The name of a bank in the server's folder. Empty for its default bank.
-        security: TLS and token files. None for a plain connection.
-    """
+    """`Client` for asyncio, with the same arguments. Make it in the loop that will use it."""
 
     def __init__(self, address: str, *, bank: str = "", security: Security | None = None) -> None:
         self._address, self._bank, self._security = address, bank, security or Security()
@@ -64,16 +49,20 @@ class AsyncClient:
     async def get_bank(self, timeout: Seconds = UNARY_TIMEOUT) -> wire.BankInfo:
         """Describe the bank that a stream would get now."""
         request = pb.GetBankRequest(bank=self._bank)
-        return wire.read_bank((await self._ask(self._stub.GetBank, request, timeout)).bank)
+        with explaining(self._address):
+            response = await self._stub.GetBank(request, timeout=timeout, metadata=self._headers())
+        return wire.read_bank(response.bank)
 
     async def create_token(self, *, teach: bool = False, seconds: Seconds | None = None) -> str:
         """A short-lived token for this client's bank or person alone. See `Client`."""
         request = pb.CreateTokenRequest(person=self._bank, teach=teach, seconds=seconds)
-        return (await self._ask(self._stub.CreateToken, request, UNARY_TIMEOUT)).token
+        with explaining(self._address):
+            call = self._stub.CreateToken(request, timeout=UNARY_TIMEOUT, metadata=self._headers())
+            return (await call).token
 
     async def recognize(
         self,
-        frames: Iterable[Frame] | AsyncIterable[Frame],
+        frames: _Frames,
         options: StreamOptions = _DEFAULTS,
         *,
         on_hint: OnHint | None = None,
@@ -85,36 +74,28 @@ class AsyncClient:
 
     async def stream(
         self,
-        frames: Iterable[Frame] | AsyncIterable[Frame],
+        frames: _Frames,
         options: StreamOptions = _DEFAULTS,
         *,
         on_hint: OnHint | None = None,
         on_connection: OnConnection | None = None,
         patience: Seconds = PATIENCE,
     ) -> AsyncGenerator[Result | Activity, None]:
-        """Send frames as they come, and yield results as they form.
-
-        If the server goes away, the stream resumes by itself and no final is lost or repeated.
-        An exception that `frames` raises ends the stream and reaches the caller as it is.
-        `on_hint` is told each reason why the frames may give no words. By default it is logged.
-        `on_connection` is told True whenever a server accepts the stream, and False when that
-        server is lost. The stream tries to resume for `patience` seconds, which may be `math.inf`.
-        """
+        """Send frames as they come, and yield results as they form. See `Client.stream`."""
         columns: tuple[str, ...] = ()
-        if isinstance(frames, Measurements):
-            check_precision(frames)
-        if isinstance(frames, Measurements) and (frames.columns or not frames.timed):
+        if isinstance(frames, Measurements) and depends_on_bank(frames):
             bank = await self.get_bank()
             frames = frames.in_order_of(bank.columns).timed_at(bank.rate)
             columns = frames.columns
         resumption = Resumption(
-            self._address, self._bank, options, on_hint, columns, on_connection, patience
+            self._address, self._bank, options, columns, on_hint, on_connection, patience
         )
-        source = _Source(frames, resumption)
+        source = _FrameTask(frames, resumption)
         try:
             while True:
                 resumption.begin_call()
-                call = self._stub.StreamingRecognize(metadata=self._headers())
+                with explaining(self._address):
+                    call = self._stub.StreamingRecognize(metadata=self._headers())
                 writer = source.start_writing(call)
                 try:
                     async for response in call:
@@ -134,27 +115,17 @@ class AsyncClient:
         finally:
             await source.stop()
 
-    async def _ask(
-        self, method: Callable[..., Awaitable[T]], request: object, timeout: Seconds
-    ) -> T:
-        try:
-            return await method(request, timeout=timeout, metadata=self._headers())
-        except grpc.RpcError as error:
-            raise explain(error, self._address) from None
-
     def _headers(self) -> tuple[tuple[str, str], ...]:
         return metadata(self._security, self._address)
 
 
-class _Source:
-    """The caller's frames, read by a task that outlives each call.
+class _FrameTask:
+    """Reads the caller's frames in a task that outlives each call.
 
-    To cancel a read along with a broken call would end the caller's generator.
+    If a broken call cancelled the read, that would end the caller's generator.
     """
 
-    def __init__(
-        self, frames: Iterable[Frame] | AsyncIterable[Frame], resumption: Resumption
-    ) -> None:
+    def __init__(self, frames: _Frames, resumption: Resumption) -> None:
         self.error: Exception | None = None
         self._resumption = resumption
         self._wanted, self._delivered = asyncio.Event(), asyncio.Event()
@@ -163,13 +134,9 @@ class _Source:
     def start_writing(self, call: _Call) -> asyncio.Task[None]:
         """Send the outbox as it fills. The call's reader reports whatever breaks the call."""
         writer = asyncio.create_task(self._write(call))
-
-        def stop_writing(_: object) -> None:
-            # A write that failed as the call ended would replace the server's status with
-            # INTERNAL: https://github.com/grpc/grpc/issues/36066
-            writer.cancel()
-
-        call.add_done_callback(stop_writing)
+        # A write that failed as the call ended would replace the server's status with INTERNAL:
+        # https://github.com/grpc/grpc/issues/36066
+        call.add_done_callback(lambda _: writer.cancel())
         return writer
 
     async def stop(self) -> None:
@@ -191,27 +158,26 @@ class _Source:
             else:
                 await call.done_writing()
 
-    async def _read(self, frames: Iterable[Frame] | AsyncIterable[Frame]) -> None:
+    async def _read(self, frames: _Frames) -> None:
         try:
             await self._wanted.wait()
-            async for group in _groups(frames):
-                self._resumption.send(group)
-                self._wanted.clear()
-                self._delivered.set()
-                await self._wanted.wait()
+            if isinstance(frames, AsyncIterable):
+                async for frame in frames:
+                    await self._deliver([frame])
+            else:
+                for group in in_groups(frames):
+                    await self._deliver(group)
         except Exception as error:
             self.error = error
         finally:
             self._delivered.set()
 
-
-async def _groups(frames: Iterable[Frame] | AsyncIterable[Frame]) -> AsyncIterator[list[Frame]]:
-    if isinstance(frames, AsyncIterable):
-        async for frame in frames:
-            yield [frame]
-    else:
-        for group in in_groups(frames):
-            yield group
+    async def _deliver(self, group: list[Frame]) -> None:
+        """Put frames in the outbox, and wait until the writer wants more."""
+        self._resumption.send(group)
+        self._wanted.clear()
+        self._delivered.set()
+        await self._wanted.wait()
 
 
 async def _cancel(task: asyncio.Task[None]) -> None:

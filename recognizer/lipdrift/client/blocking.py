@@ -3,33 +3,29 @@
 import atexit
 import threading
 import time
-from collections.abc import Callable, Generator, Iterable, Iterator
+from collections.abc import Generator, Iterable, Iterator
 from dataclasses import replace
-from typing import TypeVar
 
 import grpc
 
 from lipdrift import wire
-from lipdrift.client.channel import UNARY_TIMEOUT, Connection
-from lipdrift.client.errors import ServerError, explain
-from lipdrift.client.outbox import in_groups
+from lipdrift.client.channel import UNARY_TIMEOUT, BaseClient
+from lipdrift.client.errors import explaining
+from lipdrift.client.outbox import depends_on_bank, in_groups
 from lipdrift.client.resumption import PATIENCE, OnConnection, OnHint, Resumption
 from lipdrift.client.security import Security
 from lipdrift.events import Activity, Result
 from lipdrift.measurements import Frame, Measurements
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
-from lipdrift.teaching.checks import check_precision
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
-
-T = TypeVar("T")
 
 _DEFAULTS = StreamOptions()
 _LONGEST_READ: Seconds = 3.0  # of a frame, on a busy machine. A longer one waits for a camera.
 
 
-class Client(Connection):
+class Client(BaseClient):
     """A connection to a server, which any number of threads and streams may share.
 
     Args:
@@ -45,7 +41,8 @@ class Client(Connection):
     def get_bank(self, timeout: Seconds = UNARY_TIMEOUT) -> wire.BankInfo:
         """Describe the bank that a stream would get now."""
         request = pb.GetBankRequest(bank=self._bank)
-        return wire.read_bank(self._ask(self._stub.GetBank, request, timeout).bank)
+        with explaining(self._address):
+            return wire.read_bank(self._stub.GetBank(request, timeout, self._headers()).bank)
 
     def create_token(self, *, teach: bool = False, seconds: Seconds | None = None) -> str:
         """A short-lived token for this client's bank or person alone, to hand to a browser.
@@ -54,7 +51,8 @@ class Client(Connection):
         and erase the person's words and takes.
         """
         request = pb.CreateTokenRequest(person=self._bank, teach=teach, seconds=seconds)
-        return self._ask(self._stub.CreateToken, request, UNARY_TIMEOUT).token
+        with explaining(self._address):
+            return self._stub.CreateToken(request, UNARY_TIMEOUT, self._headers()).token
 
     def recognize(
         self,
@@ -86,16 +84,14 @@ class Client(Connection):
         server is lost. The stream tries to resume for `patience` seconds, which may be `math.inf`.
         """
         columns: tuple[str, ...] = ()
-        if isinstance(frames, Measurements):
-            check_precision(frames)
-        if isinstance(frames, Measurements) and (frames.columns or not frames.timed):
+        if isinstance(frames, Measurements) and depends_on_bank(frames):
             bank = self.get_bank()
             frames = frames.in_order_of(bank.columns).timed_at(bank.rate)
             columns = frames.columns
         resumption = Resumption(
-            self._address, self._bank, options, on_hint, columns, on_connection, patience
+            self._address, self._bank, options, columns, on_hint, on_connection, patience
         )
-        source = _Source(in_groups(frames), resumption)
+        source = _FrameSource(in_groups(frames), resumption)
         try:
             while True:
                 try:
@@ -109,19 +105,10 @@ class Client(Connection):
         finally:
             source.stop()
 
-    def _ask(self, method: Callable[..., T], request: object, timeout: Seconds) -> T:
-        try:
-            return method(request, timeout=timeout, metadata=self._headers())
-        except grpc.RpcError as error:
-            raise explain(error, self._address) from None
-
-    def _call(self, source: "_Source", resumption: Resumption) -> Iterator[Result | Activity]:
+    def _call(self, source: "_FrameSource", resumption: Resumption) -> Iterator[Result | Activity]:
         resumption.begin_call()
-        headers = self._headers()
-        try:
-            call = self._stub.StreamingRecognize(source.requests(), metadata=headers)
-        except ValueError:  # how gRPC says that its channel is closed
-            raise ServerError("the client has been closed", grpc.StatusCode.CANCELLED) from None
+        with explaining(self._address):
+            call = self._stub.StreamingRecognize(source.requests(), metadata=self._headers())
         try:
             source.call = call
             if source.error:
@@ -132,8 +119,8 @@ class Client(Connection):
             call.cancel()
 
 
-class _Source:
-    """The caller's frames, which the sending threads of successive calls take turns to read."""
+class _FrameSource:
+    """Reads the caller's frames on gRPC's sending thread. Each call has its own such thread."""
 
     def __init__(self, frames: Iterator[list[Frame]], resumption: Resumption) -> None:
         self.call: grpc.RpcContext | None = None
@@ -158,13 +145,13 @@ class _Source:
                         if not outbox and outbox is self._resumption.outbox:
                             self._read_frames()
             if self.error:
-                # To end the requests would ask the server for a word from half a take.
+                # Ending the requests here would make the server report a word from half a take.
                 self._stopped.wait()
 
         return drain()
 
     def stop(self, patience: Seconds = 1.0) -> None:
-        """Read no more, and give a read in progress a moment, so the caller can close `frames`."""
+        """Read no more. Wait a moment for a read in progress, so the caller can close `frames`."""
         self._stopped.set()
         if self._reading.acquire(timeout=patience):
             self._reading.release()

@@ -1,4 +1,4 @@
-"""A client's connection."""
+"""Opens the gRPC channels of a client."""
 
 import json
 from typing import Self
@@ -37,7 +37,7 @@ _RETRY_POLICY = {
 _SERVICE_CONFIG = json.dumps({"methodConfig": [{"name": [{}], "retryPolicy": _RETRY_POLICY}]})
 
 
-class Connection:
+class BaseClient:
     """What the blocking clients share: channels, which close as their context ends.
 
     A call that sends a stream of requests must not use the retrying channel. When gRPC replays

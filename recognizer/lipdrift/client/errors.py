@@ -1,7 +1,9 @@
 """How a failed call reaches the caller."""
 
+import contextlib
 import re
 import sys
+from collections.abc import Iterator
 
 import grpc
 
@@ -33,3 +35,16 @@ def explain(error: grpc.RpcError, address: str) -> ServerError:
             f"and that both sides agree on TLS ({details})"
         )
     return ServerError(details, error.code())
+
+
+@contextlib.contextmanager
+def explaining(address: str) -> Iterator[None]:
+    """Raise `ServerError` if a call to `address` fails, or cannot be made."""
+    try:
+        yield
+    except grpc.RpcError as error:
+        raise explain(error, address) from None
+    except (ValueError, grpc.aio.UsageError) as error:  # how gRPC reports a closed channel
+        if isinstance(error, LipdriftError) or "closed" not in str(error):
+            raise
+        raise ServerError("the client has been closed", grpc.StatusCode.CANCELLED) from None

@@ -1,4 +1,4 @@
-"""The frames that a call has yet to send, and the requests that they become."""
+"""Turns the caller's frames into requests."""
 
 import itertools
 from collections import deque
@@ -6,13 +6,14 @@ from collections.abc import Iterable, Iterator, Sequence
 
 from lipdrift import wire
 from lipdrift.measurements import Frame, Measurements
+from lipdrift.teaching.checks import check_precision
 from lipdrift.v1 import recognizer_pb2 as pb
 
 _READ_AHEAD = 64  # frames of a recording: about two requests
 
 
 class Outbox:
-    """One thread may add frames while another takes requests."""
+    """What one call has yet to send. One thread may add frames while another takes requests."""
 
     def __init__(self, config: pb.StreamingConfig, frames: Iterable[Frame]) -> None:
         self._packing, self._width = 0, -1
@@ -51,8 +52,14 @@ class Outbox:
 
 
 def in_groups(frames: Iterable[Frame]) -> Iterator[list[Frame]]:
-    """The frames that are ready together: many of a recording, and one of what may be a camera."""
+    """Read a recording in groups. Read any other source frame by frame, as it may be a camera."""
     size = _READ_AHEAD if isinstance(frames, Measurements | Sequence) else 1
     remaining = iter(frames)
     while group := list(itertools.islice(remaining, size)):
         yield group
+
+
+def depends_on_bank(recording: Measurements) -> bool:
+    """Check that a recording can be sent, and say whether it needs the bank's columns or rate."""
+    check_precision(recording)
+    return bool(recording.columns) or not recording.timed

@@ -1,4 +1,4 @@
-"""What a client remembers so that one stream can outlive the calls that carry it.
+"""Resumes a stream in a new call when its call breaks.
 
 The client keeps the server's last checkpoint and the frames since then. When a call breaks, the
 next one opens with that checkpoint and those frames, so no final is lost or repeated. Nothing
@@ -32,7 +32,8 @@ OnConnection: TypeAlias = Callable[[bool], object]
 PATIENCE: Seconds = 30.0
 """How long a stream tries to resume before it gives up, by default."""
 
-# Long enough to pass over a replica that is full or stopping, yet an absent server is soon told.
+# For a new stream: long enough to pass over a replica that is full or stopping, and short enough
+# that the user soon hears of an absent server.
 _FIRST_PATIENCE: Seconds = 1.2
 _LONGEST_PAUSE: Seconds = 1.0
 
@@ -60,8 +61,8 @@ class Resumption:
         address: str,
         bank: str,
         options: StreamOptions,
-        on_hint: OnHint | None = None,
         columns: tuple[str, ...] = (),
+        on_hint: OnHint | None = None,
         on_connection: OnConnection | None = None,
         patience: Seconds = PATIENCE,
     ) -> None:
@@ -95,7 +96,7 @@ class Resumption:
 
     def receive(self, response: pb.StreamingRecognizeResponse) -> list[Result | Activity]:
         """Note a response's checkpoint, and return what it holds that is new to the caller."""
-        if not self._ever_accepted:
+        if response.HasField("checkpoint") or not self._ever_accepted:
             self._broken_since = None
         if not self._accepted:
             self._accept(response)
@@ -106,7 +107,6 @@ class Resumption:
         if response.HasField("checkpoint"):
             self._checkpoint = response.checkpoint.state
             self._forget_before(response.checkpoint.resend_from)
-            self._broken_since = None
         events = []
         for event in wire.read_events(response):
             if isinstance(event, Result) and event.final:

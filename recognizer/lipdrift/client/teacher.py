@@ -9,7 +9,7 @@ from typing import IO, Any, TypeVar
 
 import grpc
 
-from lipdrift.client.channel import Connection
+from lipdrift.client.channel import BaseClient
 from lipdrift.client.errors import ServerError, explain
 from lipdrift.client.security import Security
 from lipdrift.errors import LipdriftError
@@ -41,7 +41,7 @@ _UPLOAD_RATE = 50_000  # bytes a second on a poor mobile link, for which a deadl
 _PAUSES = (0.2, 0.5, 1.0)  # seconds before each retry: enough to reach another replica
 
 
-class TeacherClient(Connection):
+class TeacherClient(BaseClient):
     """One person's words and takes on a server. `lipdrift.teaching.Teaching` describes the methods.
 
     A person who does not exist reads as empty, and is created by the first thing that is added.

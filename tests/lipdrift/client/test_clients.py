@@ -216,11 +216,15 @@ async def test_a_caller_that_stops_listening_frees_its_stream():
         await until(lambda: metric(running.metrics_address, "lipdrift_active_streams") == 0)
 
 
-def test_a_closed_client_refuses_a_stream_in_plain_words():
-    with Client(f"127.0.0.1:{free_port()}") as client:
-        events = client.stream([])
-    with pytest.raises(ServerError, match="has been closed"):
-        next(events)
+async def test_a_closed_client_refuses_a_call_in_plain_words():
+    address = f"127.0.0.1:{free_port()}"
+    with Client(address) as blocking:
+        events = blocking.stream([])
+    async with AsyncClient(address) as client:
+        calls = asyncio.to_thread(next, events), asyncio.to_thread(blocking.get_bank)
+    for call in (*calls, client.recognize([]), client.get_bank()):
+        with pytest.raises(ServerError, match="has been closed"):
+            await call
 
 
 EXITS_WHILE_READING = """

@@ -16,6 +16,8 @@ import { encodeRequests } from "./frames.js";
  * @property {number} end
  * @property {{ word: string, confidence: number }[]} alternatives Best first.
  * @property {boolean} isFinal
+ * @property {number} age Seconds since the word's last frame was given to `send`.
+ * @property {boolean} late Its age is over 5 s, as after an outage. Show it, but do not act on it.
  */
 
 /**
@@ -49,6 +51,9 @@ const LONGEST_PAUSE = 1000;
 /** A server owes a checkpoint every few seconds. One that is silent for this long is frozen. */
 const LONGEST_SILENCE = 20_000;
 
+/** Seconds. It is the default `max_age` of an action, which drops a command that is any older. */
+const MAX_AGE = 5;
+
 /** Through a proxy, the death of a replica can arrive as any of these. */
 const BROKEN = ["UNAVAILABLE", "INTERNAL", "UNKNOWN", "CANCELLED"];
 
@@ -58,7 +63,7 @@ export class Stream {
   #listeners;
   /** @type {Call | undefined} */
   #call;
-  /** @type {Frame[]} */
+  /** @type {(Frame & { sentAt: number })[]} */
   #kept = [];
   #checkpoint = "";
   #lastFinalEnd = -Infinity;
@@ -87,7 +92,7 @@ export class Stream {
   /** @param {Frame} frame Later than the one before. */
   send(frame) {
     if (this.#finished) return;
-    this.#kept.push(frame);
+    this.#kept.push({ ...frame, sentAt: performance.now() });
     this.#call?.send(encodeRequests(FRAMES_FIELD, [frame])[0]);
     this.#unansweredSince ??= performance.now();
     // A single take has no responses until its end.
@@ -141,10 +146,6 @@ export class Stream {
     const { onResult, onActivity, onHint, onConnection } = this.#listeners;
     this.#unansweredSince = undefined;
     if (checkpoint || !this.#everAccepted) this.#brokenSince = undefined;
-    if (checkpoint) {
-      this.#checkpoint = checkpoint.state;
-      this.#kept = this.#kept.filter(({ time }) => time >= checkpoint.resendFrom);
-    }
     if (!this.#accepted) {
       this.#accepted = this.#everAccepted = true;
       tell(onConnection, true);
@@ -155,8 +156,23 @@ export class Stream {
       // The last word of all has no checkpoint after it, and its call can still break.
       if (!result || (result.isFinal && result.end <= this.#lastFinalEnd)) continue;
       if (result.isFinal) this.#lastFinalEnd = result.end;
-      tell(onResult, result);
+      const age = this.#ageOf(result.end);
+      tell(onResult, { ...result, age, late: age > MAX_AGE });
     }
+    if (checkpoint) {
+      this.#checkpoint = checkpoint.state;
+      this.#kept = this.#kept.filter(({ time }) => time >= checkpoint.resendFrom);
+    }
+  }
+
+  /**
+   * The seconds since the frame at a moment was sent. The frames' own clock need not be the page's.
+   *
+   * @param {number} moment
+   */
+  #ageOf(moment) {
+    const frame = this.#kept.find(({ time }) => time >= moment) ?? this.#kept.at(-1);
+    return frame ? (performance.now() - frame.sentAt) / 1000 : 0;
   }
 
   /**

@@ -42,6 +42,14 @@ export type Result = {
         confidence: number;
     }[];
     isFinal: boolean;
+    /**
+     * Seconds since the word's last frame was given to `send`.
+     */
+    age: number;
+    /**
+     * Its age is over 5 s, as after an outage. Show it, but do not act on it.
+     */
+    late: boolean;
 };
 /**
  * The fields of `StreamingConfig` in recognizer.proto, with those of its `config` in `config`.

@@ -9,7 +9,7 @@ from benchmarks.serving import floods
 from benchmarks.serving.load import Streams
 from benchmarks.serving.servers import lipdrift_server, spoken_digits
 from lipdrift.client import AsyncClient
-from lipdrift_server.memory import Budget, Claim
+from lipdrift_server.limits.budget import Budget, Claim
 from lipdrift_server.refusal import Refusal
 from tests.server.harness import DEADLINE, Code, finals, local_finals, speech
 

@@ -14,9 +14,9 @@ import pytest
 from lipdrift import read_measurements, wire
 from lipdrift.options import StreamOptions
 from lipdrift.v1 import recognizer_pb2 as pb
-from lipdrift_server import images
 from lipdrift_server.frame_reader import FrameReader
-from lipdrift_server.images import ImageQueue
+from lipdrift_server.recognition import image_queue
+from lipdrift_server.recognition.image_queue import ImageQueue
 from tests.server.harness import (
     ROOT,
     Code,
@@ -109,7 +109,7 @@ def play(arrival, seconds_each, count=240):
 @pytest.mark.parametrize("backlog", [0, 2])
 def test_a_camera_loses_images_rather_than_fall_behind(backlog):
     waits, dropped = play(lambda time: max(time - backlog, 0), seconds_each=0.05)
-    assert max(wait for time, wait in waits.items() if time > backlog + 0.6) <= images.STALE
+    assert max(wait for time, wait in waits.items() if time > backlog + 0.6) <= image_queue.STALE
     assert 0 < len(dropped) < 120
 
 
@@ -126,7 +126,7 @@ def test_no_other_stream_loses_an_image(arrival, seconds_each):
 async def test_slow_tracking_shows_in_a_hint_and_the_metrics(monkeypatch, single):
     read = FrameReader.read
     monkeypatch.setattr(FrameReader, "read", lambda *given: time.sleep(0.1) or read(*given))
-    monkeypatch.setattr(images, "STALE", 0.05)
+    monkeypatch.setattr(image_queue, "STALE", 0.05)
     frame = blank(64).frames.frames[0]
     async with server(max_image_streams=1, metrics_port=0) as running, stub(running.address) as raw:
         value, loads = functools.partial(metric, running.metrics_address), []

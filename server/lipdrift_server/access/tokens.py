@@ -1,4 +1,4 @@
-"""Who may call: the tokens in the server's file, and the short-lived ones that they vouch for."""
+"""Reads the server's token file, and gives each call the permit of its token."""
 
 import asyncio
 import contextlib
@@ -15,9 +15,9 @@ from lipdrift.client.own_token import announcing, make_own_token
 from lipdrift.errors import LipdriftError
 from lipdrift.language.words import spell
 from lipdrift.numeric.arrays import Seconds
-from lipdrift_server import session_tokens
+from lipdrift_server.access import session_tokens
+from lipdrift_server.access.permits import Permit, Scope, needs_token
 from lipdrift_server.metrics import Metrics
-from lipdrift_server.permits import Permit, Scope, needs_token
 from lipdrift_server.refusal import Refusal
 from lipdrift_server.settings import ServerSettings
 
@@ -36,8 +36,8 @@ class _Reading:
 class Tokens:
     """The tokens that a server accepts.
 
-    With a token file, every call needs one of its tokens. Without one, anybody may use the
-    operator's banks, and people are open only to the account's own token.
+    With a token file, every call needs one of its tokens. Without one, anybody may use the banks
+    of `--bank`, and everything about a taught person needs the account's own token.
 
     Attributes:
         path: The file in use, if there is one.
@@ -66,7 +66,7 @@ class Tokens:
         return announcing(address) if self._is_own else contextlib.nullcontext()
 
     async def refresh(self) -> None:
-        """Read the file again."""
+        """Read the file again. A change counts once two readings in a row agree."""
         if self.path is None:
             return
         async with self._refreshing:

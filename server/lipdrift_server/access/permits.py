@@ -4,8 +4,8 @@ from dataclasses import dataclass
 
 import grpc
 
+from lipdrift_server.access.session_tokens import SessionToken
 from lipdrift_server.refusal import Refusal
-from lipdrift_server.session_tokens import Session
 
 
 @dataclass(frozen=True)
@@ -20,8 +20,8 @@ class Permit:
     """A call's rights. It remembers what it allowed, so that a narrower scope can end the call.
 
     Args:
-        scope: That of the call's token. None for a guest: a caller without a token on a server
-            that has no token file but teaches. A guest may use the operator's banks alone.
+        scope: What the call's token allows. None stands for a guest, who has no token and calls a
+            teaching server without a token file. A guest may use only the banks of `--bank`.
         digest: Identifies that token in the server's file.
         token_length: The number of characters in that token, if the call showed it.
         session: Narrows the scope, if the call showed a short-lived token instead.
@@ -32,7 +32,7 @@ class Permit:
         scope: Scope | None,
         digest: bytes = b"",
         token_length: int = 0,
-        session: Session | None = None,
+        session: SessionToken | None = None,
     ) -> None:
         self.digest, self.token_length, self.session = digest, token_length, session
         self.is_guest = scope is None

@@ -1,13 +1,15 @@
 """Admission by load, on a clock that the test turns."""
 
 import contextlib
+import time
 from types import SimpleNamespace
 
 import pytest
 
-from lipdrift_server import ServerSettings, admission
-from lipdrift_server.admission import Admission
-from lipdrift_server.load import WINDOW, Load, Pace
+from lipdrift_server import ServerSettings
+from lipdrift_server.limits import admission
+from lipdrift_server.limits.admission import Admission
+from lipdrift_server.limits.load import WINDOW, CostMeter, RateLimiter, TimedSelector
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.refusal import Refusal
 from tests.server.harness import Code
@@ -23,10 +25,10 @@ class Core(contextlib.ExitStack):
         self.now = self.busy = self.filmed = 100.0
         self.slots, self.ended = [], []
         monkeypatch.setattr(admission, "monotonic", lambda: self.now)
-        self.load = Load()
-        self.load.busy_clock = lambda: self.busy
+        self.meter = CostMeter()
+        self.meter.busy_clock = lambda: self.busy
         settings = ServerSettings(max_streams=10_000)
-        self.admission = Admission(settings, self.load, Metrics(settings))
+        self.admission = Admission(settings, self.meter, Metrics(settings))
 
     def offer(self, count):
         """Offer streams, and return the last refusal."""
@@ -48,10 +50,10 @@ class Core(contextlib.ExitStack):
                 self.now += max(1 / FPS, len(self.slots) * cost)
                 self.filmed += 1 / FPS
                 for slot in self.slots:
-                    assert slot.pace.is_live(self.filmed, self.filmed, 1, self.now)
-                self.load.count(*[len(self.slots)] * 2, len(self.slots) * cost / 4, live=True)
+                    assert slot.limiter.is_live(self.filmed, self.filmed, 1, self.now)
+                self.meter.count(*[len(self.slots)] * 2, len(self.slots) * cost / 4, live=True)
                 self.busy += len(self.slots) * cost
-            self.load.count(0, flood, flood * cost / 4, live=False)
+            self.meter.count(0, flood, flood * cost / 4, live=False)
             self.busy += flood * cost
             self.admission.measure()
 
@@ -93,30 +95,12 @@ def test_a_cheap_moment_between_words_admits_no_more(core):
     assert core.offer(20)
 
 
-def test_frames_do_not_gather_while_calls_come_in(core):
-    core.offer(50)
-    assert not core.admission.gathering_period()
-    core.now += 0.01
-    assert core.admission.gathering_period()
-
-
 def test_tracking_counts_in_the_load_that_admits_streams(core):
     core.offer(8)
     core.slots[0].tracking = 0.03
     core.run(3, cost=100e-6)
     assert "--max-load" in str(core.offer(1))
     assert core.ended == []
-
-
-@pytest.mark.parametrize("fps", [25, 30, 60, 240])
-def test_the_fastest_live_stream_can_catch_up_while_frames_gather(core, fps):
-    core.offer(8)
-    for _ in range(20):
-        core.now += 1 / fps
-        for slot in core.slots:
-            slot.pace.is_live(core.now, core.now, 1, core.now)
-    core.admission.measure()
-    assert 0 < core.admission.gathering_period() < min(0.024, 0.6 / fps)
 
 
 def test_the_costly_frames_of_a_few_streams_keep_no_crowd_out(core):
@@ -140,15 +124,6 @@ def test_silent_streams_are_no_load(core):
     assert core.offer(200) is None
 
 
-def test_frames_gather_only_while_streams_are_many_and_none_is_in_a_hurry(core):
-    for count, gathers in (7, False), (1, True):
-        core.offer(count)
-        core.now += 0.01
-        assert bool(core.admission.gathering_period()) == gathers
-    core.slots[0].was_held_back(core.now)
-    assert not core.admission.gathering_period()
-
-
 @pytest.mark.parametrize(
     ("arrival", "resumed", "live", "rate"),
     [
@@ -160,9 +135,18 @@ def test_frames_gather_only_while_streams_are_many_and_none_is_in_a_hurry(core):
     ],
 )
 def test_a_stream_is_live_unless_it_outruns_its_clock(arrival, resumed, live, rate):
-    pace, times = Pace(0.0), [number / 30 for number in range(300)]
+    limiter, times = RateLimiter(0.0), [number / 30 for number in range(300)]
     if resumed:
-        pace.resume()
-    counted = sum(pace.is_live(time, time, 1, arrival(time)) for time in times)
+        limiter.resume()
+    counted = sum(limiter.is_live(time, time, 1, arrival(time)) for time in times)
     assert counted == pytest.approx(live, abs=1)
-    assert pace.measure(arrival(times[-1]), 240) == pytest.approx(rate, rel=0.01)
+    assert limiter.measure(arrival(times[-1]), 240) == pytest.approx(rate, rel=0.01)
+
+
+def test_the_busy_clock_stops_while_the_loop_waits_and_runs_while_it_is_held_up():
+    with TimedSelector() as selector:
+        began, busy = time.monotonic(), selector.busy_seconds()
+        selector.select(0.05)
+        time.sleep(0.05)
+        busy = selector.busy_seconds() - busy
+        assert 0.05 <= busy <= time.monotonic() - began - 0.05

@@ -1,7 +1,7 @@
 """Short-lived tokens for one person, which a backend obtains for a browser or a phone.
 
-Such a token is sealed with the token of the server's file that asked for it. So every replica can
-check it without shared state, and it dies when that token is revoked.
+Its *issuer* is the token of the server's file that asked for it. The issuer's digest encrypts it.
+So every replica can check it without shared state, and revoking the issuer ends it.
 """
 
 import base64
@@ -15,13 +15,13 @@ from cryptography.fernet import Fernet, InvalidToken
 
 from lipdrift.numeric.arrays import Seconds
 
-DEFAULT_LIFETIME: Seconds = 900.0
+DEFAULT_LIFETIME: Seconds = 900.0  # recognizer.proto promises both
 LONGEST_LIFETIME: Seconds = 86_400.0
 SHORTEST_ISSUER = 32
-"""Characters. Whoever holds a sealed token could find a short issuer by trying every one."""
+"""Characters. The holder of a short-lived token could guess a shorter issuer by brute force."""
 
 
-class Session(NamedTuple):
+class SessionToken(NamedTuple):
     """What a short-lived token allows, until `expires` in seconds since 1970."""
 
     person: str
@@ -33,12 +33,12 @@ class Session(NamedTuple):
         return time.time() >= self.expires
 
 
-def seal(session: Session, issuer: bytes) -> str:
-    """The token for a session, given the digest of the token that vouches for it."""
+def seal(session: SessionToken, issuer: bytes) -> str:
+    """The token for a session, given the digest of its issuer."""
     return f"{_name(issuer)}.{_cipher(issuer).encrypt(json.dumps(session).encode()).decode()}"
 
 
-def read(token: str, issuers: Iterable[bytes]) -> tuple[bytes, Session] | None:
+def read(token: str, issuers: Iterable[bytes]) -> tuple[bytes, SessionToken] | None:
     """A token's issuer and session, or None if none of `issuers` sealed it."""
     name, _, sealed = token.partition(".")
     if not sealed or not sealed.isascii():
@@ -46,7 +46,7 @@ def read(token: str, issuers: Iterable[bytes]) -> tuple[bytes, Session] | None:
     for issuer in issuers:
         if _name(issuer) == name:
             try:
-                return issuer, Session(*json.loads(_cipher(issuer).decrypt(sealed)))
+                return issuer, SessionToken(*json.loads(_cipher(issuer).decrypt(sealed)))
             except InvalidToken:
                 return None
     return None

@@ -16,18 +16,19 @@ from lipdrift.events import Event, Result
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import Recognizer
 from lipdrift.v1 import recognizer_pb2 as pb
-from lipdrift_server import session_tokens
-from lipdrift_server.admission import Admission, Slot
+from lipdrift_server.access import session_tokens
+from lipdrift_server.access.permits import needs_token
 from lipdrift_server.bank_files import bank_name
 from lipdrift_server.banks import Banks
 from lipdrift_server.calls import Call, parse
-from lipdrift_server.frames import Frames, OneFrameReader, frames_of
-from lipdrift_server.memory import SMALL_BYTES
-from lipdrift_server.permits import needs_token
+from lipdrift_server.limits.admission import Admission, Slot
+from lipdrift_server.limits.budget import SMALL_BYTES
+from lipdrift_server.recognition.frames import Decoded, FramesRequest, decode_frames
+from lipdrift_server.recognition.reporting import Reporter, Send
+from lipdrift_server.recognition.stream import Resources, Stream
 from lipdrift_server.refusal import Refusal, over_limit
-from lipdrift_server.reporting import Send
 from lipdrift_server.routing import Handler
-from lipdrift_server.stream import Shared, Stream
+from lipdrift_server.settings import ServerSettings
 
 RECOGNIZER = pb.DESCRIPTOR.services_by_name["Recognizer"]
 
@@ -35,19 +36,21 @@ _PACKING_BYTES = 32  # a request's tags and lengths, at most
 
 
 class _Configuration(NamedTuple):
-    """What is kept of a configuration. A parsed message can be many times its request's size."""
+    """A stream's configuration. Its message is not kept, since that can be very large."""
 
     bank: str
     options: StreamOptions
     checkpoint: bytes
 
 
-class Service:
-    """Answers calls from the parts that a server has assembled."""
+class RecognizerService:
+    """Answers the calls that the router has let in."""
 
-    def __init__(self, banks: Banks, admission: Admission, shared: Shared) -> None:
-        self._banks, self._admission, self._shared = banks, admission, shared
-        self._settings = shared.settings
+    def __init__(
+        self, settings: ServerSettings, banks: Banks, admission: Admission, shared: Resources
+    ) -> None:
+        self._settings, self._banks = settings, banks
+        self._admission, self._shared = admission, shared
 
     def methods(self) -> dict[str, Handler]:
         """The handler of each method."""
@@ -65,16 +68,12 @@ class Service:
         with self._admission.admit(call) as slot:
             async with self._stream(slot, self._opening(await call.receive()), send) as stream:
                 await call.write(self._acceptance(stream.bank))
-                read_one = OneFrameReader(stream.bank.width).read
                 data = await call.receive(large=True)
                 while data is not None:
-                    if frame := read_one(data):
-                        await stream.feed_one(*frame)
-                    else:
-                        frames = await self._frames(pb.StreamingRecognizeRequest, data, stream.bank)
-                        del data
-                        await stream.feed(frames)
-                        del frames
+                    frames = await self._decode(pb.StreamingRecognizeRequest, data, stream.bank)
+                    del data  # the budget counts one copy of a request, and none during a read
+                    await stream.feed(frames)
+                    del frames
                     data = await call.receive()
                 await stream.finish()
 
@@ -93,7 +92,7 @@ class Service:
                 pb.StreamingConfig(config=parse(pb.RecognizeRequest, data).config, single=True)
             )
             async with self._stream(slot, configuration, send) as stream:
-                frames = await self._frames(pb.RecognizeRequest, data, stream.bank)
+                frames = await self._decode(pb.RecognizeRequest, data, stream.bank)
                 del data
                 await stream.feed(frames)
                 await stream.finish()
@@ -121,7 +120,7 @@ class Service:
         )
         if not 0 < seconds <= longest:
             raise LipdriftError(f"a token must last more than 0 and at most {longest:g} seconds")
-        session = session_tokens.Session(person, request.teach, time() + seconds)
+        session = session_tokens.SessionToken(person, request.teach, time() + seconds)
         return pb.CreateTokenResponse(token=session_tokens.seal(session, permit.digest))
 
     def _opening(self, data: bytes | None) -> _Configuration:
@@ -141,29 +140,21 @@ class Service:
 
     def _acceptance(self, bank: Bank) -> pb.StreamingRecognizeResponse:
         room = min(SMALL_BYTES, self._settings.max_message_bytes) - _PACKING_BYTES
-        fitting = min(room // (8 + 4 * bank.width), self._settings.max_frames_per_message)
+        frame_bytes = 8 + 4 * bank.width  # a double for the time, and a float for each value
+        fitting = min(room // frame_bytes, self._settings.max_frames_per_message)
         return pb.StreamingRecognizeResponse(
             bank=_describe(bank), packed_frames_per_request=max(fitting, 1), revision=wire.REVISION
         )
 
-    async def _frames(
-        self,
-        kind: type[pb.StreamingRecognizeRequest] | type[pb.RecognizeRequest],
-        data: bytes,
-        bank: Bank,
-    ) -> Frames:
-        if is_large := len(data) > SMALL_BYTES:
-            await self._shared.scheduler.turn()
+    async def _decode(self, kind: type[FramesRequest], data: bytes, bank: Bank) -> Decoded:
+        limit = self._settings.max_frames_per_message
+        if len(data) <= SMALL_BYTES:
+            return decode_frames(parse(kind, data), bank, limit)
+        await self._shared.wait_for_turn()
         began = monotonic()
-        request: pb.StreamingRecognizeRequest | pb.RecognizeRequest = parse(kind, data)
-        frames = frames_of(request, bank, self._settings.max_frames_per_message)
-        if is_large:
-            self._shared.load.count(0, 1, monotonic() - began, live=False)
-        if len(frames):
-            return frames
-        if kind is pb.RecognizeRequest:
-            raise LipdriftError("the take holds no frames")
-        raise LipdriftError("each request after the first must hold frames")
+        frames = decode_frames(parse(kind, data), bank, limit)
+        self._shared.meter.count(0, 1, monotonic() - began, live=False)
+        return frames
 
     def _lease(self, call: Call, asked: str) -> contextlib.AbstractAsyncContextManager[Bank]:
         name = bank_name(asked)
@@ -175,27 +166,34 @@ class Service:
         self, slot: Slot, configuration: _Configuration, send: Send
     ) -> AsyncIterator[Stream]:
         name, options, checkpoint = configuration
-        slot.in_word = slot.single = options.single
+        slot.in_word = options.single
         if checkpoint:
-            slot.resumed = True
-            slot.pace.resume()
+            slot.limiter.resume()
         async with self._lease(slot.call, name) as bank:
             # A large grammar takes longer to compile than other streams should wait.
             recognizer = await asyncio.to_thread(Recognizer, bank, options, checkpoint or None)
-            with Stream(bank, recognizer, slot, send, self._shared) as stream:
+            reporter = Reporter(
+                bank,
+                slot,
+                send,
+                self._settings.max_frame_rate,
+                self._shared.metrics,
+                single=options.single,
+                resumed=bool(checkpoint),
+            )
+            with Stream(bank, recognizer, slot, reporter, self._shared) as stream:
                 yield stream
 
 
 def _describe(bank: Bank) -> pb.Bank:
-    return wire.bank_message(
-        wire.BankInfo(
-            bank.words,
-            bank.kind,
-            bank.width,
-            bank.rate,
-            bank.model,
-            bank.threshold,
-            bank.fingerprint,
-            bank.columns,
-        )
+    return pb.Bank(
+        words=bank.words,
+        kind=wire.KINDS[bank.kind],
+        width=bank.width,
+        rate=bank.rate,
+        model=bank.model,
+        threshold=bank.threshold,
+        hands_free_threshold=bank.threshold,
+        fingerprint=bank.fingerprint,
+        columns=bank.columns,
     )

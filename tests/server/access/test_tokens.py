@@ -7,10 +7,11 @@ import pytest
 
 from lipdrift.client import AsyncClient, Security, ServerError
 from lipdrift.errors import LipdriftError
-from lipdrift_server import ServerSettings, session_tokens
+from lipdrift_server import ServerSettings
+from lipdrift_server.access import session_tokens
+from lipdrift_server.access.tokens import Tokens
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.refusal import Refusal
-from lipdrift_server.tokens import Tokens
 from tests.server.harness import Code, config, ending, metric, open_stream, server, stub
 
 
@@ -86,6 +87,25 @@ async def test_the_last_token_can_be_revoked_and_its_stream_ends(folder, file, c
         file.write_text("next")
         await running.reload()
         assert await status(service, "next") == Code.OK
+
+
+async def test_a_failed_reading_of_the_file_does_not_stop_later_revocations(
+    folder, file, monkeypatch, caplog
+):
+    async def fail_once(_):
+        monkeypatch.undo()
+        raise RuntimeError("can't start new thread")
+
+    file.write_text("first")
+    monkeypatch.setattr(Tokens, "refresh", fail_once)
+    async with (
+        server(bank=folder, token_file=file, watch_interval=0.02) as running,
+        stub(running.address) as service,
+    ):
+        call = await open_stream(service, config(bank="ana"), bearer("first"))
+        file.write_text("second")
+        assert (await ending(call))[0] == Code.UNAUTHENTICATED
+    assert "check failed" in caplog.messages
 
 
 async def test_a_narrower_scope_ends_only_the_streams_that_it_leaves_out(folder, file):

@@ -1,0 +1,1 @@
+"""The limits on streams, CPU and memory."""
