@@ -74,7 +74,7 @@ class Banks:
             raise needs_token()
         known = self._current.get(name)
         # Another replica may have trained or erased this person a moment ago.
-        if known and known.location.person and await asyncio.to_thread(self._differs, known):
+        if known and known.location.person and await self._is_outdated(known):
             await self.follow(name)
         version = self._current.get(name) or await self._read_on_demand(name)
         if not people and version.location.person:  # a file in --bank has only just taken the name
@@ -127,6 +127,9 @@ class Banks:
         if self._current.get(version.name) is version:
             return self._files.locate(version.name) != version.location
         return version.location.person not in (None, self._files.identity(version.name))
+
+    async def _is_outdated(self, version: _Version) -> bool:
+        return await asyncio.to_thread(self._differs, version)
 
     async def _read_on_demand(self, name: str) -> _Version:
         # An unknown name is refused without waiting for another bank to load.

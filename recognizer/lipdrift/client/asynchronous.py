@@ -134,9 +134,13 @@ class _FrameTask:
     def start_writing(self, call: _Call) -> asyncio.Task[None]:
         """Send the outbox as it fills. The call's reader reports whatever breaks the call."""
         writer = asyncio.create_task(self._write(call))
-        # A write that failed as the call ended would replace the server's status with INTERNAL:
-        # https://github.com/grpc/grpc/issues/36066
-        call.add_done_callback(lambda _: writer.cancel())
+
+        def stop_writing(_: object) -> None:
+            # A write that failed as the call ended would replace the server's status with
+            # INTERNAL: https://github.com/grpc/grpc/issues/36066
+            writer.cancel()
+
+        call.add_done_callback(stop_writing)
         return writer
 
     async def stop(self) -> None:
