@@ -1,8 +1,8 @@
-"""What makes a word, a take, a setting or a request fit for a store."""
+"""Checks the words, takes, settings and diary entries that a store is given."""
 
 import math
 import unicodedata
-from collections.abc import Mapping, Sequence
+from collections.abc import Mapping
 from dataclasses import replace
 from datetime import datetime
 from typing import Any, get_args
@@ -14,7 +14,7 @@ from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH
 from lipdrift.language.words import BACKGROUND, new_word, spell, word_key
 from lipdrift.measurements import WIDTHS, Measurements, compact
 from lipdrift.teaching import limits
-from lipdrift.teaching.values import DiaryEntry, EntryKind, NewTake, Origin, Settings
+from lipdrift.teaching.values import DiaryEntry, EntryKind, NewTake, Settings
 
 _LEAST_FRAMES = 3  # fewer show no movement
 
@@ -80,16 +80,6 @@ def check_entry(entry: DiaryEntry) -> DiaryEntry:
     return DiaryEntry(stamp, entry.kind, word, float(entry.confidence), reason, detail)
 
 
-def labels_of(word: str | Sequence[str], takes: Sequence[NewTake], origin: Origin) -> list[str]:
-    """The word of each take, from the arguments of `add_takes`."""
-    if not takes or origin not in get_args(Origin):
-        raise LipdriftError(f"give one or more takes, and an origin among {get_args(Origin)}")
-    words = [word] * len(takes) if isinstance(word, str) else word
-    if len(words) != len(takes):
-        raise LipdriftError(f"give one word, or one for each of the {len(takes)} takes")
-    return [spell(each) for each in words]
-
-
 def check_take(take: NewTake) -> NewTake:
     """The take as it is kept: on a clock that starts at 0, with its span inside its frames."""
     recording, start, end = take
@@ -103,7 +93,9 @@ def check_take(take: NewTake) -> NewTake:
         raise LipdriftError("the times of a take's frames must be finite, and must rise")
     last = float(times[-1]) - zero
     if last > limits.TAKE_SECONDS:
-        raise LipdriftError(f"a take is limited to {limits.TAKE_SECONDS} seconds: cut it shorter")
+        raise LipdriftError(
+            f"a take is limited to {limits.TAKE_SECONDS} seconds: cut it, and time it in seconds"
+        )
     if not all(edge is None or math.isfinite(edge) for edge in (start, end)):
         raise LipdriftError("the start and end of a word must be finite")
     length = last + last / (len(times) - 1)
@@ -132,7 +124,7 @@ def check_precision(recording: Measurements) -> None:
 
 
 def _plain(text: str, what: str, most: int) -> str:
-    # Composing shortens text by a few times at most, so there is no need to spell a long one.
+    # Normalising shortens text by a few times at most, so a far longer one is refused at once.
     if len(text) > 10 * most or len(text := spell(text)) > most:
         raise LipdriftError(f"{what} is limited to {most} characters")
     if any(unicodedata.category(character) == "Cc" for character in text):

@@ -22,7 +22,7 @@ logger = logging.getLogger(__name__)
 
 _FRAMES_HELD = 900  # 15 s at 60 frames a second: the longest attempt, and its result's delay
 _BACKLOG = 100  # entries that wait for a slow store. Any more are dropped.
-_PATIENCE: Seconds = 3.0  # for the last entries to be written, when the stream ends
+_CLOSE_TIMEOUT: Seconds = 3.0  # the wait for the last entries, when the stream ends
 
 
 class DiaryWriter:
@@ -33,7 +33,7 @@ class DiaryWriter:
 
     Args:
         teaching: The person's store, here or on a server.
-        kind: That of the stream's measurements.
+        kind: The kind of the stream's measurements.
     """
 
     def __init__(self, teaching: Teaching, kind: Kind = "lips") -> None:
@@ -73,7 +73,7 @@ class DiaryWriter:
     def close(self) -> None:
         """Write what waits, for a few seconds at most."""
         self._waiting.put(None)
-        self._thread.join(_PATIENCE)
+        self._thread.join(_CLOSE_TIMEOUT)
 
     def _add(self, entry: DiaryEntry, attempt: NewTake | None) -> None:
         if self._waiting.qsize() < _BACKLOG:

@@ -1,4 +1,4 @@
-"""Why a store refuses, where a server has a status for the reason."""
+"""The refusals of a store. A server gives each its own gRPC status."""
 
 from lipdrift.errors import LipdriftError
 
@@ -12,7 +12,7 @@ class DuplicateError(LipdriftError):
 
 
 class StateError(LipdriftError):
-    """A request that is sound, but not for the store as it stands."""
+    """A valid request that the store's present state does not allow."""
 
 
 class QuotaError(LipdriftError):

@@ -6,15 +6,15 @@ from dataclasses import dataclass
 from lipdrift.teaching.errors import QuotaError
 
 WORDS = 100  # a lesson of this many already takes about an hour
-WORD_CHARACTERS = 80
-SPOKEN_CHARACTERS = 500
+WORD_CHARACTERS = 80  # a sentence that takes about 5 s to mouth
+SPOKEN_CHARACTERS = 500  # about half a minute of speech
 TAKE_SECONDS = 120  # room for a long stretch of talk
-RECORDING_SECONDS = 1800  # of one that is cut into takes: the most words, three times each
+RECORDING_SECONDS = 1800  # room for the most words, three times each, in one recording
 LEAD_IN, LEAD_OUT = 1.0, 0.5  # seconds of rest that a take keeps, from which training learns rest
 REQUEST_ID_CHARACTERS = 128  # a UUID has 36
-DIARY_DAYS = 365
+DIARY_DAYS = 365  # a year
 DIARY_BYTES = 32 * 2**20  # about 200 missed attempts, which is a bad day's worth
-SENTENCE_TIMEOUT = 60  # seconds
+SENTENCE_TIMEOUT = 60  # seconds; after a longer pause, a word begins another sentence
 ARCHIVE_BYTES = 512 * 2**20  # a server's default quota for one person
 
 

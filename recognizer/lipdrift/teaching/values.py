@@ -19,6 +19,16 @@ class NewTake(NamedTuple):
     end: Seconds | None = None
 
 
+class TakeBatch(NamedTuple):
+    """The arguments of `add_takes` once they are checked, with a word for each take."""
+
+    words: list[str]
+    takes: list[NewTake]
+    origin: Origin
+    new_sitting: bool
+    spoken: dict[str, str]
+
+
 @dataclass(frozen=True)
 class KeptTake:
     """A take in a store.
@@ -33,11 +43,11 @@ class KeptTake:
 
     id: str
     word: str
-    start: Seconds | None
-    end: Seconds | None
-    origin: str
-    sitting: int
-    recorded: str
+    start: Seconds | None = None
+    end: Seconds | None = None
+    origin: str = ""
+    sitting: int = 0
+    recorded: str = ""
 
 
 @dataclass(frozen=True)
@@ -64,6 +74,9 @@ class Change:
     takes: tuple[str, ...] = ()
 
 
+NO_CHANGE = Change(0, "change nothing")
+
+
 @dataclass(frozen=True)
 class Report:
     """What training found.
@@ -77,7 +90,7 @@ class Report:
         look_alikes: Pairs of words, with the share of their takes that were taken for the other.
         unreadable: A line for each take that was left out, with the reason.
         heard: The share of held-out takes that would be accepted as the right word.
-        warnings: What else training has to say, in sentences.
+        warnings: Training's other warnings, in sentences.
     """
 
     words: tuple[str, ...]

@@ -1,12 +1,13 @@
 """Conversions between the values of teaching and the messages of `lipdrift.v1.Teacher`.
 
-A value and its message have the same fields, by name. A `*_message` function makes a message, and a
-`read_*` function reads one.
+A value and its message have the same fields, by name. So `dataclasses.asdict` gives the arguments
+of most messages, and `read_value` turns any of them back.
 """
 
 import itertools
-from collections.abc import Iterable, Iterator, MutableSequence
-from dataclasses import asdict, fields, replace
+import re
+from collections.abc import Callable, Iterable, Iterator, Mapping, MutableSequence
+from dataclasses import asdict, replace
 from typing import Any, TypeVar, get_args
 
 import numpy as np
@@ -14,16 +15,8 @@ from google.protobuf.message import Message
 
 from lipdrift.errors import LipdriftError
 from lipdrift.measurements import LIPS_WIDTH, Frame, Kind, Measurements
-from lipdrift.teaching.values import (
-    Change,
-    Contents,
-    KeptTake,
-    NewTake,
-    Origin,
-    Report,
-    Settings,
-    Word,
-)
+from lipdrift.teaching import values
+from lipdrift.teaching.values import NewTake, Origin
 from lipdrift.v1 import recognizer_pb2
 from lipdrift.v1 import teacher_pb2 as pb
 from lipdrift.wire import frame_message
@@ -31,7 +24,7 @@ from lipdrift.wire import frame_message
 T = TypeVar("T")
 
 PART_BYTES = 48 * 2**10
-"""Of a file or of measurements in one message. With its framing, that fits a 64 KiB window."""
+"""The bytes of a file or of measurements in one message. With framing, it fits a 64 KiB window."""
 
 KINDS: dict[Kind, recognizer_pb2.MeasurementKind.ValueType] = {
     kind: recognizer_pb2.MeasurementKind.Value(f"MEASUREMENT_KIND_{kind.upper()}")
@@ -41,27 +34,74 @@ ORIGINS: dict[Origin, pb.TakeOrigin.ValueType] = {
     origin: pb.TakeOrigin.Value(f"TAKE_ORIGIN_{origin.upper()}") for origin in get_args(Origin)
 }
 
-_FRAME_BYTES = 16  # beside its values
+_FRAME_BYTES = 16  # of a frame's time and protobuf's tags
+_NESTED: dict[type[Message], Callable[..., object]] = {
+    pb.Change: values.Change,
+    pb.LookAlike: lambda first, second, share: (first, second, share),
+    pb.Report: lambda held_out, **others: values.Report(held_out=held_out or None, **others),
+    pb.Settings: values.Settings,
+    pb.Take: values.KeptTake,
+    pb.Word: values.Word,
+}
+
+
+def read_fields(message: Message) -> dict[str, Any]:
+    """A message's fields as plain values, by name. An optional field that is unset is left out."""
+    fields = message.DESCRIPTOR.fields
+    names = (f.name for f in fields if not f.has_presence or message.HasField(f.name))
+    return {name: _read_field(getattr(message, name)) for name in names}
+
+
+def read_value(kind: Callable[..., T], message: Message) -> T:
+    """The value that has a message's fields."""
+    return kind(**read_fields(message))
+
+
+def report_message(report: values.Report | None) -> pb.Report | None:
+    if report is None:
+        return None
+    pairs = [pb.LookAlike(first=a, second=b, share=share) for a, b, share in report.look_alikes]
+    fields: dict[str, Any] = asdict(report) | {"look_alikes": pairs}
+    return pb.Report(**fields)
+
+
+def contents_message(contents: values.Contents) -> pb.GetPersonResponse:
+    fields: dict[str, Any] = asdict(contents) | {"report": report_message(contents.report)}
+    return pb.GetPersonResponse(**fields)
+
+
+def change_message(operation: str, arguments: Mapping[str, Any]) -> tuple[str, Message]:
+    """The RPC that carries out a change of `Teaching`, and its request."""
+    method, fields = operation.title().replace("_", ""), dict(arguments)
+    kind = getattr(pb, f"{method}Request")
+    if "changes" in fields:
+        fields |= {"names": list(fields["changes"]), "settings": fields.pop("changes")}
+    if "create_person" in kind.DESCRIPTOR.fields_by_name:
+        fields["create_person"] = True
+    try:
+        return method, kind(**fields)
+    except (ValueError, TypeError) as error:
+        raise LipdriftError(f"the request cannot be sent: {error}") from error
+
+
+def read_change(method: str, request: Message) -> tuple[str, dict[str, Any]]:
+    """The method of `Teaching` that an RPC asks for, and its arguments."""
+    fields = read_fields(request)
+    if isinstance(request, pb.ConfigureRequest):
+        settings = read_fields(request.settings)
+        fields["changes"] = {name: settings.get(name) for name in request.names}
+    unused = "person", "create_person", "settings", "names"
+    operation = re.sub(r"\B([A-Z])", r"_\1", method).lower()
+    return operation, {name: value for name, value in fields.items() if name not in unused}
 
 
 def read_kind(number: int) -> Kind | None:
     """The kind, or None if it is unspecified."""
-    kind = next((kind for kind in KINDS if KINDS[kind] == number), None)
-    if number and not kind:
-        raise LipdriftError(f"{number} is no kind of measurements that this lipdrift knows")
-    return kind
+    return _read_enum(KINDS, number, "kind of measurements")
 
 
 def read_origin(number: int) -> Origin:
-    origin = next((origin for origin in ORIGINS if ORIGINS[origin] == number), None)
-    if number and not origin:
-        raise LipdriftError(f"{number} is no origin of a take that this lipdrift knows")
-    return origin or "prompt"
-
-
-def read_span(message: pb.TakeConfig) -> tuple[float | None, float | None]:
-    start = message.start if message.HasField("start") else None
-    return start, message.end if message.HasField("end") else None
+    return _read_enum(ORIGINS, number, "origin of a take") or "prompt"
 
 
 def frame_messages(recording: Measurements) -> Iterator[list[recognizer_pb2.Frame]]:
@@ -90,62 +130,29 @@ def take_message(take: NewTake, word: str = "") -> pb.TakeConfig:
 
 def read_take(config: pb.TakeConfig, frames: Iterable[Frame]) -> NewTake:
     """With no kind, frames are `lips` if they have that width, and otherwise `vector`."""
-    kind = read_kind(config.kind)
+    kind, fields = read_kind(config.kind), read_fields(config)
     recording = Measurements.from_frames(kind or "lips", frames)
     if not kind and recording.width != LIPS_WIDTH:
         recording = replace(recording, kind="vector")
-    columns = tuple(config.columns)
+    columns = fields["columns"]
     if columns and not len(set(columns) - {""}) == len(columns) == recording.width:
         raise LipdriftError(f"columns must be {recording.width} distinct names, or none")
-    return NewTake(replace(recording, columns=columns), *read_span(config))
+    return NewTake(replace(recording, columns=columns), fields.get("start"), fields.get("end"))
 
 
-def read_value(kind: type[T], message: Message, **given: Any) -> T:
-    """A dataclass from the message's fields of the same names, except those that are `given`."""
-    for field in fields(kind):  # type: ignore[arg-type]
-        value, described = (
-            getattr(message, field.name),
-            message.DESCRIPTOR.fields_by_name[field.name],
-        )
-        if described.has_presence and not message.HasField(field.name):
-            value = None
-        given.setdefault(field.name, tuple(value) if isinstance(value, MutableSequence) else value)
-    return kind(**given)
+def _read_field(value: object) -> object:
+    match value:
+        case Message():
+            return read_value(_NESTED[type(value)], value)
+        case Mapping():
+            return dict(sorted(value.items()))
+        case MutableSequence():
+            return tuple(map(_read_field, value))
+    return value
 
 
-def report_message(report: Report) -> pb.Report:
-    pairs = [pb.LookAlike(first=a, second=b, share=share) for a, b, share in report.look_alikes]
-    given: dict[str, Any] = asdict(report) | {"look_alikes": pairs}
-    return pb.Report(**given)
-
-
-def read_report(report: pb.Report) -> Report:
-    pairs = tuple((pair.first, pair.second, pair.share) for pair in report.look_alikes)
-    return read_value(Report, report, look_alikes=pairs, held_out=report.held_out or None)
-
-
-def contents_message(contents: Contents) -> pb.GetPersonResponse:
-    report = contents.report and report_message(contents.report)
-    given: dict[str, Any] = asdict(contents) | {"report": report}
-    return pb.GetPersonResponse(**given)
-
-
-def read_contents(person: pb.GetPersonResponse) -> Contents:
-    return read_value(
-        Contents,
-        person,
-        words=tuple(Word(word.id, word.text, _read_takes(word.takes)) for word in person.words),
-        background=_read_takes(person.background),
-        bin=_read_takes(person.bin),
-        spoken=dict(sorted(person.spoken.items())),
-        undo=read_value(Change, person.undo) if person.HasField("undo") else None,
-        redo=read_value(Change, person.redo) if person.HasField("redo") else None,
-        report=read_report(person.report) if person.HasField("report") else None,
-        settings=read_value(Settings, person.settings)
-        if person.HasField("settings")
-        else Settings(),
-    )
-
-
-def _read_takes(takes: Iterable[pb.Take]) -> tuple[KeptTake, ...]:
-    return tuple(read_value(KeptTake, take) for take in takes)
+def _read_enum(numbers: Mapping[T, int], number: int, what: str) -> T | None:
+    name = next((name for name in numbers if numbers[name] == number), None)
+    if number and not name:
+        raise LipdriftError(f"{number} is no {what} that this lipdrift knows")
+    return name

@@ -334,8 +334,11 @@ class AddWordsRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     WORDS_FIELD_NUMBER: _builtins.int
     SPOKEN_FIELD_NUMBER: _builtins.int
+    CREATE_PERSON_FIELD_NUMBER: _builtins.int
     person: _builtins.str
     request_id: _builtins.str
+    create_person: _builtins.bool
+    """Create the person if they do not exist. A refused request creates nobody."""
     @_builtins.property
     def words(self) -> _containers.RepeatedScalarFieldContainer[_builtins.str]: ...
     @_builtins.property
@@ -349,10 +352,11 @@ class AddWordsRequest(_message.Message):
         request_id: _builtins.str = ...,
         words: _abc.Iterable[_builtins.str] | None = ...,
         spoken: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
+        create_person: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["person", b"person", "request_id", b"request_id", "spoken", b"spoken", "words", b"words"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_person", b"create_person", "person", b"person", "request_id", b"request_id", "spoken", b"spoken", "words", b"words"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -495,11 +499,14 @@ class SetSpokenRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     WORD_FIELD_NUMBER: _builtins.int
     TEXT_FIELD_NUMBER: _builtins.int
+    CREATE_PERSON_FIELD_NUMBER: _builtins.int
     person: _builtins.str
     request_id: _builtins.str
     word: _builtins.str
     text: _builtins.str
     """Empty for the word itself."""
+    create_person: _builtins.bool
+    """Create the person if they do not exist. A refused request creates nobody."""
     def __init__(
         self,
         *,
@@ -507,10 +514,11 @@ class SetSpokenRequest(_message.Message):
         request_id: _builtins.str = ...,
         word: _builtins.str = ...,
         text: _builtins.str = ...,
+        create_person: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["person", b"person", "request_id", b"request_id", "text", b"text", "word", b"word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_person", b"create_person", "person", b"person", "request_id", b"request_id", "text", b"text", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -584,11 +592,33 @@ class AddTakesConfig(_message.Message):
 
     DESCRIPTOR: _descriptor.Descriptor
 
+    @_typing.final
+    class SpokenEntry(_message.Message):
+        DESCRIPTOR: _descriptor.Descriptor
+
+        KEY_FIELD_NUMBER: _builtins.int
+        VALUE_FIELD_NUMBER: _builtins.int
+        key: _builtins.str
+        value: _builtins.str
+        def __init__(
+            self,
+            *,
+            key: _builtins.str = ...,
+            value: _builtins.str = ...,
+        ) -> None: ...
+        _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
+        def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
+        _ClearFieldArgType: _TypeAlias = _typing.Literal["key", b"key", "value", b"value"]  # noqa: Y015
+        def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
+        def WhichOneof(self, oneof_group: _Never) -> None: ...
+
     PERSON_FIELD_NUMBER: _builtins.int
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     WORD_FIELD_NUMBER: _builtins.int
     ORIGIN_FIELD_NUMBER: _builtins.int
     NEW_SITTING_FIELD_NUMBER: _builtins.int
+    CREATE_PERSON_FIELD_NUMBER: _builtins.int
+    SPOKEN_FIELD_NUMBER: _builtins.int
     person: _builtins.str
     request_id: _builtins.str
     word: _builtins.str
@@ -596,6 +626,12 @@ class AddTakesConfig(_message.Message):
     origin: Global___TakeOrigin.ValueType
     new_sitting: _builtins.bool
     """Begin a new sitting, though the last take is under an hour old."""
+    create_person: _builtins.bool
+    """Create the person if they do not exist. A refused request creates nobody."""
+    @_builtins.property
+    def spoken(self) -> _containers.ScalarMap[_builtins.str, _builtins.str]:
+        """What to say aloud for some of the words that are new."""
+
     def __init__(
         self,
         *,
@@ -604,10 +640,12 @@ class AddTakesConfig(_message.Message):
         word: _builtins.str = ...,
         origin: Global___TakeOrigin.ValueType = ...,
         new_sitting: _builtins.bool = ...,
+        create_person: _builtins.bool = ...,
+        spoken: _abc.Mapping[_builtins.str, _builtins.str] | None = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _Never  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["new_sitting", b"new_sitting", "origin", b"origin", "person", b"person", "request_id", b"request_id", "word", b"word"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_person", b"create_person", "new_sitting", b"new_sitting", "origin", b"origin", "person", b"person", "request_id", b"request_id", "spoken", b"spoken", "word", b"word"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 
@@ -1140,8 +1178,11 @@ class ConfigureRequest(_message.Message):
     REQUEST_ID_FIELD_NUMBER: _builtins.int
     SETTINGS_FIELD_NUMBER: _builtins.int
     NAMES_FIELD_NUMBER: _builtins.int
+    CREATE_PERSON_FIELD_NUMBER: _builtins.int
     person: _builtins.str
     request_id: _builtins.str
+    create_person: _builtins.bool
+    """Create the person if they do not exist. A refused request creates nobody."""
     @_builtins.property
     def settings(self) -> Global___Settings: ...
     @_builtins.property
@@ -1155,10 +1196,11 @@ class ConfigureRequest(_message.Message):
         request_id: _builtins.str = ...,
         settings: Global___Settings | None = ...,
         names: _abc.Iterable[_builtins.str] | None = ...,
+        create_person: _builtins.bool = ...,
     ) -> None: ...
     _HasFieldArgType: _TypeAlias = _typing.Literal["settings", b"settings"]  # noqa: Y015
     def HasField(self, field_name: _HasFieldArgType) -> _builtins.bool: ...
-    _ClearFieldArgType: _TypeAlias = _typing.Literal["names", b"names", "person", b"person", "request_id", b"request_id", "settings", b"settings"]  # noqa: Y015
+    _ClearFieldArgType: _TypeAlias = _typing.Literal["create_person", b"create_person", "names", b"names", "person", b"person", "request_id", b"request_id", "settings", b"settings"]  # noqa: Y015
     def ClearField(self, field_name: _ClearFieldArgType) -> None: ...
     def WhichOneof(self, oneof_group: _Never) -> None: ...
 

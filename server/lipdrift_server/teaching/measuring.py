@@ -1,4 +1,4 @@
-"""Turning a spooled upload into takes in a store. Pictures are measured, and never cached."""
+"""Turning an upload into takes in a store. Pictures are measured, and never cached."""
 
 from collections.abc import Callable, Iterable, Iterator
 
@@ -8,54 +8,58 @@ from lipdrift.inputs.limits import MAX_WIDTH
 from lipdrift.measurements import Frame, Kind
 from lipdrift.teaching import Change, NewTake, limits, wire
 from lipdrift.teaching.checks import check_take
-from lipdrift.teaching.errors import MissingError, QuotaError, StorageError
+from lipdrift.teaching.errors import QuotaError, StorageError
 from lipdrift.v1 import recognizer_pb2
 from lipdrift.v1 import teacher_pb2 as pb
 from lipdrift.vision.models import ModelsError
 from lipdrift_server.frame_reader import FrameReader
 from lipdrift_server.settings import ServerSettings
-from lipdrift_server.teaching.uploads import Part, Upload
+from lipdrift_server.teaching.people import People
+from lipdrift_server.teaching.uploads import Upload, UploadedTake
 from lipdrift_training.store import Store
 
 
 def add_upload(
-    open_store: Callable[[], Store], encoded_config: bytes, upload: Upload, settings: ServerSettings
+    people: People, config: pb.AddTakesConfig, upload: Upload, settings: ServerSettings
 ) -> tuple[Change, list[str]]:
-    """Add all of an upload's takes, or none. Beside the change come the warnings about them."""
-    config = pb.AddTakesConfig.FromString(encoded_config)
-    takes, room = [], settings.max_person_bytes
-    warnings: list[str] = []
+    """Add all of an upload's takes, or none. Return the change, and any warnings about them."""
+    try:
+        takes, warnings = _read_takes(upload, settings)
+    finally:
+        upload.check_not_erased()  # another person may have the name by now
+
+    def add(store: Store) -> Change:
+        return store.add_takes(
+            config.word or [part.config.word for part in upload.parts],
+            takes,
+            wire.read_origin(config.origin),
+            new_sitting=config.new_sitting,
+            spoken=config.spoken,
+            request_id=config.request_id,
+        )
+
+    return people.use(upload.person, add, config.create_person), warnings
+
+
+def _read_takes(upload: Upload, settings: ServerSettings) -> tuple[list[NewTake], list[str]]:
+    takes, warnings, room = [], [], settings.max_person_bytes
     for number, part in enumerate(upload.parts, 1):
+        said: list[str] = []
         try:
-            said: list[str] = []
             takes.append(check_take(_read(part, settings, said.append)))
-            warnings += [f"take {number}: {warning}" for warning in said]
-        except ModelsError as error:
+        except (ModelsError, OSError) as error:
             raise StorageError(str(error)) from error
-        except (LipdriftError, OSError) as error:
-            if not upload.folder.exists():
-                raise MissingError(f"{upload.person!r} has been erased") from None
-            if isinstance(error, OSError):
-                raise StorageError(f"cannot read {part.file}: {error.strerror}") from error
+        except LipdriftError as error:
             cause = str(error).replace(f"{part.file}: ", "")
             raise LipdriftError(f"take {number}: {cause}") from None
+        warnings += [f"take {number}: {warning}" for warning in said]
         if (room := room - takes[-1].recording.values.nbytes) < 0:
             raise QuotaError(f"a person has at most {settings.max_person_bytes:,} bytes")
-    if not upload.folder.exists():  # another person may have the name by now
-        raise MissingError(f"{upload.person!r} has been erased")
-    change = open_store().add_takes(
-        config.word or [pb.TakeConfig.FromString(part.config).word for part in upload.parts],
-        takes,
-        wire.read_origin(config.origin),
-        new_sitting=config.new_sitting,
-        request_id=config.request_id,
-    )
-    return change, warnings
+    return takes, warnings
 
 
-def _read(part: Part, settings: ServerSettings, warn: Callable[[str], None]) -> NewTake:
-    config = pb.TakeConfig.FromString(part.config)
-    kind = wire.read_kind(config.kind)
+def _read(part: UploadedTake, settings: ServerSettings, warn: Callable[[str], None]) -> NewTake:
+    kind = wire.read_kind(part.config.kind)
     if part.pictures and kind == "vector":
         raise LipdriftError("pictures give measurements of kind lips or mouth, not vectors")
     frames: Iterable[Frame]
@@ -69,10 +73,10 @@ def _read(part: Part, settings: ServerSettings, warn: Callable[[str], None]) -> 
         )
     else:
         frames = _frames(part, kind or "lips", settings)
-    return wire.read_take(config, within_limits(frames, settings.max_frame_rate))
+    return wire.read_take(part.config, within_limits(frames, settings.max_frame_rate))
 
 
-def _frames(part: Part, kind: Kind, settings: ServerSettings) -> Iterator[Frame]:
+def _frames(part: UploadedTake, kind: Kind, settings: ServerSettings) -> Iterator[Frame]:
     reader = FrameReader(kind, settings.max_image_pixels)
     for number, frame in enumerate(recognizer_pb2.Frames.FromString(part.file.read_bytes()).frames):
         try:
@@ -85,14 +89,9 @@ def _frames(part: Part, kind: Kind, settings: ServerSettings) -> Iterator[Frame]
 
 
 def within_limits(frames: Iterable[Frame], most_per_second: int) -> Iterator[Frame]:
-    """Stop at the first frame that is too late, or whose width is wrong."""
-    first, width = None, 0
+    """Stop at a frame too many, or one of another width, before they are put in one array."""
+    width = 0
     for number, frame in enumerate(frames):
-        first = frame.time if first is None else first
-        if frame.time - first > limits.TAKE_SECONDS:
-            raise LipdriftError(
-                f"a take is limited to {limits.TAKE_SECONDS} s: cut it, and time it in seconds"
-            )
         if number >= limits.TAKE_SECONDS * most_per_second:
             raise LipdriftError(f"a take is limited to {number:,} frames")
         if frame.values is not None:

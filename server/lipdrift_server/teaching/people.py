@@ -12,8 +12,9 @@ import time
 import unicodedata
 import urllib.parse
 from collections.abc import Callable, Iterator
+from dataclasses import replace
 from pathlib import Path
-from typing import TypeAlias
+from typing import TypeAlias, TypeVar
 
 import filelock
 
@@ -27,11 +28,13 @@ from lipdrift_server.bank_files import DEFAULT, revalidate
 from lipdrift_server.settings import ServerSettings
 from lipdrift_training.store import Store
 
-NAME_BYTES = 80  # each may take three in a folder's name, which holds 255
+T = TypeVar("T")
+
+NAME_BYTES = 80  # escaping may triple them, and a folder's name holds 255
 
 _LOCK = ".people.lock"
 _STORES_HELD = 64  # a store that is held need not replay its history for each call
-_ABANDONED = 3600  # seconds after which an upload that does not grow is that of a dead replica
+_ABANDONED = 3600  # seconds without growth, after which an upload's replica must have died
 
 
 OpenStore: TypeAlias = Callable[[Path, Quota], Store]
@@ -48,20 +51,36 @@ def person_name(asked: str) -> str:
     return name
 
 
-class People:
-    """Its methods use the disk, and only `bank_file` and `identity` are quick enough for a loop."""
+class TooManyPeopleError(QuotaError):
+    """The server holds as many people as it may."""
 
-    def __init__(self, root: Path, settings: ServerSettings, open_store: OpenStore) -> None:
-        self._root, self._settings, self._open_store = root.absolute(), settings, open_store
+
+class People:
+    """Finds, creates and erases people.
+
+    Its methods use the disk. Only `bank_file` and `identity` are quick enough for an event loop.
+    """
+
+    def __init__(self, settings: ServerSettings, open_store: OpenStore) -> None:
+        if settings.teach is None:
+            raise LipdriftError("teaching needs a folder (--teach)")
+        self._settings, self._open_store = settings, open_store
+        self._root = settings.teach.absolute()
         self._uploads = self._root / ".uploads"
-        self.quota = Quota(settings.max_takes, settings.max_person_bytes)
-        self._held = functools.lru_cache(_STORES_HELD)(lambda name: self.opener(name)())
+        self._quota = Quota(settings.max_takes, settings.max_person_bytes)
+        self._held = functools.lru_cache(_STORES_HELD)(
+            lambda name: open_store(self._folder(name), self._quota)
+        )
+
+    def __reduce__(self) -> tuple[object, ...]:
+        """A worker gets a copy that holds no open store."""
+        return People, (replace(self._settings, teach=self._root), self._open_store)
 
     def open(self) -> None:
         """Make the folder, and see that it can be written and locked."""
         if (self._root / FOLDER_FILE).exists():
             raise LipdriftError(f"{self._root} is one person's folder: --teach takes one above it")
-        with self._storing():
+        with self._storage_errors():
             self._root.mkdir(mode=0o700, parents=True, exist_ok=True)
         with self._locked():
             private_folder(self._uploads)
@@ -76,7 +95,7 @@ class People:
         return self._folder(name) / BANK_FILE if self.identity(name) else None
 
     def identity(self, name: str) -> bytes | None:
-        """What changes when a person is erased, even if another then takes their name."""
+        """Bytes that change when a person is erased, even if another then takes their name."""
         revalidate(self._root)
         try:
             return (self._folder(name) / FOLDER_FILE).read_bytes()
@@ -86,7 +105,7 @@ class People:
     def stamps(self) -> dict[str, int]:
         """For each person, a number that changes whenever their takes or their bank do."""
         stamps = {}
-        with self._storing():
+        with self._storage_errors():
             for folder in self._root.iterdir():
                 name = urllib.parse.unquote(folder.name)
                 with contextlib.suppress(OSError, ValueError):
@@ -94,24 +113,27 @@ class People:
                         stamps[name] = folder.stat().st_mtime_ns
         return stamps
 
-    def opener(self, name: str) -> Callable[[], Store]:
-        """What a worker calls to open a person's store."""
-        return functools.partial(self._open_store, self._folder(name), self.quota)
+    def use(self, name: str, job: Callable[[Store], T], create: bool = False) -> T:
+        """Run a job on a person's store. With `create`, a job that succeeds may add the person."""
+        try:
+            return job(self._store(name))
+        except MissingError:
+            if not create or self.identity(name):
+                raise
+        # The job is first tried on a scratch store, so that a refusal leaves nobody behind.
+        scratch = self.begin_upload(name, create)
+        try:
+            job(Store(scratch, self._quota))
+        finally:
+            shutil.rmtree(scratch, ignore_errors=True)
+        self.create(name)
+        return job(self._store(name))
 
-    def store(self, name: str) -> Store:
-        """The store of a person who exists."""
-        revalidate(self._root)
-        revalidate(self._folder(name))
-        with self._storing():
-            if not (self._folder(name) / FOLDER_FILE).exists():
-                raise MissingError(f"this server has no person named {name!r}")
-        return self._held(name)
-
-    def read_bank(self, name: str) -> bytes | None:
-        """The content of a person's bank as it is, stale or not. None if there is none."""
-        with self._storing(), contextlib.suppress(FileNotFoundError):
+    def read_bank(self, name: str) -> bytes:
+        """The content of a person's bank as it is, stale or not."""
+        with self._storage_errors(), contextlib.suppress(FileNotFoundError):
             return (self._folder(name) / BANK_FILE).read_bytes()
-        return None
+        raise MissingError(f"{name!r} has no bank, as no word has a take")
 
     def create(self, name: str) -> bool:
         """Add a person. False if they exist."""
@@ -124,7 +146,9 @@ class People:
             if name == DEFAULT or (banks and f"{name}.bank" in _listing(banks)):
                 raise DuplicateError(f"{name!r} is the name of a bank: choose another")
             if len(self.stamps()) >= (most := self._settings.max_people):
-                raise QuotaError(f"too many people: this server's limit is {most} (--max-people)")
+                raise TooManyPeopleError(
+                    f"too many people: this server's limit is {most} (--max-people)"
+                )
             self._held(name).create()
             return True
 
@@ -133,9 +157,11 @@ class People:
         with self._locked():
             return self._erase(name)
 
-    def begin_upload(self, name: str) -> Path:
-        """A new folder for an upload, which goes if the person is erased."""
-        with self._storing():
+    def begin_upload(self, name: str, create: bool) -> Path:
+        """A new folder, which goes if the person is erased. Unless `create`, they must exist."""
+        if not create:
+            self._store(name)
+        with self._storage_errors():
             private_folder(self._uploads)
             return Path(tempfile.mkdtemp(prefix=_digest(name), dir=self._uploads))
 
@@ -151,6 +177,14 @@ class People:
                 written = max(path.stat().st_mtime for path in (upload, *upload.iterdir()))
                 if time.time() - written > _ABANDONED:
                     shutil.rmtree(upload)
+
+    def _store(self, name: str) -> Store:
+        revalidate(self._root)
+        revalidate(self._folder(name))
+        with self._storage_errors():
+            if not (self._folder(name) / FOLDER_FILE).exists():
+                raise MissingError(f"this server has no person named {name!r}")
+        return self._held(name)
 
     def _erase(self, name: str) -> tuple[bool, tuple[str, ...]]:
         folder = self._folder(name)
@@ -171,11 +205,11 @@ class People:
 
     @contextlib.contextmanager
     def _locked(self) -> Iterator[None]:
-        with self._storing(), filelock.FileLock(self._root / _LOCK, timeout=60, mode=0o600):
+        with self._storage_errors(), filelock.FileLock(self._root / _LOCK, timeout=60, mode=0o600):
             yield
 
     @contextlib.contextmanager
-    def _storing(self) -> Iterator[None]:
+    def _storage_errors(self) -> Iterator[None]:
         try:
             yield
         except OSError as error:

@@ -10,8 +10,6 @@ import threading
 import time
 from collections.abc import Awaitable, Callable
 from functools import partial
-from operator import methodcaller
-from typing import TypeVar
 
 from lipdrift.errors import LipdriftError
 from lipdrift.numeric.arrays import Seconds
@@ -24,11 +22,9 @@ from lipdrift_training.store import Store, operations
 
 logger = logging.getLogger(__name__)
 
-T = TypeVar("T")
-
-SWEEP: Seconds = 60.0  # between checks for banks that a crashed replica left untrained
-_FULL_SWEEP = 60  # every so many checks open every store, so that idle people's diaries forget too
-_TICK: Seconds = 0.25
+_SWEEP: Seconds = 60.0  # between checks for banks that a crashed replica left untrained
+_FULL_SWEEP = 60  # each 60th check opens every store, which deletes old entries from its diary
+_TICK: Seconds = 0.25  # between looks for a due person; short beside the wait for changes to pause
 
 
 class Trainer:
@@ -48,7 +44,9 @@ class Trainer:
         self._people, self._workers, self._metrics = people, workers, metrics
         self._changed = changed
         self._due: dict[str, Seconds] = {}
-        self._seen: dict[str, int] = {}  # the stamps of those whom a sweep need not read again
+        self._seen: dict[
+            str, int
+        ] = {}  # the stamps at the last sweep, which skips unchanged people
         self._has_compiled = False
 
     def soon(self, name: str) -> None:
@@ -61,7 +59,7 @@ class Trainer:
         report = contents.report
         try:
             if contents.stale:
-                self._workers.check_room()
+                self._workers.check_room()  # here, so that a full queue is not a failed training
                 report = await self._train(name)
         finally:
             await self._changed(name)
@@ -73,12 +71,8 @@ class Trainer:
             self._has_compiled = True
             await self._workers.run(_begin_compiling)
 
-    async def in_worker(self, name: str, use: Callable[[Store], T]) -> T:
-        """Use a person's store in a worker, to which `use` is sent."""
-        return await self._workers.run(partial(_use, self._people.opener(name), use))
-
     async def follow_changes(self) -> None:
-        """Train those who are due, whenever no call needs the worker. It never returns."""
+        """Train the banks that are due, whenever a worker is free. It never returns."""
         while True:
             due = [name for name, when in self._due.items() if when <= time.monotonic()]
             if not (due and self._workers.is_free):
@@ -113,15 +107,15 @@ class Trainer:
                 for name, _ in stamps.items() - self._seen.items():
                     self._due.setdefault(name, 0.0)
                 self._seen = stamps
-            await asyncio.sleep(SWEEP)
+            await asyncio.sleep(_SWEEP)
 
     async def _read(self, name: str) -> Contents:
-        return await asyncio.to_thread(lambda: self._people.store(name).read())
+        return await asyncio.to_thread(self._people.use, name, Store.read)
 
     async def _train(self, name: str) -> Report | None:
         began = time.monotonic()
         try:
-            report: Report | None = await self.in_worker(name, methodcaller("train"))
+            report = await self._workers.run(partial(self._people.use, name, Store.train))
         except MissingError:
             raise
         except Exception as error:
@@ -133,10 +127,6 @@ class Trainer:
         self._metrics.training_seconds.observe(seconds)
         logger.info("bank trained", extra={"person": name, "seconds": round(seconds, 3)})
         return report
-
-
-def _use(open_store: Callable[[], Store], use: Callable[[Store], T]) -> T:
-    return use(open_store())
 
 
 def _begin_compiling() -> None:

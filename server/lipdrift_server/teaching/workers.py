@@ -1,8 +1,8 @@
 """Processes that train and measure without delaying the streams.
 
-Beside many streams, a worker gets only idle CPU time. That would let any busy program on the
-machine stall it, so otherwise it is merely nice. A priority cannot be raised again without
-privileges, so an idle-time worker is replaced once the streams have gone.
+While many streams are open, a worker gets only idle CPU time. At other times it only has a low
+priority, because any busy program on the machine could stall an idle-time worker. A priority cannot
+be raised again without privileges, so such a worker is replaced once the streams have gone.
 """
 
 import asyncio
@@ -25,6 +25,7 @@ import grpc
 from lipdrift.errors import LipdriftError
 from lipdrift.numeric.arrays import Seconds
 from lipdrift_server.refusal import Refusal, over_limit
+from lipdrift_server.settings import ServerSettings
 from lipdrift_server.teaching.metrics import TeachingMetrics
 
 logger = logging.getLogger(__name__)
@@ -33,28 +34,28 @@ T = TypeVar("T")
 
 MANY_STREAMS = 8  # fewer use so little of a core that the scheduler favours them anyway
 _NICENESS = 5  # a quarter of a core that another program wants too
-_LOOK: Seconds = 0.1
+_POLL: Seconds = 0.1  # between counts of the streams during a job; a few frames' time
 
 
 class Workers:
-    """Runs jobs in the order of their coming. A job is a function that can be sent to a process.
+    """Runs jobs in order of arrival. A job is a function that can be sent to a process.
+
+    Each process starts with its first job.
 
     Args:
-        count: Jobs that run at once. Each process starts with its first job.
-        most_waiting: Jobs that may wait. Any more are refused.
         streams: Counts the server's open streams.
     """
 
     def __init__(
-        self, count: int, most_waiting: int, metrics: TeachingMetrics, streams: Callable[[], int]
+        self, settings: ServerSettings, metrics: TeachingMetrics, streams: Callable[[], int]
     ) -> None:
         self._streams = streams
-        self._all = [_Worker() for _ in range(count)]
+        self._all = [_Worker() for _ in range(settings.teach_workers)]
         self._idle: asyncio.LifoQueue[_Worker] = asyncio.LifoQueue()
         for worker in self._all:
             self._idle.put_nowait(worker)
-        self._threads = ThreadPoolExecutor(count, thread_name_prefix="worker")
-        self._most_waiting, self._waiting, self._metrics = most_waiting, 0, metrics
+        self._threads = ThreadPoolExecutor(len(self._all), thread_name_prefix="worker")
+        self._most_waiting, self._waiting, self._metrics = settings.teach_queue, 0, metrics
         metrics.queue.set_function(lambda: self._waiting)
 
     @property
@@ -70,7 +71,7 @@ class Workers:
             raise over_limit(what, self._most_waiting, "teach-queue")
 
     async def run(self, job: Callable[[], T]) -> T:
-        """What a job returns. Cancelled, it leaves the queue, but runs on if it has begun."""
+        """Return a job's result. Cancelling takes it from the queue, but does not stop it."""
         self.check_room()
         self._waiting += 1
         try:
@@ -102,11 +103,11 @@ class _Worker:
 
     def __init__(self) -> None:
         self._running: tuple[BaseProcess, Connection] | None = None
-        self._closed = self._yielding = False
+        self._closed = self._has_idle_priority = False
 
     def run(self, job: Callable[[], T], streams: Callable[[], int]) -> T:
         if self._running and (
-            not self._running[0].is_alive() or (self._yielding and not streams())
+            not self._running[0].is_alive() or (self._has_idle_priority and not streams())
         ):
             self.reap()
         process, connection = self._running = self._running or _start()
@@ -114,11 +115,11 @@ class _Worker:
             process.kill()
         try:
             connection.send(job)
-            while not self._yielding:
+            while not self._has_idle_priority:
                 if streams() >= MANY_STREAMS:
                     _use_idle_time(process.pid or -1)
-                    self._yielding = True
-                elif connection.poll(_LOOK):
+                    self._has_idle_priority = True
+                elif connection.poll(_POLL):
                     break
             result: T | Exception = connection.recv()
         except (EOFError, OSError):
@@ -141,7 +142,7 @@ class _Worker:
         if not self._running:
             return None
         (process, connection), self._running = self._running, None
-        self._yielding = False
+        self._has_idle_priority = False
         connection.close()
         process.kill()
         process.join()

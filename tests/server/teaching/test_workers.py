@@ -16,7 +16,9 @@ from tests.server.harness import Code, until
 
 async def test_jobs_wait_in_a_bounded_queue_for_a_lowly_process_that_is_replaced_if_it_dies():
     registry = CollectorRegistry()
-    workers = Workers(1, 2, TeachingMetrics(registry, ServerSettings()), lambda: 0)
+    workers = Workers(
+        ServerSettings(teach_queue=2), TeachingMetrics(registry, ServerSettings()), lambda: 0
+    )
     try:
         first = await workers.run(os.getpid)
         assert first != os.getpid()
@@ -47,7 +49,7 @@ async def test_jobs_wait_in_a_bounded_queue_for_a_lowly_process_that_is_replaced
 async def test_a_worker_uses_only_idle_time_while_there_are_many_streams(tmp_path):
     streams = [0]
     metrics = TeachingMetrics(CollectorRegistry(), ServerSettings())
-    workers = Workers(1, 1, metrics, lambda: streams[0])
+    workers = Workers(ServerSettings(), metrics, lambda: streams[0])
     try:
         pid = await workers.run(os.getpid)
         os.mkfifo(pipe := tmp_path / "pipe")

@@ -11,7 +11,7 @@ import zlib
 from collections.abc import Iterator
 from contextlib import contextmanager
 from dataclasses import asdict, dataclass, replace
-from typing import IO, Any, NamedTuple
+from typing import IO, Any
 
 from pydantic import TypeAdapter
 
@@ -50,15 +50,6 @@ class _Index:
     lost: list[str]
 
 
-class _Checked(NamedTuple):
-    """An open archive, with its history, the ids of its takes, and its diary."""
-
-    archive: zipfile.ZipFile
-    history: list[dict[str, Any]]
-    keys: set[str]
-    diary: list[tuple[DiaryEntry, NewTake | None]]
-
-
 def write_archive(folder: Folder, file: IO[bytes]) -> None:
     """Export a store. A recording outside it that a row names goes in as measurements."""
     with zipfile.ZipFile(file, "w", zipfile.ZIP_DEFLATED, compresslevel=1) as archive:
@@ -82,39 +73,29 @@ def write_archive(folder: Folder, file: IO[bytes]) -> None:
         limits.check_archive(sum(member.file_size for member in archive.infolist()))
 
 
-def check_importable(file: IO[bytes], quota: limits.Quota) -> None:
-    """Refuse an archive that an empty store would refuse."""
-    _checked(file, quota)
-
-
 def read_archive(
     folder: Folder, file: IO[bytes], quota: limits.Quota, *, create: bool, overwrite: bool
 ) -> None:
     """Import an archive, or leave the store as it was."""
-    archive, history, keys, diary = _checked(file, quota)
-    with folder.locked(create=create):
-        if not overwrite and (folder.state.without_bin() != State() or folder.state.takes):
-            raise DuplicateError(
-                "somebody has been taught here: import elsewhere, or delete them with --replace"
-            )
-        with folder.receiving((key, _recording(archive, own_path(key))) for key in keys):
-            folder.become(history)
-        for entry, attempt in diary:
-            folder.diary.add(entry, attempt)
-        folder.diary.trim()
-
-
-def _checked(file: IO[bytes], quota: limits.Quota) -> _Checked:
     with _refusing_damage():
         archive = _open(file, quota.bytes)
         index = _read_index(archive)
         state = _check_history(index.history)
         if len(state.takes) > quota.takes:
             raise QuotaError(f"a person has at most {quota.takes:,} takes, with the bin")
-        keys = state.takes.keys() - index.lost
-        for key in keys:
+        keys, diary = state.takes.keys() - index.lost, list(_diary(archive, index))
+        for key in keys:  # each is read twice, so that only one is in memory at a time
             _recording(archive, own_path(key))
-        return _Checked(archive, index.history, keys, list(_diary(archive, index)))
+    with folder.locked(create=create):
+        if not overwrite and (folder.state.without_bin() != State() or folder.state.takes):
+            raise DuplicateError(
+                "somebody has been taught here: import elsewhere, or delete them with --replace"
+            )
+        with folder.receiving((key, _recording(archive, own_path(key))) for key in keys):
+            folder.replace_history(index.history)
+        for entry, attempt in diary:
+            folder.diary.add(entry, attempt)
+        folder.diary.trim()
 
 
 def _open(file: IO[bytes], most_bytes: float) -> zipfile.ZipFile:
@@ -138,7 +119,7 @@ def _read_index(archive: zipfile.ZipFile) -> _Index:
 
 
 def _check_history(entries: list[dict[str, Any]]) -> State:
-    """Replay the entries, and make every take's path the store's own. Return where they lead."""
+    """Replay the entries, and make every take's path the store's own. Return the last state."""
     replay, patches = Replay(), TypeAdapter(State)
     for entry in entries:
         entry["number"] = int(entry["number"])

@@ -1,8 +1,8 @@
 """The folder on disk: its lock, its format, and the order of writes that survives any kill.
 
 A change happens when its line is appended to the history. New takes wait in `.incoming/` until
-then. All the other files follow from the history, and `_settle` brings them into line after each
-change and whenever the folder is opened. So whoever comes next completes what a kill interrupted.
+then. All the other files follow from the history: `_update_files` writes them after each change and
+whenever the lock is taken. So the next program completes what a kill interrupted.
 """
 
 import errno
@@ -12,7 +12,7 @@ import shutil
 from collections.abc import Iterable, Iterator, Mapping
 from contextlib import AbstractContextManager, contextmanager, suppress
 from pathlib import Path
-from typing import Any
+from typing import Any, Self
 
 import filelock
 
@@ -33,15 +33,16 @@ from lipdrift_training.store import manifest
 from lipdrift_training.store.diary import Diary
 from lipdrift_training.store.history import History
 from lipdrift_training.store.migration import migrate
-from lipdrift_training.store.state import State, new_id, now
-from lipdrift_training.store.trained import Trained, digest
+from lipdrift_training.store.state import State, digest, new_id, now
+from lipdrift_training.store.trained import TrainedBank
 
 FORMAT = 3
 
-_PATIENCE = 30.0  # seconds; the lock is held for milliseconds, so its holder must be stuck
-_POLL = 0.005
+_LOCK_TIMEOUT = 30.0  # seconds; the lock is held for milliseconds, so its holder must be stuck
+_POLL = 0.005  # seconds between tries for the lock, which is about as long as it is held
 _RESERVE_BYTES = 64 * 2**10  # room for the line that removes a word with 200 takes
-_BLOCK_BYTES = 4096
+_BLOCK_BYTES = 4096  # the least that most file systems free
+_NO_STORE = "nothing has been taught, or it has been erased"
 _NOT_PERSONAL = ".lock", ".training.lock", ".pairing"  # the last is the webcam page's secret
 
 
@@ -49,7 +50,7 @@ class Folder:
     """One person's folder. All but `exists`, `locked` and `erase` need the lock to be held.
 
     Attributes:
-        notes: What `folder.json` held when the lock was taken. Empty if there is no store.
+        metadata: What `folder.json` held when the lock was taken. Empty if there is no store.
         edited: Where a `words.csv` that somebody has changed is set aside.
     """
 
@@ -59,13 +60,13 @@ class Folder:
         self.manifest = root / "words.csv"
         self.edited = root / "words.edited.csv"
         self.history = History(root / "history.jsonl")
-        self.trained = Trained(root)
+        self.trained = TrainedBank(root)
         self.diary = Diary(root / ".diary")
-        self.notes: dict[str, Any] = {}
-        self._notes, self._erasing = root / FOLDER_FILE, root / ERASING_FILE
+        self.metadata: dict[str, Any] = {}
+        self._metadata_file, self._erasing = root / FOLDER_FILE, root / ERASING_FILE
         self._incoming, self._reserve = root / ".incoming", root / ".reserve"
         self._is_private = False
-        with self.storing():
+        with self.storage_errors():
             self._refuse_foreign()
 
     @property
@@ -75,25 +76,25 @@ class Folder:
 
     def exists(self) -> bool:
         """Whether the folder holds a store, or what is left of one."""
-        with self.storing():
-            return self._notes.exists() or self._erasing.exists() or self.history.is_ours()
+        with self.storage_errors():
+            return self._metadata_file.exists() or self._erasing.exists() or self.history.is_ours()
 
     @contextmanager
-    def locked(self, *, create: bool = False) -> Iterator[None]:
-        """Shut out other threads and processes, and catch up with them and with any kill."""
-        with self.storing():
+    def locked(self, *, create: bool = False) -> Iterator[Self]:
+        """Take the lock, read what other programs have changed, and finish what a kill left."""
+        with self.storage_errors():
             if create:
                 self._refuse_foreign()
                 self.root.mkdir(mode=0o700, parents=True, exist_ok=True)
             elif not self.exists():
-                raise MissingError("nothing has been taught, or it has been erased")
+                raise MissingError(_NO_STORE)
             with self._lock():
                 self._open(create)
-                yield
+                yield self
 
     @contextmanager
-    def storing(self) -> Iterator[None]:
-        """Turn the system's errors into ours."""
+    def storage_errors(self) -> Iterator[None]:
+        """Raise the system's errors as `StorageError`."""
         try:
             yield
         except filelock.Timeout as error:
@@ -108,7 +109,7 @@ class Folder:
 
     @contextmanager
     def receiving(self, takes: Iterable[tuple[str, Measurements]] = ()) -> Iterator[Path]:
-        """Put takes, by their ids, in a private folder, for the history to name meanwhile."""
+        """Save takes, by their ids, in a private folder. Afterwards, keep those in the history."""
         try:
             private_folder(self._incoming)
             for key, recording in takes:
@@ -120,10 +121,10 @@ class Folder:
             with suppress(OSError):
                 self._admit_incoming()
 
-    def commit(self, kind: str, fields: Mapping[str, Any], *, frees_room: bool = False) -> Change:
+    def commit(self, kind: str, fields: Mapping[str, Any], *, always_fits: bool = False) -> Change:
         """Add an entry, or leave everything as it was.
 
-        One that `frees_room` must succeed on a full disk, so a reserve is kept to give way to it.
+        An entry that `always_fits` must succeed on a full disk. A file is kept in reserve for that.
         """
         entry = self._entry(kind, **fields, over=digest(self._read_manifest()))
         while True:
@@ -132,16 +133,16 @@ class Folder:
                 break
             except OSError as error:
                 is_full = error.errno in (errno.ENOSPC, errno.EDQUOT)
-                if not (is_full and frees_room and self._give_way()):
+                if not (is_full and always_fits and self._free_room()):
                     raise
-        self._settle()
-        if not frees_room and self.size_of(self._reserve.name) < _RESERVE_BYTES:
+        self._update_files()
+        if not always_fits and self.size_of(self._reserve.name) < _RESERVE_BYTES:
             with suppress(LipdriftError):  # random, so that no disk can compress it away
                 write_atomically(self._reserve, os.urandom(_RESERVE_BYTES), private=True)
         return change
 
-    def become(self, entries: Iterable[dict[str, Any]]) -> None:
-        """Hold another person's history in place of this one. Their takes must be incoming."""
+    def replace_history(self, entries: Iterable[dict[str, Any]]) -> None:
+        """Replace the store with another person's. Call it while `receiving` their takes."""
         old = [take.path for take in self.state.takes.values()]
         self.history.rewrite(entries)
         self.trained.remove()
@@ -149,18 +150,28 @@ class Folder:
         for path in self.manifest, self.edited:
             path.unlink(missing_ok=True)
         self._delete_takes(set(old) - {take.path for take in self.state.takes.values()})
-        self._write_notes()
-        self._settle()
+        self._write_metadata()
+        self._update_files()
 
     def erase(self) -> tuple[str, ...]:
         """Delete every file of the store, however damaged. Return the names of those that stay."""
-        with self.storing():
+        with self.storage_errors():
             if self.exists():
                 with self._lock():
                     self._begin_erasing()
                     self._finish_erasing()
             left = {*self.root.glob("*"), *self.takes.glob("*")} - {self.takes}
             return tuple(sorted({str(p.relative_to(self.root)) for p in left} - {*_NOT_PERSONAL}))
+
+    def unused_takes(self) -> list[str]:
+        """The paths of the takes in the bin, and of take files that nothing lists."""
+        paths = {take.path for take in self.state.takes.values()}
+        # An edited manifest may yet bring an unlisted file back.
+        edited = self.edited.read_bytes() if self.edited.exists() else b""
+        names = (file.name for file in self.takes.glob("*.take"))
+        paths |= {f"takes/{name}" for name in names if os.fsencode(name) not in edited}
+        used = {self.locate(take.path) for take in self.state.present().values()}
+        return sorted(path for path in paths if self.locate(path) not in used)
 
     def own_file(self, path: str) -> Path | None:
         """The file at `path` if it is the store's. A row that was typed in may name any other."""
@@ -172,7 +183,7 @@ class Folder:
         return Path(os.path.realpath(self.root / path.replace("\\", "/")))
 
     def takes_digest(self) -> str:
-        """What changes with the present takes, and when the file of one is lost or replaced."""
+        """A digest of the present takes. It also changes if a take's file is lost or replaced."""
         sizes = [self.size_of(take.path) for take in self.state.present().values()]
         return digest(manifest.render(self.state) + json.dumps(sizes).encode())
 
@@ -184,9 +195,9 @@ class Folder:
             return 0
 
     def _lock(self) -> AbstractContextManager[object]:
-        return filelock.FileLock(self.root / ".lock", mode=0o600).acquire(_PATIENCE, _POLL)
+        return filelock.FileLock(self.root / ".lock", mode=0o600).acquire(_LOCK_TIMEOUT, _POLL)
 
-    def _give_way(self) -> bool:
+    def _free_room(self) -> bool:
         """Free a little of the reserve, or else the manifest's room. False if neither is left."""
         if size := self.size_of(self._reserve.name):
             os.truncate(self._reserve, max(size - _BLOCK_BYTES, 0))
@@ -199,39 +210,38 @@ class Folder:
     def _open(self, create: bool) -> None:
         if self._erasing.exists():
             self._finish_erasing()
-        self.notes = self._read_notes()
+        self.metadata = self._read_metadata()
         self._check_format()
-        if self.notes.get("erasing"):  # how format 2 marked it
+        if self.metadata.get("erasing"):  # how format 2 marked it
             self._finish_erasing()
-        if not (self.notes or create or self.history.is_ours()):
-            raise MissingError("nothing has been taught, or it has been erased")
+        if not (self.metadata or create or self.history.is_ours()):
+            raise MissingError(_NO_STORE)
         self.history.load()
         if not self.history.content:
             self._begin_history()
-        if self.notes.get("format") == 2:  # which differs only in lacking settings and a diary
+        if self.metadata.get("format") == 2:  # which differs only in lacking settings and a diary
             with suppress(LipdriftError):
-                self._write_notes(**self.notes | {"format": FORMAT})
-        elif self.notes.get("format") != FORMAT:  # lost, damaged, or put back from format 1
-            self._write_notes()
+                self._write_metadata(**self.metadata | {"format": FORMAT})
+        elif self.metadata.get("format") != FORMAT:  # lost, damaged, or put back from format 1
+            self._write_metadata()
         if not self._is_private:
             self._make_private()
-        self._settle()
+        self._update_files()
 
     def _begin_history(self) -> None:
         """Read a folder of format 1, or one without its history, from its manifest."""
-        state, report, fresh = migrate(self.root, self.notes)
-        if state != State():
-            if self.notes.get("format") == 1:
-                for path in filter(Path.exists, (self._notes, self.manifest)):
-                    if not (copy := self._copy_of(path)).exists():
-                        write_atomically(copy, path.read_bytes(), private=True)
-            start = self._entry("start", description="read words.csv", set=state.to_json())
-            self.history.rewrite([start])
-        if report and self.trained.bank.exists():  # a kill before this costs only a training
-            self.trained.adopt(report, self.takes_digest() if fresh else "")
+        state = migrate(self.root, self.metadata)
+        if state == State():
+            return
+        if self.metadata.get("format") == 1:
+            for path in filter(Path.exists, (self._metadata_file, self.manifest)):
+                if not (copy := self._copy_of(path)).exists():
+                    write_atomically(copy, path.read_bytes(), private=True)
+        start = self._entry("start", description="read words.csv", set=state.to_json())
+        self.history.rewrite([start])
 
-    def _settle(self) -> None:
-        """A step that fails, as on a full disk, is tried again at the next opening."""
+    def _update_files(self) -> None:
+        """Write the other files from the history. A step that fails is retried next time."""
         for step in self._admit_incoming, self._finish_emptying, self._write_manifest:
             with suppress(OSError, LipdriftError):
                 step()
@@ -252,7 +262,7 @@ class Folder:
         replay = self.history.replay
         if "delete" in replay.last:
             self._delete_takes(replay.last["delete"])
-            for path in self._notes, self.manifest:
+            for path in self._metadata_file, self.manifest:
                 self._copy_of(path).unlink(missing_ok=True)
             self.history.rewrite([replay.summary()])
 
@@ -260,7 +270,7 @@ class Folder:
         derived, found = manifest.render(self.state), self._read_manifest()
         if found == derived:
             return
-        # `over` is the digest of the manifest from before the last entry, which is merely behind.
+        # `over` is the digest of the manifest before the last entry. That one is old, not edited.
         behind = digest(found) == self.history.replay.last.get("over")
         if found and not behind and manifest.is_edited(self.state, self.manifest):
             make_private(self.manifest)
@@ -283,14 +293,14 @@ class Folder:
 
     def _begin_erasing(self) -> None:
         try:
-            self.notes = self._read_notes()
+            self.metadata = self._read_metadata()
         except StorageError:
             if not (self.history.path.exists() or any(self.takes.glob("*.take"))):
                 raise  # it may be another program's folder.json
-            self.notes = {}
+            self.metadata = {}
         self._check_format()
-        if self._notes.exists():
-            self._notes.replace(self._erasing)  # a rename needs no free space
+        if self._metadata_file.exists():
+            self._metadata_file.replace(self._erasing)  # a rename needs no free space
         else:
             self._erasing.touch()
         sync_folder(self.root)
@@ -306,13 +316,20 @@ class Folder:
             path.unlink(missing_ok=True)
         with suppress(OSError):
             self.takes.rmdir()
-        self.notes = {}
+        self.metadata = {}
 
     def _files(self) -> tuple[Path, ...]:
         """The store's own files beside its takes. The marks of an erase come last."""
-        copies = map(self._copy_of, (self._notes, self.manifest))
+        copies = map(self._copy_of, (self._metadata_file, self.manifest))
         lists = self.manifest, self.edited, self.history.path
-        return *self.trained.files, *lists, *copies, self._reserve, self._notes, self._erasing
+        return (
+            *self.trained.files,
+            *lists,
+            *copies,
+            self._reserve,
+            self._metadata_file,
+            self._erasing,
+        )
 
     def _delete_takes(self, paths: Iterable[str]) -> None:
         for file in filter(None, map(self.own_file, paths)):
@@ -328,23 +345,27 @@ class Folder:
     def _read_manifest(self) -> bytes:
         return self.manifest.read_bytes() if self.manifest.exists() else b""
 
-    def _read_notes(self) -> dict[str, Any]:
+    def _read_metadata(self) -> dict[str, Any]:
         with suppress(FileNotFoundError, ValueError, RecursionError):
-            notes = json.loads(self._notes.read_bytes())
-            if isinstance(notes, dict) and isinstance(notes.get("format"), int):
-                return notes
-        if self._notes.exists() and not self.history.is_ours():
-            raise StorageError(f"{self._notes} is damaged: put back a copy of it")
+            metadata = json.loads(self._metadata_file.read_bytes())
+            if isinstance(metadata, dict) and isinstance(metadata.get("format"), int):
+                return metadata
+        if self._metadata_file.exists() and not self.history.is_ours():
+            raise StorageError(f"{self._metadata_file} is damaged: put back a copy of it")
         return {}
 
-    def _write_notes(self, **kept: object) -> None:
-        notes = {"format": FORMAT, "id": new_id(), "created": now(), **kept}
-        write_atomically(self._notes, f"{json.dumps(notes, indent=1)}\n".encode(), private=True)
-        self.notes = notes
+    def _write_metadata(self, **kept: object) -> None:
+        metadata = {"format": FORMAT, "id": new_id(), "created": now(), **kept}
+        write_atomically(
+            self._metadata_file, f"{json.dumps(metadata, indent=1)}\n".encode(), private=True
+        )
+        self.metadata = metadata
 
     def _check_format(self) -> None:
-        if self.notes.get("format", FORMAT) > FORMAT:
-            raise StorageError(f"{self._notes} is from a newer lipdrift: upgrade to read it")
+        if self.metadata.get("format", FORMAT) > FORMAT:
+            raise StorageError(
+                f"{self._metadata_file} is from a newer lipdrift: upgrade to read it"
+            )
 
     def _refuse_foreign(self) -> None:
         if self.root.is_file():

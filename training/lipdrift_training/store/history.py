@@ -1,7 +1,7 @@
 """`history.jsonl`: a line of JSON for each change, undo and redo, and its replay.
 
-A line is appended and flushed to the disk before its change is acknowledged. One that a kill cut
-short was never acknowledged, so it is passed over and then overwritten.
+A line is appended and flushed to the disk before its change is acknowledged. A line that a kill cut
+short was never acknowledged, so it is skipped and then overwritten.
 """
 
 import json
@@ -14,6 +14,7 @@ from functools import partial
 from pathlib import Path
 from typing import Any, NamedTuple
 
+from lipdrift.errors import LipdriftError
 from lipdrift.files.atomic import write_atomically
 from lipdrift.teaching import Change
 from lipdrift.teaching.errors import StorageError
@@ -21,17 +22,17 @@ from lipdrift_training.store.state import State
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _ANSWERS_KEPT = 1000  # far more requests than a client has in flight
-_OPENING = re.compile(rb'(\xef\xbb\xbf)?\{"number": \d+, "time": "')  # an editor may add the mark
+_OPENING = re.compile(rb'(\xef\xbb\xbf)?\{"number": \d+, "time": "')  # an editor may add a BOM
 
 
-class Step(NamedTuple):
+class Reversal(NamedTuple):
     """A change, and the patch that takes it back or makes it again."""
 
     change: Change
     patch: State
 
 
-class Answer(NamedTuple):
+class AnsweredRequest(NamedTuple):
     """A digest of what a request asked, and what it was told."""
 
     asked: str
@@ -40,7 +41,7 @@ class Answer(NamedTuple):
 
 @dataclass
 class Replay:
-    """Where the entries so far have led.
+    """The result of replaying the entries so far.
 
     Attributes:
         done: The changes that can be undone, the last one last.
@@ -50,24 +51,24 @@ class Replay:
     """
 
     state: State = field(default_factory=State)
-    done: list[Step] = field(default_factory=list)
-    undone: list[Step] = field(default_factory=list)
-    answers: dict[str, Answer] = field(default_factory=dict)
+    done: list[Reversal] = field(default_factory=list)
+    undone: list[Reversal] = field(default_factory=list)
+    answers: dict[str, AnsweredRequest] = field(default_factory=dict)
     last: dict[str, Any] = field(default_factory=lambda: {"number": 0})
 
     def follow(self, entry: dict[str, Any]) -> Change:
-        """Go on by one entry, and return the change that it makes or takes back."""
+        """Replay one entry, and return the change that it makes or takes back."""
         if entry["kind"] in ("undo", "redo"):
             undoing = entry["kind"] == "undo"
             source, target = (self.done, self.undone) if undoing else (self.undone, self.done)
             change, patch = source.pop()
-            target.append(Step(change, self.state.apply(patch)))
+            target.append(Reversal(change, self.state.apply(patch)))
         else:
             patch = State.from_json(entry.get("set", {}))
             takes = tuple(patch.takes) if entry["kind"] == "change" else ()
             change = Change(int(entry["number"]), str(entry["description"]), takes)
             if entry["kind"] == "change":
-                self.done.append(Step(change, self.state.apply(patch)))
+                self.done.append(Reversal(change, self.state.apply(patch)))
             elif entry["kind"] == "start":
                 self.state, self.done = patch, []
             elif entry["kind"] == "empty":
@@ -78,11 +79,21 @@ class Replay:
             for take in patch.takes.values():
                 self.state.text_of(take)  # fails if the line that added its word is gone
         for request, (asked, number, description, ids) in entry.get("answers", {}).items():
-            self.answers[request] = Answer(asked, Change(number, description, tuple(ids)))
+            self.answers[request] = AnsweredRequest(asked, Change(number, description, tuple(ids)))
         if "request" in entry:
-            self.answers[entry["request"]] = Answer(entry["asked"], change)
+            self.answers[entry["request"]] = AnsweredRequest(entry["asked"], change)
         self.last = entry
         return change
+
+    def answer_to(self, request: dict[str, str]) -> Change | None:
+        """The answer that a request was given, if it has come before."""
+        earlier = self.answers.get(request.get("request", ""))
+        if earlier and earlier.asked != request["asked"]:
+            raise LipdriftError(
+                f"the request id {request['request']!r} was used to {earlier.change.description}: "
+                "give each request its own"
+            )
+        return earlier.change if earlier else None
 
     def summary(self) -> dict[str, Any]:
         """One entry that leads to the same state, and remembers the latest requests."""
@@ -134,7 +145,7 @@ class History:
 
     def append(self, entry: dict[str, Any]) -> Change:
         """Add an entry, or leave the file as it was."""
-        line = (b"" if self.content[-1:] in (b"", b"\n") else b"\n") + encode(entry)
+        line = (b"" if self.content[-1:] in (b"", b"\n") else b"\n") + _encode(entry)
         try:
             with open(self.path, "ab", opener=partial(os.open, mode=0o600)) as file:
                 file.truncate(len(self.content))
@@ -150,10 +161,9 @@ class History:
 
     def rewrite(self, entries: Iterable[dict[str, Any]]) -> None:
         """Replace every entry, in one step."""
-        write_atomically(self.path, b"".join(map(encode, entries)), private=True)
+        write_atomically(self.path, b"".join(map(_encode, entries)), private=True)
         self.load()
 
 
-def encode(entry: dict[str, Any]) -> bytes:
-    """An entry's line."""
+def _encode(entry: dict[str, Any]) -> bytes:
     return f"{json.dumps(entry, ensure_ascii=False)}\n".encode()

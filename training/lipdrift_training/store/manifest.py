@@ -52,7 +52,7 @@ def is_edited(state: State, manifest: Path) -> bool:
 
 
 def read_edits(state: State, edited: Path) -> State:
-    """The patch that an edited manifest asks for, if there is one and a store may take it on."""
+    """The patch that an edited manifest asks for, checked against a store's limits."""
     if not edited.exists():
         return State()
     patch = edits(state, read_rows(edited))

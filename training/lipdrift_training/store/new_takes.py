@@ -1,65 +1,55 @@
-"""Whether new takes fit a store, and their records."""
+"""Checks that new takes fit a store: their length, their kind, and its quota."""
 
-from collections.abc import Sequence
+import math
+from contextlib import suppress
 from dataclasses import replace
-
-import numpy as np
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
 from lipdrift.inputs.mouths import converted
+from lipdrift.language.words import BACKGROUND
 from lipdrift.measurements import Measurements
-from lipdrift.teaching import NewTake, limits
 from lipdrift.teaching.errors import QuotaError, StateError
+from lipdrift.teaching.limits import Quota
+from lipdrift.teaching.values import TakeBatch
 from lipdrift_training.datasets.rows import MAX_TAKE_FRAMES
 from lipdrift_training.store.folder import Folder
-from lipdrift_training.store.state import TakeRecord, new_id, own_path
+from lipdrift_training.store.plans import Plan
 
 
-def check_length(take: NewTake, *, background: bool) -> None:
-    """Refuse a word that is longer than training accepts."""
-    recording = take.recording
-    frames = len(recording.between(take.start or 0, np.inf if take.end is None else take.end))
-    if frames > MAX_TAKE_FRAMES and not background:
-        raise LipdriftError(
-            f"a word of {frames:,} frames is over the limit of {MAX_TAKE_FRAMES:,}: cut it shorter"
-        )
-
-
-def records(
-    words: Sequence[str], takes: Sequence[NewTake], columns: dict[str, str]
-) -> dict[str, TakeRecord]:
-    """A record for each take, by a new id. It holds its word's text, and not yet that word's id."""
-    ids = [new_id() for _ in takes]
-    return {
-        key: TakeRecord(own_path(key), word, take.start, take.end, columns)
-        for key, word, take in zip(ids, words, takes, strict=True)
-    }
-
-
-def like_the_others(folder: Folder, takes: Sequence[NewTake]) -> list[Measurements]:
-    """The recordings, as the kind of measurements that the folder's takes have."""
-    first = _first_recording(folder) or takes[0].recording
-    ordered = (take.recording.in_order_of(first.columns) for take in takes)
-    recordings = [converted(recording, first.kind, first.width) for recording in ordered]
-    for recording in recordings:
+def fit_to_store(folder: Folder, batch: TakeBatch) -> TakeBatch:
+    """Convert takes to the kind of the store's others. Refuse any that would stop training."""
+    first = _first_recording(folder) or batch.takes[0].recording
+    takes = []
+    for word, take in zip(batch.words, batch.takes, strict=True):
+        recording, start, end = take
+        frames = len(recording.between(start or 0, math.inf if end is None else end))
+        if frames > MAX_TAKE_FRAMES and word != BACKGROUND:
+            raise LipdriftError(
+                f"a word of {frames:,} frames is over the limit of {MAX_TAKE_FRAMES:,}: "
+                "cut it shorter"
+            )
+        recording = converted(recording.in_order_of(first.columns), first.kind, first.width)
         # Exported measurements come back as plain matrices.
         if recording.width != first.width or recording.kind not in (first.kind, "vector"):
             raise StateError(
                 f"this take has {recording.width} measurements of kind {recording.kind} a frame, "
                 f"but the others have {first.width} of kind {first.kind}: teach with one kind"
             )
-    return [replace(recording, kind=first.kind) for recording in recordings]
+        takes.append(take._replace(recording=replace(recording, kind=first.kind)))
+    return batch._replace(takes=takes)
 
 
-def check_quota(folder: Folder, quota: limits.Quota, recordings: Sequence[Measurements]) -> None:
-    """Refuse recordings for which there is no room. With none, refuse a history that has none."""
+def check_quota(folder: Folder, quota: Quota, plan: Plan) -> None:
+    """Refuse a change for which there is no room. One without takes still lengthens the history."""
+    if plan.always_fits or plan.is_empty:
+        return
     remedy = "remove takes and empty the bin"
-    if recordings and len(folder.state.takes) + len(recordings) > quota.takes:
+    if plan.recordings and len(folder.state.takes) + len(plan.recordings) > quota.takes:
         raise QuotaError(f"a person has at most {quota.takes:,} takes, with the bin: {remedy}")
-    if quota.bytes < np.inf:
+    if quota.bytes < math.inf:
         held = sum(folder.size_of(take.path) for take in folder.state.takes.values())
-        new = sum(r.times.nbytes + r.values.nbytes + r.seen.nbytes for r in recordings)
+        new = sum(r.times.nbytes + r.values.nbytes + r.seen.nbytes for _, r in plan.recordings)
         if held + len(folder.history.content) + new > quota.bytes:
             raise QuotaError(f"a person has at most {quota.bytes:,} bytes, with the bin: {remedy}")
 
@@ -67,8 +57,6 @@ def check_quota(folder: Folder, quota: limits.Quota, recordings: Sequence[Measur
 def _first_recording(folder: Folder) -> Measurements | None:
     for take in folder.state.present().values():
         if file := folder.own_file(take.path):
-            try:
+            with suppress(LipdriftError):
                 return read_measurements(file)
-            except LipdriftError:
-                continue
     return None

@@ -1,4 +1,7 @@
-"""Each change as a function from the present state to a description and a patch."""
+"""Each change to a store, as a function from its state to a description and a patch.
+
+`Store` finds the function by the name of the method in `lipdrift.teaching.Teaching`.
+"""
 
 from collections.abc import Mapping, Sequence
 from dataclasses import replace
@@ -6,12 +9,21 @@ from typing import Any, NamedTuple
 
 from lipdrift.errors import LipdriftError
 from lipdrift.language.words import BACKGROUND, Vocabulary, word_key
+from lipdrift.measurements import Measurements
 from lipdrift.teaching import limits
 from lipdrift.teaching.checks import check_spoken, check_word
 from lipdrift.teaching.errors import DuplicateError, MissingError, QuotaError, StateError
-from lipdrift_training.store.state import WORD_SETTINGS, State, TakeRecord, WordRecord, new_id
+from lipdrift.teaching.values import TakeBatch
+from lipdrift_training.store.state import (
+    WORD_SETTINGS,
+    State,
+    TakeRecord,
+    WordRecord,
+    new_id,
+    now,
+    own_path,
+)
 
-_BACKGROUNDS = ("rest", "talk")
 _SETTINGS = {
     "wake": "the wake phrase",
     "always_on": "the words that are always on",
@@ -24,49 +36,51 @@ _SETTINGS = {
 
 
 class Plan(NamedTuple):
-    """A change that is yet to be made. One with an empty patch is not worth an entry."""
+    """A change that is yet to be made.
+
+    Attributes:
+        kind: The kind of its entry in the history.
+        recordings: The measurements of the takes that it adds, each with the take's id.
+        always_fits: It removes something, so neither a quota nor a full disk may refuse it.
+    """
 
     description: str
     patch: State
+    kind: str = "change"
+    recordings: Sequence[tuple[str, Measurements]] = ()
+    always_fits: bool = False
+
+    @property
+    def is_empty(self) -> bool:
+        """Whether it has no effect, and so gets no entry in the history."""
+        return self.patch == State()
 
 
-NOTHING = Plan("change nothing", State())
+_NOTHING = Plan("", State())
 
 
-def add_words(state: State, words: Sequence[str], spoken: Mapping[str, str] | None = None) -> Plan:
+def add_words(state: State, words: Sequence[str], spoken: Mapping[str, str]) -> Plan:
     """Add the words that are new."""
-    if isinstance(words, str) or not words:
-        raise LipdriftError("give a list of one or more words")
     patch = State()
-    for text in words:
-        known = len(patch.words)
-        key = _label(state, patch, _text(state, text))
-        if len(patch.words) > known and spoken and spoken.get(text):
-            patch.spoken[patch.words[key].text] = check_spoken(spoken[text])
+    for word in words:
+        _label(state, patch, _text(state, word), spoken.get(word, ""))
     new = [word.text for word in patch.words.values()]
     if not new:
         raise DuplicateError(f"“{_text(state, words[0])}” is already one of the words")
     return Plan(f"add “{new[0]}”" if len(new) == 1 else f"add {len(new)} words", patch)
 
 
-def rename_word(state: State, word: str, text: str) -> Plan:
+def rename_word(state: State, word: str, text: str, drop_takes: bool) -> Plan:
     """Give a word another text. Words are never merged."""
     key, new = word_id(state, word), check_word(text)
-    old = state.words[key].text
-    if new == old:
-        return NOTHING
-    if state.find_word(new) not in (None, key):
-        raise DuplicateError(f"“{_text(state, new)}” is already one of the words")
-    spoken = {old: "", new: state.spoken.get(old, "")}
-    return Plan(f"rename “{old}” to “{new}”", State({key: WordRecord(new)}, spoken=spoken))
-
-
-def reword(state: State, word: str, text: str) -> Plan:
-    """Rename a word that is to be mouthed differently, and put its takes in the bin."""
-    patch = replace(
-        rename_word(state, word, text).patch, takes=_binned(state, word_id(state, word))
-    )
-    return Plan(f"reword “{_text(state, word)}” as “{check_word(text)}”", patch)
+    old, patch = state.words[key].text, State()
+    if new != old:
+        if state.find_word(new) not in (None, key):
+            raise DuplicateError(f"“{_text(state, new)}” is already one of the words")
+        patch = State({key: WordRecord(new)}, spoken={old: "", new: state.spoken.get(old, "")})
+    if drop_takes:
+        return Plan(f"reword “{old}” as “{new}”", replace(patch, takes=_binned(state, key)))
+    return Plan(f"rename “{old}” to “{new}”", patch)
 
 
 def remove_word(state: State, word: str) -> Plan:
@@ -74,7 +88,7 @@ def remove_word(state: State, word: str) -> Plan:
     key = word_id(state, word)
     text = state.words[key].text
     patch = State({key: WordRecord(text, removed=True)}, _binned(state, key), {text: ""})
-    return Plan(f"remove “{text}”", patch)
+    return Plan(f"remove “{text}”", patch, always_fits=True)
 
 
 def set_spoken(state: State, word: str, text: str) -> Plan:
@@ -82,45 +96,48 @@ def set_spoken(state: State, word: str, text: str) -> Plan:
     word = _text(state, word)
     text = check_spoken(text)
     if text == state.spoken.get(word, ""):
-        return NOTHING
+        return _NOTHING
     return Plan(f"change what is said for “{word}”", State(spoken={word: text}))
 
 
 def configure(state: State, changes: Mapping[str, Any]) -> Plan:
-    """Change settings. A word that the store lacks is remembered as a removed one."""
+    """Change settings."""
     before, patch = state.current_settings(), State()
     for name, value in changes.items():
         if name in WORD_SETTINGS:
             texts = filter(None, value if name == "always_on" else [value])
-            ids = list(dict.fromkeys(_remember(state, patch, text) for text in texts))
+            ids = list(dict.fromkeys(_id_for_setting(state, patch, text) for text in texts))
             if ids != (state.settings.get(name) or []):
                 patch.settings[name] = ids
         elif value != getattr(before, name):
             patch.settings[name] = value
     if not patch.settings:
-        return NOTHING
+        return _NOTHING
     after = state.patched(patch).current_settings()
     if after.speak and after.speak == after.delete:
         raise LipdriftError("one word cannot both speak the message and delete a part of it")
     return Plan(f"change {' and '.join(_SETTINGS[name] for name in patch.settings)}", patch)
 
 
-def add_takes(state: State, takes: dict[str, TakeRecord]) -> Plan:
-    """Add takes by their ids. Each holds the text of its word, which may be new."""
-    patch = State()
-    for take_id, take in takes.items():
-        patch.takes[take_id] = replace(take, word=_label(state, patch, take.word))
+def add_takes(state: State, batch: TakeBatch) -> Plan:
+    """Add takes, and those of their words that are new."""
+    patch, recordings, origin = State(), [], batch.origin
+    sitting = str(state.sitting(new=batch.new_sitting))
+    columns = {"sitting": sitting, "origin": origin, "recorded": now()}
+    for word, (recording, start, end) in zip(batch.words, batch.takes, strict=True):
+        key, label = new_id(), _label(state, patch, word, batch.spoken.get(word, ""))
+        patch.takes[key] = TakeRecord(own_path(key), label, start, end, columns)
+        recordings.append((key, recording))
     texts = set(map(state.patched(patch).text_of, patch.takes.values()))
-    origin = next(iter(takes.values())).columns["origin"]
     if len(texts) > 1:
         name = f"{len(texts)} words"
-    elif texts == {BACKGROUND} and origin in _BACKGROUNDS:
+    elif texts == {BACKGROUND} and origin in ("rest", "talk"):
         name = origin
     else:
         name = label_name(*texts)
-    if origin == "correction":
-        return Plan(f"correct a result to {name}", patch)
-    return Plan(f"add {'a take' if len(takes) == 1 else f'{len(takes)} takes'} of {name}", patch)
+    takes = "a take" if len(recordings) == 1 else f"{len(recordings)} takes"
+    what = f"correct a result to {name}" if origin == "correction" else f"add {takes} of {name}"
+    return Plan(what, patch, recordings=recordings)
 
 
 def correct_take(state: State, take: str, word: str) -> Plan:
@@ -128,7 +145,7 @@ def correct_take(state: State, take: str, word: str) -> Plan:
     record, patch = _present_take(state, take), State()
     key = _label(state, patch, word)
     if key == record.word:
-        return NOTHING
+        return _NOTHING
     patch.takes[take] = replace(record, word=key)
     old, new = state.text_of(record), state.patched(patch).text_of(patch.takes[take])
     return Plan(f"move a take from {label_name(old)} to {label_name(new)}", patch)
@@ -138,7 +155,7 @@ def remove_take(state: State, take: str) -> Plan:
     """Put a take in the bin."""
     record = _present_take(state, take)
     patch = State(takes={take: replace(record, removed=True)})
-    return Plan(f"remove a take of {label_name(state.text_of(record))}", patch)
+    return Plan(f"remove a take of {label_name(state.text_of(record))}", patch, always_fits=True)
 
 
 def restore_take(state: State, take: str) -> Plan:
@@ -165,7 +182,7 @@ def find_take(state: State, take: str) -> TakeRecord:
 def start_word(state: State, patch: State, text: str) -> str:
     """Add a word to a patch, and return its id. It inherits no spoken text.
 
-    It takes the id of a removed word of the same text, so the settings that name that apply to it.
+    It reuses the id of a removed word of the same text, so that settings which name it apply again.
     """
     key = state.patched(patch).find_word(text, removed=True) or new_id()
     patch.words[key] = WordRecord(text)
@@ -192,18 +209,20 @@ def label_name(text: str) -> str:
     return "none of the words" if text == BACKGROUND else f"“{text}”"
 
 
-def _label(state: State, patch: State, word: str) -> str:
-    """What a take of `word` holds as its word. A new word is added to the patch."""
+def _label(state: State, patch: State, word: str, spoken: str = "") -> str:
+    """The id of `word`, or `_background`. A new word and its spoken text join the patch."""
     if word_key(word) == BACKGROUND:
         return BACKGROUND
     if not (key := state.patched(patch).find_word(word)):
         key = start_word(state, patch, check_word(word))
         check_room(state, patch)
+        if spoken:
+            patch.spoken[patch.words[key].text] = check_spoken(spoken)
     return key
 
 
-def _remember(state: State, patch: State, text: str) -> str:
-    """The id by which a setting names a word."""
+def _id_for_setting(state: State, patch: State, text: str) -> str:
+    """The id by which a setting names a word. An unknown word is added as a removed one."""
     known = state.patched(patch)
     if not (key := known.find_word(text) or known.find_word(text, removed=True)):
         patch.words[key := new_id()] = WordRecord(check_word(text), removed=True)

@@ -43,7 +43,7 @@ def review_word(word: str, take: NewTake, others: Mapping[str, NewTake]) -> Word
 def review_take(bank: Bank, word: str, take: NewTake) -> TakeReview:
     """Play a take to a bank as its person would say it: hands-free, unless it is a series."""
     single = take.recording.kind == "vector"
-    span = (take.start, take.end) if single and take.start and take.end else None
+    span = (take.start, take.end) if single and take.start is not None and take.end else None
     events = Recognizer(bank, StreamOptions(single=single, span=span)).run(take.recording)
     results = [event for event in events if isinstance(event, Result) and event.final]
     accepted = [result.word for result in results if result.word]

@@ -1,5 +1,6 @@
-"""What replaying a history gives: words, takes and settings, and the patches that alter them."""
+"""A store's words, takes and settings in memory, and the patches that alter them."""
 
+import hashlib
 import uuid
 from collections.abc import Mapping
 from dataclasses import dataclass, field, replace
@@ -54,7 +55,7 @@ class TakeRecord:
 
 @dataclass
 class State:
-    """Records by their keys. A patch is a state too: that of the records which it replaces.
+    """Records by their keys. A patch is also a `State`, which holds only the records that it sets.
 
     Attributes:
         words: By id.
@@ -90,7 +91,7 @@ class State:
         return {name: table for name, table in tables.items() if table}
 
     def apply(self, patch: "State") -> "State":
-        """Take on a patch, and return the one that undoes it. An undone take stays, in the bin."""
+        """Apply a patch, and return the one that undoes it. An undone take stays, in the bin."""
         inverse = State(
             {k: self.words.get(k) or replace(new, removed=True) for k, new in patch.words.items()},
             {k: self.takes.get(k) or replace(new, removed=True) for k, new in patch.takes.items()},
@@ -109,7 +110,7 @@ class State:
         return inverse
 
     def patched(self, patch: "State") -> "State":
-        """A copy that has taken on a patch."""
+        """A copy with a patch applied."""
         return State(**{name: table | getattr(patch, name) for name, table in vars(self).items()})
 
     def without_bin(self) -> "State":
@@ -187,6 +188,11 @@ def new_id() -> str:
 def own_path(take: str) -> str:
     """Where a store keeps the take with this id."""
     return f"takes/{take}.take"
+
+
+def digest(content: bytes) -> str:
+    """SHA-256, in hexadecimal."""
+    return hashlib.sha256(content).hexdigest()
 
 
 def now() -> str:
