@@ -222,7 +222,7 @@ class Teacher:
         """Change a person, and have their bank follow, even if the caller hangs up meanwhile."""
 
         async def change() -> T:
-            identity = self.people.identity(name)
+            identity = await self._in_thread(self.people.identity, name)
             try:
                 made = await making
             except QuotaError as error:
@@ -231,7 +231,7 @@ class Teacher:
                 raise
             self._trainer.soon(name)
             await self._changed(name)
-            if self.people.identity(name) != identity:
+            if await self._in_thread(self.people.identity, name) != identity:
                 self._metrics.people.set(len(await self._in_thread(self.people.stamps)))
             return made
 

@@ -70,6 +70,19 @@ def test_each_change_is_named_and_the_bank_follows_it(home, recordings, monkeypa
     assert listing() == {"down": 2, "louder": 2}
 
 
+def test_a_command_that_is_run_again_adds_no_take_twice_and_trains(store, recordings):
+    first, second = recordings("up")
+    run("words", "add", "up", first)
+    store.bank_file.unlink()  # as if it had been killed while it trained
+    again = run("words", "add", "Up", first)
+    assert ("Left out 1 take" in again.stderr, "from 1 take" in again.stdout) == (True, True)
+    run("words", "add", "up", first, second)
+    assert counts(store) == {"up": 2}
+    store.undo()
+    run("words", "add", "up", second)  # one in the bin does not count
+    assert counts(store) == {"up": 2}
+
+
 def test_the_report_gives_the_share_that_is_heard_beside_the_accuracy(capsys):
     print_report(Report(("down", "up"), 6, accuracy=1.0, heard=0.5))
     assert "first try: 50% of held-out takes.\nCross-validated accuracy" in capsys.readouterr().out
@@ -166,7 +179,9 @@ def test_nothing_is_deleted_for_good_without_a_yes_and_what_stays_is_named(store
     copy.touch()
     assert copy.name in run("words", "erase", "--yes").stdout
     copy.unlink()
-    assert "Nothing is left" in run("words", "erase", "--yes").stdout
+    again = run("words", "erase", "--yes")  # as with a mistyped folder or person
+    assert "Nothing is left" in again.stdout
+    assert "warning: nothing has been taught" in again.stderr
     assert "Nothing has been taught" in run("words", "list").stdout
 
 
@@ -218,6 +233,12 @@ def test_one_recording_teaches_a_list_or_its_subtitles(store, joined, sentences,
     phrases.write_text("first\nsecond = Two\nthird\n")
     run("words", "teach", recording, "--phrases", phrases)
     assert store.read().spoken == {"second": "Two"}
+    store.undo()
+    assert (counts(store), store.read().undo) == ({}, None)
+    store.redo()
+    phrases.write_text("first\nsecond = Deux\nthird\n")
+    again = run("words", "teach", recording, "--phrases", phrases).stderr
+    assert "“second” still says “Two”" in again
 
     texts = "First.", "Second!", "Third?"
     cues = [

@@ -50,6 +50,7 @@ def lesson(teaching):
     do("correct_take", ups[0], "down"), do("undo", 1), do("undo"), do("redo"), do("undo")
     do("remove_take", ups[1]), do("remove_word", "light"), do("restore_take", ups[1])
     do("add_takes", ["down", "louder"], [said("down", 7), said("up", 7)])
+    do("add_takes", "lamp", [said("light")], spoken={"lamp": "Light"}), do("read"), do("undo")
     do("add_words", ["tea"], spoken={"tea": "Tea, please"})
     do("rename_word", "tea", "chai", drop_takes=True), do("configure", {"diary_days": -1})
     do("configure", {"wake": "Louder", "always_on": ["down", "nine"], "sentence_timeout": 8.5})
@@ -269,10 +270,23 @@ def test_the_command_line_teaches_a_person_on_a_server(ana, replica, tmp_path):
     assert counts(ana) == {}
 
 
-def test_a_refused_import_leaves_nobody_behind(ana):
-    with pytest.raises(LipdriftError, match="damaged"):
-        ana.import_from(io.BytesIO(b"damaged"))
-    assert "ana" not in ana.people()
+@pytest.mark.parametrize(
+    ("change", "cause"),
+    [
+        (lambda ana: ana.import_from(io.BytesIO(b"damaged")), "damaged"),
+        (lambda ana: ana.add_words(["fine", " "]), "empty"),
+        (lambda ana: ana.set_spoken("up", "\a"), "control"),
+        (lambda ana: ana.configure({"speak": "say", "delete": "say"}), "cannot both"),
+        (lambda ana: ana.add_takes(["up", "\a"], [said(), said()]), "control"),
+        (lambda ana: ana.add_takes("up", [said(), said(kind="lips")]), "one kind"),
+    ],
+)
+def test_a_refused_first_change_leaves_nobody_behind(ana, people, tmp_path, change, cause):
+    for teaching in ana, Store(tmp_path / "home"):
+        with pytest.raises(LipdriftError, match=cause):
+            change(teaching)
+    assert {path.name for path in people.rglob("*")} <= {".people.lock", ".uploads"}
+    assert not (tmp_path / "home").exists()
 
 
 def test_a_signal_that_single_precision_would_flatten_is_refused(ana, replica):

@@ -58,12 +58,14 @@ def test_a_damaged_folder_of_format_1_is_refused_untouched(released, content):
 
 
 @pytest.mark.parametrize("deleted", [False, True])
-def test_format_1_keeps_its_bank_and_what_its_undo_could_reach(released, deleted):
+def test_format_1_keeps_its_bank_until_it_is_trained_and_what_its_undo_could_reach(
+    released, deleted
+):
     save_bank(bank_of(("once", "два, раза")), released.bank_file)
     if deleted:
         edit(released, lambda lines: [line for line in lines if "once" not in line])
     contents = released.read()
-    assert (contents.report.takes, contents.stale) == (4, deleted)
+    assert (released.bank_file.exists(), contents.stale) == (True, True)
     assert [take.word for take in contents.bin] == ["once"] * 2 * deleted
     if deleted:
         released.restore_take(contents.bin[0].id)

@@ -15,7 +15,7 @@ from lipdrift.language.words import BACKGROUND
 from lipdrift.teaching import Contents, NewTake, limits
 from lipdrift.teaching.errors import MissingError, QuotaError, StateError, StorageError
 from lipdrift_training import load_takes, read_dataset
-from lipdrift_training.store import Store, open_existing, trained
+from lipdrift_training.store import Store, open_existing, retraining
 from lipdrift_training.store.operations import SETTLING
 from tests.speech import hide, speak
 from tests.training.store.lessons import counts, files, quick_training, said, teach
@@ -269,6 +269,17 @@ def test_a_bank_is_due_once_changes_pause_unless_training_on_them_has_failed(sto
     assert (store.read().failure, due_after_a_pause()) == ("", True)
 
 
+def test_takes_that_the_loader_refuses_are_not_trained_on_in_a_loop(store, monkeypatch):
+    def refuse(_):
+        raise LipdriftError("it can be read in two ways")
+
+    monkeypatch.setattr("lipdrift_training.datasets.load_takes", refuse)
+    teach(store, "up")
+    with pytest.raises(StateError):
+        store.train()
+    assert "two ways" in store.read().failure
+
+
 def test_nothing_waits_for_a_suspended_training_but_another_and_that_not_for_long(
     store, monkeypatch
 ):
@@ -322,7 +333,7 @@ def test_a_bank_that_cannot_be_trained_again_does_not_keep_a_removed_word(store)
 @pytest.mark.parametrize("erased", [False, True])
 def test_changes_go_on_during_training_and_outrank_it(store, monkeypatch, erased):
     teach(store, "up")
-    learn = trained.learn
+    learn = retraining.learn
 
     def interrupted(rows):
         learned = learn(rows)
@@ -331,7 +342,7 @@ def test_changes_go_on_during_training_and_outrank_it(store, monkeypatch, erased
         teach(store, "down")
         return learned
 
-    monkeypatch.setattr(trained, "learn", interrupted)
+    monkeypatch.setattr(retraining, "learn", interrupted)
     store.train()
     assert store.read().stale
     assert store.bank_file.exists() != erased
@@ -339,8 +350,8 @@ def test_changes_go_on_during_training_and_outrank_it(store, monkeypatch, erased
 
 def test_a_training_whose_takes_are_erased_under_it_leaves_nothing(store, monkeypatch):
     teach(store, "up")
-    learn = trained.learn
-    monkeypatch.setattr(trained, "learn", lambda rows: store.erase() or learn(rows))
+    learn = retraining.learn
+    monkeypatch.setattr(retraining, "learn", lambda rows: store.erase() or learn(rows))
     assert store.train() is None
     assert not files(store.root)
 

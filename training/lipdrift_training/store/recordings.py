@@ -1,6 +1,7 @@
-"""Cutting takes from a recording that holds several."""
+"""Turning recordings into the takes to add: of one word, of a list, or of labelled spans."""
 
 from collections.abc import Sequence
+from contextlib import suppress
 from pathlib import Path
 
 import numpy as np
@@ -8,13 +9,15 @@ import numpy as np
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.sources import naming
 from lipdrift.inputs.tables import read_text
+from lipdrift.language.words import word_key
 from lipdrift.measurements import Measurements
 from lipdrift.speaking import cut_takes
-from lipdrift.teaching import NewTake, limits
+from lipdrift.teaching import NewTake, Teaching, limits
 from lipdrift.teaching.checks import check_spoken, check_take, check_word
 from lipdrift_training.datasets.rows import Row
 from lipdrift_training.datasets.splitting import spoken_takes
 from lipdrift_training.store.review import distance, movement
+from lipdrift_training.store.state import digest
 from lipdrift_training.takes import Take
 
 _UNLIKE = 0.5  # two takes of one phrase are nearer than this 19 times in 20, in `names`
@@ -68,6 +71,22 @@ def takes_of_rows(recording: Measurements, rows: Sequence[Row]) -> list[tuple[st
     return takes
 
 
+def without_repeats(
+    teaching: Teaching, labelled: Sequence[tuple[str, NewTake]]
+) -> list[tuple[str, NewTake]]:
+    """Leave out the takes that their words have already, as when a command is run a second time.
+
+    Cross-validation would test each copy on a bank that had learned the other.
+    """
+    keys, held = {word_key(word) for word, _ in labelled}, set()
+    for take in teaching.read().takes:
+        if word_key(take.word) in keys:
+            with suppress(LipdriftError):  # a take whose file is damaged may be taught again
+                kept = NewTake(teaching.read_take(take.id), take.start, take.end)
+                held.add(_fingerprint(take.word, kept))
+    return [pair for pair in labelled if _fingerprint(*pair) not in held]
+
+
 def read_phrases(file: Path) -> list[tuple[str, str]]:
     """The phrase on each line of a list, and the spoken text that may follow ` = `."""
     phrases = []
@@ -82,3 +101,8 @@ def read_phrases(file: Path) -> list[tuple[str, str]]:
         if not phrases:
             raise LipdriftError("the list is empty: write a phrase on each line")
     return phrases
+
+
+def _fingerprint(word: str, take: NewTake) -> tuple[object, ...]:
+    recording, start, end = take
+    return word_key(word), start, end, digest(recording.values[recording.seen].tobytes())

@@ -109,5 +109,5 @@ def _rows(folder: Folder) -> list[Row]:
         columns, file = dict(take.columns), folder.locate(take.path)
         context = columns.pop("context", "") != "no"
         word = state.text_of(take)
-        rows.append(Row(take.path, word, file, take.start, take.end, context, columns))
+        rows.append(Row(take.path, word, file, take.start, take.end, context, columns, stored=True))
     return rows

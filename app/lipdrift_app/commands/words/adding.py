@@ -1,7 +1,8 @@
 """The commands that add words and takes."""
 
 import os
-from collections.abc import Sequence
+from collections.abc import Mapping, Sequence
+from contextlib import suppress
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
@@ -21,7 +22,7 @@ from lipdrift_app.options.data import (
     column_names,
 )
 from lipdrift_app.options.groups import GROUP
-from lipdrift_app.output.terminal import notify, progress_bar, show, warn
+from lipdrift_app.output.terminal import counted, notify, progress_bar, show, warn
 
 if TYPE_CHECKING:
     from lipdrift.measurements import Measurements
@@ -121,7 +122,7 @@ def add(
             takes += found
         origin: Origin = "talk" if word == BACKGROUND else "prompt"
         origin = "correction" if correction or attempt else origin
-        _add(teaching, [word] * len(takes), takes, origin, flags.new_sitting, as_json)
+        _add(teaching, [(word, take) for take in takes], origin, flags.new_sitting, as_json)
 
 
 def teach(
@@ -152,6 +153,7 @@ def teach(
     spoken = {phrase: text for phrase, text in listed if text}
     rows = [] if phrases else [row for file in files or () for row in read_dataset(file)]
     with where.opened() as teaching:
+        _warn_of_other_texts(teaching, spoken)
         if not files:
             print_change(teaching, teaching.add_words(in_order, spoken=spoken), as_json)
             return
@@ -164,11 +166,7 @@ def teach(
                 found = takes_of_rows(recording, own) if own else takes_of_list(recording, in_order)
             _comment_on(file, recording, len(found))
             labelled += found
-        known = Vocabulary(word.text for word in teaching.read().words)
-        if not all(map(known.find, spoken)):
-            teaching.add_words(in_order, spoken=spoken)
-        words, takes = [word for word, _ in labelled], [take for _, take in labelled]
-        _add(teaching, words, takes, "prompt", flags.new_sitting, as_json)
+        _add(teaching, labelled, "prompt", flags.new_sitting, as_json, spoken)
 
 
 def _like_the_others(teaching: "Teaching") -> tuple[tuple[str, ...], float]:
@@ -176,12 +174,9 @@ def _like_the_others(teaching: "Teaching") -> tuple[tuple[str, ...], float]:
     from lipdrift.measurements import DEFAULT_FPS
 
     for take in teaching.read().takes:
-        try:
-            other = teaching.read_take(take.id)
-        except LipdriftError:
-            continue
-        if len(other) > 1:
-            return other.columns, (len(other) - 1) / float(other.times[-1])
+        with suppress(LipdriftError):
+            if len(other := teaching.read_take(take.id)) > 1:
+                return other.columns, (len(other) - 1) / float(other.times[-1])
     return (), DEFAULT_FPS
 
 
@@ -194,22 +189,40 @@ def _comment_on(file: Path, recording: "Measurements", count: int) -> None:
         warn(f"{file}: {hint.message}")
 
 
+def _warn_of_other_texts(teaching: "Teaching", spoken: Mapping[str, str]) -> None:
+    """A list gives spoken text only to new words, so that it never replaces a later choice."""
+    contents = teaching.read()
+    known = Vocabulary(word.text for word in contents.words)
+    for phrase, text in spoken.items():
+        if (word := known.find(phrase)) and (says := contents.spoken.get(word, word)) != text:
+            warn(f"“{word}” still says “{says}”: change that with `lipdrift words say`")
+
+
 def _add(
     teaching: "Teaching",
-    words: Sequence[str],
-    takes: Sequence["NewTake"],
+    labelled: Sequence[tuple[str, "NewTake"]],
     origin: "Origin",
     new_sitting: bool,
     as_json: bool,
+    spoken: Mapping[str, str] | None = None,
 ) -> None:
     """Add takes as one change. Then review the corrections, or each word that had no take."""
+    from lipdrift.teaching.values import NO_CHANGE
+    from lipdrift_training.store.recordings import without_repeats
+
     taught = Vocabulary([BACKGROUND, *(word.text for word in teaching.read().words if word.takes)])
-    change = teaching.add_takes(words, takes, origin, new_sitting=new_sitting)
+    new = without_repeats(teaching, labelled)
+    if len(new) < len(labelled):
+        notify(f"Left out {counted(len(labelled) - len(new), 'take')} that you taught before.")
+    words, takes = [word for word, _ in new], [take for _, take in new]
+    change = NO_CHANGE
+    if new:
+        change = teaching.add_takes(words, takes, origin, new_sitting=new_sitting, spoken=spoken)
 
     def advise() -> list[str]:
         if origin == "correction":
             return [teaching.review_take(take).advice for take in change.takes]
-        new = (word for word in dict.fromkeys(words) if not taught.find(word))
-        return list(dict.fromkeys(teaching.review_word(word).advice for word in new))
+        untaught = (word for word in dict.fromkeys(words) if not taught.find(word))
+        return [teaching.review_word(word).advice for word in untaught]
 
     print_change(teaching, change, as_json, advise=advise)

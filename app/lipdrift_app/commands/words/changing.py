@@ -1,6 +1,7 @@
 """The commands that change or delete what has been taught."""
 
 import json
+from contextlib import suppress
 from typing import Annotated
 
 import typer
@@ -9,7 +10,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift_app.commands.words.location import Where, Word
 from lipdrift_app.commands.words.printing import print_change
 from lipdrift_app.options.data import JsonOption
-from lipdrift_app.output.terminal import show
+from lipdrift_app.output.terminal import show, warn
 
 TakeId = Annotated[str, typer.Argument(metavar="TAKE", help="Its id, as `list --takes` shows it.")]
 Yes = Annotated[bool, typer.Option("--yes", help="Confirm it. It cannot be undone.")]
@@ -99,6 +100,9 @@ def erase(where: Where, yes: Yes = False, as_json: JsonOption = False) -> None:
     """Delete the words, takes, settings, diary, history and bank for good."""
     _confirm(yes, f"everything in {where}")
     with where.opened() as teaching:
+        with suppress(LipdriftError):  # a store that is too damaged to read is erased all the same
+            if not teaching.read().created:
+                warn(f"nothing has been taught in {where}: check that you meant that place")
         left = teaching.erase()
     if as_json:
         show(json.dumps({"erased": True, "left": left}))

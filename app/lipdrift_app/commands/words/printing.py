@@ -57,7 +57,7 @@ def print_change(
         show(f"{verb}: {change.description}.")
     try:
         report = teaching.train()
-        advice = [text for text in advise() if text]
+        advice = [text for text in dict.fromkeys(advise()) if text]
     except LipdriftError as error:
         failure = f"the change is kept, but the bank is not trained: {error}"
         if must_train:
