@@ -10,7 +10,7 @@ from typing import IO, Any
 import grpc
 
 from lipdrift.client.channel import BaseClient
-from lipdrift.client.errors import ServerError, explain
+from lipdrift.client.errors import ServerError, explaining
 from lipdrift.client.security import Security
 from lipdrift.language.words import spell
 from lipdrift.measurements import Measurements
@@ -163,13 +163,14 @@ class TeacherClient(BaseClient, Teaching):
         """The method's response, or the list of them if it streams."""
         stub = self._uploads if isinstance(request, Iterator) else self._stub
         try:
-            response = getattr(stub, method)(request, timeout=deadline, metadata=self._headers())
-            return list(response) if isinstance(response, Iterator) else response
-        except grpc.RpcError as error:
-            if error.code() == grpc.StatusCode.UNIMPLEMENTED:
-                message = f"the server at {self._address} does not teach: give it --teach DIR"
-                raise ServerError(message, error.code()) from None
-            raise explain(error, self._address) from None
+            with explaining(self._address):
+                response = getattr(stub, method)(request, deadline, self._headers())
+                return list(response) if isinstance(response, Iterator) else response
+        except ServerError as error:
+            if error.code != grpc.StatusCode.UNIMPLEMENTED:
+                raise
+        message = f"the server at {self._address} does not teach: give it --teach DIR"
+        raise ServerError(message, grpc.StatusCode.UNIMPLEMENTED)
 
 
 @contextmanager

@@ -19,17 +19,13 @@ from lipdrift.teaching import values
 from lipdrift.teaching.values import NewTake, Origin
 from lipdrift.v1 import recognizer_pb2
 from lipdrift.v1 import teacher_pb2 as pb
-from lipdrift.wire import frame_message
+from lipdrift.wire import KINDS, frame_message
 
 T = TypeVar("T")
 
 PART_BYTES = 48 * 2**10
 """The bytes of a file or of measurements in one message. With framing, it fits a 64 KiB window."""
 
-KINDS: dict[Kind, recognizer_pb2.MeasurementKind.ValueType] = {
-    kind: recognizer_pb2.MeasurementKind.Value(f"MEASUREMENT_KIND_{kind.upper()}")
-    for kind in get_args(Kind)
-}
 ORIGINS: dict[Origin, pb.TakeOrigin.ValueType] = {
     origin: pb.TakeOrigin.Value(f"TAKE_ORIGIN_{origin.upper()}") for origin in get_args(Origin)
 }

@@ -20,6 +20,7 @@ from lipdrift.teaching import DiaryEntry, wire
 from lipdrift.teaching.checks import check_request_id, check_word
 from lipdrift.teaching.errors import QuotaError
 from lipdrift.v1 import teacher_pb2 as pb
+from lipdrift.wire import KINDS
 from lipdrift_server.calls import Call
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.settings import ServerSettings
@@ -142,7 +143,7 @@ class Teacher:
 
     async def _get_take(self, call: Call, name: str, request: pb.GetTakeRequest) -> None:
         recording = await self._in_store(name, lambda store: store.read_take(request.take))
-        kind, columns = wire.KINDS[recording.kind], recording.columns
+        kind, columns = KINDS[recording.kind], recording.columns
         for frames in wire.frame_messages(recording):
             await call.write(pb.GetTakeResponse(kind=kind, columns=columns, frames=frames))
 
@@ -196,7 +197,7 @@ class Teacher:
         async with self._upload(name, create=False) as upload:
             size = await self._in_worker(name, partial(_export, upload.archive))
             self._receiver.count(upload, size)
-            with await self._in_thread(upload.archive.open, "rb") as file:
+            with await self._in_thread(lambda: upload.archive.open("rb")) as file:
                 while part := await self._in_thread(file.read, wire.PART_BYTES):
                     await call.write(pb.ExportPersonResponse(content=part))
 
