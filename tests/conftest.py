@@ -5,13 +5,15 @@ import os
 import shutil
 import signal
 import subprocess
-import sys
 from pathlib import Path
 
 import pytest
 from hypothesis import settings
 
+from tests import warm
+
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
+SLOWEST = "tests/test_manual.py", "tests/app/live/browser/", "tests/examples/"
 
 settings.register_profile("seeded", derandomize=True, deadline=None, database=None)
 settings.load_profile("seeded")
@@ -47,16 +49,11 @@ def pytest_collection():
 def pytest_collection_modifyitems(items):
     """Give a file's tests to one worker, so that they share their fixtures.
 
-    Tests before a browser's camera all go to one, since it plays in real time and several at once
-    lose frames. They and the manual take longest, so they start first.
+    The slowest files start first, so that no worker is left with one at the end.
     """
-
-    def group(item):
-        return "camera" if "webcam" in item.fixturenames else item.nodeid.partition("::")[0]
-
-    items.sort(key=lambda item: group(item) not in ("camera", "tests/test_manual.py"))
+    items.sort(key=lambda item: not item.nodeid.startswith(SLOWEST))
     for item in items:
-        item.add_marker(pytest.mark.xdist_group(group(item)))
+        item.add_marker(pytest.mark.xdist_group(item.nodeid.partition("::")[0]))
 
 
 @pytest.fixture(scope="session", autouse=True)
@@ -82,10 +79,13 @@ def program():
 
 @pytest.fixture(scope="session")
 def lipdrift():
-    """Run the command line in its own process. With `ok`, the default, it must succeed."""
+    """Run the command line in its own process. With `ok`, the default, it must succeed.
 
-    def run(*arguments, ok=True, **options):
-        command = [sys.executable, "-m", "lipdrift_app", *map(str, arguments)]
+    The process is forked from a loaded one unless it is to be `fresh`: see `tests.warm`.
+    """
+
+    def run(*arguments, ok=True, fresh=False, **options):
+        command = [*(warm.FRESH if fresh else warm.command()), *map(str, arguments)]
         done = subprocess.run(
             command, capture_output=True, encoding="utf-8", timeout=600, **options
         )

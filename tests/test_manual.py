@@ -16,6 +16,7 @@ import pytest
 import typer
 
 from lipdrift_app.cli import app
+from tests import warm
 
 ROOT = Path(__file__).resolve().parents[1]
 DOCS = ROOT / "docs"
@@ -86,6 +87,7 @@ def desk(data, program, tmp_path, monkeypatch):
     monkeypatch.chdir(tmp_path)
     monkeypatch.setenv("LIPDRIFT_HOME", str(tmp_path / "home"))
     monkeypatch.setenv("PATH", str(Path(sys.executable).parent), prepend=os.pathsep)
+    monkeypatch.setenv("PATH", str(Path(warm.command()[0]).parent), prepend=os.pathsep)
 
 
 @each([page for page in PAGES if runnable(page)])

@@ -49,7 +49,7 @@ def test_a_usage_mistake_is_one_line_with_a_remedy(arguments, cause, remedy):
 
 def test_a_console_that_lacks_a_letter_gets_an_escape(lipdrift, tmp_path):
     bank = saved(replace(taught(), words=("a", "b", "c", "はい")), tmp_path)
-    done = lipdrift("inspect", bank, env=os.environ | {"PYTHONIOENCODING": "ascii"})
+    done = lipdrift("inspect", bank, fresh=True, env=os.environ | {"PYTHONIOENCODING": "ascii"})
     assert "\\u306f\\u3044" in done.stdout
 
 
