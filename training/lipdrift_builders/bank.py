@@ -21,6 +21,7 @@ from lipdrift.features.lip_model import RATE, shape_columns
 from lipdrift.measurements import CONTOUR_WIDTH, DEFAULT_FPS
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.numeric.checks import at_least
+from lipdrift_builders.sentences import amid_rest, at_pace, one_word
 from lipdrift_training.calibration.confidences import calibrated
 from lipdrift_training.calibration.folds import Fold
 from lipdrift_training.calibration.trials import Trials, try_bank, try_takes
@@ -29,13 +30,8 @@ from lipdrift_training.fitting.banks import fit, tuned_for_search
 from lipdrift_training.fitting.clips import prepare
 from lipdrift_training.fitting.examples import cut
 from lipdrift_training.fitting.recipe import RECIPES, Recipe
-from lipdrift_training.lip_model import (
-    Sentence,
-    amid_rest,
-    read_sentences,
-    resting_shapes,
-)
-from lipdrift_training.lip_model.augmentation import Variation, on_other_faces
+from lipdrift_training.lip_model.augmentation import on_other_faces, resting_shapes
+from lipdrift_training.lip_model.sentences import SpokenSentence, read_sentences
 from lipdrift_training.takes import Take
 from lipdrift_training.training import with_figures
 
@@ -44,7 +40,7 @@ SENTENCES = 2200
 # These four were chosen on held-out training speakers.
 _ALONE = 0.3  # the share of digits that are cut from their sentences, as a newcomer says them
 _PACES_ALONE, _PACES = (0.6, 1.1), (0.7, 1.45)
-_FACES = Variation(gain=0.15)
+_GAIN = 0.15  # the standard deviation of the log of a movement's size on another face
 _CONTRASTS = 0.3, 1.2  # how strongly another face's grey levels follow its shape
 _PACES_FILMED = 0.9, 1.0, 0.8, 1.06, 1.13  # the search is tuned on the first two
 _HELD_SPEAKERS, _HELD_CLIPS = 6, 5  # one in so many is held out for the calibration
@@ -67,7 +63,7 @@ RECIPE = replace(
 
 
 def varied_digits(
-    sentences: Sequence[Sentence], count: int, rng: np.random.Generator
+    sentences: Sequence[SpokenSentence], count: int, rng: np.random.Generator
 ) -> list[Take]:
     """The digits of `count` sentences, each at another pace, on another face and amid rest."""
     shapes, takes = resting_shapes(sentences), []
@@ -75,10 +71,10 @@ def varied_digits(
         sentence, paces = sentences[index], _PACES
         places = [place for place, word in enumerate(sentence.words) if word in DIGITS]
         if places and rng.random() < _ALONE:
-            sentence, paces = sentence.part(places[0], places[0] + 1), _PACES_ALONE
+            sentence, paces = one_word(sentence, places[0]), _PACES_ALONE
         if len(sentence.columns):
-            sentence = sentence.at_pace(np.exp(rng.uniform(*np.log(paces))))
-            columns = on_other_faces(sentence.columns[None], _FACES, rng)[0]
+            sentence = at_pace(sentence, np.exp(rng.uniform(*np.log(paces))))
+            columns = on_other_faces(sentence.columns[None], rng, _GAIN)[0]
             said = amid_rest(replace(sentence, columns=columns), shapes[sentence.speaker], rng)
             takes += [take for take in said if take.word in DIGITS]
     return takes

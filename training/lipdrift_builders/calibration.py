@@ -18,8 +18,9 @@ from threadpoolctl import threadpool_limits
 from lipdrift.confidence.calibration import DEFAULTS_FILE, Calibration
 from lipdrift.measurements import Measurements
 from lipdrift.models.paced.evidence import CUES
-from lipdrift.models.paper import PaperWords
+from lipdrift.models.paper import PaperNetworks
 from lipdrift_builders.episodes import Sentence, draw_episode
+from lipdrift_builders.sentences import amid_rest
 from lipdrift_training.calibration.confidences import calibrate
 from lipdrift_training.calibration.folds import Fold
 from lipdrift_training.calibration.trials import Trial, try_streams, try_takes
@@ -29,7 +30,8 @@ from lipdrift_training.fitting.clips import prepare
 from lipdrift_training.fitting.paced.background import cluster_talk
 from lipdrift_training.fitting.recipe import Recipe
 from lipdrift_training.fitting.talk import TALK_FILE
-from lipdrift_training.lip_model import amid_rest, read_sentences, resting_shapes
+from lipdrift_training.lip_model.augmentation import resting_shapes
+from lipdrift_training.lip_model.sentences import read_sentences
 from lipdrift_training.takes import Take
 from lipdrift_training.training import TrainingOptions, recipe_for
 
@@ -96,7 +98,7 @@ def main() -> None:
     paced = run_episodes(next(recipes), people, arguments.episodes, rng)
     paper = run_episodes(next(recipes), people, arguments.episodes // _PAPER_SHARE, rng)
     # Banks of format 1 have no mean paths, and so lack the last cue.
-    wanted = (paced, CUES), (paced, CUES[:-1]), (paper, PaperWords.cues)
+    wanted = (paced, CUES), (paced, CUES[:-1]), (paper, PaperNetworks.cues)
     defaults = {" + ".join(cues): fit_default(trials, cues) for trials, cues in wanted}
     DEFAULTS_FILE.write_text(json.dumps(defaults, indent=2) + "\n", encoding="utf-8")
 

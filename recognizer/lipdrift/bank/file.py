@@ -19,7 +19,7 @@ from lipdrift.features.lip_model import LipModel
 from lipdrift.files.atomic import write_atomically
 from lipdrift.language.words import spell
 from lipdrift.models.paced.networks import PacedNetworks
-from lipdrift.models.paper import PaperWords
+from lipdrift.models.paper import PaperNetworks
 from lipdrift.models.protocol import Networks
 from lipdrift.numeric.checks import finite
 
@@ -28,7 +28,7 @@ BUNDLED_BANK = Path(__file__).parents[1] / "digits.bank"
 
 _KEY = "lipdrift.bank"
 _MALFORMED = (LookupError, TypeError, ValueError, OverflowError, RecursionError)
-_MODELS: dict[str, type[Networks]] = {"paced": PacedNetworks, "paper": PaperWords}
+_MODELS: dict[str, type[Networks]] = {"paced": PacedNetworks, "paper": PaperNetworks}
 
 
 def save_bank(bank: Bank, path: str | os.PathLike[str]) -> None:

@@ -1,4 +1,4 @@
-"""Three questions for a trained network: how likely, what is hidden, and what comes next."""
+"""Scoring a series, filtering its hidden state and forecasting it, with a particle filter."""
 
 from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
@@ -10,13 +10,13 @@ from lipdrift.diffusion.kernels import Draws, Particles, Trail
 from lipdrift.diffusion.likelihood import log_reference_density
 from lipdrift.diffusion.network import Network
 from lipdrift.diffusion.sampling import force, start_particles
-from lipdrift.diffusion.series import Series, Steps, gather, rising
+from lipdrift.diffusion.series import Series, Steps, blocks_of_steps, gather, rising
 from lipdrift.diffusion.simulation import run_from
 from lipdrift.errors import LipdriftError
 from lipdrift.numeric.arrays import Floats
 from lipdrift.numeric.checks import at_least
 
-_BLOCK_STEPS = 256  # bounds the memory that a long series takes
+RESAMPLE_BELOW = 0.5  # the usual rule for particle filters: resample under half the samples
 
 
 @dataclass(frozen=True)
@@ -81,7 +81,7 @@ def score(
     *,
     samples: int = 500,
     repeats: int = 8,
-    resample_below: float = 0.5,
+    resample_below: float = RESAMPLE_BELOW,
 ) -> Score:
     """The log-likelihood of independent series, from `repeats` runs of `samples` each."""
     at_least(2, repeats=repeats)
@@ -107,9 +107,9 @@ def filter(
     rng: np.random.Generator,
     *,
     samples: int = 1000,
-    resample_below: float = 0.5,
+    resample_below: float = RESAMPLE_BELOW,
 ) -> Filtered:
-    """Track the hidden units through a series, using no frame's future."""
+    """Estimate the hidden state at each frame, from that frame and earlier ones."""
     particles = start_particles(network, 1, samples, rng)
     means, deviations = [network.initial_mean[None]], [network.initial_spread[None]]
     sizes: list[Floats] = [np.array([float(samples)])]
@@ -135,7 +135,7 @@ def forecast(
     Each interval is one Euler step, so space `times` as the training data were spaced.
     """
     particles = start_particles(network, 1, samples, rng)
-    for _ in _follow(network, series, particles, rng, resample_below=0.5):
+    for _ in _follow(network, series, particles, rng, RESAMPLE_BELOW):
         pass
     future = rising(times)
     if future[0] <= series.times[-1]:
@@ -153,15 +153,13 @@ def _follow(
     rng: np.random.Generator,
     resample_below: float,
 ) -> Iterator[Trail]:
+    """Run the particles along a series, in place, and yield their trail block by block."""
     if not isinstance(series, Series):
         raise LipdriftError("expected one Series(values, times)")
-    gather(series, network.observable)
-    for first in range(0, len(series.times) - 1, _BLOCK_STEPS):
-        rows = slice(first, first + _BLOCK_STEPS + 1)
-        steps = Steps.of(Series(series.values[rows], series.times[rows]), network.observable)
-        yield force(
-            network, steps, particles, Draws.create(len(steps), particles, rng, resample_below)
-        )
+    gather(series, network.observable)  # checks the number of channels
+    for steps in blocks_of_steps(series):
+        draws = Draws.create(len(steps), particles, rng, resample_below)
+        yield force(network, steps, particles, draws)
 
 
 def _log_mean_exp(values: Floats) -> float:

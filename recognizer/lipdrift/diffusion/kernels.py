@@ -50,7 +50,7 @@ class Draws(NamedTuple):
     def create(
         cls, steps: int, particles: Particles, rng: np.random.Generator, resample_below: float
     ) -> "Draws":
-        """Fresh randomness to carry `particles` over so many steps."""
+        """The random numbers that `particles` need for this many steps."""
         if not 0 <= resample_below <= 1:
             raise LipdriftError(f"resample_below must be from 0 to 1, not {resample_below}")
         noise = rng.standard_normal((steps, *particles.states.shape[1:]))
@@ -93,7 +93,7 @@ def _weigh(
 
 @kernel
 def _normalise(log_weights: Floats, weights: Floats) -> float:
-    """Make the weights sum to 1, in logs and not, and return the log of what they summed to."""
+    """Normalise `log_weights`, fill `weights` from them, and return the log of their old sum."""
     top = -np.inf
     for value in log_weights:
         top = max(top, value)
@@ -133,6 +133,7 @@ def _choose_parents(
 def _drift(
     units: HiddenUnits, drive: Floats, states: Floats, outputs: Floats, drift: Floats
 ) -> None:
+    """Fill the (samples, hidden) `drift`, by equation 1.2."""
     samples, hidden = states.shape
     for j in range(hidden):
         for s in range(samples):

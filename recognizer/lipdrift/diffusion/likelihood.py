@@ -31,7 +31,7 @@ class Gradient:
 
 @dataclass(frozen=True, eq=False)
 class Statistics:
-    """All that the log-likelihood needs to know of some paths.
+    """The sufficient statistics of some paths.
 
     Attributes:
         moments: (3 units + 1, 3 units + 1) the integral of u u' dt, where u joins phi(x), 1, -x
@@ -43,13 +43,8 @@ class Statistics:
     steps: int
 
     @classmethod
-    def of(cls, network: Network, before: Floats, change: Floats, duration: Floats) -> Self:
-        """The statistics of complete (steps, units) steps."""
-        return cls.from_terms(network.activation(before), before, change, duration)
-
-    @classmethod
-    def from_terms(cls, outputs: Floats, before: Floats, change: Floats, duration: Floats) -> Self:
-        """Likewise, with phi(x) given as `outputs`."""
+    def of(cls, outputs: Floats, before: Floats, change: Floats, duration: Floats) -> Self:
+        """The statistics of complete steps, from phi(x), x and dx, which are (steps, units)."""
         step = duration[:, None]
         terms = np.hstack([outputs, np.ones_like(step), -before, change / step])
         terms *= np.sqrt(step)
@@ -119,7 +114,8 @@ def log_likelihood(network: Network, series: Series | Sequence[Series]) -> float
 def gradient(network: Network, series: Series | Sequence[Series]) -> Gradient:
     """The gradient of `log_likelihood` (4.4)."""
     steps = Steps.of(series, network.units)
-    return Statistics.of(network, steps.before, steps.change, steps.duration).gradient(network)
+    outputs = network.activation(steps.before)
+    return Statistics.of(outputs, steps.before, steps.change, steps.duration).gradient(network)
 
 
 def log_reference_density(network: Network, steps: Steps) -> Floats:

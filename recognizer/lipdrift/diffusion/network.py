@@ -80,21 +80,21 @@ class Network:
         units = len(finite("weights", self.weights, (None, None)))
         if not 1 <= self.observable <= units:
             raise LipdriftError(f"observable must be from 1 to {units}, not {self.observable}")
-        self._keep("weights", (units, units))
+        self._check_field("weights", (units, units))
         for name in ("bias", "leak", "gain", "dispersion"):
-            self._keep(name, (units,))
+            self._check_field(name, (units,))
         for name in ("initial_mean", "initial_spread"):
-            self._keep(name, (units - self.observable,))
+            self._check_field(name, (units - self.observable,))
         for name in ("leak", "gain", "dispersion", "initial_spread"):
             at_least(0, **{name: getattr(self, name).min(initial=0)})
         phi = self.activation
         offset, height = finite("the activation's limits", [phi.offset, phi.height], (2,)).tolist()
-        steepness = _each("steepness", phi.steepness, units)
-        centre = _each("centre", phi.centre, units)
+        steepness = _per_unit("steepness", phi.steepness, units)
+        centre = _per_unit("centre", phi.centre, units)
         phi = Activation(offset, height, steepness, centre, bool(phi.linear))
         object.__setattr__(self, "activation", phi)
 
-    def _keep(self, name: str, shape: tuple[int, ...]) -> None:
+    def _check_field(self, name: str, shape: tuple[int, ...]) -> None:
         object.__setattr__(self, name, finite(name, getattr(self, name), shape))
 
     @classmethod
@@ -112,7 +112,7 @@ class Network:
         initial_spread: ArrayLike = 0.0,
         activation: Activation | None = None,
     ) -> Self:
-        """A network in which one number may stand for every unit's, and weights default to 0."""
+        """Build a network. One number may be given for all units, and the weights default to 0."""
         at_least(1, observable=observable)
         at_least(0, hidden=hidden)
         units = observable + hidden
@@ -120,12 +120,12 @@ class Network:
         return cls(
             observable,
             np.zeros(square) if weights is None else finite("weights", weights, square),
-            _each("bias", bias, units),
-            _each("leak", leak, units),
-            _each("gain", gain, units),
-            _each("dispersion", dispersion, units),
-            _each("initial_mean", initial_mean, hidden),
-            _each("initial_spread", initial_spread, hidden),
+            _per_unit("bias", bias, units),
+            _per_unit("leak", leak, units),
+            _per_unit("gain", gain, units),
+            _per_unit("dispersion", dispersion, units),
+            _per_unit("initial_mean", initial_mean, hidden),
+            _per_unit("initial_spread", initial_spread, hidden),
             activation or Activation(),
         )
 
@@ -175,6 +175,6 @@ class Network:
         )
 
 
-def _each(name: str, values: ArrayLike, count: int) -> Floats:
+def _per_unit(name: str, values: ArrayLike, count: int) -> Floats:
     array = finite(name, values)
     return np.full(count, array) if array.ndim == 0 else finite(name, array, (count,))

@@ -5,8 +5,8 @@ the observable units to the data, let the hidden units run several times, and we
 how well it explains the data. The mean weight is an unbiased estimate of the likelihood, and the
 normalised weights stand in for the posterior.
 
-On a long path one weight swamps the rest. Resampling, which the paper does not use, replaces
-light runs by copies of heavy ones as it goes, and leaves the estimate unbiased.
+On a long path one run soon has nearly all the weight. Resampling, which the paper does not use,
+replaces runs of low weight by copies of those of high weight. The estimate stays unbiased.
 """
 
 from collections.abc import Sequence
@@ -35,7 +35,7 @@ class HiddenSample:
         after: (steps, samples, hidden) and where it ends.
         log_weights: (paths, samples) log p(h | x_o) of 5.6, normalised for each path.
         log_likelihood: (paths,) the log of the estimate 5.3, relative to the reference measure.
-        effective_size: (steps,) how many samples were worth counting at each step of the draw.
+        effective_size: (steps,) the effective sample size at each step of the draw.
     """
 
     network: Network
@@ -55,7 +55,7 @@ class HiddenSample:
         terms = np.concatenate([outputs, self.before, self.after - self.before], axis=2)
         mean = weights[:, None] @ terms
         mean_outputs, mean_before, mean_change = np.split(mean[:, 0], 3, axis=1)
-        statistics = Statistics.from_terms(
+        statistics = Statistics.of(
             np.hstack([network.activation.of(slice(seen))(steps.before), mean_outputs]),
             np.hstack([steps.before, mean_before]),
             np.hstack([steps.change, mean_change]),
@@ -152,7 +152,10 @@ def force(
     draws: Draws,
     proposal: Network | None = None,
 ) -> Trail:
-    """Carry `particles` along `steps`, in place."""
+    """Teacher forcing: run `particles` along `steps`, in place, and return their trail.
+
+    `kernels` explains the quadratic whose `base`, `slope` and `gram` are computed here.
+    """
     seen, weight = network.observable, precision(network)[: network.observable]
     shape = draws.noise.shape
     trail = Trail(
@@ -209,7 +212,7 @@ def _hidden_units(network: Network) -> HiddenUnits:
 
 
 def _check_comparable(network: Network, other: Network) -> None:
-    """Hidden paths of one network can stand for another's only under one reference measure."""
+    """Two networks can share hidden paths only if they have the same reference measure."""
 
     def fixed(of: Network) -> list[object]:
         phi = of.activation

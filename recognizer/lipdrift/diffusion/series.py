@@ -1,6 +1,6 @@
-"""Observed paths, and the steps into which every integral cuts them."""
+"""Observed paths, and their time steps, over which every integral is a sum."""
 
-from collections.abc import Sequence
+from collections.abc import Iterator, Sequence
 from dataclasses import dataclass
 from typing import Self
 
@@ -10,6 +10,8 @@ from numpy.typing import ArrayLike
 from lipdrift.errors import LipdriftError
 from lipdrift.numeric.arrays import Floats, Ints
 from lipdrift.numeric.checks import finite
+
+_BLOCK_STEPS = 256  # set by hand; it bounds the memory that sampling a long series takes
 
 
 @dataclass(frozen=True, eq=False, init=False)
@@ -63,9 +65,7 @@ def gather(series: Series | Sequence[Series], channels: int | None = None) -> li
 
 @dataclass(frozen=True, eq=False)
 class Steps:
-    """The steps of some paths, end to end.
-
-    An Ito sum (9.2) evaluates the drift where a step begins, so that is all that is kept of it.
+    """The steps of some paths, end to end. An Ito sum (9.2) takes the drift where each begins.
 
     Attributes:
         before: (steps, channels) x(t_k).
@@ -108,3 +108,12 @@ class Steps:
         totals = np.zeros((self.paths, *terms.shape[1:]))
         np.add.at(totals, self.owner, terms)
         return totals
+
+
+def blocks_of_steps(series: Series) -> Iterator[Steps]:
+    """The steps of one series, a few hundred at a time."""
+    values, times = series.values, series.times
+    for first in range(0, len(times) - 1, _BLOCK_STEPS):
+        rows = slice(first, first + _BLOCK_STEPS + 1)
+        durations, changes = np.diff(times[rows]), np.diff(values[rows], axis=0)
+        yield Steps(values[rows][:-1], changes, durations, np.array([0, len(durations)]))

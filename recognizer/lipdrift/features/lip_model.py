@@ -1,8 +1,8 @@
-"""The lip model: a small convolutional network that describes speech alike on every face.
+"""The lip model: a small convolutional network that describes speech on any face.
 
 1. Ten *shape columns* are read off the contour: widths, openings, curves and thicknesses.
 2. At each tick the inputs are those columns less their running mean, their change, and the two
-   openings as they are, since a shut mouth is shut on anybody.
+   openings themselves, since an opening of 0 means the same on every face.
 3. One convolution over time, then some residual ones, each three ticks wide, give the outputs.
 
 The network is causal, but it was taught to describe the tick `LOOK_AHEAD` before its newest.
@@ -28,18 +28,18 @@ from lipdrift.numeric.compiled import kernel
 
 RATE = 25.0
 """Ticks a second: the frame rate of the GRID corpus."""
-LOOK_AHEAD = 3
+LOOK_AHEAD = 3  # ticks, or 120 ms; the bundled weights and those in banks were trained with it
 COLUMNS = 10
 OPENINGS = (4, 5)
 INPUTS = 2 * COLUMNS + len(OPENINGS)
-TAPS = 3
+TAPS = 3  # the width of each convolution, in ticks
 BUNDLED_FILE = "lip_model.safetensors"
 
 SPREADS = np.array([0.03, 0.017, 0.016, 0.025, 0.05, 0.04, 0.004, 0.02, 0.009, 0.01], np.float32)
 """Each column's standard deviation within one of GRID's training speakers, in eye distances."""
 _MEMORY = 50  # ticks: the running mean's time constant, as for the other features of a face
 _HEAD = 1 + 2 * COLUMNS  # of a state: a count of ticks, the running mean and the last tick
-# No face has a column beyond the first of these. Together they keep every sum within float32.
+# These limits keep every sum within float32. No real face has a column over 2.
 _LARGEST_COLUMN, _LARGEST_WEIGHT, _MOST_UNITS, _MOST_BLOCKS = 2.0, 50.0, 256, 5
 
 Weights: TypeAlias = tuple[Floats, Floats, Floats, Floats, Floats]
@@ -86,18 +86,18 @@ class LipModel:
     readout_bias: Floats
 
     def __post_init__(self) -> None:
-        units = self._adopt("entry", (TAPS * INPUTS, None))[1]
-        blocks = self._adopt("blocks", (None, TAPS * units, units))[0]
-        self._adopt("biases", (1 + blocks, units))
-        outputs = self._adopt("readout", (units, None))[1]
-        self._adopt("readout_bias", (outputs,))
+        units = self._check_field("entry", (TAPS * INPUTS, None))[1]
+        blocks = self._check_field("blocks", (None, TAPS * units, units))[0]
+        self._check_field("biases", (1 + blocks, units))
+        outputs = self._check_field("readout", (units, None))[1]
+        self._check_field("readout_bias", (outputs,))
         if not (0 < outputs <= units <= _MOST_UNITS and blocks <= _MOST_BLOCKS):
             raise LipdriftError(
                 f"a lip model has at most {_MOST_BLOCKS} blocks of {_MOST_UNITS} units, and no "
                 f"more outputs than units, not {blocks} of {units} with {outputs} outputs"
             )
 
-    def _adopt(self, name: str, shape: tuple[int | None, ...]) -> tuple[int, ...]:
+    def _check_field(self, name: str, shape: tuple[int | None, ...]) -> tuple[int, ...]:
         weights = finite(f"the lip model's {name}", getattr(self, name), shape)
         if (np.abs(weights) > _LARGEST_WEIGHT).any():
             raise LipdriftError(f"the lip model's {name} is too large to compute with")
@@ -106,7 +106,7 @@ class LipModel:
 
     @classmethod
     def from_tensors(cls, tensors: Mapping[str, Floats]) -> Self:
-        """The model that gave these `tensors()`."""
+        """Rebuild a model from its `tensors()`, which may be damaged."""
         names = [field.name for field in fields(cls)]
         if set(tensors) != set(names):
             raise LipdriftError(f"a lip model has the tensors {', '.join(names)}, and no others")
@@ -140,13 +140,13 @@ class LipModel:
         return int(_HEAD + (TAPS - 1) * (INPUTS + blocks * units))
 
     def start(self) -> Floats:
-        """The state before the first tick, which is taken to have been held for ever."""
+        """The state of a new stream. Its first tick will stand in for all earlier ones."""
         return np.zeros(self.state_size, np.float32)
 
     def advance(self, state: Floats, columns: Floats) -> Floats:
         """(ticks, outputs) for (ticks, COLUMNS), advancing `state` in place.
 
-        Row t describes tick t - LOOK_AHEAD. How a stream is cut into calls changes no digit.
+        Row t describes tick t - LOOK_AHEAD. The outputs are the same for any split into calls.
         """
         if state.shape != (self.state_size,) or columns.shape[1:] != (COLUMNS,):
             raise LipdriftError(
@@ -159,9 +159,9 @@ class LipModel:
         return ticks[: len(columns), :-COLUMNS]
 
     def fill_in(self, state: Floats, ticks: Floats, start: int, end: int) -> None:
-        """Do the same in place, for rows that end in room for the outputs and then the columns.
+        """`advance` in place, for `ticks` whose rows end with the outputs and then the columns.
 
-        It reads the rows from `start` to `end`, and writes each output LOOK_AHEAD rows earlier.
+        It reads the columns of rows `start` to `end`, and writes outputs LOOK_AHEAD rows earlier.
         """
         _fill_in(self._weights, state, ticks, start, end)
 
@@ -173,7 +173,7 @@ class LipModel:
         self.advance(state, columns[forgotten:])
 
     def encode(self, columns: Floats) -> Floats:
-        """(ticks, outputs) of a whole recording, whose last tick is held. Row t describes t."""
+        """(ticks, outputs) of a whole recording. Row t describes tick t."""
         held = np.concatenate([columns, *[columns[-1:]] * LOOK_AHEAD])
         return self.advance(self.start(), held)[LOOK_AHEAD:]
 
@@ -195,10 +195,8 @@ def _fill_in(weights: Weights, state: Floats, ticks: Floats, start: int, end: in
             newest = hidden[0] if layer else inputs[t]
             _slide(state[at:], newest, window[0], fresh and t == 0)
             at += (TAPS - 1) * len(newest)
-            drives, middle = (
-                product(window, blocks[layer - 1] if layer else entry),
-                window[0, units:],
-            )
+            drives = product(window, blocks[layer - 1] if layer else entry)
+            middle = window[0, units:]  # a residual block adds its middle tap to its output
             for j in range(units):
                 active = max(drives[0, j] + biases[layer, j], np.float32(0))
                 hidden[0, j] = middle[j] + active if layer else active

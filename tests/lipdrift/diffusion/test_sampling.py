@@ -90,8 +90,9 @@ def test_statistics_are_the_weighted_sum_over_unbroken_resampled_paths():
     wanted = 0
     for index, weight in enumerate(np.exp(sample.log_weights[0])):
         steps = Steps.of(complete_path(sample, series, index), network.units)
+        outputs = network.activation(steps.before)
         wanted += (
-            weight * Statistics.of(network, steps.before, steps.change, steps.duration).moments
+            weight * Statistics.of(outputs, steps.before, steps.change, steps.duration).moments
         )
     assert sample.statistics().moments == pytest.approx(wanted)
 

@@ -81,7 +81,7 @@ def test_a_bad_frame_is_refused_and_changes_nothing(frame):
 
 
 def test_what_the_server_imports_loads_no_heavy_library():
-    code = "import sys, lipdrift.speaking, lipdrift.diffusion.word_networks; print(*sys.modules)"
+    code = "import sys, lipdrift.speaking, lipdrift.models.paper; print(*sys.modules)"
     loaded = subprocess.check_output([sys.executable, "-c", code], text=True).split()
     assert "lipdrift.speaking" in loaded
     assert not {"scipy.linalg", "scipy.special", "matplotlib", "cv2"} & set(loaded)

@@ -18,7 +18,9 @@ SERIES = oracles.draw(NETWORK, _rng, frames=600)
 
 def statistics(network, series):
     steps = Steps.of(series, network.units)
-    return Statistics.of(network, steps.before, steps.change, steps.duration)
+    return Statistics.of(
+        network.activation(steps.before), steps.before, steps.change, steps.duration
+    )
 
 
 def printed_updates(network, series):

@@ -1,6 +1,8 @@
 import numpy as np
 
-from lipdrift_training.lip_model import amid_rest, cut_sentences, resting_shapes
+from lipdrift_builders.sentences import amid_rest
+from lipdrift_training.lip_model.augmentation import resting_shapes
+from lipdrift_training.lip_model.sentences import cut_sentences
 from tests.speech import labelled
 
 

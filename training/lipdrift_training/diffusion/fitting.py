@@ -1,4 +1,4 @@
-"""Fitting a network to time series in any units, with no settings to work out first."""
+"""Fitting a network to time series in any units, with defaults for every setting."""
 
 from collections.abc import Sequence
 from dataclasses import replace
@@ -7,6 +7,7 @@ import numpy as np
 from numpy.typing import ArrayLike
 
 from lipdrift.diffusion import Activation, Network, Series, score
+from lipdrift.diffusion.inference import RESAMPLE_BELOW
 from lipdrift.diffusion.series import Steps, gather
 from lipdrift.errors import LipdriftError
 from lipdrift.numeric.checks import at_least
@@ -86,7 +87,7 @@ def fit(
                 iterations=iterations,
                 samples=samples if hidden else 1,
                 alpha=alpha,
-                resample_below=0.5,
+                resample_below=RESAMPLE_BELOW,
             )
         )
     best = max(fits, key=lambda f: score(f.network, standard, rng, samples=samples).log_likelihood)

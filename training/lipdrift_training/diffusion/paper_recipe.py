@@ -7,13 +7,14 @@ from joblib import Parallel, delayed
 
 from lipdrift.diffusion import Series
 from lipdrift.diffusion.series import Steps, gather
-from lipdrift.diffusion.word_networks import PaperNetworks, frame_duration, word_network
 from lipdrift.errors import LipdriftError
+from lipdrift.models.paper import PaperNetworks, word_network
 from lipdrift.numeric.arrays import Floats
 from lipdrift.numeric.checks import at_least
 from lipdrift_training.diffusion.em import monte_carlo_em
 
 _STEP = 1 / 30  # the paper's; keeping it at any frame rate keeps the meaning of alpha
+_ITERATIONS = 20  # set by hand
 
 
 def fit_paper_networks(
@@ -23,12 +24,9 @@ def fit_paper_networks(
     hidden: int = 4,
     samples: int = 20,
     alpha: float = 0.01,
-    iterations: int = 20,
-    resample_below: float = 0.0,
     seed: int = 0,
-    jobs: int = 1,
 ) -> tuple[PaperNetworks, str]:
-    """Train the networks, and say why training stopped. The result does not depend on `jobs`.
+    """Train the networks, and say why training stopped.
 
     Args:
         takes: For each word, its (frames, width) feature matrices, in any units.
@@ -36,13 +34,9 @@ def fit_paper_networks(
         hidden: The hidden units of each network.
         samples: The hidden paths for each take, in training and in scoring.
         alpha: The precision of the Gaussian prior on weights and biases (9.7).
-        iterations: The number of EM iterations.
-        resample_below: As for `sample_hidden`, in training and in scoring.
-        jobs: How many words are trained at once.
     """
     at_least(0, hidden=hidden, seed=seed)
-    at_least(1, words=len(takes), iterations=iterations)
-    time_unit = frame_duration(rate) / _STEP
+    at_least(1, words=len(takes))
     words = [[Series(take, _STEP) for take in word] for word in takes]
     for index, word in enumerate(words):
         if not any(len(take.times) > 1 for take in word):
@@ -50,10 +44,11 @@ def fit_paper_networks(
     origin, scale = _units(gather([take for word in words for take in word]))
     units = len(origin) + hidden
     start = word_network(len(origin), np.zeros((units, units)), np.zeros(units))
-    if not hidden:  # nothing is missing, so one M-step is the exact answer
-        samples = iterations = 1
+    # With no hidden unit nothing is missing, so one M-step is the exact answer.
+    samples, iterations = (samples, _ITERATIONS) if hidden else (1, 1)
 
-    fits = Parallel(jobs, prefer="threads")(
+    # The words are trained in turn here, and as separate tasks on a Dask cluster.
+    fits = Parallel(n_jobs=1)(
         delayed(monte_carlo_em)(
             start,
             [Series((take.values - origin) / scale, take.times) for take in word],
@@ -61,7 +56,6 @@ def fit_paper_networks(
             iterations=iterations,
             samples=samples,
             alpha=alpha,
-            resample_below=resample_below,
         )
         for word, rng in zip(words, np.random.default_rng(seed).spawn(len(words)), strict=True)
     )
@@ -70,10 +64,9 @@ def fit_paper_networks(
         np.stack([fit.network.bias for fit in fits]),
         origin,
         scale,
-        time_unit,
-        samples,
-        resample_below,
-        seed,
+        time_unit=1 / rate / _STEP,
+        samples=samples,
+        seed=seed,
     )
     if not hidden:
         return networks, "EM solved it exactly, since no unit is hidden"

@@ -2,7 +2,7 @@
 
 Given the paths, each unit is a linear regression of dx / (kappa dt) on phi(x), 1 and -x, whose
 coefficients are w, xi and rho. Solving for one of them with the others held is 7.11, 7.12 or
-7.13. Solving for them together reaches at once the point to which those three converge.
+7.13. Solving for them together gives the point to which repeating those three converges.
 """
 
 from collections.abc import Collection
@@ -21,7 +21,8 @@ from lipdrift.numeric.checks import at_least
 Parameter: TypeAlias = Literal["weights", "bias", "leak", "gain", "hidden_gain", "dispersion"]
 """What can be learned. `gain` and `dispersion` are those of the observable units."""
 
-_LEAST_PIVOT = 1e-12  # the share of an input's energy that the other inputs must leave unexplained
+# The other inputs must leave this share of an input's energy unexplained. Less is rounding error.
+_LEAST_PIVOT = 1e-12
 
 
 def maximise(
@@ -71,6 +72,7 @@ def _learned_gains(network: Network, learn: Collection[Parameter]) -> Bools:
 
 
 def _regress(network: Network, statistics: Statistics, names: list[str], alpha: float) -> Network:
+    """Solve the ridge regression for the named parameters, with the others held."""
     units = network.units
     slopes = coefficients(network)
     targets = statistics.responses / network.gain
@@ -121,7 +123,7 @@ def _best_gain(network: Network, statistics: Statistics, alpha: float) -> Floats
     along, energy = _drift_integrals(network, statistics)
     energy = energy + alpha * network.dispersion**2
     best = np.divide(along, energy, out=network.gain.copy(), where=energy > 0)
-    # 7.14 can be negative. Halving the gain then still climbs, and keeps it a rate.
+    # 7.14 can be negative. Halving the gain then still raises the likelihood, and keeps it above 0.
     return np.where(best > 0, best, network.gain / 2)
 
 

@@ -13,7 +13,6 @@ from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.language.words import BACKGROUND
 from lipdrift.models.paced.networks import PacedNetworks
-from lipdrift.models.paper import PaperWords
 from lipdrift.models.protocol import Networks
 from lipdrift.numeric.arrays import Floats, Ints
 from lipdrift_training.diffusion.paper_recipe import fit_paper_networks
@@ -85,7 +84,7 @@ def _extend(base: Bank, data: _Labelled, recipe: Recipe) -> Bank:
 
 def _fit_paper(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Networks, str]:
     rows = (np.flatnonzero(data.labels == word) for word in range(len(data.words)))
-    networks, reason = fit_paper_networks(
+    return fit_paper_networks(
         [[data.examples.takes[row] for row in own] for own in rows],
         front_end.rate,
         hidden=recipe.hidden,
@@ -93,7 +92,6 @@ def _fit_paper(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Ne
         alpha=recipe.alpha,
         seed=recipe.seed,
     )
-    return PaperWords.from_tensors(networks.tensors()), reason
 
 
 def _fit_paced(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Networks, str]:

@@ -14,7 +14,8 @@ from lipdrift.errors import LipdriftError
 from lipdrift.features.lip_model import BUNDLED_FILE, RATE
 from lipdrift.files.atomic import check_writable, write_atomically
 from lipdrift.numeric.checks import at_least
-from lipdrift_training.lip_model import LipModelRecipe, read_sentences, train_lip_model
+from lipdrift_training.lip_model.recipe import STEPS, train_lip_model
+from lipdrift_training.lip_model.sentences import read_sentences
 
 _STEPS_A_REPORT = 1000
 
@@ -26,9 +27,7 @@ def main(argv: Sequence[str] | None = None) -> None:
     parser.add_argument(
         "--where", action="append", default=[], metavar="COLUMN=VALUES", help="use only these rows"
     )
-    parser.add_argument(
-        "--steps", type=int, default=LipModelRecipe.steps, help="default: %(default)s"
-    )
+    parser.add_argument("--steps", type=int, default=STEPS, help="default: %(default)s")
     parser.add_argument("--seed", type=int, default=0)
     parser.add_argument("--credit", default="", help="the data's authors and terms, to store")
     parser.add_argument(
@@ -56,7 +55,7 @@ def main(argv: Sequence[str] | None = None) -> None:
 
     with threadpool_limits(1):  # more threads would change the order of sums
         rng = np.random.default_rng(arguments.seed)
-        model = train_lip_model(sentences, LipModelRecipe(steps=arguments.steps), rng, report)
+        model = train_lip_model(sentences, arguments.steps, rng, report)
     stored = safetensors.numpy.save(model.tensors(), {"credit": arguments.credit})
     write_atomically(arguments.output, stored)
     print(f"Wrote {arguments.output}")

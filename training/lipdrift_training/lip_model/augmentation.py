@@ -1,7 +1,7 @@
-"""What the lip model is shown: labelled speech, with generated pauses, faces and cameras.
+"""Data augmentation for the lip model: generated pauses, paces, faces and cameras.
 
-A corpus has few speakers, one camera and, in GRID's case, one order of words. Whatever the
-variations here make unreliable, the model learns to do without.
+A corpus has few speakers, one camera and, in GRID's case, one order of words. Varying these keeps
+the model from relying on them.
 """
 
 from collections.abc import Mapping, Sequence
@@ -13,49 +13,29 @@ import numpy as np
 
 from lipdrift.features.lip_model import COLUMNS, OPENINGS, SPREADS
 from lipdrift.numeric.arrays import Floats, Ints
-from lipdrift_training.lip_model.sentences import (
-    JITTER,
-    Sentence,
-    between,
-    generate_rest,
-    glide,
-    resting_shapes,
-)
+from lipdrift_training.lip_model.sentences import SpokenSentence, interpolate
 
 REST, UNLABELLED = 0, -1
 _TICKS_A_STATE = 2.0  # about one sound
-_MOST_STATES = 12
+_MOST_STATES = 12  # set by hand, so that a long phrase does not swell the classifier
+JITTER = np.array([3, 1.6, 1.6, 2.5, 1, 0.8, 0.6, 1.8, 1.8, 1.8], np.float32) / 1000
+"""The tracker's noise in each column on a face that holds still, in eye distances."""
 _GROUPS = np.array([0, 0, 0, 1, 2, 2, 3, 3, 4, 5])  # columns that grow and shrink together
 _HEAD_TURN = np.array([0.4, 0.4, 0.4, 1, 0, 0, 1.2, 1, 1, 0.8], np.float32) * SPREADS
 """How far each column wanders as a head moves. Nodding shifts heights and curves most."""
 
-
-@dataclass(frozen=True)
-class Variation:
-    """How much to vary. The defaults were chosen on held-out training speakers.
-
-    Attributes:
-        speeds: The slowest and fastest pace. Commands are said more slowly than GRID's sentences.
-        gain: The standard deviation of the log of a movement's size.
-        mixing: That of how much one column leaks into another, in spreads.
-        drift: That of the head's wandering, as a multiple of the usual.
-        noise: The most jitter, as a multiple of the tracker's on a good camera.
-        slow_cameras: The share of streams that are filmed at 12 to 20 frames a second.
-        cuts: The chance that a sentence is cut between two words, and its parts shuffled.
-        pauses: The chance of a pause after each part.
-    """
-
-    speeds: tuple[float, float] = (0.55, 1.5)
-    gain: float = 0.2
-    mixing: float = 0.03
-    drift: float = 0.3
-    noise: float = 1.3
-    slow_cameras: float = 0.25
-    cuts: float = 0.2
-    pauses: float = 0.25
+# How much to vary. These were chosen on held-out training speakers.
+_PACES = 0.55, 1.5  # the slowest and fastest; commands are slower than GRID's sentences
+_GAIN = 0.2  # the standard deviation of the log of a movement's size
+_MIXING = 0.03  # that of how much one column leaks into another, in spreads
+_DRIFT = 0.3  # the mean size of the head's wandering, as a multiple of _HEAD_TURN
+_NOISE = 1.3  # the most jitter, as a multiple of JITTER
+_SLOW_CAMERAS = 0.25  # the share of streams that are filmed at 12 to 20 frames a second
+_CUTS = 0.2  # the chance that a sentence is cut between two words
+_PAUSES = 0.25  # the chance of a pause before each part
 
 
-def word_states(sentences: Sequence[Sentence]) -> dict[str, Ints]:
+def word_states(sentences: Sequence[SpokenSentence]) -> dict[str, Ints]:
     """The classes that each word passes through: more for a longer word, and none shared."""
     lengths: dict[str, list[int]] = {}
     for sentence in sentences:
@@ -69,7 +49,7 @@ def word_states(sentences: Sequence[Sentence]) -> dict[str, Ints]:
     return states
 
 
-def spread_states(sentence: Sentence, states: Mapping[str, Ints]) -> Ints:
+def spread_states(sentence: SpokenSentence, states: Mapping[str, Ints]) -> Ints:
     """(ticks,) the class of each tick, if a word's states last equally long."""
     parts = [
         states[word][(2 * np.arange(ticks) + 1) * len(states[word]) // max(2 * ticks, 1)]
@@ -85,25 +65,19 @@ class Corpus:
     Attributes:
         columns: (ticks, COLUMNS).
         classes: (ticks,) a word's state, REST, or UNLABELLED on the way between the two.
-        variation: How `draw` varies it.
     """
 
     columns: Floats
     classes: Ints
-    variation: Variation
 
     @classmethod
     def join(
-        cls,
-        sentences: Sequence[Sentence],
-        classes: Sequence[Ints],
-        variation: Variation,
-        rng: np.random.Generator,
+        cls, sentences: Sequence[SpokenSentence], classes: Sequence[Ints], rng: np.random.Generator
     ) -> Self:
         """Cut up and shuffle each speaker's sentences, and put rest between some of the parts."""
         parts: dict[str, list[tuple[Floats, Ints]]] = {}
         for sentence, labels in zip(sentences, classes, strict=True):
-            cuts = {bound for bound in sentence.bounds if rng.random() < variation.cuts}
+            cuts = {bound for bound in sentence.bounds if rng.random() < _CUTS}
             parts.setdefault(sentence.speaker, []).extend(
                 (sentence.columns[start:end], labels[start:end])
                 for start, end in pairwise(sorted({0, *cuts, len(labels)}))
@@ -118,51 +92,78 @@ class Corpus:
 
         for speaker, shapes in resting_shapes(sentences).items():
             for index in rng.permutation(len(parts[speaker])):
-                pause = rng.random() < variation.pauses
+                pause = rng.random() < _PAUSES
                 if pause:
                     rest = generate_rest(shapes, int(rng.integers(4, 30)), rng)
                     append(rest, np.full(len(rest), REST), int(rng.integers(2, 8)))
                 columns, labels = parts[speaker][index]
                 append(columns, labels, int(rng.integers(2, 6) if pause else 1))
         columns, labels = map(np.concatenate, zip(*joined, strict=True))
-        return cls(columns, labels, variation)
+        return cls(columns, labels)
 
     def draw(self, streams: int, ticks: int, rng: np.random.Generator) -> tuple[Floats, Ints]:
         """(streams, ticks, COLUMNS) and their classes, each stream as if of another person."""
-        vary, clock = self.variation, np.arange(ticks)
-        slowest, fastest = np.log(vary.speeds)
+        slowest, fastest = np.log(_PACES)
         pace = rng.uniform(slowest, fastest, (streams, 1))
         pace = np.exp(pace + 0.15 * _wander(streams, ticks, 1, 8, rng)[..., 0])
-        rows = (rng.uniform(0, len(self.columns), (streams, 1)) + pace.cumsum(axis=1)) % len(
-            self.columns
-        )
+        first = rng.uniform(0, len(self.columns), (streams, 1))
+        rows = (first + pace.cumsum(axis=1)) % len(self.columns)
         classes = self.classes[np.minimum(np.rint(rows).astype(np.int64), len(self.classes) - 1)]
-        columns = on_other_faces(between(self.columns, rows), vary, rng)
-        columns += (
-            _wander(streams, ticks, COLUMNS, 20, rng)
-            * _HEAD_TURN
-            * rng.exponential(vary.drift, (streams, 1, 1))
-        )
+        columns = on_other_faces(interpolate(self.columns, rows), rng)
+        wandering = _wander(streams, ticks, COLUMNS, 20, rng) * _HEAD_TURN
+        columns += wandering * rng.exponential(_DRIFT, (streams, 1, 1))
         noise = rng.standard_normal(columns.shape, np.float32)
-        noise[..., 1:3] = 0.6 * noise[..., 1:3] + 0.8 * noise[..., :1]
-        columns += noise * JITTER * rng.uniform(0, vary.noise, (streams, 1, 1))
-        for stream in np.flatnonzero(rng.random(streams) < vary.slow_cameras):
+        noise[..., 1:3] = 0.6 * noise[..., 1:3] + 0.8 * noise[..., :1]  # the widths jitter together
+        columns += noise * JITTER * rng.uniform(0, _NOISE, (streams, 1, 1))
+        for stream in np.flatnonzero(rng.random(streams) < _SLOW_CAMERAS):
             frames = np.minimum(np.arange(0, ticks + 2, rng.uniform(1.25, 2.1)), ticks - 1)
-            filmed = between(columns[stream], frames)
-            columns[stream] = between(filmed, np.interp(clock, frames, np.arange(len(frames))))
+            filmed = interpolate(columns[stream], frames)
+            columns[stream] = interpolate(
+                filmed, np.interp(np.arange(ticks), frames, np.arange(len(frames)))
+            )
         return columns, classes
 
 
-def on_other_faces(columns: Floats, variation: Variation, rng: np.random.Generator) -> Floats:
+def on_other_faces(columns: Floats, rng: np.random.Generator, gain: float = _GAIN) -> Floats:
     """(streams, ticks, COLUMNS) with each stream's movements resized and a little mixed."""
     streams, origin = len(columns), columns.mean(axis=1, keepdims=True)
     origin[..., OPENINGS] = 0  # a shut mouth stays shut
-    sizes = rng.normal(0, variation.gain, (streams, 1 + _GROUPS.max()))[:, _GROUPS]
-    gains = np.exp(sizes + rng.normal(-0.05, variation.gain, (streams, 1)))
-    mixing = rng.normal(0, variation.mixing, (streams, COLUMNS, COLUMNS))
+    sizes = rng.normal(0, gain, (streams, 1 + _GROUPS.max()))[:, _GROUPS]
+    gains = np.exp(sizes + rng.normal(-0.05, gain, (streams, 1)))
+    mixing = rng.normal(0, _MIXING, (streams, COLUMNS, COLUMNS))
     mixing[..., OPENINGS] = 0
     mixing = (np.eye(COLUMNS) + mixing * SPREADS / SPREADS[:, None]) * gains[:, None]
     return np.asarray(origin + (columns - origin) @ mixing.astype(np.float32))
+
+
+def resting_shapes(sentences: Sequence[SpokenSentence]) -> dict[str, Floats]:
+    """For each speaker, (2, COLUMNS) the mouth when it is shut, and its mean while it speaks."""
+    spoken: dict[str, list[Floats]] = {}
+    for sentence in sentences:
+        spoken.setdefault(sentence.speaker, []).append(sentence.columns)
+    shapes = {}
+    for speaker, parts in spoken.items():
+        columns = np.concatenate(parts)
+        opening = columns[:, OPENINGS[0]]
+        shut = columns[opening <= np.quantile(opening, 0.08)].mean(axis=0)
+        shapes[speaker] = np.stack([shut, columns.mean(axis=0)])
+    return shapes
+
+
+def generate_rest(shapes: Floats, ticks: int, rng: np.random.Generator) -> Floats:
+    """(ticks, COLUMNS) a still mouth of one of `resting_shapes`, more often shut than parted."""
+    parted = max(rng.uniform(-1, 0.9), 0)
+    offsets = rng.normal(0, 0.3, (2, COLUMNS)) * SPREADS
+    offsets[:, 1:3] = offsets[:, :1] / 2  # the three widths move together
+    offsets[:, OPENINGS] = offsets[:, OPENINGS[:1]] * parted
+    settling = np.linspace(offsets[0], (offsets[0] + offsets[1]) / 2, ticks)
+    return np.asarray(shapes[0] + parted * (shapes[1] - shapes[0]) + settling, np.float32)
+
+
+def glide(start: Floats, end: Floats, ticks: int | np.int64) -> Floats:
+    """(ticks, COLUMNS) the smooth way between two shapes, without either."""
+    share = (1 - np.cos(np.pi * np.arange(1, ticks + 1) / (ticks + 1))) / 2
+    return np.asarray(start + share[:, None] * (end - start), np.float32)
 
 
 def _wander(streams: int, ticks: int, width: int, period: int, rng: np.random.Generator) -> Floats:

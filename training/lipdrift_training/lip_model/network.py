@@ -34,7 +34,7 @@ def initial(
 
 
 def forward(parameters: Parameters, inputs: Floats) -> tuple[Floats, list[Floats], list[Floats]]:
-    """The (ticks, streams, outputs) for (ticks, streams, INPUTS), as the streaming model's.
+    """The (ticks, streams, outputs) that `LipModel` would give for (ticks, streams, INPUTS).
 
     Also returns what went into each layer, and what each convolution gave.
     """
@@ -43,11 +43,8 @@ def forward(parameters: Parameters, inputs: Floats) -> tuple[Floats, list[Floats
     activations: list[Floats] = []
     for matrix, bias in zip(matrices, parameters["biases"], strict=True):
         below = layers[-1]
-        first, *others = zip(_taps(below), np.split(matrix, TAPS), strict=True)
-        drive = first[0] @ first[1]
-        for tap, weights in others:
-            drive += tap @ weights
-        drive += bias
+        taps = zip(_taps(below), np.split(matrix, TAPS), strict=True)
+        drive = sum(tap @ weights for tap, weights in taps) + bias
         active = np.maximum(drive, 0, out=drive).reshape(-1, inputs.shape[1], len(bias))
         layers.append(active + below[1:-1] if activations else active)
         activations.append(active)
@@ -87,10 +84,9 @@ def loss_and_gradient(
         if layer:
             below = np.zeros_like(layers[layer])
             taps = _taps(below)
-            taps[1] += back
-            for tap, weights in zip(
-                taps, np.split(parameters["blocks"][layer - 1], TAPS), strict=True
-            ):
+            taps[1] += back  # the residual connection
+            matrix = parameters["blocks"][layer - 1]
+            for tap, weights in zip(taps, np.split(matrix, TAPS), strict=True):
                 tap += drive @ weights.T
             back = _flat(below)
     gradient["entry"], gradient["blocks"] = matrices[-1], np.array(matrices[-2::-1])

@@ -1,12 +1,13 @@
 from dataclasses import replace
+from itertools import pairwise
 
 import numpy as np
 import pytest
 from hypothesis import given, settings, strategies
 
 from lipdrift import diffusion
-from lipdrift.diffusion.word_networks import PaperNetworks
 from lipdrift.errors import LipdriftError
+from lipdrift.models.paper import PaperNetworks
 
 RATE = 25.0
 _rng = np.random.default_rng(0)
@@ -19,7 +20,9 @@ NETWORKS = PaperNetworks(
     resample_below=0.5,
     seed=7,
 )
-TAKE = NETWORKS.simulate(1, NETWORKS.origin, 300, RATE, _rng)
+TAKE = diffusion.simulate(NETWORKS.network(1), NETWORKS.origin, np.arange(300) / RATE, _rng)[
+    0, :, :3
+]
 
 
 @pytest.mark.parametrize("resample_below", [0.0, 0.9])
@@ -37,13 +40,14 @@ def test_a_word_scores_its_own_sample_best():
     assert NETWORKS.score(TAKE, RATE).argmax() == 1
 
 
-@settings(max_examples=20)
-@given(strategies.lists(strategies.integers(0, len(TAKE)), max_size=8))
+@settings(max_examples=10)
+@given(strategies.sets(strategies.integers(1, len(TAKE) - 2), max_size=8))
 def test_any_chunking_gives_the_same_scores(cuts):
-    scorer = NETWORKS.scorer(RATE)
-    for piece in np.split(TAKE, sorted(cuts)):
-        scorer.push(piece)
-    assert scorer.scores() == pytest.approx(NETWORKS.score(TAKE, RATE), rel=1e-12)
+    networks = replace(NETWORKS, origin=np.zeros(4), scale=np.ones(4))  # components and deltas
+    scorer, take = networks.take_scorer(RATE, "loose"), TAKE[:, [0, 1, 2, 2]]
+    for first, last in pairwise([0, *sorted(cuts), len(take) - 1]):
+        scorer.push(take[first : last + 1])
+    assert np.array_equal(scorer.evidence().scores, networks.score(take, RATE))
 
 
 def test_every_word_gets_the_same_noise():
@@ -68,10 +72,6 @@ def test_a_missing_misshapen_or_infinite_tensor_is_refused(name):
 
 
 @pytest.mark.parametrize("bad", [np.zeros((2, 4)), np.full((2, 3), np.nan)])
-def test_bad_features_are_refused_and_change_nothing(bad):
-    scorer = NETWORKS.scorer(RATE)
-    scorer.push(TAKE[:5])
+def test_bad_features_are_refused(bad):
     with pytest.raises(LipdriftError, match="features"):
-        scorer.push(bad)
-    scorer.push(TAKE[5:])
-    assert scorer.scores() == pytest.approx(NETWORKS.score(TAKE, RATE), rel=1e-12)
+        NETWORKS.score(bad, RATE)

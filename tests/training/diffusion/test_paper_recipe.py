@@ -26,13 +26,13 @@ def test_words_that_differ_only_in_their_dynamics_are_told_apart(hidden, reason)
         assert [networks.score(take, 25.0).argmax() for take in takes] == [word] * 10
 
 
-def test_units_frame_rate_and_jobs_make_no_difference():
+def test_units_and_frame_rate_make_no_difference():
     def convert(take):
         return take * [1e3, 1e-3] + 40
 
-    plain, _ = fit_paper_networks(TAKES, 25.0, iterations=3)
+    plain, _ = fit_paper_networks(TAKES, 25.0)
     converted = [[convert(take) for take in word] for word in TAKES]
-    other, _ = fit_paper_networks(converted, 400.0, iterations=3, jobs=2)
+    other, _ = fit_paper_networks(converted, 400.0)
     assert other.score(converted[0][0], 400.0) == pytest.approx(plain.score(TAKES[0][0], 25.0))
 
 
