@@ -9,8 +9,9 @@ import sys
 
 import numpy as np
 
-from lipdrift.diffusion import simulate
+from lipdrift.diffusion import Series, simulate
 from lipdrift_training.reproduce import bifurcation, oscillation
+from lipdrift_training.reproduce.two_units import UNTRAINED, train_as_printed
 
 LEAST_SHARE = 0.9
 
@@ -18,7 +19,8 @@ LEAST_SHARE = 0.9
 def printed_bifurcation_passes(seed: int) -> bool:
     """Whether the paper's own settings learn the double bifurcation."""
     rng = np.random.default_rng(seed)
-    network = bifurcation.train(rng, as_printed=True).network
+    series = [Series(path, bifurcation.TIMES) for path in bifurcation.targets()]
+    network = train_as_printed(UNTRAINED, series, rng).network
     runs = simulate(network, 0.0, bifurcation.TIMES, rng, bifurcation.RUNS)
     return bool(bifurcation.judge(runs[..., 0])["passed"])
 

@@ -20,7 +20,7 @@ from lipdrift.numeric.arrays import Bools, Floats
 from lipdrift.speaking import SpeakingDetector, find_takes
 from lipdrift.speaking.motion import INPUTS, TICK
 from lipdrift_training.speaking import Clip, read_clips
-from lipdrift_training.speaking.fit_detector import lessons
+from lipdrift_training.speaking.fit_detector import training_set
 
 SPLITS = "test", "unseen"
 CROPS = 5
@@ -46,7 +46,7 @@ def latest_inputs(recording: Measurements) -> Floats:
 def rivals(train: Sentences, rng: np.random.Generator) -> dict[str, Labeller]:
     """Simpler detectors, and a control that cannot see the lips."""
     clips = [Clip.of(*sentence) for sentence in train]
-    regression = LogisticRegression(max_iter=1000).fit(*lessons(clips, rng)[:2])
+    regression = LogisticRegression(max_iter=1000).fit(*training_set(clips, rng)[:2])
     examples = [clip.cropped(rng).examples() for clip in clips]
     inputs, labels = (np.concatenate(part) for part in zip(*examples, strict=True))
     _, column, level = max(

@@ -72,7 +72,7 @@ class Perceptron:
         drive = inputs @ self.input_weights + self.hidden_bias
         if self.recurrent_weights is None:
             return np.asarray(np.tanh(drive))
-        return _recur(drive, self.recurrent_weights, starts)
+        return recur(drive, self.recurrent_weights, starts)
 
 
 def predict(network: Perceptron, inputs: ArrayLike, lengths: Sequence[int] | None = None) -> Floats:
@@ -92,7 +92,8 @@ def sequence_starts(rows: int, lengths: Sequence[int] | None) -> Bools:
 
 
 @kernel
-def _recur(drive: Floats, recurrent: Floats, starts: Bools) -> Floats:
+def recur(drive: Floats, recurrent: Floats, starts: Bools) -> Floats:
+    """(rows, hidden) h(n) = tanh(drive(n) + h(n-1) recurrent), from h = 0 at each start."""
     rows, units = drive.shape
     hidden = drive.copy()
     for n in range(rows):

@@ -1,9 +1,9 @@
 """Ma and Ji's EM training of two-layer networks (1998), whose equation numbers are cited here.
 
-Pretend that the hidden layer has noisy targets z, which lie near its outputs (2) and from which
-the output's target follows (3). The E-step shares the output's error out among the z. The M-step
-then has no layers left: each unit is fitted to its own target, alone. The mean-field
-approximation (17) unfolds a recurrent network into this form, with the last z as further inputs.
+The model gives the hidden layer unseen targets z. They are Gaussian around its outputs (2), and
+the label is Gaussian around w2 . z (3). The E-step moves each z by a share of the output's error.
+The M-step fits each unit to its own target, apart from all others. The mean-field approximation
+(17) unfolds a recurrent network into this form, with the previous z as further inputs.
 """
 
 import math
@@ -16,13 +16,13 @@ from numpy.typing import ArrayLike
 from lipdrift.errors import LipdriftError
 from lipdrift.numeric.arrays import Bools, Floats
 from lipdrift.numeric.checks import at_least, finite
-from lipdrift.numeric.compiled import kernel
-from lipdrift.perceptrons import Perceptron, sequence_starts
+from lipdrift.perceptrons import Perceptron, recur, sequence_starts
 
 __all__ = ["Fit", "Precisions", "fit"]
 
+# Both are set by hand, for standardised data.
 _DAMPING = 1e-4  # of the Gauss-Newton step, for each row
-_HALVINGS = 8
+_HALVINGS = 8  # of a step that raises a unit's error, before it is dropped
 
 
 @dataclass(frozen=True)
@@ -52,12 +52,13 @@ class Precisions:
         return (np.eye(len(output_weights)) - explained) / (2 * self.hidden)
 
 
+# The defaults for standardised data, set by hand. The paper gives no values.
 FEEDFORWARD = Precisions(30.0, 300.0)
 RECURRENT = Precisions(1e4, 100.0)
 
 
 @dataclass(frozen=True, eq=False)
-class Fit:
+class PerceptronFit:
     """A trained network, and how training went.
 
     Attributes:
@@ -68,6 +69,9 @@ class Fit:
 
     network: Perceptron
     errors: Floats
+
+
+Fit = PerceptronFit  # its public name
 
 
 def fit(
@@ -81,7 +85,7 @@ def fit(
     iterations: int = 200,
     precisions: Precisions | None = None,
     start: Perceptron | None = None,
-) -> Fit:
+) -> PerceptronFit:
     """Train a network to map (rows, inputs) to (rows,) targets, both in any units.
 
     Args:
@@ -119,7 +123,7 @@ def fit(
         if error < min(errors):
             best = network
         errors.append(error)
-    return Fit(_rescaled(best, origin, scale, level, size), np.array(errors) * size**2)
+    return PerceptronFit(_rescaled(best, origin, scale, level, size), np.array(errors) * size**2)
 
 
 def _rescaled(
@@ -148,7 +152,7 @@ def random_network(
 
 
 def free_error(network: Perceptron, inputs: Floats, targets: Floats, starts: Bools) -> float:
-    """The mean squared error of a network that is never shown its targets."""
+    """The mean squared error of a free run, in which the network never sees a label."""
     return float(np.mean((network.output(network.run(inputs, starts)) - targets) ** 2))
 
 
@@ -178,41 +182,20 @@ def expected_targets(
 ) -> Floats:
     """(rows, hidden) the expected hidden targets: equation 6, or 18 and 19 if recurrent."""
     shares = precisions.shares(network.output_weights)
-    if network.recurrent_weights is None:
-        hidden = network.run(inputs, starts)
-        return hidden + np.outer(targets - network.output(hidden), shares)
-    return _mean_field(
-        inputs @ network.input_weights + network.hidden_bias,
-        network.recurrent_weights,
-        network.output_weights,
-        shares,
-        targets - network.output_bias,
-        starts,
-    )
-
-
-@kernel
-def _mean_field(
-    drive: Floats, recurrent: Floats, output: Floats, shares: Floats, targets: Floats, starts: Bools
-) -> Floats:
-    rows, units = drive.shape
-    wanted = drive.copy()
-    for n in range(rows):
-        if not starts[n]:
-            for i in range(units):
-                for j in range(units):
-                    wanted[n, j] += wanted[n - 1, i] * recurrent[i, j]
-        error = targets[n]
-        for j in range(units):
-            wanted[n, j] = math.tanh(wanted[n, j])
-            error -= wanted[n, j] * output[j]
-        for j in range(units):
-            wanted[n, j] += shares[j] * error
-    return wanted
+    drive = inputs @ network.input_weights + network.hidden_bias
+    if (feedback := network.recurrent_weights) is None:
+        hidden = np.tanh(drive)
+    else:
+        # The network feeds back z = h + (t - y) shares, which is linear in h and in t. So this is
+        # a free run with other recurrent weights, and with the previous label as one more input.
+        pull = shares @ feedback
+        drive += np.outer(np.where(starts, 0.0, np.roll(targets, 1) - network.output_bias), pull)
+        hidden = recur(drive, feedback - np.outer(network.output_weights, pull), starts)
+    return np.asarray(hidden + np.outer(targets - network.output(hidden), shares))
 
 
 def _fit_units(design: Floats, wanted: Floats, weights: Floats) -> Floats:
-    """Equation 22: a weighted linear regression for each unit, shortened until it does no harm."""
+    """Equation 22: one Gauss-Newton step for each unit, halved until its error does not rise."""
     outputs = np.tanh(design @ weights)
     slopes, misses = 1 - outputs**2, wanted - outputs
     jacobians = (design * slope[:, None] for slope in slopes.T)

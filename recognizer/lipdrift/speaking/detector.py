@@ -1,4 +1,4 @@
-"""The causal speaking detector."""
+"""The speaking detector: a recurrent network that says at each frame whether the lips speak."""
 
 import json
 import math
@@ -15,7 +15,7 @@ from lipdrift.perceptrons import Perceptron
 from lipdrift.speaking import motion
 
 LONGEST_GAP: Seconds = 0.5
-"""After a longer gap between frames the detector starts afresh."""
+"""After a longer gap between frames the detector starts afresh, as a recogniser does."""
 
 
 @cache

@@ -8,27 +8,29 @@ import numpy as np
 from lipdrift.measurements import CONTOUR_POINTS, CONTOUR_WIDTH, RING_POINTS
 from lipdrift.numeric.arrays import Floats, Seconds
 
-TICK: Seconds = 1 / 25
+TICK: Seconds = 1 / 25  # the frame rate of the GRID corpus
 _EARLY: Seconds = 1e-3  # a frame this near a tick counts as on it, whatever its stamp's rounding
-_MEMORIES = np.array([0.08, 0.2, 0.6])  # time constants, in seconds
+# These are set by hand. The bundled network was trained with them, so a change needs a rebuild.
+_MEMORIES = np.array([0.08, 0.2, 0.6])  # the running means' time constants, in seconds
 _FORGETTING = 1 - np.exp(-TICK / _MEMORIES)[:, None]
 _JITTER = 0.01  # smaller motion, in units of the distance between the eyes, counts linearly
-_FLOOR_RISE = 1 - np.exp(-TICK / 0.8)
+_FLOOR_RISE = 1 - np.exp(-TICK / 0.8)  # a shape's floor falls at once, and rises over 0.8 s
+
 _OPENING_SPEED, _PARTED = 0.003, 0.015  # twice and ten times a shut mouth's jitter in a tick
 
 SHAPES = 3
 OPENING, HEIGHT, WIDTH = range(SHAPES)
 INPUTS = SHAPES * (3 + 2 * len(_MEMORIES))
-STATE_SIZE = 1 + SHAPES * (3 + 2 * len(_MEMORIES))
+STATE_SIZE = 1 + INPUTS  # `advance` describes the state
 
 
 def _shape_map() -> Floats:
     weights = np.zeros((CONTOUR_POINTS, 2, SHAPES))
-    for shape, ring in enumerate([RING_POINTS, 0]):
+    for shape, ring in [(OPENING, RING_POINTS), (HEIGHT, 0)]:  # the inner ring, and the outer
         weights[ring + 3 : ring + 8, 1, shape] = -1 / 5
         weights[ring + 13 : ring + 18, 1, shape] = 1 / 5
-    weights[[19, 0, 1], 0, 2] = -1 / 3
-    weights[[9, 10, 11], 0, 2] = 1 / 3
+    weights[[19, 0, 1], 0, WIDTH] = -1 / 3
+    weights[[9, 10, 11], 0, WIDTH] = 1 / 3
     return weights.reshape(CONTOUR_WIDTH, SHAPES)
 
 
@@ -55,7 +57,7 @@ def is_state(state: Floats) -> bool:
 
 
 def is_opening(state: Floats) -> bool:
-    """Whether the lips are parting or closing, or have lately parted. No turn of the head does."""
+    """Whether the lips part or close, or have lately parted. A turning head does not do that."""
     rows = state[1:].reshape(-1, SHAPES)[:, OPENING]
     last_tick, floor, speed = rows[1], rows[2], rows[3 + len(_MEMORIES)]
     return bool(speed > _OPENING_SPEED or last_tick - floor > _PARTED)

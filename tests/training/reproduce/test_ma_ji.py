@@ -20,7 +20,7 @@ def test_the_rivals_gradient_matches_finite_differences(recurrent):
     assert descent.error_gradient(network, *data) == pytest.approx(wanted, abs=1e-6)
 
 
-@pytest.mark.parametrize("method", [descent.gradient_descent, descent.adam])
+@pytest.mark.parametrize("method", [descent.descend, descent.adam])
 def test_a_race_ends_when_its_last_goal_is_reached(method):
     rng = np.random.default_rng(0)
     inputs = rng.normal(size=(50, 1))

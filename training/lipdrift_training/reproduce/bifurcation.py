@@ -1,7 +1,7 @@
 """Section 9.1: one observable and one hidden unit learn to split twice.
 
 A deterministic network can only learn the mean of the four paths, which is 0. The diffusion
-network learns two bistable units, which toss a coin each, and adds them up.
+network learns two bistable units. Noise pushes each to one side, which gives four outcomes.
 """
 
 from dataclasses import replace
@@ -14,13 +14,13 @@ from matplotlib.figure import Figure
 from lipdrift.diffusion import Network, Series, simulate
 from lipdrift.numeric.arrays import Floats
 from lipdrift_training.diffusion import Fit, monte_carlo_em
-from lipdrift_training.reproduce.report import Report, parameters
-from lipdrift_training.reproduce.tables import STEP, UNTRAINED
+from lipdrift_training.reproduce.report import ExperimentReport
+from lipdrift_training.reproduce.two_units import STEP, UNTRAINED, describe_fit
 
 TIMES = np.arange(101) * STEP
 LEVELS = (-6, -2, 2, 6)
-RUNS = 400
-_DRAWN = 48
+RUNS = 400  # enough to measure each level's share to about two points
+_DRAWN = 48  # of those runs, in the figure
 
 
 def targets() -> Floats:
@@ -32,30 +32,20 @@ def targets() -> Floats:
 
 
 def judge(paths: Floats) -> dict[str, Any]:
-    """A pass is a tenth of the (runs, times) paths ending within 1 of each level, 80% in all."""
+    """(runs, times) paths pass if 10% end within 1 of each level, and 80% within 1 of any."""
     shares = [float(np.mean(np.abs(paths[:, -1] - level) < 1)) for level in LEVELS]
     return {"levels": LEVELS, "shares": shares, "passed": min(shares) >= 0.1 and sum(shares) >= 0.8}
 
 
-def train(rng: np.random.Generator, as_printed: bool = False) -> Fit:
-    """Train for 60 iterations, by the paper's recipe or by one that succeeds more often.
+def train(rng: np.random.Generator) -> Fit:
+    """Train for 60 iterations, by a recipe that succeeds more often than the paper's.
 
-    From zero weights and 10 samples, the hidden unit seldom becomes bistable. So by default it
-    starts bistable, keeps a fast gain, and gets 50 samples with resampling.
+    From zero weights and 10 samples, the hidden unit seldom becomes bistable. So here it starts
+    bistable, keeps a fast gain, and gets 50 samples with resampling.
     """
-    series = [Series(path, TIMES) for path in targets()]
-    if as_printed:
-        return monte_carlo_em(
-            UNTRAINED,
-            series,
-            rng,
-            learn=("weights", "bias", "gain", "hidden_gain"),
-            samples=10,
-            jointly=False,
-        )
     return monte_carlo_em(
         replace(UNTRAINED, weights=np.diag([0.0, 0.6]), gain=np.array([1.0, 2.0])),
-        series,
+        [Series(path, TIMES) for path in targets()],
         rng,
         learn=("weights", "bias", "gain"),
         samples=50,
@@ -78,7 +68,7 @@ def train_deterministic(rng: np.random.Generator) -> Network:
     return network(scipy.optimize.least_squares(misses, rng.normal(0, 0.3, 6), max_nfev=30).x)
 
 
-def run(seed: int = 0) -> Report:
+def run(seed: int = 0) -> ExperimentReport:
     """Train both networks and run them free."""
     rng = np.random.default_rng(seed)
     fit = train(rng)
@@ -90,9 +80,7 @@ def run(seed: int = 0) -> Report:
     numbers = {
         "seed": seed,
         **verdict,
-        "network": parameters(fit.network),
-        "objective": fit.objective.tolist(),
-        "effective_size": fit.effective_size.tolist(),
+        **describe_fit(fit),
         "deterministic": {**rival, "largest_output": np.abs(mean).max(), "deviation": deviation},
     }
     summary = "\n".join(
@@ -100,7 +88,7 @@ def run(seed: int = 0) -> Report:
         f"{', '.join(map(str, LEVELS))} ({'passes' if result['passed'] else 'fails'})"
         for name, result in [("diffusion network", verdict), ("deterministic network", rival)]
     )
-    return Report(summary, numbers, _draw(runs, mean, noisy), runs[..., 0])
+    return ExperimentReport(summary, numbers, _draw(runs, mean, noisy), runs[..., 0])
 
 
 def _draw(runs: Floats, mean: Floats, noisy: Floats) -> Figure:

@@ -1,6 +1,6 @@
-"""The rivals of Ma and Ji's EM: full-batch gradient descent and Adam, by backpropagation."""
+"""The baselines for Ma and Ji's EM: full-batch gradient descent and Adam, by backpropagation."""
 
-from collections.abc import Iterator
+from collections.abc import Callable, Iterator
 
 import numpy as np
 
@@ -30,45 +30,47 @@ def error_gradient(network: Perceptron, inputs: Floats, targets: Floats, starts:
     """The flat gradient of the mean squared error, through time if the network is recurrent."""
     hidden = network.run(inputs, starts)
     misses = 2 * (network.output(hidden) - targets) / len(targets)
-    blame = np.outer(misses, network.output_weights)
+    deltas = np.outer(misses, network.output_weights)
     if network.recurrent_weights is None:
-        blame *= 1 - hidden**2
+        deltas *= 1 - hidden**2
         feedback = []
     else:
-        _through_time(blame, hidden, network.recurrent_weights, starts)
-        feedback = [hidden[:-1].T @ (blame * ~starts[:, None])[1:]]
-    parts = [inputs.T @ blame, blame.sum(axis=0), misses @ hidden, [misses.sum()]]
+        _through_time(deltas, hidden, network.recurrent_weights, starts)
+        feedback = [hidden[:-1].T @ (deltas * ~starts[:, None])[1:]]
+    parts = [inputs.T @ deltas, deltas.sum(axis=0), misses @ hidden, [misses.sum()]]
     return np.concatenate([*parts, *feedback], axis=None)
 
 
-def gradient_descent(
-    network: Perceptron, inputs: Floats, targets: Floats, starts: Bools, rate: float
+def descend(
+    network: Perceptron,
+    inputs: Floats,
+    targets: Floats,
+    starts: Bools,
+    rate: float,
+    direction: Callable[[Floats], Floats] = lambda gradient: gradient,
 ) -> Iterator[Perceptron]:
-    """The networks after each step, without end."""
+    """The networks after each step against `direction(gradient)`, without end."""
     values = flatten(network)
     while True:
-        values = values - rate * error_gradient(network, inputs, targets, starts)
+        values = values - rate * direction(error_gradient(network, inputs, targets, starts))
         yield (network := unflatten(values, network))
 
 
 def adam(
     network: Perceptron, inputs: Floats, targets: Floats, starts: Bools, rate: float
 ) -> Iterator[Perceptron]:
-    """Likewise for Kingma and Ba's Adam, with its usual decay rates."""
-    values, moments = flatten(network), Adam()
-    while True:
-        values = values - rate * moments.direction(error_gradient(network, inputs, targets, starts))
-        yield (network := unflatten(values, network))
+    """The same with Kingma and Ba's Adam."""
+    return descend(network, inputs, targets, starts, rate, Adam().direction)
 
 
 @kernel
-def _through_time(blame: Floats, hidden: Floats, recurrent: Floats, starts: Bools) -> None:
+def _through_time(deltas: Floats, hidden: Floats, recurrent: Floats, starts: Bools) -> None:
     """Turn derivatives by the hidden outputs into total derivatives by their drives, in place."""
-    rows, units = blame.shape
+    rows, units = deltas.shape
     for n in range(rows - 1, -1, -1):
         for j in range(units):
-            blame[n, j] *= 1 - hidden[n, j] ** 2
+            deltas[n, j] *= 1 - hidden[n, j] ** 2
         if not starts[n]:
             for i in range(units):
                 for j in range(units):
-                    blame[n - 1, i] += recurrent[i, j] * blame[n, j]
+                    deltas[n - 1, i] += recurrent[i, j] * deltas[n, j]

@@ -1,4 +1,4 @@
-"""Ma and Ji report that EM trains 5 to 15 times faster. This experiment holds the race.
+"""Ma and Ji report that EM trains 5 to 15 times faster. This experiment times it.
 
 Their paper gives no tasks or settings, so these are two standard ones, generated: Friedman's first
 function for a feedforward network, and the Mackey-Glass series for a recurrent one. Every method
@@ -17,13 +17,12 @@ from threadpoolctl import threadpool_limits
 from lipdrift.numeric.arrays import Bools, Floats
 from lipdrift.perceptrons import Perceptron, sequence_starts
 from lipdrift_training.perceptrons import Precisions, em_step, free_error, random_network
-from lipdrift_training.reproduce.descent import adam, gradient_descent
-from lipdrift_training.reproduce.report import Report
+from lipdrift_training.reproduce.descent import adam, descend
+from lipdrift_training.reproduce.report import ExperimentReport
 
-_ROWS = 500
-_HIDDEN = 10
-_STARTS = 3
-_DIVERGED = 1e6
+# These are set by hand, small enough that the experiment takes under a minute.
+_ROWS, _HIDDEN, _STARTS = 500, 10, 3
+_DIVERGED = 1e6  # a mean squared error, on standardised data
 
 Method = Callable[[Perceptron, Floats, Floats, Bools, float], Iterator[Perceptron]]
 
@@ -39,7 +38,7 @@ def _em(
 # Each method's name for its setting, and the values that are tried.
 _METHODS: dict[str, tuple[Method, str, tuple[float, ...]]] = {
     "EM": (_em, "lambda_1 / lambda_2", (0.01, 0.1, 1, 10, 100, 1000)),
-    "gradient descent": (gradient_descent, "rate", (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)),
+    "gradient descent": (descend, "rate", (0.02, 0.05, 0.1, 0.2, 0.4, 0.8)),
     "Adam": (adam, "rate", (0.003, 0.01, 0.03, 0.1, 0.2, 0.4)),
 }
 
@@ -90,7 +89,7 @@ def _standard(values: Floats) -> Floats:
 
 
 def race(task: Task, method: Method, setting: float, start: Perceptron, budget: float) -> Curve:
-    """Train until the last goal, divergence or `budget` CPU seconds. Scoring is off the clock."""
+    """Train until the last goal, divergence or `budget` CPU seconds. Scoring is not timed."""
     starts = sequence_starts(len(task.targets), None)
     networks = method(start, task.inputs, task.targets, starts, setting)
     spent, seconds, errors = 0.0, [], []
@@ -105,7 +104,7 @@ def race(task: Task, method: Method, setting: float, start: Perceptron, budget: 
             return Curve(np.array(seconds), np.minimum.accumulate(errors))
 
 
-def run(seed: int = 0, budget: float = 0.25) -> Report:
+def run(seed: int = 0, budget: float = 0.25) -> ExperimentReport:
     """Race the three methods on both tasks, giving each run `budget` CPU seconds."""
     rng = np.random.default_rng(seed)
     figure = Figure(figsize=(11, 4.5), layout="constrained")
@@ -131,7 +130,7 @@ def run(seed: int = 0, budget: float = 0.25) -> Report:
         panel.legend()
         numbers["tasks"][task.name] = results
         lines += _describe(task, results, budget)
-    return Report("\n".join(lines), numbers, figure)
+    return ExperimentReport("\n".join(lines), numbers, figure)
 
 
 def _best(task: Task, curves: dict[float, list[Curve]]) -> dict[str, Any]:

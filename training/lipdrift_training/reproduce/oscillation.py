@@ -1,7 +1,7 @@
-"""Section 9.2: a network learns a heartbeat that linear models can only learn as a damped one.
+"""Section 9.2: a network learns a sustained heartbeat, where linear models learn a damped one.
 
-The paper's recording is lost, so the data are generated: a van der Pol oscillator whose speed
-jitters, seen through noise. Each model is trained, and then run with its noise turned off.
+The paper's recording is not available, so the data are generated: a van der Pol oscillator whose
+speed jitters, seen through noise. Each model is trained, and then run with its noise turned off.
 """
 
 from dataclasses import replace
@@ -13,15 +13,14 @@ from matplotlib.figure import Figure
 
 from lipdrift.diffusion import Activation, Network, Series, simulate
 from lipdrift.numeric.arrays import Floats
-from lipdrift_training.diffusion import Fit, monte_carlo_em
 from lipdrift_training.reproduce.linear_models import fit_hidden, fit_observed
-from lipdrift_training.reproduce.report import Report, parameters
-from lipdrift_training.reproduce.tables import STEP, UNTRAINED
+from lipdrift_training.reproduce.report import ExperimentReport
+from lipdrift_training.reproduce.two_units import STEP, UNTRAINED, describe_fit, train_as_printed
 
-FRAMES = 872
+FRAMES = 872  # as many as the paper sampled
 RUN_FRAMES = 4 * FRAMES
-_PERIOD_FRAMES = 87
-_NONLINEARITY = 2.0
+_PERIOD_FRAMES = 87  # which makes ten beats
+_NONLINEARITY = 2.0  # set by hand, for a beat that is clearly no sine wave
 _NATURAL_PERIOD = 7.63  # of the van der Pol oscillator with that nonlinearity
 
 
@@ -43,7 +42,7 @@ def period(values: Floats) -> float | None:
 
 
 def judge(path: Floats, data: Floats) -> dict[str, Any]:
-    """A pass ends with 0.7 to 1.3 of the data's deviation, and within 20% of its period."""
+    """A path passes if its end has 0.7 to 1.3 of the data's deviation, and its period to 20%."""
     end = path[-len(data) :]
     size, cycle, wanted = float(end.std() / data.std()), period(end), period(data)
     ratio = cycle / wanted if cycle and wanted else None
@@ -51,31 +50,21 @@ def judge(path: Floats, data: Floats) -> dict[str, Any]:
     return {"deviation_ratio": size, "period_ratio": ratio, "passed": passed}
 
 
-def train(data: Floats, rng: np.random.Generator, linear: bool = False) -> Fit:
-    """The paper's recipe: 60 iterations of 10 samples, from zero weights."""
-    return monte_carlo_em(
-        replace(UNTRAINED, activation=Activation(linear=True)) if linear else UNTRAINED,
-        Series(data, STEP),
-        rng,
-        learn=("weights", "bias", "gain", "hidden_gain"),
-        samples=10,
-        jointly=False,
-    )
-
-
 def run_without_noise(network: Network, first: float, rng: np.random.Generator) -> Floats:
     """(RUN_FRAMES,) the observable unit with sigma = 0."""
     return simulate(network.without_noise(), first, np.arange(RUN_FRAMES) * STEP, rng)[0, :, 0]
 
 
-def run(seed: int = 0) -> Report:
-    """Train the network and its three linear rivals."""
+def run(seed: int = 0) -> ExperimentReport:
+    """Train the network and its three linear baselines."""
     rng = np.random.default_rng(seed)
     data = heartbeat(rng)
-    fit = train(data, rng)
+    series = [Series(data, STEP)]
+    fit = train_as_printed(UNTRAINED, series, rng)
     path = run_without_noise(fit.network, data[0], rng)
+    linear = train_as_printed(replace(UNTRAINED, activation=Activation(linear=True)), series, rng)
     rivals = {
-        "linear diffusion network": run_without_noise(train(data, rng, True).network, data[0], rng),
+        "linear diffusion network": run_without_noise(linear.network, data[0], rng),
         "second-order model (9.4)": fit_observed(data).run(data[0], data[1], RUN_FRAMES),
         "hidden second-order model (9.5, 9.6)": fit_hidden(data).run(data[0], data[1], RUN_FRAMES),
     }
@@ -85,13 +74,11 @@ def run(seed: int = 0) -> Report:
         "seed": seed,
         **verdicts["diffusion network"],
         "data": {"deviation": data.std(), "period": period(data)},
-        "network": parameters(fit.network),
-        "objective": fit.objective.tolist(),
-        "effective_size": fit.effective_size.tolist(),
+        **describe_fit(fit),
         "rivals": {name: verdicts[name] for name in rivals},
     }
     summary = "\n".join(f"{name}: {_describe(verdict)}" for name, verdict in verdicts.items())
-    return Report(summary, numbers, _draw(data, paths), path[None])
+    return ExperimentReport(summary, numbers, _draw(data, paths), path[None])
 
 
 def _describe(verdict: dict[str, Any]) -> str:

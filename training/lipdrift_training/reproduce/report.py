@@ -1,4 +1,4 @@
-"""Running an experiment and writing down what it found."""
+"""The findings of an experiment, and the files that hold them."""
 
 import io
 import json
@@ -9,13 +9,13 @@ from typing import Any
 import numpy as np
 from matplotlib.figure import Figure
 
-from lipdrift.diffusion import Network
 from lipdrift.files.atomic import write_atomically
 from lipdrift.numeric.arrays import Floats
+from lipdrift_training.evaluation.report import save_figure
 
 
 @dataclass(frozen=True, eq=False)
-class Report:
+class ExperimentReport:
     """What an experiment found.
 
     Attributes:
@@ -32,19 +32,12 @@ class Report:
 
     def write(self, folder: Path) -> list[Path]:
         """Write figure.png, numbers.json and any paths.npy into an existing folder."""
-        picture = io.BytesIO()
-        self.figure.savefig(picture, format="png", dpi=120)
+        written = [folder / "figure.png", folder / "numbers.json"]
+        save_figure(self.figure, written[0])
         numbers = json.dumps(self.numbers, indent=2, allow_nan=False) + "\n"
-        files = {"figure.png": picture.getvalue(), "numbers.json": numbers.encode()}
+        write_atomically(written[1], numbers.encode())
         if self.paths is not None:
-            array = io.BytesIO()
-            np.save(array, self.paths)
-            files["paths.npy"] = array.getvalue()
-        for name, content in files.items():
-            write_atomically(folder / name, content)
-        return [folder / name for name in files]
-
-
-def parameters(network: Network) -> dict[str, Any]:
-    """The learned parameters, as Tables 1 and 2 list them."""
-    return {name: getattr(network, name).tolist() for name in ("weights", "bias", "gain")}
+            np.save(array := io.BytesIO(), self.paths)
+            written.append(folder / "paths.npy")
+            write_atomically(written[2], array.getvalue())
+        return written

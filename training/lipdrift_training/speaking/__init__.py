@@ -1,6 +1,8 @@
 """Training the bundled speaking detector: `python -m lipdrift_training.speaking GRID`."""
 
 from lipdrift_training.speaking.fit_detector import train_detector
-from lipdrift_training.speaking.labelled_video import Clip, read_clips
+from lipdrift_training.speaking.labelled_video import LabelledClip, read_clips
+
+Clip = LabelledClip  # its public name
 
 __all__ = ["Clip", "read_clips", "train_detector"]

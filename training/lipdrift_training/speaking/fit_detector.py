@@ -6,14 +6,16 @@ import numpy as np
 
 from lipdrift.numeric.arrays import Bools, Floats
 from lipdrift_training import perceptrons
-from lipdrift_training.speaking.labelled_video import Clip
+from lipdrift_training.speaking.labelled_video import LabelledClip
 
 # Labels change seldom, so hidden targets that follow them closely would teach the network to copy
-# its last target. A stiff hidden layer keeps the targets near what a free run can reach.
+# its last target. A high hidden precision keeps the targets near what a free run can reach.
 _PRECISIONS = perceptrons.Precisions(hidden=1000.0, output=3.0)
 
 
-def lessons(clips: Sequence[Clip], rng: np.random.Generator) -> tuple[Floats, Bools, list[int]]:
+def training_set(
+    clips: Sequence[LabelledClip], rng: np.random.Generator
+) -> tuple[Floats, Bools, list[int]]:
     """The inputs, labels and lengths of the clips, and of generated variations on them."""
     shown = [clip.cropped(rng) for clip in clips]
     shown += [clip.cropped(rng).varied(rng) for clip in clips]
@@ -24,11 +26,15 @@ def lessons(clips: Sequence[Clip], rng: np.random.Generator) -> tuple[Floats, Bo
 
 
 def train_detector(
-    clips: Sequence[Clip], rng: np.random.Generator, *, hidden: int = 12, iterations: int = 150
+    clips: Sequence[LabelledClip],
+    rng: np.random.Generator,
+    *,
+    hidden: int = 12,
+    iterations: int = 150,
 ) -> perceptrons.Fit:
     """A recurrent network whose output is near 1 during speech and near 0 at rest."""
-    inputs, labels, lengths = lessons(clips, rng)
-    # The feedforward algorithm is true EM and gets much further alone. Feedback then refines it.
+    inputs, labels, lengths = training_set(clips, rng)
+    # The feedforward algorithm is true EM and reaches a much lower error. Feedback then refines it.
     feedforward = perceptrons.fit(inputs, labels, rng, hidden=hidden, iterations=iterations)
     return perceptrons.fit(
         inputs,

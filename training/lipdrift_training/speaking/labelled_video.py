@@ -1,4 +1,4 @@
-"""Sentences as the speaking detector learns from them, and generated variations on them.
+"""The speaking detector's training clips, and generated variations on them.
 
 GRID's training clips show one speaker saying one sentence in three seconds. A webcam shows other
 mouths, single words, long rests, jitter and other frame rates, so those are generated.
@@ -16,12 +16,13 @@ from lipdrift.numeric.arrays import Bools, Floats, Seconds
 from lipdrift.speaking import motion
 from lipdrift_training.datasets import Unreadable, load_takes, read_dataset
 
-_FRAME_RATES = (10, 15, 25, 25, 30, 30, 60)
-_SETTLING: Seconds = 0.3  # lips are still this long after a sentence
+# These and the sizes of the variations below are set by hand.
+_FRAME_RATES = (10, 15, 25, 25, 30, 30, 60)  # the commonest are listed twice
+_SETTLING: Seconds = 0.3  # the lips have come to rest this long after a sentence
 
 
 @dataclass(frozen=True, eq=False)
-class Clip:
+class LabelledClip:
     """A mouth over time, speaking from the start of its first word to the end of its last.
 
     Attributes:

@@ -5,7 +5,21 @@ import pytest
 
 from lipdrift.diffusion import simulate
 from lipdrift_training.reproduce import bifurcation, oscillation
-from lipdrift_training.reproduce.tables import STEP, TABLE_1, TABLE_2
+from lipdrift_training.reproduce.two_units import STEP, UNTRAINED
+
+# The trained networks that the paper prints.
+TABLE_1 = replace(
+    UNTRAINED,
+    weights=np.array([[4.339, -0.008], [2.303, 0.5912]]),
+    bias=np.array([-0.005, 0.0]),
+    gain=np.array([0.429, 1.175]),
+)
+TABLE_2 = replace(
+    UNTRAINED,
+    weights=np.array([[1.280, 0.673], [-1.218, 0.088]]),
+    bias=np.array([-0.143, 0.001]),
+    gain=np.array([0.709, 1.087]),
+)
 
 
 def test_table_1_gives_four_branches():
