@@ -19,6 +19,13 @@ def test_impostors_are_left_out_of_accuracy_and_unreadable_takes_count_as_wrong(
     assert Evaluation((impostor,)).accuracy is None
 
 
+def test_impostors_that_could_not_be_read_do_not_lower_the_chosen_threshold():
+    read = [Outcome("a", True, "a", 0.9), *(Outcome("z", False, "a", c) for c in (0.2, 0.7))]
+    tradeoff = Evaluation((*read, *[Outcome("z", False)] * 8)).tradeoff()
+    assert 0.7 < tradeoff.threshold_for(0.2) < 0.71
+    assert tradeoff.false_accepts(0.5) == 0.5
+
+
 def test_spans_are_judged_in_a_recording_that_is_too_long_for_one_take():
     spans = labelled(LONGEST_TAKE, "up", "light", 20, "down")
     spans[-1] = replace(spans[-1], end=None)

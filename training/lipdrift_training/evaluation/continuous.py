@@ -25,7 +25,7 @@ class Tally:
     Attributes:
         labels: The taught words that were said.
         accepted: The words that were reported.
-        matched: Those that agree with, and overlap, a label of their own.
+        matched: The reported words that overlap a label of the same word. A label counts once.
         errors: The substitutions, insertions and deletions between the two lists of words.
         duration: The length of the recordings.
         candidates: For every final, accepted or not, its confidence and whether it matches a label.
@@ -76,7 +76,7 @@ def evaluate_continuous(
         labels.sort(key=lambda label: label.start)
         finals = [e for e in listen(recording, options) if isinstance(e, Result) and e.final]
         heard = [Said(one.word, one.start, one.end) for one in finals if one.word is not None]
-        # The surest result has the first claim on a label, as it would at a strict threshold.
+        # The most confident result is matched first, since a strict threshold would keep only it.
         finals.sort(key=lambda one: -one.confidence)
         best = [Said(one.alternatives[0].word, one.start, one.end) for one in finals]
         candidates += zip((one.confidence for one in finals), match(best, labels), strict=True)

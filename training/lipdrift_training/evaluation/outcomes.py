@@ -18,8 +18,8 @@ from lipdrift_training.evaluation.tradeoff import Tradeoff
 from lipdrift_training.takes import Take, check_takes, suited_to
 from lipdrift_training.training import TrainingOptions, train
 
-_MOST_BACKGROUND: Seconds = 30.0  # such a take may be longer than single mode allows
-CALIBRATION_BINS = 10
+_MOST_BACKGROUND: Seconds = 30.0  # of a `_background` take is tried: half of single mode's limit
+_BINS = 10  # the usual number in a reliability diagram
 
 
 class Outcome(NamedTuple):
@@ -29,7 +29,7 @@ class Outcome(NamedTuple):
         word: Its label.
         taught: Whether the bank knows that word. If not, the take is an impostor.
         predicted: The best word, accepted or not; None if the take could not be read.
-        confidence: That word's.
+        confidence: The confidence of that word.
         accepted: Whether it reached the threshold.
         problem: Why the recogniser refused the take, if it did.
     """
@@ -66,11 +66,14 @@ class Evaluation:
         return sum(heard) / len(heard) if heard else None
 
     def tradeoff(self) -> Tradeoff:
-        """Missed takes of taught words, against accepted takes of untaught ones."""
-        hits = [one.confidence for one in self.outcomes if one.taught and one.right]
-        false = [one.confidence for one in self.outcomes if not one.taught]
-        said = len(self.outcomes) - len(false)
-        return Tradeoff(np.array(hits), said, np.array(false), len(false), hourly=False)
+        """Missed takes of taught words, against accepted takes of untaught ones.
+
+        An impostor that could not be read is left out. It would pass for one that was refused.
+        """
+        taught = [one for one in self.outcomes if one.taught]
+        hits = [one.confidence for one in taught if one.right]
+        false = [one.confidence for one in self.outcomes if not one.taught and one.predicted]
+        return Tradeoff(np.array(hits), len(taught), np.array(false), len(false), hourly=False)
 
     def confusions(self) -> list[tuple[str, str, int]]:
         """A taught word, another that it was taken for, and how often; the most frequent first."""
@@ -87,7 +90,7 @@ def reliability(confidences: Floats, rights: Floats, weights: Floats | None = No
     order = np.argsort(confidences, kind="stable")
     weights = np.ones(len(order)) if weights is None else weights
     shares = weights[order] / weights.sum()
-    bins = ((np.cumsum(shares) - shares / 2) * CALIBRATION_BINS).astype(np.int64)
+    bins = ((np.cumsum(shares) - shares / 2) * _BINS).astype(np.int64)
     mass = np.bincount(bins, shares)
     sums = [np.bincount(bins, shares * values[order])[mass > 0] for values in (confidences, rights)]
     return np.column_stack([sums[0] / mass[mass > 0], sums[1] / mass[mass > 0], mass[mass > 0]])

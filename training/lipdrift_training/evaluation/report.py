@@ -16,7 +16,7 @@ from lipdrift.numeric.arrays import Floats
 from lipdrift_training.evaluation.outcomes import Evaluation, reliability
 from lipdrift_training.evaluation.tradeoff import Tradeoff
 
-_MOST_NAMED = 80
+_MOST_NAMED = 80  # the names of more words would be too small to read
 _MARKED_THRESHOLDS = 0.1, 0.5, 0.9, 0.99
 _NO_READING = "(unreadable)"
 
