@@ -1,7 +1,7 @@
 """Why a stream may give no words: a still picture, too few frames, a small face, and the like.
 
-A `Diagnosis` watches the frames that go to a recogniser. It needs no bank, and it only counts until
-a block of frames is full, so that a server can afford one for every stream.
+A `Diagnosis` watches the frames that go to a recogniser. It needs no bank. It judges a block of
+frames at a time, which is cheap enough for a server to do for every stream.
 """
 
 import itertools
@@ -32,18 +32,19 @@ Code: TypeAlias = Literal[
     "dropped",
 ]
 
+# These six are set by hand.
 _BLOCK = 16  # frames that are judged together: half a second of a webcam
-_FEWEST, _BLOCK_SPAN = 5, 0.75  # from a slow camera: so many frames, that span so many seconds
-_PATIENCE: Seconds = 2.0  # for which the face may be missing or frozen before that is reported
-_MISSING: Seconds = 0.75  # after which a missing face is `present`: a hand passes it sooner
-_REMINDER: Seconds = 60.0  # for which a reason must have been absent to be given again
+_FEWEST, _BLOCK_SPAN = 5, 0.75  # a slow camera's block ends after both these frames and seconds
+_PATIENCE: Seconds = 2.0  # a face that is missing or frozen for this long is reported
+_MISSING: Seconds = 0.75  # `present` shows a missing face after this; a passing hand is quicker
+_REMINDER: Seconds = 60.0  # a reason is given again only after it was absent for this long
 
 # Rates are shares of the bank's. GRID's digits, at 25 fps, survive 15 fps and are lost at 12.5.
 _USUAL_RATE = 25.0
 _SLOW = 0.55
 _OTHER_UNIT = 20  # times slower or faster than the bank's rate, which no camera is
 
-_SHORTEST_WORD = 4  # frames
+_SHORTEST_WORD = 4  # frames, set by hand
 
 # The mean change of a frame's values. One photograph, tracked again and again, changes by 0.012;
 # a face at rest before a webcam, by 0.03 or more.
@@ -96,7 +97,7 @@ class Diagnosis:
         self._kind = kind
         self._rate = rate if kind == "vector" else min(rate or _USUAL_RATE, _USUAL_RATE)
         self._held_at: dict[Code, tuple[Seconds, int]] = {}  # each reason's last time and frame
-        self._of_block: Hint | None = None  # the gravest reason in the last whole block
+        self._of_block: Hint | None = None  # the most serious reason in the last whole block
         self._absence: Code | None = None  # why there has been no face for a while
         self._now: Seconds = 0.0
         self._times: list[Seconds] = []  # of the block so far
@@ -104,13 +105,13 @@ class Diagnosis:
         self._frames = self._faces = 0
         self._misses = 0  # frames since the last face
         self._face_at: Seconds | None = None  # or the stream's start, until there is a face
-        self._first: Floats | None = None
-        self._moved = False
-        self._changed: tuple[Seconds, Floats] | None = None
+        self._first: Floats | None = None  # the first face
+        self._moved = False  # whether any face has differed from the first
+        self._changed: tuple[Seconds, Floats] | None = None  # when the values last changed
 
     @property
     def present(self) -> Hint | None:
-        """The gravest reason that holds for the latest frames, given before or not."""
+        """The most serious reason that holds for the latest frames, given before or not."""
         return HINTS[self._absence] if self._absence else self._of_block
 
     def push(self, time: Seconds, values: Floats | None, problem: Code | None = None) -> list[Hint]:
@@ -126,10 +127,7 @@ class Diagnosis:
             found += self._miss(time, problem)
         else:
             if self._kind != "vector" and len(values) == TRACKED_MOUTH_WIDTH:
-                self._kind, values = (
-                    "lips",
-                    values[:LIPS_WIDTH],
-                )  # a tracked mouth's lips come first
+                self._kind, values = "lips", values[:LIPS_WIDTH]  # a tracked mouth begins with lips
             self._faces += 1
             self._face_at, self._absence, self._misses = time, None, 0
             self._moved = self._moved or self._moves(values)
@@ -142,7 +140,7 @@ class Diagnosis:
             self._of_block = of_block[0] if of_block else None
             self._times, self._problems = [], []
             found += of_block
-        return self._new(found) if found else found
+        return self._new(found)
 
     def close(self) -> list[Hint]:
         """The reasons that only the whole stream shows. Ask when it has ended without a word."""
@@ -157,9 +155,9 @@ class Diagnosis:
 
     def _miss(self, time: Seconds, problem: Code | None) -> list[Hint]:
         """The reasons that a frame without values gives."""
-        if problem == "no_picture":  # the source reports its own loss, and its waits are no rate
+        if problem == "no_picture":  # the source reports this itself
             self._face_at, self._absence = None, problem
-            self._times.clear()
+            self._times.clear()  # the gaps between its retries are not a frame rate
             return []
         if self._face_at is None:
             self._face_at = time
@@ -168,11 +166,12 @@ class Diagnosis:
             return [HINTS[problem]]
         if time - self._face_at > _MISSING:
             self._absence = problem or "no_face"
-        self._misses += 1  # where times are in milliseconds, a blink would seem long
+        self._misses += 1  # frames count too: if times are in milliseconds, any gap seems long
         is_long = time - self._face_at >= _PATIENCE and self._misses >= _BLOCK
         return [HINTS["no_face"]] if is_long else []
 
     def _new(self, found: list[Hint]) -> list[Hint]:
+        """The reasons that have not held lately. All of `found` now count as having held."""
         new = [hint for hint in found if not self._held_lately(hint.code)]
         self._held_at.update((hint.code, (self._now, self._frames)) for hint in found)
         return new
@@ -182,6 +181,7 @@ class Diagnosis:
         return self._now - time < _REMINDER or self._frames - frame <= _BLOCK
 
     def _judge_block(self) -> list[Hint]:
+        """The reasons of a block: its frame rate, and the problem that most faces have."""
         steps = [later - earlier for earlier, later in itertools.pairwise(self._times)]
         timing = None
         if steps and self._rate:

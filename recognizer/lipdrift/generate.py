@@ -11,9 +11,10 @@ from lipdrift.language.words import Vocabulary
 from lipdrift.measurements import DEFAULT_FPS, Measurements
 from lipdrift.numeric.arrays import Floats, Seconds
 
-_REST: Seconds = 0.5
-_SETTLING: Seconds = 0.25
-_SWINGS = 3  # half waves in an untaught movement: a short word opens and closes the lips as often
+# These are set by hand.
+_REST: Seconds = 0.5  # before the first word; twice this follows each
+_SETTLING: Seconds = 0.25  # the lips take this long to return to rest
+_SWINGS = 3  # half waves in an untaught movement, about as many as in a short word
 
 
 def draw_path(bank: Bank, word: str, rng: np.random.Generator) -> Floats:
@@ -23,7 +24,7 @@ def draw_path(bank: Bank, word: str, rng: np.random.Generator) -> Floats:
 
 
 def to_measurements(bank: Bank, path: Floats) -> Floats:
-    """(ticks, width) the plainest measurements that the front end would turn into `path`."""
+    """(ticks, width) smooth measurements that the front end would turn into `path`."""
     if not KINDS[bank.kind].reversible:
         raise LipdriftError("a mouth-only bank cannot be drawn")
     inverse = KINDS[bank.kind].inverse(bank.front_end.projection)

@@ -2,7 +2,8 @@ import numpy as np
 import pytest
 
 from lipdrift import LipdriftError, align
-from tests.speech import ALIEN, hide, speak, taught
+from lipdrift_training import TrainingOptions, train
+from tests.speech import ALIEN, hide, speak, takes, taught
 
 
 @pytest.mark.parametrize("kind", ["vector", "lips"])
@@ -18,19 +19,24 @@ def test_each_word_of_a_text_gets_its_times_amid_rest_and_other_speech(kind):
 
 def test_a_wrong_word_in_the_text_has_a_low_confidence():
     recording, _ = speak(0.5, "up", 0.5, "light", 0.5)
-    right, wrong = align(taught(), recording, ["up", "volume"])
+    right, wrong = align(taught("vector"), recording, ["up", "volume"])
     assert wrong.confidence < 0.1 < 0.8 < right.confidence
 
 
 @pytest.mark.parametrize(
-    ("model", "words", "message"),
+    ("words", "message"),
     [
-        ("paper", ["up"], "train a paced bank"),
-        ("paced", [], "at least one word"),
-        ("paced", ["up", "sideways"], "word 2 of the text: the bank has no word 'sideways'"),
-        ("paced", ["up"] * 40, "too short to hold 40 words"),
+        ([], "at least one word"),
+        (["up", "sideways"], "word 2 of the text: the bank has no word 'sideways'"),
+        (["up"] * 40, "too short to hold 40 words"),
     ],
 )
-def test_what_cannot_be_aligned_is_refused_with_the_cause(model, words, message):
+def test_what_cannot_be_aligned_is_refused_with_the_cause(words, message):
     with pytest.raises(LipdriftError, match=message):
-        align(taught(model=model), speak(0.2, "up", 0.2)[0], words)
+        align(taught("vector"), speak(0.2, "up", 0.2)[0], words)
+
+
+def test_the_papers_model_cannot_align():
+    bank = train(takes(count=1), TrainingOptions(model="paper", hidden=0, quick=True)).bank
+    with pytest.raises(LipdriftError, match="train a paced bank"):
+        align(bank, speak(0.2, "up", 0.2)[0], ["up"])

@@ -55,11 +55,12 @@ def test_a_grid_search_reaches_both_models():
     assert search.best_estimator_.score(*waves(seed=1)) > 0.9
 
 
-def test_a_clone_is_unfitted_and_learns_the_same(fitted):
-    copy = clone(fitted)
+def test_a_clone_is_unfitted_and_learns_the_same():
+    original = DiffusionClassifier(quick=True).fit(*waves())
+    copy = clone(original)
     with pytest.raises(NotFittedError):
         copy.predict(waves()[0])
-    assert copy.fit(*waves()).bank_.fingerprint == fitted.bank_.fingerprint
+    assert copy.fit(*waves()).bank_.fingerprint == original.bank_.fingerprint
 
 
 def test_probabilities_sum_to_one_even_for_a_sequence_of_no_class(fitted):

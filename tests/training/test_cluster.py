@@ -70,13 +70,18 @@ def tasks_done(client):
     done.update(task["key"].rpartition("-")[0] for task in stream.data)
 
 
+@pytest.fixture(scope="module")
+def fingerprint(takes):
+    """That of the default bank, trained in this process."""
+    return train(takes).bank.fingerprint
+
+
 def test_the_command_measures_and_trains_on_workers_and_gives_the_same_bank(
-    lipdrift, client, folder, takes
+    client, folder, takes, fingerprint, tmp_path
 ):
-    address = client.scheduler.address
     with tasks_done(client) as done:
-        lipdrift("train", "words.csv", "-o", "far.bank", "--scheduler", address, cwd=folder)
-    assert load_bank(folder / "far.bank").fingerprint == train(takes).bank.fingerprint
+        run("train", folder, "-o", tmp_path / "far.bank", "--scheduler", client.scheduler.address)
+    assert load_bank(tmp_path / "far.bank").fingerprint == fingerprint
     assert done.pop("measure") == len(takes)
     assert done.total() > 3  # a fit for each speaker who is held out, and the last
 
@@ -111,7 +116,7 @@ def test_a_workers_own_error_arrives_as_it_is(client, takes):
         train(takes, TrainingOptions(quick=True), base=train(takes, PAPER).bank)
 
 
-def test_a_worker_that_dies_during_training_changes_nothing(client, takes, tmp_path):
+def test_a_worker_that_dies_during_training_changes_nothing(client, takes, fingerprint, tmp_path):
     class DieOnce(WorkerPlugin):
         """The first worker to start a second fit dies, and its nanny starts another."""
 
@@ -126,13 +131,12 @@ def test_a_worker_that_dies_during_training_changes_nothing(client, takes, tmp_p
                     return
                 os._exit(1)
 
-    takes = takes[: 4 * len(WORDS)]  # two speakers make two folds, which is work enough
     before = set(client.run(os.getpid).values())
     client.register_plugin(DieOnce(), name="die-once")
     with cluster(client.scheduler.address):
         far = train(takes).bank
     client.unregister_worker_plugin("die-once")
-    assert far.fingerprint == train(takes).bank.fingerprint
+    assert far.fingerprint == fingerprint
     assert len(before - set(client.run(os.getpid).values())) == 1
 
 
@@ -141,9 +145,10 @@ def test_a_task_that_kills_every_worker_is_an_error(client):
         joblib.Parallel()([joblib.delayed(os._exit)(1)])
 
 
-def test_an_empty_cluster_is_waited_for_and_a_lost_one_is_an_error(caplog):
-    with local_cluster(0) as empty, cluster(empty.scheduler_address):
-        assert "waiting for a worker" in caplog.text
+def test_an_empty_cluster_is_waited_for_and_a_lost_one_is_an_error():
+    warnings = []
+    with local_cluster(0) as empty, cluster(empty.scheduler_address, warnings.append):
+        assert warnings == [f"waiting for a worker to join {empty.scheduler_address}"]
         closing = threading.Timer(0.3, empty.close)
         closing.start()
         with pytest.raises(LipdriftError, match="Dask"):

@@ -73,7 +73,7 @@ class DiffusionClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
     def __sklearn_tags__(self) -> Tags:
         tags = super().__sklearn_tags__()
         tags.input_tags.three_d_array = True
-        tags.no_validation = True  # of a fixed `n_features_in_`: a row is a sequence, of any length
+        tags.no_validation = True  # sequences differ in length, so `n_features_in_` is not fixed
         return tags
 
     def fit(self, X: Iterable[ArrayLike], y: Iterable[Any]) -> Self:
@@ -115,7 +115,7 @@ class DiffusionClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
         chances = np.zeros(count)
         for alternative in result.alternatives:
             chances[int(alternative.word)] = alternative.confidence
-        # Confidences leave room for no class at all, and for a wild sequence that may be all of it.
+        # All confidences are 0 for a sequence that is far from every class. The best one then wins.
         chances[int(result.alternatives[0].word)] += np.finfo(float).tiny
         return np.asarray(chances / chances.sum())
 

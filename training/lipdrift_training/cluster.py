@@ -4,10 +4,9 @@ Workers need the same version of lipdrift, and the recordings at the same paths.
 that dies goes to the others, and the bank is the same as from one process.
 
 joblib's own Dask backend is not used. It waits for ever when the scheduler is lost or a task keeps
-killing its workers, and it keeps the work at home when the cluster has a single thread.
+killing its workers, and it runs the work locally when the cluster has a single thread.
 """
 
-import logging
 import uuid
 from collections.abc import Callable, Iterator
 from concurrent.futures import CancelledError, Future
@@ -18,14 +17,18 @@ import joblib
 from threadpoolctl import threadpool_limits
 
 from lipdrift.errors import LipdriftError
+from lipdrift.inputs.warning import Warn, logged
 
-_CONNECT_SECONDS = 10
+_CONNECT_SECONDS = 10  # set by hand
 _SLOTS = 256  # joblib submits twice this many tasks ahead; the scheduler queues what cannot run
 
 
 @contextmanager
-def cluster(scheduler: str | None) -> Iterator[None]:
-    """Within this, measuring and training run on the scheduler's workers. None changes nothing."""
+def cluster(scheduler: str | None, warn: Warn | None = None) -> Iterator[None]:
+    """Within this, measuring and training run on the scheduler's workers. None changes nothing.
+
+    If the cluster has no worker yet, `warn` receives a warning. Without `warn`, it is logged.
+    """
     if scheduler is None:
         yield
         return
@@ -42,7 +45,7 @@ def cluster(scheduler: str | None) -> Iterator[None]:
     quiet = dask.config.set({"distributed.admin.large-graph-warning-threshold": "1TB"})
     with client, quiet, joblib.parallel_config(backend=_Backend()):
         if not client.nthreads():
-            logging.getLogger(__name__).warning("waiting for a worker to join %s", scheduler)
+            (warn or logged())(f"waiting for a worker to join {scheduler}")
         yield
 
 
@@ -94,6 +97,6 @@ class _Backend(joblib.ParallelBackendBase):  # type: ignore[misc]
 
 
 def _run(batch: Callable[[], Any]) -> Any:
-    # Never restored, as another task may be running. More BLAS threads would reorder sums.
+    # More BLAS threads would reorder sums. The limit stays, as another task may be running.
     threadpool_limits(1)
     return batch()

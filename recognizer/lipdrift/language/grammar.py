@@ -16,6 +16,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.language.words import Vocabulary
 from lipdrift.numeric.arrays import Bools, Ints
 
+# Limits on the time and the stack that a client's grammar may take, set by hand.
 MOST_CHARACTERS = 100_000
 MOST_WORDS = 2_000
 DEEPEST = 20
@@ -51,12 +52,23 @@ class Grammar:
         place[0] = True
         return place
 
-    def open_arcs(self, place: Bools) -> Ints:
-        """The arcs that may be taken from any of the nodes marked in `place`."""
+    def one_sentence(self) -> "Grammar":
+        """The graph of a single sentence. It ends at a new last node, and never returns to 0."""
+        arcs, skips = self.arcs.copy(), self.skips.copy()
+        for steps in arcs, skips:
+            steps[steps[:, 1] == 0, 1] = self.nodes
+        return Grammar(self.nodes + 1, arcs, skips)
+
+    def reached(self, place: Bools) -> Bools:
+        """(nodes,) the nodes marked in `place`, and those to which skips lead from them."""
         reached = place.tolist()
         for source, target in 2 * self.skips.tolist():
             reached[target] |= reached[source]
-        return np.asarray(self.arcs[np.array(reached)[self.arcs[:, 0]]])
+        return np.array(reached)
+
+    def open_arcs(self, place: Bools) -> Ints:
+        """The arcs that may be taken from any of the nodes marked in `place`."""
+        return np.asarray(self.arcs[self.reached(place)[self.arcs[:, 0]]])
 
     def after(self, place: Bools, word: int) -> Bools:
         """(nodes,) where `word` leads from `place`."""
@@ -84,7 +96,7 @@ def parse_grammar(text: str, words: Sequence[str]) -> Grammar:
 
 
 class _Parser:
-    """Recursive descent. Each method lays a path from a given node and returns its end."""
+    """Recursive descent. Each method adds a path from a given node, and returns its last node."""
 
     def __init__(self, words: Sequence[str]) -> None:
         self._words = Vocabulary(words)

@@ -7,18 +7,18 @@ counts when every word that its pattern requires was accepted.
 import math
 from collections.abc import Sequence
 from dataclasses import dataclass
+from functools import reduce
 from typing import Generic, TypeVar
 
 from lipdrift.events import ANSWER_WITHIN, Activity, Alternative, Result
 from lipdrift.language.grammar import Grammar, parse_grammar
 from lipdrift.language.words import Vocabulary
-from lipdrift.numeric.arrays import Seconds
+from lipdrift.numeric.arrays import Bools, Seconds
 from lipdrift.options import StreamOptions
 
 CLOSING_PAUSE: Seconds = 1.0
-"""Ends a sentence that is whole but could go on. Longer than a breath, yet a bearable wait."""
+"""Ends a sentence that is whole but could go on. Set by hand, to outlast a breath."""
 _MOST_REFUSALS = 1  # one may be a first try or an optional word; two may span two sentences
-_END = -1
 
 # A recogniser reports that speech has begun within about half a second. Its result comes within
 # a second of the end of the speech, which for a long command is five seconds after its start.
@@ -82,7 +82,8 @@ class SentenceFinder(Generic[ResultT]):
         timeout: Seconds = StreamOptions.sentence_timeout,
     ) -> None:
         self.pending: list[ResultT] = []
-        self._patterns = [_Pattern(graph, words) for graph in patterns]
+        self._patterns = [graph.one_sentence() for graph in patterns]
+        self._words, self._indices = words, {word: index for index, word in enumerate(words)}
         self._timeout = timeout
         self._refusals = 0
         self._asked_until = -math.inf  # a question about the next word keeps the sentence open
@@ -121,11 +122,19 @@ class SentenceFinder(Generic[ResultT]):
         return strays
 
     def _next_words(self) -> set[str]:
-        return {word for pattern in self._patterns for word in pattern.next_words(self.pending)}
+        """The words that could continue the sentence in progress."""
+        arcs = (each.open_arcs(self._place(each, len(self.pending))) for each in self._patterns)
+        return {self._words[word] for own in arcs for word in own[:, 2]}
 
     def _completed(self, size: int) -> frozenset[int]:
-        said = self.pending[:size]
-        return frozenset(i for i, each in enumerate(self._patterns) if _END in each.follow(said))
+        """The patterns that the first `size` pending words complete."""
+        ends = (each.reached(self._place(each, size))[-1] for each in self._patterns)
+        return frozenset(index for index, at_end in enumerate(ends) if at_end)
+
+    def _place(self, pattern: Grammar, size: int) -> Bools:
+        """Where the first `size` pending words lead in a pattern."""
+        said = [self._indices.get(str(result.word), -1) for result in self.pending[:size]]
+        return reduce(pattern.after, said, pattern.start())
 
     def _take(self, size: int) -> Sentence[ResultT]:
         sentence = Sentence(tuple(self.pending[:size]), self._completed(size))
@@ -143,7 +152,7 @@ def grammar_patterns(words: Sequence[str], options: StreamOptions) -> list[Gramm
 
 
 class SpeechWatch:
-    """Tells from a live stream's activity how far its results have come.
+    """Tells from a live stream's activity up to what time all words have been reported.
 
     A stream at rest reports nothing, so only a clock can end a sentence or a wait for an answer.
     It must not do so while the next word is being said.
@@ -160,31 +169,7 @@ class SpeechWatch:
             self._ended = activity.time
 
     def settled(self, now: Seconds) -> Seconds:
-        """The time before which no word that is still to be reported began."""
+        """Every word that began before the returned time has been reported."""
         if now > self._ended + _RESULT_LAG:
             return now - _ONSET_LAG
         return max(self._began, now - _LONGEST_COMMAND)
-
-
-class _Pattern:
-    """A grammar's graph for one sentence: what returned to node 0 leads to `_END` instead."""
-
-    def __init__(self, graph: Grammar, words: Sequence[str]) -> None:
-        self._arcs = [(a, b or _END, words[word]) for a, b, word in graph.arcs.tolist()]
-        self._skips = [(a, b or _END) for a, b in graph.skips.tolist()]
-
-    def follow(self, said: Sequence[Result]) -> set[int]:
-        nodes = self._skip({0})
-        for result in said:
-            nodes = self._skip({b for a, b, w in self._arcs if a in nodes and w == result.word})
-        return nodes
-
-    def next_words(self, said: Sequence[Result]) -> set[str]:
-        nodes = self.follow(said)
-        return {word for source, _, word in self._arcs if source in nodes}
-
-    def _skip(self, nodes: set[int]) -> set[int]:
-        for source, target in self._skips:
-            if source in nodes:
-                nodes.add(target)
-        return nodes

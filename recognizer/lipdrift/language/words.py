@@ -17,8 +17,9 @@ from lipdrift.errors import LipdriftError
 BACKGROUND = "_background"
 """The label of a take that holds no taught word: rest, or unrelated talk."""
 
-_MOST_LISTED = 8
-_MOST_QUOTED = 100
+# These keep a message to a line or two.
+_MOST_LISTED = 8  # names
+_MOST_QUOTED = 100  # characters
 
 # These two patterns are Unicode's "default ignorable" characters, which have no shape of their own.
 # Joiners, variation selectors and tags change their neighbours' shape, in Persian and emoji.
@@ -137,16 +138,17 @@ def merge_spellings(
         for label, word in words.items()
         if word not in (spell(label), new_word(label))
     ]
-    more = ", ..." if len(merged) > _MOST_LISTED else ""
-    warning = f"spellings of one word were merged: {', '.join(merged[:_MOST_LISTED])}{more}"
+    warning = f"spellings of one word were merged: {_first_few(merged)}"
     return words, ((warning,) if merged else ())
 
 
 def listed(names: Iterable[str]) -> str:
     """The first few distinct names, quoted, for a message."""
-    distinct = list(dict.fromkeys(names))
-    more = ", ..." if len(distinct) > _MOST_LISTED else ""
-    return ", ".join(f"{name!r:.80}" for name in distinct[:_MOST_LISTED]) + more
+    return _first_few([f"{name!r:.80}" for name in dict.fromkeys(names)])
+
+
+def _first_few(items: Sequence[str]) -> str:
+    return ", ".join(items[:_MOST_LISTED]) + (", ..." if len(items) > _MOST_LISTED else "")
 
 
 def first_of(names: Sequence[str]) -> str:
