@@ -1,4 +1,4 @@
-"""Reading what people bring: videos, folders of frames, cameras, matrices and `.take` files.
+"""Readers of videos, folders of frames, cameras, matrices and `.take` files.
 
 OpenCV and LiteRT are loaded only when there is footage to decode.
 """

@@ -1,4 +1,4 @@
-"""Putting a recording into the form that a bank reads."""
+"""Puts a recording into the form that a bank reads."""
 
 from collections.abc import Sequence
 from pathlib import Path
@@ -44,7 +44,7 @@ def read_for(
     columns: Sequence[str] = (),
     decimal: DecimalMark | None = None,
 ) -> Measurements:
-    """`read_measurements`, with what the bank knows of the input as its defaults."""
+    """`read_measurements`, with the bank's kind and columns as defaults, then `as_read_by`."""
     recording = read_measurements(
         path,
         mouth_only=mouth_only or bank.kind == "mouth",

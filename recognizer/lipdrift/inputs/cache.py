@@ -1,4 +1,4 @@
-"""Measurements kept under a digest of the footage, so that nothing is decoded twice.
+"""Caches measurements under a digest of their footage, so that nothing is decoded twice.
 
 An entry is a `.take` file. Its name is a digest of the footage's content and then one of how it
 was measured, so every entry of one recording can be found from the recording.
@@ -24,14 +24,14 @@ from lipdrift.inputs.folders import frame_files, frame_places, is_untimed
 from lipdrift.inputs.warning import Warn
 from lipdrift.measurements import DEFAULT_FPS, Kind, Measurements
 
-_RECIPES = {"lips": 3, "mouth": 3}  # raise one with any change to what is measured
-_ENTRY = re.compile(r"[0-9a-f]{32}(-[0-9a-f]{12})?\.take")  # recipe 1 made one digest of both
+_RECIPES = {"lips": 3, "mouth": 3}  # versions: raise one whenever its measurements change
+_ENTRY = re.compile(r"[0-9a-f]{32}(-[0-9a-f]{12})?\.take")  # version 1 had a single digest
 
 _DEFAULT_MEGABYTES = 2000  # eleven hours of faces at 30 fps
 _KEPT_DAYS = 30  # since an entry was last used
-_TIDY_EVERY = 0.01  # of the size limit that is written. Tidying looks at every entry.
+_TIDY_EVERY = 0.01  # the share of the size limit that is written between two scans of all entries
 
-_written: dict[Path, int] = {}  # by this process, to each folder, since it last tidied there
+_written: dict[Path, int] = {}  # for each folder, this process's bytes since it last tidied
 
 
 def measurements_folder() -> Path:
@@ -43,9 +43,8 @@ def entry_for(footage: Path, kind: Kind, fps: float) -> Path:
     """Where the measurements of a video or a folder of frames are kept."""
     settings = f"{_RECIPES[kind]} {kind}"
     if is_untimed(footage):
-        settings += (
-            f" {float(fps)} {frame_places(frame_files(footage)) if footage.is_dir() else ''}"
-        )
+        places = frame_places(frame_files(footage)) if footage.is_dir() else ""
+        settings += f" {float(fps)} {places}"
     how = _digest(settings.encode())[:12]
     return measurements_folder() / f"{_digest(_contents(footage))}-{how}{storage.SUFFIX}"
 
@@ -112,7 +111,7 @@ def forget(path: str | os.PathLike[str]) -> None:
 
 
 def remove(unwanted: Iterable[Path]) -> None:
-    """Remove these entries, and any that a kill left half written."""
+    """Remove these entries, and any that a killed process left half written."""
     for entry in unwanted:
         entry.unlink(missing_ok=True)
     remove_abandoned(measurements_folder())
@@ -146,7 +145,7 @@ def _digests_within(path: Path) -> Iterator[str]:
             yield _digest(contents)
             for kind in "lips", "mouth":
                 settings = f"1 {kind} {DEFAULT_FPS}" if each.is_dir() else f"1 {kind}"
-                yield _digest(settings.encode() + contents)  # the name under recipe 1
+                yield _digest(settings.encode() + contents)  # the name in version 1
 
 
 def _contents(footage: Path) -> bytes:

@@ -1,4 +1,7 @@
-"""What trackers, pandas and R call the columns that are no features, as `plain_name` spells it."""
+"""The names that trackers, pandas and R give to times, counters, flags and confidences.
+
+The patterns match a name as `plain_name` spells it.
+"""
 
 import itertools
 import re
@@ -47,14 +50,14 @@ def is_bookkeeping(name: str) -> bool:
 
 
 def has_role(name: str) -> bool:
-    """Whether a name says that its column is no feature."""
+    """Whether a name says that its column is not a feature."""
     return bool(name) and (is_bookkeeping(name) or bool(CONFIDENCE.search(plain_name(name))))
 
 
 def beside_points(names: list[str]) -> dict[str, str]:
-    """Each name that has other letters where two names have `x` and `y`, with those letters.
+    """Find the columns that describe a point: `{'v0': 'v'}` for `x0`, `y0` and `v0`.
 
-    In a table with no such pair, `u` and `v` are the axes, as in image coordinates.
+    In a table with no pair of `x` and `y`, the axes are `u` and `v`, as in image coordinates.
     """
     known = {name.lower() for name in names}
     axes = ("x", "y") if _points(known, "x", "y") else ("u", "v")

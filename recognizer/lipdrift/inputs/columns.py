@@ -10,14 +10,7 @@ import numpy as np
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import column_names
-from lipdrift.inputs.limits import (
-    MAX_ARRAY_BYTES,
-    MAX_FRAMES,
-    MAX_MAGNITUDE,
-    MAX_VIDEO_SECONDS,
-    MAX_WIDTH,
-    check_limit,
-)
+from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_VIDEO_SECONDS, check_size
 from lipdrift.inputs.tables import TIME_UNITS, AmbiguousError, clock_time, plain_name
 from lipdrift.inputs.warning import Warn
 from lipdrift.language.words import listed
@@ -25,7 +18,7 @@ from lipdrift.measurements import DEFAULT_FPS, Measurements, compact
 from lipdrift.numeric.arrays import Bools, Floats, Ints
 
 _LEAST_CONFIDENCE = 0.1  # far under DeepLabCut's own cut-off of 0.6, so only a lost face is below
-_FEWEST_TO_JUDGE = 8  # rows: fewer rise evenly by chance
+_FEWEST_TO_JUDGE = 8  # rows: fewer may rise evenly, or be all 0 and 1, by chance
 _SLOWEST_LIKELY_STEP = 4  # seconds; milliseconds step by more than this up to 240 fps
 _ONE_ROW = "keep one row for each frame, and the rows of one face"
 _TRUTHS = {"true": 1, "false": 0, "yes": 1, "no": 0}
@@ -63,13 +56,6 @@ class Table:
     numbers: Ints
     blank_rows: Sequence[int] = ()
     empty_rows: Sequence[int] = ()
-
-
-def check_size(frames: int, width: int) -> None:
-    """Refuse a matrix that is over a limit."""
-    check_limit(frames, MAX_FRAMES, "frames", "cut the recording into parts")
-    check_limit(width, MAX_WIDTH, "values a frame", "each row must be one frame")
-    check_limit(8 * frames * width, MAX_ARRAY_BYTES, "bytes of numbers", "cut it into parts")
 
 
 def to_measurements(
@@ -132,7 +118,7 @@ def _check_spacing(table: Table, warn: Warn) -> None:
 
 
 class _Roles:
-    """Hands out a table's columns by their role, each once.
+    """Assigns a table's columns to roles. Each `take_` method removes the columns that it uses.
 
     Attributes:
         titles: Each column's name, or `column 3` if it has none.
@@ -178,12 +164,13 @@ class _Roles:
             unit = match["unit"] or match["bare"] or ("s" if column.texts else column.unit)
             values = self.numbers(column, _moment)
             if (match["short"] or match["bare"]) and not self._rises(values).all():
-                continue  # so short a name may as well be a feature's
+                continue  # `t` or `ms` is a feature unless it rises
             del self._left[column]
             if name == "time" or values[self.filled].any():  # OpenFace gives images the time 0
                 clocks.append((unit not in TIME_UNITS, name != "time", column, values, unit))
         if not clocks:
             return None
+        # Prefer a column that states its unit, and then one that is named just `time`.
         unitless, renamed, column, values, unit = min(clocks, key=lambda clock: clock[:2])
         self.filled |= ~np.isnan(values)
         with np.errstate(over="ignore", invalid="ignore"):
@@ -208,7 +195,7 @@ class _Roles:
             if column_names.FRAME.fullmatch(name) and not np.isnan(known).all():
                 counters.append(column)
             elif counts_up or (whole and column_names.INDEX.fullmatch(name)):
-                indexes.insert(0, column)  # each saving by pandas puts a newer one in front
+                indexes.insert(0, column)  # pandas adds an index in front each time it saves
         for column in (counters := counters + indexes):
             del self._left[column]
         if not counters:
@@ -223,7 +210,7 @@ class _Roles:
         return np.asarray(counts[self.filled])
 
     def take_tracking(self, *, ask: bool) -> tuple[Bools, bool]:
-        """(rows,) whether the tracker found a face, and whether it finds each point apart."""
+        """(rows,) whether the tracker found a face, and whether each point has a confidence."""
         seen, flagged, confidences = np.ones(len(self.filled), bool), False, []
         scores = self._point_confidences(ask=ask)
         for column, name in list(self._left.items()):
@@ -243,7 +230,7 @@ class _Roles:
         return seen, len(confidences) > 1
 
     def take_features(self, *, timed: bool) -> list[Column]:
-        """The rest, less what holds no number and what only says whose row it is."""
+        """The remaining columns, except those without numbers and labels such as `subject`."""
         features, unused, ramps, flags, binary = [], [], [], [], []
         for column, name in self._left.items():
             known = column.values[~np.isnan(column.values)]
@@ -264,7 +251,7 @@ class _Roles:
                     binary.append(column)
         if not features:
             raise LipdriftError("the table has no column of features")
-        # Where all the columns rise, or half of them are binary, those are the data.
+        # If all the columns rise, or half of them are binary, that is the nature of the data.
         if 0 < len(ramps) < len(features):
             raise self._ask_role(ramps, "a counter or a clock", "`frame` or `time`")
         if flags := flags + (binary if 2 * len(binary) < len(features) else []):

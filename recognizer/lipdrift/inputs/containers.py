@@ -1,4 +1,4 @@
-"""Decoding the picture of an open container, and noting whatever is lost on the way."""
+"""Decodes the video track of an open container, and warns of any frames that are lost."""
 
 import warnings
 from collections import defaultdict
@@ -14,7 +14,7 @@ from av.video.stream import VideoStream
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_PIXELS
-from lipdrift.inputs.pictures import Pictures, check_size
+from lipdrift.inputs.pictures import Pictures, check_pixels
 from lipdrift.inputs.timeline import Timeline
 from lipdrift.inputs.warning import Warn
 from lipdrift.measurements import DEFAULT_FPS
@@ -33,10 +33,10 @@ _OPTIONS = {"merge_pmt_versions": "1"}  # joined transport streams may number tr
 _ANY_TITLE: dict[str, Any] = {"metadata_errors": "replace"} if av.__version__ < "19" else {}
 _TEXT_CODECS = {"ansi", "bintext", "idf", "xbin"}  # FFmpeg draws these as a terminal would
 _STILLS = Disposition.attached_pic | Disposition.timed_thumbnails
-_LEADING_FRAMES = 3  # that an intact stream may hold and not show, as after a cut at an open group
+_LEADING_FRAMES = 3  # an intact stream that was cut at an open GOP cannot show this many
 _LATE: Seconds = 0.5  # more than any encoder's delay between sound and picture
 
-# The format is known only once it is open, so each is offered the options of all.
+# A file's format is unknown until it is open, so every demuxer gets the options of all formats.
 warnings.filterwarnings("ignore", "The demuxer did not use", module=__name__)
 
 
@@ -61,8 +61,8 @@ def open_content(
 ) -> InputContainer:
     """The container in an open file. `fps` times a bare stream that states no rate.
 
-    FFmpeg is given no name to open and no protocol, so it takes no colon or percent sign for an
-    instruction, and cannot follow a playlist to other files or addresses.
+    FFmpeg gets no file name and no protocol. So it cannot misread a colon or a percent sign in a
+    name, and cannot follow a playlist to other files or addresses.
     """
     options = {"protocol_whitelist": "none"} | ({"framerate": str(fps)} if fps else {})
     try:
@@ -79,11 +79,11 @@ class Decoding:
     Attributes:
         stream: That track.
         rate: The frames a second that it declares.
-        splices: Whether the format lets its clock jump, and so can only guess its length.
+        splices: Whether the format allows jumps in time. Its stated length is then an estimate.
         frames: How many frames have been decoded.
         end: The latest timestamp that any track has reached.
         position: The furthest byte that any track has reached.
-        fault: What ended the reading, if the container's end did not.
+        fault: The error that stopped the reading early, if any.
     """
 
     def __init__(self, container: InputContainer, warn: Warn) -> None:
@@ -101,7 +101,7 @@ class Decoding:
         self._damaged_at: Seconds = 0.0
         self._now: Seconds = 0.0
         codec = self.stream.codec_context
-        check_size(codec.width, codec.height)
+        check_pixels(codec.width, codec.height)
         codec.thread_count = 1  # more would delay frames, and hide which of them are damaged
         codec.options = {"max_pixels": str(2 * MAX_PIXELS)}
 
@@ -138,10 +138,7 @@ class Decoding:
         self._warn_of_losses()
 
     def survey(self, longest: Seconds) -> tuple[Seconds, int]:
-        """The picture's length and its frames, as far as `longest`, in place of `images`.
-
-        Nothing is decoded.
-        """
+        """The track's length and its frames, up to `longest`. It reads, but decodes nothing."""
         count, length, tick = 0, 0.0, self.stream.time_base
         for packet in self.packets():
             if packet is None or length > longest:
@@ -160,7 +157,7 @@ class Decoding:
                 self._note_damage()
 
     def packets(self) -> Iterator[Packet | None]:
-        """The track's packets, then None, which draws out the frames that the decoder holds."""
+        """The track's packets, then None, which flushes the decoder."""
         sound: defaultdict[int, Seconds] = defaultdict(float)
         try:
             for packet in self._container.demux():

@@ -1,4 +1,4 @@
-"""Writing measurements for other programs, in forms that `read_measurements` reads back."""
+"""Writes measurements for other programs, in forms that `read_measurements` reads back."""
 
 import csv
 import io

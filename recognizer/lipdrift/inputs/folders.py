@@ -1,4 +1,4 @@
-"""Listing a folder as a person sees it: in counting order, without the system's own files."""
+"""Lists folders and their numbered images, in natural order and without hidden files."""
 
 import itertools
 import re
@@ -42,7 +42,7 @@ def frame_places(files: Sequence[Path]) -> list[int]:
 def _check_one_series(files: Sequence[Path], names: list[str], numbers: list[int]) -> None:
     """Refuse `color_1` beside `depth_1`, `cam1_1` beside `cam2_1`, and `1.jpg` beside `1.png`."""
     shape, series = re.sub(r"\d+", "", names[0]), len(set(names))
-    # Names such as `12-59-59.960` differ in several numbers too, but do not all count from one.
+    # Two series repeat each other's last numbers. Clock times such as `12-59-59.960` do not.
     count_alike = series < len(files) and numbers.count(numbers[0]) >= series
     for file, name, number in list(zip(files, names, numbers, strict=True))[1:]:
         if re.sub(r"\d+", "", name) != shape or (count_alike and number == numbers[0]):

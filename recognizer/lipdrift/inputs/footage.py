@@ -1,4 +1,4 @@
-"""Measuring footage: the images of a video, a folder of frames or a live source."""
+"""Reads the images of a video or a folder of frames, and measures them."""
 
 from collections import Counter
 from collections.abc import Iterable, Iterator
@@ -50,7 +50,7 @@ def measure(
 ) -> Iterator[Frame]:
     """Measure the images of a recording as they come.
 
-    At their end, `warn` is told if most were hard to read, or if some showed a different face.
+    After the last one, it warns if most were hard to read, or if some showed a different face.
 
     Raises:
         LipdriftError: None of them showed a face.
@@ -58,7 +58,7 @@ def measure(
     meter, problems = None, Counter[Code | None]()
     other_face_at: Seconds | None = None
     for time, image in images:
-        meter = meter or FrameMeter(mouth_only)  # late, so that a bad file needs no models
+        meter = meter or FrameMeter(mouth_only)  # a bad file fails before any models are fetched
         if seen := meter.measure(time, image):
             if seen.values is not None:
                 problems[seen.problem] += 1

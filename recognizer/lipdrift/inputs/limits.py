@@ -20,6 +20,13 @@ def check_limit(amount: float, limit: float, unit: str, remedy: str) -> None:
         raise LipdriftError(f"{amount:,.0f} {unit} is over the limit of {limit:,.0f}: {remedy}")
 
 
+def check_size(frames: int, width: int, value_bytes: int = 8) -> None:
+    """Refuse a matrix that is over a limit."""
+    check_limit(frames, MAX_FRAMES, "frames", "cut the recording into parts")
+    check_limit(width, MAX_WIDTH, "values a frame", "each row must be one frame")
+    check_limit(frames * width * value_bytes, MAX_ARRAY_BYTES, "bytes of numbers", "split it")
+
+
 def check_length(seconds: float, limit: float) -> None:
     """Refuse a recording that lasts longer than `limit` seconds."""
     if seconds > limit:

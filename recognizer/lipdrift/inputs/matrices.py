@@ -15,8 +15,8 @@ from numpy.typing import NDArray
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.column_names import is_bookkeeping
-from lipdrift.inputs.columns import Column, Table, check_size, to_measurements
-from lipdrift.inputs.limits import MAX_ARRAY_BYTES, check_limit
+from lipdrift.inputs.columns import Column, Table, to_measurements
+from lipdrift.inputs.limits import MAX_ARRAY_BYTES, check_limit, check_size
 from lipdrift.inputs.table_layout import DecimalMark, read_table
 from lipdrift.inputs.warning import Warn
 from lipdrift.language.words import listed
@@ -81,7 +81,7 @@ def parsing(what: str) -> Iterator[None]:
 
 
 def _table(array: NDArray[Any], per_frame: dict[str, NDArray[Any]]) -> Table:
-    """A (frames, width) array, alone in its batch or with a single axis, and named columns."""
+    """A table of an array of (frames,), (frames, width) or (1, frames, width), and others."""
     matrix = array[0] if array.ndim == 3 and len(array) == 1 else array
     if matrix.dtype.kind not in "biuf" or matrix.ndim not in (1, 2) or not matrix.size:
         raise LipdriftError(

@@ -1,4 +1,4 @@
-"""Turning tracked mouths into untracked ones and back, for a bank or a store that has the other."""
+"""Converts between tracked and untracked mouths, for a bank or a store that holds the other."""
 
 from dataclasses import replace
 
@@ -12,7 +12,7 @@ from lipdrift.measurements import (
 
 
 def converted(recording: Measurements, kind: str, width: int) -> Measurements:
-    """A recording of a mouth as a reader of that kind and width takes it. Others are unchanged.
+    """A recording of a mouth, converted to this kind and width. Other recordings are unchanged.
 
     An untracked mouth is tracked in its patch. That is a small picture, so it is read a little
     less well than the video itself.

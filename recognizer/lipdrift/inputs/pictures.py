@@ -1,4 +1,4 @@
-"""From a decoded frame to the image that a player would show."""
+"""Turns a decoded frame into the image that a player would show."""
 
 from typing import Any
 
@@ -13,11 +13,12 @@ from lipdrift.inputs.limits import MAX_PIXELS, check_limit
 from lipdrift.vision import Image
 
 _UNTURNED = (1, 0, 0, 1)
-# FFmpeg converts no colour matrix from YCgCo on but BT.2020's. All keep brightness in one plane.
+# FFmpeg's numbers for colour spaces. From YCgCo upwards it can convert only BT.2020. The others
+# keep brightness in the first plane too, so they are converted as if unspecified.
 _UNSPECIFIED, _YCGCO, _BT2020 = 2, 8, 9
 
 
-def check_size(width: int, height: int) -> None:
+def check_pixels(width: int, height: int) -> None:
     """Refuse a frame of too many pixels."""
     check_limit(width * height, MAX_PIXELS, "pixels a frame", "scale the video down")
 
@@ -35,7 +36,7 @@ class Pictures:
 
     def show(self, frame: VideoFrame) -> Image:
         """The frame as BGR."""
-        check_size(frame.width, frame.height)
+        check_pixels(frame.width, frame.height)
         if frame.colorspace >= _YCGCO and frame.colorspace != _BT2020:
             frame.colorspace = _UNSPECIFIED
         colour = self._reformatter.reformat(frame, format="bgr24", threads=1)
@@ -51,7 +52,7 @@ class Pictures:
         return np.ascontiguousarray(image, np.uint8)
 
     def _matrix(self, frame: VideoFrame) -> tuple[int, ...]:
-        # Once for each angle, as a frame whose side data was read is freed only by the collector.
+        # Reading side data keeps a frame alive until garbage collection, so do it once an angle.
         if frame.rotation not in self._matrices:
             data = frame.side_data.get("DISPLAYMATRIX")
             matrix = np.frombuffer(bytes(data), np.int32)[[0, 1, 3, 4]] if data else _UNTURNED

@@ -1,7 +1,7 @@
 """Chooses the reader for an input, and reads it whole or as a stream."""
 
 import os
-from collections.abc import Callable, Iterable, Iterator, Sequence
+from collections.abc import Iterator, Sequence
 from contextlib import contextmanager
 from pathlib import Path
 
@@ -23,7 +23,7 @@ __all__ = ["MEASURED_SUFFIXES", "display_name", "naming", "read_measurements", "
 
 MEASURED_SUFFIXES = {storage.SUFFIX, *MATRIX_SUFFIXES}
 
-_MOST_FRAMES_HELD = 3600  # a stream that ends within this many frames is cached too
+_MOST_FRAMES_HELD = 3600  # two minutes at 30 fps. `stream_frames` caches nothing longer.
 
 
 def read_measurements(
@@ -56,16 +56,14 @@ def read_measurements(
     path, rate = Path(path), _rate(fps)
     warn = warn or logged(path)
     with naming(path):
+        _check_readable(path)
         if not _is_measured(path):
             frames = _footage(path, mouth_only, rate, cache, warn, MAX_FRAMES, max_seconds)
-            whole = frames if isinstance(frames, Measurements) else None
-            found = whole or Measurements.from_frames(_kind(mouth_only), frames)
+            found = Measurements.from_frames(_kind(mouth_only), frames)
+        elif path.suffix.lower() == storage.SUFFIX:
+            found = storage.load(path).measurements.in_order_of(columns)
         else:
-            _check_readable(path)
-            if path.suffix.lower() == storage.SUFFIX:
-                found = storage.load(path).measurements.in_order_of(columns)
-            else:
-                found = read_matrix(path, fps, columns, decimal, warn)
+            found = read_matrix(path, fps, columns, decimal, warn)
         if max_seconds:
             check_length(found.times[-1], max_seconds)
         return found
@@ -98,12 +96,14 @@ def stream_frames(
         from lipdrift.inputs.live.watching import watch
 
         frames = watch(source, mouth_only=mouth_only, fps=rate, retry=retry, warn=warn)
-        return _named(source, lambda: frames)
+        return _named(source, frames)
     path = Path(source)
-    if _is_measured(path):
-        recording = read_measurements(path, fps=fps, warn=warn)
-        return recording if recording.kind == "vector" else iter(recording)
-    return _named(source, lambda: _footage(path, mouth_only, rate, cache, warn, _MOST_FRAMES_HELD))
+    with naming(path):
+        _check_readable(path)
+    if not _is_measured(path):
+        return _named(source, _footage(path, mouth_only, rate, cache, warn, _MOST_FRAMES_HELD))
+    recording = read_measurements(path, fps=fps, warn=warn)
+    return recording if recording.kind == "vector" else iter(recording)
 
 
 @contextmanager
@@ -120,9 +120,9 @@ def naming(source: Path | str) -> Iterator[None]:
         raise LipdriftError(f"{display_name(str(source))}: {error.strerror or error}") from error
 
 
-def _named(source: str, read: Callable[[], Iterable[Frame]]) -> Iterator[Frame]:
+def _named(source: str, frames: Iterator[Frame]) -> Iterator[Frame]:
     with naming(source):
-        yield from read()
+        yield from frames
 
 
 def _rate(fps: float | None) -> float:
@@ -138,34 +138,31 @@ def _footage(
     warn: Warn,
     most_cached: int,
     max_seconds: Seconds | None = None,
-) -> Iterable[Frame]:
+) -> Iterator[Frame]:
     """The frames from the cache, or as they are measured. Up to `most_cached` are then cached."""
-    _check_readable(path)
     entry = entry_for(path, _kind(mouth_only), fps) if cache else None
     if entry and (kept := recall(entry)):
         for warning in kept.warnings:
             warn(warning)
-        return kept.measurements
+        yield from kept.measurements
+        return
+    from lipdrift.inputs.footage import measure, timed_images
+
+    held: list[Frame] = []
     warnings: list[str] = []
 
     def note(warning: str) -> None:
         warnings.append(warning)
         warn(warning)
 
-    def frames() -> Iterator[Frame]:
-        from lipdrift.inputs.footage import measure, timed_images
-
-        held: list[Frame] = []
-        images = timed_images(path, fps, note, max_seconds)
-        for count, frame in enumerate(measure(images, mouth_only=mouth_only, warn=note), 1):
-            check_limit(count, MAX_FRAMES, "frames", "cut the video into parts")
-            if len(held) <= most_cached:
-                held.append(frame)
-            yield frame
-        if entry and len(held) <= most_cached:
-            keep(entry, Measurements.from_frames(_kind(mouth_only), held), warnings, warn)
-
-    return frames()
+    images = timed_images(path, fps, note, max_seconds)
+    for count, frame in enumerate(measure(images, mouth_only=mouth_only, warn=note), 1):
+        check_limit(count, MAX_FRAMES, "frames", "cut the video into parts")
+        if len(held) <= most_cached:
+            held.append(frame)
+        yield frame
+    if entry and len(held) <= most_cached:
+        keep(entry, Measurements.from_frames(_kind(mouth_only), held), warnings, warn)
 
 
 def _is_measured(path: Path) -> bool:

@@ -19,13 +19,7 @@ from numpy.typing import NDArray
 
 from lipdrift.errors import LipdriftError
 from lipdrift.files.atomic import write_atomically
-from lipdrift.inputs.limits import (
-    MAX_ARRAY_BYTES,
-    MAX_FRAMES,
-    MAX_MAGNITUDE,
-    MAX_WIDTH,
-    check_limit,
-)
+from lipdrift.inputs.limits import MAX_ARRAY_BYTES, MAX_MAGNITUDE, check_limit, check_size
 from lipdrift.measurements import WIDTHS, Kind, Measurements, compact
 
 SUFFIX = ".take"
@@ -70,15 +64,13 @@ def save_measurements(path: str | os.PathLike[str], measurements: Measurements) 
 
 
 def encode(measurements: Measurements, warnings: Sequence[str] = ()) -> bytes:
-    """The content of a measurement file. What `decode` would refuse is refused."""
+    """The content of a measurement file. It refuses whatever `decode` would refuse."""
     tensors: _Tensors = {
         "times": np.ascontiguousarray(measurements.times, np.float64),
         "values": np.ascontiguousarray(measurements.values, np.float32),
         "seen": np.ascontiguousarray(measurements.seen, bool),
     }
-    _check_shape(tensors["values"].shape)
-    if fault := _fault(measurements.kind, tensors, measurements.columns):
-        raise LipdriftError(fault)
+    _check(measurements.kind, tensors, measurements.columns)
     metadata = {"format": _FORMAT, "version": str(_VERSION), "kind": measurements.kind}
     for name, texts in ("columns", measurements.columns), ("warnings", warnings):
         if texts:
@@ -100,17 +92,15 @@ def decode(content: bytes) -> Stored:
         stored = dict(safetensors.deserialize(content))  # type: ignore[no-untyped-call]
     except safetensors.SafetensorError as error:
         raise LipdriftError(_DAMAGED) from error
-    # The library has checked the header, but gives the metadata only of a file with a name.
-    metadata = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")]).get(
-        "__metadata__"
-    )
+    # safetensors has checked the header, but it returns metadata only when it opens a file itself.
+    header = json.loads(content[8 : 8 + int.from_bytes(content[:8], "little")])
+    metadata = header.get("__metadata__")
     if not metadata or metadata.get("format") != _FORMAT:
         raise LipdriftError(_DAMAGED)
     if metadata.get("version") != str(_VERSION):
         raise LipdriftError("the file is from a newer lipdrift: upgrade to read it")
     if {name: stored[name]["dtype"] for name in _TYPES if name in stored} != _TYPES:
         raise LipdriftError(_DAMAGED)
-    _check_shape(stored["values"]["shape"])
     if not all(stored[name]["data"] and len(stored[name]["shape"]) <= 2 for name in _TYPES):
         raise LipdriftError(_DAMAGED)
     tensors = {
@@ -121,8 +111,7 @@ def decode(content: bytes) -> Stored:
     if checksum is not None and checksum != _checksum(metadata, tensors):
         raise LipdriftError("the file is damaged: its content does not match its checksum")
     kind, columns = metadata.get("kind", ""), _texts(metadata, "columns")
-    if fault := _fault(kind, tensors, columns):
-        raise LipdriftError(f"the file is damaged: {fault}")
+    _check(kind, tensors, columns, "the file is damaged: ")
     times, values, seen = tensors.values()
     measurements = Measurements(cast(Kind, kind), times - times[0], values, seen != 0, columns)
     return Stored(measurements, _texts(metadata, "warnings"))
@@ -145,24 +134,20 @@ def _texts(metadata: dict[str, str], name: str) -> tuple[str, ...]:
     return tuple(texts)
 
 
-def _check_shape(shape: Sequence[int]) -> None:
-    if len(shape) == 2:
-        check_limit(shape[0], MAX_FRAMES, "frames", _REMEDY)
-        check_limit(shape[1], MAX_WIDTH, "values a frame", "each row must be one frame")
-
-
-def _fault(kind: str, tensors: _Tensors, columns: Sequence[str]) -> str | None:
-    """What makes these no `Measurements`, if anything does."""
+def _check(kind: str, tensors: _Tensors, columns: Sequence[str], prefix: str = "") -> None:
+    """Refuse tensors that break a rule of `Measurements`. `prefix` starts the message."""
     times, values, seen = (tensors[name] for name in _TYPES)
     if not (values.ndim == 2 and values.size and times.shape == seen.shape == values.shape[:1]):
-        return "there must be frames, each with a time and a row of values"
-    width = values.shape[1]
+        raise LipdriftError(f"{prefix}there must be frames, each with a time and a row of values")
+    check_size(len(values), width := values.shape[1], values.itemsize)
     if kind not in get_args(Kind) or width not in WIDTHS.get(cast(Kind, kind), (width,)):
-        return f"no measurements of kind {kind[:20]!r} have {width} values a frame"
-    if columns and not len(set(columns)) == len(columns) == width:
-        return "each column must have a name of its own"
-    if not all(
-        -MAX_MAGNITUDE <= each.min() <= each.max() <= MAX_MAGNITUDE for each in (times, values)
-    ):
-        return f"a time or a value is not finite, or is larger than {MAX_MAGNITUDE:g}"
-    return None if (np.diff(times - times[0]) > 0).all() else "the times do not rise"
+        fault = f"no measurements of kind {kind[:20]!r} have {width} values a frame"
+    elif columns and not len(set(columns)) == len(columns) == width:
+        fault = "each column must have a name of its own"
+    elif not all(-MAX_MAGNITUDE <= x.min() <= x.max() <= MAX_MAGNITUDE for x in (times, values)):
+        fault = f"a time or a value is not finite, or is larger than {MAX_MAGNITUDE:g}"
+    elif not (np.diff(times - times[0]) > 0).all():
+        fault = "the times do not rise"
+    else:
+        return
+    raise LipdriftError(prefix + fault)

@@ -11,8 +11,8 @@ import numpy as np
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.column_names import is_bookkeeping
-from lipdrift.inputs.columns import Column, Table, check_size
-from lipdrift.inputs.limits import MAX_FRAMES, MAX_MAGNITUDE, check_limit
+from lipdrift.inputs.columns import Column, Table
+from lipdrift.inputs.limits import MAX_FRAMES, MAX_MAGNITUDE, check_limit, check_size
 from lipdrift.inputs.tables import (
     DELIMITERS,
     TIME_UNITS,
@@ -127,7 +127,7 @@ def _is_header(row: NumberedRow, others: list[NumberedRow], wanted: Sequence[str
     number, first = row
     texts = [cell for cell in first if is_text(cell)]
     places = [place for place, cell in enumerate(first) if _is_whole(cell)]
-    # Numbers such as 1.3e+01 are written as a frame's are, so they are never surely a header.
+    # A number such as 1.3e+01 is formatted like data, so it is never certain to be a name.
     plain = all(re.fullmatch(r"\d+(\.0)?", first[place]) for place in places)
     below = [cells for _, cells in others if len(cells) == len(first)]
     if not (places and below) or len(texts) + len(places) < _filled(first):
@@ -144,7 +144,8 @@ def _is_header(row: NumberedRow, others: list[NumberedRow], wanted: Sequence[str
     far = len(values) >= _FEWEST_TO_COMPARE and outside.mean() >= 0.5
     fractions = (values % 1 > 0).mean() if len(set(names)) == len(names) else 0
     counts_up = names.tolist() == list(range(len(names)))
-    # Any one of these three signs may come by chance, above all in a small table.
+    # A header lies far from the values, is whole above fractions, or counts 0, 1, 2. Two of these
+    # signs settle it. One may come by chance, so it only raises the question.
     signs = int(far) + int(fractions >= 0.5) + int(counts_up)
     unlikely = far or len(names) > 3 or (fractions == 1 and len(values) >= _FEWEST_TO_COMPARE)
     doubtful = (signs == 1 and unlikely) if plain else far
@@ -191,7 +192,7 @@ def _decimal_mark(cells: list[tuple[str, ...]], columns: list[Column], delimiter
         elif doubtful := [row for row in rows if _DOUBTFUL[mark].fullmatch(texts[row])]:
             sizes = np.abs(column.values)
             others = sizes[np.setdiff1d(rows, doubtful)]
-            # Beside 975, 1.045 fits better as thousands: the square root of 1000 is the midpoint.
+            # Beside 975, `1.045` is nearer as 1045. On a log scale, the square root is halfway.
             if others.max(initial=0) > 1000**0.5 * sizes[doubtful].min():
                 shown.setdefault(_OTHER[mark], texts[doubtful[0]])
             elif len(others) or mark != usual:

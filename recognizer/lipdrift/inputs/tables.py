@@ -1,4 +1,4 @@
-"""Text tables as spreadsheets save them."""
+"""Reads the rows, cells and numbers of text tables, as spreadsheets save them."""
 
 import csv
 import io
@@ -39,7 +39,7 @@ _CLOCK = re.compile(r"(?:0 days )?(?:(\d{1,4}):)?(\d{1,4}):([0-5]\d(?:[.,]\d+)?)
 
 
 class AmbiguousError(LipdriftError):
-    """A table of which the user must say how to read it. A data set stops at one."""
+    """A table that can be read in two ways. Loading a data set stops, so the user must choose."""
 
 
 def read_text(path: Path) -> str:
@@ -94,10 +94,9 @@ def filled_rows(text: str, delimiter: str) -> Iterator[NumberedRow]:
 
 def top_rows(text: str, delimiter: str) -> list[NumberedRow]:
     """The first few of `filled_rows`, as far as they parse, to judge a delimiter by."""
-    rows = []
+    rows: list[NumberedRow] = []
     with suppress(LipdriftError):
-        for row in itertools.islice(filled_rows(text[:MAX_ROW_CHARACTERS], delimiter), _TOP_ROWS):
-            rows.append(row)
+        rows.extend(itertools.islice(filled_rows(text[:MAX_ROW_CHARACTERS], delimiter), _TOP_ROWS))
     return rows
 
 

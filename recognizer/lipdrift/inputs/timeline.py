@@ -1,4 +1,4 @@
-"""Turning a video's timestamps, which may be missing, repeat or start again, into rising times."""
+"""Turns a video's timestamps, which may be missing, repeat or start again, into rising times."""
 
 import statistics
 from collections import deque
@@ -8,7 +8,7 @@ from lipdrift.numeric.arrays import Seconds
 
 _LONGEST_JUMP: Seconds = 10.0  # FFmpeg's own dts_delta_threshold
 _PAUSE: Seconds = 0.19  # four frames lost at 25 fps, which a word seldom survives
-_PAUSE_STEPS = 4
+_PAUSE_STEPS = 4  # the same four frames, for slower video
 _JITTER_STEPS = 1.5  # a stamp no further back than this is a repeat, and not a new start
 
 
@@ -18,7 +18,7 @@ class Timeline:
     Args:
         rate: The frames a second that the stream declares.
         splices: The format lets its clock jump, as MPEG's do, so a leap forwards may be no pause.
-        warn: Is told of the first jump and the first pause.
+        warn: Receives a warning for the first jump and for the first pause.
 
     Attributes:
         repeats: How many frames have been given no time.
@@ -35,7 +35,7 @@ class Timeline:
     def place(self, stamp: Seconds | None, sound: Seconds = 0.0) -> Seconds | None:
         """A frame's time, or None if it only repeats the time before, as some of a browser's do.
 
-        `sound` is how much sound the stream has held so far: a leap that it fills is a pause.
+        `sound` is the length of the audio so far. If it covers a leap, the picture only paused.
         """
         step = statistics.median(self._steps)
         now = 0.0 if self._latest is None else self._latest + step

@@ -1,4 +1,4 @@
-"""Timed images from a video file: all that it holds, or a warning that says what is missing."""
+"""Reads timed images from a video file, and warns if part of it is missing."""
 
 import os
 from collections import Counter
@@ -17,8 +17,8 @@ from lipdrift.inputs.warning import Warn, ignore, logged
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision import Image
 
-_MOST_BOXES = 100_000
-_UNFINISHED_AVI = 1 << 30  # the frames that FFmpeg declares where it cannot go back to count
+_MOST_BOXES = 100_000  # of an MP4's top level that are checked, which bounds the work
+_UNFINISHED_AVI = 1 << 30  # the frame count that FFmpeg writes when it cannot seek back
 _PLAYLISTS = (b"#EXTM3U", b"ffconcat")
 _SHORTFALL: Seconds = 0.2  # by which an intact file's header may overstate its length
 # Indexes, tags and padding follow the last packet: at most this share of a file, and these bytes.
@@ -64,7 +64,7 @@ def video_images(
 def check_end(
     container: InputContainer, decoding: Decoding, last: Seconds, warn: Warn, size: int = 0
 ) -> None:
-    """Refuse a pass that gave no frame, and warn if more was recorded than its `last`.
+    """Refuse a video that gave no frame. Warn if it should have gone on after the time `last`.
 
     With the file's `size`, bytes that were never read count as a loss.
     """
@@ -105,14 +105,14 @@ def _check_limits(
 ) -> None:
     """Refuse a video that is too long before decoding any of it."""
     declared, frames = _declared_length(container, decoding), decoding.stream.frames
-    if declared > longest:  # a jump, a late first timestamp or the sound may be all that is long
+    if declared > longest:  # a jump, a late start or long audio may overstate it, so measure it
         place = file.tell()
         with _opened(file, None) as again:
             length, frames = Decoding(again, ignore).survey(longest)
         file.seek(place)
         if length > longest:
             check_length(declared, longest)
-    if container.format.name != "avi":  # which counts the frames that it dropped too
+    if container.format.name != "avi":  # an AVI's count includes dropped frames
         check_limit(frames, MAX_FRAMES, "frames", "cut the video into parts")
 
 

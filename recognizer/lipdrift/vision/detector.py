@@ -1,4 +1,4 @@
-"""Finding faces with BlazeFace, which sees 128x128 pixels and scores 896 fixed anchors."""
+"""Finds faces with BlazeFace, which sees 128x128 pixels and scores 896 fixed anchors."""
 
 import itertools
 import math
@@ -13,7 +13,7 @@ from lipdrift.vision.regions import MARGIN, Region, turn_along
 from lipdrift.vision.runtime import Model
 
 _PIXELS = 128
-_SAME_FACE = 0.3  # the intersection over union above which two boxes are one face
+_SAME_FACE = 0.3  # boxes with a larger intersection over union are one face, as in MediaPipe
 
 
 def _anchors(cells: int, each: int) -> Floats:
@@ -33,9 +33,9 @@ class FaceDetector:
     def search(self, image: Image, *, closely: bool, inverted: bool = False) -> Iterator[Region]:
         """Likely faces, largest first.
 
-        The model misses a face under about a tenth of what it is shown. With `closely`, a caller
-        that keeps asking gets those found in ever smaller tiles of the image. It also
-        misses most faces that are upside down, which `inverted` looks for instead.
+        The model misses a face under about a tenth of what it is shown. With `closely`, the
+        search goes on in ever smaller tiles for as long as the caller asks for more faces. The
+        model also misses most faces that are upside down. `inverted` looks for those instead.
         """
         turn = -np.eye(2) if inverted else np.eye(2)
         height, width = image.shape[:2]

@@ -1,4 +1,4 @@
-"""Decoding a still image that may come from anyone."""
+"""Decodes a still image from an untrusted source."""
 
 import io
 import warnings
@@ -10,8 +10,6 @@ import PIL.ImageOps
 
 from lipdrift.errors import LipdriftError
 from lipdrift.vision import Image
-
-__all__ = ["decode_image"]
 
 
 def decode_image(data: bytes, max_pixels: int, formats: Sequence[str] = ("JPEG", "PNG")) -> Image:

@@ -1,4 +1,4 @@
-"""From MediaPipe's face points to `lips` measurements, whoever tracked the points.
+"""Turns MediaPipe's face points into `lips` measurements, whichever tracker found them.
 
 The contour is measured in the face's own frame. The origin is the mean of four landmarks down the
 bony ridge of the nose (168, 6, 197 and 195), which speech does not move. The x axis runs from the

@@ -15,9 +15,7 @@ _CELLS = (12, 72)  # columns to vote on each row's brightness, and rows to resol
 _STRIPS = 3  # of the picture's height, each of which must show bands
 _BLACK = 8.0  # grey levels added before taking logarithms, so that noise in the dark counts little
 _LEAST_BANDS = 0.02  # the spread of the rows' log brightness change. Fainter bands cost no words.
-_AGREEMENT = (
-    0.3  # how far the columns may differ, as a share of that spread. Movement differs more.
-)
+_AGREEMENT = 0.3  # columns differ by less than this share of the spread. Movement differs more.
 _EVIDENCE = 6  # frames of bands, less those without, from which on the light is said to flicker
 _MEMORY = 30  # frames over which the bands average out
 

@@ -31,10 +31,7 @@ class FrameMeter:
         self._pulses, self._repeats, self._flicker = Pulses(), Repeats(), Flicker()
 
     def measure(self, time: Seconds, image: Image) -> Observation | None:
-        """What the next image shows, or None if it is no frame of its own and must be left out.
-
-        That is so of a repeated picture, and of one that a pulsed lamp did not light.
-        """
+        """What the next image shows, or None for a repeat or an image that a lamp did not light."""
         grey = _thumbnail(image)
         if self._pulses.is_unlit(time, grey) or self._repeats.is_repeat(time, grey):
             return None

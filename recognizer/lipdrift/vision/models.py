@@ -1,4 +1,4 @@
-"""Getting Google's MediaPipe face models (Apache-2.0), which lipdrift does not ship.
+"""Fetches Google's MediaPipe face models (Apache-2.0), which lipdrift does not ship.
 
 Google publishes them in three places, which are tried in turn. Nothing is installed, and the two
 files must match their checksums.
@@ -20,8 +20,6 @@ from typing import TypeAlias
 from lipdrift.errors import LipdriftError
 from lipdrift.files.atomic import write_atomically
 from lipdrift.files.locations import cache_folder
-
-__all__ = ["DETECTOR", "MESH", "ModelsError", "ensure_models"]
 
 DETECTOR = "face_detection_short_range.tflite"
 MESH = "face_landmark_with_attention.tflite"
@@ -53,17 +51,17 @@ _IN_WHEEL = {
 
 _NPM_PACKAGE = "@mediapipe/face_mesh@0.4.1657299874"
 _NPM_ASSETS = "package/face_mesh_solution_packed_assets.data"
-_IN_ASSETS = {DETECTOR: slice(3_757_224, 3_986_256), MESH: slice(0, 2_495_952)}  # by its loader
+_IN_ASSETS = {DETECTOR: slice(3_757_224, 3_986_256), MESH: slice(0, 2_495_952)}  # from its JS
 
 # MediaPipe's own builds fetch these. A generation names one version of a file for good.
 _STORAGE = "https://storage.googleapis.com/mediapipe-assets"
 _GENERATIONS = {DETECTOR: 1677044301978921, MESH: 1676415468821650}
-_MOST_BYTES = 4_000_000
+_MOST_BYTES = 4_000_000  # the larger model has 2.5 MB
 _TIMEOUT = 30.0  # seconds without an answer
 
 
 class ModelsError(LipdriftError):
-    """The face models are not to be had. No video is at fault, and no other will do better."""
+    """The face models are unavailable. Every video would fail, so callers should stop."""
 
 
 def ensure_models() -> Path:
@@ -150,7 +148,7 @@ def _from_storage(_: Path) -> _Models:
 
 
 def _downloaded(command: list[str], scratch: Path) -> Path:
-    """The file that a command puts in `scratch`. If it puts none, its first complaint is raised."""
+    """The file that a command puts in `scratch`. If there is none, its first error is raised."""
     done = subprocess.run(
         command, stdin=subprocess.DEVNULL, capture_output=True, text=True, errors="replace"
     )

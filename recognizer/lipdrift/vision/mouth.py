@@ -7,8 +7,6 @@ from lipdrift.measurements import PATCH_SIDE
 from lipdrift.numeric.arrays import Floats
 from lipdrift.vision import Image
 
-__all__ = ["is_blank", "measure_mouth", "picture_of", "standardise"]
-
 _LEAST_SPREAD = 0.5  # grey levels; below it there is only rounding to amplify
 _USUAL_SIZE = 96, 60  # crops of mouths are from 1 to 2 times as wide as high
 _USUAL_MEAN, _USUAL_SPREAD = 128, 35  # grey levels; 3.6 spreads fit on each side
@@ -22,7 +20,7 @@ def measure_mouth(image: Image) -> Floats:
 
 
 def picture_of(patch: Floats) -> Image:
-    """A picture that has this patch. Its proportions and light were not kept, so they are usual."""
+    """A picture that has this patch. It gets typical proportions and light, as those are lost."""
     levels = np.clip(_USUAL_MEAN + _USUAL_SPREAD * np.asarray(patch, np.float64), 0, 255)
     square = levels.round().astype(np.uint8).reshape(PATCH_SIDE, PATCH_SIDE)
     return np.dstack([cv2.resize(square, _USUAL_SIZE, interpolation=cv2.INTER_CUBIC)] * 3)

@@ -1,4 +1,4 @@
-"""Following the lips in video that shows the mouth alone.
+"""Follows the lips in video that shows the mouth alone.
 
 The face mesh needs a whole face, so each picture is pasted on a drawn one. The mesh then places
 the lips, which shows where to paste the next picture.
@@ -16,14 +16,12 @@ import numpy as np
 from lipdrift.measurements import RING_POINTS
 from lipdrift.numeric.arrays import Floats
 from lipdrift.vision import Image
+from lipdrift.vision.landmarks import Face
 from lipdrift.vision.lips import measure_lips
 from lipdrift.vision.mesh import CONTOUR, FaceMesh
 from lipdrift.vision.mouth import is_blank, measure_mouth
 from lipdrift.vision.regions import turn_by
 from lipdrift.vision.stand_in import StandIn
-from lipdrift.vision.tracker import Face
-
-__all__ = ["MouthTracker", "PatchReader", "mouth_reader"]
 
 # A mouth's width, and its distance below a face's origin: GRID's means, in eye distances.
 _MOUTH_WIDTH, _BELOW_ORIGIN = 0.56, 0.76
@@ -35,8 +33,8 @@ _STARTS = (
     (0.3, 0.5, 0.5),
     *((0.35, x, y) for x in (0.3, 0.7) for y in (0.3, 0.7)),
 )
-_SURE = 27.0  # a presence that no start beside the mouth reached, on four corpora
-_SETTLING_FITS = 3
+_SURE = 27.0  # on four corpora, no fit that missed the mouth had this presence
+_SETTLING_FITS = 3  # as for a whole face
 
 _CHECK_EVERY = 20  # frames: longer than any one sound. A check that passes costs one fit.
 _CLOSER = 0.7  # of the mouth's width: the check looks again, as if it were this much smaller
@@ -92,7 +90,7 @@ class MouthTracker:
         return Face(contour=lips.contour, values=values, size=size, brightness=brightness, yaw=0.0)
 
     def _find(self, image: Image) -> _Lips | None:
-        """The lips near where they were, or else anywhere. Then their past is forgotten."""
+        """The lips near their last place. Failing that, search the picture and start afresh."""
         self._frames += 1
         lips = self._fit(image, self._pose) if self._pose and image.shape == self._shape else None
         if lips and self._frames % _CHECK_EVERY == 0:
@@ -160,7 +158,7 @@ class PatchReader:
 
 
 def mouth_reader() -> MouthTracker | PatchReader:
-    """The best that this machine can do. Intel Macs have no LiteRT."""
+    """A tracker, or a `PatchReader` on a machine without LiteRT, such as an Intel Mac."""
     return MouthTracker() if find_spec("ai_edge_litert") else PatchReader()
 
 

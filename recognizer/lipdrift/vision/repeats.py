@@ -1,4 +1,4 @@
-"""Recognising the frames that a slow camera repeats to fill its stated rate.
+"""Finds the frames that a slow camera repeats to fill its stated rate.
 
 After compression a repeat differs from its original as much as two frames of a face at rest do. So
 repeats are known by their rhythm. True movement spreads over successive frames, but in a padded

@@ -1,4 +1,4 @@
-"""Running the face models on LiteRT.
+"""Runs the face models on LiteRT.
 
 The attention mesh holds custom operators that LiteRT lacks. They only move data between two
 ordinary networks, so the model is cut into those two, and `mesh.py` does the moving.

@@ -1,7 +1,7 @@
-"""Telling the speaker from other faces, such as one on a screen or in a portrait.
+"""Tells the speaker from other faces, such as one on a screen or in a portrait.
 
-No face is identified. The speaker is the face that was followed first, and is known again by place
-and size, and failing those by a rough likeness. None of this outlasts the stream.
+No face is identified. The speaker is the face that was followed first. It is recognised again by
+its place and size, or else by a rough likeness. Nothing is kept after the stream ends.
 """
 
 import math
@@ -17,7 +17,7 @@ from lipdrift.vision.mesh import FaceMesh
 from lipdrift.vision.mouth import standardise
 from lipdrift.vision.regions import Region
 
-_SAMPLE_EVERY = 30  # frames
+_SAMPLE_EVERY = 30  # frames: about once a second
 _SAMPLES = 300  # five minutes: long enough that leaning or walking away moves no median
 _SAME_SIZE = 0.75  # the least ratio of two sizes of one face. Sitting back gives about this.
 _PORTRAIT_PIXELS = 24

@@ -1,4 +1,4 @@
-"""Following one face through a stream of images, and measuring its lips."""
+"""Follows one face through a stream of images, and measures its lips."""
 
 import itertools
 import math
@@ -16,14 +16,10 @@ from lipdrift.vision.mesh import EYE_CORNERS, MEASURED, FaceMesh, MeshFit
 from lipdrift.vision.regions import MARGIN, Region, turn_by, turned_box
 from lipdrift.vision.speaker import Speaker, is_near, same_face
 
-__all__ = ["Face", "LipTracker"]
-
 _SETTLING_FITS = 3  # a detector's box is rough, and the drift from it would read as movement
 _RIVAL_FITS = 8  # the box of a face taken the wrong way up is rougher still
-_UPRIGHT = math.radians(2)
-_PATIENCE = (
-    30  # frames for which a lost face is awaited where it was, before it is sought elsewhere
-)
+_UPRIGHT = math.radians(2)  # a head that tilts less gets MediaPipe's upright crop
+_PATIENCE = 30  # frames: for a second, a lost face is sought only where it was
 _CLOSE_SEARCH_EVERY = 8  # frames; searching tiles costs as much as tracking twenty
 _LOOK_AROUND_EVERY = 30  # frames; a look costs as much as tracking one to four
 _LARGER = 1.2  # by which a face must be larger than a portrait to take its place
@@ -61,11 +57,11 @@ class LipTracker:
         self._region: Region | None = None  # of the face in the last image
         self._misses = 0
         self._displaced = False  # the face was lost, and found again away from its usual place
-        self._narrowest, self._widest = math.inf, -math.inf  # that its lips have been open
+        self._narrowest, self._widest = math.inf, -math.inf  # the range of the lips' opening
 
     def track(self, image: Image) -> Face | None:
         """Measure the stream's next image. None means that the speaker is not in it."""
-        if image.shape != self._shape:  # where the face was says nothing about where it is
+        if image.shape != self._shape:  # the old coordinates mean nothing in a new size
             self._shape = image.shape
             self._start_afresh()
         self._frames += 1
@@ -73,7 +69,7 @@ class LipTracker:
         if fit is None:
             fit, self._until_doubt = self._find(image), 0
         elif self._frames % _LOOK_AROUND_EVERY == 0:
-            fit = self._better_claim(image, _region_of(fit.landmarks)) or fit
+            fit = self._likelier_speaker(image, _region_of(fit.landmarks)) or fit
         if fit is None:
             self._region, self._misses = None, self._misses + 1
             return None
@@ -110,7 +106,7 @@ class LipTracker:
             closely = self._misses % every == 0
             yield from self._detector.search(image, closely=closely, inverted=inverted)
 
-    def _better_claim(self, image: Image, followed: Region) -> MeshFit | None:
+    def _likelier_speaker(self, image: Image, followed: Region) -> MeshFit | None:
         """Another face that is more likely the speaker's than the one that is being followed."""
         if self._displaced and not is_near(followed, usual := self._speaker.places()[1]):
             fit = self._settle(image, usual)

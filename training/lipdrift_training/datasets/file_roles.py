@@ -1,4 +1,4 @@
-"""Telling recordings from label files. A text file may be either, so its first rows decide."""
+"""Tells recordings from label files. A text file may be either, so its first rows decide."""
 
 import enum
 import re
@@ -73,7 +73,7 @@ def role_of(file: Path, names: Collection[str]) -> Role | None:
     first = rows[0] if rows else []
     if find_header(head, of_one_recording=True) or lists_files(file) or _is_span(first, beside):
         return Role.LABELS
-    # Labels in a layout that is not read must not pass for features. Their reader will name it.
+    # Labels in an unknown layout must not be read as features. The label reader will refuse them.
     timed = 2 * sum(bool(_TIMES_A_WORD.match(" ".join(row))) for row in rows) >= len(rows)
     if beside and (timed or "start" in map(span_role, first) or "-->" in head):
         return Role.LABELS
@@ -101,7 +101,7 @@ def _is_span(cells: list[str], beside: bool) -> bool:
 
 
 def lists_files(file: Path) -> bool:
-    """Whether a file is a manifest, or a table such as `filename,label`, which features are not."""
+    """Whether a file is a manifest, or a similar list with a header such as `filename,label`."""
     head = head_of(file) if file.suffix.lower() in TABLE_SUFFIXES else ""
     if find_header(head):
         return True

@@ -12,6 +12,7 @@ from typing import NamedTuple
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import check_limit
+from lipdrift.inputs.sources import naming
 from lipdrift.inputs.tables import DELIMITERS, filled_rows, plain_name, read_text, top_rows
 from lipdrift.inputs.warning import Warn, ignore
 from lipdrift.language.words import listed, spell, unescape_cell
@@ -38,11 +39,6 @@ class Header(NamedTuple):
     cells: list[str]
     delimiter: str
 
-    @property
-    def names(self) -> list[str]:
-        """Each column's `column_name`."""
-        return [column_name(cell) for cell in self.cells]
-
 
 def column_name(text: str) -> str:
     """A column's name as it is compared: in lower case, with its spaces normalised."""
@@ -53,7 +49,7 @@ def find_header(text: str, *, of_one_recording: bool = False) -> Header | None:
     """The first row that names `path` and `word` or, for one recording, a word and a start."""
 
     def fits(header: Header) -> bool:
-        names = set(header.names)
+        names = set(map(column_name, header.cells))
         timed = not names.isdisjoint(WORD_NAMES) and "start" in map(span_role, header.cells)
         return {"path", "word"} <= names or (of_one_recording and timed)
 
@@ -74,7 +70,7 @@ def read_rows(table: Path, warn: Warn, recording: str = "") -> list[Row]:
     text = read_text(table)
     if not (header := find_header(text, of_one_recording=bool(recording))):
         raise LipdriftError("no row at the top names the columns `path` and `word`: add a header")
-    names = header.names
+    names = list(map(column_name, header.cells))
     if twice := [name for name, uses in Counter(names).items() if name and uses > 1]:
         raise LipdriftError(f"row {header.number}: two columns are named {twice[0]!r}")
     count = text.count("\n")
@@ -88,7 +84,7 @@ def read_rows(table: Path, warn: Warn, recording: str = "") -> list[Row]:
         again = column_name(cells[0]) == names[0] and list(map(column_name, cells)) == names
         if number <= header.number or again:
             continue
-        try:
+        with naming(f"row {number}"):
             columns = _by_name(names, cells)
             path, word = columns.pop("path", recording), columns.pop(word_name)
             if recording and not word:
@@ -99,8 +95,6 @@ def read_rows(table: Path, warn: Warn, recording: str = "") -> list[Row]:
                 raise LipdriftError(f"the {'word' if path else 'path'} is empty")
             start, end = spans.take(columns)
             context = _yes_or_no(columns.pop("context", ""))
-        except LipdriftError as error:
-            raise LipdriftError(f"row {number}: {error}") from error
         place = f"{table.name} row {number}"
         rows.append(Row(path, spell(word), table, start, end, context, columns, place))
     if rows and not spans.complete and (unread := _perhaps_times(rows)):

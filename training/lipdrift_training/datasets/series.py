@@ -3,7 +3,6 @@
 The `.ts` format of the UEA and UCR archives has a line `1,2,3:4,5,6:label` for each take.
 """
 
-import math
 from pathlib import Path
 
 import numpy as np
@@ -11,6 +10,7 @@ import numpy as np
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH, check_limit
 from lipdrift.inputs.matrices import read_arrays
+from lipdrift.inputs.sources import naming
 from lipdrift.inputs.tables import numbered_lines
 from lipdrift.language.words import listed, new_word, spell
 from lipdrift.measurements import compact
@@ -29,7 +29,7 @@ def read_series(file: Path) -> list[Row]:
     rows, width = [], None
     for number, line in lines[start + 1 :]:
         series, _, label = line.rpartition(":")
-        try:
+        with naming(f"row {number}"):
             word = new_word(label)
             if not word or (labels and word.casefold() not in labels):
                 raise LipdriftError(f"it ends in {word[:20]!r}, not a label that @classLabel lists")
@@ -37,8 +37,6 @@ def read_series(file: Path) -> list[Row]:
             width = width or values.shape[1]
             if values.shape[1] != width:
                 raise LipdriftError(f"{values.shape[1]} dimensions, where the first has {width}")
-        except LipdriftError as error:
-            raise LipdriftError(f"row {number}: {error}") from error
         rows.append(Row(f"{file.name}:{number}", word, values))
     return rows
 
@@ -54,16 +52,14 @@ def read_series_arrays(file: Path) -> list[Row]:
             "(takes, frames, values) and the labels `y` of shape (takes,)"
         )
     check_limit(len(series), MAX_ROWS, "takes", "split the file")
-    check_limit(math.prod(series.shape[2:]), MAX_WIDTH, "values a frame", "reduce them")
+    series = np.atleast_3d(series)
+    check_limit(series.shape[2], MAX_WIDTH, "values a frame", "reduce them")
     rows = []
     for number, (padded, label) in enumerate(zip(series, labels.tolist(), strict=True), 1):
-        try:
-            if label != label or not (word := new_word(str(label))):
+        with naming(f"take {number}"):
+            if label != label or not (word := new_word(str(label))):  # NaN differs from itself
                 raise LipdriftError("its label is missing")
-            values = without_padding(padded if padded.ndim == 2 else padded[:, None])
-            rows.append(Row(f"{file.name}:{number}", word, _checked(values)))
-        except LipdriftError as error:
-            raise LipdriftError(f"take {number}: {error}") from error
+            rows.append(Row(f"{file.name}:{number}", word, _checked(without_padding(padded))))
     return rows
 
 

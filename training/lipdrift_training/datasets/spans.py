@@ -1,4 +1,4 @@
-"""The columns that say when a word was said, as annotation tools name them."""
+"""Reads a word's start and end from a table's columns, as annotation tools name them."""
 
 import math
 import re
@@ -46,6 +46,7 @@ class SpanColumns:
                     self._columns[role][key] = per_second
                 else:
                     counted[role] = key
+        # A column that is named just `start`, `end` or `duration` overrules the others.
         self._columns |= {role: {role: 1} for role in _ROLES if role in header}
         starts, ends, durations = self._columns.values()
         for role, key in counted.items():
@@ -54,7 +55,7 @@ class SpanColumns:
         if not starts and any(key.startswith("offset") for key in ends):
             if not durations:
                 raise LipdriftError("is `offset` the start or the end? Name it so")
-            self._columns |= {"start": ends, "end": {}}  # as speech corpora give a span
+            self._columns |= {"start": ends, "end": {}}  # speech corpora give offset and duration
         elif not starts:
             self._columns["duration"] = {}  # it may be that of the whole recording
         if [*starts, *ends, *self._columns["duration"]] in (["from"], ["to"]):

@@ -49,13 +49,13 @@ def read_subtitles(file: Path) -> list[Label]:
 
 
 def _cues(file: Path, form: str) -> Iterator[Label]:
-    """pysubs2 adds whatever is no cue to the text of the cue before, so it gets each apart."""
+    """Parse each block apart, since pysubs2 would add a faulty one to the previous cue's text."""
     import pysubs2
 
     for row, block in _blocks(read_text(file)):
         if form == "vtt" and "-->" not in block and _VTT_ASIDE.match(block):
             continue
-        # It takes a last line of digits for the next cue's number, so it is given one.
+        # pysubs2 drops a last line of digits as the next cue's number, so append one to drop.
         text = f"{_VTT_WORD_TIME.sub('', block)}\n\n0\n"
         cues = pysubs2.SSAFile.from_string(text, form, keep_html_tags=True)
         if len(cues) != max(block.count("-->"), 1):

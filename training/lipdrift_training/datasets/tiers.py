@@ -18,7 +18,7 @@ _PRAAT_VALUE = re.compile(r'"((?:[^"]|"")*+)"|(?<![^\s=])([-+]?[\d.]++(?:[eE][-+
 
 
 def read_textgrid(file: Path) -> dict[str, list[Label]]:
-    """The interval tiers. Points have no span.
+    """The interval tiers. Point tiers are left out, as they give no spans.
 
     Praat's long and short forms hold the same texts and numbers, and the rest is comment. praatio's
     reader is of no use: it drops minus signs, fails on exponents and takes a cut file for whole.
@@ -70,7 +70,7 @@ def read_elan(file: Path, recording: Path) -> dict[str, list[Label]]:
                 texts[key], parents[key] = text, parent
                 if previous:  # a symbolic subdivision of its parent
                     spans[key] = spans[previous] = math.nan, math.nan
-        for _ in document.tiers:  # the others have their parents' times, one more level each time
+        for _ in document.tiers:  # each pass copies the parents' times one level down
             spans = {key: spans[up] for key, up in parents.items() if up in spans} | spans
         return {
             name: [

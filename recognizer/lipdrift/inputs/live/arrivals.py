@@ -1,12 +1,12 @@
-"""Timing frames that have no timestamps by when they arrive, less the network's jitter."""
+"""Times frames that have no timestamps by their arrival, and smooths out network jitter."""
 
 import statistics
 from collections import deque
 
 from lipdrift.numeric.arrays import Seconds
 
-_WINDOW = 60  # intervals from which the camera's rate is judged
-_FASTEST = 75.0  # frames a second: any that come faster were held up, unless `fps` says otherwise
+_WINDOW = 60  # intervals from which the camera's rate is estimated: 2 s at 30 fps
+_FASTEST = 75.0  # fps, above a 60 fps camera's. Faster frames are a backlog, unless `fps` is high.
 _SLACK: Seconds = 0.2  # a frame that is later than this follows a true gap
 _SLEW = 0.1  # the largest share by which a step is stretched or shrunk to follow the clock
 

@@ -1,4 +1,4 @@
-"""Timed images from a camera of this machine."""
+"""Reads timed images from a camera of this machine."""
 
 import sys
 import time
@@ -17,7 +17,7 @@ from lipdrift.vision import Image
 
 _SILENCE: Seconds = 5.0  # before a camera counts as lost. macOS and Windows fail a read after 1 s.
 _REST: Seconds = 0.02  # after a failed read, which on Linux returns at once
-_PERMISSION_TRIES, _PERMISSION_REST = 15, 2.0
+_PERMISSION_TRIES, _PERMISSION_REST = 15, 2.0  # half a minute in all
 
 _DEVICES, _DRIVERS = Path("/dev"), Path("/sys/class/video4linux")
 _PI_DRIVERS = ("unicam", "rp1-cfe")  # these give the sensor's raw data, which needs libcamera
@@ -88,7 +88,7 @@ def _next_image(capture: cv2.VideoCapture, node: Path | None) -> Image:
         read, image = capture.read()
         if read:
             return np.asarray(image)
-        # Let go at once. While Linux's dead device is held, the camera returns under a new number.
+        # Release it at once. If Linux's old device stays open, the camera gets a new number.
         if node and not node.exists():
             raise LipdriftError("the camera was unplugged")
         time.sleep(_REST)

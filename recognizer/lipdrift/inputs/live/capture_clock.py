@@ -1,13 +1,12 @@
-"""When a live frame was really taken, which after a stall is long before it arrives."""
+"""Estimates when a live frame was captured. After a stall, that is long before it arrives."""
 
 from typing import NamedTuple
 
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision import Image
 
-_SPAN: Seconds = (
-    0.75  # over which the pace is judged: many frames, yet less than a pause and a word
-)
+# The pace is measured over this span. It holds many frames, but less than a pause and a word.
+_SPAN: Seconds = 0.75
 _TOLERANCE = 0.1  # by which a steady stream's pace may differ from the clock's over a span
 _LEAST_IDLE = 0.05  # the share of a span spent waiting, below which frames must be queueing
 _STALL: Seconds = 0.5  # longer than any usable camera's interval between frames
@@ -27,9 +26,9 @@ class LiveImage(NamedTuple):
 class CaptureClock:
     """Maps one stream's times onto the clock.
 
-    No frame is read before it is taken, so the frame that came soonest gives the offset between
-    the two, and a backlog keeps its old times. The offset rises only once frames again come at a
-    steady pace and with none queueing, as from a camera that paused and sends no backlog.
+    A frame is always read after its capture, so the least delay seen gives the offset between the
+    stream and the clock. A backlog therefore keeps its old times. A camera may also pause and send
+    no backlog, so the offset is reset once frames come at a steady pace and none are queueing.
 
     Args:
         stamped: The times are the camera's own. If they only count frames at an assumed rate, a

@@ -1,4 +1,4 @@
-"""How a live source is named."""
+"""Recognises the names of live sources, and shows them without their secrets."""
 
 import os
 import re
@@ -37,7 +37,7 @@ def is_live(source: str) -> bool:
         return True
     try:
         return is_camera(source) or is_url(source) or Path(source).is_fifo()
-    except OSError:  # whoever reads it says why
+    except OSError:  # the file's reader will report it
         return False
 
 
@@ -63,7 +63,7 @@ def display_name(source: str) -> str:
     found = _looked_up(source)
     if is_address(found):
         return without_secrets(found)
-    return found if is_camera(found) else source  # a mistyped URL holds its password too
+    return found if is_camera(found) else source  # a variable may hold a mistyped URL's password
 
 
 def _looked_up(source: str) -> str:

@@ -1,4 +1,4 @@
-"""Timed images from a URL: an RTSP or MJPEG camera, or a video on a web server."""
+"""Reads timed images from a URL: an RTSP or MJPEG camera, or a video on a web server."""
 
 import errno
 import os
@@ -25,30 +25,30 @@ from lipdrift.numeric.arrays import Seconds
 _SCHEMES = ("rtsp", "rtsps", "http", "https")
 _TIMEOUT: Seconds = 10.0  # to connect, and then for each packet
 _MOST_LAG: Seconds = 3.0  # a command that is obeyed later than this surprises its speaker
-_DOWNLOAD_PACE = 3.0  # times real time, at which a camera sends only its first second or two
-_LIVE_PACE = 1.5  # which a camera keeps under, once it has been watched for a few seconds
+_DOWNLOAD_PACE = 3.0  # times real time. A camera sends only its first second or two this fast.
+_LIVE_PACE = 1.5  # times real time. Over a few seconds, a camera's mean pace is lower.
 _CAMERA_FORMATS = ("rtsp", "hls", "mpjpeg")
 _ONE_FRAME = {"analyzeduration": "1"}  # frames that are read while probing lose their arrival times
 _NO_VIDEO = "what it sends is not a video stream"
 _OPTIONS = {
     **PROBING,
-    "protocol_whitelist": "http,https,tcp,tls,rtp,udp,crypto",  # no file, wherever it is led
+    "protocol_whitelist": "http,https,tcp,tls,rtp,udp,crypto",  # a redirect cannot reach a file
     "rtsp_flags": "prefer_tcp",  # UDP loses packets, and firewalls block it
     "allowed_media_types": "video",
-    "http_proxy": "",  # a camera's pictures go through nobody whom the user did not name
+    "http_proxy": "",  # a proxy would see the camera's pictures
     "tls_verify": "1",
 }
 
 
 class NotLive(LipdriftError):
-    """The fault of a snapshot or a recording, which a second attempt would only play again."""
+    """An error in reading a snapshot or a recording. A retry would only play it again."""
 
 
 class NetworkSource:
     """One URL, over however many connections it takes.
 
-    A recording is read once. If its server states no length, it shows itself by its end: it came
-    much faster than it plays, or the next connection begins with the very same picture.
+    A recording is read once. If the server states no length, a stream counts as a recording if
+    it came much faster than it plays, or if the next connection starts with the same picture.
 
     Args:
         fps: The rate that MJPEG is taken to have, until its frames' arrival shows another.
@@ -81,10 +81,10 @@ class NetworkSource:
             else:
                 last_opening = self._opening
                 start, length = time.perf_counter(), 0.0
-                # Fragments are made for live viewing, so they are doubted only if they come fast.
-                is_doubted = not for_cameras and (self._pace > _LIVE_PACE or not fragmented)
+                # Fragmented MP4 is made for live viewing, so only a fast one may be a recording.
+                may_repeat = not for_cameras and (self._pace > _LIVE_PACE or not fragmented)
                 for live in self._live_images(receiver):
-                    if is_doubted and not length and self._opening == last_opening:
+                    if may_repeat and not length and self._opening == last_opening:
                         self._warn("it has started over, so it is a recording, and has been read")
                         return
                     length = live.time
@@ -148,11 +148,11 @@ class NetworkSource:
             reason = _reason(error)
             if isinstance(error, av.InvalidDataError):
                 reason = _NO_VIDEO
-            elif error.errno == errno.EIO:  # all that FFmpeg says of these
+            elif error.errno == errno.EIO:  # FFmpeg gives one code for all of these
                 reason = "the host is unknown or hung up"
                 if self._scheme.endswith("s"):
                     reason += ", or its certificate is not trusted"
-            raise LipdriftError(f"cannot open it: {reason}") from None  # it holds any password
+            raise LipdriftError(f"cannot open it: {reason}") from None  # the cause shows the URL
 
     def _open_unbounded(self, options: dict[str, str]) -> InputContainer:
         """Read whatever JPEGs there are. Some ESP32-CAM firmware sends no first boundary."""
@@ -165,7 +165,7 @@ class NetworkSource:
 
 
 def _fault(receiver: Receiver) -> av.FFmpegError | None:
-    """What cut a stream short. FFmpeg also calls it a fault when one of no stated length ends."""
+    """The error that cut a stream short. EIO is FFmpeg's normal end for one of unknown size."""
     fault = receiver.decoding.fault
     return None if fault and fault.errno == errno.EIO and receiver.size <= 0 else fault
 

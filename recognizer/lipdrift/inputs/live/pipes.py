@@ -1,4 +1,4 @@
-"""Timed images from a pipe or from standard input, of which no frame is skipped."""
+"""Reads timed images from a pipe or from standard input. It never skips a frame."""
 
 import io
 import os
@@ -53,12 +53,12 @@ def pipe_images(source: str, fps: float, warn: Warn) -> Generator[LiveImage, Non
 
 
 def _with_stalls(receiver: Receiver) -> Iterator[LiveImage]:
-    """The images of a bare stream, whose times jump over a stall that counting them would hide.
+    """The images of a stream without timestamps, with a gap in their times for each stall.
 
-    If the writer stalled, that shows at once. If this process did, it shows only once the frames
-    prove to be later than their count, since a recording may just have been waiting in the pipe.
+    A long wait for a frame shows that the writer stalled. A stall of this process shows only later,
+    as a jump in the capture times, since a recording may just have been waiting in the pipe.
     """
-    lost, counted = 0.0, False  # the stalls' total, and whether it holds the latest already
+    lost, counted = 0.0, False  # all stalls' seconds, and whether they include the latest
     last: Seconds | None = None
     for now, image, captured in receiver.images():
         if last is not None and captured is not None:

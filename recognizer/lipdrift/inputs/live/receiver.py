@@ -1,4 +1,4 @@
-"""Receiving a stream's packets on a thread of their own.
+"""Receives a stream's packets on a thread of their own.
 
 The thread notes when each packet arrives, however busy their reader is. It also does all the
 waiting, as Ctrl-C would not end a wait inside FFmpeg.
@@ -25,7 +25,7 @@ PROBING = {"formatprobesize": "32768", "analyzeduration": "500000", "fpsprobesiz
 Opener: TypeAlias = Callable[[], AbstractContextManager[InputContainer]]
 
 _MOST_PACKETS = 256  # four seconds at 60 fps. Beyond them the sender has to wait.
-_POLL: Seconds = 0.2
+_POLL: Seconds = 0.2  # the longest that Ctrl-C goes unnoticed
 _LONGEST_STEP: Seconds = 0.25  # between the frames of any camera that can follow speech
 
 
@@ -34,8 +34,8 @@ class Receiver:
 
     Attributes:
         container: What `opener` gave.
-        decoding: Its pass.
-        size: Its bytes, where the sender has stated them; else 0 or less.
+        decoding: The decoder of its video track.
+        size: Its size in bytes if the sender states one, and otherwise 0 or less.
         arrived: When the latest of `images` came, by `time.perf_counter`.
         waited: For how long the reader waited for it.
     """
@@ -111,7 +111,7 @@ class Receiver:
         with ExitStack() as stack:
             try:
                 container = stack.enter_context(self._opener())
-                self.size = container.size or 0  # asking may seek, so not once reading has begun
+                self.size = container.size or 0  # this may seek, so it must come before any reading
                 decoding = Decoding(container, self._warn)
                 self._queue.put((container, decoding))
                 for packet in decoding.packets():

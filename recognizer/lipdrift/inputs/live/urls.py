@@ -1,4 +1,4 @@
-"""A camera's URL as people write it, with a password whose `/`, `?`, `#` or `@` is not escaped."""
+"""Escapes and hides the password in a camera's URL, which may hold a raw `/`, `?`, `#` or `@`."""
 
 import re
 from urllib.parse import quote
@@ -20,7 +20,7 @@ def escaped(url: str) -> str:
 
 
 def without_secrets(url: str) -> str:
-    """The URL with its password and all query values hidden, as makers name theirs freely."""
+    """The URL with its password hidden, and all query values, since any may be a password."""
     start, password, rest = _split(url)
     shown = start + ("***" if password else "") + _VALUE.sub("***", rest)
     # Any @ that is left might end the password too.

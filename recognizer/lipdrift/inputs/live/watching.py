@@ -1,11 +1,11 @@
-"""Measuring any live source, and getting it back when it is lost."""
+"""Measures any live source, and reconnects when it is lost."""
 
 import logging
 import time
 from collections.abc import Callable, Generator, Iterator
 from contextlib import closing, suppress
 from dataclasses import replace
-from functools import partial
+from functools import cache, partial
 from typing import TypeAlias
 
 from lipdrift.diagnosis import Diagnosis
@@ -26,7 +26,7 @@ _Connect: TypeAlias = Callable[[], Generator[LiveImage, None, None]]
 
 # The first wait is longer than the gap that a bank bridges, so that it ends a word in progress.
 _FIRST_WAIT: Seconds = 0.6
-_LONGEST_WAIT: Seconds = 5.0
+_LONGEST_WAIT: Seconds = 5.0  # so that a camera is read again soon after it is back
 
 
 def observe(
@@ -34,12 +34,12 @@ def observe(
 ) -> Iterator[Observation]:
     """What a source that `is_live` shows. Nothing is read or raised before the first is asked for.
 
-    Call it on the main thread, from which alone macOS asks for a camera.
+    Call it on the main thread, or macOS will not ask the user for the camera.
 
     Args:
         fps: The rate of a stream that has no timestamps.
         retry: Wait for a lost camera or URL, giving observations of `no_picture` meanwhile.
-        warn: Is told of each loss, and of damage to the stream.
+        warn: Receives a warning for each loss, and for damage to the stream.
     """
     if names.is_camera(source):
         with suppress(LipdriftError):  # a bad name is raised with the first frame
@@ -69,7 +69,8 @@ def _observations(
     if names.is_camera(source):
         connect = partial(camera_images, names.camera_device(source))
     elif names.is_url(source):
-        connect = NetworkSource(source, fps, _once(warn)).images
+        # `cache` passes each warning on once, though every new connection repeats it.
+        connect = NetworkSource(source, fps, cache(warn)).images
     else:
         connect, retry = partial(pipe_images, source, fps, warn), False
     meter, any_values = None, False
@@ -78,24 +79,12 @@ def _observations(
             if isinstance(live, Observation):
                 yield live
                 continue
-            meter = meter or FrameMeter(mouth_only)  # late, so that a bad source needs no models
+            meter = meter or FrameMeter(mouth_only)  # a bad source needs no models
             if seen := meter.measure(live.time, live.image):
                 any_values = any_values or seen.values is not None
                 yield replace(seen, captured=live.captured)
     if not any_values:
         raise nothing_seen(mouth_only)
-
-
-def _once(warn: Warn) -> Warn:
-    """`warn`, but silent about what it has said before, as each new connection would repeat it."""
-    said = set[str]()
-
-    def warn_once(warning: str) -> None:
-        if warning not in said:
-            said.add(warning)
-            warn(warning)
-
-    return warn_once
 
 
 def _retrying(
