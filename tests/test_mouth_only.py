@@ -18,7 +18,7 @@ SENTENCES = ["aaa", "bbb", "ccc", "ddd"]
 def bank(data, tmp_path_factory):
     path = tmp_path_factory.mktemp("sittings") / "sittings.bank"
     rows = "--where", "sitting=1,2,3", "--where", f"word={','.join(SENTENCES)}"
-    run("train", data / "sittings", "--mouth-only", *rows, "-o", path)
+    run("train", data / "sittings", "--mouth-only", *rows, "-o", path, "--jobs", 1)
     return path
 
 

@@ -19,7 +19,14 @@ from lipdrift.measurements import DEFAULT_FPS, Frame, Kind, Measurements, check_
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision.models import ModelsError
 
-__all__ = ["MEASURED_SUFFIXES", "display_name", "naming", "read_measurements", "stream_frames"]
+__all__ = [
+    "MEASURED_SUFFIXES",
+    "display_name",
+    "naming",
+    "needs_tracking",
+    "read_measurements",
+    "stream_frames",
+]
 
 MEASURED_SUFFIXES = {storage.SUFFIX, *MATRIX_SUFFIXES}
 
@@ -104,6 +111,17 @@ def stream_frames(
         return _named(source, _footage(path, mouth_only, rate, cache, warn, _MOST_FRAMES_HELD))
     recording = read_measurements(path, fps=fps, warn=warn)
     return recording if recording.kind == "vector" else iter(recording)
+
+
+def needs_tracking(path: Path, *, mouth_only: bool, fps: float) -> bool:
+    """Whether `path` may be footage whose measurements are not in the cache."""
+    if _is_measured(path):
+        return False
+    try:
+        _check_readable(path)
+        return not entry_for(path, _kind(mouth_only), fps).exists()
+    except (OSError, LipdriftError):  # reading it will name the fault
+        return True
 
 
 @contextmanager

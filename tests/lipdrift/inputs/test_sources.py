@@ -9,11 +9,9 @@ import pytest
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements, sources, stream_frames
-from lipdrift.inputs.mouths import converted
-from lipdrift.measurements import MOUTH_WIDTH
 from lipdrift.vision.mouth import measure_mouth
 
-pytestmark = pytest.mark.usefixtures("cache")
+pytestmark = pytest.mark.usefixtures("cache", "untracked")
 
 
 @pytest.fixture
@@ -102,7 +100,7 @@ def test_frames_are_read_in_counting_order_at_the_given_rate(tmp_path, suffix):
         measurements = read_measurements(folder, mouth_only=True, fps=fps)
         np.testing.assert_allclose(measurements.times, np.arange(12) / fps)
     expected = [measure_mouth(np.dstack([image] * 3)) for image in images]
-    np.testing.assert_array_equal(converted(measurements, "mouth", MOUTH_WIDTH).values, expected)
+    np.testing.assert_array_equal(measurements.values, expected)
 
 
 def test_faults_name_the_file(tmp_path):

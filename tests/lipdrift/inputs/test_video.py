@@ -9,6 +9,9 @@ import pytest
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements, stream_frames
 from lipdrift.inputs.video import video_images
+from tests.app.shell import refusal
+
+pytestmark = pytest.mark.usefixtures("untracked")
 
 PATTERN = ("-f", "lavfi", "-i", "testsrc=size=64x48:rate=10:duration=1")
 SOUND = ("-f", "lavfi", "-i", "sine=duration=1")
@@ -23,8 +26,8 @@ SOUND = ("-f", "lavfi", "-i", "sine=duration=1")
         ("no-face.mp4", "no face was found"),
     ],
 )
-def test_a_file_with_no_usable_face_gets_one_line_that_names_the_cause(data, lipdrift, name, cause):
-    (line,) = lipdrift("features", data / "variants/refuse" / name, ok=False).stderr.splitlines()
+def test_a_file_with_no_usable_face_gets_one_line_that_names_the_cause(data, name, cause):
+    line = refusal("features", data / "variants/refuse" / name)
     assert name in line
     assert cause in line
 

@@ -51,13 +51,20 @@ def test_offline_the_message_gives_each_cause_and_says_what_to_fetch(models, tmp
     assert str(tmp_path / "cache" / "models") in str(refusal.value)
 
 
-def test_without_the_wheel_they_come_from_googles_storage(models, monkeypatch):
+@pytest.fixture
+def no_pip(monkeypatch):
+    """A Python without pip, as uv makes them."""
+    monkeypatch.setattr(sources, "_PIP", "absent_pip download")
+
+
+def test_without_pip_or_npm_they_come_from_googles_storage(models, no_pip, monkeypatch):
+    monkeypatch.setenv("PATH", "")
     with serving(*[answer((models / name).read_bytes()) for name in (DETECTOR, MESH)]) as port:
         monkeypatch.setattr(sources, "_STORAGE", f"http://127.0.0.1:{port}")
         assert (ensure_models() / MESH).read_bytes() == (models / MESH).read_bytes()
 
 
-def test_without_the_wheel_they_come_from_npms_package(models, monkeypatch, program, tmp_path):
+def test_without_pip_they_come_from_npms_package(models, no_pip, monkeypatch, program, tmp_path):
     program("npm")
     detector, mesh = ((models / name).read_bytes() for name in (DETECTOR, MESH))
     members = {

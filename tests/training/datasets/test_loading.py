@@ -1,10 +1,13 @@
+from unittest import mock
+
+import joblib
 import numpy as np
 import pytest
 
 from lipdrift.errors import LipdriftError
 from lipdrift.vision import runtime
 from lipdrift.vision.models import ModelsError
-from lipdrift_training.datasets import Unreadable, load_takes, read_dataset
+from lipdrift_training.datasets import Unreadable, load_takes, loading, read_dataset
 
 
 @pytest.fixture
@@ -74,11 +77,25 @@ def test_padding_does_not_count_towards_a_takes_length(tmp_path):
     assert load_takes(read_dataset(tmp_path))[0].recording.seen.sum() == 20
 
 
-def test_a_workers_warning_reaches_the_caller(tmp_path, caplog):
+def test_warnings_of_rows_and_of_workers_are_handed_to_the_caller(tmp_path, caplog, monkeypatch):
+    monkeypatch.setattr(loading, "_WORKER_BYTES", 0)
     (tmp_path / "a.csv").write_text("a,note\n1.5,x\n")
-    (tmp_path / "words.csv").write_text("path,word\na.csv,yes")
-    load_takes(read_dataset(tmp_path), jobs=2)
-    assert "a.csv: left out 'note'" in caplog.text
+    (tmp_path / "words.csv").write_text("path,word,end\na.csv,yes,\na.csv,no,0")
+    warnings = []
+    load_takes(read_dataset(tmp_path, warn=warnings.append), jobs=2, warn=warnings.append)
+    assert "skipped 'no' (words.csv row 3)" in warnings[0]
+    assert "a.csv: left out 'note'" in warnings[1]
+    assert not caplog.text
+    load_takes(read_dataset(tmp_path))
+    assert caplog.messages == warnings
+
+
+def test_cached_videos_start_no_workers(data):
+    rows = read_dataset(data / "miracl-face", ["word=begin", "take=1,2"])
+    load_takes(rows)
+    with mock.patch("joblib.Parallel", wraps=joblib.Parallel) as parallel:
+        assert len(load_takes(rows, jobs=2)) == 2
+    assert parallel.call_args.kwargs["n_jobs"] == 1
 
 
 def test_an_ambiguous_table_stops_the_loading_and_is_not_skipped(tmp_path):

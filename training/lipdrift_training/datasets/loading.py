@@ -1,6 +1,7 @@
 """Measures each recording that the rows name, once, and finds the takes in it."""
 
-from collections.abc import Callable, Sequence
+import itertools
+from collections.abc import Callable, Collection, Sequence
 from dataclasses import dataclass, replace
 from functools import partial
 from pathlib import Path
@@ -12,14 +13,15 @@ import numpy as np
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
 from lipdrift.inputs.limits import MAX_FRAMES
-from lipdrift.inputs.sources import naming
+from lipdrift.inputs.matrices import TABLE_SUFFIXES
+from lipdrift.inputs.sources import naming, needs_tracking
 from lipdrift.inputs.table_layout import DecimalMark
 from lipdrift.inputs.tables import AmbiguousError
 from lipdrift.inputs.warning import Warn, logged
 from lipdrift.language.words import BACKGROUND, first_of
 from lipdrift.measurements import DEFAULT_FPS, Measurements, check_fps
 from lipdrift.numeric.arrays import Seconds
-from lipdrift.vision.models import ModelsError
+from lipdrift.vision.models import ModelsError, ensure_models
 from lipdrift_training.datasets.rows import MAX_TAKE_FRAMES, Row
 from lipdrift_training.datasets.splitting import spoken_takes
 from lipdrift_training.takes import Take
@@ -27,6 +29,7 @@ from lipdrift_training.takes import Take
 _OVERHANG: Seconds = 0.1  # labels made from the sound may outlast the picture by this much
 _LONGEST_JUMP = 100  # frames: 4 s at 25 fps, which is longer than any word
 _LONGEST_RECORDING = 10 * MAX_FRAMES  # frames, once its gaps are filled
+_WORKER_BYTES = 10_000_000  # of tables, which take a few seconds to parse
 
 
 @dataclass(frozen=True)
@@ -60,7 +63,7 @@ def load_rows(
     Args:
         rows: What `read_dataset` returned, or some of it.
         mouth_only, fps, columns, decimal: As for `read_measurements`.
-        jobs: How many files to measure at once, on whichever joblib backend is in force.
+        jobs: The most files to measure at once, on whichever joblib backend is in force.
         progress: Called after each file with the number done and their total.
         warn: Receives each warning. Without it, they are logged.
 
@@ -72,7 +75,8 @@ def load_rows(
     read = partial(
         read_measurements, mouth_only=mouth_only, fps=fps, columns=columns, decimal=decimal
     )
-    results = joblib.Parallel(n_jobs=jobs, return_as="generator")(
+    workers = jobs if jobs != 1 and _needs_workers(paths, mouth_only, rate) else 1
+    results = joblib.Parallel(n_jobs=workers, return_as="generator")(
         joblib.delayed(_measure)(read, file) for file in paths
     )
     recordings: dict[Path, Measurements | str] = {}
@@ -95,6 +99,16 @@ def load_rows(
             recording = Measurements.from_matrix(row.source, fps)
         pairs += [(row, take) for take in _takes(row, recording, period)]
     return pairs
+
+
+def _needs_workers(files: Collection[Path], mouth_only: bool, fps: float) -> bool:
+    """Whether there is enough work to pay for worker processes, which take a second to start."""
+    videos = (file for file in files if needs_tracking(file, mouth_only=mouth_only, fps=fps))
+    if len(list(itertools.islice(videos, 2))) == 2:
+        ensure_models()  # once and with a notice, before each worker would fetch them
+        return True
+    tables = (file for file in files if file.suffix.lower() in TABLE_SUFFIXES and file.is_file())
+    return sum(file.stat().st_size for file in tables) > _WORKER_BYTES
 
 
 def _measure(read: Callable[..., Measurements], file: Path) -> tuple[Measurements | str, list[str]]:

@@ -12,6 +12,8 @@ from lipdrift.inputs import stream_frames
 from lipdrift.inputs.live import camera, watching
 from tests.lipdrift.inputs.live.cameras import noise
 
+pytestmark = pytest.mark.usefixtures("untracked")
+
 
 class Clock:
     now = 0.0

@@ -15,6 +15,8 @@ from lipdrift.inputs.live import network, watching
 from lipdrift.inputs.video import video_images
 from tests.lipdrift.inputs.live.cameras import answer, jpeg, mjpeg, noise, rtsp, serving, unsized
 
+pytestmark = pytest.mark.usefixtures("untracked")
+
 PATTERN = ("-f", "lavfi", "-i", "testsrc=size=64x48:rate=10:duration=2")
 MINUTE = ("-f", "lavfi", "-i", "testsrc=size=64x48:rate=2:duration=60")
 FRAGMENTS = ("-movflags", "frag_keyframe+empty_moov", "-g", 2)

@@ -15,7 +15,10 @@ from lipdrift.inputs import read_measurements, stream_frames
 from lipdrift.inputs.live import pipes
 from tests.lipdrift.inputs.live.cameras import jpeg, noise
 
-pytestmark = pytest.mark.skipif(sys.platform == "win32", reason="it has no mkfifo")
+pytestmark = [
+    pytest.mark.skipif(sys.platform == "win32", reason="it has no mkfifo"),
+    pytest.mark.usefixtures("untracked"),
+]
 
 PATTERN = ("-f", "lavfi", "-i", "testsrc=size=160x120:rate=10:duration=4")
 FRAGMENTS = ("-movflags", "frag_keyframe+empty_moov", "-g", 5)
