@@ -14,7 +14,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs import read_measurements
 from lipdrift.inputs.limits import MAX_FRAMES
 from lipdrift.inputs.matrices import TABLE_SUFFIXES
-from lipdrift.inputs.sources import naming, needs_tracking
+from lipdrift.inputs.sources import needs_tracking
 from lipdrift.inputs.table_layout import DecimalMark
 from lipdrift.inputs.tables import AmbiguousError
 from lipdrift.inputs.warning import Warn, logged
@@ -52,6 +52,7 @@ def load_rows(
     fps: float | None = None,
     columns: Sequence[str] = (),
     decimal: DecimalMark | None = None,
+    refuse_unclear: bool = True,
     jobs: int = 1,
     progress: Callable[[int, int], None] | None = None,
     warn: Warn | None = None,
@@ -63,6 +64,7 @@ def load_rows(
     Args:
         rows: What `read_dataset` returned, or some of it.
         mouth_only, fps, columns, decimal: As for `read_measurements`.
+        refuse_unclear: Stop at a video that cannot be split into takes. False makes it unreadable.
         jobs: The most files to measure at once, on whichever joblib backend is in force.
         progress: Called after each file with the number done and their total.
         warn: Receives each warning. Without it, they are logged.
@@ -97,7 +99,12 @@ def load_rows(
             recording = recordings[row.source]
         else:
             recording = Measurements.from_matrix(row.source, fps)
-        pairs += [(row, take) for take in _takes(row, recording, period)]
+        try:
+            pairs += [(row, take) for take in _takes(row, recording, period)]
+        except LipdriftError as error:
+            if refuse_unclear:
+                raise LipdriftError(f"{row.path}: {error}") from error
+            pairs.append((row, Unreadable(row, str(error))))
     return pairs
 
 
@@ -139,8 +146,7 @@ def _takes(row: Row, recording: Measurements | str, period: Seconds) -> list[Tak
     if fault := _span_fault(row, recording, period):
         return [unreadable(fault)]
     whole = Take(row.word, recording, row.start, row.end, row.context, row.columns)
-    with naming(row.path):
-        takes = spoken_takes(row, whole)
+    takes = spoken_takes(row, whole)
     return [unreadable(fault) if (fault := _length_fault(one, period)) else one for one in takes]
 
 

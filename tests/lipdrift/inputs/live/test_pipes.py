@@ -105,6 +105,8 @@ def test_what_is_no_video_is_refused(tmp_path, content, cause):
 
 def test_standard_input_is_read_and_ctrl_c_ends_a_wait_for_it(ffmpeg):
     script = """if True:
+        import sys
+        sys.modules["ai_edge_litert"] = None  # as `untracked` does
         from lipdrift.inputs import stream_frames
         try:
             for frame in stream_frames("-", mouth_only=True):
