@@ -16,6 +16,7 @@ from lipdrift import load_bank
 from lipdrift.teaching import NewTake
 from lipdrift_training.store import Store
 from tests.speech import speak
+from tests.training.store.lessons import quick_training
 
 FOLDER = Path(__file__).with_name("generated-store-2")
 WAS = json.loads((FOLDER / "contents.json").read_text(encoding="utf-8"))
@@ -57,6 +58,7 @@ def test_its_history_can_be_redone_and_undone_to_the_start(store):
     assert (contents.words, {take.id for take in contents.bin}) == ((), set(WAS["sha256"]))
 
 
-def test_it_gains_a_take_and_trains(store):
+def test_it_gains_a_take_and_trains(store, monkeypatch):
+    quick_training(monkeypatch)
     store.add_takes("later", [NewTake(speak(0.3, "light", 0.3, kind="lips")[0])])
     assert store.train().words == ("later", *WAS["report"]["words"])

@@ -264,9 +264,9 @@ def test_the_diary_is_printed_and_its_missed_attempt_drawn_taught_and_moved(stor
     assert "diary is off" in run("words", "diary").stderr
     run("words", "set", "--diary-days", 7)
     with DiaryWriter(store) as writer:
-        for frame in read_measurements(data / "grid/s1/bbaf3s.mp4"):
+        for frame in read_measurements(data / "grid/s1/bbaf3s.mp4").between(0.6, 1.3):
             writer.saw(frame)
-        writer.heard(Result(None, 0.1, 0.7, 2.1, (Alternative("=1+1", 0.1),), reason="unlike_any"))
+        writer.heard(Result(None, 0.1, 0.7, 1.2, (Alternative("=1+1", 0.1),), reason="unlike_any"))
     (entry,) = run("words", "diary", "--json").json()
     assert f"unlike any taught word  [attempt {entry['id']}]" in run("words", "diary").stdout
     (row,) = csv.DictReader(io.StringIO(run("words", "diary", "--csv").stdout))

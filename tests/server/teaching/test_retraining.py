@@ -13,11 +13,11 @@ from lipdrift.client.teacher import TeacherClient
 from lipdrift_server.teaching.workers import Workers
 from lipdrift_training.store import Store, operations
 from tests.server.harness import Replica, server, until
-from tests.training.store.lessons import said, teach
+from tests.training.store.lessons import quick_training, said, teach
 
 
 async def test_after_a_kill_amid_takes_and_training_nothing_is_lost_and_the_bank_catches_up(
-    tmp_path, monkeypatch
+    tmp_path, monkeypatch, workers_in_threads
 ):
     acknowledged, take = {}, said("down")
 
@@ -47,6 +47,7 @@ async def test_after_a_kill_amid_takes_and_training_nothing_is_lost_and_the_bank
     teach(Store(tmp_path / "bo"), "up")
     (tmp_path / "bo" / "folder.json").rename(tmp_path / "bo" / ".erasing")  # as an erase begins
 
+    quick_training(monkeypatch)
     monkeypatch.setattr(operations, "SETTLING", 0.2)
     async with server(teach=tmp_path) as running:
         with TeacherClient(running.address, "ana") as ana, Client(running.address, bank="ana") as c:

@@ -1,5 +1,6 @@
 import asyncio
 import io
+import itertools
 import re
 from dataclasses import replace
 from datetime import UTC, datetime
@@ -23,7 +24,9 @@ from tests.app.shell import refusal, run
 from tests.server.harness import Code, config, ending, metric, open_stream, server, stub
 from tests.server.teaching.calls import ask, status, upload, video
 from tests.speech import hide
-from tests.training.store.lessons import counts, said, teach
+from tests.training.store.lessons import counts, quick_training, said, teach
+
+pytestmark = pytest.mark.usefixtures("workers_in_threads")
 
 UP = {"config": {"person": "ana", "word": "up"}}
 FRAMES = {"frames": {"frames": next(wire.frame_messages(said().recording))}}
@@ -59,11 +62,12 @@ def lesson(teaching):
     do("write_diary", entry, said("down")), do("read_attempt", "none")
     attempt = teaching.read_attempt(do("read_diary")[0].id)
     answers.append((attempt.start, attempt.end, attempt.recording.values.sum()))
-    do("review_word", "down"), do("review_word", "chai"), do("review_take", ups[2])
+    do("review_word", "down"), do("review_word", "chai")
     do("export_to", archive := io.BytesIO()), do("import_from", archive)
     do("import_from", io.BytesIO(b"damaged"), replace=True), do("erase")
     do("import_from", archive), do("read_diary"), do("configure", {"wake": ""})
-    do("train"), do("read"), do("empty_bin"), do("undo"), do("erase"), do("read")
+    do("review_take", ups[2]), do("train"), do("read")
+    do("empty_bin"), do("undo"), do("erase"), do("read")
     return re.sub(r"[0-9a-f]{32}|\d{4}-[^']*", "", "\n".join(map(repr, answers))).splitlines()
 
 
@@ -83,7 +87,10 @@ def test_a_long_take_with_gaps_and_named_columns_comes_back_as_it_was_sent(ana):
     assert np.array_equal(kept.values[kept.seen], recording.values[kept.seen])
 
 
-def test_a_persons_bank_serves_under_their_name_and_follows_their_takes(ana, replica, tmp_path):
+def test_a_persons_bank_serves_under_their_name_and_follows_their_takes(
+    ana, replica, tmp_path, monkeypatch
+):
+    quick_training(monkeypatch)
     teach(ana, "up", 2), teach(ana, "down", 2)
     (tmp_path / "ana.bank").write_bytes(ana.read_bank())
     with Client(replica.address, bank="ana") as client:
@@ -118,15 +125,17 @@ def test_a_phones_video_and_images_are_measured_and_never_cached(ana, replica, p
     source = data / "grid" / "s1" / "bbaf3s.mp4"
     images = [
         {"frames": {"frames": [{"time": time, "image": cv2.imencode(".png", image)[1].tobytes()}]}}
-        for time, image in video_images(source)
+        for time, image in itertools.islice(video_images(source), 15)
     ]
     ana.add_words(["up"])
     unique = people.parent / "unique.mp4"  # no other test can have cached it
     unique.write_bytes((data / "variants" / "1080p.mp4").read_bytes() + b"\0\0\0\x08free")
-    added = upload(replica.address, UP, *video(unique), {"take": {"start": 1, "end": 2}}, *images)
-    assert [take.start for take in ana.read().takes] == [None, 1]
+    added = upload(
+        replica.address, UP, *video(unique), {"take": {"start": 0.25, "end": 0.5}}, *images
+    )
+    assert [take.start for take in ana.read().takes] == [None, 0.25]
     phone, sent = map(ana.read_take, added.change.takes)
-    assert np.allclose(sent.values, read_measurements(source).values, atol=1e-4)
+    assert np.allclose(sent.values, read_measurements(source).values[:15], atol=1e-4)
     assert (phone.kind, len(phone), phone.seen.all()) == ("lips", 75, True)
     assert not added.warnings
     assert not cache.forget(unique)

@@ -14,7 +14,16 @@ from lipdrift.inputs import save_measurements
 from lipdrift.teaching.errors import StorageError
 from lipdrift_training.store import Store
 from lipdrift_training.store.folder import FORMAT
-from tests.training.store.lessons import bank_of, counts, edit, files, killed_at, said, teach
+from tests.training.store.lessons import (
+    bank_of,
+    counts,
+    edit,
+    files,
+    killed_at,
+    quick_training,
+    said,
+    teach,
+)
 
 RELEASED = Path(__file__).parents[2] / "released" / "generated-folder-1"
 WORDS = {"once": 2, "planned": 0, "два, раза": 2}
@@ -25,7 +34,8 @@ def released(tmp_path):
     return Store(shutil.copytree(RELEASED, tmp_path / "home"))
 
 
-def test_a_folder_of_format_1_opens_whole_and_trains(released):
+def test_a_folder_of_format_1_opens_whole_and_trains(released, monkeypatch):
+    quick_training(monkeypatch)
     contents = released.read()
     assert counts(released) == WORDS
     assert contents.spoken == {"once": "Just the once"}
@@ -73,7 +83,10 @@ def test_format_1_keeps_its_bank_until_it_is_trained_and_what_its_undo_could_rea
         assert not released.read().spoken
 
 
-def test_rows_and_columns_that_are_typed_in_are_kept_and_their_files_never_deleted(store, tmp_path):
+def test_rows_and_columns_that_are_typed_in_are_kept_and_their_files_never_deleted(
+    store, tmp_path, monkeypatch
+):
+    quick_training(monkeypatch)
     save_measurements(tmp_path / "mine.take", said("down").recording)
     teach(store, "up")
     typed = ["../mine.take,down,0.4,0.8,,,,lamp", "../mine.take,down,0.8,1.2,,,,"]

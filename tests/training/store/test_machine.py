@@ -2,10 +2,11 @@
 
 import copy
 import csv
+import functools
 import itertools
 import os
 import tempfile
-from contextlib import ExitStack
+from contextlib import ExitStack, nullcontext
 from dataclasses import dataclass, field
 from pathlib import Path
 from unittest import mock
@@ -47,8 +48,27 @@ class Model:
         return set(self.takes.values()) - {BACKGROUND}
 
 
+@functools.cache
+def numbered_take(serial):
+    return said(seed=serial)
+
+
 def quick_training(takes, **_):
     return Training(bank_of(tuple(sorted({take.word for take in takes} - {BACKGROUND}))), "")
+
+
+class NoLock(nullcontext):
+    """One thread needs no lock, and real ones would take a third of this test's time."""
+
+    def __init__(self, *_, **__):
+        super().__init__()
+        self.lock = self
+
+    def acquire(self, *_, **__):
+        return self
+
+    def release(self):
+        pass
 
 
 class Teaching(RuleBasedStateMachine):
@@ -58,6 +78,7 @@ class Teaching(RuleBasedStateMachine):
         self.root = Path(self.stack.enter_context(tempfile.TemporaryDirectory())) / "home"
         self.stack.enter_context(mock.patch("lipdrift_training.training.train", quick_training))
         self.stack.enter_context(mock.patch.object(os, "fsync"))
+        self.stack.enter_context(mock.patch("filelock.FileLock", NoLock))
         self.store, self.other = Store(self.root), Store(self.root)
         self.model, self.past, self.future = Model(), [], []
         self.ids = {}  # of every take that has been acknowledged, and not deleted for good
@@ -114,7 +135,7 @@ class Teaching(RuleBasedStateMachine):
     @rule(word=labels, origin=st.sampled_from(["prompt", "correction"]), kill=kills)
     def add_take(self, word, origin, kill):
         serial = next(self.serials)
-        change = self.change(kill, True, "add_takes", word, [said(seed=serial)], origin)
+        change = self.change(kill, True, "add_takes", word, [numbered_take(serial)], origin)
         (self.ids[serial],) = change.takes
         self.model.label(serial, word)
 
@@ -221,8 +242,14 @@ class Teaching(RuleBasedStateMachine):
         self.store, self.other = Store(self.root) if restart else self.other, self.store
 
     @invariant()
-    def the_list_is_the_model(self):
-        contents, model = self.store.read(), self.model
+    def the_store_is_sound(self):
+        contents = self.store.read()
+        self.the_list_is_the_model(contents)
+        self.no_take_is_lost_or_left_unlisted()
+        self.the_bank_and_its_report_follow_the_takes_or_are_known_to_be_stale(contents)
+
+    def the_list_is_the_model(self, contents):
+        model = self.model
         assert [word.text for word in contents.words] == sorted(model.words)
         assert contents.spoken == {word: text for word, text in model.words.items() if text}
         present = {self.ids[take]: word for take, word in model.takes.items()}
@@ -234,17 +261,15 @@ class Teaching(RuleBasedStateMachine):
             rows = read_manifest(self.root / "words.csv")
             assert {Path(row.path).stem: row.word for row in rows} == present
 
-    @invariant()
     def no_take_is_lost_or_left_unlisted(self):
         assert {file.stem for file in self.root.rglob("*.take")} == set(self.ids.values())
         if self.ids:
             serial = max(self.ids)
             kept = self.store.read_take(self.ids[serial])
-            assert np.array_equal(kept.values, said(seed=serial).recording.values)
+            assert np.array_equal(kept.values, numbered_take(serial).recording.values)
 
-    @invariant()
-    def the_bank_and_its_report_follow_the_takes_or_are_known_to_be_stale(self):
-        contents, taught = self.store.read(), self.model.taught()
+    def the_bank_and_its_report_follow_the_takes_or_are_known_to_be_stale(self, contents):
+        taught = self.model.taught()
         if not taught:
             assert (contents.report, contents.stale) == (None, False)
             assert not self.store.bank_file.exists()

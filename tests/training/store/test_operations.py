@@ -292,7 +292,7 @@ def test_nothing_waits_for_a_suspended_training_but_another_and_that_not_for_lon
         assert store.erase() == ()
 
 
-def test_the_bank_follows_the_takes_and_not_their_spoken_text(store):
+def test_the_bank_follows_the_takes_and_not_their_spoken_text(store, monkeypatch):
     ups, _ = teach(store, "up", 3), teach(store, "down", 3)
     report = store.train()
     assert (report.words, report.takes, report.accuracy) == (("down", "up"), 6, 1)
@@ -301,6 +301,7 @@ def test_the_bank_follows_the_takes_and_not_their_spoken_text(store):
     store.set_spoken("up", "Louder")
     store.add_words(["light"])
     assert not store.read().stale
+    quick_training(monkeypatch)
     for take in ups:
         store.remove_take(take)
     assert store.read_bank() == store.bank_file.read_bytes()
@@ -320,7 +321,8 @@ def test_a_damaged_bank_or_take_is_noticed_and_training_goes_on_without_it(store
     assert lost in report.unreadable[0]
 
 
-def test_a_bank_that_cannot_be_trained_again_does_not_keep_a_removed_word(store):
+def test_a_bank_that_cannot_be_trained_again_does_not_keep_a_removed_word(store, monkeypatch):
+    quick_training(monkeypatch)
     (lost,), _ = teach(store, "up"), teach(store, "down")
     store.train()
     store.remove_word("down")
@@ -332,6 +334,7 @@ def test_a_bank_that_cannot_be_trained_again_does_not_keep_a_removed_word(store)
 
 @pytest.mark.parametrize("erased", [False, True])
 def test_changes_go_on_during_training_and_outrank_it(store, monkeypatch, erased):
+    quick_training(monkeypatch)
     teach(store, "up")
     learn = retraining.learn
 
@@ -356,7 +359,8 @@ def test_a_training_whose_takes_are_erased_under_it_leaves_nothing(store, monkey
     assert not files(store.root)
 
 
-def test_erasing_leaves_only_what_the_user_put_there_however_damaged_the_rest(store):
+def test_erasing_leaves_only_what_the_user_put_there_however_damaged_the_rest(store, monkeypatch):
+    quick_training(monkeypatch)
     teach(store, "up")
     store.train()
     for name in ("diary.txt", "takes/mine.mp4", "history.jsonl", "folder.json"):
