@@ -83,6 +83,26 @@ def test_a_command_that_is_run_again_adds_no_take_twice_and_trains(store, record
     assert counts(store) == {"up": 2}
 
 
+def test_a_recording_that_is_added_again_under_another_word_gets_a_warning(store, recordings):
+    (file,) = recordings("up", 1)
+    (wrong,) = run("words", "add", "down", file, "--json").json()[0]["change"]["takes"]
+    assert f"remove --take {wrong}" in run("words", "add", "up", file).stderr
+
+
+def test_settings_may_come_before_their_words_and_one_that_cannot_be_heard_is_named(
+    store, recordings
+):
+    run("words", "say", "up", "Louder"), run("words", "say", "nine", "No")
+    assert not run("words", "always-on", "down").stderr  # it may be a word of the bundled bank
+    run("words", "add", "Up", *recordings("up", 1))
+    run("words", "say", "nine", "")
+    assert store.read().spoken == {"Up": "Louder"}
+    assert "“down”, which has no take" in run("words", "list").stderr
+    teach(store, "down")
+    assert not run("words", "set").stderr
+    assert "“down”, which has no take" in run("words", "remove", "down").stderr
+
+
 def test_the_report_gives_the_share_that_is_heard_beside_the_accuracy(capsys):
     print_report(Report(("down", "up"), 6, accuracy=1.0, heard=0.5))
     assert "first try: 50% of held-out takes.\nCross-validated accuracy" in capsys.readouterr().out

@@ -175,19 +175,23 @@ def restore_take(state: State, take: str) -> Plan:
 def find_take(state: State, take: str) -> TakeRecord:
     """A take, which may be in the bin."""
     if take not in state.takes:
-        raise MissingError(f"there is no take {take!r:.80}")
+        raise MissingError(
+            f"there is no take {take!r:.80}: give its whole id, from the list of takes"
+        )
     return state.takes[take]
 
 
 def start_word(state: State, patch: State, text: str) -> str:
-    """Add a word to a patch, and return its id. It inherits no spoken text.
+    """Add a word to a patch, and return its id. It keeps spoken text that was chosen earlier.
 
     It reuses the id of a removed word of the same text, so that settings which name it apply again.
     """
     key = state.patched(patch).find_word(text, removed=True) or new_id()
     patch.words[key] = WordRecord(text)
-    if state.spoken.get(text):
-        patch.spoken[text] = ""
+    taught = state.word_ids()
+    unclaimed = (word for word, says in state.spoken.items() if says and word not in taught)
+    if earlier := next((word for word in unclaimed if word_key(word) == word_key(text)), None):
+        patch.spoken |= {earlier: "", text: state.spoken[earlier]}
     return key
 
 

@@ -12,7 +12,7 @@ from lipdrift.inputs.tables import read_text
 from lipdrift.language.words import word_key
 from lipdrift.measurements import Measurements
 from lipdrift.speaking import cut_takes
-from lipdrift.teaching import NewTake, Teaching, limits
+from lipdrift.teaching import KeptTake, NewTake, Teaching, limits
 from lipdrift.teaching.checks import check_spoken, check_take, check_word
 from lipdrift_training.datasets.rows import Row
 from lipdrift_training.datasets.splitting import spoken_takes
@@ -71,20 +71,21 @@ def takes_of_rows(recording: Measurements, rows: Sequence[Row]) -> list[tuple[st
     return takes
 
 
-def without_repeats(
+def find_copies(
     teaching: Teaching, labelled: Sequence[tuple[str, NewTake]]
-) -> list[tuple[str, NewTake]]:
-    """Leave out the takes that their words have already, as when a command is run a second time.
+) -> list[KeptTake | None]:
+    """For each new take, the identical one that the store holds, if there is one.
 
-    Cross-validation would test each copy on a bank that had learned the other.
+    Reading every take would be slow. It reads those of the same words, which a command that is run
+    twice would repeat, and those of the last change, which may have been given the wrong word.
     """
-    keys, held = {word_key(word) for word, _ in labelled}, set()
-    for take in teaching.read().takes:
-        if word_key(take.word) in keys:
-            with suppress(LipdriftError):  # a take whose file is damaged may be taught again
-                kept = NewTake(teaching.read_take(take.id), take.start, take.end)
-                held.add(_fingerprint(take.word, kept))
-    return [pair for pair in labelled if _fingerprint(*pair) not in held]
+    contents, held = teaching.read(), {}
+    keys = {word_key(word) for word, _ in labelled}
+    latest = [take for take in contents.takes if contents.undo and take.id in contents.undo.takes]
+    for take in (*latest, *(take for take in contents.takes if word_key(take.word) in keys)):
+        with suppress(LipdriftError):  # a take whose file is damaged may be taught again
+            held[_fingerprint(teaching.read_take(take.id), take.start, take.end)] = take
+    return [held.get(_fingerprint(*take)) for _, take in labelled]
 
 
 def read_phrases(file: Path) -> list[tuple[str, str]]:
@@ -103,6 +104,5 @@ def read_phrases(file: Path) -> list[tuple[str, str]]:
     return phrases
 
 
-def _fingerprint(word: str, take: NewTake) -> tuple[object, ...]:
-    recording, start, end = take
-    return word_key(word), start, end, digest(recording.values[recording.seen].tobytes())
+def _fingerprint(recording: Measurements, *span: float | None) -> tuple[object, ...]:
+    return digest(recording.values[recording.seen].tobytes()), *span

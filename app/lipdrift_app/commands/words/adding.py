@@ -10,7 +10,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift.language.words import BACKGROUND, Vocabulary
+from lipdrift.language.words import BACKGROUND, Vocabulary, word_key
 from lipdrift_app.commands.words.location import Where
 from lipdrift_app.commands.words.printing import print_change
 from lipdrift_app.options.data import (
@@ -206,14 +206,27 @@ def _add(
     as_json: bool,
     spoken: Mapping[str, str] | None = None,
 ) -> None:
-    """Add takes as one change. Then review the corrections, or each word that had no take."""
+    """Add takes as one change. Then review the corrections, or each word that had no take.
+
+    A take that its word has already is left out, as its copy would flatter the accuracy.
+    """
     from lipdrift.teaching.values import NO_CHANGE
-    from lipdrift_training.store.recordings import without_repeats
+    from lipdrift_training.store.recordings import find_copies
 
     taught = Vocabulary([BACKGROUND, *(word.text for word in teaching.read().words if word.takes)])
-    new = without_repeats(teaching, labelled)
-    if len(new) < len(labelled):
-        notify(f"Left out {counted(len(labelled) - len(new), 'take')} that you taught before.")
+    new, repeated = [], []
+    for (word, take), copy in zip(labelled, find_copies(teaching, labelled), strict=True):
+        if copy and word_key(copy.word) == word_key(word):
+            repeated.append(copy.id)
+            continue
+        new.append((word, take))
+        if copy:
+            warn(
+                f"the same recording is a take of “{copy.word}”: "
+                f"if that was a mistake, run `lipdrift words remove --take {copy.id}`"
+            )
+    if repeated:
+        notify(f"Left out {counted(len(repeated), 'take')} that you taught before.")
     words, takes = [word for word, _ in new], [take for _, take in new]
     change = NO_CHANGE
     if new:
@@ -221,7 +234,7 @@ def _add(
 
     def advise() -> list[str]:
         if origin == "correction":
-            return [teaching.review_take(take).advice for take in change.takes]
+            return [teaching.review_take(take).advice for take in (*repeated, *change.takes)]
         untaught = (word for word in dict.fromkeys(words) if not taught.find(word))
         return [teaching.review_word(word).advice for word in untaught]
 

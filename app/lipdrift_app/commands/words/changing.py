@@ -8,7 +8,7 @@ import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift_app.commands.words.location import Where, Word
-from lipdrift_app.commands.words.printing import print_change
+from lipdrift_app.commands.words.printing import print_change, warn_of_untaught_settings
 from lipdrift_app.options.data import JsonOption
 from lipdrift_app.output.terminal import show, warn
 
@@ -28,6 +28,7 @@ def remove(
     with where.opened() as teaching:
         change = teaching.remove_word(word or "") if take is None else teaching.remove_take(take)
         print_change(teaching, change, as_json, must_train=False)
+        warn_of_untaught_settings(teaching.read())
 
 
 def rename(

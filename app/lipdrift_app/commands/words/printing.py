@@ -8,6 +8,7 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
+from lipdrift.language.words import Vocabulary
 from lipdrift_app.commands.words.location import Where
 from lipdrift_app.options.data import JsonOption
 from lipdrift_app.output.terminal import counted, print_table, show, warn
@@ -109,6 +110,17 @@ def describe_settings(settings: "Settings") -> dict[str, str]:
     }
 
 
+def warn_of_untaught_settings(contents: "Contents") -> None:
+    """Nobody may rely on a wake phrase or a call for help that their own bank cannot hear."""
+    settings = contents.settings
+    taught = Vocabulary(word.text for word in contents.words if word.takes)
+    for word in dict.fromkeys(
+        (settings.wake, *settings.always_on, settings.speak, settings.delete)
+    ):
+        if word and taught.words and not taught.find(word):
+            warn(f"a setting names “{word}”, which has no take and so cannot be heard")
+
+
 def _print_contents(contents: "Contents", takes: bool) -> None:
     from lipdrift.teaching import Settings
 
@@ -126,6 +138,7 @@ def _print_contents(contents: "Contents", takes: bool) -> None:
             show("\n".join([f"\n{heading}:", *map(_describe_take, listed)]))
     show()
     print_report(contents.report)
+    warn_of_untaught_settings(contents)
     if contents.failure:
         warn(f"the bank is behind the takes: {contents.failure}")
     elif contents.stale:

@@ -8,7 +8,7 @@ import typer
 
 from lipdrift.language.words import Vocabulary
 from lipdrift_app.commands.words.location import Where, Word
-from lipdrift_app.commands.words.printing import describe_settings
+from lipdrift_app.commands.words.printing import describe_settings, warn_of_untaught_settings
 from lipdrift_app.options.data import JsonOption
 from lipdrift_app.output.terminal import show
 
@@ -24,7 +24,9 @@ def say(
 ) -> None:
     """Choose what is said aloud for a word."""
     with where.opened() as teaching:
-        change = teaching.set_spoken(_known(teaching.read(), word), text)
+        contents = teaching.read()
+        word = Vocabulary(contents.spoken).find(word) or _known(contents, word)
+        change = teaching.set_spoken(word, text)
     show(json.dumps({"change": asdict(change)}) if as_json else f"Done: {change.description}.")
 
 
@@ -81,7 +83,9 @@ def change_settings(
 def _configure(teaching: "Teaching", changes: dict[str, object], as_json: bool) -> None:
     if changes:
         teaching.configure(changes)
-    settings = teaching.read().settings
+    contents = teaching.read()
+    warn_of_untaught_settings(contents)
+    settings = contents.settings
     lines = (f"{name}: {value}" for name, value in describe_settings(settings).items())
     show(json.dumps(asdict(settings)) if as_json else "\n".join(lines))
 
