@@ -5,9 +5,8 @@ import numpy as np
 from lipdrift.features.lip_model import LipModel
 from lipdrift.language.words import BACKGROUND
 from lipdrift.models.paced.evidence import CUES
-from lipdrift_builders.calibration import fit_default, run_episodes
+from lipdrift_builders.calibration import cluster_talk, fit_default, run_episodes
 from lipdrift_builders.episodes import draw_episode
-from lipdrift_training.fitting.paced.background import cluster_talk
 from lipdrift_training.fitting.recipe import RECIPES
 from lipdrift_training.fitting.talk import talk
 from tests.speech import labelled

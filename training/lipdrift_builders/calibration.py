@@ -16,9 +16,11 @@ import safetensors.numpy
 from threadpoolctl import threadpool_limits
 
 from lipdrift.confidence.calibration import DEFAULTS_FILE, Calibration
+from lipdrift.features.lip_model import LipModel, shape_columns
 from lipdrift.measurements import Measurements
 from lipdrift.models.paced.evidence import CUES
 from lipdrift.models.paper import PaperNetworks
+from lipdrift.numeric.arrays import Floats
 from lipdrift_builders.episodes import Sentence, draw_episode
 from lipdrift_builders.sentences import amid_rest
 from lipdrift_training.calibration.confidences import calibrate
@@ -27,7 +29,7 @@ from lipdrift_training.calibration.trials import Trial, try_streams, try_takes
 from lipdrift_training.datasets import load_takes, read_dataset
 from lipdrift_training.fitting.banks import fit
 from lipdrift_training.fitting.clips import prepare
-from lipdrift_training.fitting.paced.background import cluster_talk
+from lipdrift_training.fitting.paced.background import k_means
 from lipdrift_training.fitting.recipe import Recipe
 from lipdrift_training.fitting.talk import TALK_FILE
 from lipdrift_training.lip_model.augmentation import resting_shapes
@@ -37,6 +39,7 @@ from lipdrift_training.training import TrainingOptions, recipe_for
 
 _SENTENCES_EACH = 300  # of a speaker's thousand: enough for seven takes of most pairs of words
 _PAPER_SHARE = 4  # the paper's model is slow to fit, so it gets one in so many episodes
+_TALK_SENTENCES, _TALK_ITERATIONS = 1_000, 30  # these bound the time that k-means takes
 
 
 def read_people(
@@ -53,6 +56,16 @@ def read_people(
         if len(measured[sentence.speaker]) < _SENTENCES_EACH:
             measured[sentence.speaker].append(amid_rest(sentence, shapes[sentence.speaker], rng))
     return [*filmed.values()], [*measured.values()]
+
+
+def cluster_talk(takes: Sequence[Take], rng: np.random.Generator) -> Floats:
+    """(fillers, 3, outputs) typical runs of the lip model's outputs, in the takes' recordings."""
+    model, runs = LipModel.bundled(), []
+    for index in rng.permutation(len(takes))[:_TALK_SENTENCES]:
+        outputs = model.encode(shape_columns(takes[index].recording.values))
+        runs.append(np.hstack([outputs[:-2], outputs[1:-1], outputs[2:]]))
+    centres = k_means(np.concatenate(runs), rng, _TALK_ITERATIONS)
+    return centres.reshape(len(centres), 3, -1).astype(np.float32)
 
 
 def run_episodes(

@@ -8,7 +8,7 @@ from lipdrift.bank.contents import HeldOut
 from lipdrift.language.words import BACKGROUND
 from lipdrift_training.fitting.clips import Clip
 
-FOLDS = 5
+FOLDS = 5  # the usual number
 _ENOUGH_HELD_OUT = 800  # clips: their accuracy is then known to about two points
 _ENOUGH_LONG, _ENOUGH_FRAMES = 300, 25_000  # fewer serve if each also gives a long stream's trials
 

@@ -10,9 +10,11 @@ from typing import NamedTuple
 import numpy as np
 
 from lipdrift.bank import Bank
+from lipdrift.confidence.calibration import IMPOSTOR_SHARE
 from lipdrift.errors import FrameError
 from lipdrift.language.words import BACKGROUND
 from lipdrift.models.protocol import Evidence
+from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
 from lipdrift.recognizer import decisions, listens_hands_free
 from lipdrift_training.calibration.folds import Fold
@@ -21,8 +23,9 @@ from lipdrift_training.fitting.banks import fit
 from lipdrift_training.fitting.clips import Clip, Track
 from lipdrift_training.fitting.recipe import Recipe
 
-_IMPOSTOR_GROUPS = 4
-_NO_REST = 0.05
+_IMPOSTOR_GROUPS = round(1 / IMPOSTOR_SHARE)  # a fit leaves out one of so many groups of words
+_NO_REST: Seconds = 0.05  # about one tick; words that are no further apart are connected speech
+# These two bound the time that one fold's tests take.
 _MOST_TRIED = 1_000
 _MOST_STREAMED_FRAMES = 12_000
 

@@ -97,9 +97,11 @@ def _fit_paper(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Ne
 def _fit_paced(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Networks, str]:
     (examples, words, _), (batch, labels, margins) = data, data.batch
     block, personal = blocks(front_end, recipe)
+    # Beside grey levels, which show this very face, the lip model's outputs count for less.
     from_model = np.tile(np.arange(front_end.components) >= len(front_end.projection), 2)
     ridge = recipe.lip_ridge * from_model * personal.any()
     dynamics, fitted, reason = fit_words(words, batch, labels, margins, block, recipe, ridge)
+    # A bank counts only the takes that were really recorded.
     fitted = fitted._replace(takes=np.bincount(labels[: len(labels) - examples.extra]))
     rng = np.random.default_rng(recipe.seed)
     background = fit_background(dynamics, examples.takes, examples.outside, rng)
@@ -108,7 +110,7 @@ def _fit_paced(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Ne
         runs = talk()[..., : front_end.lip_model.outputs]
         background = np.vstack([background, talk_fillers(dynamics, batch, runs)])
     networks = PacedNetworks.untuned(dynamics, fitted, background, recipe.settings)
-    lip_outputs = front_end.components - len(front_end.projection)
+    lip_outputs = front_end.lip_model.outputs if front_end.lip_model else 0
     networks = replace(networks, mean_paths=fit_mean_paths(networks, batch, labels, lip_outputs))
     if recipe.tuning_steps and len(words) > 1:
         if recipe.added_noise and not few:

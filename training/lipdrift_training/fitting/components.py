@@ -10,12 +10,15 @@ from lipdrift.features.front_end import FrontEnd
 from lipdrift.features.kinds import Group, layout_of
 from lipdrift.features.lip_model import RATE, LipModel
 from lipdrift.measurements import DEFAULT_FPS
-from lipdrift.numeric.arrays import Bools, Floats, Ints
+from lipdrift.numeric.arrays import Bools, Floats, Ints, Seconds
 from lipdrift_training.fitting.clips import Clip
 from lipdrift_training.fitting.recipe import Recipe
 
-MOST_VECTOR_COMPONENTS = 64
+# These three are set by hand, to bound the time of a fit.
+_MOST_VECTOR_COMPONENTS = 64
 _SAMPLED_FRAMES = 6_000
+_SAMPLED_CLIPS = 500
+_BEFORE_A_WORD: Seconds = 2.0  # the time constant of a face's running mean
 
 
 def fit_front_end(clips: Sequence[Clip], recipe: Recipe) -> FrontEnd:
@@ -28,10 +31,7 @@ def fit_front_end(clips: Sequence[Clip], recipe: Recipe) -> FrontEnd:
         frames = (frames + kind.mirror(frames)) / 2
     parts = [_project(frames, group) for group in kind.groups(recipe.features)]
     projection = np.concatenate(parts) if parts else _standardise(frames)
-    periods = [
-        period for clip in clips[:: 1 + len(clips) // 500] if (period := clip.track.period) > 0
-    ]
-    rate = min(float(f"{1 / np.median(periods):.5g}") if periods else DEFAULT_FPS, kind.fastest)
+    rate = min(_usual_rate(clips), kind.fastest)
     origin = np.array([_before(clip) for clip in clips], np.float64).mean(axis=0)
     front_end = FrontEnd(
         name, rate, origin, projection, recipe.memory, recipe.lead_in, None, kind.smooth
@@ -46,7 +46,12 @@ def fit_front_end(clips: Sequence[Clip], recipe: Recipe) -> FrontEnd:
 
 
 def blocks(front_end: FrontEnd, recipe: Recipe) -> tuple[Ints, Bools]:
-    """(features,) a number that those in like units share, and whether each is personal."""
+    """Group the features into *blocks* that are measured in like units, such as the grey levels.
+
+    Returns:
+        (features,) the number of each one's block.
+        (features,) whether each is of a block that differs much between people.
+    """
     layout = layout_of(front_end.kind, front_end.width)
     groups, own = layout.groups(recipe.features), len(front_end.projection)
     sizes = [group.size for group in groups] or [1] * own
@@ -55,14 +60,21 @@ def blocks(front_end: FrontEnd, recipe: Recipe) -> tuple[Ints, Bools]:
     return np.concatenate([block, block.max() + 1 + block]), np.tile(personal, 2)
 
 
+def _usual_rate(clips: Sequence[Clip]) -> float:
+    """The median frame rate, to five digits so that rounded timestamps give a round number."""
+    sampled = clips[:: 1 + len(clips) // _SAMPLED_CLIPS]
+    periods = [clip.track.period for clip in sampled if clip.track.period > 0]
+    return float(f"{1 / np.median(periods):.5g}") if periods else DEFAULT_FPS
+
+
 def _frames(clip: Clip) -> Floats:
     first, last = clip.track.times.searchsorted([clip.start, clip.end])
     return clip.track.inputs[max(first - 1, 0) : last + 1]
 
 
 def _before(clip: Clip) -> Floats:
-    """The mean face over the two seconds before a word, or its first frame if nothing precedes."""
-    first, last = clip.track.times.searchsorted([clip.start - 2, clip.start])
+    """The mean face shortly before a word, or its first frame if nothing precedes."""
+    first, last = clip.track.times.searchsorted([clip.start - _BEFORE_A_WORD, clip.start])
     return np.asarray(clip.track.inputs[max(min(first, last - 1), 0) : last + 1].mean(axis=0))
 
 
@@ -79,9 +91,9 @@ def _standardise(frames: Floats) -> Floats:
     """Each column in units of its spread, unless there are too many to model."""
     spread = frames.std(axis=0, dtype=np.float64)
     scale = 1 / np.where(spread > 1e-20, spread, 1)
-    if frames.shape[1] <= MOST_VECTOR_COMPONENTS:
+    if frames.shape[1] <= _MOST_VECTOR_COMPONENTS:
         return np.diag(scale)
-    return np.asarray(_principal(frames * scale, MOST_VECTOR_COMPONENTS) * scale)
+    return np.asarray(_principal(frames * scale, _MOST_VECTOR_COMPONENTS) * scale)
 
 
 def _principal(frames: Floats, count: int) -> Floats:

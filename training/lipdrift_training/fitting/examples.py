@@ -19,9 +19,9 @@ from lipdrift.numeric.arrays import Bools, Floats, Ints
 from lipdrift_training.fitting.clips import Clip, Track
 from lipdrift_training.fitting.recipe import Recipe
 
-_LONGEST_TRACK_TICKS = 5_000_000
-_PASSAGE_TICKS = 200
-_SAMPLED_WORDS = 500
+_LONGEST_TRACK_TICKS = 5_000_000  # a limit on memory: 55 hours at 25 ticks a second
+_PASSAGE_TICKS = 200  # 8 s: a few sentences, and a small table for the forward-backward pass
+_SAMPLED_WORDS = 500  # enough to know how much a person usually moves beside a word
 
 
 class WordSpan(NamedTuple):
@@ -82,39 +82,42 @@ def cut(
     spoken = [clip for clip in clips if clip.word != BACKGROUND]
     words = [clip.word for clip in spoken]
     margin = recipe.margins[not recipe.are_few(words)]
-    cuts: dict[Clip, tuple[Floats, float]] = {}
-    outside, passages, hidden, talk = [], [], set(withheld), False
-    background, movements, rate = [], list[Movement](), front_end.rate
+    rate, hidden = front_end.rate, set(withheld)
+    cuts: dict[Clip, tuple[Floats, float]] = {}  # each word's features and mean margin
+    outside, background, passages, movements = [], [], [], list[Movement]()
+    has_talk = False
     for track, on_track in spans.items():
-        if (track.times[-1] - track.times[0]) * front_end.rate > _LONGEST_TRACK_TICKS:
+        if (track.times[-1] - track.times[0]) * rate > _LONGEST_TRACK_TICKS:
             raise LipdriftError(f"a recording may last {_LONGEST_TRACK_TICKS:,} frames; split it")
         ticks = front_end.ticks(track.times, track.inputs)
         features = front_end.features(front_end.start(), ticks)
-        free = np.ones(len(features) - 1, bool)
-        known, labels = free.copy(), []
+        free = np.ones(len(ticks), bool)  # the ticks of no word
+        known = np.ones(len(ticks), bool)  # those of no withheld word
+        labels = []
         for clip in on_track:
-            first, last = _ticks(clip, rate, 0, len(free))
+            first, last = _ticks(clip, rate, 0, len(ticks))
             if clip.word == BACKGROUND:
-                background += [] if clip in hidden else [features[first : last + 1]]
+                if clip not in hidden:
+                    background.append(features[first : last + 1])
+                continue
+            start, end = _ticks(clip, rate, margin, len(ticks))
+            cuts[clip] = features[start : end + 1], (first - start + end - last) / 2
+            free[first:last] = False
+            if clip in hidden:
+                known[first:last] = False
             else:
-                start, end = _ticks(clip, rate, margin, len(free))
-                free[first:last] = False
-                if clip in hidden:
-                    known[first:last] = False
-                else:
-                    labels.append(WordSpan(first, last, clip.word))
-                cuts[clip] = features[start : end + 1], (first - start + end - last) / 2
-                if recipe.pauses and len(movements) < _SAMPLED_WORDS:
-                    shapes = ticks[:, front_end.components :]
-                    movements.append(Movement.beside(shapes, first, last, rate))
+                labels.append(WordSpan(first, last, clip.word))
+            if recipe.pauses and len(movements) < _SAMPLED_WORDS:
+                shapes = ticks[:, front_end.components :]
+                movements.append(Movement.beside(shapes, first, last, rate))
         outside += [features[start : end + 1] for start, end in _runs(free)]
         versions = chain([features], _as_if_slower(track, front_end, recipe.slower_camera))
         passages.append(_passages(versions, known, sorted(labels)))
         # Around a take that has no span there is only rest, which the search tells apart untuned.
-        talk |= len(labels) != 1 or (on_track[0].labelled and bool(free.any()))
+        has_talk |= len(labels) != 1 or (on_track[0].labelled and bool(free.any()))
     takes, margins = [cuts[clip][0] for clip in spoken], [cuts[clip][1] for clip in spoken]
-    passed = chain(*passages) if talk else None
-    return Examples(words, takes, margins, outside, background, movements, passed)
+    all_passages = chain(*passages) if has_talk else None
+    return Examples(words, takes, margins, outside, background, movements, all_passages)
 
 
 def _as_if_slower(track: Track, front_end: FrontEnd, share: float) -> Iterator[Floats]:

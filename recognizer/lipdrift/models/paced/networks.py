@@ -163,7 +163,7 @@ class PacedNetworks:
         drifts, steps = self.grid.read(weights)[self.grid.cells(word)], self.settings.steps
         # The networks treat a component and its delta as two units, but one fixes the other. Each
         # tick takes the components that come nearest to the drawn increment of both.
-        nearest = np.linalg.pinv(whitening[:half] + whitening[half:])
+        nearest = np.linalg.pinv(self.dynamics.delta_whitening)
         features, path, cell = np.zeros(self.width), [], 0
         while cell < len(drifts) + self.settings.cells_per_tick / 2:
             noise = _DRAWN_NOISE * rng.standard_normal(self.width)
@@ -203,13 +203,13 @@ class PacedNetworks:
         return cls(**_parts(checked(tensors)), settings=PacedSettings(**description["paced"]))
 
     def _observer(self, background: Floats, metric: Floats) -> Observer:
-        (retention, bias, whitening), half = self.dynamics, self.width // 2
+        retention, bias, whitening = self.dynamics
         drifts = background @ metric
         return Observer(
             np.stack([retention, bias]),
             transposed(whitening),
             transposed(metric),
-            transposed((whitening[:half] + whitening[half:]) @ metric),
+            transposed(self.dynamics.delta_whitening @ metric),
             transposed(drifts.T),
             (drifts**2).sum(axis=1) / 2,
             self.settings.temper,

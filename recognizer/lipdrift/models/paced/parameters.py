@@ -26,6 +26,12 @@ class Dynamics(NamedTuple):
     bias: Floats
     whitening: Floats
 
+    @property
+    def delta_whitening(self) -> Floats:
+        """(components, features) whitens a step of the components, which moves the deltas too."""
+        of_components, of_deltas = np.vsplit(self.whitening, 2)
+        return np.asarray(of_components + of_deltas)
+
 
 class Words(NamedTuple):
     """Each word's network, with the statistics that let it learn more without its takes.

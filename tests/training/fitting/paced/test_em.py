@@ -9,7 +9,7 @@ from lipdrift.models.graph import EXIT
 from lipdrift.models.paced.clock import lay_out
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift_training.fitting.paced.e_step import Batch
-from lipdrift_training.fitting.paced.em import count_units, extend_words, fit_words, times
+from lipdrift_training.fitting.paced.em import banded_product, count_units, extend_words, fit_words
 from lipdrift_training.fitting.recipe import Recipe
 from tests.lipdrift.models.paced.oracles import sample_clocks
 
@@ -86,7 +86,7 @@ def test_the_banded_product_is_that_of_the_full_matrix(size):
     rng = np.random.default_rng(size)
     banded, weights = rng.standard_normal((size, 2)), rng.standard_normal((size, 3))
     full = np.diag(banded[:, 0]) + np.diag(banded[:-1, 1], 1) + np.diag(banded[:-1, 1], -1)
-    np.testing.assert_allclose(times(banded, weights), full @ weights)
+    np.testing.assert_allclose(banded_product(banded, weights), full @ weights)
 
 
 def noise_ratios(temper):

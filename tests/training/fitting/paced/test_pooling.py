@@ -5,7 +5,7 @@ from hypothesis import given
 from hypothesis import strategies as st
 
 from lipdrift_training import TrainingOptions, evaluate, train
-from lipdrift_training.fitting.paced.em import times
+from lipdrift_training.fitting.paced.em import banded_product
 from lipdrift_training.fitting.paced.pooling import Pool, shared_parts
 from tests.speech import WORDS, takes
 
@@ -32,7 +32,7 @@ def test_the_centre_is_the_dense_least_squares_fit(vocabulary):
     moments = rng.standard_normal((units.sum(), 3))
     pool = Pool.create([*vocabulary], units)
     outputs = pool.outputs.toarray()
-    gram = outputs.T @ times(counts, outputs) + np.eye(outputs.shape[1])
+    gram = outputs.T @ banded_product(counts, outputs) + np.eye(outputs.shape[1])
     expected = outputs @ np.linalg.solve(gram, outputs.T @ moments)
     np.testing.assert_allclose(pool.centre(counts, moments), expected, atol=1e-9)
     np.testing.assert_allclose(outputs.sum(axis=1), 1 + pool.shared)

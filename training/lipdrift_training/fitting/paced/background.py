@@ -5,23 +5,23 @@ from dataclasses import replace
 
 import numpy as np
 
-from lipdrift.features.lip_model import LipModel, shape_columns
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import Dynamics
 from lipdrift.numeric.arrays import Floats, Ints
 from lipdrift_training.fitting.paced.e_step import Batch
-from lipdrift_training.takes import Take
 
+# These are set by hand.
 MOST_FILLERS = 64
-"""From one set of takes. A new bank may have as many again, of many speakers' talk."""
-_LASTING_FILLERS = 2 * MOST_FILLERS
-_TICKS_PER_FILLER = 15
+"""The most from one set of takes. A new bank may have as many again, of many speakers' talk."""
+_TICKS_PER_FILLER = 15  # the least data for each
+_PRIOR_TICKS = 2.0  # draws a filler with few ticks toward no drift
+_QUIET_SHARE = 0.2  # of the ticks outside words: the stillest ones, from which rest is learned
+_RIDGE = 0.3  # times the mean variance, in the regression that completes the fillers of talk
+
+_LASTING_FILLERS = 2 * MOST_FILLERS  # the most that a new bank has
+# These two bound the time that k-means takes.
 _SAMPLED_TICKS = 8_000
 _ITERATIONS = 6
-_PRIOR_TICKS = 2.0
-_QUIET_SHARE = 0.2
-_SAMPLED_SENTENCES = 1_000
-_RIDGE = 0.3  # of the mean variance
 
 
 def fit_background(
@@ -33,28 +33,18 @@ def fit_background(
     refuse unknown words although it was shown none.
     """
     chosen, deltas, increments = _sample(dynamics, [*takes, *outside], rng)
-    spoken = sum(len(take) - 1 for take in takes)
-    speed = np.linalg.norm(deltas @ sum(np.split(dynamics.whitening, 2)), axis=1)
-    candidates = np.flatnonzero(chosen >= spoken if chosen[-1] >= spoken else chosen >= 0)
+    speed = np.linalg.norm(deltas @ dynamics.delta_whitening, axis=1)
+    is_outside = chosen >= sum(len(take) - 1 for take in takes)
+    candidates = np.flatnonzero(is_outside) if is_outside.any() else np.arange(len(chosen))
     quiet = candidates[speed[candidates] <= np.quantile(speed[candidates], _QUIET_SHARE)]
-    return np.vstack([increments[quiet].mean(axis=0), _cluster(increments, rng)])
-
-
-def cluster_talk(takes: Sequence[Take], rng: np.random.Generator) -> Floats:
-    """(fillers, 3, outputs) typical runs of the lip model's outputs, in the takes' recordings."""
-    model, runs = LipModel.bundled(), []
-    for take in (takes[i] for i in rng.permutation(len(takes))[:_SAMPLED_SENTENCES]):
-        outputs = model.encode(shape_columns(take.recording.values))
-        runs.append(np.hstack([outputs[:-2], outputs[1:-1], outputs[2:]]))
-    centres = _cluster(np.concatenate(runs), rng, iterations=5 * _ITERATIONS)
-    return centres.reshape(len(centres), 3, -1).astype(np.float32)
+    return np.vstack([increments[quiet].mean(axis=0), k_means(increments, rng)])
 
 
 def talk_fillers(dynamics: Dynamics, batch: Batch, runs: Floats) -> Floats:
     """(fillers, features) the drifts of many speakers' talk, which a few takes do not cover.
 
-    `runs` gives them for the lip model, whose outputs are the last components. For the others they
-    are predicted from those, as they go together in this person's takes.
+    `runs` gives the drifts of the lip model's outputs, which are the last components. A regression
+    on this person's takes predicts the drifts of the other components from those.
     """
     half, outputs = len(dynamics.bias) // 2, runs.shape[2]
     own = np.r_[half - outputs : half, 2 * half - outputs : 2 * half]
@@ -73,9 +63,9 @@ def add_fillers(
 ) -> PacedNetworks:
     """The networks with fillers for more of what is no word.
 
-    Those that the bank was first trained with always stay. The oldest added ones make room.
+    The bank's first fillers always stay. Of those added later, the oldest make room for the new.
     """
-    fresh = _cluster(_sample(networks.dynamics, stretches, rng)[2], rng)
+    fresh = k_means(_sample(networks.dynamics, stretches, rng)[2], rng)
     count, units = len(networks.background) - 1, len(networks.words.weights)
     excess = max(count + len(fresh) - _LASTING_FILLERS - MOST_FILLERS, 0)
     kept = np.delete(np.arange(count), slice(_LASTING_FILLERS, _LASTING_FILLERS + excess))
@@ -95,12 +85,11 @@ def _sample(
     batch = Batch.join(stretches)
     chosen = np.sort(rng.permutation(len(batch.now))[:_SAMPLED_TICKS])
     sample = Batch(batch.now[chosen], batch.before[chosen], batch.first[:0])
-    increments = sample.remainder(dynamics.retention, dynamics.bias) @ dynamics.whitening
-    return chosen, np.hsplit(sample.now, 2)[1], increments
+    return chosen, np.hsplit(sample.now, 2)[1], sample.whitened(dynamics)
 
 
-def _cluster(increments: Floats, rng: np.random.Generator, iterations: int = _ITERATIONS) -> Floats:
-    """k-means, with each centre drawn a little toward 0, the drift of no network at all."""
+def k_means(increments: Floats, rng: np.random.Generator, iterations: int = _ITERATIONS) -> Floats:
+    """(fillers, columns) the centres of clusters of the rows, each drawn a little toward 0."""
     count = int(np.clip(len(increments) // _TICKS_PER_FILLER, 1, MOST_FILLERS))
     centres = 0.5 * increments[rng.choice(len(increments), count, replace=False)]
     for _ in range(iterations):

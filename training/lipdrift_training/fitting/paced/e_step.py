@@ -9,13 +9,14 @@ import scipy.sparse
 from lipdrift.models.graph import BACKGROUNDS, BAND, PAUSE, WEIGHT, StateTable, one_word
 from lipdrift.models.paced.clock import Grid
 from lipdrift.models.paced.increments import EXTRA_COLUMNS, emission_scores, units_of
+from lipdrift.models.paced.parameters import Dynamics
 from lipdrift.models.paced.scorer import Costs, advance, empty_mass
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.models.passes import Posterior, forward, forward_backward
 from lipdrift.numeric.arrays import Floats, Ints
 from lipdrift.numeric.compiled import kernel
 
-_NEGLIGIBLE = 1e-5
+_NEGLIGIBLE = 1e-5  # a posterior below this is left out of the sums, to save time
 _BAND_PAYS = 8 * BAND  # cells in a word: about where the band outruns the scorer's own kernel
 
 
@@ -36,12 +37,17 @@ class Batch(NamedTuple):
     def join(cls, takes: Sequence[Floats]) -> "Batch":
         """Join takes that each start with the tick before their first."""
         first = np.cumsum([0, *(len(take) - 1 for take in takes)])
-        now, before = (np.concatenate([take[rows] for take in takes]) for rows in np.s_[1:, :-1])
+        now = np.concatenate([take[1:] for take in takes])
+        before = np.concatenate([take[:-1] for take in takes])
         return cls(now, before, first)
 
     def remainder(self, retention: Floats, bias: Floats) -> Floats:
         """(ticks, features) each increment, less the shared leak and bias."""
         return np.asarray(self.now - self.before * retention - bias, np.float32)
+
+    def whitened(self, dynamics: Dynamics) -> Floats:
+        """(ticks, features) those remainders, in units in which the noise is standard normal."""
+        return self.remainder(dynamics.retention, dynamics.bias) @ dynamics.whitening
 
 
 class AlignedSums(NamedTuple):
@@ -85,6 +91,11 @@ def align(
     moments = np.zeros((len(table.readout), rows.shape[1] - EXTRA_COLUMNS))
     total = _align(table, rows, first, takes, words, shares, occupancy, moments)
     return AlignedSums(occupancy[: table.first[-1 - BACKGROUNDS]], moments, total)
+
+
+def align_labelled(table: StateTable, rows: Floats, first: Ints, labels: Ints) -> AlignedSums:
+    """Align every take with its own word, once."""
+    return align(table, rows, first, np.arange(len(labels)), labels, np.ones(len(labels)))
 
 
 def score_all(table: StateTable, rows: Floats, first: Ints) -> Floats:

@@ -16,15 +16,17 @@ from lipdrift.models.paced.increments import EXTRA_COLUMNS
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import Dynamics, MeanPaths, SearchTuning, Words
 from lipdrift.numeric.arrays import Floats, Ints
-from lipdrift_training.fitting.paced.e_step import AlignedSums, Batch, align, weighted_rows
+from lipdrift_training.fitting.paced.e_step import AlignedSums, Batch, align_labelled, weighted_rows
 from lipdrift_training.fitting.paced.mean_paths import mean_levels
 from lipdrift_training.fitting.paced.pooling import Pool
 from lipdrift_training.fitting.recipe import Recipe
 
-_CONVERGED = 0.002  # nats a tick
-_LEAST_VARIANCE = 1e-6
-OLD_TAKES_WORTH = 1.5
-"""When a word is adapted, all of its earlier takes together count as at most this many."""
+_CONVERGED = 0.002  # a change in log-likelihood, in nats a tick; set by hand
+_LEAST_VARIANCE = 1e-6  # keeps Sigma invertible when a feature is constant
+# When a word is adapted, all of its earlier takes together count as at most this many. It is set
+# by hand, as are the two numbers of `count_units`.
+_OLD_TAKES_WORTH = 1.5
+_SHORT_WORD_TICKS, _UNIT_GROWTH = 10, 0.4
 
 
 def fit_words(
@@ -50,6 +52,7 @@ def fit_words(
     whitening = _whitening(remainder.T @ remainder / len(remainder), blocks, recipe, ridge)
     weights, reached, reason = None, -np.inf, f"EM ran its {recipe.iterations} iterations"
     for iteration in range(recipe.iterations + 1):
+        # The E-step, and then the M-step for the weights.
         whitened = remainder @ whitening
         rows = weighted_rows(whitened, recipe.settings)
         statistics = _expect(grid, weights, rows, batch.first, labels)
@@ -57,8 +60,9 @@ def fit_words(
         precision = counts + prior * np.array([1, 0])
         weights = _solve(precision, moments + prior * pool.centre(counts, moments))
 
+        # The M-step for Sigma: the scatter of the increments, less what the weights explain.
         scatter = (rows[:, :-EXTRA_COLUMNS].T @ whitened) / temper
-        explained = weights.T @ (2 * moments - times(counts, weights))
+        explained = weights.T @ (2 * moments - banded_product(counts, weights))
         colouring = np.linalg.inv(whitening)
         sigma = colouring.T @ (scatter - (explained + explained.T) / 2) @ colouring
         # On clean takes every increment looks large and weighs little, which must not shrink it.
@@ -90,62 +94,69 @@ def extend_words(
 ) -> PacedNetworks:
     """Add takes to networks whose own are gone. Labels from `base.count` on are new words."""
     words, before, settings = len(names), base.words, base.settings
+    # For each word: its new takes, its earlier ones, and how many takes those count as.
+    fresh, had = np.bincount(labels, minlength=words), _padded(before.takes, words)
+    old = np.where(fresh > 0, np.minimum(had, _OLD_TAKES_WORTH), had)
 
-    def grown(values: Floats | Ints, length: int = words) -> Floats:
-        return np.concatenate([values, np.zeros((length - len(values), *values.shape[1:]))])
+    def updated_mean(earlier: Floats, of_new_takes: Floats | Ints) -> Floats:
+        total = old * _padded(earlier, words) + np.bincount(labels, of_new_takes, words)
+        return np.asarray(total / (old + fresh))
 
-    fresh, had = np.bincount(labels, minlength=words), grown(before.takes)
-    old = np.where(fresh > 0, np.minimum(had, OLD_TAKES_WORTH), had)
-    ticks, margin = (
-        (old * grown(earlier) + np.bincount(labels, now, words)) / (old + fresh)
-        for earlier, now in ((before.ticks, np.diff(batch.first)), (before.margin, margins))
-    )
+    ticks = updated_mean(before.ticks, np.diff(batch.first))
+    margin = updated_mean(before.margin, margins)
     units = np.concatenate([before.units, count_units(ticks[base.count :])])
     grid, total = lay_out(ticks, units, settings), int(units.sum())
-    known, centre = grown(before.precision, total), grown(before.weights, total)
-    prior, new = (
-        known * np.repeat(old / np.maximum(had, 1), units)[:, None],
-        slice(len(before.weights), None),
-    )
+
+    def by_unit(of_words: Floats) -> Floats:
+        return np.repeat(of_words, units)[:, None]
+
+    # An old word's prior is its earlier posterior. A new word's is the pooled network.
+    known, centre = _padded(before.precision, total), _padded(before.weights, total)
+    prior, new = known * by_unit(old / np.maximum(had, 1)), slice(len(before.weights), None)
     prior[new, 0] = recipe.prior
-    centre[new] = Pool.create(names, units).centre(known, times(known, centre))[new]
-    retention, bias, whitening = base.dynamics
-    rows, weights = weighted_rows(batch.remainder(retention, bias) @ whitening, settings), None
+    centre[new] = Pool.create(names, units).centre(known, banded_product(known, centre))[new]
+    rows, weights = weighted_rows(batch.whitened(base.dynamics), settings), None
     for _ in range(recipe.iterations + 1):
         statistics = _expect(grid, weights, rows, batch.first, labels)
         precision = prior + _counts(grid, statistics) / settings.temper
-        weights = _solve(precision, times(prior, centre) + statistics.moments / settings.temper)
+        moments = banded_product(prior, centre) + statistics.moments / settings.temper
+        weights = _solve(precision, moments)
     assert weights is not None
     # The stored precision stands for all the takes, however little the earlier ones counted here.
-    precision *= np.repeat((had + fresh) / (old + fresh), units)[:, None]
-    kept, (offsets, metric, costs) = (
-        np.repeat(old / (old + fresh), units)[:, None],
-        base.search_tuning,
-    )
-    searched, fillers = np.split(offsets, [len(before.weights)])
-    offsets = np.vstack([grown(searched, total) * kept, fillers])
+    precision *= by_unit((had + fresh) / (old + fresh))
+
+    # What tuning found for a word fades with the share of its earlier takes.
+    kept = by_unit(old / (old + fresh))
+    offsets, metric, costs = base.search_tuning
+    of_words, of_fillers = np.split(offsets, [len(before.weights)])
+    offsets = np.vstack([_padded(of_words, total) * kept, of_fillers])
     extended = replace(
         base,
         words=Words(ticks, margin, (had + fresh).astype(np.int64), units, weights, precision),
-        tuning=base.tuning._replace(offsets=grown(base.tuning.offsets, total) * kept),
-        search_tuning=SearchTuning(offsets, metric, grown(costs)),
+        tuning=base.tuning._replace(offsets=_padded(base.tuning.offsets, total) * kept),
+        search_tuning=SearchTuning(offsets, metric, _padded(costs, words)),
         mean_paths=None,
     )
     if base.mean_paths is None:
         return extended
     levels, reading = base.mean_paths
-    levels = kept * grown(levels, total) + (1 - kept) * mean_levels(
-        extended, batch, labels, reading
-    )
+    new_levels = mean_levels(extended, batch, labels, reading)
+    levels = kept * _padded(levels, total) + (1 - kept) * new_levels
     return replace(extended, mean_paths=MeanPaths(levels, reading))
 
 
+def _padded(values: Floats | Ints, length: int) -> Floats:
+    """The rows of `values`, and then rows of zeros up to `length`."""
+    return np.concatenate([values, np.zeros((length - len(values), *values.shape[1:]))])
+
+
 def count_units(ticks: Floats) -> Ints:
-    """One hidden unit for each tick of a short word; a long one moves more smoothly."""
-    return np.asarray(np.maximum(np.rint(np.minimum(ticks, 10 * (ticks / 10) ** 0.4)), 2), np.int64)
+    """One hidden unit for each tick of a short word. A long word moves smoothly, and gets fewer."""
+    fewer = _SHORT_WORD_TICKS * (ticks / _SHORT_WORD_TICKS) ** _UNIT_GROWTH
+    return np.asarray(np.maximum(np.rint(np.minimum(ticks, fewer)), 2), np.int64)
 
 
-def times(banded: Floats, weights: Floats) -> Floats:
+def banded_product(banded: Floats, weights: Floats) -> Floats:
     """The product of a symmetric tridiagonal matrix, given as (units, 2), with `weights`."""
     product = banded[:, :1] * weights
     product[:-1] += banded[:-1, 1:] * weights[1:]
@@ -156,11 +167,10 @@ def times(banded: Floats, weights: Floats) -> Floats:
 def _expect(
     grid: Grid, weights: Floats | None, rows: Floats, first: Ints, labels: Ints
 ) -> AlignedSums:
-    """With no weights yet, the clock's own steps give an almost linear alignment."""
+    """The E-step. With no weights yet, the clock's own steps give an almost even alignment."""
     if weights is None:
         weights = np.zeros((int(grid.unit[-1]) + 2, rows.shape[1] - EXTRA_COLUMNS))
-    takes = np.arange(len(labels))
-    return align(grid.state_table(weights), rows, first, takes, labels, np.ones(len(labels)))
+    return align_labelled(grid.state_table(weights), rows, first, labels)
 
 
 def _counts(grid: Grid, statistics: AlignedSums) -> Floats:
@@ -190,14 +200,14 @@ def _whitening(sigma: Floats, blocks: Ints, recipe: Recipe, ridge: Floats | floa
     variances = np.maximum(np.diag(sigma), 0)
     added = (
         recipe.shrinkage * variances
-        + (recipe.ridge + ridge) * block_means(variances, blocks)
+        + (recipe.ridge + ridge) * _block_means(variances, blocks)
         + _LEAST_VARIANCE
     )
     root = np.linalg.cholesky((1 - recipe.shrinkage) * sigma + np.diag(added))
     return np.asarray(np.linalg.inv(root).T, np.float32)
 
 
-def block_means(values: Floats, blocks: Ints) -> Floats:
+def _block_means(values: Floats, blocks: Ints) -> Floats:
     """Each value replaced by the mean of its block."""
     return np.asarray((np.bincount(blocks, values) / np.bincount(blocks))[blocks])
 
@@ -205,6 +215,6 @@ def block_means(values: Floats, blocks: Ints) -> Floats:
 def with_added_noise(networks: PacedNetworks, blocks: Ints, shares: Floats) -> PacedNetworks:
     """Give the metric the effect of more noise: `shares` of each block's mean variance."""
     whitening = networks.dynamics.whitening.astype(np.float64)
-    added = shares * block_means((np.linalg.inv(whitening) ** 2).sum(axis=0), blocks)
+    added = shares * _block_means((np.linalg.inv(whitening) ** 2).sum(axis=0), blocks)
     root = np.linalg.cholesky(np.eye(len(added)) + whitening.T @ (added[:, None] * whitening))
     return replace(networks, tuning=networks.tuning._replace(metric=np.linalg.inv(root).T))

@@ -8,7 +8,7 @@ from lipdrift.models.paced.increments import EXTRA_COLUMNS
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.parameters import MeanPaths
 from lipdrift.numeric.arrays import Floats, Ints
-from lipdrift_training.fitting.paced.e_step import Batch, align, weighted_rows
+from lipdrift_training.fitting.paced.e_step import Batch, align_labelled, weighted_rows
 
 _PRIOR_TICKS = 0.01  # only keeps a unit that no take reached at 0
 
@@ -16,9 +16,10 @@ _PRIOR_TICKS = 0.01  # only keeps a unit that no take reached at 0
 def fit_mean_paths(
     networks: PacedNetworks, batch: Batch, labels: Ints, lip_outputs: int
 ) -> MeanPaths:
-    """The mean paths of the lip model's outputs, or else of all components less a take's mean.
+    """The mean paths of the lip model's outputs. Without that model, those of all components.
 
-    Either way they hold little of a pose or of a face.
+    A path should not depend on the pose or the face. The lip model's outputs hardly do, and other
+    components have each take's own mean subtracted.
     """
     components = networks.width // 2
     used = np.arange(components) >= components - (lip_outputs or components)
@@ -30,13 +31,14 @@ def fit_mean_paths(
 
 def mean_levels(networks: PacedNetworks, batch: Batch, labels: Ints, reading: Floats) -> Floats:
     """(units, components) the mean of the ticks that each hidden unit was on for."""
-    (retention, bias, whitening), (centring, scales) = networks.dynamics, reading
-    rows = weighted_rows(batch.remainder(retention, bias) @ whitening, networks.settings)
+    centring, scales = reading
+    rows = weighted_rows(batch.whitened(networks.dynamics), networks.settings)
+    # Alignment sums any columns that are added to the rows. The column of ones counts the ticks.
     increments, extra = np.hsplit(rows, [-EXTRA_COLUMNS])
     levels, ones = _centred(batch, centring) * scales, np.ones((len(rows), 1))
     rows = np.hstack([increments, levels, ones, extra], dtype=np.float32)
-    table, takes = networks.grid.state_table(networks.words.weights), np.arange(len(labels))
-    sums = align(table, rows, batch.first, takes, labels, np.ones(len(labels))).moments
+    table = networks.grid.state_table(networks.words.weights)
+    sums = align_labelled(table, rows, batch.first, labels).moments
     return np.asarray(sums[:, networks.width : -1] / (sums[:, -1:] + _PRIOR_TICKS))
 
 

@@ -16,10 +16,11 @@ import scipy.sparse.linalg
 
 from lipdrift.numeric.arrays import Floats, Ints
 
-_WHOLE_UNITS = 10
-_PART_UNITS = 6
+# All four are set by hand.
+_WHOLE_UNITS = 10  # hidden units of the network that is pooled over whole words
+_PART_UNITS = 6  # those for each shared part
 _PART_LETTERS = 8  # added to each part's length, since even the shortest takes some time
-_RIDGE = 1.0
+_RIDGE = 1.0  # ticks; keeps a pooled unit at 0 if no take reaches it
 
 
 class Pool(NamedTuple):
@@ -38,13 +39,20 @@ class Pool(NamedTuple):
         """The pool of `words`, which have `units` hidden units each."""
         common = {part: number for number, part in enumerate(shared_parts(words))}
         places = [np.linspace(0, 1, size) for size in units]
-        whole = _neighbours(np.concatenate(places) * (_WHOLE_UNITS - 1), _WHOLE_UNITS)
-        own = (_in_parts(*pair, common) for pair in zip(map(_parts, words), places, strict=True))
-        parts = [np.concatenate(arrays) for arrays in zip(*own, strict=True)]
-        columns, outputs = (np.hstack(pair).ravel() for pair in zip(whole, parts, strict=True))
-        shape = len(parts[0]), _WHOLE_UNITS + _PART_UNITS * len(common)
-        rows = np.arange(shape[0]).repeat(4)
-        return cls(scipy.sparse.csr_array((outputs, (rows, columns)), shape), parts[1].sum(axis=1))
+        whole_units, whole_outputs = _neighbours(
+            np.concatenate(places) * (_WHOLE_UNITS - 1), _WHOLE_UNITS
+        )
+        in_parts = [
+            _in_parts(_parts(word), own, common) for word, own in zip(words, places, strict=True)
+        ]
+        part_units, part_outputs = map(np.concatenate, zip(*in_parts, strict=True))
+        # Each row of the matrix reads two units of the whole, and two of a part.
+        columns = np.hstack([whole_units, part_units])
+        outputs = np.hstack([whole_outputs, part_outputs])
+        rows = np.arange(len(columns)).repeat(columns.shape[1])
+        shape = len(columns), _WHOLE_UNITS + _PART_UNITS * len(common)
+        matrix = scipy.sparse.csr_array((outputs.ravel(), (rows, columns.ravel())), shape)
+        return cls(matrix, part_outputs.sum(axis=1))
 
     def centre(self, counts: Floats, moments: Floats) -> Floats:
         """(units, features) the pooled network that best fits the statistics of equation 7.19."""

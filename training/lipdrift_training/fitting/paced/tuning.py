@@ -22,25 +22,27 @@ from lipdrift.numeric.arrays import Floats, Ints
 from lipdrift_training.fitting.paced.e_step import (
     Batch,
     align,
+    align_labelled,
     basis,
     score_all,
     score_some,
     weighted_rows,
 )
 
-SHARPEST = 2.0
-"""The posterior is a softmax of at most this many ticks' worth of untempered evidence."""
-STARTING_POSTERIOR = 0.55
-"""A few takes fit their own networks too well to leave any gradient. To soften the softmax is to
-blunt it until the right word's posterior starts no higher than this, on average."""
-OFFSET_PENALTY = 2.0
-METRIC_PENALTY = 10.0
-_SOFTER = 0.8 ** np.arange(14)
-_METRIC_STEP = 2.0
-_NEGLIGIBLE = 2e-3
+# These are set by hand.
+_SHARPEST = 2.0
+"""The posterior is a softmax of the mean untempered evidence of a tick, times at most this."""
+_STARTING_POSTERIOR = 0.55
+"""A few takes fit their own networks too well to leave any gradient. Their softmax is *softened*:
+its sharpness is lowered until the right word's mean posterior starts no higher than this."""
+_OFFSET_PENALTY, _METRIC_PENALTY = 2.0, 10.0  # on the squares of each change
+_METRIC_STEP = 2.0  # the optimiser's unit for the metric, over the root of the number of ticks
 _RIVALS = 5
 """A softened posterior gives every word a share of every take, so the cost would grow with the
 square of the words. So each take meets only this many rivals: those that score best on it."""
+
+_SOFTER = 0.8 ** np.arange(14)  # the shares of `_SHARPEST` that softening tries, down to 1/18
+_NEGLIGIBLE = 2e-3  # a smaller error in a posterior is left out of the gradient, to save time
 
 
 def tune(
@@ -48,44 +50,43 @@ def tune(
 ) -> PacedNetworks:
     """The networks, tuned on their own training takes by at most `steps` steps of L-BFGS."""
     objective = Objective(networks, batch, labels, soften=soften)
-    offsets, metric = objective.unpack(minimise(objective, objective.size, steps))
-    # A softened softmax rewards a mere stretch of the metric. With that undone, evidence keeps its
-    # weight against the clock's steps and the costs of rest.
+    offsets, metric = objective.unpack(_minimise(objective, objective.size, steps))
+    # A softened softmax rewards a metric that merely scales all evidence up. That scale is undone,
+    # so that evidence keeps its weight against the clock's steps and the costs of rest.
     weights = networks.words.weights
     stretch = np.linalg.norm((weights + offsets) @ metric) / (np.linalg.norm(weights) + 1e-9)
-    metric = metric / np.clip(stretch, 1, np.sqrt(SHARPEST / objective.sharpness))
-    plain, tuned = (
-        Tuning(0 * offsets, np.eye(len(metric)), np.zeros(1)),
-        Tuning(offsets, metric, np.zeros(1)),
-    )
-    before, after = (
-        _lead_over_idling(replace(networks, tuning=own), batch, labels) for own in (plain, tuned)
-    )
+    metric = metric / np.clip(stretch, 1, np.sqrt(_SHARPEST / objective.sharpness))
+    # Tuning may lower all words against rest and the fillers. The level gives that back.
+    plain = Tuning(0 * offsets, np.eye(len(metric)), np.zeros(1))
+    tuned = Tuning(offsets, metric, np.zeros(1))
+    before = _ratio_to_idling(replace(networks, tuning=plain), batch, labels)
+    after = _ratio_to_idling(replace(networks, tuning=tuned), batch, labels)
     return replace(networks, tuning=tuned._replace(level=np.array([before - after])))
 
 
-def _lead_over_idling(networks: PacedNetworks, batch: Batch, labels: Ints) -> float:
-    """How far the right words beat rest and the fillers, for each unit of weight."""
+def _ratio_to_idling(networks: PacedNetworks, batch: Batch, labels: Ints) -> float:
+    """The log-likelihood ratio of the right words to rest and the fillers, per unit of weight."""
     (observer, table), settings = networks.scoring, networks.settings
     takes = [
         np.vstack([batch.before[start], batch.now[start:end]])
         for start, end in pairwise(batch.first)
     ]
     rows = np.concatenate([observe(observer, take) for take in takes])
-    own = align(table, rows, batch.first, np.arange(len(labels)), labels, np.ones(len(labels)))
+    own = align_labelled(table, rows, batch.first, labels)
     idle = np.maximum(rows[:, REST] - settings.rest_cost, rows[:, FILLER] - settings.filler_cost)
     return float((own.log_likelihood - idle.sum(dtype=np.float64)) / rows[:, WEIGHT].sum())
 
 
 def _soften(scores: Floats, labels: Ints) -> float:
-    for sharpness in SHARPEST * _SOFTER:
+    """The highest sharpness at which the labels' posterior is low enough, or the lowest tried."""
+    for sharpness in _SHARPEST * _SOFTER:
         posterior = scipy.special.softmax(sharpness * scores, axis=1)
-        if posterior[np.arange(len(labels)), labels].mean() <= STARTING_POSTERIOR:
+        if posterior[np.arange(len(labels)), labels].mean() <= _STARTING_POSTERIOR:
             break
     return float(sharpness)
 
 
-def minimise(objective: Callable[[Floats], tuple[float, Floats]], size: int, steps: int) -> Floats:
+def _minimise(objective: Callable[[Floats], tuple[float, Floats]], size: int, steps: int) -> Floats:
     """Where L-BFGS gets to from 0. Its line search guards the step when the gradient is tiny."""
     found = scipy.optimize.minimize(
         objective,
@@ -104,12 +105,11 @@ class Objective:
         self, networks: PacedNetworks, batch: Batch, labels: Ints, *, soften: bool = False
     ) -> None:
         self._networks, self._first, self._labels = networks, batch.first, labels
-        retention, bias, whitening = networks.dynamics
-        self._rows = weighted_rows(batch.remainder(retention, bias) @ whitening, networks.settings)
+        self._rows = weighted_rows(batch.whitened(networks.dynamics), networks.settings)
         self._grid = networks.grid
         self._basis = basis(self._grid)
         evidence = networks.settings.temper * np.diff(batch.first).mean()
-        self.sharpness = SHARPEST
+        self.sharpness = _SHARPEST
         # (takes, n) the words that compete for each take, its own first. None for all words.
         self._contest: Ints | None = None
         if soften:
@@ -125,7 +125,7 @@ class Objective:
         metric_steps = np.full(networks.width**2, _METRIC_STEP / np.sqrt(len(self._rows)))
         self._steps = np.concatenate([offset_steps, metric_steps])
         penalties = np.repeat(
-            [OFFSET_PENALTY, METRIC_PENALTY * self.sharpness**1.5],
+            [_OFFSET_PENALTY, _METRIC_PENALTY * self.sharpness**1.5],
             [offset_steps.size, metric_steps.size],
         )
         self._penalties = penalties * self._steps**2
@@ -138,6 +138,7 @@ class Objective:
         return changes[:-width], self._networks.tuning.metric @ (np.eye(width) + changes[-width:])
 
     def __call__(self, point: Floats) -> tuple[float, Floats]:
+        """The loss at a point, and its gradient."""
         offsets, metric = self.unpack(point)
         weights, form = self._networks.words.weights + offsets, metric @ metric.T
         # The metric is folded into the readout, so that the increments can stay as they are.
@@ -149,6 +150,7 @@ class Objective:
         right = np.arange(len(logits)), self._labels
         errors = -np.exp(log_posterior)
         errors[right] += 1
+        # Each take is aligned with each word, and counted by its label less its posterior.
         rows, columns = map(np.ascontiguousarray, np.nonzero(abs(errors) > _NEGLIGIBLE))
         words = columns if self._contest is None else self._contest[rows, columns]
         statistics = align(*takes, rows, words, errors[rows, columns])
