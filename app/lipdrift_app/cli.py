@@ -62,6 +62,8 @@ def _lipdrift(
 
 
 class _Notices(logging.Handler):
+    """Prints what the libraries log, such as the start of a download."""
+
     def emit(self, record: logging.LogRecord) -> None:
         level = f"{record.levelname.lower()}: " if record.levelno > logging.INFO else ""
         notify(level + self.format(record))
@@ -89,7 +91,7 @@ def main() -> None:
         status = error.exit_code
     except LipdriftError as error:
         status = printable(f"error: {error}")
-    except SystemError as error:  # what numba makes of Ctrl-C while a kernel returns
+    except SystemError as error:  # numba raises this if Ctrl-C comes while a kernel returns
         cause: BaseException = error
         while cause.__cause__:
             cause = cause.__cause__

@@ -1,7 +1,7 @@
 """Commands that act: a file says what each word, sentence or event does.
 
-`Dispatcher` is the way in. `rules.py` turns results into commands, `presence.py` does so for a lost
-face, camera or server, and `runner.py` carries commands out with the effects of `effects.py`.
+`Dispatcher` is the entry point. `rules.py` turns results into commands, `presence.py` does so for a
+lost face, camera or server, and `runner.py` carries commands out with the effects of `effects.py`.
 """
 
 from lipdrift_app.actions.commands import ActionReport

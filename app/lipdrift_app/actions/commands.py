@@ -29,7 +29,7 @@ Status: TypeAlias = Literal[
 
 
 @dataclass(frozen=True)
-class Heard(Result):
+class TimedResult(Result):
     """A final result whose times are on the commands' clock. `Command` describes the rest."""
 
     id: int = 0
@@ -93,7 +93,7 @@ class Command:
     live: bool = True
 
     @classmethod
-    def of(cls, sentence: Sentence[Heard]) -> Self:
+    def of(cls, sentence: Sentence[TimedResult]) -> Self:
         """The command that a sentence gives."""
         last, ids = sentence.results[-1], tuple(result.id for result in sentence.results)
         words, spoken = tuple(sentence.words), " ".join(word.spoken for word in sentence.results)

@@ -1,33 +1,24 @@
-"""The way in to a file's actions, for `recognize` and the page alike."""
+"""Connects a stream's results to a file's actions, for `recognize` and the page alike."""
 
 import itertools
 import math
 import threading
 import time
 from collections.abc import Callable, Mapping, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import replace
 from typing import Self
 
 from lipdrift.events import Activity, Result
 from lipdrift.language.sentences import Sentence, SpeechWatch
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
-from lipdrift_app.actions.commands import ActionReport, Command, Heard
+from lipdrift_app.actions.commands import ActionReport, Command, TimedResult
 from lipdrift_app.actions.file import Actions
 from lipdrift_app.actions.presence import Presence, Subject
 from lipdrift_app.actions.rules import Rules
 from lipdrift_app.actions.runner import Runner
 
 _TICK: Seconds = 0.1  # how often the clock is read: too short a delay to notice
-
-
-@dataclass
-class _Hold:
-    """A time in which words do not act."""
-
-    why: str
-    spares_calls: bool
-    until: Seconds = math.inf
 
 
 class Dispatcher:
@@ -43,14 +34,14 @@ class Dispatcher:
     def __init__(
         self, file: Actions, report: Callable[[ActionReport], object], *, dry_run: bool = False
     ) -> None:
-        self._file, self._report = file, report
+        self.file, self._report = file, report
         self._runner = Runner(file.actions, report, dry_run=dry_run)
-        self._presence, self._speech = Presence(file.actions), SpeechWatch()
+        self._presence, self._speech = Presence(file.actions, self._runner.submit), SpeechWatch()
         self._rules: Rules | None = None
         self._settings: object = None
         self._spoken: Mapping[str, str] = {}
-        self._holds: dict[object, _Hold] = {}
-        self._last_hold = _Hold("", spares_calls=False, until=-math.inf)
+        self._holders: set[object] = set()
+        self._hold_reason, self._released = "", -math.inf
         self._live = True
         self._ids = itertools.count(1)
         self._lock, self._closed = threading.RLock(), threading.Event()
@@ -77,7 +68,7 @@ class Dispatcher:
 
     def always_on(self, words: Sequence[str]) -> tuple[str, ...]:
         """Those of a bank's words that the file wants in `StreamOptions.always_on`."""
-        return self._file.always_on(words)
+        return self.file.always_on(words)
 
     def use(
         self, words: Sequence[str], options: StreamOptions, spoken: Mapping[str, str] | None = None
@@ -92,7 +83,7 @@ class Dispatcher:
             self._spoken = spoken or {}
             if self._rules is None or (tuple(words), used) != self._settings:
                 self.cancel(why="the words or settings changed")
-                self._rules = Rules(self._file, words, options, self._runner, self._report)
+                self._rules = Rules(self.file, words, options, self._runner, self._report)
                 self._settings = tuple(words), used
             return self._rules.faults
 
@@ -104,7 +95,7 @@ class Dispatcher:
         Args:
             at: When the result ended or the activity happened, by `time.monotonic`.
             id: What reports call this result. By default, results are numbered from 1.
-            live: False for a recording, whose `at` is on a clock that only its results move.
+            live: False for a recording, whose `at` is a time within the recordings so far.
         """
         with self._lock:
             self._live = live
@@ -113,12 +104,15 @@ class Dispatcher:
             elif event.final and self._rules:
                 spoken = self._spoken.get(event.word or "") or event.word or ""
                 timed = replace(event, start=at - (event.end - event.start), end=at)
-                heard = Heard(**vars(timed), id=id or next(self._ids), spoken=spoken, live=live)
-                if not (why := self._why_held(heard, heard.word in self._rules.always_on)):
+                heard = TimedResult(
+                    **vars(timed), id=id or next(self._ids), spoken=spoken, live=live
+                )
+                was_held = self._holders or (live and at < self._released)
+                if not was_held or heard.word in self._rules.always_on:
                     self._rules.push(heard)
                 elif heard.word is not None:
                     command = Command.of(Sentence((heard,)))
-                    self._report(command.report("held", f"not done, as {why}"))
+                    self._report(command.report("held", f"not done, as {self._hold_reason}"))
 
     def end_input(self) -> None:
         """The stream has ended. No sentence or confirmation spans two inputs."""
@@ -140,48 +134,36 @@ class Dispatcher:
             if id is not None:
                 self._runner.cancel(id)
 
-    def hold(self, holder: object, why: str, *, spares_calls: bool = False) -> None:
-        """Let no word act until `holder` releases, or with `spares_calls` only always-on ones.
-
-        `why` completes "not done, as ...".
-        """
+    def hold(self, holder: object, why: str, *, spares_calls: bool = True) -> None:
+        """Let only always-on words act until `holder` releases. `why` follows "not done, as"."""
         with self._lock:
-            if holder not in self._holds:
+            if holder not in self._holders:
                 self.cancel(why=why)
-            self._holds[holder] = _Hold(why, spares_calls)
+            self._holders.add(holder)
+            self._hold_reason = why
 
     def release(self, holder: object) -> None:
         """End a hold, if there is one. What was said during it never acts."""
         with self._lock:
-            if holder in self._holds:
-                self._last_hold = replace(self._holds.pop(holder), until=time.monotonic())
+            if holder in self._holders:
+                self._holders.remove(holder)
+                self._released = time.monotonic()
 
     def notice(self, subject: Subject, present: bool) -> None:
         """Say whether the face, the camera or the server is there. Only a change counts."""
         with self._lock:
             if not self._closed.is_set():
-                for number, command in self._presence.notice(subject, present, time.monotonic()):
-                    self._runner.submit(number, command)
+                self._presence.notice(subject, present)
 
-    def lose_for_good(self, subject: Subject) -> None:
-        """Act on a loss at once, because the input is ending and nothing will time it."""
+    def lose_source(self) -> None:
+        """Act on the loss of the camera and the face at once, because the source has ended."""
         with self._lock:
-            for number, command in self._presence.lose_for_good(subject, time.monotonic()):
-                self._runner.submit(number, command)
-
-    def _why_held(self, heard: Heard, is_call: bool) -> str:
-        """The reason of a hold that is in force, or that was when the word ended."""
-        holds = [*self._holds.values(), *([self._last_hold] if heard.live else [])]
-        for hold in holds:
-            if heard.end < hold.until and not (is_call and hold.spares_calls):
-                return hold.why
-        return ""
+            self._presence.lose_for_good("camera")
+            self._presence.lose_for_good("face")
 
     def _keep_time(self) -> None:
         while not self._closed.wait(_TICK):
             with self._lock:
-                now = time.monotonic()
-                for number, command in self._presence.advance(now):
-                    self._runner.submit(number, command)
+                self._presence.advance()
                 if self._rules and self._live:
-                    self._rules.advance(self._speech.settled(now))
+                    self._rules.advance(self._speech.settled(time.monotonic()))

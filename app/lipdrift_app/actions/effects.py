@@ -3,7 +3,7 @@
 Each has the same three methods:
 
 - `describe` gives a line without secrets.
-- `destination` names the device that it reaches, at which the order of commands matters.
+- `destination` names the device that it reaches. Commands to one device must keep their order.
 - `perform` blocks for about `timeout` at most, and returns the answer. It raises `LipdriftError`
   or `OSError`. It calls `sending` at the last moment, once connected, which may raise to stop it.
 """
@@ -148,7 +148,7 @@ class Publication(_Message):
     retain: bool = False
 
     @model_validator(mode="after")
-    def _sound(self) -> Self:
+    def _check_keys(self) -> Self:
         if holds_words(self.host):
             raise LipdriftError("a word may not choose the host")
         if {"+", "#"} & set(self.topic):

@@ -60,8 +60,13 @@ class Action(EffectChoice):
     retry_for: Wait = 0.0
     fallback: EffectChoice | None = None
 
+    @property
+    def lifetime(self) -> float:
+        """The age beyond which a command is dropped."""
+        return max(self.max_age, self.retry_for)
+
     @model_validator(mode="after")
-    def _sound(self) -> Self:
+    def _check_keys(self) -> Self:
         if (self.say is None) == (self.when is None):
             raise LipdriftError("give either say, for words, or when, for an event")
         if self.say == ANY_WORD and (self.confirm or self.always_on):
@@ -118,7 +123,7 @@ def read_actions(path: Path) -> Actions:
 
 
 def _check_defaults(path: Path, defaults: dict[str, Any]) -> None:
-    """Defaults may lack what an action needs, but a mistake in them is theirs."""
+    """Defaults may lack what an action needs, but any other mistake in them is reported as such."""
     try:
         Action.model_validate(defaults)
     except ValidationError as error:

@@ -15,7 +15,7 @@ from lipdrift_app.actions.commands import Command
 # Braces around anything but a name are text, so JSON needs no escapes. `{{name}}` gives `{name}`.
 _PLACEHOLDER = re.compile(r"\{(?P<doubled>\{)?(?P<name>(?:env:)?\w+)\}(?(doubled)\})")
 _SPOKEN = re.compile(r"sentence|spoken|word|confidence|[1-9][0-9]{0,3}")
-_TELLING_RUN = 4  # characters of a secret: fewer are often in a text by chance
+_SHORTEST_MATCH = 4  # characters of a secret: fewer are often in a text by chance
 
 
 def _names(template: str) -> list[str]:
@@ -28,7 +28,7 @@ def holds_words(template: str) -> bool:
 
 
 def without_secrets(text: str, templates: str) -> str:
-    """What another program wrote, less the value of each `{env:NAME}` in `templates`.
+    """Hide, in another program's text, the value of each `{env:NAME}` in `templates`.
 
     A program may quote, escape or shorten a value. So every word of the text that holds a part of
     one is hidden too.
@@ -38,24 +38,24 @@ def without_secrets(text: str, templates: str) -> str:
 
     def hide(word: re.Match[str]) -> str:
         for name, secret in secrets.items():
-            if _betrays(word[0], secret) or _betrays(unquote(word[0]), secret):
+            if _reveals(word[0], secret) or _reveals(unquote(word[0]), secret):
                 return f"{{{name}}}"
         return word[0]
 
     return re.sub(r"\S+", hide, text)
 
 
-def _betrays(word: str, secret: str) -> bool:
+def _reveals(word: str, secret: str) -> bool:
     for part in secret.split():  # this finds a short secret, or one of marks alone
         if re.search(rf"(?<![^\W_]){re.escape(part)}(?![^\W_])", word):
             return True
     unescaped = (re.sub(r"[\W_]", "", text).casefold() for text in (word, secret))
-    return _share_a_run(word, secret) or _share_a_run(*unescaped)
+    return _overlap(word, secret) or _overlap(*unescaped)
 
 
-def _share_a_run(word: str, secret: str) -> bool:
-    starts = range(len(word) - _TELLING_RUN + 1)
-    return any(word[start : start + _TELLING_RUN] in secret for start in starts)
+def _overlap(word: str, secret: str) -> bool:
+    starts = range(len(word) - _SHORTEST_MATCH + 1)
+    return any(word[start : start + _SHORTEST_MATCH] in secret for start in starts)
 
 
 def _check(template: str) -> str:
@@ -71,17 +71,17 @@ def _check(template: str) -> str:
     return template
 
 
-def _within(value: JsonValue, change: Callable[[str], JsonValue]) -> JsonValue:
+def _map_strings(value: JsonValue, change: Callable[[str], JsonValue]) -> JsonValue:
     """A JSON value with each of its strings changed."""
     if isinstance(value, dict):
-        return {key: _within(item, change) for key, item in value.items()}
+        return {key: _map_strings(item, change) for key, item in value.items()}
     if isinstance(value, list):
-        return [_within(item, change) for item in value]
+        return [_map_strings(item, change) for item in value]
     return change(value) if isinstance(value, str) else value
 
 
 Template = Annotated[str, AfterValidator(_check)]
-JsonTemplate = Annotated[JsonValue, AfterValidator(lambda value: _within(value, _check))]
+JsonTemplate = Annotated[JsonValue, AfterValidator(lambda value: _map_strings(value, _check))]
 
 
 @dataclass(frozen=True)
@@ -116,7 +116,7 @@ class Substitution:
             number = self.command and text == "{confidence}"
             return float(self.text(text)) if number else self.text(text)
 
-        return _within(template, fill)
+        return _map_strings(template, fill)
 
 
 def _spoken(command: Command, name: str) -> str:

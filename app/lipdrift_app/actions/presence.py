@@ -2,7 +2,8 @@
 
 import math
 import secrets
-from collections.abc import Iterator, Sequence
+import time
+from collections.abc import Callable, Sequence
 from typing import Literal, TypeAlias
 
 from lipdrift.numeric.arrays import Seconds
@@ -15,49 +16,47 @@ _ID_BITS = 53  # the most that the page's numbers keep exactly
 
 
 class Presence:
-    """Follows what is lost, and yields the number of each action that is due, with its command.
+    """Follows what is lost, and calls `submit` with each action's number and command when due.
 
     Both kinds of event count only a loss that has lasted for the action's `after`.
     """
 
-    def __init__(self, actions: Sequence[Action]) -> None:
-        self._actions = dict(enumerate(actions, 1))
-        self._lost_since: dict[Subject, Seconds] = {}
-        self._told: dict[Subject, set[int]] = {}
+    def __init__(self, actions: Sequence[Action], submit: Callable[[int, Command], None]) -> None:
+        self._actions, self._submit = actions, submit
+        # For each loss: when it began, and the numbers of the actions that it has set off.
+        self._losses: dict[Subject, tuple[Seconds, set[int]]] = {}
 
-    def notice(
-        self, subject: Subject, present: bool, now: Seconds
-    ) -> Iterator[tuple[int, Command]]:
+    def notice(self, subject: Subject, present: bool) -> None:
         """Note whether something is there."""
         if not present:
-            self._lost_since.setdefault(subject, now)
-        elif subject in self._lost_since:
-            yield from self._due(subject, "lost", now)  # so that "back" never comes alone
-            yield from self._due(subject, "back", now)
-            del self._lost_since[subject], self._told[subject]
+            self._losses.setdefault(subject, (time.monotonic(), set()))
+        elif subject in self._losses:
+            now = time.monotonic()
+            self._act(subject, "lost", now)  # so that "back" never comes alone
+            self._act(subject, "back", now)
+            del self._losses[subject]
 
-    def lose_for_good(self, subject: Subject, now: Seconds) -> Iterator[tuple[int, Command]]:
-        """Note a loss that will outlast every `after`."""
-        self._lost_since[subject] = -math.inf
-        yield from self._due(subject, "lost", now)
+    def lose_for_good(self, subject: Subject) -> None:
+        """Act at once on a loss that will outlast every `after`."""
+        _, done = self._losses.get(subject, (0.0, set()))
+        self._losses[subject] = -math.inf, done
+        self.advance()
 
     def forget(self) -> None:
         """Stop following every loss, as nothing is being watched any more."""
-        self._lost_since.clear()
-        self._told.clear()
+        self._losses.clear()
 
-    def advance(self, now: Seconds) -> Iterator[tuple[int, Command]]:
-        """Note the time."""
-        for subject in self._lost_since:
-            yield from self._due(subject, "lost", now)
+    def advance(self) -> None:
+        """Act on the losses that have lasted long enough by now."""
+        for subject in self._losses:
+            self._act(subject, "lost", time.monotonic())
 
-    def _due(self, subject: Subject, change: str, now: Seconds) -> Iterator[tuple[int, Command]]:
-        lasted, told = now - self._lost_since[subject], self._told.setdefault(subject, set())
-        command = Command(
-            secrets.randbits(_ID_BITS), (subject, change), f"{subject} {change}", 1.0, now
-        )
-        for number, action in self._actions.items():
-            if action.when == f"{subject}_{change}" and lasted >= action.after:
-                if number not in told:
-                    yield number, command
-                told.add(number)
+    def _act(self, subject: Subject, change: str, now: Seconds) -> None:
+        since, done = self._losses[subject]
+        words = subject, change
+        command = Command(secrets.randbits(_ID_BITS), words, " ".join(words), 1.0, now)
+        for number, action in enumerate(self._actions, 1):
+            is_due = action.when == "_".join(words) and now - since >= action.after
+            if is_due and number not in done:
+                done.add(number)
+                self._submit(number, command)

@@ -1,7 +1,7 @@
-"""Which sentences become commands: patterns, the file's own thresholds, and confirmation.
+"""Turns results into commands, by the file's patterns, thresholds and confirmations.
 
-The recogniser alone decides whether a word is accepted. A threshold in the file is its writer's
-further condition for acting, and there is none by default.
+The recogniser alone decides whether a word is accepted. A threshold in the file can only hold
+an accepted word back, and there is none by default.
 """
 
 import re
@@ -14,7 +14,7 @@ from lipdrift.language.sentences import Sentence, SentenceFinder, grammar_patter
 from lipdrift.language.words import Vocabulary
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
-from lipdrift_app.actions.commands import ActionReport, Command, Heard, Status
+from lipdrift_app.actions.commands import ActionReport, Command, Status, TimedResult
 from lipdrift_app.actions.file import ANY_WORD, Action, Actions
 from lipdrift_app.actions.runner import Runner
 
@@ -86,13 +86,13 @@ class Rules:
             except LipdriftError as error:
                 self.faults.append(f"action {number}, {key}{_fault(getattr(action, key), error)}")
         self._in_patterns = {words[i] for graph in graphs for i in graph.arcs[:, 2]} - {self._wake}
-        self._finder = SentenceFinder[Heard](graphs, words, options.sentence_timeout)
-        self._grammar: SentenceFinder[Heard] | None = None
+        self._finder = SentenceFinder[TimedResult](graphs, words, options.sentence_timeout)
+        self._grammar: SentenceFinder[TimedResult] | None = None
         if options.grammar:
             patterns = grammar_patterns(words, options)
             self._grammar = SentenceFinder(patterns, words, options.sentence_timeout)
 
-    def push(self, result: Heard) -> None:
+    def push(self, result: TimedResult) -> None:
         """Add a final result."""
         if result.word is not None and (doubt := self._doubt(result.word, result.confidence)):
             self._tell("unsure", Sentence((result,)), f"not counted, as {doubt}")
@@ -136,17 +136,18 @@ class Rules:
         if confidence < least:
             return f"it needs {least:.0%}"
         if self._wake_is_unsure and word not in self.always_on:
-            return "the wake phrase was not"
+            return "the wake phrase was under its threshold"
         return ""
 
-    def _admit(self, sentences: list[Sentence[Heard]]) -> None:
+    def _admit(self, sentences: list[Sentence[TimedResult]]) -> None:
+        """Pass on the words of the grammar's sentences. A stray word becomes a refusal."""
         for sentence in sentences:
             self._note_stray(sentence)
             for result in sentence.results:
                 word, waited = result.word, sentence.results[-1].end - result.end
                 self._hear(replace(result, word=word if sentence.patterns else None, waited=waited))
 
-    def _hear(self, result: Heard) -> None:
+    def _hear(self, result: TimedResult) -> None:
         for sentence in self._finder.advance(result.start):  # what was said earlier acts first
             self._obey(sentence)
         for rule in self._rules:
@@ -155,7 +156,8 @@ class Rules:
         for sentence in self._finder.push(result):
             self._obey(sentence)
 
-    def _obey(self, sentence: Sentence[Heard]) -> None:
+    def _obey(self, sentence: Sentence[TimedResult]) -> None:
+        """Take a sentence as a confirmation if one is awaited, and else as a new command."""
         self._expire(sentence.results[0].start)
         waiting = [] if sentence.words == [self._wake] else self._rules
         answers = [
@@ -167,7 +169,7 @@ class Rules:
                 if rule.pattern in sentence.patterns:
                     self._consider(rule, Command.of(sentence))
 
-    def _note_stray(self, sentence: Sentence[Heard]) -> None:
+    def _note_stray(self, sentence: Sentence[TimedResult]) -> None:
         if not sentence.patterns and sentence.text in self._in_patterns:
             self._tell("incomplete", sentence, "not done, as it is only part of a sentence")
 
@@ -187,7 +189,7 @@ class Rules:
             detail = f"to confirm, say {answer} within {action.confirm_within:g} s{awake}"
             self._report(command.report("confirm", detail, number, waits=action.confirm_within))
 
-    def _answer(self, rule: _Rule, asked: Command, sentence: Sentence[Heard]) -> bool:
+    def _answer(self, rule: _Rule, asked: Command, sentence: Sentence[TimedResult]) -> bool:
         """Settle a request for confirmation, and say whether the sentence was meant for it."""
         action, answer = rule.action, Command.of(sentence)
         again = action.confirm is True and answer.words == asked.words
@@ -215,7 +217,7 @@ class Rules:
     def _act(self, rule: _Rule, command: Command) -> None:
         self._runner.submit(rule.number, command, always_on=self.always_on >= set(command.words))
 
-    def _tell(self, status: Status, sentence: Sentence[Heard], detail: str) -> None:
+    def _tell(self, status: Status, sentence: Sentence[TimedResult], detail: str) -> None:
         self._report(Command.of(sentence).report(status, detail))
 
 

@@ -1,4 +1,4 @@
-"""Carrying out commands once, in the order said and in time, each on a thread of its own."""
+"""Carries out commands once, in the order said and in time, each on a thread of its own."""
 
 import threading
 import time
@@ -70,7 +70,7 @@ class Runner:
     def objection(self, number: int, command: Command) -> ActionReport | None:
         """Why an action must not act on a command now: it is stale, or within a cool-down."""
         action = self._actions[number - 1]
-        if command.age > max(action.max_age, action.retry_for):
+        if command.age > action.lifetime:
             detail = f"not done, as it was said {command.age:.0f} s ago"
             return command.report("stale", detail, number)
         last = self._last_acted.get(number)
@@ -179,11 +179,11 @@ class Runner:
 
     def _sending(self, job: _Job) -> None:
         """The last check before a command leaves, since connecting may have taken long."""
-        action, command = job.action, job.command
+        command = job.command
         with self._lock:
             if job.cancelled.is_set():
                 raise _DroppedError("cancelled", "it was cancelled")
-            if command.age > max(action.max_age, action.retry_for):
+            if command.age > job.action.lifetime:
                 raise _DroppedError("stale", f"it was said {command.age:.0f} s ago")
             if job.overtaken and not job.is_call:
                 raise _DroppedError("stale", "a later command has been sent")

@@ -9,15 +9,9 @@ import typer
 from lipdrift.errors import LipdriftError
 from lipdrift.language.words import Vocabulary
 from lipdrift_app.options.bank_choice import chosen_bank
-from lipdrift_app.options.data import (
-    ColumnsOption,
-    DecimalOption,
-    FpsOption,
-    MouthOnlyOption,
-    column_names,
-)
 from lipdrift_app.options.groups import GROUP
 from lipdrift_app.options.listening import BankOption
+from lipdrift_app.options.reading import ReadingFlags
 from lipdrift_app.output.results import OutputFlags
 from lipdrift_app.output.terminal import warn
 
@@ -26,29 +20,18 @@ def align(
     video: Annotated[Path, typer.Argument(help="A video, a frame folder or a matrix.")],
     text: Annotated[list[str], typer.Argument(metavar="TEXT", help="The words said, in order.")],
     bank: BankOption = None,
-    mouth_only: MouthOnlyOption = False,
-    fps: FpsOption = None,
-    columns: ColumnsOption = None,
-    decimal: DecimalOption = None,
     *,
+    reading: Annotated[ReadingFlags, GROUP],
     printing: Annotated[OutputFlags, GROUP],
 ) -> None:
     """Give the start and end of each word that you know was said."""
     import lipdrift
     from lipdrift.diagnosis import diagnose
-    from lipdrift.inputs.bank_input import read_for
 
     loaded = chosen_bank(bank)
     words = split_text(" ".join(text), loaded.words)
     output = printing.open([str(video)])
-    recording = read_for(
-        loaded,
-        video,
-        mouth_only=mouth_only,
-        fps=fps,
-        columns=column_names(columns),
-        decimal=decimal,
-    )
+    recording = reading.read(video, loaded)
     for hint in diagnose(recording, loaded.kind, loaded.rate):
         warn(f"{video}: {hint.message}")
     for result in lipdrift.align(loaded, recording, words):
@@ -60,7 +43,7 @@ def align(
 def split_text(text: str, words: Sequence[str]) -> list[str]:
     """A text as a bank's words and phrases, the longest first."""
     taught = Vocabulary(words)
-    # Punctuation that stands alone is passed over, unless the bank has it as a word.
+    # Punctuation that stands alone is skipped, unless the bank has it as a word.
     tokens = [token for token in text.split() if any(map(str.isalnum, token)) or taught.find(token)]
     if not tokens:
         raise LipdriftError("the text holds no words")

@@ -1,23 +1,18 @@
 """`lipdrift features`: export a recording's measurements, or draw the tracked lips on it."""
 
 from pathlib import Path
-from typing import TYPE_CHECKING, Annotated
+from typing import Annotated
 
+import numpy as np
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift_app.options.data import (
-    ColumnsOption,
-    DecimalOption,
-    FpsOption,
-    MouthOnlyOption,
-    column_names,
-    describe_columns,
-)
-from lipdrift_app.output.terminal import notify, show, warn
-
-if TYPE_CHECKING:
-    from lipdrift.numeric.arrays import Floats
+from lipdrift.files.atomic import check_writable
+from lipdrift.measurements import DEFAULT_FPS
+from lipdrift.numeric.arrays import Floats
+from lipdrift_app.options.groups import GROUP
+from lipdrift_app.options.reading import ReadingFlags
+from lipdrift_app.output.terminal import describe_columns, notify, show, warn
 
 _GAP = 1.5  # frames: more than a camera's jitter, and less than a lost frame's step
 
@@ -33,17 +28,12 @@ def features(
     draw: Annotated[
         Path | None, typer.Option(help="Write an .mp4 here, with the lip contour drawn on it.")
     ] = None,
-    mouth_only: MouthOnlyOption = False,
-    fps: FpsOption = None,
-    columns: ColumnsOption = None,
-    decimal: DecimalOption = None,
+    *,
+    reading: Annotated[ReadingFlags, GROUP],
 ) -> None:
     """Measure a recording: export the numbers, or draw the tracked lips over the video."""
-    from lipdrift.files.atomic import check_writable
-    from lipdrift.inputs import read_measurements
     from lipdrift.inputs.export import check_export_name, export_measurements
     from lipdrift.inputs.sources import MEASURED_SUFFIXES
-    from lipdrift.measurements import DEFAULT_FPS
 
     if output:
         check_export_name(output)
@@ -58,12 +48,8 @@ def features(
             )
         check_writable(path)
 
-    measurements = read_measurements(
-        source, mouth_only=mouth_only, fps=fps, columns=column_names(columns), decimal=decimal
-    )
-    if columns and not measurements.columns:
-        warn("ignored --columns: the input is no table with such columns")
-    frames, fps = len(measurements), fps or DEFAULT_FPS
+    measurements = reading.read(source)
+    frames, fps = len(measurements), reading.fps or DEFAULT_FPS
     rate, shift = _even_timing(measurements.times) if frames > 1 else (fps, 0)
     if output:
         export_measurements(output, measurements)
@@ -74,7 +60,7 @@ def features(
     if draw:
         from lipdrift.inputs.overlay import draw_lips
 
-        draw_lips(source, draw, fps=fps, rate=rate, mouth_only=mouth_only)
+        draw_lips(source, draw, fps=fps, rate=rate, mouth_only=reading.mouth_only)
     seen = measurements.seen.sum()
     faces = f", a face in {seen}" if measurements.kind == "lips" or seen < frames else ""
     show(
@@ -85,10 +71,8 @@ def features(
         show(describe_columns(measurements.columns))
 
 
-def _even_timing(times: "Floats") -> tuple[float, float]:
-    """The rate of frames outside gaps, and the most seconds by which it would move one."""
-    import numpy as np
-
+def _even_timing(times: Floats) -> tuple[float, float]:
+    """The frame rate outside gaps, and how far even spacing at that rate would move a frame."""
     steps = np.diff(times)
     rate = 1 / float(steps[steps < _GAP * np.median(steps)].mean())
     return rate, float(np.abs(times - np.arange(len(times)) / rate).max())

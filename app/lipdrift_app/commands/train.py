@@ -10,22 +10,16 @@ import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift.language.words import BACKGROUND, listed, merge_spellings, spell
-from lipdrift_app.options.data import (
-    DataArgument,
-    DataFlags,
-    JsonOption,
-    TrainingFlags,
-    describe_columns,
-)
+from lipdrift_app.options.data import DataArgument, DataFlags, JsonOption
 from lipdrift_app.options.groups import GROUP
-from lipdrift_app.output.terminal import counted, notify, progress_bar, show, warn
+from lipdrift_app.options.training import TrainingFlags
+from lipdrift_app.output.terminal import counted, describe_columns, progress_bar, show, warn
 
 if TYPE_CHECKING:
     from lipdrift_training.datasets import Row
-    from lipdrift_training.takes import Take
     from lipdrift_training.training import Training
 
-_MOST_LOOK_ALIKES = 10
+_MOST_LOOK_ALIKES = 10  # pairs that are named: more would bury the summary
 
 
 def train(
@@ -47,7 +41,7 @@ def train(
     """Teach a bank the words of a data set."""
     from lipdrift.bank.contents import check_vocabulary_size
     from lipdrift.bank.file import load_bank, save_bank
-    from lipdrift_app.options.take_checks import warn_of_faults
+    from lipdrift_app.datasets import loading
     from lipdrift_training import training
     from lipdrift_training.cluster import cluster
 
@@ -59,18 +53,17 @@ def train(
         warn("ignored --features: --from keeps that bank's own")
         fitting = replace(fitting, features=None)
     bank = load_bank(base) if base else None
-    rows = _in_one_spelling(reading.rows(data), data, bank.words if bank else ())
+    rows = _in_one_spelling(loading.read_rows(data, reading), bank.words if bank else ())
     words = {row.word for row in rows} - {BACKGROUND}
     check_vocabulary_size(len(words.union(bank.words if bank else ())))
     _warn_of_mixed_splits(rows, reading.where or ())
     with cluster(reading.scheduler):
-        loaded = reading.load(rows, bank)
-        pairs = [(row, take) for row, take in zip(rows, loaded, strict=True) if take]
-        takes = [take for _, take in pairs] if _is_store(data) else _split(pairs)
+        pairs = loading.load(rows, reading, bank)
+        takes = [take for _, take in pairs if take]
         if lost := sorted(words - {take.word for take in takes}):
             raise LipdriftError(f"no take of {listed(lost)} could be read")
         options = replace(fitting.options(takes, reading.jobs), threshold=threshold)
-        warn_of_faults(pair for pair in pairs if pair[0].start is None)
+        loading.warn_of_faults((row, take) for row, take in pairs if row.start is None)
         with progress_bar("Training") as progress:
             trained = training.train(
                 takes, options, base=bank, words=sorted(words), progress=progress
@@ -85,40 +78,21 @@ def train(
     for first, second, share in trained.look_alikes[:_MOST_LOOK_ALIKES]:
         warn(f"{first!r} and {second!r} look alike on the lips: {share:.0%} were confused")
     if as_json:
-        skipped = [row.path for row, take in zip(rows, loaded, strict=True) if not take]
+        skipped = [row.path for row, take in pairs if not take]
         _print_json(trained, output, len(takes), skipped)
     else:
         _print_summary(trained, output, len(takes), quick=options.quick)
 
 
-def _in_one_spelling(rows: list["Row"], data: Path, taught: Sequence[str]) -> list["Row"]:
+def _in_one_spelling(rows: list["Row"], taught: Sequence[str]) -> list["Row"]:
     """The rows with one spelling for each word. A bank's and a store's words stay as they are."""
-    labels = [row.word for row in rows]
-    words, warnings = merge_spellings(labels, [*taught, *(labels if _is_store(data) else ())])
+    stored = [row.word for row in rows if row.stored]
+    words, warnings = merge_spellings([row.word for row in rows], [*taught, *stored])
     if blank := next((row for row in rows if not words[row.word]), None):
         raise LipdriftError(f"{blank.place or blank.path}: the word is blank")
     for warning in warnings:
         warn(warning)
     return [replace(row, word=words[row.word]) for row in rows]
-
-
-def _split(pairs: Sequence[tuple["Row", "Take"]]) -> list["Take"]:
-    """The takes, with several for a video that says its phrase several times."""
-    from lipdrift.inputs.sources import naming
-    from lipdrift_training.datasets.splitting import spoken_takes
-
-    takes = []
-    for row, whole in pairs:
-        with naming(row.path):
-            takes += (found := spoken_takes(row, whole))
-        if len(found) > 1:
-            notify(f"{row.path}: found {len(found)} takes of {row.word!r}")
-    return takes
-
-
-def _is_store(data: Path) -> bool:
-    folder = data if data.is_dir() else data.parent
-    return any((folder / name).is_file() for name in ("history.jsonl", "folder.json"))
 
 
 def _print_json(trained: "Training", output: Path, takes: int, skipped: list[str]) -> None:
@@ -156,7 +130,7 @@ def _print_summary(trained: "Training", output: Path, takes: int, *, quick: bool
 
 
 def _check_output(output: Path) -> None:
-    """Refuse, before any work, a file that cannot be written or that is something else."""
+    """Refuse, before any work, a file that cannot be written or that holds something but a bank."""
     from lipdrift.bank.file import load_bank
     from lipdrift.files.atomic import check_writable
 

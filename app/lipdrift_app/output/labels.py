@@ -1,4 +1,4 @@
-"""Writing words and their times in the formats of subtitle and annotation tools."""
+"""Writes words and their times in the formats of subtitle and annotation tools."""
 
 import csv
 import html

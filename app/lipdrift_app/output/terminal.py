@@ -1,4 +1,4 @@
-"""Talking to a person. Results go to standard output; progress and warnings to standard error."""
+"""Prints for a person. Results go to standard output; progress and warnings to standard error."""
 
 import re
 import sys
@@ -10,10 +10,11 @@ from lipdrift.events import REASONS, Result
 
 # Control codes but the line feed, the marks that reorder a line, and bytes that were not UTF-8.
 _UNPRINTABLE = re.compile("[\x00-\x09\x0b-\x1f\x7f-\x9f\u202a-\u202e\u2066-\u2069\ud800-\udfff]")
+_MOST_COLUMNS = 20  # that are named: about two lines of a terminal
 
 
 def printable(text: object) -> str:
-    """The text with all that a terminal would obey spelled out, such as `\\x1b`."""
+    """The text with every control code escaped, as in `\\x1b`."""
     return _UNPRINTABLE.sub(lambda found: ascii(found[0])[1:-1], str(text))
 
 
@@ -32,12 +33,12 @@ def show(text: object = "") -> None:
 
 
 def notify(message: object) -> None:
-    """Print what is no result."""
+    """Print a notice on standard error."""
     sys.stderr.write(f"{printable(message)}\n")
 
 
 def warn(message: str) -> None:
-    """Say that something is amiss, and go on."""
+    """Print a warning on standard error."""
     notify(f"warning: {message}")
 
 
@@ -77,6 +78,12 @@ def print_table(headings: Sequence[str], rows: Iterable[Sequence[object]]) -> No
     with console.capture() as captured:
         console.print(table)
     write(captured.get())
+
+
+def describe_columns(names: Sequence[str]) -> str:
+    """The line that says which of a table's columns are its features."""
+    shown = [*names[:_MOST_COLUMNS], "...", names[-1]] if len(names) > _MOST_COLUMNS + 2 else names
+    return f"Columns used ({len(names)}): {', '.join(shown)}"
 
 
 def describe_result(result: Result) -> str:

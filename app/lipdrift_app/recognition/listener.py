@@ -1,4 +1,4 @@
-"""Listening with a bank in this process or on a server. The command line and the page both do."""
+"""Runs streams on a bank in this process or on a server, for the commands and the page."""
 
 import queue
 import threading
@@ -7,6 +7,7 @@ from collections.abc import Callable, Generator, Iterable, Iterator
 from contextlib import closing, contextmanager, suppress
 from dataclasses import dataclass
 from math import inf
+from pathlib import Path
 from typing import TYPE_CHECKING, Self, TypeAlias
 
 from lipdrift.diagnosis import Diagnosis, Hint
@@ -51,6 +52,9 @@ class Answer:
 class Listener(ABC):
     """A bank that streams can be run on. Its methods block, and threads may share it."""
 
+    file: Path | None = None
+    """The bank's file, if `LocalListener.load` was given one."""
+
     @property
     @abstractmethod
     def bank(self) -> "Bank | BankInfo":
@@ -69,12 +73,10 @@ class Listener(ABC):
         told False when that happens, and True whenever a server takes the stream.
         """
 
-    @abstractmethod
-    def refresh(self) -> None:
+    def refresh(self) -> None:  # noqa: B027
         """Ask a server for its bank again, and wait only a few seconds for the answer."""
 
-    @abstractmethod
-    def close(self) -> None:
+    def close(self) -> None:  # noqa: B027
         """End any connection, and the streams on it."""
 
     def __enter__(self) -> Self:
@@ -105,6 +107,15 @@ class LocalListener(Listener):
     def __init__(self, bank: "Bank") -> None:
         self._bank = bank
 
+    @classmethod
+    def load(cls, file: Path | None) -> Self:
+        """Listen with a bank's file, or with the bundled bank."""
+        from lipdrift.bank.file import load_bank
+
+        listener = cls(load_bank(file))
+        listener.file = file
+        return listener
+
     @property
     def bank(self) -> "Bank":
         return self._bank
@@ -121,12 +132,6 @@ class LocalListener(Listener):
             if not isinstance(event, Checkpoint):
                 yield event
 
-    def refresh(self) -> None:
-        """The bank never changes."""
-
-    def close(self) -> None:
-        """There is no connection."""
-
 
 class ServerListener(Listener):
     """Listens with a server's bank. It connects when it is first used."""
@@ -141,7 +146,7 @@ class ServerListener(Listener):
 
     @property
     def bank(self) -> "BankInfo":
-        with _naming_outages():
+        with naming_outages():
             self._bank = self._bank or self._client.get_bank()
         return self._bank
 
@@ -153,7 +158,7 @@ class ServerListener(Listener):
     ) -> Events:
         from lipdrift.client.resumption import PATIENCE
 
-        with _naming_outages():
+        with naming_outages():
             yield from self._client.stream(
                 frames,
                 options,
@@ -163,7 +168,7 @@ class ServerListener(Listener):
             )
 
     def refresh(self) -> None:
-        with _naming_outages():
+        with naming_outages():
             self._bank = self._client.get_bank(_POLL_TIMEOUT)
 
     def close(self) -> None:
@@ -171,8 +176,8 @@ class ServerListener(Listener):
 
 
 @contextmanager
-def _naming_outages() -> Iterator[None]:
-    """Raise `OutageError` where a call failed for want of an answer, and not by a refusal."""
+def naming_outages() -> Iterator[None]:
+    """Raise `OutageError` if a call got no answer. A refusal stays a `ServerError`."""
     import grpc
 
     from lipdrift.client import ServerError

@@ -1,7 +1,6 @@
-"""What `recognize` puts out for one input."""
+"""What `recognize` prints for one input."""
 
 import threading
-from collections.abc import Mapping
 
 from lipdrift.events import Activity, Result
 from lipdrift.language.sentences import Sentence, SentenceFinder, SpeechWatch, grammar_patterns
@@ -12,28 +11,26 @@ from lipdrift_app.recognition.setup import Setup
 
 
 class Printout:
-    """Puts out an input's results or, with `sentences`, the whole sentences of its grammar.
+    """Prints an input's results or, with `sentences`, the whole sentences of its grammar.
 
     A client reads frames on one thread and gives results on another, so there is a lock.
 
     Attributes:
         end: The time of the latest frame, if there has been one.
-        results: How many have been put out, of which `matches` were accepted.
-        explained: Whether a fault of the input has been named.
+        accepted: Whether any word has been accepted.
     """
 
-    def __init__(self, name: str, output: Lines, *, sentences: bool) -> None:
-        self.name, self._output, self._sentences = name, output, sentences
-        self._spoken: Mapping[str, str] = {}
+    def __init__(self, name: str, output: Lines, setup: Setup, *, sentences: bool) -> None:
+        self._name, self._output, self._sentences = name, output, sentences
         self._finder: SentenceFinder[Result] | None = None
         self.end: Seconds | None = None
-        self.results = self.matches = 0
-        self.explained = False
+        self.accepted = self._explained = False
         self._speech, self._lock = SpeechWatch(), threading.Lock()
+        self.begin(setup)
 
     def begin(self, setup: Setup) -> None:
         """Note that a stream begins."""
-        self._spoken = setup.spoken
+        self._setup = setup
         if self._sentences:
             words, options = setup.listener.bank.words, setup.options
             patterns = grammar_patterns(words, options)
@@ -45,8 +42,14 @@ class Printout:
             if isinstance(event, Activity):
                 self._speech.note(event)
                 if event.kind in ("awake", "asleep"):
-                    fields = {"input": self.name, "state": event.kind, "time": round(event.time, 6)}
-                    self._output.remark(f"{self.name}  {event.time:6.2f} s  ({event.kind})", fields)
+                    fields = {
+                        "input": self._name,
+                        "state": event.kind,
+                        "time": round(event.time, 6),
+                    }
+                    self._output.remark(
+                        f"{self._name}  {event.time:6.2f} s  ({event.kind})", fields
+                    )
             elif self._finder:
                 self._put_whole(self._finder.push(event))
             else:
@@ -66,8 +69,22 @@ class Printout:
 
     def explain(self, fault: str) -> None:
         """Name a fault of the input."""
-        self.explained = True
-        warn(f"{self.name}: {fault}")
+        self._explained = True
+        warn(f"{self._name}: {fault}")
+
+    def explain_silence(self) -> None:
+        """Say why no word came, unless one did or a reason has been given."""
+        if self.accepted or self._explained:
+            return
+        if wake := self._setup.options.wake:
+            reason = f"the wake phrase {wake!r} was not heard"
+        elif self._sentences:
+            reason = "no whole sentence of the grammar was heard"
+        else:
+            reason = "no movement of the lips matched a word of the bank"
+            if self._setup.expects_pauses:
+                reason += "; it expects a pause around each command, unless you give --connected"
+        self.explain(reason)
 
     def _put_whole(self, sentences: list[Sentence[Result]]) -> None:
         for sentence in sentences:
@@ -75,7 +92,7 @@ class Printout:
                 self._put(sentence.as_result(), sentence.words)
 
     def _put(self, result: Result, words: list[str]) -> None:
-        self.results += 1
-        self.matches += bool(words)
-        spoken = " ".join(self._spoken.get(word) or word for word in words)
-        self._output.result(self.name, result, spoken or None)
+        self.accepted |= bool(words)
+        self._explained |= self._output.shows_refusals  # each result gives its own reason
+        spoken = " ".join(self._setup.spoken.get(word) or word for word in words)
+        self._output.result(self._name, result, spoken or None)

@@ -1,146 +1,102 @@
 """One run of `recognize`: each input's events go to the output, the actions and the diary."""
 
 import itertools
-import time
-from collections.abc import Callable, Iterable, Iterator, Sequence
-from contextlib import contextmanager, nullcontext, suppress
-from dataclasses import asdict, dataclass
+from collections.abc import Iterable, Iterator
+from contextlib import nullcontext, suppress
+from dataclasses import asdict
 from pathlib import Path
-from typing import TYPE_CHECKING, Literal, TypeVar
+from typing import TYPE_CHECKING
 
-from lipdrift.diagnosis import Diagnosis
+from lipdrift.diagnosis import Hint
 from lipdrift.errors import LipdriftError
 from lipdrift.events import Activity, Result
-from lipdrift.inputs.bank_input import read_for
-from lipdrift.inputs.live.names import display_name, is_camera, is_live, is_url
-from lipdrift.inputs.sources import naming
-from lipdrift.measurements import (
-    DEFAULT_FPS,
-    LIPS_WIDTH,
-    TRACKED_MOUTH_WIDTH,
-    Frame,
-    check_fps,
-    check_readable,
-)
+from lipdrift.inputs.live.names import display_name, is_live
+from lipdrift.measurements import Frame
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.teaching.coaching import RefreshWatch, refresh_offer
 from lipdrift.teaching.diary import DiaryWriter
 from lipdrift.vision.models import ModelsError
-from lipdrift.vision.observation import Observation
+from lipdrift_app.options.listening import ActionFlags
+from lipdrift_app.options.reading import ReadingFlags
 from lipdrift_app.output.results import Lines
 from lipdrift_app.output.terminal import notify, warn
-from lipdrift_app.recognition.listener import OutageError
+from lipdrift_app.recognition.clock import StreamClock
+from lipdrift_app.recognition.live_input import LiveInput
+from lipdrift_app.recognition.person import PersonWatch
 from lipdrift_app.recognition.printout import Printout
-from lipdrift_app.recognition.setup import PersonWatch, Setup
-from lipdrift_app.recognition.watching import LiveWatch, StreamClock
+from lipdrift_app.recognition.setup import Setup
 
 if TYPE_CHECKING:
-    from lipdrift_app.actions import ActionReport, Actions, Dispatcher
-
-T = TypeVar("T")
+    from lipdrift_app.actions import ActionReport, Dispatcher
 
 _AFTER_A_WORD: Seconds = 1.0  # of a recording's frames that the diary sees before the word's result
-_RETRY_AFTER: Seconds = 2.0  # for a camera or server that is missing at the start
-
-
-@dataclass(frozen=True)
-class Reading:
-    """How inputs are read. `lipdrift.read_measurements` describes the fields."""
-
-    mouth_only: bool
-    fps: float | None
-    columns: Sequence[str]
-    decimal: Literal["point", "comma"] | None
 
 
 class Session:
-    """Reads inputs one after another, each as a stream of its own. `begin` comes before `read`.
+    """Reads inputs one after another, each as a stream of its own. Call `begin` before `read`.
 
     Args:
-        sentences: Put out the grammar's whole sentences in place of words.
+        sentences: Print the grammar's whole sentences in place of words.
 
     Attributes:
-        diary: That of the person whose bank it is, if it has one.
-        person: Follows that person's changes, which a live source takes on.
-        failed: Whether an input or an action has.
+        dispatcher: That of the actions file, if there is one. The caller closes it.
+        diary, person: Those of the person whose bank it is, if it has one. The caller sets them.
+        failed: Whether an input or an action has failed.
     """
 
     _setup: Setup
 
-    def __init__(self, output: Lines, reading: Reading, *, sentences: bool) -> None:
+    def __init__(
+        self, output: Lines, reading: ReadingFlags, acting: ActionFlags, *, sentences: bool
+    ) -> None:
+        self.dispatcher: Dispatcher | None = None
         self.diary: DiaryWriter | None = None
         self.person: PersonWatch | None = None
         self.failed = False
         self._output, self._reading, self._sentences = output, reading, sentences
-        self._actions: Actions | None = None
-        self._actions_path = Path()
-        self._dispatcher: Dispatcher | None = None
+        self._actions_path = acting.actions
         self._refresh = RefreshWatch()
-        self._elapsed: Seconds = 0.0  # cool-downs take recordings end to end
+        self._elapsed: Seconds = 0.0  # for cool-downs, recordings play end to end
         self._is_speaking = False
+        if acting.actions:
+            from lipdrift_app import actions
 
-    @contextmanager
-    def acting(self, path: Path, *, dry_run: bool) -> Iterator["Actions"]:
-        """Obey an actions file."""
-        from lipdrift_app.actions import Dispatcher, read_actions
-
-        self._actions, self._actions_path = read_actions(path), path
-        with Dispatcher(self._actions, self._report, dry_run=dry_run) as self._dispatcher:
-            yield self._actions
-
-    def wait_for(self, subject: Literal["camera", "server"], connect: Callable[[], T]) -> T:
-        """Connect. If an action is to report a missing camera or server, try until it is there."""
-        if not (self._dispatcher and self._actions and self._actions.reports_loss(subject)):
-            return connect()
-        missing = OutageError if subject == "server" else LipdriftError
-        has_warned = False
-        while True:
-            try:
-                connected = connect()
-            except ModelsError:
-                raise
-            except missing as error:
-                if not has_warned:
-                    warn(f"{error}; trying again until it is there")
-                has_warned = True
-                self._dispatcher.notice(subject, present=False)
-                time.sleep(_RETRY_AFTER)
-            else:
-                self._dispatcher.notice(subject, present=True)
-                return connected
+            file = actions.read_actions(acting.actions)
+            self.dispatcher = actions.Dispatcher(file, self._report, dry_run=acting.dry_run)
 
     def begin(self, setup: Setup) -> None:
-        """Listen with this setup, which the actions must suit."""
+        """Listen with this setup. It is an error if the actions do not suit it."""
         if faults := self._use(setup):
             raise LipdriftError(faults[0])
         words = setup.listener.bank.words
-        if self._actions and self._expects_pauses() and self._actions.has_sentences(words):
+        if self.dispatcher and setup.expects_pauses and self.dispatcher.file.has_sentences(words):
             notify("Pause between the words of a sentence, or give --connected or --grammar.")
 
     def read(self, source: str) -> None:
-        """Read one input. A bad one is reported, and must not cost the others their results."""
+        """Read one input. A bad one is reported, so that the others are still read."""
         name, rate = display_name(source), self._setup.listener.bank.rate
-        printout = Printout(name, self._output, sentences=self._sentences)
-        printout.begin(self._setup)
+        printout = Printout(name, self._output, self._setup, sentences=self._sentences)
         try:
             read = self._read_live if is_live(source) else self._read_recording
-            faults = read(source, printout)
+            hints = read(source, printout)
             printout.close()
-            if self._dispatcher:
-                self._dispatcher.end_input()
-            for fault in faults:
-                printout.explain(fault)
-            self._explain_silence(printout)
+            if self.dispatcher:
+                self.dispatcher.end_input()
+            for hint in hints:
+                printout.explain(hint.message)
+            printout.explain_silence()
         except ModelsError:
             raise
         except LipdriftError as error:
             named = str(error).startswith((f"{name}: ", f"{Path(name)}: "))
             notify(f"error: {error}" if named else f"error: {name}: {error}")
             self.failed = True
-            if self._dispatcher:
-                self._dispatcher.cancel(why="the input failed")
-            if is_live(source):
-                self._lose_camera()
+            if self.dispatcher:
+                self.dispatcher.cancel(why="the input failed")
+                # A source that gave no frame was not lost in this run. To report it would repeat
+                # the alarm each time that a service manager restarts the command.
+                if is_live(source) and printout.end is not None:
+                    self.dispatcher.lose_source()
         finally:  # Ctrl-C is how a camera's labels end
             if printout.end is not None:
                 duration = printout.end + 1 / rate
@@ -148,17 +104,17 @@ class Session:
                 self._output.end(name, duration)
 
     def _use(self, setup: Setup) -> list[str]:
-        """Take on a setup, and return what in the actions file does not suit it."""
-        self._setup, words = setup, setup.listener.bank.words
-        if not self._dispatcher:
+        """Switch to a setup, and return what in the actions file does not suit it."""
+        self._setup = setup
+        if not self.dispatcher:
             return []
-        faults = self._dispatcher.use(words, setup.options, setup.spoken)
+        faults = self.dispatcher.use(setup.listener.bank.words, setup.options, setup.spoken)
         return [f"{self._actions_path}: {fault}" for fault in faults]
 
-    def _read_recording(self, source: str, printout: Printout) -> list[str]:
+    def _read_recording(self, source: str, printout: Printout) -> list[Hint]:
         """Read a file or folder, and return its faults."""
         listener = self._setup.listener
-        recording = read_for(listener.bank, Path(source), **vars(self._reading))
+        recording = self._reading.read(Path(source), listener.bank)
         answer = listener.recognize(recording, self._setup.options)
         printout.end, seen_until = float(recording.times[-1]), float(recording.times[0])
         for event in answer.events:
@@ -166,82 +122,55 @@ class Session:
                 for frame in recording.between(seen_until, event.end + _AFTER_A_WORD):
                     self.diary.saw(frame)
                 seen_until = event.end + _AFTER_A_WORD
-            self._hand_on(event, printout, None)
-        return [hint.message for hint in answer.hints]
+            self._pass_on(event, printout, None)
+        return answer.hints
 
-    def _read_live(self, source: str, printout: Printout) -> list[str]:
+    def _read_live(self, source: str, printout: Printout) -> list[Hint]:
         """Read a camera, URL or pipe to its end, and return the faults not yet named."""
         bank, single = self._setup.listener.bank, self._setup.options.single
-        diagnosis = Diagnosis(bank.kind, bank.rate)
-        watch = LiveWatch(diagnosis, printout.explain, self._dispatcher)
-        frames = self._noting(source, watch.frames(self._observe(source, printout)), printout)
+        live = LiveInput(
+            source,
+            bank,
+            self._reading,
+            single=single,
+            explain=printout.explain,
+            dispatcher=self.dispatcher,
+        )
+        frames = live.frames()
         with self.person.watching() if self.person and not single else nullcontext():
             for first in frames:  # each turn is one stream, which ends when the setup changes
                 self._follow_person(printout)
-                stream = self._until_changed(itertools.chain([first], frames))
+                stream = self._until_changed(itertools.chain([first], frames), printout)
                 listener, options = self._setup.listener, self._setup.options
-                for event in listener.listen(stream, options, watch.connection):
-                    self._hand_on(event, printout, watch.clock)
-        if not (single or is_camera(source) or is_url(source)):  # a pipe has closed
-            self._lose_camera()
-        return [] if printout.matches else [hint.message for hint in diagnosis.close()]
+                for event in listener.listen(stream, options, live.on_connection):
+                    self._pass_on(event, printout, live.clock)
+        if self.dispatcher and not (single or live.reconnects):  # a pipe has closed
+            self.dispatcher.lose_source()
+        return [] if printout.accepted else live.diagnosis.close()
 
-    def _observe(self, source: str, printout: Printout) -> Iterator[Observation]:
-        """Open a live source, in the way that the bank needs it measured."""
-        from lipdrift.inputs.live.watching import observe
-
-        bank, single = self._setup.listener.bank, self._setup.options.single
-        if single and is_camera(source):
-            raise LipdriftError("a camera has no end, so drop --single")
-        if mouth_only := self._reading.mouth_only or bank.kind == "mouth":
-            check_readable("mouth", TRACKED_MOUTH_WIDTH, bank.kind, bank.width)
-        else:
-            check_readable("lips", LIPS_WIDTH, bank.kind, bank.width)
-        check_fps(fps := DEFAULT_FPS if self._reading.fps is None else self._reading.fps)
-
-        def connect() -> Iterator[Observation]:
-            seen = observe(
-                source, mouth_only=mouth_only, fps=fps, retry=not single, warn=printout.explain
-            )
-            with naming(source):
-                return itertools.chain(list(itertools.islice(seen, 1)), seen)
-
-        can_return = not single and (is_camera(source) or is_url(source))
-        return self.wait_for("camera", connect) if can_return else connect()
-
-    def _noting(self, source: str, frames: Iterable[Frame], printout: Printout) -> Iterator[Frame]:
-        with naming(source):
-            for frame in frames:
-                if self.diary:
-                    self.diary.saw(frame)
-                printout.advance(frame.time)
-                yield frame
-
-    def _until_changed(self, frames: Iterable[Frame]) -> Iterator[Frame]:
+    def _until_changed(self, frames: Iterable[Frame], printout: Printout) -> Iterator[Frame]:
         """The frames up to the first rest after a change, so that no word is cut in two."""
         for frame in frames:
+            if self.diary:
+                self.diary.saw(frame)
+            printout.advance(frame.time)
             yield frame
-            if self.person and self.person.latest is not self._setup and not self._is_speaking:
+            person = self.person
+            changed = person and (person.erased or person.latest is not self._setup)
+            if changed and not self._is_speaking:
                 return
 
     def _follow_person(self, printout: Printout) -> None:
-        if not self.person or (latest := self.person.latest) is self._setup:
-            return
-        if latest is None:
+        if self.person and self.person.erased:
             raise LipdriftError("your words have been deleted, so there is nothing to listen for")
-        printout.close()
-        printout.begin(latest)
-        for fault in self._use(latest):
-            warn(fault)
-        notify("Your bank or settings have changed, and apply from now on.")
+        if self.person and (latest := self.person.latest) is not self._setup:
+            printout.close()
+            printout.begin(latest)
+            for fault in self._use(latest):
+                warn(fault)
+            notify("Your bank or settings have changed, and apply from now on.")
 
-    def _lose_camera(self) -> None:
-        """Nobody is listened to any more, which is what these events are there to tell."""
-        if self._dispatcher:
-            self._dispatcher.lose_for_good("camera")
-            self._dispatcher.lose_for_good("face")
-
-    def _hand_on(
+    def _pass_on(
         self, event: Result | Activity, printout: Printout, clock: StreamClock | None
     ) -> None:
         printout.add(event)
@@ -252,31 +181,12 @@ class Session:
             if self._refresh.hear(event):
                 notify(refresh_offer(len(self._setup.listener.bank.words)))
                 notify("Press Refresh in the page, or use `lipdrift words teach --new-sitting`.")
-        if self._dispatcher:
+        if self.dispatcher:
             moment = event.end if isinstance(event, Result) else event.time
             if clock and (said := clock.read(moment)) is not None:
-                self._dispatcher.hear(event, said)
+                self.dispatcher.hear(event, said)
             else:
-                self._dispatcher.hear(event, self._elapsed + moment, live=False)
-
-    def _expects_pauses(self) -> bool:
-        """Whether the bank is known to. A server does not say."""
-        options, pauses = self._setup.options, getattr(self._setup.listener.bank, "pauses", None)
-        return bool(pauses) and not (options.connected or options.grammar or options.single)
-
-    def _explain_silence(self, printout: Printout) -> None:
-        shown = printout.results and self._output.shows_refusals  # each with its own reason
-        if printout.matches or printout.explained or shown:
-            return
-        if self._setup.options.wake:
-            reason = f"the wake phrase {self._setup.options.wake!r} was not heard"
-        elif self._sentences:
-            reason = "no whole sentence of the grammar was heard"
-        else:
-            reason = "no movement of the lips matched a word of the bank"
-            if self._expects_pauses():
-                reason += "; it expects a pause around each command, unless you give --connected"
-        printout.explain(reason)
+                self.dispatcher.hear(event, self._elapsed + moment, live=False)
 
     def _report(self, report: "ActionReport") -> None:
         if self.diary:

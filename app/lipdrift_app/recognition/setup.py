@@ -1,94 +1,67 @@
-"""What `recognize` listens with, and following a person's changes to it during a long run."""
+"""What `recognize` listens with, made from its options, its actions and a person's settings."""
 
-import threading
-from collections.abc import Callable, Iterator, Mapping
-from contextlib import contextmanager, suppress
-from dataclasses import dataclass, field
+from collections.abc import Mapping
+from dataclasses import dataclass, replace
 from typing import TYPE_CHECKING
 
 from lipdrift.errors import LipdriftError
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
 from lipdrift.teaching import Contents
-from lipdrift_app.output.terminal import warn
-from lipdrift_app.recognition.listener import Listener, LocalListener
+from lipdrift_app.output.terminal import notify
+from lipdrift_app.recognition.listener import Listener
 
 if TYPE_CHECKING:
-    from lipdrift_app.options.bank_choice import Person
-
-CHECK_EVERY: Seconds = 2.0  # as often as the page and a server look for changes
+    from lipdrift_app.actions import Actions
 
 
 @dataclass(frozen=True)
 class Setup:
-    """A bank, the options of its streams, and what words are spoken as."""
+    """A bank, the options of its streams, and the words' spoken texts."""
 
     listener: Listener
     options: StreamOptions
-    spoken: Mapping[str, str] = field(default_factory=dict)
+    spoken: Mapping[str, str]
+
+    @property
+    def expects_pauses(self) -> bool:
+        """Whether each command needs a pause around it. A server does not say."""
+        options, pauses = self.options, getattr(self.listener.bank, "pauses", None)
+        return bool(pauses) and not (options.connected or options.grammar or options.single)
 
 
-class PersonWatch:
-    """Notices when the page, `words` or a server changes a person's bank or settings.
+def make_setup(
+    listener: Listener,
+    contents: Contents,
+    *,
+    given: StreamOptions,
+    own_wake: bool,
+    sentence_timeout: Seconds | None,
+    actions: "Actions | None",
+) -> Setup:
+    """Add a person's settings to the options that were given, and check them against the bank.
 
     Args:
-        personalise: Makes the setup for a bank and its store's contents, or raises.
-
-    Attributes:
-        latest: The newest setup that can be used. None once the person's words are gone.
+        contents: Those of the person's store. They are empty for a bank that has no store.
+        own_wake: Whether the wake phrase in the settings applies.
+        sentence_timeout: If it is given, it outranks the setting.
     """
-
-    def __init__(
-        self, person: "Person", first: Setup, personalise: Callable[[Listener, Contents], Setup]
-    ) -> None:
-        self.latest: Setup | None = first
-        self._person, self._listener, self._personalise = person, first.listener, personalise
-        self._bank_version: object = None
-        self._seen = _essentials(first.listener, person.contents)
-
-    @contextmanager
-    def watching(self) -> Iterator[None]:
-        """Keep `latest` up to date on a thread, since a stream must not wait for a store."""
-        ended = threading.Event()
-
-        def watch() -> None:
-            while not ended.wait(CHECK_EVERY):
-                # A server may be away, or a bank being replaced. The next look will tell.
-                with suppress(LipdriftError, OSError):
-                    self._look()
-
-        thread = threading.Thread(target=watch, name="person", daemon=True)
-        thread.start()
-        try:
-            yield
-        finally:
-            ended.set()
-            thread.join(CHECK_EVERY)
-
-    def _look(self) -> None:
-        contents = self._person.teaching.read()
-        if self._person.contents.takes and not contents.takes:
-            self.latest = None
-            return
-        self._refresh_bank()
-        if (seen := _essentials(self._listener, contents)) != self._seen:
-            self._seen = seen
-            try:
-                self.latest = self._personalise(self._listener, contents)
-            except LipdriftError as error:
-                warn(f"{error}; going on with the bank and settings as they were")
-
-    def _refresh_bank(self) -> None:
-        if not (file := self._person.bank_file):
-            self._listener.refresh()
-            return
-        from lipdrift.bank.file import load_bank
-
-        status = file.stat()
-        if (version := (status.st_ino, status.st_mtime_ns)) != self._bank_version:
-            self._listener, self._bank_version = LocalListener(load_bank(file)), version
-
-
-def _essentials(listener: Listener, contents: Contents) -> object:
-    """All that a setup depends on."""
-    return listener.bank.fingerprint, contents.settings, contents.spoken
+    words, settings, wake = listener.bank.words, contents.settings, given.wake
+    if own_wake and (wake := settings.wake):
+        if wake not in words:
+            raise LipdriftError(
+                f"your wake phrase {wake!r} is not taught: teach it, or give --no-wake"
+            )
+        notify(f"Words count after your wake phrase {wake!r}, unless you give --no-wake.")
+    if given.wake_window != StreamOptions.wake_window and not wake:
+        raise LipdriftError("--wake-window follows a wake phrase, so give --wake WORD too")
+    always_on = [*given.always_on, *(word for word in settings.always_on if word in words)]
+    always_on += actions.always_on(words) if actions else ()
+    options = replace(
+        given,
+        wake=wake,
+        always_on=tuple(dict.fromkeys(always_on)),
+        sentence_timeout=sentence_timeout or settings.sentence_timeout,
+    )
+    listener.check(options)
+    return Setup(listener, options, contents.spoken)

@@ -65,13 +65,12 @@ def test_what_is_said_during_a_hold_never_acts(live):
     assert actions.rest() == ["confirm off", "cancelled off", "held on", "held on", "dry_run on"]
 
 
-@pytest.mark.parametrize(("spares", "end"), [(True, "dry_run on"), (False, "held on")])
-def test_a_hold_may_spare_calls(live, spares, end):
+def test_a_hold_spares_calls(live):
     actions = live(action("on", "always_on = true") + action("off"), dry_run=True)
-    actions.dispatcher.hold("holder", "it is held", spares_calls=spares)
+    actions.dispatcher.hold("holder", "it is held")
     actions.say("off")
     actions.say("on")
-    assert actions.rest() == ["held off", end]
+    assert actions.rest() == ["held off", "dry_run on"]
 
 
 def test_a_cool_down_outlasts_a_change_of_bank(live):

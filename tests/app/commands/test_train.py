@@ -3,7 +3,7 @@ from dataclasses import fields, replace
 import pytest
 
 from lipdrift.bank.file import load_bank
-from lipdrift_app.options.data import TrainingFlags
+from lipdrift_app.options.training import TrainingFlags
 from lipdrift_training import Take, TrainingOptions
 from tests.app.shell import QUICKLY, manifest, matrix, refusal, run, saved
 from tests.speech import FPS, WORDS, labelled, takes, taught
@@ -94,11 +94,12 @@ def test_takes_whose_columns_differ_are_named(tmp_path, output):
     assert "up/2.csv: no column is named 'b'" in refusal("evaluate", tmp_path, "--bank", output)
 
 
-def test_a_warning_that_many_files_share_is_given_once(tmp_path, output, caplog):
+def test_a_warning_that_many_files_share_is_given_once(tmp_path, output):
     for number, take in enumerate(takes(["up"], 5)):
         table(tmp_path / f"up/{number}.csv", "a,label", take)
     done = run("train", tmp_path, "-o", output, "--quick", *QUICKLY)
-    assert caplog.messages == ["up/0.csv and 4 more: left out 'label', which holds no measurements"]
+    (warning,) = (line for line in done.notices() if "label" in line)
+    assert warning == "warning: up/0.csv and 4 more: left out 'label', which holds no measurements"
     assert "Columns used (1): a\n" in done.stdout
 
 

@@ -10,7 +10,7 @@ from lipdrift.client import Client
 from lipdrift.client.teacher import TeacherClient
 from lipdrift.teaching import NewTake
 from lipdrift.vision.observation import Observation
-from lipdrift_app.recognition.setup import PersonWatch
+from lipdrift_app.recognition.person import PersonWatch
 from lipdrift_training.store import Store
 from tests.app.actions.devices import PATIENCE
 from tests.app.live.visitor import threshold_that_asks
@@ -119,7 +119,7 @@ def test_three_questions_in_a_row_bring_the_offer_of_a_refresh(store, say, data)
 
 def test_a_live_source_follows_a_rename_and_ends_at_an_erase(store, data, monkeypatch):
     video = read_measurements(data / "miracl-face" / "stop" / "04.mp4")
-    looks, look = threading.Semaphore(0), PersonWatch._look
+    looks, look = threading.Semaphore(0), PersonWatch._check
 
     def rename():
         store.rename_word("stop", "halt")
@@ -136,8 +136,8 @@ def test_a_live_source_follows_a_rename_and_ends_at_an_erase(store, data, monkey
                 assert looks.acquire(timeout=PATIENCE)
             yield from (Observation(20 * turn + 10 + tick / 25, None) for tick in range(5))
 
-    monkeypatch.setattr(PersonWatch, "_look", lambda watch: (look(watch), looks.release()))
-    monkeypatch.setattr("lipdrift_app.recognition.setup.CHECK_EVERY", 0.05)
+    monkeypatch.setattr(PersonWatch, "_check", lambda watch: (look(watch), looks.release()))
+    monkeypatch.setattr("lipdrift_app.recognition.person.CHECK_EVERY", 0.05)
     monkeypatch.setattr("lipdrift.inputs.live.watching.observe", observe)
     done = run("recognize", "camera:0", "--json", "--threshold", 0, ok=False)
     assert heard(done) == ["stop", "halt"]

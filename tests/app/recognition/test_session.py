@@ -19,7 +19,8 @@ from lipdrift import LipdriftError, read_measurements
 from lipdrift.diagnosis import HINTS
 from lipdrift.inputs.video import video_images
 from lipdrift.vision.observation import Observation
-from lipdrift_app.recognition.watching import StreamClock
+from lipdrift_app.recognition.clock import StreamClock
+from tests import warm
 from tests.app.actions.devices import PATIENCE
 from tests.app.shell import matrix, run, saved
 from tests.lipdrift.inputs.live.cameras import rtsp, serving
@@ -41,7 +42,7 @@ def test_a_lost_camera_acts_again_and_sigterm_keeps_its_labels(data, tmp_path):
     session = rtsp([image for _, image in video_images(data / "grid" / "s1" / "bbaf3s.mp4")])
     with serving(session, session) as port:
         url = f"rtsp://me:secret@127.0.0.1:{port}/live"
-        command = [sys.executable, "-m", "lipdrift_app", "recognize", url, "--actions", "a.toml"]
+        command = [*warm.command(), "recognize", url, "--actions", "a.toml"]
         with subprocess.Popen(
             [*command, "--threshold", "0", "-o", "a.srt"],
             cwd=tmp_path,
@@ -185,7 +186,7 @@ def test_a_camera_that_is_missing_at_the_start_is_waited_for_if_an_action_follow
     class Unplugged:
         __iter__ = staticmethod(missing)
 
-    monkeypatch.setattr("lipdrift_app.recognition.session._RETRY_AFTER", 0.1)
+    monkeypatch.setattr("lipdrift_app.recognition.live_input._RETRY_AFTER", 0.1)
     camera(Unplugged(), None)
     assert "no such camera" in run("recognize", "camera:0", ok=False).stderr
     follow("camera")
@@ -215,6 +216,15 @@ def test_a_pipe_that_closes_is_a_lost_camera(camera):
     follow("camera")
     camera(None)
     assert actions_in(run("recognize", "-", *LISTEN[2:]).json()) == ["done camera lost"]
+
+
+def test_a_pipe_that_is_closed_from_the_start_sets_off_no_event(lipdrift, tmp_path, monkeypatch):
+    monkeypatch.chdir(tmp_path)
+    follow("camera")
+    done = lipdrift("recognize", "-", *LISTEN[2:], input="", ok=False)
+    assert "error: " in done.stderr
+    assert not done.stdout
+    assert not Path("camera lost").exists()
 
 
 def wait_for(name):

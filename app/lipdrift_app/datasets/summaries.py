@@ -1,20 +1,61 @@
-"""Printing what an evaluation found, for a person or as JSON."""
+"""Presents what `evaluate` found: as text, as JSON or as figures."""
 
-import json
 from collections import defaultdict
 from collections.abc import Sequence
+from pathlib import Path
+from typing import TypeAlias
 
-from lipdrift_app.output.terminal import counted, print_table, show
+from lipdrift_app.output.terminal import counted, print_table, show, warn
 from lipdrift_training.datasets import Row
 from lipdrift_training.evaluation.continuous import Tally
 from lipdrift_training.evaluation.outcomes import Evaluation, Outcome
 from lipdrift_training.evaluation.tradeoff import Tradeoff
 
-_MOST_CONFUSIONS = 5
+Findings: TypeAlias = Evaluation | Tally
+
+_MOST_CONFUSIONS = 5  # the figure of `--report` has them all
 
 
-def describe_threshold(tradeoff: Tradeoff, rate: float, threshold: float) -> str:
-    """What a threshold that was chosen for a rate of false accepts costs."""
+def as_json(found: Findings, rows: Sequence[Row]) -> dict[str, object]:
+    """The object that `--json` prints. `rows` has the row of each outcome."""
+    if isinstance(found, Tally):
+        counts = {name: value for name, value in vars(found).items() if name != "candidates"}
+        return {**found.rates(), **counts}
+    takes = [
+        {"path": row.path, "start": row.start, "end": row.end} | outcome._asdict()
+        for row, outcome in zip(rows, found.outcomes, strict=True)
+    ]
+    for take in takes:
+        del take["taught"]
+        if not take["problem"]:
+            del take["problem"]
+    return {"accuracy": found.accuracy, "heard": found.heard, "takes": takes}
+
+
+def draw(found: Findings, folder: Path) -> None:
+    """Write the figures of `--report`."""
+    from lipdrift_training.evaluation.report import draw_report, draw_tradeoff
+
+    if isinstance(found, Evaluation):
+        draw_report(found, folder)
+    if (tradeoff := found.tradeoff()).is_measured:
+        draw_tradeoff(tradeoff, folder)
+    else:
+        warn("misses against false accepts need data with both taught and untaught words")
+
+
+def print_findings(found: Findings, rate: float | None) -> None:
+    """Print the findings and, for a `rate` of false accepts, the threshold and its cost."""
+    if isinstance(found, Tally):
+        _print_tally(found)
+    else:
+        _print_evaluation(found)
+    if rate is not None:
+        show(_describe_threshold(found.tradeoff(), rate))
+
+
+def _describe_threshold(tradeoff: Tradeoff, rate: float) -> str:
+    threshold = tradeoff.threshold_for(rate)
     wanted = f"{rate:g} false accepts an hour" if tradeoff.hourly else f"{rate:.1%} false accepts"
     tried = (
         f"{tradeoff.exposure * 60:.1f} minutes"
@@ -27,22 +68,7 @@ def describe_threshold(tradeoff: Tradeoff, rate: float, threshold: float) -> str
     )
 
 
-def print_evaluation(
-    evaluation: Evaluation, rows: Sequence[Row], more: dict[str, float], *, as_json: bool
-) -> None:
-    """Each take as JSON, with `more` keys, or else each word and the commonest mistakes."""
-    if as_json:
-        takes = [
-            {"path": row.path, "start": row.start, "end": row.end} | outcome._asdict()
-            for row, outcome in zip(rows, evaluation.outcomes, strict=True)
-        ]
-        for take in takes:
-            del take["taught"]
-            if not take["problem"]:
-                del take["problem"]
-        figures = {"accuracy": evaluation.accuracy, "heard": evaluation.heard}
-        show(json.dumps(figures | more | {"takes": takes}))
-        return
+def _print_evaluation(evaluation: Evaluation) -> None:
     by_word: dict[str, list[Outcome]] = defaultdict(list)
     for outcome in evaluation.outcomes:
         by_word[outcome.word].append(outcome)
@@ -68,12 +94,7 @@ def _word_row(group: tuple[str, list[Outcome]]) -> tuple[str, int, str, str]:
     return word, len(outcomes), shown, f"{accepted:.0%}"
 
 
-def print_tally(tally: Tally, more: dict[str, float], *, as_json: bool) -> None:
-    """The measures of hands-free recognition."""
-    if as_json:
-        counts = {name: value for name, value in vars(tally).items() if name != "candidates"}
-        show(json.dumps(tally.rates() | counts | more))
-        return
+def _print_tally(tally: Tally) -> None:
     show(
         f"{counted(tally.labels, 'word')} said in {tally.duration:.0f} s; {tally.accepted} reported"
     )
