@@ -91,30 +91,14 @@ def live(
     import asyncio
 
     from lipdrift.teaching import default_home
-    from lipdrift_app.live.bank_in_use import BankSource
+    from lipdrift_app.live.options import LiveOptions
     from lipdrift_app.live.process import run
-    from lipdrift_app.live.shared import LiveOptions
-    from lipdrift_app.options.bank_choice import BUNDLED
 
-    named = None
-    if bank == BUNDLED and not bank.is_file():
-        named = BankSource("bundled")
-    elif bank:
-        named = BankSource("file", bank.name, bank)
-    elif remote.server:
-        named = BankSource("server", remote.server, None, remote.bank_name, remote.security())
     home = (home or default_home()).absolute()
     if remote.bank_name and not remote.server:
         warn(f"--bank-name needs --server, so this teaches into {home}: see --home")
     options = LiveOptions(
-        home,
-        named,
-        wake=acting.wake,
-        wake_window=acting.wake_window,
-        always_on=tuple(acting.always_on or ()),
-        connected=connected,
-        actions=acting.actions,
-        dry_run=acting.dry_run,
+        home, bank, remote.server or "", remote.bank_name, remote.security(), connected, acting
     )
     signal.signal(signal.SIGTERM, signal.default_int_handler)  # so that it cleans up as on Ctrl-C
     with contextlib.suppress(KeyboardInterrupt):

@@ -31,6 +31,7 @@ class Access:
     Attributes:
         secret: What a browser must show, and is given in the link. Loopback needs it too, since
             every account on the machine can reach loopback.
+        camera_file: Where to note the paired browser whose camera is read.
         host: The address to listen on.
         names: What a browser may call this machine. The first goes into the link.
         fingerprint: The SHA-256 of a generated certificate, by which a user can recognise it.
@@ -38,6 +39,7 @@ class Access:
     """
 
     secret: str
+    camera_file: Path
     host: str = LOOPBACK
     names: tuple[str, ...] = (LOOPBACK, "localhost")
     tls: ssl.SSLContext | None = None

@@ -1,76 +1,76 @@
-"""The bank that the pages listen with, in this process or on a server."""
+"""Choosing the bank that the pages listen with, in this process or on a server."""
 
 import asyncio
-import logging
 from contextlib import suppress
-from dataclasses import dataclass, field
 from pathlib import Path
-from typing import Literal
+from typing import Literal, TypeAlias
+
+import grpc
 
 from lipdrift.bank import Bank
 from lipdrift.bank.file import load_bank
-from lipdrift.client import BankInfo, Security
+from lipdrift.client import BankInfo, ServerError
 from lipdrift.errors import LipdriftError
 from lipdrift.language.words import Vocabulary
 from lipdrift.recognizer import warm_up
-from lipdrift_app.live.messages import Message
+from lipdrift.teaching.operations import BANK_FILE
+from lipdrift_app.live.options import LiveOptions
+from lipdrift_app.live.pages import Message
+from lipdrift_app.live.store_in_use import StoreInUse
+from lipdrift_app.options.bank_choice import BUNDLED
+from lipdrift_app.output.terminal import warn
 from lipdrift_app.recognition.listener import Listener, LocalListener, OutageError, ServerListener
 
-logger = logging.getLogger(__name__)
-
-
-@dataclass(frozen=True)
-class BankSource:
-    """Where a bank comes from: a file, or the server at `name`."""
-
-    kind: Literal["bundled", "personal", "file", "server"]
-    name: str = ""
-    path: Path | None = None
-    bank_name: str = ""
-    security: Security = field(default_factory=Security)
-
-    def outage(self) -> OutageError:
-        """The error that says that this server is down or hung."""
-        return OutageError(f"the server at {self.name} does not answer")
+Source: TypeAlias = Literal["bundled", "personal", "file", "server"]
 
 
 class BankInUse:
-    """Holds the listener of one source at a time, and follows changes to its bank.
+    """Follows the person's own bank, or the one that the options name, or else the bundled one.
 
     Attributes:
         listener: None while the server does not answer, or refuses.
         words: The bank's. They are remembered while its server is away.
-        lost: Set while there is no listener.
-        refusal: Why the server refuses, if it does.
+        prefers_own: Whether a bank in the home folder outranks one that the options name.
+        own_fault: Why the bank in the home folder cannot be used, or "".
+        lost: Set while the server does not answer, or refuses.
+        refusal: Why the server refuses, or "".
     """
 
-    def __init__(self) -> None:
-        self.source = BankSource("bundled")
+    def __init__(self, options: LiveOptions, store: StoreInUse) -> None:
+        self.source: Source = "bundled"
         self.listener: Listener | None = None
         self.words: tuple[str, ...] = ()
-        self.fingerprint = self.refusal = ""
+        self.prefers_own = not (options.bank or options.server)
+        self.fingerprint = self.own_fault = self.refusal = ""
         self.lost = asyncio.Event()
+        self._options, self._store = options, store
         self._threshold: float | None = None
         self._sentence_threshold: float | None = None
         self._file_version: object = None
         self._server: ServerListener | None = None
+        if options.server:
+            self._server = ServerListener(options.server, options.bank_name, options.security)
+        self._choosing = asyncio.Lock()
 
-    async def use(self, source: BankSource) -> None:
-        """Listen with the source's latest bank. If that fails, the present one stays.
-
-        A server that does not answer is no failure: it is lost until a later call finds it.
-        """
-        if source.kind == "server":
-            await self._use_server(source)
-        else:
-            await self._use_file(source)
-
-    def lose(self, source: BankSource, refusal: str = "") -> None:
-        """Stop listening, since the server has refused or does not answer."""
-        if not self.lost.is_set():
-            logger.warning("%s; waiting for it", refusal or source.outage())
-        self.source, self.listener, self.refusal = source, None, refusal
-        self.lost.set()
+    async def choose(self) -> None:
+        """Listen with the latest version of the bank that should be in use now."""
+        store, named = self._store, self._options.bank
+        async with self._choosing:
+            if self.prefers_own and store.contents.report and not store.is_remote:
+                try:
+                    await self._use_file("personal", self._options.home / BANK_FILE)
+                    self.own_fault = ""
+                    return
+                except LipdriftError as error:
+                    self.own_fault = str(error)
+            else:
+                self.own_fault = ""
+            if self._server:
+                await self._use_server(self._server)
+            elif named and (named != BUNDLED or named.is_file()):
+                await self._use_file("file", named)
+            else:
+                await self._use_file("bundled", None)
 
     def find(self, text: str) -> str | None:
         """The bank's own spelling of a word, if it has that word."""
@@ -80,16 +80,17 @@ class BankInUse:
 
     def describe(self) -> Message:
         """What the page shows of the bank."""
+        options = self._options
         return {
-            "source": self.source.kind,
-            "name": self.source.name,
-            "bankName": self.source.bank_name,
+            "source": self.source,
+            "name": options.bank.name if options.bank else options.server,
+            "bankName": options.bank_name,
             "words": self.words,
             "threshold": self._threshold,
             "sentenceThreshold": self._sentence_threshold,
             "fingerprint": self.fingerprint,
             "reachable": self.listener is not None,
-            "trouble": self.refusal,
+            "refusal": self.refusal,
         }
 
     def close(self) -> None:
@@ -97,30 +98,40 @@ class BankInUse:
         if self._server:
             self._server.close()
 
-    async def _use_server(self, source: BankSource) -> None:
-        if self._server is None:
-            self._server = ServerListener(source.name, source.bank_name, source.security)
+    async def _use_server(self, server: ServerListener) -> None:
         try:
-            await asyncio.to_thread(self._server.refresh)
-        except OutageError:
-            self.lose(source)
-        else:
-            _check_kind(self._server.bank, source)
-            self._adopt(source, self._server)
+            await asyncio.to_thread(server.refresh)
+            _check_kind(server.bank, self._options.server)
+            self._adopt("server", server)
+        except LipdriftError as error:
+            if await self._is_untaught(error):
+                await self._use_file("bundled", None)
+            else:
+                self.source, self.listener = "server", None
+                self.refusal = "" if isinstance(error, OutageError) else str(error)
+                self.lost.set()
 
-    async def _use_file(self, source: BankSource) -> None:
-        version, is_in_use = _version_of(source.path), self.listener and source == self.source
+    async def _is_untaught(self, error: LipdriftError) -> bool:
+        """Whether the error only means that the person has taught the server nothing yet."""
+        if not (isinstance(error, ServerError) and error.code == grpc.StatusCode.NOT_FOUND):
+            return False
+        if not self._store.has_been_read:
+            await self._store.read()  # which shows whether the server teaches
+        return self._store.is_remote
+
+    async def _use_file(self, source: Source, path: Path | None) -> None:
+        version, is_in_use = _version_of(path), self.listener and source == self.source
         if is_in_use and version == self._file_version:
             return
         try:
-            self._adopt(source, await asyncio.to_thread(_load, source))
+            self._adopt(source, await asyncio.to_thread(_load, path))
         except LipdriftError as error:
-            if not (is_in_use and source.kind == "file"):
+            if not (is_in_use and source == "file"):
                 raise
-            logger.warning("%s; going on with the bank as it was", error)
+            warn(f"{error}; going on with the bank as it was")
         self._file_version = version
 
-    def _adopt(self, source: BankSource, listener: Listener) -> None:
+    def _adopt(self, source: Source, listener: Listener) -> None:
         bank = listener.bank
         self.source, self.listener, self.refusal = source, listener, ""
         self.words, self.fingerprint, self._threshold = bank.words, bank.fingerprint, bank.threshold
@@ -129,23 +140,23 @@ class BankInUse:
 
 
 def _version_of(path: Path | None) -> object:
-    """What changes when the file is replaced, rewritten or deleted."""
+    """A value that changes when the file is replaced, rewritten or deleted."""
     with suppress(OSError):
         status = path.stat() if path else None
         return status and (status.st_ino, status.st_mtime_ns, status.st_size)
     return None
 
 
-def _load(source: BankSource) -> LocalListener:
-    bank = load_bank(source.path)
-    _check_kind(bank, source)
+def _load(path: Path | None) -> LocalListener:
+    bank = load_bank(path)
+    _check_kind(bank, path)
     warm_up(bank)  # or the first word would wait for its kernels
     return LocalListener(bank)
 
 
-def _check_kind(bank: Bank | BankInfo, source: BankSource) -> None:
+def _check_kind(bank: Bank | BankInfo, name: object) -> None:
     if bank.kind != "lips":
         raise LipdriftError(
-            f"{source.name} reads {bank.kind} measurements; "
+            f"{name} reads {bank.kind} measurements; "
             "the page needs a bank trained on video of whole faces"
         )

@@ -2,7 +2,7 @@
 
 A binary message is a frame, and each is answered by a `tracked`. The page sends no more while a few
 are unanswered, which is how frames are dropped when this side falls behind. A text message is a
-JSON request: `_obey` lists those about listening, and `store_requests` the others.
+JSON request: `_obey` lists those about the camera, and `store_requests` the others.
 """
 
 import asyncio
@@ -10,25 +10,22 @@ import json
 import time
 from concurrent.futures import ThreadPoolExecutor
 from contextlib import suppress
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from typing import Any
 
 from aiohttp import WSMsgType, web
 
 from lipdrift.errors import LipdriftError
-from lipdrift.events import Activity, Result
 from lipdrift.language.words import BACKGROUND
 from lipdrift.measurements import Frame
 from lipdrift.teaching import NewTake, Origin
-from lipdrift.teaching.coaching import RefreshWatch, refresh_offer
-from lipdrift.teaching.limits import LEAD_IN
 from lipdrift_app.live.camera import Camera, RecentFrames, TrackedFrame
 from lipdrift_app.live.descriptions import describe_lips
-from lipdrift_app.live.messages import Message, Send
+from lipdrift_app.live.pages import Message, Page
 from lipdrift_app.live.recorder import Recorder
 from lipdrift_app.live.shared import SharedState
 from lipdrift_app.live.store_requests import start_request
-from lipdrift_app.live.streams import Event, PageStreams, Preferences
+from lipdrift_app.live.streams import PageStreams, Preferences
 
 BACKGROUND_SECONDS = {"rest": 4.0, "talk": 8.0}  # talk varies more than rest, so it needs more
 
@@ -39,37 +36,37 @@ class _Prompt:
 
     word: str
     origin: Origin
+    new_sitting: bool
     recorder: Recorder
 
 
-class Connection:
+class PageConnection:
     """Routes one page's frames to its streams, or to a lesson's recorder."""
 
-    def __init__(self, shared: SharedState, socket: web.WebSocketResponse) -> None:
+    def __init__(self, shared: SharedState, socket: web.WebSocketResponse, browser: str) -> None:
         self._shared, self._socket = shared, socket
         self._outbox: asyncio.Queue[Message] = asyncio.Queue()
-        self._send: Send = self._outbox.put_nowait
+        self._send = self._outbox.put_nowait
+        self._page = Page(browser, self._send)
         self._camera, self._history = Camera(), RecentFrames()
-        self._streams = PageStreams(shared, self._history, self._report)
-        self._refresh_watch = RefreshWatch()
+        self._streams = PageStreams(shared, self._page, self._history)
         self._prompt: _Prompt | None = None
-        self._new_sitting = False
 
     async def run(self) -> None:
         """Serve the page until it goes."""
         shared, writer = self._shared, asyncio.create_task(self._write())
-        shared.pages.add(self._send)
+        shared.pages.add(self._page)
         try:
-            for message in (shared.describe(), *shared.calls.values()):
-                self._send(message)
+            shared.announce()
+            for call in shared.acting.calls:
+                self._send(call)
             with ThreadPoolExecutor(1, "camera") as thread:
                 await self._read(thread)
         finally:
-            shared.pages.discard(self._send)
+            shared.pages.remove(self._page)
+            shared.announce()
             self._stop()
             self._hold_actions(False)
-            shared.note_lesson(self, under_way=False)
-            shared.store.close_diary(self)
             writer.cancel()
             await asyncio.gather(writer, return_exceptions=True)
 
@@ -80,7 +77,7 @@ class Connection:
             try:
                 if message.type is WSMsgType.TEXT:
                     self._obey(json.loads(message.data))
-                elif message.type is WSMsgType.BINARY:
+                elif message.type is WSMsgType.BINARY and self._page is self._shared.pages.reader:
                     tracked = await loop.run_in_executor(thread, track, message.data)
                     if tracked:
                         self._see(tracked.frame)
@@ -91,7 +88,7 @@ class Connection:
 
     async def _write(self) -> None:
         while True:
-            await self._socket.send_json(await self._outbox.get())
+            await self._socket.send_str(json.dumps(await self._outbox.get(), default=vars))
 
     def _obey(self, request: Any) -> None:
         shared = self._shared
@@ -103,39 +100,44 @@ class Connection:
                 "handsFree": bool(hands_free),
             }:
                 self._stop()
-                self._new_sitting = False  # the page asks again if its lesson goes on
                 self._streams.listen(Preferences(threshold, connected, hands_free))
             case {"type": "pause"}:
                 self._stop()
-                self._new_sitting = False
-            case {"type": "record", "word": str(word)}:
-                self._ask_for(_Prompt(word, "prompt", Recorder(self._history)))
-            case {"type": "record", "background": "rest" | "talk" as origin}:
-                recorder = Recorder(self._history, BACKGROUND_SECONDS[origin])
-                self._ask_for(_Prompt(BACKGROUND, origin, recorder))
-            case {"type": "lesson", "underWay": bool(under_way)}:
-                shared.note_lesson(self, under_way=under_way)
-            case {"type": "new_sitting"}:
-                self._new_sitting = True
+            case {"type": "record", "word": str(word), "newSitting": bool(new)}:
+                self._ask_for(_Prompt(word, "prompt", new, Recorder(self._history)))
+            case {"type": "record", "background": "rest" | "talk" as kind, "newSitting": bool(new)}:
+                recorder = Recorder(self._history, BACKGROUND_SECONDS[kind])
+                self._ask_for(_Prompt(BACKGROUND, kind, new, recorder))
             case {"type": "press"}:
                 (self._prompt.recorder if self._prompt else self._streams).press()
             case {"type": "release"}:
-                if self._prompt:
-                    self._prompt.recorder.release()
-                elif not self._streams.release():
-                    self._send({"type": "too_short"})
-            case {"type": "act", "id": int(number), "word": str() | None as tapped}:
-                self._act_later(number, tapped)
-            case {"type": "cancel", "id": int(number)}:
-                if shared.acting:
-                    shared.acting.dispatcher.cancel(number)
-            case {"type": "correcting", "correcting": bool(correcting)}:
-                self._hold_actions(correcting)
-            case {"type": "clear_calls", "ids": list(ids)}:
-                shared.calls = {key: call for key, call in shared.calls.items() if key not in ids}
-                shared.send_to_all({"type": "calls_cleared", "ids": ids})
+                (self._prompt.recorder if self._prompt else self._streams).release()
             case {"type": "new_face"}:
                 self._camera.forget_face()
+            case {"type": "use_camera", "onlyIfFree": bool(only_if_free)}:
+                if not (only_if_free and shared.pages.reader):
+                    shared.pages.choose(self._page)
+                    shared.announce()
+            case {"type": "hidden", "hidden": bool(hidden)}:
+                self._page.hidden = hidden
+                if not hidden:
+                    self._page.shown_at = time.monotonic()
+                shared.announce()
+            case {"type": "lesson", "underWay": bool(under_way)}:
+                self._page.in_lesson = under_way
+                if under_way:
+                    shared.prepare_to_train()
+            case {"type": "correcting", "correcting": bool(correcting)}:
+                self._hold_actions(correcting)
+            case {"type": "played", "id": int(number)}:
+                shared.acting.hear(number, time.monotonic())
+            case {"type": "tapped", "id": int(number), "word": str(word)}:
+                shared.acting.tap(number, word)
+            case {"type": "cancel", "id": int(number)}:
+                if shared.acting.dispatcher:
+                    shared.acting.dispatcher.cancel(number)
+            case {"type": "clear_calls", "ids": list(numbers)}:
+                shared.acting.clear_calls(numbers)
             case {"type": "ping"}:
                 self._send({"type": "pong"})
             case _:
@@ -156,14 +158,11 @@ class Connection:
     def _see(self, frame: Frame) -> None:
         self._history.append(frame)
         self._shared.saw(frame)
-        self._shared.store.diary(self).saw(frame)
         self._streams.push(frame)
-        if not (prompt := self._prompt):
-            return
         try:
-            if take := prompt.recorder.push(frame):
-                self._shared.run(self._keep(prompt, take, self._new_sitting), self._send)
-                self._prompt, self._new_sitting = None, False
+            if self._prompt and (take := self._prompt.recorder.push(frame)):
+                self._shared.run(self._keep(self._prompt, take), self._send)
+                self._prompt = None
         except LipdriftError as error:
             self._send({"type": "retake", "text": str(error)})
 
@@ -180,12 +179,12 @@ class Connection:
             "secondsLeft": recorder and recorder.seconds_left,
         }
 
-    async def _keep(self, prompt: _Prompt, take: NewTake, new_sitting: bool) -> None:
+    async def _keep(self, prompt: _Prompt, take: NewTake) -> None:
         """Save a lesson's take. After a word's first, say whether it had better be reworded."""
         store, word, origin, advice = self._shared.store, prompt.word, prompt.origin, ""
         try:
             change = await store.change(
-                lambda teaching: teaching.add_takes(word, [take], origin, new_sitting=new_sitting)
+                lambda each: each.add_takes(word, [take], origin, new_sitting=prompt.new_sitting)
             )
         except (LipdriftError, OSError) as error:
             self._send({"type": "unsaved", "text": str(error)})
@@ -196,44 +195,9 @@ class Connection:
         kept = {"take": change.takes[0], "word": word, "origin": origin, "advice": advice}
         self._send({"type": "take", "trace": describe_lips(take), **kept})
 
-    def _report(self, event: Event) -> None:
-        shared, history = self._shared, self._history
-        if isinstance(event, LipdriftError):
-            self._send({"type": "error", "text": str(event)})
-        elif isinstance(event, Activity):
-            self._send({"type": "activity", "kind": event.kind})
-            shared.act(self, event, history.captured(event.time))
-        else:
-            frames = history.since(event.start - LEAD_IN) if event.final else []
-            message = shared.results.present(event, frames, self._streams.last_end)
-            self._send(message)
-            if event.final and self._send in shared.pages:
-                shared.store.diary(self).heard(event)
-                self._act(message["id"], event, history.captured(event.end))
-
-    def _act_later(self, number: int, tapped: str | None) -> None:
-        """Act on a result of a video as it plays, or on a close word that was tapped."""
-        kept = self._shared.results.by_id.get(number)
-        if kept is None or kept.acted:
-            return
-        if tapped is None:
-            self._act(number, kept.result, time.monotonic())
-        elif any(close.word == tapped for close in kept.result.alternatives):
-            # A tap says nothing of how well the bank hears, so the refresh watch is not told.
-            kept.acted = True
-            chosen = replace(kept.result, word=tapped, confidence=1.0, asked=False)
-            self._shared.act(self, chosen, time.monotonic(), number)
-
-    def _act(self, number: int, result: Result, at: float) -> None:
-        shared = self._shared
-        shared.results.by_id[number].acted = result.word is not None
-        shared.act(self, result, at, number)
-        if self._refresh_watch.hear(result):
-            self._send({"type": "refresh_offer", "text": refresh_offer(len(shared.bank.words))})
-
     def _hold_actions(self, correcting: bool) -> None:
-        if acting := self._shared.acting:
+        if dispatcher := self._shared.acting.dispatcher:
             if correcting:
-                acting.dispatcher.hold(self, "a correction was being made", spares_calls=True)
+                dispatcher.hold(self, "a correction was being made", spares_calls=True)
             else:
-                acting.dispatcher.release(self)
+                dispatcher.release(self)

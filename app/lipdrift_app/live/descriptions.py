@@ -1,42 +1,27 @@
-"""A store's contents and a take's lips, as the page is told them."""
+"""Results and takes in the form that the page is sent.
 
-from dataclasses import asdict
+A final result carries its take, and the page hands that back to correct it. So a correction works
+after a restart too, and no take is stored until the user asks.
+"""
+
+import base64
+from collections.abc import Iterable
+from contextlib import suppress
+from typing import Any
 
 import numpy as np
 
-from lipdrift.language.words import BACKGROUND
-from lipdrift.measurements import CONTOUR_WIDTH
-from lipdrift.teaching import Change, Contents, KeptTake, NewTake, Report
-from lipdrift.teaching.coaching import STARTER_PHRASES
-from lipdrift_app.live.messages import Message
+from lipdrift.errors import LipdriftError
+from lipdrift.events import REASONS, Result
+from lipdrift.inputs.storage import decode, encode
+from lipdrift.measurements import CONTOUR_WIDTH, Frame
+from lipdrift.numeric.arrays import Seconds
+from lipdrift.teaching import NewTake
+from lipdrift_app.live import limits
+from lipdrift_app.live.cutting import cut_take
+from lipdrift_app.live.pages import Message
 
-
-def describe_contents(contents: Contents) -> Message:
-    """The words, takes, settings, history and report."""
-    return {
-        "storeId": contents.created,
-        "words": [
-            {"word": word.text, "takes": [take.id for take in word.takes]}
-            for word in contents.words
-        ],
-        "background": [_describe_take(take) for take in contents.background],
-        "bin": [_describe_take(take) for take in contents.bin],
-        "origins": sorted({take.origin for take in contents.takes}),
-        "spoken": list(contents.spoken.items()),
-        "settings": asdict(contents.settings),
-        "stale": contents.stale,
-        "history": {
-            "undo": contents.undo and describe_change(contents.undo),
-            "redo": contents.redo and describe_change(contents.redo),
-        },
-        "report": contents.report and _describe_report(contents.report),
-        "starterPhrases": list(STARTER_PHRASES),
-    }
-
-
-def describe_change(change: Change) -> Message:
-    """An entry of the history, whose name reads well after "Undo"."""
-    return {"id": change.number, "name": change.description, "takes": change.takes}
+_MOST_TAKE_CHARACTERS = limits.MESSAGE_BYTES - 10_000  # leaves room for the rest of the request
 
 
 def describe_lips(take: NewTake) -> Message:
@@ -51,20 +36,31 @@ def describe_lips(take: NewTake) -> Message:
     }
 
 
-def _describe_take(take: KeptTake) -> Message:
-    word = None if take.word == BACKGROUND else take.word
-    return {"id": take.id, "word": word, "origin": take.origin}
+def describe_result(result: Result) -> Message:
+    """A result, with its outcome and its reason in words."""
+    why = result.reason and REASONS[result.reason]
+    return {"type": "result", **vars(result), "outcome": result.outcome, "why": why}
 
 
-def _describe_report(report: Report) -> Message:
-    return {
-        "words": len(report.words),
-        "takes": report.takes,
-        "accuracy": report.accuracy,
-        "heard": report.heard,
-        "heldOut": report.held_out,
-        "caveat": report.caveat,
-        "lookAlikes": report.look_alikes,
-        "unreadable": len(report.unreadable),
-        "warnings": report.warnings,
-    }
+def pack_take(result: Result, frames: Iterable[Frame], earliest: Seconds) -> Message | None:
+    """A result's take as text, or None if it cannot be learned from. See `cut_take`."""
+    try:
+        take = cut_take(frames, result.start, result.end, earliest)
+    except LipdriftError:
+        return None
+    text = base64.b64encode(encode(take.recording)).decode()
+    packed = {"measurements": text, "start": take.start, "end": take.end}
+    return packed if len(text) <= _MOST_TAKE_CHARACTERS else None
+
+
+def unpack_take(packed: Any) -> NewTake:
+    """The take that a page has handed back."""
+    match packed:
+        case {
+            "measurements": str(text),
+            "start": float() | int() as start,
+            "end": float() | int() as end,
+        }:
+            with suppress(ValueError):
+                return NewTake(decode(base64.b64decode(text)).measurements, start, end)
+    raise LipdriftError("that result cannot be learned from")

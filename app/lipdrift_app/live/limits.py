@@ -3,7 +3,8 @@
 from lipdrift.teaching.coaching import refresh_seconds
 from lipdrift.teaching.limits import SPOKEN_CHARACTERS, WORD_CHARACTERS
 
-FRAME_BYTES = 1_000_000  # and any other message of the socket
+FRAME_BYTES = 1_000_000  # a JPEG of the most pixels takes about half of this
+MESSAGE_BYTES = 4_000_000  # a correction carries its take: 2,400 bytes a frame, for up to 1,200
 FRAME_PIXELS = 1920 * 1080
 UPLOAD_BYTES = 200_000_000
 UPLOAD_SECONDS = 120

@@ -60,9 +60,11 @@ def paired_access(
         private_folder(folder)
     except OSError as error:
         raise LipdriftError(f"cannot make {folder}: {error.strerror}") from error
-    secret = _secret(folder / "secret", renew)
+    secret, camera_file = _secret(folder / "secret", renew), folder / "camera"
+    if renew:
+        camera_file.unlink(missing_ok=True)
     if host is None:
-        return Access(secret)
+        return Access(secret, camera_file)
     names, fingerprint, authority = _names_of(host), "", b""
     if certificate:
         certified = _certified_names(_load(certificate)[0])
@@ -83,7 +85,9 @@ def paired_access(
             f"cannot serve with {certificate}: {key} must be its private key, in PEM with no "
             f"passphrase ({error.strerror})"
         ) from error
-    return Access(secret, host, tuple(dict.fromkeys(names)), tls, fingerprint, authority)
+    return Access(
+        secret, camera_file, host, tuple(dict.fromkeys(names)), tls, fingerprint, authority
+    )
 
 
 def _names_of(host: str) -> list[str]:

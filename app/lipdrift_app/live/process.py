@@ -16,7 +16,8 @@ from threadpoolctl import threadpool_limits
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision.models import ensure_models
 from lipdrift_app.live.access import Access
-from lipdrift_app.live.shared import LiveOptions, SharedState
+from lipdrift_app.live.options import LiveOptions
+from lipdrift_app.live.shared import SharedState
 from lipdrift_app.live.web import serve_page
 from lipdrift_app.output.terminal import notify, show, warn
 
@@ -25,14 +26,14 @@ _BROWSER_START: Seconds = 60.0  # far longer than a browser takes to start on a 
 
 async def run(options: LiveOptions, access: Access, port: int, *, open_browser: bool) -> None:
     """Serve the page, and print its link on standard output once it is ready."""
-    shared = SharedState(options, has_own_certificate=bool(access.authority))
+    shared = SharedState(options, access)
     notify("Getting ready. The first start takes a little longer.")
     ensure_models()
     # The matrices are small, and idle BLAS threads spin on cores that the browser needs.
     threadpool_limits(1)
-    async with shared, serve_page(shared, access, port) as port:
+    async with shared, serve_page(shared, port) as port:
         if shared.bank.words:
-            for word in filter(None, [shared.listening.wake, *options.always_on]):
+            for word in filter(None, [shared.listening.wake, *(options.acting.always_on or ())]):
                 if not shared.bank.find(word):
                     warn(f"the bank has no word {word!r}, so it cannot be heard until you teach it")
         show(access.link(port))

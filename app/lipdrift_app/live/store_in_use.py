@@ -2,7 +2,6 @@
 
 import asyncio
 from collections.abc import Callable
-from pathlib import Path
 from typing import TypeVar
 
 import grpc
@@ -12,9 +11,7 @@ from lipdrift.client.teacher import TeacherClient
 from lipdrift.errors import LipdriftError
 from lipdrift.teaching import Contents, Teaching
 from lipdrift.teaching.diary import DiaryWriter
-from lipdrift_app.live.bank_in_use import BankSource
-from lipdrift_app.live.descriptions import describe_contents
-from lipdrift_app.live.messages import Message
+from lipdrift_app.live.options import LiveOptions
 from lipdrift_training.store import Store
 
 T = TypeVar("T")
@@ -32,41 +29,40 @@ class StoreInUse:
     """Calls the store on other threads, and keeps a copy of its contents.
 
     Args:
-        home: The folder of takes, unless `named` is a server that teaches this person.
-        changed: Called whenever `describe` may say something new.
+        changed: Called after each reading.
 
     Attributes:
         contents: What the store held when it was last read.
         trouble: Why it could not be read, or "".
         has_been_read: Until it has, the person's wake phrase is not known.
+        why_here: Why the takes are in the home folder although there is a server, or "".
     """
 
-    def __init__(self, home: Path, named: BankSource | None, changed: Callable[[], None]) -> None:
+    def __init__(self, options: LiveOptions, changed: Callable[[], None]) -> None:
         self.contents = Contents()
         self.trouble, self.has_been_read = "it has not been read yet", False
-        self._home, self._changed = home, changed
-        self._server = named if named and named.kind == "server" else None
-        self._client: TeacherClient | None = None
-        self._why_here = _NO_PERSON if self._server else ""
-        if self._server and self._server.bank_name:
-            server, self._why_here = self._server, ""
-            self._client = TeacherClient(server.name, server.bank_name, security=server.security)
-        self._store: Teaching = self._client or Store(home)
-        self._diaries: dict[object, DiaryWriter] = {}
+        self.why_here = _NO_PERSON if options.server and not options.bank_name else ""
+        self._options, self._changed = options, changed
+        self._store: Teaching = Store(options.home)
+        if options.server and options.bank_name:
+            self._store = TeacherClient(
+                options.server, options.bank_name, security=options.security
+            )
+        self.diary = DiaryWriter(self._store)
         self._changing, self._reading = asyncio.Lock(), asyncio.Lock()
 
     @property
     def is_remote(self) -> bool:
         """Whether a server holds the takes."""
-        return self._store is self._client
+        return isinstance(self._store, TeacherClient)
 
     async def call(self, operation: Callable[[Teaching], T]) -> T:
         """Ask the store something."""
         try:
             return await asyncio.to_thread(operation, self._store)
         except ServerError as error:
-            if self._server and error.code in _NO_ANSWER:
-                raise self._server.outage() from error
+            if error.code in _NO_ANSWER:
+                raise self._options.outage() from error
             raise
 
     async def change(self, operation: Callable[[Teaching], T]) -> T:
@@ -78,48 +74,30 @@ class StoreInUse:
                 await self.read()
 
     async def read(self) -> None:
-        """Bring `contents` up to date. If the server turns out not to teach, use the folder."""
+        """Bring `contents` up to date."""
         async with self._reading:
             try:
-                self.contents = await self.call(lambda store: store.read())
+                self.contents = await self._read_or_fall_back()
                 self.trouble, self.has_been_read = "", True
             except (LipdriftError, OSError) as error:
                 self.trouble = str(error)
-                why = isinstance(error, ServerError) and _WHY_NOT_ON_THE_SERVER.get(error.code)
-                if why and not self.has_been_read:
-                    self._store, self._why_here = Store(self._home), why
-                    self._close_diaries()
-                    self.contents = await self.call(lambda store: store.read())
-                    self.trouble, self.has_been_read = "", True
         self._changed()
-
-    def diary(self, owner: object) -> DiaryWriter:
-        """The writer for one page's frames, or for the actions."""
-        if owner not in self._diaries:
-            self._diaries[owner] = DiaryWriter(self._store)
-        return self._diaries[owner]
-
-    def close_diary(self, owner: object) -> None:
-        """End an owner's writer, which goes on until it has written what waits."""
-        if writer := self._diaries.pop(owner, None):
-            asyncio.get_running_loop().run_in_executor(None, writer.close)
-
-    def describe(self) -> Message:
-        """What the page shows of the store."""
-        return describe_contents(self.contents) | {
-            "folder": None if self.is_remote else str(self._home),
-            "server": self._server.name if self._server and self.is_remote else None,
-            "whyHere": self._why_here,
-            "trouble": self.trouble,
-        }
 
     async def close(self) -> None:
         """Finish the diary, and end any call to the server."""
-        for writer in self._diaries.values():
-            await asyncio.to_thread(writer.close)
-        if self._client:
-            self._client.close()
+        await asyncio.to_thread(self.diary.close)
+        if isinstance(self._store, TeacherClient):
+            self._store.close()
 
-    def _close_diaries(self) -> None:
-        for owner in list(self._diaries):
-            self.close_diary(owner)
+    async def _read_or_fall_back(self) -> Contents:
+        """If the server's first answer is that it will not teach, use the home folder instead."""
+        try:
+            return await self.call(lambda store: store.read())
+        except ServerError as error:
+            if self.has_been_read or error.code not in _WHY_NOT_ON_THE_SERVER:
+                raise
+            self.why_here = _WHY_NOT_ON_THE_SERVER[error.code]
+        await self.close()
+        self._store = Store(self._options.home)
+        self.diary = DiaryWriter(self._store)
+        return await self.call(lambda store: store.read())

@@ -7,13 +7,14 @@ from collections.abc import Callable
 from typing import Any
 
 from lipdrift.errors import LipdriftError
-from lipdrift.language.words import BACKGROUND, new_word
+from lipdrift.language.words import BACKGROUND
 from lipdrift.teaching import Change, NewTake, Teaching
 from lipdrift.teaching.coaching import STARTER_PHRASES
-from lipdrift_app.live.descriptions import describe_change
-from lipdrift_app.live.messages import Message, Send
+from lipdrift_app.live.descriptions import describe_lips, unpack_take
+from lipdrift_app.live.pages import Message, Send
 from lipdrift_app.live.shared import SharedState
 
+_DIARY_ENTRIES = 200  # about as many as anybody would scroll through
 _NOT_UNDERSTOOD = "that request is not understood; reload the page"
 
 
@@ -26,52 +27,64 @@ def start_request(shared: SharedState, request: Any, send: Send) -> None:
     def reply(message: Message) -> None:
         send(message | number)
 
-    shared.run(_carry_out(shared, request, reply), reply)
+    async def carry_out() -> None:
+        if not shared.can_teach:
+            raise shared.options.outage()  # at once, and not at the call's deadline
+        reply({"type": "done"} | await _answer(shared, request))
+
+    shared.run(carry_out(), reply)
 
 
-async def _carry_out(shared: SharedState, request: dict[str, Any], reply: Send) -> None:
+async def _answer(shared: SharedState, request: dict[str, Any]) -> Message:
     store = shared.store
-    if not shared.can_teach:
-        raise shared.bank.source.outage()  # at once, and not at the call's deadline
     match request:
         case {"type": "train"}:
             await shared.train()
-            reply({"type": "done"})
+            return {}
         case {"type": "erase"}:
             left = await store.change(lambda teaching: teaching.erase())
-            await shared.choose_bank()
-            reply({"type": "done", "left": left})
+            await shared.bank.choose()
+            shared.announce()
+            return {"left": left}
+        case {"type": "diary"}:
+            entries = await store.call(lambda teaching: teaching.read_diary())
+            return {"entries": entries[::-1][:_DIARY_ENTRIES], "total": len(entries)}
+        case {"type": "replay"}:
+            return describe_lips(await _take_of(shared, request))
         case {"type": "correct", "word": str() | None as said}:
             word, take = BACKGROUND if said is None else said, await _take_of(shared, request)
             change = await store.change(lambda each: each.add_takes(word, [take], "correction"))
-            reply({"type": "done", "change": describe_change(change)})
+            return {"change": change}
         case {"type": "review", "take": str(take_id)}:
             await shared.train()
             review = None if shared.failure else await store.call(lambda t: t.review_take(take_id))
-            reply({"type": "done", "failure": shared.failure, "advice": review and review.advice})
-        case _:
-            before = store.contents.takes
-            change = await store.change(_operation(request))
-            if request["type"] == "configure" and "wake" in request["changes"]:
-                shared.use_stored_wake()
-            renamed = {"word": new_word(request["text"])} if "text" in request else {}
-            reply({"type": "done", "change": describe_change(change), **renamed})
-            if store.contents.takes != before and request.get("train", True):
-                await shared.train()
+            return {"failure": shared.failure, "advice": review and review.advice}
+    takes_before = store.contents.takes
+    change = await store.change(_operation(request))
+    if request["type"] == "configure" and "wake" in request["changes"]:
+        shared.use_stored_wake()
+    if store.contents.takes != takes_before and not shared.pages.in_lesson:
+        shared.run(shared.train(), shared.pages.send)
+    return {"change": change}
 
 
 async def _take_of(shared: SharedState, request: dict[str, Any]) -> NewTake:
-    """The take that a correction is about: a diary entry's, or a result's."""
+    """The take that a request names: a diary entry's, one in the store, or a result's."""
+    store = shared.store
     match request:
         case {"entry": str(entry)}:
-            return await shared.store.call(lambda teaching: teaching.read_attempt(entry))
-        case {"id": int(number)}:
-            return shared.results.take_of(number, request.get("take"))
-    raise LipdriftError(_NOT_UNDERSTOOD)
+            return await store.call(lambda teaching: teaching.read_attempt(entry))
+        case {"take": str(take_id)}:
+            for take in (*store.contents.takes, *store.contents.bin):
+                if take.id == take_id:
+                    recording = await store.call(lambda teaching: teaching.read_take(take_id))
+                    return NewTake(recording, take.start, take.end)
+            raise LipdriftError("that take has been deleted")
+    return unpack_take(request.get("take"))
 
 
 def _operation(request: dict[str, Any]) -> Callable[[Teaching], Change]:
-    match {"change": None} | request:
+    match request:
         case {"type": "add_words", "words": list(words)} if all(type(w) is str for w in words):
             spoken = {word: STARTER_PHRASES[word] for word in words if STARTER_PHRASES.get(word)}
             return lambda store: store.add_words(words, spoken=spoken)
@@ -91,9 +104,9 @@ def _operation(request: dict[str, Any]) -> Callable[[Teaching], Change]:
             return lambda store: store.restore_take(take)
         case {"type": "empty_bin"}:
             return lambda store: store.empty_bin()
-        case {"type": "undo", "change": int() | None as number}:
+        case {"type": "undo", "change": int(number)}:
             return lambda store: store.undo(number)
-        case {"type": "redo", "change": int() | None as number}:
+        case {"type": "redo", "change": int(number)}:
             return lambda store: store.redo(number)
     raise LipdriftError(_NOT_UNDERSTOOD)
 

@@ -2,10 +2,9 @@
 
 import asyncio
 import math
-from collections.abc import Callable, Iterable
+from collections.abc import Iterable
 from contextlib import suppress
 from dataclasses import dataclass, replace
-from typing import TypeAlias
 
 from lipdrift.errors import LipdriftError
 from lipdrift.events import ANSWER_WITHIN, Activity, Result
@@ -16,13 +15,13 @@ from lipdrift.teaching.limits import LEAD_IN, LEAD_OUT
 from lipdrift_app.live import limits
 from lipdrift_app.live.camera import RecentFrames
 from lipdrift_app.live.cutting import movements
+from lipdrift_app.live.descriptions import describe_result, pack_take
+from lipdrift_app.live.pages import Page
 from lipdrift_app.live.shared import SharedState
 from lipdrift_app.recognition.listener import LiveStream, OutageError
 
 _RETRY_AFTER: Seconds = 2.0  # before a stream that failed is opened again
 _STILL_MOVING: Seconds = 0.1  # movement that ends this near a press is the word, begun early
-
-Event: TypeAlias = Result | Activity | LipdriftError
 
 
 @dataclass(frozen=True)
@@ -44,23 +43,17 @@ class _Purpose:
 
 
 class PageStreams:
-    """Streams a page's frames to the bank in use, and reports the events in the event loop.
+    """Streams a page's frames to the bank in use, and passes the events on in the event loop."""
 
-    Attributes:
-        last_end: Where the latest final result ended.
-    """
-
-    def __init__(
-        self, shared: SharedState, history: RecentFrames, report: Callable[[Event], None]
-    ) -> None:
-        self.last_end = -math.inf
-        self._shared, self._history, self._report = shared, history, report
+    def __init__(self, shared: SharedState, page: Page, history: RecentFrames) -> None:
+        self._shared, self._page, self._history = shared, page, history
         self._preferences: Preferences | None = None
         self._in_lesson = False
         self._stream: LiveStream | None = None
         self._purpose: _Purpose | None = None
         self._opened = self._deaf_until = -math.inf
         self._pressed: Seconds | None = None
+        self._last_end = -math.inf  # of the latest final result
         self._question = ""  # the word that the latest final asked about
 
     def listen(self, preferences: Preferences) -> None:
@@ -79,7 +72,6 @@ class PageStreams:
         self._abandon()
         self._preferences = self._pressed = None
         self._in_lesson = False
-        self._deaf_until = min(self._deaf_until, self._history.now + LEAD_OUT)
 
     def press(self) -> None:
         """One word begins. A press is as deliberate as a wake phrase, so it needs none."""
@@ -88,34 +80,28 @@ class PageStreams:
             return
         self._abandon()
         self._pressed = now
-        question = self._question if now - self.last_end <= ANSWER_WITHIN else ""
+        question = self._question if now - self._last_end <= ANSWER_WITHIN else ""
         options = replace(self._options(self._preferences), single=True, wake="", question=question)
         self._open(_Purpose(self._shared.bank.fingerprint, options), self._rest_before(now))
-        self._report(Activity("speech_begin", now))
+        self._report_activity(Activity("speech_begin", now))
 
-    def release(self) -> bool:
-        """The word has ended. Return whether a result will come: a mere tap gives none."""
-        pressed, now = self._pressed, self._history.now
-        if pressed is None:
-            self._deaf_until = min(self._deaf_until, now + LEAD_OUT)
-            return True
-        is_word = now - pressed >= limits.SHORTEST_WORD
-        if is_word and self._stream:
+    def release(self) -> None:
+        """The word has ended. A mere tap gives no result."""
+        if self._pressed is None:
+            return
+        now = self._history.now
+        if self._stream and now - self._pressed >= limits.SHORTEST_WORD:
             self._stream.close()
             self._stream = None
         self._abandon()
         # The lips are still closing, which a new hands-free stream would take for speech.
         self._pressed, self._deaf_until = None, now + LEAD_OUT
-        self._report(Activity("speech_end", now))
-        return is_word
+        self._report_activity(Activity("speech_end", now))
 
     def push(self, frame: Frame) -> None:
         """Send the history's latest frame."""
         if self._pressed is None:
             self._follow_purpose(frame.time)
-        elif frame.time - self._pressed > limits.TAKE_SECONDS:
-            self.release()
-            self._deaf_until = math.inf  # until the page lets go too: one press is one word
         if self._stream:
             self._stream.put(frame)
 
@@ -148,14 +134,14 @@ class PageStreams:
         """The frames that settle the front end. No earlier word may be among them."""
         ends = [end for _, end in movements(self._history.since(press - 3 * LEAD_IN))]
         earlier = [end for end in ends if end < press - _STILL_MOVING]
-        return self._history.since(max(press - LEAD_IN, self.last_end, *earlier))
+        return self._history.since(max(press - LEAD_IN, self._last_end, *earlier))
 
     def _open(self, purpose: _Purpose, frames: Iterable[Frame]) -> None:
         if not (listener := self._shared.bank.listener):
             return
         loop = asyncio.get_running_loop()
 
-        def report(event: Event) -> None:
+        def report(event: Result | Activity | LipdriftError) -> None:
             with suppress(RuntimeError):  # the program is ending, and its loop has closed
                 loop.call_soon_threadsafe(self._receive, purpose, event)
 
@@ -168,23 +154,42 @@ class PageStreams:
         if self._stream:
             self._stream.cancel()
             if self._purpose and not self._purpose.options.single:
-                self._report(Activity("speech_end", self._history.now))  # which it will never say
+                # A cancelled stream reports nothing, and the page must not wait for its word.
+                self._report_activity(Activity("speech_end", self._history.now))
         self._stream = self._purpose = None
 
-    def _receive(self, purpose: _Purpose, event: Event) -> None:
+    def _receive(self, purpose: _Purpose, event: Result | Activity | LipdriftError) -> None:
         if isinstance(event, LipdriftError):
-            # A lost server or a changed bank is noticed, and told, by the shared state.
+            # The shared state tells the page of a lost server or a changed bank.
             bank = self._shared.bank
             is_current = bank.listener and purpose.fingerprint == bank.fingerprint
             if is_current and not isinstance(event, OutageError):
-                self._report(event)
+                self._page.send({"type": "error", "text": str(event)})
+        elif purpose.calls_only and not _is_about(event, purpose.options.always_on):
             return
-        if purpose.calls_only and not _is_about(event, purpose.options.always_on):
+        elif isinstance(event, Activity):
+            self._report_activity(event)
+        elif event.final:
+            self._report_final(event, pressed=purpose.options.single)
+        elif purpose is self._purpose:
+            self._page.send(describe_result(event) | {"pressed": purpose.options.single})
+
+    def _report_activity(self, activity: Activity) -> None:
+        self._page.send({"type": "activity", "kind": activity.kind})
+        if dispatcher := self._shared.acting.dispatcher:
+            dispatcher.hear(activity, self._history.captured(activity.time))
+
+    def _report_final(self, result: Result, *, pressed: bool) -> None:
+        shared = self._shared
+        if self._page is not shared.pages.reader:  # it has just closed, or given up the camera
             return
-        self._report(event)
-        if isinstance(event, Result) and event.final:
-            self.last_end = event.end
-            self._question = event.alternatives[0].word if event.asked else ""
+        number = shared.acting.register(result)
+        take = pack_take(result, self._history.since(result.start - LEAD_IN), self._last_end)
+        self._page.send(describe_result(result) | {"id": number, "take": take, "pressed": pressed})
+        self._last_end = result.end
+        self._question = result.alternatives[0].word if result.asked else ""
+        shared.store.diary.heard(result)
+        shared.acting.hear(number, self._history.captured(result.end))
 
 
 def _is_about(event: Result | Activity, words: tuple[str, ...]) -> bool:

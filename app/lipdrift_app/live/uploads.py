@@ -18,8 +18,8 @@ from lipdrift.measurements import LIPS_WIDTH, Frame, Measurements
 from lipdrift.options import StreamOptions
 from lipdrift.teaching import NewTake, Teaching
 from lipdrift_app.live import limits
-from lipdrift_app.live.descriptions import describe_lips
-from lipdrift_app.live.messages import Message
+from lipdrift_app.live.descriptions import describe_lips, describe_result, pack_take
+from lipdrift_app.live.pages import Message
 from lipdrift_app.live.shared import SharedState
 from lipdrift_app.recognition.listener import Answer, OutageError
 from lipdrift_training.store.recordings import takes_of_list, takes_of_word
@@ -56,8 +56,11 @@ async def read_video(
     answer = await _recognize(shared, recording, options)
     messages, last_end = [], 0.0
     for result in answer.results:
-        messages.append(shared.results.present(result, recording, last_end))
-        last_end = result.end if result.final else last_end
+        messages.append(message := describe_result(result))
+        if result.final:
+            message["id"] = shared.acting.register(result)
+            message["take"] = pack_take(result, recording, last_end)
+            last_end = result.end
     hint = next(iter([*warnings, *(hint.message for hint in answer.hints)]), None)
     return {"trace": describe_lips(NewTake(recording)), "results": messages, "hint": hint}
 
@@ -103,7 +106,7 @@ async def _recognize(
     """The answer, unless the server is lost first: a stream would wait for it much longer."""
     bank = shared.bank
     if bank.listener is None:
-        raise bank.source.outage()
+        raise shared.options.outage()
     reading = asyncio.ensure_future(asyncio.to_thread(bank.listener.recognize, recording, options))
     lost = asyncio.ensure_future(bank.lost.wait())
     try:
@@ -115,4 +118,4 @@ async def _recognize(
     finally:
         reading.cancel()
         lost.cancel()
-    raise bank.source.outage()
+    raise shared.options.outage()

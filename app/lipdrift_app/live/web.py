@@ -7,7 +7,7 @@ import socket
 import tempfile
 from collections.abc import AsyncIterator
 from contextlib import ExitStack, asynccontextmanager
-from dataclasses import asdict, replace
+from dataclasses import replace
 from pathlib import Path
 
 import grpc
@@ -17,14 +17,11 @@ from aiohttp.typedefs import Handler
 import lipdrift
 from lipdrift.client import ServerError
 from lipdrift.errors import LipdriftError
-from lipdrift.teaching import NewTake
 from lipdrift.teaching.errors import DuplicateError
 from lipdrift.teaching.limits import ARCHIVE_BYTES
 from lipdrift.teaching.operations import BANK_FILE
 from lipdrift_app.live import limits
-from lipdrift_app.live.access import Access
-from lipdrift_app.live.connection import Connection
-from lipdrift_app.live.descriptions import describe_lips
+from lipdrift_app.live.connection import PageConnection
 from lipdrift_app.live.shared import SharedState
 from lipdrift_app.live.uploads import measure_upload, read_video, received, teach_recording
 from lipdrift_app.recognition.listener import OutageError
@@ -39,21 +36,18 @@ HEADERS = {
     "Cross-Origin-Resource-Policy": "same-origin",
     "X-Content-Type-Options": "nosniff",
 }
-_PRIVATE = {"Cache-Control": "no-store"}  # a browser's cache would outlive "Delete everything"
 _HEARTBEAT = 60.0  # seconds in which a tablet that has left the network is noticed
-_DIARY_ENTRIES = 200  # about as many as anybody would scroll through
 _LONGEST_ADDRESS = 100_000  # bytes: a recording's phrases are in its address, in any script
 
 _SHARED = web.AppKey("shared", SharedState)
-_ACCESS = web.AppKey("access", Access)
 _SOCKETS = web.AppKey("sockets", set[web.WebSocketResponse])
 
 
 @asynccontextmanager
-async def serve_page(shared: SharedState, access: Access, port: int) -> AsyncIterator[int]:
+async def serve_page(shared: SharedState, port: int) -> AsyncIterator[int]:
     """Serve the page, and give its port. Port 0 picks a free one."""
     app = web.Application(middlewares=[_guard])
-    app[_SHARED], app[_ACCESS], app[_SOCKETS] = shared, access, set()
+    app[_SHARED], app[_SOCKETS], access = shared, set(), shared.access
     app.on_response_prepare.append(_add_headers)
     app.on_shutdown.append(_close_sockets)
     app.add_routes(ROUTES)
@@ -87,7 +81,7 @@ def explain_port(error: OSError, host: str, port: int) -> str:
 
 @web.middleware
 async def _guard(request: web.Request, handler: Handler) -> web.StreamResponse:
-    request.app[_ACCESS].check(request)
+    request.app[_SHARED].access.check(request)
     try:
         return await handler(request)
     except OutageError as error:
@@ -107,43 +101,23 @@ async def _close_sockets(app: web.Application) -> None:
 
 async def _index(request: web.Request) -> web.FileResponse:
     response = web.FileResponse(STATIC / "index.html")
-    request.app[_ACCESS].set_cookie(response)  # again, so that a page in use never expires
+    request.app[_SHARED].access.set_cookie(response)  # again, so that a page in use never expires
     return response
 
 
 async def _socket(request: web.Request) -> web.WebSocketResponse:
+    if not (browser := request.query.get("browser")):
+        raise LipdriftError("the page is out of date; reload it")
     response = web.WebSocketResponse(
-        max_msg_size=limits.FRAME_BYTES, compress=False, timeout=1, heartbeat=_HEARTBEAT
+        max_msg_size=limits.MESSAGE_BYTES, compress=False, timeout=1, heartbeat=_HEARTBEAT
     )
     await response.prepare(request)
     request.app[_SOCKETS].add(response)
     try:
-        await Connection(request.app[_SHARED], response).run()
+        await PageConnection(request.app[_SHARED], response, browser).run()
     finally:
         request.app[_SOCKETS].discard(response)
     return response
-
-
-async def _take(request: web.Request) -> web.Response:
-    store, wanted = request.app[_SHARED].store, request.query.get("id")
-    take = next((t for t in (*store.contents.takes, *store.contents.bin) if t.id == wanted), None)
-    if take is None:
-        raise LipdriftError("that take has been deleted")
-    recording = await store.call(lambda teaching: teaching.read_take(take.id))
-    lips = describe_lips(NewTake(recording, take.start, take.end))
-    return web.json_response(lips, headers=_PRIVATE)
-
-
-async def _diary(request: web.Request) -> web.Response:
-    entries = await request.app[_SHARED].store.call(lambda teaching: teaching.read_diary())
-    latest = [asdict(entry) for entry in reversed(entries[-_DIARY_ENTRIES:])]
-    return web.json_response({"entries": latest, "total": len(entries)}, headers=_PRIVATE)
-
-
-async def _attempt(request: web.Request) -> web.Response:
-    entry = request.query.get("id", "")
-    attempt = await request.app[_SHARED].store.call(lambda teaching: teaching.read_attempt(entry))
-    return web.json_response(describe_lips(attempt), headers=_PRIVATE)
 
 
 async def _bank(request: web.Request) -> web.Response:
@@ -155,7 +129,7 @@ async def _bank(request: web.Request) -> web.Response:
 
 
 async def _certificate(request: web.Request) -> web.Response:
-    if not (authority := request.app[_ACCESS].authority):
+    if not (authority := request.app[_SHARED].access.authority):
         raise web.HTTPNotFound(text="the page has no certificate of its own")
     return web.Response(body=authority, content_type="application/x-x509-ca-cert")
 
@@ -180,7 +154,8 @@ async def _import(request: web.Request) -> web.Response:
             if exists or isinstance(error, DuplicateError):
                 raise web.HTTPConflict(text=str(error)) from error
             raise LipdriftError(f"{request.query.get('name', 'the file')}: {error}") from error
-    await shared.choose_bank()
+    await shared.bank.choose()
+    shared.announce()
     return web.Response()
 
 
@@ -216,15 +191,13 @@ def _check_size(request: web.Request, most: int, what: str) -> None:
 
 
 def _download(name: str) -> dict[str, str]:
-    return {"Content-Disposition": f'attachment; filename="{name}"', **_PRIVATE}
+    # A browser's cache would outlive "Delete everything".
+    return {"Content-Disposition": f'attachment; filename="{name}"', "Cache-Control": "no-store"}
 
 
 ROUTES = (
     web.get("/", _index),
     web.get("/socket", _socket),
-    web.get("/take", _take),
-    web.get("/diary", _diary),
-    web.get("/attempt", _attempt),
     web.get("/personal.bank", _bank),
     web.get("/lipdrift.crt", _certificate),
     web.get("/export", _export),

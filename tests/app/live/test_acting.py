@@ -47,14 +47,13 @@ async def reports(visitor):
     return [(each["status"], each["said"]) for each in visitor.state["actions"]["reports"]]
 
 
-async def test_a_word_that_two_tabs_hear_acts_once_and_both_show_it(address, read, monkeypatch):
-    monkeypatch.setattr("lipdrift_app.live.acting._TURN", PATIENCE)
+async def test_a_result_acts_once_and_every_page_shows_it(address, read):
     async with visiting(address) as one, visiting(address) as other:
-        mine, theirs = await read(one, "twice"), await read(other, "twice")
-        assert mine["id"] != theirs["id"]
-        for visitor, result in ((one, mine), (one, mine), (other, theirs)):
-            await visitor.send("act", id=result["id"], word=None)
-            await reports(visitor)
+        result = await read(one, "twice")
+        assert result["id"] != (await read(other, "twice"))["id"]
+        await one.send("played", id=result["id"])
+        await one.send("played", id=result["id"])
+        await one.send("tapped", id=result["id"], word="once")
         assert await reports(one) == await reports(other) == [("dry_run", "twice")]
 
 
@@ -62,19 +61,18 @@ async def test_an_unsure_result_acts_only_when_a_word_that_it_offers_is_tapped(a
     async with visiting(address) as visitor:
         unsure = await read(visitor, "twice", threshold=1)
         assert unsure["word"] is None
-        await visitor.send("act", id=unsure["id"], word=None)
-        await visitor.send("act", id=unsure["id"], word="unlock the door")
-        await visitor.send("act", id=1, word="once")
+        await visitor.send("played", id=unsure["id"])
+        await visitor.send("tapped", id=unsure["id"], word="unlock the door")
+        await visitor.send("tapped", id=1, word="once")
         assert await reports(visitor) == []
-        await visitor.send("act", id=unsure["id"], word="once")
+        await visitor.send("tapped", id=unsure["id"], word="once")
         assert await reports(visitor) == [("dry_run", "once")]
 
 
-async def test_a_cool_down_and_the_outcomes_outlast_a_reload(address, read, monkeypatch):
-    monkeypatch.setattr("lipdrift_app.live.acting._TURN", 0)
+async def test_a_cool_down_and_the_outcomes_outlast_a_reload(address, read):
     for statuses in (["dry_run"], ["cooling", "dry_run"]):
         async with visiting(address) as visitor:
-            await visitor.send("act", id=(await read(visitor, "thrice"))["id"], word=None)
+            await visitor.send("played", id=(await read(visitor, "thrice"))["id"])
             assert await reports(visitor) == [(status, "thrice") for status in statuses]
 
 
@@ -108,7 +106,7 @@ async def test_a_call_is_heard_in_a_lesson_unless_it_is_the_prompt(taught, speak
         await visitor.record("hello", 1)
         await visitor.wait(1)
         assert "call" not in [message["type"] for message in visitor.unread]
-        await visitor.send("record", word="previous")
+        await visitor.send("record", word="previous", newSitting=False)
         await visitor.say("hello", 2)
         assert (await visitor.expect("call"))["word"] == "hello"
 

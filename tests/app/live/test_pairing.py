@@ -23,14 +23,13 @@ from lipdrift_app.live import pairing
 from lipdrift_app.live.pairing import paired_access
 from lipdrift_training.store import Store
 from tests.app.live.visitor import paired, serving
+from tests.server.harness import free_port
 
 HOST = "127.0.0.1"
 PATHS = (
     "/",
     "/static/main.js",
     "/personal.bank",
-    "/take",
-    "/diary",
     "/export",
     "/socket",
     "/nowhere",
@@ -84,7 +83,9 @@ async def test_nothing_is_served_without_the_secret_and_foreign_sites_stay_out(h
         assert (response.status, response.url) == (200, page)
         (cookie,) = response.history[0].cookies.values()
         assert (cookie["secure"], cookie["httponly"]) == (True, True)
-        async with http.ws_connect(page / "socket", origin=str(page.origin())) as socket:
+        async with http.ws_connect(
+            page / "socket" % {"browser": "a"}, origin=str(page.origin())
+        ) as socket:
             assert (await socket.receive_json())["type"] == "state"
         for headers in (
             {"Host": "elsewhere.example"},
@@ -158,13 +159,15 @@ async def test_a_device_that_installs_the_certificate_trusts_the_page(home, tmp_
     assert (tmp_path / "certificate.pem").read_text().count("BEGIN PRIVATE KEY") == 1
 
 
-def test_the_command_shows_its_link_as_a_qr_code(start_live):
-    process = start_live("--host", HOST, stderr=subprocess.PIPE)
+def test_the_command_shows_its_link_as_a_qr_code_even_while_its_server_is_away(start_live):
+    server = f"{HOST}:{free_port()}"
+    process = start_live("--host", HOST, "--server", server, stderr=subprocess.PIPE)
     shown = ""
     while "Ctrl-C" not in shown:
         shown += process.stderr.readline() or pytest.fail(shown)
     assert process.address.startswith("https://")
     assert read_qr_code(shown) == process.address
+    assert f"the server at {server} does not answer; waiting for it" in shown
 
 
 def test_a_pairing_outlasts_a_restart_until_it_is_renewed(tmp_path):

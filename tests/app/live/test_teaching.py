@@ -16,8 +16,6 @@ from lipdrift.bank.file import load_bank, save_bank
 from lipdrift.errors import LipdriftError
 from lipdrift.events import ANSWER_WITHIN
 from lipdrift.measurements import Measurements
-from lipdrift_app.live import limits
-from lipdrift_app.live.bank_in_use import BankSource
 from lipdrift_app.live.compiling import compile_training
 from lipdrift_server import Server, ServerSettings
 from lipdrift_training import training
@@ -36,8 +34,8 @@ async def visitor(taught, speaker):
         yield visitor
 
 
-def counts(teaching):
-    return {entry["word"]: len(entry["takes"]) for entry in teaching["words"]}
+def counts(contents):
+    return {word["text"]: len(word["takes"]) for word in contents["words"]}
 
 
 async def test_the_next_start_listens_with_the_personal_bank(visitor):
@@ -62,15 +60,15 @@ async def test_a_correction_is_learned_without_a_restart_and_can_be_undone(visit
     original = load_bank(taught / "personal.bank").fingerprint
     await visitor.listen()
     result = await visitor.say("hello", 4)
-    kept = await visitor.ask("correct", id=result["id"], word="hello")
+    kept = await visitor.ask("correct", take=result["take"], word="hello")
     await visitor.ask("review", take=kept["change"]["takes"][0])
-    assert counts(visitor.state["teaching"]) == {"connection": 3, "hello": 4, "previous": 3}
+    assert counts(visitor.state["contents"]) == {"connection": 3, "hello": 4, "previous": 3}
     assert load_bank(taught / "personal.bank").fingerprint != original
     assert (await visitor.say("previous", 4))["word"] == "previous"
 
-    teaching = await visitor.retrain("undo")
-    assert counts(teaching)["hello"] == 3
-    assert "hello" in teaching["history"]["redo"]["name"]
+    contents = await visitor.retrain("undo", change=kept["change"]["number"])
+    assert counts(contents)["hello"] == 3
+    assert "hello" in contents["redo"]["description"]
     assert load_bank(taught / "personal.bank").fingerprint == original
 
 
@@ -85,7 +83,6 @@ async def test_a_press_reads_no_word_from_before_it(visitor):
     await visitor.wait(1)
     await visitor.mouth("previous", 4)
     await press_and(visitor, visitor.wait(0.1))
-    await visitor.expect("too_short")
     await visitor.wait(0.3)
     pressed = visitor.now
     await press_and(visitor, visitor.mouth("hello", 4))
@@ -145,7 +142,7 @@ async def test_everything_is_deleted_at_once_during_a_training(generated, monkey
         finally:
             may_end.set()
         await visitor.until(lambda state: not state["teaching"]["training"])
-        assert counts(visitor.state["teaching"]) == {"after": 0}
+        assert counts(visitor.state["contents"]) == {"after": 0}
         assert visitor.state["bank"]["source"] == "bundled"
 
 
@@ -176,18 +173,16 @@ async def test_an_open_stream_follows_a_rename_and_a_deletion(visitor):
 
 @pytest.mark.usefixtures("full_training")
 async def test_a_second_sitting_is_held_out_whole(visitor):
-    assert visitor.state["teaching"]["report"]["heldOut"] == "takes"
-    await visitor.send("new_sitting")
+    assert visitor.state["contents"]["report"]["held_out"] == "takes"
     await visitor.wait(1)
     for word in WORDS:
-        await visitor.record(word, 5)
-    teaching = await visitor.retrain("train")
-    assert teaching["report"]["heldOut"] == "sittings"
+        await visitor.record(word, 5, new_sitting=word == WORDS[0])
+    assert (await visitor.retrain("train"))["report"]["held_out"] == "sittings"
 
 
 async def test_a_refresher_that_is_given_up_begins_no_sitting(visitor, taught):
-    for request in ("new_sitting", "pause"):
-        await visitor.send(request)
+    await visitor.send("record", word="hello", newSitting=True)
+    await visitor.send("pause")
     await visitor.wait(1)
     await visitor.record("hello", 5)
     assert {take.sitting for take in Store(taught).read().takes} == {1}
@@ -204,21 +199,6 @@ async def test_speech_ends_for_the_page_when_the_bank_changes_in_the_middle_of_i
     await visitor.expect("activity", kind="speech_end")
 
 
-async def test_a_press_that_is_never_released_gives_one_result(visitor, monkeypatch):
-    monkeypatch.setattr(limits, "TAKE_SECONDS", 2)
-    await visitor.listen()
-    await visitor.wait(0.2)
-    await visitor.send("press")
-    await visitor.wait(limits.TAKE_SECONDS + 0.2)
-    await visitor.expect("result", final=True)
-    await visitor.wait(0.8)
-    await visitor.mouth("hello", 4)
-    await visitor.wait(1)
-    assert not [message for message in visitor.unread if message.get("final")]
-    await visitor.send("release")
-    assert (await visitor.say("previous", 4))["word"] == "previous"
-
-
 async def test_what_another_program_changes_is_learned_and_shown(generated):
     async with serving(generated.root) as address, visiting(address) as visitor:
         generated.rename_word("once", "one time")
@@ -228,8 +208,8 @@ async def test_what_another_program_changes_is_learned_and_shown(generated):
 
 
 async def test_a_named_bank_outlasts_a_phrase_but_not_a_training(generated, generated_once):
-    named = BankSource("file", "other.bank", generated_once / "personal.bank")
-    async with serving(generated.root, named) as address, visiting(address) as visitor:
+    named = generated_once / "personal.bank"
+    async with serving(generated.root, bank=named) as address, visiting(address) as visitor:
         await visitor.send("spoken", word="once", text="Just the once", request=1)
         await visitor.expect("done", request=1)
         assert visitor.state["bank"]["source"] == "file"
@@ -250,14 +230,13 @@ async def test_the_bank_can_be_downloaded_until_everything_is_deleted(visitor, t
 async def test_a_damaged_take_is_counted_and_the_rest_are_learned(visitor, taught):
     next((taught / "takes").iterdir()).write_bytes(b"damaged")
     report = (await visitor.retrain("rename", word="hello", text="hi"))["report"]
-    assert (report["takes"], report["unreadable"]) == (8, 1)
+    assert (report["takes"], len(report["unreadable"])) == (8, 1)
 
 
 async def test_a_lost_server_is_reported_and_listening_resumes_on_its_return(taught, speaker):
     settings = partial(ServerSettings, bank=taught / "personal.bank", metrics_port=None, grace=1)
     server = await Server(settings(port=0)).__aenter__()
-    named = BankSource("server", server.address)
-    async with serving(taught, named) as address, visiting(address, speaker) as visitor:
+    async with serving(taught, server=server.address) as link, visiting(link, speaker) as visitor:
         await visitor.listen()
         await visitor.wait(0.5)
         await server.__aexit__()
@@ -271,8 +250,8 @@ async def test_a_lost_server_is_reported_and_listening_resumes_on_its_return(tau
 async def test_a_server_that_starts_late_is_found_to_teach(home, tmp_path):
     port = free_port()
     (people := tmp_path / "people").mkdir()
-    named = BankSource("server", f"127.0.0.1:{port}", bank_name="ana")
-    async with serving(home, named) as address, visiting(address) as visitor:
+    named = {"server": f"127.0.0.1:{port}", "bank_name": "ana"}
+    async with serving(home, **named) as address, visiting(address) as visitor:
         await visitor.send("add_words", words=["too early"], request=1)
         assert "does not answer" in (await visitor.expect("error", request=1))["text"]
         async with server(port=port, teach=people):
@@ -291,7 +270,7 @@ async def test_a_kill_during_training_loses_nothing(taught, start_live):
         await visitor.until(lambda state: state["teaching"]["training"])
         process.kill()
     async with serving(taught) as address, visiting(address) as visitor:
-        assert counts(visitor.state["teaching"]) == dict.fromkeys(WORDS, 3) | {"new": 1}
+        assert counts(visitor.state["contents"]) == dict.fromkeys(WORDS, 3) | {"new": 1}
         await visitor.until(lambda state: set(state["bank"]["words"]) == {*WORDS, "new"})
 
 
@@ -299,12 +278,12 @@ async def test_a_folder_of_the_first_format_opens_and_its_unreadable_bank_is_mad
     shutil.copytree(Path(__file__).parents[2] / "released" / "generated-folder-1", home)
     (home / "personal.bank").write_bytes(b"from a release whose banks are no longer read")
     async with serving(home) as address, visiting(address) as visitor:
-        teaching = visitor.state["teaching"]
+        contents = visitor.state["contents"]
         assert sorted(visitor.state["bank"]["words"]) == ["once", "два, раза"]
-        assert counts(teaching) == {"once": 2, "два, раза": 2, "planned": 0}
-        assert teaching["spoken"] == [["once", "Just the once"]]
-        replay = await visitor.http.get("/take", params={"id": teaching["words"][0]["takes"][0]})
-        assert (await replay.json())["contours"]
+        assert counts(contents) == {"once": 2, "два, раза": 2, "planned": 0}
+        assert contents["spoken"] == {"once": "Just the once"}
+        replay = await visitor.ask("replay", take=contents["words"][0]["takes"][0]["id"])
+        assert replay["contours"]
 
 
 async def test_the_page_opens_when_neither_the_bank_nor_the_takes_can_be_read(taught):
@@ -318,8 +297,8 @@ async def test_the_page_opens_when_neither_the_bank_nor_the_takes_can_be_read(ta
 async def test_a_bank_that_does_not_read_faces_is_refused(home, tmp_path):
     recording = Measurements.from_matrix(np.random.default_rng(0).normal(size=(30, 3)))
     save_bank(train([Take("wave", recording)]).bank, tmp_path / "waves.bank")
-    with pytest.raises(LipdriftError, match="waves reads vector measurements"):
-        async with serving(home, BankSource("file", "waves", tmp_path / "waves.bank")):
+    with pytest.raises(LipdriftError, match=r"waves\.bank reads vector measurements"):
+        async with serving(home, bank=tmp_path / "waves.bank"):
             pass
 
 

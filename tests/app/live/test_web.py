@@ -18,11 +18,9 @@ from lipdrift.measurements import LIPS_WIDTH, Measurements
 from lipdrift.options import StreamOptions
 from lipdrift.teaching.limits import ARCHIVE_BYTES
 from lipdrift_app.live import limits
-from lipdrift_app.live.access import Access
-from lipdrift_app.live.shared import LiveOptions, SharedState
-from lipdrift_app.live.web import explain_port, serve_page
+from lipdrift_app.live.web import explain_port
 from lipdrift_app.recognition.listener import LocalListener
-from tests.app.live.visitor import SECRET, packet, paired, serving, visiting
+from tests.app.live.visitor import packet, paired, serving, visiting
 
 pytestmark = pytest.mark.asyncio(loop_scope="module")
 DAMAGED_TAKE = {"measurements": "AAAA", "start": 0, "end": 1}
@@ -54,9 +52,7 @@ async def test_the_page_may_load_nothing_from_elsewhere(http):
 
 async def test_a_taken_port_is_refused_with_the_remedy(address, tmp_path):
     with pytest.raises(LipdriftError, match="choose another with --port"):
-        async with serve_page(
-            SharedState(LiveOptions(tmp_path)), Access(SECRET), URL(address).port
-        ):
+        async with serving(tmp_path / "home", port=URL(address).port):
             pass
 
 
@@ -81,29 +77,32 @@ async def test_localhost_is_the_same_machine(http, address):
     ],
 )
 async def test_a_foreign_host_or_origin_is_refused_everywhere(http, headers):
-    for path in ("/", "/static/main.js", "/personal.bank", "/take"):
+    for path in ("/", "/static/main.js", "/personal.bank", "/export"):
         assert (await http.get(path, headers=headers)).status == 403
     assert (await http.post("/video", headers=headers, data=b"video")).status == 403
     with pytest.raises(aiohttp.WSServerHandshakeError, match="403"):
         await http.ws_connect("/socket", headers=headers)
 
 
-async def test_only_takes_in_the_store_can_be_replayed(http, tmp_path):
+async def test_only_takes_in_the_store_can_be_replayed(address, tmp_path):
     path = tmp_path / "other.take"
     save_measurements(path, Measurements.from_matrix(np.ones((5, LIPS_WIDTH)), kind="lips"))
-    assert (await http.get("/take", params={"id": str(path)})).status == 400
+    async with visiting(address) as visitor:
+        await visitor.send("replay", take=str(path))
+        assert "has been deleted" in (await visitor.expect("error"))["text"]
 
 
 @pytest.mark.parametrize(
     ("bad", "cause"),
     [
         (b"tiny", "a time and an image"),
+        (bytes(limits.FRAME_BYTES + 1), "within 1000000 bytes"),
         (struct.pack("<d", 2.0) + b"no picture", "not JPEG"),
         (packet(0.5, GREY), "must rise"),
         (packet(float("nan"), GREY), "must rise"),
         (packet(2.0, np.zeros((2000, 2000), np.uint8)), "over the limit"),
     ],
-    ids=["short", "no image", "early", "nan", "huge"],
+    ids=["short", "long", "no image", "early", "nan", "huge"],
 )
 async def test_a_bad_frame_is_answered_and_the_next_is_read(address, bad, cause):
     async with visiting(address) as visitor:
@@ -113,9 +112,9 @@ async def test_a_bad_frame_is_answered_and_the_next_is_read(address, bad, cause)
         assert (await visitor.expect("tracked", time=3.0))["contour"] is None
 
 
-async def test_a_frame_over_the_limit_closes_the_socket(address):
+async def test_a_message_over_the_limit_closes_the_socket(address):
     async with visiting(address) as visitor:
-        await visitor.socket.send_bytes(bytes(limits.FRAME_BYTES + 1))
+        await visitor.socket.send_bytes(bytes(limits.MESSAGE_BYTES + 1))
         await visitor.socket.receive()
         assert visitor.socket.closed
 
@@ -126,7 +125,7 @@ async def test_a_frame_over_the_limit_closes_the_socket(address):
         "{",
         "[]",
         pytest.param("[" * 100_000, id="deep"),
-        json.dumps({"type": "correct", "id": 1, "word": "a", "take": DAMAGED_TAKE}),
+        json.dumps({"type": "correct", "word": "a", "take": DAMAGED_TAKE}),
         '{"type": "add_words", "words": [1]}',
         '{"type": "configure", "changes": {"wake": 3}}',
         '{"type": "correct", "entry": "none", "word": "a"}',
@@ -175,7 +174,8 @@ async def test_a_recording_over_the_limit_is_refused(http, tmp_path):
 async def test_an_upload_over_the_limit_is_refused_before_its_body_is_sent(address, path):
     reader, writer = await asyncio.open_connection("127.0.0.1", URL(address).port)
     length = (ARCHIVE_BYTES if path == "import" else limits.UPLOAD_BYTES) + 1
-    headers = f"Host: 127.0.0.1\r\nCookie: a={SECRET}\r\nContent-Length: {length}"
+    secret = URL(address).query["pair"]
+    headers = f"Host: 127.0.0.1\r\nCookie: a={secret}\r\nContent-Length: {length}"
     writer.write(f"POST /{path} HTTP/1.1\r\n{headers}\r\n\r\n".encode())
     assert b" 413 " in await reader.readline()
     writer.close()

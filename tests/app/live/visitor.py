@@ -8,13 +8,14 @@ import aiohttp
 import cv2
 from yarl import URL
 
-from lipdrift_app.live.access import Access
-from lipdrift_app.live.shared import LiveOptions, SharedState
+from lipdrift_app.live.options import LiveOptions
+from lipdrift_app.live.pairing import paired_access
+from lipdrift_app.live.shared import SharedState
 from lipdrift_app.live.web import serve_page
+from lipdrift_app.options.listening import ActionFlags
 from tests.app.live.speaker import AFTER_A_WORD, BEFORE_A_WORD, FPS
 
 PATIENCE = 120  # seconds, only so that a failure ends
-SECRET = "the-secret-of-a-page-under-test"
 
 
 def threshold_that_asks(confidence):
@@ -27,10 +28,12 @@ def packet(time, image):
 
 
 @asynccontextmanager
-async def serving(home, named=None, *, port=0, access=None, **setup):
-    """Serve the page in this process, and give its link."""
-    access, shared = access or Access(SECRET), SharedState(LiveOptions(home, named, **setup))
-    async with shared, serve_page(shared, access, port) as port:
+async def serving(home, *, port=0, access=None, **setup):
+    """Serve the page in this process, and give its link. `setup` holds the command's options."""
+    access = access or paired_access(None, home.with_name(f"{home.name}-pairing"))
+    acting = {name: setup.pop(name) for name in vars(ActionFlags()) if name in setup}
+    options = LiveOptions(home, acting=ActionFlags(**acting), **setup)
+    async with SharedState(options, access) as shared, serve_page(shared, port) as port:
         yield access.link(port)
 
 
@@ -50,8 +53,8 @@ async def paired(link):
 
 
 @asynccontextmanager
-async def visiting(link, speaker=None):
-    async with paired(link) as http, http.ws_connect("/socket") as socket:
+async def visiting(link, speaker=None, browser="bedside"):
+    async with paired(link) as http, http.ws_connect(f"/socket?browser={browser}") as socket:
         visitor = Visitor(http, socket, speaker)
         await visitor.expect("state")
         yield visitor
@@ -87,11 +90,11 @@ class Visitor:
             await self._receive()
 
     async def retrain(self, kind, **fields):
-        """Send a request that trains, and return the folder's state once it has."""
+        """Send a request that trains, and return the store's contents once it has."""
         await self.send(kind, **fields)
         await self.until(lambda state: state["teaching"]["training"])
         await self.until(lambda state: not state["teaching"]["training"])
-        return self.state["teaching"]
+        return self.state["contents"]
 
     async def wait(self, seconds):
         """Send that many seconds of frames, and return the last one's answer."""
@@ -104,9 +107,9 @@ class Visitor:
     async def mouth(self, word, take):
         await self.wait(self.speaker.mouth(word, take, self.now))
 
-    async def record(self, word, take, label=None):
+    async def record(self, word, take, new_sitting=False):
         await self.send("lesson", underWay=True)
-        await self.send("record", word=label or word)
+        await self.send("record", word=word, newSitting=new_sitting)
         await self.wait(0.6)
         await self.mouth(word, take)
         await self.wait(AFTER_A_WORD)

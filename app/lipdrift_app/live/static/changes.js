@@ -2,26 +2,26 @@
 
 import { ask, send } from "./link.js";
 import { NOTHING_SAID, remember, state, update, watch } from "./state.js";
-import { bankWords, canTeach } from "./status.js";
+import { bankWords, canTeach, contents } from "./status.js";
 import { toast } from "./toast.js";
 import { linesOf } from "./wording.js";
 
 /** Make a change, and offer to take it back. */
 export async function changeWithUndo(request, report) {
   const reply = await ask(request);
-  if (reply?.change.id) toast(report, { label: "Undo", run: () => undo(reply.change) });
+  if (reply?.change.number) toast(report, { label: "Undo", run: () => undo(reply.change) });
   return reply;
 }
 
 /** Take back a change, which the server refuses if it is no longer the last. */
-export async function undo({ id, name }) {
-  const reply = await ask({ type: "undo", change: id });
-  if (reply) toast(`Undone: ${name}.`);
+export async function undo({ number, description }) {
+  const reply = await ask({ type: "undo", change: number });
+  if (reply) toast(`Undone: ${description}.`);
   return reply;
 }
 
-export async function redo({ id, name }) {
-  if (await ask({ type: "redo", change: id })) toast(`Redone: ${name}.`);
+export async function redo({ number, description }) {
+  if (await ask({ type: "redo", change: number })) toast(`Redone: ${description}.`);
 }
 
 /** Change some of the store's settings. They have the names of `lipdrift.teaching.Settings`. */
@@ -67,7 +67,7 @@ async function save(request) {
 
 // This comes before the saving of typed text, so that the text of an erased store is not saved.
 watch(
-  () => [canTeach() ? state.server.teaching.storeId : state.storeId],
+  () => [canTeach() ? contents().created : state.storeId],
   (storeId) => update({ ...(state.storeId && storeId !== state.storeId && NOTHING_SAID), storeId }),
 );
 watch(
@@ -84,7 +84,7 @@ watch(
   (isReady) => {
     const { wake, lastWake } = state.preferences;
     if (!isReady || !(wake || lastWake)) return;
-    if (bankWords().includes(wake) && !state.server.teaching.settings.wake) configure({ wake });
+    if (bankWords().includes(wake) && !contents().settings.wake) configure({ wake });
     remember({ wake: undefined, lastWake: undefined });
   },
 );

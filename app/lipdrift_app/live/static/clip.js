@@ -5,7 +5,8 @@
 // `trace` of its lips, its `results`, the `hint` if it reads badly, the `settings` that it was
 // read with, how many `plays` it has had, and the time up to which it has `acted`.
 
-import { act, hear } from "./results.js";
+import { send } from "./link.js";
+import { hear } from "./results.js";
 import { state, update, watch } from "./state.js";
 import { callWords, canRead, readingOptions, wakePhrase } from "./status.js";
 import { toast } from "./toast.js";
@@ -96,7 +97,7 @@ function play() {
 /** Each stretch of the video acts once, however often it is played. */
 function show(result) {
   if (result.final && (result.start + result.end) / 2 > state.clip.acted) {
-    act(result);
+    send({ type: "played", id: result.id });
     change({ acted: result.end });
   }
   hear(result);

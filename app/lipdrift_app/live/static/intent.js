@@ -1,6 +1,7 @@
-// Telling the server what the frames are wanted for, and noting what it sees in them.
+// Tells the server what the page is doing, and notes what the server sees in the frames.
 
 import { on, send } from "./link.js";
+import { cameByLocalLink } from "./secret.js";
 import { state, update, watch } from "./state.js";
 import { intent } from "./status.js";
 
@@ -8,10 +9,8 @@ watch(
   () => [JSON.stringify(intent()), state.lesson?.turn, state.link],
   () => {
     // The server abandons a word in progress when it is told anything new.
-    update({ talk: "up", moving: false, leading: null, awake: false });
-    const wanted = intent();
-    if (wanted.type === "record" && state.lesson.newSitting) send({ type: "new_sitting" });
-    send(wanted);
+    update({ held: false, moving: false, leading: null, awake: false });
+    send(intent());
   },
 );
 
@@ -26,6 +25,19 @@ watch(
   () => [state.dialog?.result !== undefined, state.link],
   (correcting) => send({ type: "correcting", correcting }),
 );
+
+// Of one browser's tabs, the server reads the camera of the one in front.
+watch(
+  () => [state.hidden, state.link],
+  (hidden) => send({ type: "hidden", hidden }),
+);
+
+// Whoever opens the link at the computer wants to be read, but must not displace an open page.
+let mayTakeCamera = cameByLocalLink;
+on("state", () => {
+  if (mayTakeCamera) send({ type: "use_camera", onlyIfFree: true });
+  mayTakeCamera = false;
+});
 
 // The server keeps to one person's face, which it knows partly by its place in the picture.
 watch(

@@ -7,7 +7,7 @@
 
 import { ask, on } from "./link.js";
 import { state, update, watch } from "./state.js";
-import { canTeach } from "./status.js";
+import { canTeach, contents, textOfWord } from "./status.js";
 import { sentence } from "./wording.js";
 
 /** Rest and talk are recorded by the clock, so there is first this long to read what is wanted. */
@@ -44,32 +44,29 @@ export const skipPrompt = () => proceed({ prompts: state.lesson.prompts.slice(1)
 export const repeatPrompt = (reason) => proceed({ trouble: `${reason} Once more, please.` });
 
 /** Ask for the last take again, in place of any advice about it. */
-function askAgain(prompts) {
-  proceed({ prompts, newSitting: state.lesson.last.newSitting, last: null, advice: null, paused: false });
+function askAgain() {
+  const { last, prompts } = state.lesson;
+  proceed({ prompts: [last.prompt, ...prompts], newSitting: last.newSitting, last: null, advice: null, paused: false });
 }
 
 /** Throw the last take away, and ask for it again. */
 export async function retakeLast() {
   const { last } = state.lesson;
-  const removed = await ask({ type: "remove_take", take: last.take, train: false });
-  if (removed && state.lesson?.last === last) askAgain([last.prompt, ...state.lesson.prompts]);
+  const removed = await ask({ type: "remove_take", take: last.take });
+  if (removed && state.lesson?.last === last) askAgain();
 }
 
 /** Replace the last take's word by `text`, which says `spoken` aloud, and ask for it. */
 export async function rewordLast(text, spoken) {
-  const { last, prompts } = state.lesson;
-  const { word } = last.prompt;
-  update({ lesson: { ...state.lesson, rewording: word } });
-  const reply = await ask({ type: "reword", word, text, spoken, train: false });
-  if (!state.lesson) return;
-  if (reply) askAgain([last.prompt, ...prompts].map((prompt) => (prompt.word === word ? { ...prompt, word: reply.word } : prompt)));
-  if (state.lesson) update({ lesson: { ...state.lesson, rewording: null } });
+  const { last } = state.lesson;
+  const reworded = await ask({ type: "reword", word: textOfWord(last.prompt.wordId), text, spoken });
+  if (reworded && state.lesson?.last === last) askAgain();
 }
 
 on("take", ({ take, trace, word, origin, advice }) => {
   const [prompt, ...prompts] = state.lesson?.prompts ?? [];
   // A take may be saved after its prompt was skipped.
-  if (!prompt || (prompt.word !== word && prompt.background !== origin)) return;
+  if (!prompt || (textOfWord(prompt.wordId) !== word && prompt.background !== origin)) return;
   const last = { prompt, take, trace, newSitting: state.lesson.newSitting };
   proceed({ prompts, newSitting: false, hasTakes: true, last, advice, paused: state.lesson.paused || Boolean(advice) });
 });
@@ -77,7 +74,7 @@ on("retake", ({ text }) => state.lesson && repeatPrompt(sentence(text)));
 on("unsaved", ({ text }) => state.lesson && proceed({ paused: true, trouble: `That take was not saved: ${text}.` }));
 
 // A lesson that a reload has interrupted waits until it is told to go on.
-if (state.lesson) update({ lesson: { ...state.lesson, paused: true, reloaded: true, rewording: null } });
+if (state.lesson) update({ lesson: { ...state.lesson, paused: true, reloaded: true } });
 
 watch(
   () => [state.lesson?.turn, state.lesson?.paused],
@@ -88,13 +85,13 @@ watch(
   },
 );
 
-// A word that another tab has renamed or deleted must not come back through a prompt.
+// A word that another page has deleted is no longer asked for.
 watch(
-  () => [canTeach() && state.server.teaching],
-  (teaching) => {
-    if (!teaching || !state.lesson) return;
-    const { prompts, total, rewording } = state.lesson;
-    const kept = prompts.filter(({ word }) => !word || word === rewording || teaching.words.some((entry) => entry.word === word));
+  () => [canTeach() && contents()],
+  (isKnown) => {
+    if (!isKnown || !state.lesson) return;
+    const { prompts, total } = state.lesson;
+    const kept = prompts.filter(({ wordId, background }) => background || textOfWord(wordId));
     if (kept.length < prompts.length) proceed({ prompts: kept, total: total - prompts.length + kept.length });
   },
 );

@@ -1,6 +1,6 @@
 // The WebSocket to `lipdrift live`. It reconnects by itself.
 
-import { addressOf } from "./secret.js";
+import { addressOf, browserName } from "./secret.js";
 import { state, update } from "./state.js";
 import { toast } from "./toast.js";
 import { sentence } from "./wording.js";
@@ -22,7 +22,7 @@ export function on(type, handle) {
 }
 
 export function connect() {
-  socket = new WebSocket(addressOf("socket").replace("http", "ws"));
+  socket = new WebSocket(addressOf("socket", { browser: browserName }).replace("http", "ws"));
   socket.onclose = drop;
   socket.onmessage = ({ data }) => {
     const message = JSON.parse(data);
@@ -55,7 +55,7 @@ export function send(message) {
   if (state.link === "open") socket.send(JSON.stringify(message));
 }
 
-/** Ask for a change. It gives the server's reply, or tells the user why not and gives null. */
+/** Send a request and return the server's reply. If it fails, tell the user why and return null. */
 export async function ask(message) {
   if (state.link !== "open") {
     toast("That was not done: lipdrift is not connected.");

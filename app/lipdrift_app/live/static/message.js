@@ -2,7 +2,7 @@
 
 import { say } from "./devices/voice.js";
 import { state, update } from "./state.js";
-import { callWords, phraseFor, wakePhrase } from "./status.js";
+import { callWords, contents, phraseFor, wakePhrase } from "./status.js";
 
 const show = (parts, spoken = false) => update({ message: { parts, spoken } });
 
@@ -26,7 +26,7 @@ export function amendPart({ id, word }) {
 
 /** Do with a result's word what the person meant by it. */
 export function deliver({ id, word }) {
-  const settings = state.server.teaching.settings;
+  const { settings } = contents();
   const { parts, spoken } = state.message;
   if (!settings.message_bar || callWords().includes(word)) return say(phraseFor(word));
   const others = parts.filter((part) => part.id !== id);

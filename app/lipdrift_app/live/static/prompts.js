@@ -1,4 +1,4 @@
-// What a lesson asks for, and in what order.
+// What a lesson asks for, and in what order. A prompt names a `wordId`, or a kind of `background`.
 
 // A bank that has seen one pose reads only that pose. A word's nth take is asked for in the nth
 // pose, so every word gets the same ones and no pose can give a word away.
@@ -30,16 +30,17 @@ export function planPrompts(words, wanted, backgrounds = []) {
   for (let round = 0; round < rounds; round++) {
     const due = shuffled(words.filter(({ takes }) => wanted(takes.length) > round));
     // The same word twice running would look as if the first take had been missed.
-    if (due[0].word === prompts.at(-1)?.word) due.push(due.shift());
+    if (due[0].id === prompts.at(-1)?.wordId) due.push(due.shift());
     const stage = `Round ${round + 1} of ${rounds}`;
-    prompts.push(...due.map(({ word, takes }) => ({ word, stage, pose: POSES[(takes.length + round) % POSES.length] })));
+    prompts.push(...due.map(({ id, takes }) => ({ wordId: id, stage, pose: POSES[(takes.length + round) % POSES.length] })));
   }
   return [...prompts, ...backgrounds.map((background) => ({ background, stage: "Nearly done" }))];
 }
 
 /** The prompts that bring every word up to `count` takes, with rest and talk if they are lacking. */
-export function missingPrompts({ words, origins }, count) {
-  const backgrounds = words.length ? ["rest", "talk"].filter((kind) => !origins.includes(kind)) : [];
+export function missingPrompts({ words, background }, count) {
+  const isLacking = (kind) => !background.some(({ origin }) => origin === kind);
+  const backgrounds = words.length ? ["rest", "talk"].filter(isLacking) : [];
   return planPrompts(words, (has) => count - has, backgrounds);
 }
 

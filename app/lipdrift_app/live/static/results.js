@@ -1,8 +1,8 @@
 // What becomes of a result: the card, the transcript, the voice, and the user's corrections.
 //
-// A result is the server's message, with the `time` at which it came, the `file` if it is from a
-// video, and `amended` once the user has "chosen" or "corrected" its word. The recogniser has
-// decided its `outcome`. Only a result with a `word` is spoken, and a question has none.
+// A result is the server's message, which says whether the key was `pressed` for it. The page adds
+// the `time` at which it came, the `file` if it is from a video, and `amended` once the user has
+// "chosen" or "corrected" its word. Only a result with a `word` is spoken, and a question has none.
 
 import { undo } from "./changes.js";
 import { ask, on, send } from "./link.js";
@@ -17,9 +17,9 @@ const MOST_LINES = 500;
 const READING = 4;
 
 /** Whether a refusal leaves the card alone, since it would hide a word or question too soon. */
-function keepsTheCard({ outcome, start, file, amended }) {
+function keepsTheCard({ outcome, start, file, amended, pressed }) {
   const shown = state.card?.result;
-  if (outcome !== "refuse" || amended || !shown || shown.file !== file || state.talk === "released") return false;
+  if (outcome !== "refuse" || amended || !shown || shown.file !== file || pressed) return false;
   return (shown.word !== null || shown.outcome === "ask") && (file !== undefined || start - shown.end < READING);
 }
 
@@ -32,7 +32,7 @@ export function hear(heard) {
   // Only the card's result can be corrected, so the lines need not keep their measurements.
   const transcript = [{ ...result, take: null }, ...earlier].slice(0, MOST_LINES);
   const card = keepsTheCard(result) ? state.card : { result };
-  update({ card, transcript, leading: null, talk: state.talk === "held" ? "held" : "up" });
+  update({ card, transcript, leading: null });
   if (result.word !== null) deliver(result);
 }
 
@@ -48,9 +48,6 @@ function amend({ id }, { word, amended }) {
   amendPart({ id, word });
 }
 
-/** Let a result act: one of a video as it plays, or one whose `word` the user has tapped. */
-export const act = ({ id }, word = null) => send({ type: "act", id, word });
-
 /** Stop whatever a result has yet to do, such as a command that waits to be confirmed. */
 export const cancelActions = (id) => send({ type: "cancel", id });
 
@@ -63,7 +60,7 @@ export function choose(result, word) {
 
 /**
  * Keep a take under `word`, or with null as no word at all, and say whether the new bank hears it.
- * `source` names the take: a result's `id` and `take`, or a diary's `entry`. `onKept` and
+ * `source` names the take: a result's `take`, or a diary's `entry`. `onKept` and
  * `onUndone` are called when the store has done either.
  */
 export async function learnFrom(source, word, { onKept, onUndone } = {}) {
@@ -82,17 +79,17 @@ export async function learnFrom(source, word, { onKept, onUndone } = {}) {
 /** Teach it that a result was really `word`, or with null that it was no word at all. */
 export function correct(result, word) {
   update({ dialog: null });
-  learnFrom({ id: result.id, take: result.take }, word, {
+  learnFrom({ take: result.take }, word, {
     onKept: () => amend(result, { word, amended: "corrected" }),
     onUndone: () => amend(result, result),
   });
 }
 
 on("result", (result) => {
-  // One that was on its way when listening stopped belongs to nothing that is on show.
+  // Ignore a result that was still on its way when listening stopped.
   if (intent().type !== "listen") return;
-  // While it waits for the wake phrase or a call, whatever else the lips do is not meant for it.
-  const isAddressed = state.talk !== "up" || (isHandsFree() && !isAsleep());
+  // While it waits for the wake phrase or a call, show no refusals: the person is not addressing it.
+  const isAddressed = result.pressed || (isHandsFree() && !isAsleep());
   if (isAddressed || (result.final && result.outcome !== "refuse")) hear(result);
 });
 on("refresh_offer", ({ text }) => update({ refreshOffer: text }));

@@ -50,12 +50,10 @@ export const state = {
     sensitivity: 0, // steps from the bank's own threshold
     ...storedPreferences(),
   },
-  /** The preferences that were changed since the page loaded, which outrank the command line's. */
-  chosen: {},
 
   /** The socket to `lipdrift live`: "connecting", "open", "lost" or "unpaired". */
   link: "connecting",
-  /** Its latest description of the `bank`, the `teaching`, `listening`, `actions` and `limits`. */
+  /** Its latest `state` message, which `shared.py` puts together. */
   server: null,
   /** The teaching store that the page is about. It is another after an erase or an import. */
   storeId: "",
@@ -79,8 +77,8 @@ export const state = {
   /** Whether the page has had a tap or a key, before which browsers keep it silent. */
   touched: false,
 
-  /** Push-to-talk: "up", "held", or "released" until its result comes. */
-  talk: "up",
+  /** Whether the push-to-talk key or button is down. */
+  held: false,
   /** Whether the lips are moving, and the leading words while they do. */
   moving: false,
   leading: null,
@@ -122,8 +120,14 @@ export function watch(select, react) {
 export function remember(changes) {
   // Only the changes are stored, or this tab would take back what was set in another.
   localStorage.setItem(PREFERENCES_KEY, JSON.stringify({ ...storedPreferences(), ...changes }));
-  update({ preferences: { ...state.preferences, ...changes }, chosen: { ...state.chosen, ...changes } });
+  update({ preferences: { ...state.preferences, ...changes } });
 }
+
+// At each load, `--connected` outranks what the browser remembers.
+watch(
+  () => [state.server?.listening.connected],
+  (connected) => connected && update({ preferences: { ...state.preferences, connected } }),
+);
 
 watch(
   () => KEPT_BY_THE_TAB.map((name) => state[name]),

@@ -8,6 +8,15 @@ const ODDS_PER_STEP = 2;
 
 export const bankWords = () => state.server?.bank.words ?? [];
 
+/** What the person's store holds, with the fields of `lipdrift.teaching.Contents`. */
+export const contents = () => state.server.contents;
+
+/** The text of the store's word that has this id, if it still has one. */
+export const textOfWord = (wordId) => contents().words.find(({ id }) => id === wordId)?.text;
+
+/** Whether this is the one page whose camera is read. It stays so while the link is lost. */
+export const isReader = () => state.server?.filming === "here";
+
 /** Whether there is a bank to read lips with. */
 export const canRead = () => state.link === "open" && state.server.bank.reachable;
 
@@ -26,7 +35,7 @@ export function outage() {
   if (state.link === "connecting") return null;
   const { bank, teaching } = state.server;
   const server = `The server at ${bank.name}`;
-  if (!bank.reachable) return bank.trouble ? `${server} refuses: ${bank.trouble}.` : `${server} does not answer. Reconnecting…`;
+  if (!bank.reachable) return bank.refusal ? `${server} refuses: ${bank.refusal}.` : `${server} does not answer. Reconnecting…`;
   return teaching.available ? null : `Your words cannot be read or changed: ${teaching.trouble}.`;
 }
 
@@ -37,22 +46,19 @@ export const wakePhrase = () => state.server?.listening.wake ?? "";
 export const wakeIsUnknown = () => wakePhrase() !== "" && !bankWords().includes(wakePhrase());
 
 /** The words that are always on. */
-export const callWords = () => state.server?.listening.calls ?? [];
-
-/** At each load, `--connected` outranks what the browser remembers. */
-export const runsTogether = () => state.chosen.connected ?? (state.server?.listening.connected || state.preferences.connected);
+export const callWords = () => state.server?.listening.always_on ?? [];
 
 /** The least confidence that is accepted, at so many steps of Sensitivity from the bank's own. */
 export function thresholdAt(sensitivity) {
   const { bank } = state.server;
-  const threshold = (runsTogether() ? bank.sentenceThreshold : null) ?? bank.threshold;
+  const threshold = (state.preferences.connected ? bank.sentenceThreshold : null) ?? bank.threshold;
   return threshold / (threshold + (1 - threshold) * ODDS_PER_STEP ** sensitivity);
 }
 
 /** The preferences with which the camera and a video are both read. */
 export function readingOptions() {
-  const { sensitivity } = state.preferences;
-  return { threshold: sensitivity === 0 ? null : thresholdAt(sensitivity), connected: runsTogether() };
+  const { sensitivity, connected } = state.preferences;
+  return { threshold: sensitivity === 0 ? null : thresholdAt(sensitivity), connected };
 }
 
 const readsTheCamera = () => state.view === "listen" && state.clip === null;
@@ -61,8 +67,9 @@ const readsTheCamera = () => state.view === "listen" && state.clip === null;
 export function intent() {
   const { view, hidden, lesson, preferences } = state;
   if (view === "teach" && canRecord() && !hidden && lesson?.ready && !lesson.paused) {
-    const { word, background } = lesson.prompts[0];
-    return { type: "record", word, background };
+    const { wordId, background } = lesson.prompts[0];
+    const word = textOfWord(wordId);
+    if (word || background) return { type: "record", word, background, newSitting: lesson.newSitting };
   }
   // Calls are heard even with hands-free off, in the Teach view, and while a video is open.
   const isWanted = readsTheCamera() || callWords().length > 0;
@@ -86,7 +93,7 @@ export const isAsleep = () => isHandsFree() && wakePhrase() !== "" && !state.awa
 /** Why a correction of this result would teach it nothing, or null if it would. */
 export function whyNotLearnable(result) {
   const { bank, teaching } = state.server;
-  if (teaching.inUse) return result.learnable ? null : "Too little of your face was seen in that take to learn from it.";
+  if (teaching.inUse) return result.take ? null : "Too little of your face was seen in that take to learn from it.";
   if (bank.source === "bundled") return "The bundled digits cannot learn from a correction. Words that you teach it can.";
   if (bank.source === "file") return `${bank.name} cannot learn from a correction, since its takes are not here. Words that you teach it can.`;
   return `The server’s bank cannot learn from a correction. ${teaching.whyHere || "It was not taught through the server."}`;
@@ -97,7 +104,7 @@ export const speaksAloud = () => state.preferences.aloud ?? (state.server !== nu
 /** The text that stands for each word that has one, whether or not it is saved yet. */
 export function phrases() {
   const typed = state.unsaved.filter(({ type }) => type === "spoken").map(({ word, text }) => [word, text]);
-  return new Map([...(state.server?.teaching.spoken ?? []), ...typed]);
+  return new Map([...Object.entries(state.server?.contents.spoken ?? {}), ...typed]);
 }
 
 /** What is said, and written in the transcript, for a word. */

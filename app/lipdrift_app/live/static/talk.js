@@ -1,43 +1,37 @@
 // Push-to-talk, by the space bar or by holding its button.
 
 import { repeatPrompt } from "./lesson.js";
-import { on, send } from "./link.js";
+import { send } from "./link.js";
 import { state, update, watch } from "./state.js";
 import { canHold, intent } from "./status.js";
 import { toast } from "./toast.js";
 
-/** A press whose result has not come in this long will have none. */
-const RESULT_MS = 5000;
-
 let timer;
 
 export function press() {
-  if (state.talk === "held" || !canHold()) return;
+  if (state.held || !canHold()) return;
   send({ type: "press" });
-  update({ talk: "held", moving: false, awake: false });
+  update({ held: true, moving: false, awake: false });
 }
 
 export function release() {
-  if (state.talk !== "held") return;
+  if (!state.held) return;
   send({ type: "release" });
-  update({ talk: "released", moving: false });
+  update({ held: false, moving: false });
 }
 
-function letGo() {
+function endLongPress() {
   const reason = `One press lasts at most ${state.server.limits.takeSeconds} seconds.`;
   if (intent().type === "record") return repeatPrompt(reason);
   release();
   toast(reason);
 }
 
-on("too_short", () => state.talk === "released" && update({ talk: "up", leading: null }));
-
 watch(
-  () => [state.talk],
-  (talk) => {
+  () => [state.held],
+  (held) => {
     clearTimeout(timer);
-    if (talk === "held") timer = setTimeout(letGo, 1000 * state.server.limits.takeSeconds);
-    if (talk === "released") timer = setTimeout(() => update({ talk: "up", leading: null }), RESULT_MS);
+    if (held) timer = setTimeout(endLongPress, 1000 * state.server.limits.takeSeconds);
   },
 );
 

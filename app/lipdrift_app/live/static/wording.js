@@ -20,4 +20,4 @@ export const nameOfStatus = (status) => ACTION_STATUSES[status] ?? "Not done";
 const BACKGROUNDS = { rest: "Rest", talk: "Other talk", correction: "None of my words" };
 
 /** What a take holds: its word, or the kind of thing that it teaches the bank to ignore. */
-export const nameOfTake = ({ word, origin }) => word ?? BACKGROUNDS[origin] ?? "Other";
+export const nameOfTake = ({ word, origin }) => (word && word !== "_background" ? word : (BACKGROUNDS[origin] ?? "Other"));

@@ -1,5 +1,6 @@
 """Real Chromium, with real video as its webcam, before a real server."""
 
+from contextlib import ExitStack
 from types import SimpleNamespace
 
 import pytest
@@ -78,9 +79,9 @@ def background():
 def live(background, home):
     """Serve the page from this process. What is given can `stop`, and `start` on the same port."""
 
-    def serve(*named, port=0, **setup):
+    def serve(port=0, **setup):
         def start():
-            manager = serving(home, *named, port=URL(running.address).port or port, **setup)
+            manager = serving(home, port=URL(running.address).port or port, **setup)
             running.address, running.stop = background.enter(manager)
 
         running = SimpleNamespace(address="", start=start)
@@ -90,34 +91,64 @@ def live(background, home):
     return serve
 
 
-@pytest.fixture
-def open_page(request, background):
-    """Open an address in a new profile. The page must raise nothing, and ask no other host.
+def new_tab(browser, **options):
+    """A tab in a profile of its own."""
+    tab = browser.new_context(reduced_motion="reduce", **options).new_page()
+    tab.set_default_timeout(PATIENCE_MS)
+    return tab
 
-    `camera` is True to allow Chromium's own, or a `Webcam`.
+
+@pytest.fixture(scope="module")
+def spare_tabs():
+    """Tabs that earlier tests have left clean. A new one would double the cost of a short test."""
+    return []
+
+
+@pytest.fixture
+def open_page(request, background, spare_tabs):
+    """Open an address in an empty profile. The page must raise nothing, and ask no other host.
+
+    `camera` is True to allow Chromium's own, or a `Webcam`. `options` are those of a profile.
     """
-    faults, contexts = [], []
+    faults = []
+
+    def clean(tab):
+        if tab.url != "about:blank":
+            tab.evaluate("Storage.prototype.setItem = () => {}; 0")
+            tab.evaluate("localStorage.clear(); sessionStorage.clear()")
+        tab.goto("about:blank")
+        tab.unroute_all()
+        tab.context.clear_cookies()
+        tab.context.clear_permissions()
+        spare_tabs.append(tab)
 
     def open_(address, *, camera=False, script=VOICES, size=LAPTOP, browser=None, **options):
-        context = (browser or request.getfixturevalue("chromium")).new_context(
-            viewport=dict(zip(("width", "height"), size, strict=True)),
-            reduced_motion="reduce",
-            permissions=["camera"] if camera else [],
-            **options,
-        )
-        contexts.append(context)
-        page, origin = context.new_page(), str(URL(address).origin())
-        page.set_default_timeout(PATIENCE_MS)
-        page.on("pageerror", faults.append)
-        page.on("request", lambda request: origin in request.url or faults.append(request.url))
-        page.add_init_script(TIMERS + script)
+        def note_fault(error):
+            faults.append(error)
+
+        def note_request(sent):
+            if str(URL(address).origin()) not in sent.url:
+                faults.append(sent.url)
+
+        if browser or options:
+            page = new_tab(browser or request.getfixturevalue("chromium"), **options)
+            afterwards.callback(page.context.close)
+        else:
+            page = spare_tabs.pop() if spare_tabs else new_tab(request.getfixturevalue("chromium"))
+            afterwards.callback(clean, page)
+        for event, note in (("pageerror", note_fault), ("request", note_request)):
+            page.on(event, note)
+            afterwards.callback(page.remove_listener, event, note)
+        afterwards.enter_context(page.add_init_script(TIMERS + script))
+        page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
+        if camera:
+            page.context.grant_permissions(["camera"])
         if isinstance(camera, Webcam):
             camera.plug_into(page)
         page.goto(address)
         page.locator("#folder:not(:empty)").wait_for(state="attached")  # the server has answered
         return page
 
-    yield open_
-    for context in contexts:
-        context.close()
+    with ExitStack() as afterwards:
+        yield open_
     assert not faults

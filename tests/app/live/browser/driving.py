@@ -27,6 +27,10 @@ QUIET = [
     "--disable-sync",
     "--disable-quic",
     "--no-first-run",
+    # These save a third of the cost of a page that lives for a few seconds.
+    "--enable-features=NetworkServiceInProcess2",
+    "--in-process-gpu",
+    "--js-flags=--jitless",
 ]
 FAKE_CAMERA = "--use-fake-device-for-media-stream"
 # Voices that record what they are asked to say.
@@ -47,7 +51,7 @@ TIMERS = """
 const timeouts = new Map(), intervals = [], real = { setTimeout, setInterval, clearTimeout };
 const held = new Set(), unlessHeld = (run, ms) => () => held.has(ms) || run();
 window.hold = (...lengths) => lengths.forEach((ms) => held.add(ms));
-hold(2000, 5000, 8000, 9000); // pings, a result's wait and the tone, the longest press, a toast
+hold(2000, 5000, 8000, 9000); // pings, the tone, the longest press, a toast
 window.setInterval = (run, ms) => {
   intervals.push({ run, ms });
   return real.setInterval.call(window, unlessHeld(run, ms), ms);

@@ -5,7 +5,6 @@ import subprocess
 from playwright.sync_api import expect
 
 from lipdrift.inputs import read_measurements
-from lipdrift_app.live.bank_in_use import BankSource
 from tests.app.live.browser.driving import (
     LAPTOP,
     PHONE,
@@ -119,10 +118,10 @@ def test_a_refusal_does_not_take_the_card_from_a_word(generated, live, open_page
 
 
 def test_a_named_bank_says_why_it_cannot_learn(generated_once, live, open_page, clip):
-    page = open_page(live(BankSource("file", "ann.bank", generated_once / "personal.bank")).address)
+    page = open_page(live(bank=generated_once / "personal.bank").address)
     show(page, clip("once"), "once")
     press(page, "That was wrong")
-    expect(page.locator("#correction")).to_contain_text("ann.bank cannot learn")
+    expect(page.locator("#correction")).to_contain_text("personal.bank cannot learn")
     press(page, "twice")
     expect(page.locator("#transcript button")).to_have_text(["twice"])
 

@@ -15,6 +15,7 @@ from tests.app.live.browser.driving import (
     TABLET,
     expect_lips,
     go_to,
+    press,
     show,
     wait_until,
 )
@@ -63,6 +64,34 @@ def test_the_camera_starts_when_a_denied_permission_is_granted(live, camera, ope
         for (let n = 0; n < 6; n++) await new Promise((r) => video.requestVideoFrameCallback(r));
     }""")
     assert 1 <= page.evaluate("sent") <= 3
+
+
+def test_a_second_device_opens_its_camera_only_when_somebody_hands_that_over(
+    live, camera, open_page
+):
+    running = live()
+    bedside = open_page(running.address, camera=True)
+    expect_lips(bedside)
+    phone = open_page(running.address, camera=True)
+    expect(phone.locator("#cover")).to_contain_text("Another page has the camera")
+    bedside.goto("about:blank")
+    expect(phone.locator("#cover")).to_contain_text("Nobody is being heard")
+    assert phone.evaluate(OPEN_CAMERA) is None
+    bedside.goto(str(URL(running.address).origin()))
+    expect_lips(bedside)
+
+    press(phone, "Use this camera")
+    press(phone, "Read this camera")
+    expect_lips(phone)
+    expect(bedside.locator("#use-camera")).to_be_visible()
+    assert bedside.evaluate(OPEN_CAMERA) is None
+
+    # On the computer itself, opening the link takes a camera that no open page has.
+    running.stop()
+    phone.goto("about:blank")
+    running.start()
+    bedside.goto(running.address)
+    expect_lips(bedside)
 
 
 def test_no_camera_is_said_to_be_missing(live, launch, open_page):

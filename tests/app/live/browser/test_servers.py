@@ -11,7 +11,6 @@ from playwright.sync_api import expect
 from lipdrift.client import Security
 from lipdrift.client.teacher import TeacherClient
 from lipdrift.teaching import NewTake
-from lipdrift_app.live.bank_in_use import BankSource
 from lipdrift_training.store import Store
 from tests.app.live.browser.driving import (
     correct,
@@ -29,7 +28,7 @@ def test_the_whole_page_works_against_a_server_that_teaches(
 ):
     (people := tmp_path / "people").mkdir()
     address = background.enter(server(teach=people))[0].address
-    page = open_page(live(BankSource("server", address, bank_name="ana")).address, camera=scripted)
+    page = open_page(live(server=address, bank_name="ana").address, camera=scripted)
     expect(page.locator("#bank-name")).to_contain_text("Bundled")
     go_to(page, "Teach")
     page.get_by_label("A word or phrase").fill("hello")
@@ -82,8 +81,8 @@ def test_a_server_that_cannot_learn_a_correction_says_why(
     (token := tmp_path / "token").write_text("a-token-that-only-reads")
     teach = tmp_path / "people" if teaches else None
     running, _ = background.enter(server(bank=tmp_path / "banks", teach=teach, token_file=token))
-    named = BankSource("server", running.address, None, person, Security(token_file=token))
-    page = open_page(live(named).address)
+    security = Security(token_file=token)
+    page = open_page(live(server=running.address, bank_name=person, security=security).address)
     drop(page, clip("twice"))
     play_out(page)
     page.locator("#wrong").click()
@@ -91,10 +90,10 @@ def test_a_server_that_cannot_learn_a_correction_says_why(
 
 
 def test_a_server_that_is_late_hung_or_gone_is_waited_for_in_plain_words(
-    start_live, open_page, generated_once, clip
+    live, open_page, generated_once, clip
 ):
     port = free_port()
-    page = open_page(start_live("--server", f"127.0.0.1:{port}").address)
+    page = open_page(live(server=f"127.0.0.1:{port}").address)
     expect(page.locator("#outage")).to_contain_text(f"127.0.0.1:{port} does not answer")
     drop(page, clip("twice"))
     expect(page.locator("#cover")).to_contain_text("Waiting for the server")

@@ -232,8 +232,9 @@ def test_deleting_everything_leaves_nothing_in_any_tab(page, running, open_page,
         assert [each for each in ("twice", "private", 'class="shape"') if each in kept] == []
 
 
-def test_a_setting_changed_in_one_tab_does_not_take_back_anothers(page, running):
+def test_a_setting_changed_in_one_tab_does_not_take_back_anothers(page, running, request):
     other = page.context.new_page()
+    request.addfinalizer(other.close)
     other.goto(running.address)
     other.get_by_label("Commands run together").check()
     wait_until(page, "localStorage.lipdrift")

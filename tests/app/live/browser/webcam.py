@@ -6,28 +6,27 @@ import cv2
 from playwright.sync_api import expect
 
 from tests.app.live.speaker import AFTER_A_WORD, BEFORE_A_WORD, FPS, HEIGHT, WIDTH
+from tests.app.live.visitor import packet
 
-# This takes the place of the page's `capture.js`. From there on, a frame goes the usual way.
+# This takes the place of the page's `capture.js`. From there on, a frame goes the usual way, except
+# that a packet that is ready skips the encoder, which would double the cost.
 CAPTURE = """
+import { on, reserveFrame } from "../static/link.js";
+import { state } from "../static/state.js";
+
 export const worksHidden = true;
 
 export function watchFrames(video, onFrame) {
-  const send = WebSocket.prototype.send;
-  let answered = null;
-  WebSocket.prototype.send = function (data) {
-    const listen = ({ data }) => JSON.parse(data).type === "tracked" && answered();
-    if (!this.isWatched) this.addEventListener("message", listen);
-    this.isWatched = true;
-    send.call(this, data);
-  };
-  window.feed = async (frames) => {
-    for (const [seconds, jpeg] of frames) {
-      const bytes = Uint8Array.from(atob(jpeg), (character) => character.charCodeAt(0));
-      const picture = await createImageBitmap(new Blob([bytes]));
-      await new Promise((resolve) => {
-        answered = resolve;
-        onFrame(seconds, async () => picture);
-      });
+  let answered = () => {};
+  on("tracked", () => answered());
+  window.feed = async ([frames, encodes]) => {
+    while (state.camera !== "on") await new Promise((resolve) => setTimeout(resolve, 20));
+    for (const [seconds, text] of frames) {
+      const packet = Uint8Array.fromBase64(text);
+      const answer = new Promise((resolve) => (answered = resolve));
+      if (encodes) onFrame(seconds, () => createImageBitmap(new Blob([packet.slice(8)])));
+      else reserveFrame()(packet);
+      await answer;
     }
   };
   // Time stands still between the test's frames, so the page must not think its camera stalled.
@@ -49,10 +48,13 @@ class Webcam:
 
     Each frame has the time that the script gives it, and is sent once the last has been answered.
     So a busy machine makes a test slower, and changes nothing else.
+
+    Attributes:
+        encodes: Whether the frames go through the page's encoder.
     """
 
     def __init__(self, speaker):
-        self.speaker = speaker
+        self.speaker, self.encodes = speaker, False
         self._page, self._now = None, 0.0
 
     def plug_into(self, page):
@@ -65,10 +67,10 @@ class Webcam:
         frames = []
         for _ in range(round(seconds * FPS)):
             self._now += 1 / FPS
-            jpeg = cv2.imencode(".jpg", self.speaker.picture(self._now))[1]
-            frames.append((self._now, base64.b64encode(jpeg).decode()))
-        expect(self._page.locator("#cover")).to_be_hidden()  # the camera is on
-        self._page.evaluate("(frames) => feed(frames)", frames)
+            ready = packet(self._now, self.speaker.picture(self._now))
+            frames.append((self._now, base64.b64encode(ready).decode()))
+        expect(self._page.locator("#cameras")).to_be_enabled()  # the camera is opening
+        self._page.evaluate("(given) => feed(given)", [frames, self.encodes])
 
     def mouth(self, word, take):
         """Mouth a take of the corpus, with no rest around it."""

@@ -1,7 +1,7 @@
 // Opening the camera, choosing among cameras, and opening it again after sleep or unplugging.
 
 import { state, update, watch } from "../state.js";
-import { callWords } from "../status.js";
+import { callWords, isReader } from "../status.js";
 import { sendFrames } from "./frames.js";
 
 const STALLED_SECONDS = 5;
@@ -57,7 +57,7 @@ export async function openCamera() {
 
 // While a video is open, the camera is needed only to hear calls.
 watch(
-  () => [state.clip === null || callWords().length > 0, state.preferences.camera],
+  () => [isReader() && (state.clip === null || callWords().length > 0), state.preferences.camera],
   (wanted) => (wanted ? openCamera() : closeCamera()),
 );
 

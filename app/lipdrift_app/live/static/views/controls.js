@@ -3,7 +3,7 @@
 import { configure } from "../changes.js";
 import { openClip } from "../clip.js";
 import { remember, state, update } from "../state.js";
-import { bankWords, canHold, canTeach, runsTogether, speaksAloud, thresholdAt, wakeIsUnknown, wakePhrase } from "../status.js";
+import { bankWords, canHold, canTeach, speaksAloud, thresholdAt, wakeIsUnknown, wakePhrase } from "../status.js";
 import { press, release } from "../talk.js";
 import { percent } from "../wording.js";
 import { byId, drawOptions, isOutdated, onFileChosen, setText, showText } from "./dom.js";
@@ -45,11 +45,11 @@ function drawCameras() {
 export function drawControls() {
   for (const button of holdButtons) {
     button.disabled = !canHold();
-    button.ariaPressed = state.talk === "held";
+    button.ariaPressed = state.held;
   }
   byId("hands-free").checked = state.preferences.handsFree;
   byId("aloud").checked = speaksAloud();
-  byId("connected").checked = runsTogether();
+  byId("connected").checked = state.preferences.connected;
   for (const id of ["phrases", "sentences", "diary"]) byId(`open-${id}`).disabled = !state.server;
   drawSensitivity();
   drawWake();
@@ -64,7 +64,7 @@ for (const button of holdButtons) {
   button.onlostpointercapture = release;
   button.oncontextmenu = (event) => event.preventDefault();
   // Enter, a switch or a screen reader can click but not hold: one click starts, the next ends.
-  button.onclick = ({ detail }) => detail === 0 && (state.talk === "held" ? release() : press());
+  button.onclick = ({ detail }) => detail === 0 && (state.held ? release() : press());
 }
 slider.oninput = () => showThreshold(slider.valueAsNumber);
 slider.onchange = () => remember({ sensitivity: slider.valueAsNumber });

@@ -2,15 +2,13 @@
 
 import { choose, correct, learnFrom } from "../results.js";
 import { state, update } from "../state.js";
-import { bankWords, canTeach, whyNotLearnable } from "../status.js";
-import { toast } from "../toast.js";
-import { sentence } from "../wording.js";
+import { bankWords, canTeach, contents, whyNotLearnable } from "../status.js";
 import { byId, isOutdated, redraw, setText, wordButton } from "./dom.js";
 import { fetchReplay } from "./lips.js";
 
 const picture = byId("attempt").firstElementChild;
 
-const ownWords = () => state.server.teaching.words.map(({ word }) => word);
+const ownWords = () => contents().words.map(({ text }) => text);
 
 /** The words to choose from, the likeliest first. */
 function choices({ result, entry }, isLearnable) {
@@ -31,7 +29,7 @@ async function drawAttempt(entry) {
   byId("attempt").hidden = !entry;
   if (!isOutdated(picture, entry)) return;
   picture.replaceChildren();
-  const replay = entry && (await fetchReplay(picture, "attempt", entry.id).catch(({ message }) => toast(sentence(message))));
+  const replay = entry && (await fetchReplay(picture, { entry: entry.id }));
   byId("attempt").onclick = () => replay?.play();
   replay?.play();
 }

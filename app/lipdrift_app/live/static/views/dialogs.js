@@ -1,9 +1,10 @@
-// Opening and closing the dialogs, and asking before something is deleted.
+// Opening and closing the dialogs, and asking before a step that is costly to take by mistake.
 // One that is closed is drawn empty, so that it keeps nothing that has been deleted.
 
 import { changeWithUndo, configure, eraseEverything } from "../changes.js";
-import { ask } from "../link.js";
+import { ask, send } from "../link.js";
 import { state, update, watch } from "../state.js";
+import { contents } from "../status.js";
 import { importWords } from "../uploads.js";
 import { counted } from "../wording.js";
 import { drawCorrection } from "./correction.js";
@@ -14,8 +15,14 @@ import { drawPhrases } from "./phrases.js";
 import { drawBin, drawIgnored, drawWordEditor, editedWord } from "./take_dialogs.js";
 import { drawRecording, drawStarter } from "./words.js";
 
-/** For each thing that can be deleted: the question, what follows, the button and the deed. */
+/** For each such step: the question, its consequence, the button's label and what the button does. */
 const CONFIRMATIONS = {
+  camera: () => [
+    "Read this camera instead?",
+    "The other page will stop listening, even for calls. Whoever is in front of this camera will be read as the person.",
+    "Read this camera",
+    () => send({ type: "use_camera", onlyIfFree: false }),
+  ],
   word: ({ word }) => [
     `Delete “${word}”?`,
     `Its ${counted(editedWord()?.takes.length ?? 0, "take")} will go to the bin. You can undo this.`,
@@ -24,7 +31,7 @@ const CONFIRMATIONS = {
   ],
   bin: () => [
     "Empty the bin?",
-    `Its ${counted(state.server.teaching.bin.length, "take")} will be deleted for good, and no earlier change can then be undone.`,
+    `Its ${counted(contents().bin.length, "take")} will be deleted for good, and no earlier change can then be undone.`,
     "Empty it",
     () => ask({ type: "empty_bin" }),
   ],
@@ -76,7 +83,7 @@ export function drawDialogs() {
   if (state.dialog && !byId(state.dialog.id).open) byId(state.dialog.id).showModal();
 }
 
-// A dialog about a word goes with the word, which another tab may have renamed or deleted.
+// Close a word's dialog if another page renames or deletes that word.
 watch(
   () => [state.dialog?.word !== undefined && !editedWord()],
   (isGone) => isGone && update({ dialog: null }),

@@ -1,9 +1,9 @@
 // The diary's dialog: its switch and its latest entries.
 
 import { configure } from "../changes.js";
-import "../diary.js";
-import { state, update } from "../state.js";
-import { canTeach } from "../status.js";
+import { ask } from "../link.js";
+import { state, update, watch } from "../state.js";
+import { canTeach, contents } from "../status.js";
 import { counted, dayAndClock, nameOfStatus } from "../wording.js";
 import { byId, drawOptions, element, redraw, showText } from "./dom.js";
 
@@ -20,7 +20,7 @@ function line(entry) {
 }
 
 export function drawDiary() {
-  const days = state.server.teaching.settings.diary_days;
+  const days = contents().settings.diary_days;
   const { entries = [], total = 0 } = state.diary ?? {};
   const choices = [...new Set([...DAYS, days])].sort((one, other) => one - other);
   drawOptions(byId("diary-days"), choices.map((count) => [count, count ? `For ${counted(count, "day")}` : "No"]), `${days}`);
@@ -29,6 +29,17 @@ export function drawDiary() {
   redraw(byId("diary-entries"), entries, () => entries.map(line));
   showText(byId("diary-more"), total > entries.length && `These are the latest ${entries.length} of ${total}. “lipdrift words diary” prints them all.`);
 }
+
+const isOpen = () => state.dialog?.id === "diary";
+
+// The page holds the entries only while the dialog is open.
+watch(
+  () => [isOpen() && canTeach() && contents().settings.diary_days],
+  async (days) => {
+    const diary = days ? await ask({ type: "diary" }) : null;
+    update({ diary: isOpen() ? diary : null });
+  },
+);
 
 byId("diary-days").onchange = ({ target }) => {
   const days = Number(target.value);

@@ -1,9 +1,10 @@
 // The card: the word that was read, a question or a refusal, and what was done about it.
 
 import { say } from "../devices/voice.js";
-import { act, cancelActions, choose, correct } from "../results.js";
+import { send } from "../link.js";
+import { cancelActions, choose, correct } from "../results.js";
 import { state, update } from "../state.js";
-import { bankWords, canTeach, isAsleep, phraseFor, wakePhrase, whyNotLearnable } from "../status.js";
+import { bankWords, canTeach, isAsleep, isReader, phraseFor, wakePhrase, whyNotLearnable } from "../status.js";
 import { clock, nameOfStatus, percent, sentence } from "../wording.js";
 import { drawBars } from "./bars.js";
 import { byId, element, isOutdated, redraw, setText, showLargeWord, showText, wordButton } from "./dom.js";
@@ -22,6 +23,7 @@ function whileWaiting() {
   const more = words.length > WORDS_NAMED ? ` and ${words.length - WORDS_NAMED} more` : "";
   if (words.length === 0) return ["No words yet", "They come from the server."];
   if (state.clip) return ["Watching the video", "Its words appear here."];
+  if (!isReader()) return ["Not reading lips here", "Calls, and what actions do, still appear on this page."];
   if (isAsleep()) return [`Mouth “${wakePhrase()}”`, "Then a command, within a few seconds."];
   if (state.server.bank.source === "bundled") return ["Mouth a digit", "From zero to nine. No sound is needed."];
   return ["Mouth a word", `${words.slice(0, WORDS_NAMED).join("\u00a0· ")}${more}`];
@@ -88,7 +90,7 @@ function drawActions() {
 const teachesAtOnce = (result) => result.amended === "chosen" && !whyNotLearnable(result);
 
 function tap(word) {
-  act(state.card.result, word);
+  send({ type: "tapped", id: state.card.result.id, word });
   choose(state.card.result, word);
 }
 

@@ -2,7 +2,7 @@
 
 import { retakeLast, rewordLast, skipPrompt, stopLesson, togglePause } from "../lesson.js";
 import { state } from "../state.js";
-import { canRecord, canTeach, phraseFor } from "../status.js";
+import { canRecord, canTeach, phraseFor, textOfWord } from "../status.js";
 import { nameOfTake, sentence } from "../wording.js";
 import { byId, fillField, isOutdated, setText, showLargeWord, showText } from "./dom.js";
 import { Replay } from "./lips.js";
@@ -19,8 +19,8 @@ let replay = null;
 function wording() {
   if (!state.lesson || state.lesson.advice) return NO_PROMPT;
   const { prompts, paused, reloaded, trouble } = state.lesson;
-  const [{ word, background }] = prompts;
-  const { lead, heading, note } = BACKGROUNDS[background] ?? { lead: "Mouth this, as you will when you use it", heading: word, note: "Then rest your lips." };
+  const [{ wordId, background }] = prompts;
+  const { lead, heading, note } = BACKGROUNDS[background] ?? { lead: "Mouth this, as you will when you use it", heading: textOfWord(wordId) ?? "", note: "Then rest your lips." };
   if (paused) return { lead: "Paused. Next:", heading, note: trouble ?? (reloaded ? "The lesson is where you left it." : "") };
   if (!canRecord()) return { lead: `Waiting for the ${canTeach() ? "camera" : "server"}. Next:`, heading, note: "" };
   return { lead, heading, note: trouble ?? note };
@@ -29,7 +29,7 @@ function wording() {
 function drawLastTake(last) {
   byId("last-take").hidden = !last;
   byId("redo").disabled = !canTeach();
-  setText(byId("last-word"), last ? nameOfTake({ word: last.prompt.word, origin: last.prompt.background }) : "");
+  setText(byId("last-word"), last ? nameOfTake({ word: textOfWord(last.prompt.wordId), origin: last.prompt.background }) : "");
   if (!isOutdated(picture, last)) return;
   replay?.stop();
   picture.replaceChildren();
@@ -39,7 +39,7 @@ function drawLastTake(last) {
 
 /** The offer to reword a phrase that is too short or looks like another. It replaces the prompt. */
 function drawAdvice(advice, last) {
-  const word = advice ? last.prompt.word : "";
+  const word = (advice && textOfWord(last.prompt.wordId)) || "";
   byId("advice").hidden = !advice;
   for (const id of ["asking", "mark", "lesson-buttons"]) byId(id).hidden = Boolean(advice);
   setText(byId("advice-text"), advice ? sentence(advice) : "");
@@ -51,12 +51,12 @@ function drawAdvice(advice, last) {
 }
 
 export function drawLesson() {
-  const { lesson, moving, talk } = state;
+  const { lesson, moving, held } = state;
   const { prompts = [], total = 0, paused, trouble, last, advice } = lesson ?? {};
   const { lead, heading, note } = wording();
   byId("lesson").hidden = !lesson;
   byId("overview").hidden = Boolean(lesson);
-  byId("lesson").classList.toggle("recording", moving || talk === "held");
+  byId("lesson").classList.toggle("recording", moving || held);
   setText(byId("round"), (advice ? last.prompt : prompts[0])?.stage ?? "");
   setText(byId("count"), lesson ? `${total - prompts.length + (advice ? 0 : 1)} of ${total}` : "");
   Object.assign(byId("progress"), { max: total || 1, value: total - prompts.length });

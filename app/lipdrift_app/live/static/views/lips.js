@@ -1,7 +1,7 @@
 // Replaying lips as a drawing.
 
 import { outline } from "../../client/outline.js";
-import { addressOf } from "../secret.js";
+import { ask } from "../link.js";
 
 const SVG = "http://www.w3.org/2000/svg";
 const POINTS = 40;
@@ -62,11 +62,10 @@ export class Replay {
   }
 }
 
-/** Draw in `svg` the "take" or the diary's "attempt" that has this id. */
-export async function fetchReplay(svg, kind, id) {
-  const response = await fetch(addressOf(kind, { id }));
-  if (!response.ok) throw new Error(await response.text());
-  return new Replay(svg, await response.json());
+/** Draw in `svg` the store's `take` or the diary's `entry` that `source` names. Null if that fails. */
+export async function fetchReplay(svg, source) {
+  const trace = await ask({ type: "replay", ...source });
+  return trace && new Replay(svg, trace);
 }
 
 export const lipsPicture = () => {

@@ -3,7 +3,7 @@
 import { configure } from "../changes.js";
 import { clearMessage, deleteLastPart, speakMessage } from "../message.js";
 import { state } from "../state.js";
-import { bankWords, canTeach, phraseFor } from "../status.js";
+import { bankWords, canTeach, contents, phraseFor } from "../status.js";
 import { counted } from "../wording.js";
 import { byId, drawOptions, element, redraw } from "./dom.js";
 
@@ -14,14 +14,14 @@ const COMMANDS = { speak: byId("speak-word"), delete: byId("delete-word-choice")
 export function drawMessage() {
   const { parts, spoken } = state.message;
   const texts = parts.map(({ word }) => phraseFor(word));
-  byId("message").hidden = !state.server.teaching.settings.message_bar;
+  byId("message").hidden = !contents().settings.message_bar;
   byId("message").classList.toggle("spoken", spoken);
   redraw(byId("message-parts"), texts, () => texts.map((text) => element("bdi", {}, text)));
   for (const id of ["speak-message", "delete-part", "clear-message"]) byId(id).disabled = parts.length === 0;
 }
 
 export function drawSentences(dialog) {
-  const { settings } = state.server.teaching;
+  const { settings } = contents();
   for (const [name, select] of Object.entries(COMMANDS)) {
     const otherCommand = settings[name === "speak" ? "delete" : "speak"];
     const words = dialog ? [...new Set([...bankWords(), settings[name]])].filter((word) => word && word !== otherCommand) : [];

@@ -18,7 +18,7 @@ import { drawWords } from "./words.js";
 function bankName() {
   if (!state.server?.bank.words.length) return null;
   const { source, name, bankName, words } = state.server.bank;
-  const owner = { bundled: "Bundled digits", personal: "Your bank" }[source] ?? (bankName ? `${bankName} on ${name}` : name);
+  const owner = { bundled: "Bundled digits", personal: "Your bank", file: name }[source] ?? (bankName ? `${bankName} on ${name}` : name);
   return `${owner} · ${counted(words.length, "word")}`;
 }
 

@@ -3,11 +3,11 @@
 import { configure, keepTyped } from "../changes.js";
 import { chosenVoice } from "../devices/voice.js";
 import { remember, state } from "../state.js";
-import { bankWords, callWords, canTeach, phrases } from "../status.js";
+import { bankWords, callWords, canTeach, contents, phrases } from "../status.js";
 import { counted } from "../wording.js";
 import { byId, drawOptions, element, fillField, redraw, showText } from "./dom.js";
 
-const markedCalls = () => state.server.teaching.settings.always_on;
+const markedCalls = () => contents().settings.always_on;
 
 function row(word) {
   const oninput = ({ target }) => keepTyped({ type: "spoken", word, text: target.value });
@@ -18,7 +18,7 @@ function row(word) {
 }
 
 export function drawPhrases(dialog) {
-  const words = dialog ? [...new Set([...state.server.teaching.words.map(({ word }) => word), ...bankWords()])] : [];
+  const words = dialog ? [...new Set([...contents().words.map(({ text }) => text), ...bankWords()])] : [];
   const texts = phrases();
   redraw(byId("phrase-list"), words, () => words.map(row));
   words.forEach((word, index) => {

@@ -2,6 +2,7 @@
 
 import { ask } from "../link.js";
 import { state } from "../state.js";
+import { contents } from "../status.js";
 import { counted, percent, sentence } from "../wording.js";
 import { byId, element, redraw, setText, showText } from "./dom.js";
 
@@ -25,9 +26,9 @@ function lookAlikes(pairs) {
   return element("div", { className: "look-alikes" }, element("h3", {}, "These look alike"), element("ul", {}, ...rows), advice);
 }
 
-function scores({ words, accuracy, heard, heldOut, caveat, lookAlikes: pairs, unreadable, warnings }) {
+function scores({ words, accuracy, heard, held_out: heldOut, caveat, look_alikes: pairs, unreadable, warnings }) {
   const parts = [];
-  if (accuracy === null || words < 2) {
+  if (accuracy === null || words.length < 2) {
     parts.push(remark("Accuracy can be measured once every word has two takes, and there are two words."));
   } else {
     if (heard !== null) parts.push(figure(heard, "would be heard at the first try"));
@@ -35,22 +36,24 @@ function scores({ words, accuracy, heard, heldOut, caveat, lookAlikes: pairs, un
     parts.push(remark(`${HELD_OUT[heldOut] ?? HELD_OUT.takes} was held out of training in turn, and then tested. ${caveat && sentence(caveat)}`));
   }
   if (pairs.length) parts.push(lookAlikes(pairs));
-  if (unreadable) parts.push(remark(`${counted(unreadable, "take")} could not be read, and so could not be used.`));
+  if (unreadable.length) parts.push(remark(`${counted(unreadable.length, "take")} could not be read, and so could not be used.`));
   return [...parts, ...warnings.map((text) => element("p", { className: "warning" }, sentence(text)))];
 }
 
 /** The state of training in a few words, and the button that would mend it, if any. */
 function trainingState() {
-  const { training, report, stale, failure, inUse } = state.server.teaching;
+  const { training, failure, inUse } = state.server.teaching;
+  const { report, stale } = contents();
   if (training) return ["Learning your words…", null];
   if (failure) return ["Not learned", "Try again"];
   if (stale || !report) return ["Saved, not learned yet", "Train now"];
   if (!inUse) return ["Another bank is in use", "Use my words"];
-  return [`Learned ${counted(report.words, "word")} from ${counted(report.takes, "take")}`, null];
+  return [`Learned ${counted(report.words.length, "word")} from ${counted(report.takes, "take")}`, null];
 }
 
 export function drawReport() {
-  const { words, training, report, failure } = state.server.teaching;
+  const { training, failure } = state.server.teaching;
+  const { words, report } = contents();
   const [heading, remedy] = trainingState();
   byId("training").hidden = !words.some(({ takes }) => takes.length);
   setText(byId("training-state"), heading);

@@ -4,17 +4,20 @@ import { outline } from "../../client/outline.js";
 import { closeClip, playAgain, refuseClip } from "../clip.js";
 import { openCamera } from "../devices/camera.js";
 import { send } from "../link.js";
-import { state } from "../state.js";
-import { callWords, intent, isAsleep, isHandsFree, speaksAloud, wakePhrase } from "../status.js";
+import { state, update } from "../state.js";
+import { callWords, intent, isAsleep, isHandsFree, isReader, speaksAloud, wakePhrase } from "../status.js";
 import { sentence } from "../wording.js";
 import { byId, isOutdated, setText, showText } from "./dom.js";
 import { Replay } from "./lips.js";
 
+/** Why there is no picture: a state of this page's camera, or where the server is `filming`. */
 const COVERS = {
   asking: ["Starting the camera", "Allow it if your browser asks. The picture goes to your own lipdrift alone, and is never stored."],
   denied: ["The camera is blocked", "Allow it from the icon beside the address. Or open a video instead."],
   missing: ["No camera found", "Plug one in. Or open a video instead."],
   busy: ["The camera did not start", "Another program may be using it. Close that, or choose another camera."],
+  elsewhere: ["Another page has the camera", "lipdrift reads one camera, so that nobody else is taken for the person."],
+  nowhere: ["Nobody is being heard", "The page that has the camera is closed, or sends no picture. Check that page, or read this camera."],
 };
 
 const video = byId("clip");
@@ -30,10 +33,10 @@ export function drawContour(contour) {
 /** What is being done with the picture, and the tone of that: "idle", "ready" or "active". */
 function badge() {
   const { type } = intent();
-  const { talk, moving, secondsLeft } = state;
+  const { held, moving, secondsLeft } = state;
   if (type === "pause") return [state.link === "open" && state.view === "teach" ? "Not recording" : "Paused", "idle"];
-  if (type === "record") return moving || talk === "held" ? [`Recording${secondsLeft ? ` · ${secondsLeft} s` : ""}`, "active"] : ["Ready", "ready"];
-  if (talk === "held") return ["Reading your lips", "active"];
+  if (type === "record") return moving || held ? [`Recording${secondsLeft ? ` · ${secondsLeft} s` : ""}`, "active"] : ["Ready", "ready"];
+  if (held) return ["Reading your lips", "active"];
   if (isAsleep()) return [`Asleep until “${wakePhrase()}”`, "idle"];
   if (!isHandsFree()) return callWords().length ? ["Listening only for calls", "idle"] : ["Hold to talk", "idle"];
   if (wakePhrase()) return ["Awake", "active"];
@@ -44,7 +47,7 @@ function cover() {
   const { clip, camera } = state;
   if (clip?.phase === "reading") return ["Reading the lips…", clip.file.name];
   if (clip?.phase === "waiting") return ["Waiting for the server", `${clip.file.name} will be read as soon as it answers.`];
-  return (!clip && COVERS[camera]) || [];
+  return (!clip && COVERS[isReader() ? camera : state.server?.filming]) || [];
 }
 
 function drawPlayer() {
@@ -75,7 +78,8 @@ export function drawStage() {
   byId("cover").hidden = !title;
   setText(byId("cover-title"), title);
   setText(byId("cover-text"), text);
-  byId("cover-retry").hidden = clip !== null || camera === "asking";
+  byId("cover-retry").hidden = clip !== null || !isReader() || camera === "asking";
+  byId("use-camera").hidden = clip !== null || isReader() || state.link !== "open";
   byId("cover-cancel").hidden = clip === null;
   const [status, tone] = badge();
   byId("new-face").hidden = !(hint && state.otherFace && !clip);
@@ -95,6 +99,7 @@ video.onloadedmetadata = () => {
 };
 video.onloadeddata = () => byId("player").classList.toggle("pictured", video.videoWidth > 0);
 byId("new-face").onclick = () => send({ type: "new_face" });
+byId("use-camera").onclick = () => update({ dialog: { id: "confirmation", about: "camera" } });
 byId("cover-retry").onclick = openCamera;
 byId("cover-cancel").onclick = byId("clip-close").onclick = closeClip;
 byId("clip-again").onclick = playAgain;

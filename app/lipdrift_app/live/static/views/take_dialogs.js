@@ -4,7 +4,7 @@ import { changeWithUndo, forgetTyped, keepTyped } from "../changes.js";
 import { startLesson } from "../lesson.js";
 import { planPrompts } from "../prompts.js";
 import { state, update } from "../state.js";
-import { canRecord } from "../status.js";
+import { canRecord, contents } from "../status.js";
 import { nameOfTake } from "../wording.js";
 import { byId, element, fillField, redraw, setText } from "./dom.js";
 import { fetchReplay, lipsPicture } from "./lips.js";
@@ -21,22 +21,21 @@ const restore = (take) => changeWithUndo({ type: "restore_take", take }, "The ta
 function tile(id, index, [label, run], caption = "") {
   const picture = lipsPicture();
   const thumb = element("button", { className: "thumb", ariaLabel: `Replay take ${index + 1}` }, picture);
-  const load = async () => {
-    const replay = await fetchReplay(picture, "take", id);
+  fetchReplay(picture, { take: id }).then((replay) => {
+    if (!replay) return Object.assign(thumb, { disabled: true, textContent: "Cannot be read" });
     replay.show((replay.start + replay.end) / 2);
     thumb.onclick = () => replay.play();
-  };
-  load().catch(({ message }) => Object.assign(thumb, { disabled: true, title: message, textContent: "Cannot be read" }));
+  });
   const button = element("button", { className: "small plain", ariaLabel: `${label} take ${index + 1}`, onclick: () => run(id) }, label);
   return element("li", {}, thumb, caption && element("bdi", {}, caption), button);
 }
 
-const removable = (ids) => ids.map((id, index) => tile(id, index, ["Remove", remove]));
+const removable = (takes) => takes.map(({ id }, index) => tile(id, index, ["Remove", remove]));
 
-export const editedWord = () => state.server.teaching.words.find(({ word }) => word === state.dialog.word);
+export const editedWord = () => contents().words.find(({ text }) => text === state.dialog.word);
 
 export function drawWordEditor(dialog) {
-  const { word = "", takes = [] } = (dialog && editedWord()) ?? {};
+  const { text: word = "", takes = [] } = (dialog && editedWord()) ?? {};
   setText(byId("editor-title"), word);
   fillField(byId("new-name"), word);
   byId("new-name").maxLength = state.server.limits.wordCharacters;
@@ -45,10 +44,10 @@ export function drawWordEditor(dialog) {
 }
 
 export function drawIgnored(dialog) {
-  const takes = state.server.teaching.background.filter((take) => nameOfTake(take) === dialog?.name);
+  const takes = contents().background.filter((take) => nameOfTake(take) === dialog?.name);
   setText(byId("ignored-title"), dialog?.name ?? "");
   setText(byId("ignored-about"), ABOUT[takes[0]?.origin] ?? "");
-  redraw(byId("ignored-takes"), takes, () => removable(takes.map(({ id }) => id)));
+  redraw(byId("ignored-takes"), takes, () => removable(takes));
   const background = ["rest", "talk"].find((origin) => nameOfTake({ origin }) === dialog?.name);
   byId("record-ignored").hidden = !background;
   byId("record-ignored").disabled = !canRecord();
@@ -56,20 +55,19 @@ export function drawIgnored(dialog) {
 }
 
 export function drawBin(dialog) {
-  const takes = dialog ? state.server.teaching.bin : [];
+  const takes = dialog ? contents().bin : [];
   redraw(byId("bin-takes"), takes, () => takes.map((take, index) => tile(take.id, index, ["Restore", restore], nameOfTake(take))));
   byId("empty-bin").disabled = takes.length === 0;
 }
 
 const renaming = () => ({ type: "rename", word: state.dialog.word, text: byId("new-name").value.trim() });
 
-/** Give the word the name that is typed. The result is its name now, or null if that was refused. */
+/** Give the word the name that is typed. Return false if that was refused. */
 async function rename() {
   const request = renaming();
   forgetTyped(request);
-  if (request.text === request.word) return request.word;
-  const reply = await changeWithUndo(request, `Renamed “${request.word}” to “${request.text}”.`);
-  return reply && reply.word;
+  if (request.text === request.word) return true;
+  return Boolean(await changeWithUndo(request, `Renamed “${request.word}” to “${request.text}”.`));
 }
 
 byId("new-name").oninput = () => (["", state.dialog.word].includes(renaming().text) ? forgetTyped : keepTyped)(renaming());
@@ -84,8 +82,7 @@ byId("delete-word").onclick = () => {
   update({ dialog: { id: "confirmation", about: "word", word: state.dialog.word } });
 };
 byId("record-more").onclick = async () => {
-  const { takes } = editedWord();
-  const word = await rename();
-  if (word) startLesson(planPrompts([{ word, takes }], () => 1));
+  const prompts = planPrompts([editedWord()], () => 1);
+  if (await rename()) startLesson(prompts);
 };
 byId("empty-bin").onclick = () => update({ dialog: { id: "confirmation", about: "bin" } });

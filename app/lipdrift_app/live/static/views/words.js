@@ -4,7 +4,7 @@ import { addWords, redo, undo } from "../changes.js";
 import { startLesson } from "../lesson.js";
 import { missingPrompts, refresherPrompts } from "../prompts.js";
 import { remember, state, update } from "../state.js";
-import { canRecord, canTeach, phrases } from "../status.js";
+import { canRecord, canTeach, contents, phrases } from "../status.js";
 import { importWords, teachFromRecording } from "../uploads.js";
 import { counted, linesOf, nameOfTake } from "../wording.js";
 import { byId, element, fillField, onFileChosen, redraw, setText, showText } from "./dom.js";
@@ -19,7 +19,7 @@ function row(name, takes, dialog, { dots = [], spoken = "" } = {}) {
   return element("li", {}, element("button", { onclick: () => update({ dialog }) }, ...parts));
 }
 
-function wordRow({ word, takes }) {
+function wordRow({ text: word, takes }) {
   const length = Math.min(MOST_DOTS, Math.max(state.preferences.takes, takes.length));
   const dots = Array.from({ length }, (_, index) => element("i", { className: index < takes.length ? "done" : "" }));
   return row(word, takes.length, { id: "word-editor", word }, { dots, spoken: phrases().get(word) });
@@ -38,23 +38,23 @@ function estimate(prompts) {
 }
 
 function drawHistoryButton(id, verb, change) {
-  const label = change ? `${verb} ${change.name}` : verb;
+  const label = change ? `${verb} ${change.description}` : verb;
   setText(byId(id).firstElementChild, label);
   Object.assign(byId(id), { title: label, disabled: !change || !canTeach() });
 }
 
-function drawList({ words, background, bin, history }) {
-  const sorted = () => words.toSorted((one, other) => one.word.localeCompare(other.word));
+function drawList({ words, background, bin, undo: lastChange, redo: lastUndone }) {
+  const sorted = () => words.toSorted((one, other) => one.text.localeCompare(other.text));
   redraw(byId("words"), [words, state.preferences.takes, [...phrases()]], () => sorted().map(wordRow));
   redraw(byId("other-takes"), [background, bin], () => otherRows({ background, bin }));
   byId("others").hidden = background.length + bin.length === 0;
-  drawHistoryButton("undo", "Undo", history.undo);
-  drawHistoryButton("redo-change", "Redo", history.redo);
+  drawHistoryButton("undo", "Undo", lastChange);
+  drawHistoryButton("redo-change", "Redo", lastUndone);
 }
 
-function drawStart(teaching) {
-  const begun = teaching.words.some(({ takes }) => takes.length);
-  const prompts = missingPrompts(teaching, state.preferences.takes);
+function drawStart() {
+  const begun = contents().words.some(({ takes }) => takes.length);
+  const prompts = missingPrompts(contents(), state.preferences.takes);
   const hasWork = prompts.length > 0 || state.newWord.trim() !== "";
   byId("words-intro").hidden = begun;
   byId("rounds").value = state.preferences.takes;
@@ -63,34 +63,35 @@ function drawStart(teaching) {
   byId("start").disabled = !hasWork || !canRecord();
   setText(byId("estimate"), estimate(prompts));
   byId("refresh").disabled = !canRecord();
-  setText(byId("refresh-estimate"), estimate(refresherPrompts(teaching)));
-  byId("refresh-offer").hidden = !(state.refreshOffer && teaching.inUse && canRecord());
+  setText(byId("refresh-estimate"), estimate(refresherPrompts(contents())));
+  byId("refresh-offer").hidden = !(state.refreshOffer && state.server.teaching.inUse && canRecord());
   setText(byId("refresh-text"), state.refreshOffer ?? "");
 }
 
 export function drawWords() {
-  const { teaching, limits, hasOwnCertificate } = state.server;
-  drawList(teaching);
-  drawStart(teaching);
+  const { bank, teaching, limits, hasOwnCertificate } = state.server;
+  const { report, created } = contents();
+  drawList(contents());
+  drawStart();
   fillField(input, state.newWord);
   input.maxLength = Math.max(limits.wordCharacters, state.newWord.length);
   setText(byId("kept-where"), teaching.folder ? "in" : "by the server at");
-  setText(byId("folder"), teaching.folder ?? teaching.server);
+  setText(byId("folder"), teaching.folder ?? bank.name);
   showText(byId("why-here"), teaching.whyHere);
-  byId("download").hidden = !teaching.report;
-  byId("export").hidden = !teaching.storeId;
+  byId("download").hidden = !report;
+  byId("export").hidden = !created;
   byId("certificate").hidden = byId("download-certificate").hidden = !hasOwnCertificate;
   // A store that cannot be read can still be erased.
-  byId("erase").hidden = !teaching.storeId && teaching.available;
+  byId("erase").hidden = !created && teaching.available;
 }
 
 export function drawStarter(dialog) {
-  fillField(byId("starter-lines"), dialog ? state.server.teaching.starterPhrases.join("\n") : "");
+  fillField(byId("starter-lines"), dialog ? state.server.starterPhrases.join("\n") : "");
 }
 
 export function drawRecording(dialog) {
   // A recording of a whole list is most likely of the words that have no take yet.
-  const unrecorded = () => state.server.teaching.words.filter(({ takes }) => takes.length === 0).map(({ word }) => word);
+  const unrecorded = () => contents().words.filter(({ takes }) => takes.length === 0).map(({ text }) => text);
   fillField(byId("recording-lines"), dialog ? unrecorded().join("\n") : "", dialog);
   byId("choose-recording").disabled = linesOf(byId("recording-lines").value).length === 0;
 }
@@ -121,9 +122,9 @@ byId("recording-lines").oninput = () => drawRecording(state.dialog);
 onFileChosen(byId("choose-recording"), byId("recording-file"), (file) => teachFromRecording(file, linesOf(byId("recording-lines").value)));
 onFileChosen(byId("import"), byId("import-file"), importWords);
 byId("rounds").onchange = ({ target }) => remember({ takes: Number(target.value) });
-byId("start").onclick = async () => (await addTyped()) && startLesson(missingPrompts(state.server.teaching, state.preferences.takes));
-byId("refresh").onclick = byId("refresh-now").onclick = () => startLesson(refresherPrompts(state.server.teaching), { newSitting: true });
+byId("start").onclick = async () => (await addTyped()) && startLesson(missingPrompts(contents(), state.preferences.takes));
+byId("refresh").onclick = byId("refresh-now").onclick = () => startLesson(refresherPrompts(contents()), { newSitting: true });
 byId("refresh-later").onclick = () => update({ refreshOffer: null });
-byId("undo").onclick = () => undo(state.server.teaching.history.undo);
-byId("redo-change").onclick = () => redo(state.server.teaching.history.redo);
+byId("undo").onclick = () => undo(contents().undo);
+byId("redo-change").onclick = () => redo(contents().redo);
 byId("erase").onclick = () => update({ dialog: { id: "confirmation", about: "everything" } });
