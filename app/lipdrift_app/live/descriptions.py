@@ -7,6 +7,7 @@ after a restart too, and no take is stored until the user asks.
 import base64
 from collections.abc import Iterable
 from contextlib import suppress
+from dataclasses import asdict
 from typing import Any
 
 import numpy as np
@@ -39,7 +40,7 @@ def describe_lips(take: NewTake) -> Message:
 def describe_result(result: Result) -> Message:
     """A result, with its outcome and its reason in words."""
     why = result.reason and REASONS[result.reason]
-    return {"type": "result", **vars(result), "outcome": result.outcome, "why": why}
+    return {"type": "result", **asdict(result), "outcome": result.outcome, "why": why}
 
 
 def pack_take(result: Result, frames: Iterable[Frame], earliest: Seconds) -> Message | None:

@@ -4,7 +4,6 @@ import asyncio
 import os
 import shutil
 import subprocess
-import sys
 from concurrent.futures import ThreadPoolExecutor
 
 import filelock
@@ -13,6 +12,7 @@ import pytest
 
 from lipdrift.bank.file import load_bank
 from lipdrift_training.store import Store
+from tests import warm
 from tests.app.live.generated import OPENINGS, generated_take
 from tests.app.live.speaker import WORDS, Speaker
 from tests.app.live.visitor import serving, visiting
@@ -118,12 +118,15 @@ def generated(generated_once, home):
 
 @pytest.fixture
 def start_live(home, monkeypatch):
-    """Start `lipdrift live`, and give its process, which has an `address`, once it is ready."""
+    """Start `lipdrift live`, and give its process, which has an `address`, once it is ready.
+
+    Only a `fresh` one has the pid of the command itself.
+    """
     monkeypatch.setenv("LIPDRIFT_HOME", str(home))
     processes = []
 
-    def start(*arguments, port=0, **options):
-        command = [sys.executable, "-m", "lipdrift_app", "live", "--no-browser", f"--port={port}"]
+    def start(*arguments, fresh=False, **options):
+        command = [*(warm.FRESH if fresh else warm.command()), "live", "--no-browser", "--port=0"]
         process = subprocess.Popen(
             [*command, *arguments], stdout=subprocess.PIPE, encoding="utf-8", **options
         )

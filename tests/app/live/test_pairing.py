@@ -98,7 +98,7 @@ async def test_nothing_is_served_without_the_secret_and_foreign_sites_stay_out(h
 async def test_another_account_gets_nothing_from_the_page_on_loopback(generated, start_live):
     if not hasattr(os, "geteuid") or os.geteuid():
         pytest.skip("only root can become another account")
-    process = start_live()
+    process = start_live(fresh=True)
     page = URL(process.address).with_query(None)
     command = [sys.executable, "-c", OTHER_ACCOUNT, str(page.port), generated.root, *PATHS]
     outcomes = json.loads(await asyncio.to_thread(subprocess.check_output, command))

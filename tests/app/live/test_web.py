@@ -4,6 +4,7 @@ import asyncio
 import errno
 import json
 import struct
+from contextlib import suppress
 
 import aiohttp
 import numpy as np
@@ -114,7 +115,8 @@ async def test_a_bad_frame_is_answered_and_the_next_is_read(address, bad, cause)
 
 async def test_a_message_over_the_limit_closes_the_socket(address):
     async with visiting(address) as visitor:
-        await visitor.socket.send_bytes(bytes(limits.MESSAGE_BYTES + 1))
+        with suppress(ConnectionError):  # it may be closed before all is sent
+            await visitor.socket.send_bytes(bytes(limits.MESSAGE_BYTES + 1))
         await visitor.socket.receive()
         assert visitor.socket.closed
 

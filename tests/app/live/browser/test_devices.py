@@ -127,7 +127,7 @@ def test_safari_speaks_after_a_tap_anywhere_in_the_users_language(
 
 
 def test_it_listens_again_after_sleep(start_live, camera, chromium, open_page):
-    process = start_live()
+    process = start_live(fresh=True)
     page = open_page(process.address, camera=True)
     expect_lips(page)
 

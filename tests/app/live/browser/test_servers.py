@@ -120,7 +120,7 @@ def test_a_kill_while_a_video_is_read_leaves_no_file_and_a_plain_message(
     video, loop = tmp_path / "long.mp4", ["-v", "error", "-stream_loop", "30", "-i"]
     source = data / "grid" / "s1" / "bbaf4p.mp4"
     subprocess.run([program("ffmpeg"), *loop, source, "-c", "copy", video], check=True)
-    process = start_live(env=os.environ | {"TMPDIR": str(temporary)})
+    process = start_live(fresh=True, env=os.environ | {"TMPDIR": str(temporary)})
     page = open_page(process.address)
 
     def holds_the_file():
