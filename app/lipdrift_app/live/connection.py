@@ -198,6 +198,6 @@ class PageConnection:
     def _hold_actions(self, correcting: bool) -> None:
         if dispatcher := self._shared.acting.dispatcher:
             if correcting:
-                dispatcher.hold(self, "a correction was being made", spares_calls=True)
+                dispatcher.hold(self, "a correction was being made")
             else:
                 dispatcher.release(self)

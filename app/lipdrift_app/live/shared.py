@@ -198,7 +198,7 @@ class SharedState:
         settings, find = self.store.contents.settings, self.bank.find
         calls = [*settings.always_on, *(self.options.acting.always_on or ())]
         if self.acting.dispatcher:
-            calls += self.acting.dispatcher.always_on(self.bank.words)
+            calls += self.acting.dispatcher.file.always_on(self.bank.words)
         for word in self.store.contents.words:  # so that it follows a rename, as the store's does
             if word.id == self._named_wake_id or word_key(word.text) == word_key(self._named_wake):
                 self._named_wake, self._named_wake_id = word.text, word.id
