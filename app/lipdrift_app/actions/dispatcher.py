@@ -114,14 +114,17 @@ class Dispatcher:
                     command = Command.of(Sentence((heard,)))
                     self._report(command.report("held", f"not done, as {self._hold_reason}"))
 
-    def end_input(self) -> None:
-        """The stream has ended. No sentence or confirmation spans two inputs."""
+    def end_input(self, *, camera_is_lost: bool = False) -> None:
+        """The stream has ended. No sentence or confirmation spans two inputs.
+
+        With `camera_is_lost`, the events of a lost camera and face act at once.
+        """
         with self._lock:
             self._speech = SpeechWatch()
-            self._presence.forget()
             if self._rules:
                 self._rules.close()
                 self._rules.cancel("it was not confirmed")
+            self._presence.stop_watching(lost=("camera", "face") if camera_is_lost else ())
 
     def cancel(self, id: int | None = None, why: str = "it was cancelled") -> None:
         """Stop whatever one result has yet to do.
@@ -154,12 +157,6 @@ class Dispatcher:
         with self._lock:
             if not self._closed.is_set():
                 self._presence.notice(subject, present)
-
-    def lose_source(self) -> None:
-        """Act on the loss of the camera and the face at once, because the source has ended."""
-        with self._lock:
-            self._presence.lose_for_good("camera")
-            self._presence.lose_for_good("face")
 
     def _keep_time(self) -> None:
         while not self._closed.wait(_TICK):

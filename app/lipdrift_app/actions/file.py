@@ -16,6 +16,7 @@ from lipdrift_app.options.text_files import read_text
 
 ANY_WORD = "*"
 _LONGEST_WAIT = 86_400  # a day: sockets and locks refuse a wait of centuries
+_KEYS_FOR_WORDS = "always_on", "threshold", "confirm", "confirm_within"  # and not for events
 
 Probability = Annotated[float, Field(ge=0, le=1)]
 Wait = Annotated[float, Field(ge=0, le=_LONGEST_WAIT)]
@@ -110,16 +111,22 @@ def read_actions(path: Path) -> Actions:
         content = tomllib.loads(read_text(path, "the actions file"))
     except (tomllib.TOMLDecodeError, RecursionError) as error:
         raise LipdriftError(f"{path} is not valid TOML: {error}") from None
-    if isinstance(content.get("action"), list) and isinstance(content.get("defaults"), dict):
+    tables = content.get("action")
+    if isinstance(tables, list) and isinstance(content.get("defaults"), dict):
         defaults = content.pop("defaults")
         _check_defaults(path, defaults)
-        content["action"] = [_with_defaults(action, defaults) for action in content["action"]]
+        content["action"] = [_with_defaults(action, defaults) for action in tables]
     try:
-        return Actions.model_validate(content)
+        file = Actions.model_validate(content)
     except ValidationError as error:
         # A misspelt key is also a missing one, and its spelling is the better clue.
         first = min(error.errors(), key=lambda mistake: mistake["type"] != "extra_forbidden")
         raise LipdriftError(f"{path}: {_explain(first)}") from None
+    for number, (action, table) in enumerate(zip(file.actions, tables or (), strict=True), 1):
+        kind, unsuited = ("when", _KEYS_FOR_WORDS) if action.when else ("say", ("after",))
+        if key := next((key for key in unsuited if key in table), None):  # defaults may have any
+            raise LipdriftError(f"{path}: action {number}, {key}: it does not go with {kind}")
+    return file
 
 
 def _check_defaults(path: Path, defaults: dict[str, Any]) -> None:

@@ -13,6 +13,7 @@ from lipdrift_app.actions.file import Action
 Subject: TypeAlias = Literal["face", "camera", "server"]
 
 _ID_BITS = 53  # the most that the page's numbers keep exactly
+_LONG_AGO: Seconds = -math.inf  # a loss that began then has outlasted every `after`
 
 
 class Presence:
@@ -36,15 +37,13 @@ class Presence:
             self._act(subject, "back", now)
             del self._losses[subject]
 
-    def lose_for_good(self, subject: Subject) -> None:
-        """Act at once on a loss that will outlast every `after`."""
-        _, done = self._losses.get(subject, (0.0, set()))
-        self._losses[subject] = -math.inf, done
+    def stop_watching(self, lost: Sequence[Subject]) -> None:
+        """Act at once on what is `lost`, which a later input may bring back. Forget the rest."""
+        for subject in lost:
+            _, done = self._losses.get(subject, (0.0, set()))
+            self._losses[subject] = _LONG_AGO, done
+        self._losses = {name: loss for name, loss in self._losses.items() if loss[0] == _LONG_AGO}
         self.advance()
-
-    def forget(self) -> None:
-        """Stop following every loss, as nothing is being watched any more."""
-        self._losses.clear()
 
     def advance(self) -> None:
         """Act on the losses that have lasted long enough by now."""

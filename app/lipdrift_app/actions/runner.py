@@ -50,6 +50,11 @@ class _Job:
     ended: threading.Event = field(default_factory=threading.Event)
     cancelled: threading.Event = field(default_factory=threading.Event)
 
+    @property
+    def is_outdated(self) -> bool:
+        """Whether it must give way to a later command."""
+        return self.overtaken and not self.is_call
+
 
 class Runner:
     """Runs the actions of a file, which are numbered from 1. Only `wait` blocks.
@@ -86,9 +91,10 @@ class Runner:
             destination = action.effect.destination(Substitution(command, secrets=True))
         except LipdriftError:  # it will fail again when it is tried, and be reported then
             destination = ""
-        if action.when:  # "face back" outdates "face lost", and nothing else does
-            destination += f" {command.words[0]}"
-        job = _Job(number, action, command, destination, always_on or bool(action.fallback))
+        is_call = always_on or bool(action.fallback)
+        if action.when:  # "face back" always outdates "face lost", and nothing else does
+            destination, is_call = f"{destination} {command.words[0]}", False
+        job = _Job(number, action, command, destination, is_call)
         with self._lock:
             earlier = self._jobs.copy()
             self._jobs.append(job)
@@ -134,7 +140,7 @@ class Runner:
         with self._lock:  # what was not done starts no cool-down
             if self._last_acted.get(job.number) is job.command:
                 del self._last_acted[job.number]
-        if not job.action.fallback or job.cancelled.is_set():
+        if not job.action.fallback or job.cancelled.is_set() or job.is_outdated:
             return report
         self._report(report)
         return self._try(job, job.action.fallback.effect, lambda: None, "as the fallback, ")
@@ -185,7 +191,7 @@ class Runner:
                 raise _DroppedError("cancelled", "it was cancelled")
             if command.age > job.action.lifetime:
                 raise _DroppedError("stale", f"it was said {command.age:.0f} s ago")
-            if job.overtaken and not job.is_call:
+            if job.is_outdated:
                 raise _DroppedError("stale", "a later command has been sent")
             for other in self._jobs[: self._jobs.index(job)]:
                 if other.destination == job.destination and other.command.id != command.id:

@@ -21,6 +21,7 @@ from lipdrift.measurements import (
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.vision.models import ModelsError
 from lipdrift.vision.observation import Observation
+from lipdrift_app.options.ignored import warn_ignored
 from lipdrift_app.options.reading import ReadingFlags
 from lipdrift_app.output.terminal import notify, warn
 from lipdrift_app.recognition.clock import StreamClock
@@ -66,9 +67,6 @@ class LiveInput:
         single: The source holds one word, so it is not waited for or reopened.
         explain: Is told of each fault of the source.
         dispatcher: Is told when the face, the camera or the server is lost or back.
-
-    Attributes:
-        reconnects: Whether it is waited for when it is lost. A pipe is not.
     """
 
     def __init__(
@@ -89,9 +87,11 @@ class LiveInput:
             check_readable("mouth", TRACKED_MOUTH_WIDTH, bank.kind, bank.width)
         else:
             check_readable("lips", LIPS_WIDTH, bank.kind, bank.width)
+        warn_ignored("a live source is no table", columns=reading.columns, decimal=reading.decimal)
+        if is_camera(source):
+            warn_ignored("a camera times its own frames", fps=reading.fps)
         check_fps(fps := DEFAULT_FPS if reading.fps is None else reading.fps)
         self.clock, self.diagnosis = StreamClock(), Diagnosis(bank.kind, bank.rate)
-        self.reconnects = not single and (is_camera(source) or is_url(source))
         self._source, self._explain, self._dispatcher = source, explain, dispatcher
         self._server_is_lost = False
 
@@ -100,7 +100,9 @@ class LiveInput:
             with naming(source):  # a source is opened when its first frame is asked for
                 return itertools.chain(list(itertools.islice(seen, 1)), seen)
 
-        self._observations = wait_for("camera", connect, dispatcher if self.reconnects else None)
+        self._await_frame()
+        reconnects = not single and (is_camera(source) or is_url(source))
+        self._observations = wait_for("camera", connect, dispatcher if reconnects else None)
 
     def frames(self) -> Iterator[Frame]:
         """The source's frames, to its end."""
@@ -113,9 +115,7 @@ class LiveInput:
                 self._notice("camera", seen.problem != "no_picture")
                 self._notice("face", seen.values is not None)
                 yield seen.frame
-                # A pipe gives no sign of a stall, so both count as lost until the next frame.
-                self._notice("camera", present=False)
-                self._notice("face", present=False)
+                self._await_frame()
 
     def on_connection(self, is_up: bool) -> None:
         """Note that a server has taken the stream, or is lost."""
@@ -125,6 +125,11 @@ class LiveInput:
             warn("the server is lost; trying again until it is back")
         self._server_is_lost = not is_up
         self._notice("server", is_up)
+
+    def _await_frame(self) -> None:
+        """A pipe gives no sign of a stall, so camera and face count as lost until a frame comes."""
+        self._notice("camera", present=False)
+        self._notice("face", present=False)
 
     def _notice(self, subject: "Subject", present: bool) -> None:
         if self._dispatcher:

@@ -76,12 +76,10 @@ class Session:
         """Read one input. A bad one is reported, so that the others are still read."""
         name, rate = display_name(source), self._setup.listener.bank.rate
         printout = Printout(name, self._output, self._setup, sentences=self._sentences)
+        live = is_live(source)
         try:
-            read = self._read_live if is_live(source) else self._read_recording
-            hints = read(source, printout)
+            hints = (self._read_live if live else self._read_recording)(source, printout)
             printout.close()
-            if self.dispatcher:
-                self.dispatcher.end_input()
             for hint in hints:
                 printout.explain(hint.message)
             printout.explain_silence()
@@ -93,15 +91,16 @@ class Session:
             self.failed = True
             if self.dispatcher:
                 self.dispatcher.cancel(why="the input failed")
-                # A source that gave no frame was not lost in this run. To report it would repeat
-                # the alarm each time that a service manager restarts the command.
-                if is_live(source) and printout.end is not None:
-                    self.dispatcher.lose_source()
         finally:  # Ctrl-C is how a camera's labels end
             if printout.end is not None:
                 duration = printout.end + 1 / rate
                 self._elapsed += duration
                 self._output.end(name, duration)
+        if self.dispatcher:
+            # A source that gave no frame was not lost in this run. To report it would repeat the
+            # alarm each time that a service manager restarts the command.
+            was_watched = live and printout.end is not None and not self._setup.options.single
+            self.dispatcher.end_input(camera_is_lost=was_watched)
 
     def _use(self, setup: Setup) -> list[str]:
         """Switch to a setup, and return what in the actions file does not suit it."""
@@ -144,8 +143,6 @@ class Session:
                 listener, options = self._setup.listener, self._setup.options
                 for event in listener.listen(stream, options, live.on_connection):
                     self._pass_on(event, printout, live.clock)
-        if self.dispatcher and not (single or live.reconnects):  # a pipe has closed
-            self.dispatcher.lose_source()
         return [] if printout.accepted else live.diagnosis.close()
 
     def _until_changed(self, frames: Iterable[Frame], printout: Printout) -> Iterator[Frame]:

@@ -5,6 +5,7 @@ from lipdrift_app.actions import read_actions
 
 SAY = '[[action]]\nsay = "on"\n'
 RUN = SAY + 'run = ["true"]\n'
+EVENT = '[[action]]\nwhen = "face_lost"\nrun = ["true"]\n'
 
 
 @pytest.mark.parametrize(
@@ -18,6 +19,8 @@ RUN = SAY + 'run = ["true"]\n'
         (RUN + '[[action]]\nrun = ["true"]', "action 2: give either say"),
         (RUN + 'when = "face_lost"', "action 1: give either say"),
         ('[[action]]\nwhen = "lost"\nrun = ["true"]', "when: it must be 'face_lost'"),
+        (RUN + "after = 5", "action 1, after: it does not go with say"),
+        (EVENT + "confirm = true", "action 1, confirm: it does not go with when"),
         (RUN + "fallback = {}", "action 1, fallback: give one of http, mqtt and run"),
         (RUN + 'fallback.run = ["{word}"]', "fallback.run: a word may not choose the program"),
         (RUN + "cool_down = 3", "action 1, cool_down: there is no such key"),
@@ -62,6 +65,11 @@ def test_defaults_fill_what_an_action_leaves_out(written):
     ).actions
     assert (program.cooldown, program.mqtt) == (2, None)
     assert (message.cooldown, message.mqtt.host, message.mqtt.qos) == (5, "hub", 2)
+
+
+def test_defaults_may_hold_keys_that_suit_only_words_or_only_events(written):
+    word, event = written(f"[defaults]\nconfirm = true\nafter = 5\n{RUN}{EVENT}").actions
+    assert (word.confirm, event.after) == (True, 5)
 
 
 def test_a_fallback_is_not_sent_the_headers_of_the_defaults(written):

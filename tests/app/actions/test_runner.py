@@ -123,6 +123,18 @@ def test_only_a_call_is_retried_after_a_later_command(endpoint, live, head_start
     assert sorted(actions.rest()) == sorted(["done off", end])
 
 
+def test_an_alarm_with_a_fallback_is_not_sent_after_its_all_clear(endpoint, live, head_start):
+    head_start(0.05)
+    more = f'retry_for = {PATIENCE}\nfallback.http.url = "{endpoint.url}/fallback"'
+    tables = requests(endpoint, more, camera_lost="500") + requests(endpoint, camera_back="back")
+    actions = live(tables.replace("say =", "when ="))
+    actions.dispatcher.end_input(camera_is_lost=True)
+    assert actions.outcomes(1) == ["retrying camera lost"]
+    actions.dispatcher.notice("camera", True)
+    assert sorted(actions.rest()) == ["done camera back", "stale camera lost"]
+    assert set(paths(endpoint)) == {"500", "back"}
+
+
 def test_a_dry_run_does_nothing(obey, endpoint):
     (report,) = obey(requests(endpoint, on="{word}"), "on", dry_run=True)
     assert (report.detail, endpoint.requests) == (f"would POST {endpoint.url}/on", [])

@@ -136,8 +136,9 @@ def test_a_loss_is_named_and_sets_off_its_events(camera, problem, lost, warning)
 
     camera(None, gap(), None)
     done = run(*LISTEN, "--dry-run")
-    told = {each.removeprefix("dry_run ") for each in actions_in(done.json())}
-    assert told == {f"{what} {change}" for what in lost for change in ("lost", "back")}
+    told = [each.removeprefix("dry_run ") for each in actions_in(done.json())]
+    assert set(told[:-2]) == {f"{what} {change}" for what in lost for change in ("lost", "back")}
+    assert set(told[-2:]) == {"camera lost", "face lost"}  # the source has ended
     assert warning in done.stderr
 
 
@@ -190,7 +191,8 @@ def test_a_camera_that_is_missing_at_the_start_is_waited_for_if_an_action_follow
     camera(Unplugged(), None)
     assert "no such camera" in run("recognize", "camera:0", ok=False).stderr
     follow("camera")
-    assert actions_in(run(*LISTEN).json()) == ["done camera lost", "done camera back"]
+    told = actions_in(run(*LISTEN).json())
+    assert told == [f"done camera {change}" for change in ("lost", "back", "lost")]
 
 
 def test_a_server_that_is_missing_at_the_start_is_waited_for_too(camera):
@@ -215,6 +217,47 @@ def test_a_server_that_is_missing_at_the_start_is_waited_for_too(camera):
 def test_a_pipe_that_closes_is_a_lost_camera(camera):
     follow("camera")
     camera(None)
+    assert actions_in(run("recognize", "-", *LISTEN[2:]).json()) == ["done camera lost"]
+
+
+def test_the_next_source_brings_back_the_camera_and_a_single_take_loses_none(camera):
+    follow("camera")
+    camera(None)
+    told = actions_in(run("recognize", "-", "-", *LISTEN[2:], "--dry-run").json())
+    assert told == [f"dry_run camera {change}" for change in ("lost", "back", "lost")]
+    assert not actions_in(run("recognize", "-", *LISTEN[2:], "--single").json())
+
+
+def test_a_pipe_that_fails_is_a_lost_camera(camera):
+    def broken():
+        raise LipdriftError("the stream is damaged")
+        yield
+
+    follow("camera")
+    camera(None, broken())
+    done = run("recognize", "-", *LISTEN[2:], ok=False)
+    assert actions_in(done.json()) == ["done camera lost"]
+
+
+@pytest.mark.parametrize("subject", ["camera", "face"])
+def test_a_pipe_that_is_silent_from_the_start_is_a_loss_too(camera, subject):
+    def silence():
+        wait_for(f"{subject} lost")
+        yield Observation(0, None, "no_face")
+
+    follow(subject)
+    camera(silence(), None)
+    told = actions_in(run("recognize", "-", *LISTEN[2:]).json())
+    assert told == [f"done {subject} {change}" for change in ("lost", "back", "lost")]
+
+
+def test_a_pipe_that_stalls_and_then_closes_is_lost_once(camera):
+    def stall():
+        wait_for("camera lost")
+        yield from ()
+
+    follow("camera")
+    camera(None, stall())
     assert actions_in(run("recognize", "-", *LISTEN[2:]).json()) == ["done camera lost"]
 
 
