@@ -10,14 +10,14 @@ import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift.files.atomic import prepare_folder
-from lipdrift.language.words import merge_spellings
 from lipdrift_app.options.bank_choice import open_listener, store_of
 from lipdrift_app.options.data import DataArgument, DataFlags, JsonOption
 from lipdrift_app.options.groups import GROUP
+from lipdrift_app.options.ignored import warn_ignored
 from lipdrift_app.options.listening import BankOption, StreamFlags
 from lipdrift_app.options.server_access import ServerFlags
 from lipdrift_app.options.training import TrainingFlags
-from lipdrift_app.output.terminal import notify, show, warn
+from lipdrift_app.output.terminal import notify, show
 
 # The rates of false accepts that the default threshold aims at: for takes, and for an hour.
 _USUAL_SHARE, _USUAL_HOURLY = 0.05, 1.0
@@ -58,27 +58,29 @@ def evaluate(
     from lipdrift_app.datasets import evaluating, loading, summaries
     from lipdrift_training.cluster import cluster
 
-    if leave_out and (bank or remote.server or continuous):
-        raise LipdriftError("--leave-out trains its own banks; drop --bank, --server, --continuous")
-    if not leave_out and (given := ", ".join(f"--{name}" for name in fitting.given())):
-        warn(f"ignored {given}: nothing is trained without --leave-out")
+    if leave_out and (bank or remote.server or remote.bank_name or continuous):
+        raise LipdriftError(
+            "--leave-out trains its own banks; drop --bank, --server, --bank-name and --continuous"
+        )
+    if not leave_out:
+        warn_ignored("nothing is trained without --leave-out", **fitting.given())
     _check_rate(false_accepts, bank, save=save, hourly=continuous)
-    rows, options = loading.read_rows(data, reading), stream.options()
-    rows = [replace(row, stored=True) for row in rows]  # each row is one take
+    options = stream.options(single=not continuous)
     if report:
         prepare_folder(report)
     found: summaries.Findings
     with cluster(reading.scheduler):
         if leave_out:
-            pairs = loading.load(rows, reading)
+            pairs = loading.load(loading.read_rows(data, reading), reading, refuse_unclear=False)
             training = fitting.options([take for _, take in pairs if take], reading.jobs)
             found = evaluating.leaving_out(leave_out, pairs, training, options)
         else:
             with open_listener(bank, remote) as listener:
                 listener.check(options)
-                spellings, _ = merge_spellings((row.word for row in rows), listener.bank.words)
-                rows = [replace(row, word=spellings[row.word]) for row in rows]
-                pairs = loading.load(rows, reading, listener.bank)
+                rows = loading.read_rows(data, reading, words := listener.bank.words)
+                if continuous:  # untaught talk stays whole: all of it may hold false accepts
+                    rows = [row if row.word in words else replace(row, stored=True) for row in rows]
+                pairs = loading.load(rows, reading, listener.bank, refuse_unclear=False)
                 test = evaluating.hands_free if continuous else evaluating.take_by_take
                 found = test(listener, pairs, options)
 

@@ -62,8 +62,7 @@ def recognize(
     from lipdrift_app.recognition.setup import make_setup
 
     options = replace(
-        stream.options(),
-        single=single,
+        stream.options(single=single, has_actions=bool(acting.actions)),
         wake=acting.wake,
         wake_window=acting.wake_window,
         always_on=tuple(acting.always_on or ()),

@@ -9,9 +9,10 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift.language.words import BACKGROUND, listed, merge_spellings, spell
+from lipdrift.language.words import BACKGROUND, listed, spell
 from lipdrift_app.options.data import DataArgument, DataFlags, JsonOption
 from lipdrift_app.options.groups import GROUP
+from lipdrift_app.options.ignored import warn_ignored
 from lipdrift_app.options.training import TrainingFlags
 from lipdrift_app.output.terminal import counted, describe_columns, progress_bar, show, warn
 
@@ -50,10 +51,10 @@ def train(
     if base and fitting.model == "paper":
         raise LipdriftError("--from keeps that bank's model; drop --model")
     if base and fitting.features:
-        warn("ignored --features: --from keeps that bank's own")
+        warn_ignored("--from keeps that bank's own", features=fitting.features)
         fitting = replace(fitting, features=None)
     bank = load_bank(base) if base else None
-    rows = _in_one_spelling(loading.read_rows(data, reading), bank.words if bank else ())
+    rows = loading.read_rows(data, reading, bank.words if bank else ())
     words = {row.word for row in rows} - {BACKGROUND}
     check_vocabulary_size(len(words.union(bank.words if bank else ())))
     _warn_of_mixed_splits(rows, reading.where or ())
@@ -82,17 +83,6 @@ def train(
         _print_json(trained, output, len(takes), skipped)
     else:
         _print_summary(trained, output, len(takes), quick=options.quick)
-
-
-def _in_one_spelling(rows: list["Row"], taught: Sequence[str]) -> list["Row"]:
-    """The rows with one spelling for each word. A bank's and a store's words stay as they are."""
-    stored = [row.word for row in rows if row.stored]
-    words, warnings = merge_spellings([row.word for row in rows], [*taught, *stored])
-    if blank := next((row for row in rows if not words[row.word]), None):
-        raise LipdriftError(f"{blank.place or blank.path}: the word is blank")
-    for warning in warnings:
-        warn(warning)
-    return [replace(row, word=words[row.word]) for row in rows]
 
 
 def _print_json(trained: "Training", output: Path, takes: int, skipped: list[str]) -> None:

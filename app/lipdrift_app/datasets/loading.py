@@ -10,9 +10,8 @@ from lipdrift.diagnosis import diagnose
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.bank_input import BankInput, as_read_by
 from lipdrift.inputs.sources import MEASURED_SUFFIXES, naming
-from lipdrift.language.words import BACKGROUND, first_of, listed
+from lipdrift.language.words import BACKGROUND, first_of, listed, merge_spellings
 from lipdrift.measurements import Measurements
-from lipdrift.vision.models import ensure_models
 from lipdrift_app.options.data import DataFlags
 from lipdrift_app.output.terminal import notify, progress_bar, warn
 from lipdrift_training.datasets import Row, Unreadable, read_dataset
@@ -23,22 +22,45 @@ RowTake: TypeAlias = tuple[Row, Take | None]
 """A row and one of its takes. The take is None if the row could not be read."""
 
 
-def read_rows(data: Path, flags: DataFlags) -> list[Row]:
-    """The rows of a data set that the options choose."""
-    return read_dataset(data, flags.where or (), tier=flags.tier, warn=warn)
+def read_rows(data: Path, flags: DataFlags, taught: Sequence[str] = ()) -> list[Row]:
+    """The rows that the options choose, with one spelling for each word.
+
+    The `taught` words of a bank, and those of a store, keep their spellings.
+    """
+    rows = read_dataset(data, flags.where or (), tier=flags.tier, warn=warn)
+    stored = [row.word for row in rows if row.stored]
+    words, warnings = merge_spellings([row.word for row in rows], [*taught, *stored])
+    if blank := next((row for row in rows if not words[row.word]), None):
+        raise LipdriftError(f"{blank.place or blank.path}: the word is blank")
+    for warning in warnings:
+        warn(warning)
+    return [replace(row, word=words[row.word]) for row in rows]
 
 
-def load(rows: Sequence[Row], flags: DataFlags, bank: BankInput | None = None) -> list[RowTake]:
-    """Measure the rows. The takes suit `bank` or, without one, each other."""
+def load(
+    rows: Sequence[Row],
+    flags: DataFlags,
+    bank: BankInput | None = None,
+    *,
+    refuse_unclear: bool = True,
+) -> list[RowTake]:
+    """Measure the rows, and split each video that repeats its phrase.
+
+    The takes suit `bank` or, without one, each other. `refuse_unclear` is as for `load_rows`.
+    """
     keywords = flags.keywords(bank)
-    files = (row.source for row in rows if isinstance(row.source, Path))
-    if any(file.suffix.lower() not in MEASURED_SUFFIXES for file in files):
-        if flags.jobs != 1:
-            ensure_models()  # once and with a notice, before the workers would each fetch them
-    elif bank and flags.fps is None:
-        keywords["fps"] = bank.rate
+    suffixes = {row.source.suffix.lower() for row in rows if isinstance(row.source, Path)}
+    if bank and flags.fps is None and suffixes <= MEASURED_SUFFIXES:
+        keywords["fps"] = bank.rate  # a span is checked against its table's length as it is loaded
     with progress_bar("Measuring") as progress:
-        loaded = load_rows(rows, **keywords, jobs=flags.jobs, progress=progress, warn=warn)
+        loaded = load_rows(
+            rows,
+            **keywords,
+            refuse_unclear=refuse_unclear,
+            jobs=flags.jobs,
+            progress=progress,
+            warn=warn,
+        )
     pairs = [(row, None if isinstance(take, Unreadable) else take) for row, take in loaded]
     counts = Counter(id(row) for row, _ in loaded)
     for row, take in loaded:
@@ -48,8 +70,9 @@ def load(rows: Sequence[Row], flags: DataFlags, bank: BankInput | None = None) -
             notify(f"{row.path}: found {count} takes of {row.word!r}")
 
     paths = {take.recording: row.path for row, take in pairs if take}
-    if flags.columns and not any(recording.columns for recording in paths):
-        warn("ignored --columns: no take is a table with such columns")
+    if paths:
+        sources = {take.recording: row.source for row, take in pairs if take}
+        flags.warn_unused(first_of([*dict.fromkeys(paths.values())]), sources)
     if not bank:
         _check_alike(paths)
         return pairs

@@ -9,6 +9,7 @@ import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift.options import StreamOptions
+from lipdrift_app.options.ignored import warn_ignored
 from lipdrift_app.options.text_files import read_text
 
 _ACTIONS = "Actions"
@@ -56,15 +57,22 @@ class StreamFlags:
         if self.sentence_timeout is not None and not 0 < self.sentence_timeout < math.inf:
             raise LipdriftError("--sentence-timeout must be a number of seconds above 0")
 
-    def options(self) -> StreamOptions:
-        """The options of a hands-free stream."""
+    def options(self, *, single: bool = False, has_actions: bool = False) -> StreamOptions:
+        """A stream's options. Warn of each one that cannot apply."""
+        timeout = self.sentence_timeout
+        if single:
+            why = "each take is read as one word"
+            warn_ignored(why, connected=self.connected, sentence_timeout=timeout)
+        elif not (self.grammar or has_actions):
+            warn_ignored("only a grammar or an action has sentences", sentence_timeout=timeout)
         return StreamOptions(
+            single=single,
             threshold=self.threshold,
             vocabulary=tuple(self.word or ()),
             grammar=read_text(self.grammar, "the grammar") if self.grammar else "",
             priors=dict(map(_prior, self.prior or ())),
             connected=self.connected,
-            sentence_timeout=self.sentence_timeout or StreamOptions.sentence_timeout,
+            sentence_timeout=timeout or StreamOptions.sentence_timeout,
         )
 
 

@@ -1,13 +1,16 @@
 """The options that say how to read a recording."""
 
 import csv
+from collections.abc import Mapping
 from dataclasses import dataclass
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated, Any, Literal
 
+import numpy as np
 import typer
 
 from lipdrift.measurements import Measurements
+from lipdrift_app.options.ignored import warn_ignored
 from lipdrift_app.output.terminal import warn
 
 if TYPE_CHECKING:
@@ -54,7 +57,36 @@ class ReadingFlags:
         recording = read_measurements(
             path, **self.keywords(bank), warn=lambda warning: warn(f"{path}: {warning}")
         )
-        if self.columns and not recording.columns:
-            warn(f"ignored --columns: {path} is no table with such columns")
+        self.warn_unused(str(path), {recording: path})
         with naming(path):
             return as_read_by(bank, recording) if bank else recording
+
+    def warn_unused(self, name: str, sources: Mapping[Measurements, object]) -> None:
+        """Warn of each option that applied to none of these recordings.
+
+        Args:
+            name: What to call them all.
+            sources: Where each recording was read from, which is a `Path` if it has a file.
+        """
+        from lipdrift.inputs.matrices import TABLE_SUFFIXES
+
+        suffixes = {path.suffix.lower() for path in sources.values() if isinstance(path, Path)}
+        if not any(recording.columns for recording in sources):
+            warn_ignored(f"there is no table with such columns in {name}", columns=self.columns)
+        if suffixes.isdisjoint(TABLE_SUFFIXES):
+            warn_ignored(f"there is no table in {name}", decimal=self.decimal)
+        if not any(recording.kind == "mouth" for recording in sources):
+            warn_ignored(f"there is no video in {name}", mouth_only=self.mouth_only)
+        if self.fps and not any(_is_timed_at(self.fps, *each) for each in sources.items()):
+            warn_ignored(f"the frames of {name} have their own times", fps=self.fps)
+
+
+def _is_timed_at(fps: float, recording: Measurements, source: object) -> bool:
+    """Whether a recording took its times from `fps`, or has the very times that it would give."""
+    from lipdrift.inputs.folders import is_untimed
+    from lipdrift.inputs.sources import MEASURED_SUFFIXES
+
+    if isinstance(source, Path) and source.suffix.lower() not in MEASURED_SUFFIXES:
+        return is_untimed(source)
+    frames = recording.times * fps
+    return np.allclose(frames, frames.round())

@@ -1,20 +1,26 @@
 """The options that every command with `--server` shares."""
 
 import os
-from dataclasses import dataclass
+from dataclasses import dataclass, fields
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
 import typer
 
+from lipdrift_app.options.ignored import warn_ignored
+
 if TYPE_CHECKING:
     from lipdrift.client import Security
 
 
+def _variable(option: str) -> str:
+    """The environment variable that also sets an option."""
+    return "LIPDRIFT_" + option.removeprefix("--").replace("-", "_").upper()
+
+
 def _option(flag: str, description: str, metavar: str | None = None) -> typer.models.OptionInfo:
-    variable = "LIPDRIFT_" + flag.removeprefix("--").replace("-", "_").upper()
     option: typer.models.OptionInfo = typer.Option(
-        flag, envvar=variable, help=description, metavar=metavar, rich_help_panel="Server"
+        flag, envvar=_variable(flag), help=description, metavar=metavar, rich_help_panel="Server"
     )
     return option
 
@@ -47,6 +53,12 @@ class SecurityFlags:
             self.ca, self.certificate, self.key, self.token_file, self.tls, self.proxy_encrypts
         )
 
+    def warn_unused(self) -> None:
+        """Warn that there is no server. What the environment sets may be for other commands."""
+        names = (field.name for field in fields(SecurityFlags))
+        given = {name: getattr(self, name) for name in names if _variable(name) not in os.environ}
+        warn_ignored("no --server is given", **given)
+
 
 @dataclass(frozen=True)
 class _ServerName:
@@ -59,3 +71,7 @@ class _ServerName:
 @dataclass(frozen=True)
 class ServerFlags(SecurityFlags, _ServerName):  # `--help` lists the last base's options first
     """The option group that names a server and says how to reach it."""
+
+    def __post_init__(self) -> None:
+        if not self.server:
+            self.warn_unused()

@@ -6,7 +6,7 @@ from typing import TYPE_CHECKING, Annotated, Any, Literal
 
 import typer
 
-from lipdrift_app.output.terminal import warn
+from lipdrift_app.options.ignored import warn_ignored
 
 if TYPE_CHECKING:
     from lipdrift_training.takes import Take
@@ -66,9 +66,9 @@ class TrainingFlags:
 
         given = self.given()
         if self.features and (kinds := {take.recording.kind for take in takes} - {"lips"}):
-            warn(f"ignored --features: it is for whole faces, not for takes of kind {min(kinds)}")
-            del given["features"]
-        for name in "hidden", "samples", "alpha":
-            if name in given and self.model != "paper":
-                warn(f"--{name} has no effect without --model paper")
+            why = f"it is for whole faces, not for takes of kind {min(kinds)}"
+            warn_ignored(why, features=given.pop("features"))
+        if self.model != "paper":
+            why = "there is no such setting without --model paper"
+            warn_ignored(why, hidden=self.hidden, samples=self.samples, alpha=self.alpha)
         return TrainingOptions(jobs=jobs, **given)

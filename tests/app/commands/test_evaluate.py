@@ -1,9 +1,11 @@
 import asyncio
 from dataclasses import replace
 
+import numpy as np
 import pytest
 
-from lipdrift import load_bank
+from lipdrift import Measurements, load_bank, read_measurements
+from lipdrift.inputs import save_measurements
 from lipdrift_training import Take
 from tests.app.shell import QUICKLY, manifest, refusal, run, saved
 from tests.server.harness import server
@@ -61,6 +63,21 @@ async def test_a_take_that_is_too_long_is_named_and_counts_as_wrong(served, tmp_
     assert done.stderr.startswith("warning: skipped 0.npy: ")
     assert "a single take may last 60 s" in done.stderr
     assert done.json()[0]["accuracy"] == 0.5
+
+
+def test_videos_are_split_as_for_training_and_untaught_talk_is_streamed_whole(data, tmp_path):
+    clip = read_measurements(data / "grid" / "s1" / "bbaf3s.mp4").values
+    talk = [clip[18:47], clip[46:17:-1]] * 12  # 28 s without a pause
+    for word, parts in ("three", [clip] * 3), ("talk", talk):
+        (tmp_path / word).mkdir()
+        recording = Measurements.from_matrix(np.vstack(parts), fps=25, kind="lips")
+        save_measurements(tmp_path / word / "1.take", recording)
+    done = run("evaluate", tmp_path, "--json")
+    assert [take["word"] for take in done.json()[0]["takes"]] == ["talk", *["three"] * 3]
+    assert "three/1.take: found 3 takes of 'three'" in done.stderr
+    assert "warning: skipped talk/1.take: " in done.stderr
+    (tally,) = run("evaluate", tmp_path, "--json", "--continuous").json()
+    assert (tally["labels"], tally["duration"] > 28) == (3, True)
 
 
 def test_a_person_sees_each_word_the_confusions_and_the_figures(evaluate, tmp_path):

@@ -148,7 +148,7 @@ def test_a_folder_whose_name_is_not_utf_8_leaves_the_bank_as_it_was(tmp_path):
 
 def test_an_option_of_the_other_model_is_not_passed_over(tmp_path, output):
     done = run("train", manifest(takes(["up"], 1), tmp_path), "-o", output, "--hidden", 2, *QUICKLY)
-    assert "--hidden has no effect without --model paper" in done.stderr
+    assert "ignored --hidden: there is no such setting without --model paper" in done.stderr
 
 
 def test_the_papers_model_takes_its_own_options(tmp_path, output):
