@@ -122,7 +122,7 @@ def test_every_option_is_in_the_manual():
 def test_the_files_that_the_architecture_names_exist():
     named = set(re.findall(r"`([\w/]+(?:/|\.py|\.js|\.proto))`", text(DOCS / "architecture.md")))
     folders = [ROOT, *(package.parent for package in ROOT.glob("*/lipdrift*/py.typed"))]
-    assert {name for name in named if any((each / name).exists() for each in folders)} == named
+    assert not [name for name in named if not any((each / name).exists() for each in folders)]
     assert len(named) > 50
 
 

@@ -66,10 +66,6 @@ class Dispatcher:
         self._runner.cancel()
         self._runner.wait()
 
-    def always_on(self, words: Sequence[str]) -> tuple[str, ...]:
-        """Those of a bank's words that the file wants in `StreamOptions.always_on`."""
-        return self.file.always_on(words)
-
     def use(
         self, words: Sequence[str], options: StreamOptions, spoken: Mapping[str, str] | None = None
     ) -> list[str]:
@@ -137,7 +133,7 @@ class Dispatcher:
             if id is not None:
                 self._runner.cancel(id)
 
-    def hold(self, holder: object, why: str, *, spares_calls: bool = True) -> None:
+    def hold(self, holder: object, why: str) -> None:
         """Let only always-on words act until `holder` releases. `why` follows "not done, as"."""
         with self._lock:
             if holder not in self._holders:

@@ -55,7 +55,7 @@ class FileSection(BaseModel):
     model_config = ConfigDict(extra="forbid", strict=True, frozen=True, allow_inf_nan=False)
 
 
-class _Message(FileSection):
+class _WithBody(FileSection):
     """What a request and an MQTT message share: a body of text or of JSON."""
 
     body: Template | None = None
@@ -73,7 +73,7 @@ class _Message(FileSection):
         return json.dumps(fill.json(self.as_json), ensure_ascii=False)
 
 
-class Request(_Message):
+class HttpRequest(_WithBody):
     """An HTTP request. It goes through no proxy and follows no redirect."""
 
     url: Template
@@ -134,7 +134,7 @@ class Request(_Message):
             return response.status, response.reason
 
 
-class Publication(_Message):
+class MqttMessage(_WithBody):
     """An MQTT message. Each has its own connection, so a broker may restart between commands."""
 
     topic: Annotated[Template, Field(min_length=1)]
@@ -271,7 +271,7 @@ class Program(RootModel[Annotated[list[Template], Field(min_length=1, strict=Tru
         return last
 
 
-Effect: TypeAlias = Request | Publication | Program
+Effect: TypeAlias = HttpRequest | MqttMessage | Program
 
 
 def hide_secrets(text: str, effect: BaseModel) -> str:

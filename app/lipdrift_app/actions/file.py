@@ -11,7 +11,7 @@ from pydantic_core import ErrorDetails
 
 from lipdrift.errors import LipdriftError
 from lipdrift.language.grammar import parse_grammar
-from lipdrift_app.actions.effects import Effect, FileSection, Program, Publication, Request
+from lipdrift_app.actions.effects import Effect, FileSection, HttpRequest, MqttMessage, Program
 from lipdrift_app.options.text_files import read_text
 
 ANY_WORD = "*"
@@ -28,8 +28,8 @@ EventName = Literal[
 class EffectChoice(FileSection):
     """A table that names one effect."""
 
-    http: Request | None = None
-    mqtt: Publication | None = None
+    http: HttpRequest | None = None
+    mqtt: MqttMessage | None = None
     run: Program | None = None
 
     @model_validator(mode="after")

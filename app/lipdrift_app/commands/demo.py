@@ -31,9 +31,9 @@ def demo(
     import numpy as np
 
     from lipdrift.bank.file import load_bank
-    from lipdrift_app.recognition.demonstration import Script, stream_script
+    from lipdrift_app.recognition.demonstration import DemoScript, stream_script
 
-    script = Script.write(load_bank(None), words or (), np.random.default_rng(seed))
+    script = DemoScript.write(load_bank(None), words or (), np.random.default_rng(seed))
     show("This lip movement is generated from the bundled bank of digits; no camera is in use.")
     show("Each word is drawn once. The last movement is no word, and should not be accepted.")
     show("Starting a server. The first run compiles the scorer, which takes longer.")

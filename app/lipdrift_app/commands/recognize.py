@@ -58,7 +58,7 @@ def recognize(
     from lipdrift.teaching.diary import DiaryWriter
     from lipdrift_app.recognition.live_input import wait_for
     from lipdrift_app.recognition.person import PersonWatch, open_store
-    from lipdrift_app.recognition.session import Session
+    from lipdrift_app.recognition.run import RecognitionRun
     from lipdrift_app.recognition.setup import make_setup
 
     options = replace(
@@ -72,8 +72,8 @@ def recognize(
     if home and (bank or remote.server):
         raise LipdriftError("--home names a bank, so drop it, or drop --bank and --server")
     output = printing.open([display_name(source) for source in inputs])
-    session = Session(output, reading, acting, sentences=sentences)
-    dispatcher, own_wake = session.dispatcher, not (options.wake or no_wake or single)
+    run = RecognitionRun(output, reading, acting, sentences=sentences)
+    dispatcher, own_wake = run.dispatcher, not (options.wake or no_wake or single)
     set_up = partial(
         make_setup,
         given=options,
@@ -94,10 +94,10 @@ def recognize(
         )
         needs_wake = own_wake and bool(dispatcher)
         if store := stack.enter_context(open_store(listener, remote, needs_wake=needs_wake)):
-            session.person = PersonWatch(store, listener, set_up)
-            session.diary = stack.enter_context(DiaryWriter(store, listener.bank.kind))
-        session.begin(session.person.latest if session.person else set_up(listener, Contents()))
+            run.person = PersonWatch(store, listener, set_up)
+            run.diary = stack.enter_context(DiaryWriter(store, listener.bank.kind))
+        run.begin(run.person.latest if run.person else set_up(listener, Contents()))
         for source in inputs:
-            session.read(source)
-    if session.failed:
+            run.read(source)
+    if run.failed:
         raise typer.Exit(1)

@@ -21,7 +21,7 @@ from lipdrift_app.live import limits
 from lipdrift_app.live.descriptions import describe_lips, describe_result, pack_take
 from lipdrift_app.live.pages import Message
 from lipdrift_app.live.shared import SharedState
-from lipdrift_app.recognition.listener import Answer, OutageError
+from lipdrift_app.recognition.listener import OutageError, RecordingResults
 from lipdrift_training.store.recordings import takes_of_list, takes_of_word
 
 
@@ -102,7 +102,7 @@ def _unpack(file: IO[bytes]) -> Measurements:
 
 async def _recognize(
     shared: SharedState, recording: Measurements, options: StreamOptions
-) -> Answer:
+) -> RecordingResults:
     """The answer, unless the server is lost first: a stream would wait for it much longer."""
     bank = shared.bank
     if bank.listener is None:

@@ -38,10 +38,10 @@ class OutputFlags:
         ),
     ] = None
 
-    def open(self, sources: Sequence[str]) -> "Lines":
+    def open(self, sources: Sequence[str]) -> "ResultOutput":
         """The output for these inputs. One that cannot be written is refused now."""
         if not (self.labels or self.output):
-            return JsonLines() if self.as_json else Lines()
+            return JsonLines() if self.as_json else ResultOutput()
         if self.as_json:
             raise LipdriftError("--json prints lines; drop it, or drop --format and --output")
         target = Path(self.output) if self.output and self.output != "-" else None
@@ -57,7 +57,7 @@ class OutputFlags:
         return LabelFiles(kind, target, sources)
 
 
-class Lines:
+class ResultOutput:
     """A line for a person as soon as there is something to say."""
 
     shows_refusals = True
@@ -82,7 +82,7 @@ class Lines:
         """Note that all have."""
 
 
-class JsonLines(Lines):
+class JsonLines(ResultOutput):
     """A JSON object on each line."""
 
     def result(self, source: str, result: Result, spoken: str | None = None) -> None:
@@ -99,7 +99,7 @@ class JsonLines(Lines):
         super().failure(line, fields)
 
 
-class LabelFiles(Lines):
+class LabelFiles(ResultOutput):
     """One label file, or in a folder one for each input. With no `target` it is printed."""
 
     shows_refusals = False

@@ -19,7 +19,7 @@ USUAL_WORDS = 6
 
 
 @dataclass(frozen=True, eq=False)
-class Script:
+class DemoScript:
     """Words, and the movement that was generated for them.
 
     Attributes:
@@ -54,7 +54,7 @@ class Script:
 
 
 async def stream_script(
-    script: Script, on_ready: Callable[[str], None]
+    script: DemoScript, on_ready: Callable[[str], None]
 ) -> AsyncIterator[tuple[int, Result | None]]:
     """Serve the bundled bank on a free loopback port, and yield each final with its turn.
 

@@ -33,7 +33,7 @@ class OutageError(LipdriftError):
 
 
 @dataclass(frozen=True)
-class Answer:
+class RecordingResults:
     """What a whole recording gave.
 
     Attributes:
@@ -91,14 +91,14 @@ class Listener(ABC):
 
         read_options(self.bank.words, options)
 
-    def recognize(self, recording: Measurements, options: StreamOptions) -> Answer:
+    def recognize(self, recording: Measurements, options: StreamOptions) -> RecordingResults:
         """Read a whole recording. Every file and clip comes here, so each has one answer."""
         events = list(self.listen(recording, options))
         diagnosis = Diagnosis(self.bank.kind, self.bank.rate)
         hints = [hint for frame in recording for hint in diagnosis.push(frame.time, frame.values)]
         if any(isinstance(event, Result) and event.final and event.word for event in events):
-            return Answer(events, [hint for hint in hints if hint.code in _COSTS_WORDS])
-        return Answer(events, hints + diagnosis.close())
+            return RecordingResults(events, [hint for hint in hints if hint.code in _COSTS_WORDS])
+        return RecordingResults(events, hints + diagnosis.close())
 
 
 class LocalListener(Listener):

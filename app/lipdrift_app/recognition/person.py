@@ -11,7 +11,7 @@ from lipdrift_app.options.bank_choice import store_of
 from lipdrift_app.options.server_access import ServerFlags
 from lipdrift_app.output.terminal import notify, warn
 from lipdrift_app.recognition.listener import Listener, LocalListener, naming_outages
-from lipdrift_app.recognition.setup import Setup
+from lipdrift_app.recognition.setup import StreamSetup
 
 CHECK_EVERY: Seconds = 2.0  # as often as the page and a server look for changes
 
@@ -59,7 +59,10 @@ class PersonWatch:
     """
 
     def __init__(
-        self, store: Teaching, listener: Listener, set_up: Callable[[Listener, Contents], Setup]
+        self,
+        store: Teaching,
+        listener: Listener,
+        set_up: Callable[[Listener, Contents], StreamSetup],
     ) -> None:
         self._store, self._listener, self._set_up = store, listener, set_up
         contents = store.read()

@@ -5,9 +5,9 @@ import threading
 from lipdrift.events import Activity, Result
 from lipdrift.language.sentences import Sentence, SentenceFinder, SpeechWatch, grammar_patterns
 from lipdrift.numeric.arrays import Seconds
-from lipdrift_app.output.results import Lines
+from lipdrift_app.output.results import ResultOutput
 from lipdrift_app.output.terminal import warn
-from lipdrift_app.recognition.setup import Setup
+from lipdrift_app.recognition.setup import StreamSetup
 
 
 class Printout:
@@ -20,7 +20,9 @@ class Printout:
         accepted: Whether any word has been accepted.
     """
 
-    def __init__(self, name: str, output: Lines, setup: Setup, *, sentences: bool) -> None:
+    def __init__(
+        self, name: str, output: ResultOutput, setup: StreamSetup, *, sentences: bool
+    ) -> None:
         self._name, self._output, self._sentences = name, output, sentences
         self._finder: SentenceFinder[Result] | None = None
         self.end: Seconds | None = None
@@ -28,7 +30,7 @@ class Printout:
         self._speech, self._lock = SpeechWatch(), threading.Lock()
         self.begin(setup)
 
-    def begin(self, setup: Setup) -> None:
+    def begin(self, setup: StreamSetup) -> None:
         """Note that a stream begins."""
         self._setup = setup
         if self._sentences:

@@ -16,7 +16,7 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class Setup:
+class StreamSetup:
     """A bank, the options of its streams, and the words' spoken texts."""
 
     listener: Listener
@@ -38,7 +38,7 @@ def make_setup(
     own_wake: bool,
     sentence_timeout: Seconds | None,
     actions: "Actions | None",
-) -> Setup:
+) -> StreamSetup:
     """Add a person's settings to the options that were given, and check them against the bank.
 
     Args:
@@ -64,4 +64,4 @@ def make_setup(
         sentence_timeout=sentence_timeout or settings.sentence_timeout,
     )
     listener.check(options)
-    return Setup(listener, options, contents.spoken)
+    return StreamSetup(listener, options, contents.spoken)

@@ -10,7 +10,7 @@ from lipdrift import LipdriftError, Result, load_bank
 from lipdrift.generate import draw_path
 from lipdrift_app.commands.demo import _summary, demo
 from lipdrift_app.output.terminal import describe_result
-from lipdrift_app.recognition.demonstration import USUAL_WORDS, Script, stream_script
+from lipdrift_app.recognition.demonstration import USUAL_WORDS, DemoScript, stream_script
 from tests.speech import finals, hear
 
 
@@ -23,7 +23,7 @@ def test_the_demo_needs_no_download_and_ignores_a_proxy(lipdrift, tmp_path, monk
         for name in ("no_proxy", "no_grpc_proxy"):
             monkeypatch.delenv(name, raising=False)
         said = lipdrift("demo", "seven", "four").stdout
-    script = Script.write(load_bank(None), ["seven", "four"], np.random.default_rng(0))
+    script = DemoScript.write(load_bank(None), ["seven", "four"], np.random.default_rng(0))
     results = finals(hear(load_bank(None), script.movement))
     assert re.findall(r"[\d.]+-[\d.]+ s  .*", said) == [describe_result(r).strip() for r in results]
     right = {r.word for r in results if r.word and r.word == script.words[script.turn(r)]}
@@ -42,7 +42,7 @@ def test_a_word_that_the_bank_lacks_is_refused_before_anything_starts(capsys, mo
 def test_the_usual_script_draws_a_few_words_once_and_then_an_untaught_movement():
     bank = load_bank(None)
     with mock.patch("lipdrift.generate.draw_path", wraps=draw_path) as draw:
-        script = Script.write(bank, (), np.random.default_rng(0))
+        script = DemoScript.write(bank, (), np.random.default_rng(0))
     assert (len(set(script.words[:-1])), script.words[-1]) == (USUAL_WORDS, None)
     assert draw.call_count == USUAL_WORDS + 1
     assert 10 < script.seconds < 18
@@ -59,6 +59,6 @@ def test_the_summary_counts_what_was_read_right_or_wrong():
 
 
 async def test_turns_in_which_nothing_is_read_are_reported():
-    script = Script.write(load_bank(None), ["four"], np.random.default_rng(0))
+    script = DemoScript.write(load_bank(None), ["four"], np.random.default_rng(0))
     still = replace(script, movement=script.movement.between(0, 0.3))
     assert [pair async for pair in stream_script(still, lambda _: None)] == [(0, None), (1, None)]

@@ -18,13 +18,13 @@ from lipdrift.teaching.diary import DiaryWriter
 from lipdrift.vision.models import ModelsError
 from lipdrift_app.options.listening import ActionFlags
 from lipdrift_app.options.reading import ReadingFlags
-from lipdrift_app.output.results import Lines
+from lipdrift_app.output.results import ResultOutput
 from lipdrift_app.output.terminal import notify, warn
 from lipdrift_app.recognition.clock import StreamClock
 from lipdrift_app.recognition.live_input import LiveInput
 from lipdrift_app.recognition.person import PersonWatch
 from lipdrift_app.recognition.printout import Printout
-from lipdrift_app.recognition.setup import Setup
+from lipdrift_app.recognition.setup import StreamSetup
 
 if TYPE_CHECKING:
     from lipdrift_app.actions import ActionReport, Dispatcher
@@ -32,7 +32,7 @@ if TYPE_CHECKING:
 _AFTER_A_WORD: Seconds = 1.0  # of a recording's frames that the diary sees before the word's result
 
 
-class Session:
+class RecognitionRun:
     """Reads inputs one after another, each as a stream of its own. Call `begin` before `read`.
 
     Args:
@@ -44,10 +44,10 @@ class Session:
         failed: Whether an input or an action has failed.
     """
 
-    _setup: Setup
+    _setup: StreamSetup
 
     def __init__(
-        self, output: Lines, reading: ReadingFlags, acting: ActionFlags, *, sentences: bool
+        self, output: ResultOutput, reading: ReadingFlags, acting: ActionFlags, *, sentences: bool
     ) -> None:
         self.dispatcher: Dispatcher | None = None
         self.diary: DiaryWriter | None = None
@@ -64,7 +64,7 @@ class Session:
             file = actions.read_actions(acting.actions)
             self.dispatcher = actions.Dispatcher(file, self._report, dry_run=acting.dry_run)
 
-    def begin(self, setup: Setup) -> None:
+    def begin(self, setup: StreamSetup) -> None:
         """Listen with this setup. It is an error if the actions do not suit it."""
         if faults := self._use(setup):
             raise LipdriftError(faults[0])
@@ -102,7 +102,7 @@ class Session:
             was_watched = live and printout.end is not None and not self._setup.options.single
             self.dispatcher.end_input(camera_is_lost=was_watched)
 
-    def _use(self, setup: Setup) -> list[str]:
+    def _use(self, setup: StreamSetup) -> list[str]:
         """Switch to a setup, and return what in the actions file does not suit it."""
         self._setup = setup
         if not self.dispatcher:
@@ -114,15 +114,15 @@ class Session:
         """Read a file or folder, and return its faults."""
         listener = self._setup.listener
         recording = self._reading.read(Path(source), listener.bank)
-        answer = listener.recognize(recording, self._setup.options)
+        found = listener.recognize(recording, self._setup.options)
         printout.end, seen_until = float(recording.times[-1]), float(recording.times[0])
-        for event in answer.events:
+        for event in found.events:
             if self.diary and isinstance(event, Result):
                 for frame in recording.between(seen_until, event.end + _AFTER_A_WORD):
                     self.diary.saw(frame)
                 seen_until = event.end + _AFTER_A_WORD
             self._pass_on(event, printout, None)
-        return answer.hints
+        return found.hints
 
     def _read_live(self, source: str, printout: Printout) -> list[Hint]:
         """Read a camera, URL or pipe to its end, and return the faults not yet named."""
