@@ -63,7 +63,7 @@ class Folder:
         self.trained = TrainedBank(root)
         self.diary = Diary(root / ".diary")
         self.metadata: dict[str, Any] = {}
-        self._metadata_file, self._erasing = root / FOLDER_FILE, root / ERASING_FILE
+        self._marker, self._erasing = root / FOLDER_FILE, root / ERASING_FILE
         self._incoming, self._reserve = root / ".incoming", root / ".reserve"
         self._is_private = False
         with self.storage_errors():
@@ -77,7 +77,7 @@ class Folder:
     def exists(self) -> bool:
         """Whether the folder holds a store, or what is left of one."""
         with self.storage_errors():
-            return self._metadata_file.exists() or self._erasing.exists() or self.history.is_ours()
+            return self._marker.exists() or self._erasing.exists() or self.history.is_ours()
 
     @contextmanager
     def locked(self, *, create: bool = False) -> Iterator[Self]:
@@ -98,7 +98,7 @@ class Folder:
         try:
             yield
         except filelock.Timeout as error:
-            raise StorageError(f"another program does not let go of {self.root}") from error
+            raise StorageError(f"another program is holding the lock of {self.root}") from error
         except OSError as error:
             path = error.filename or self.root
             raise StorageError(f"cannot use {path}: {error.strerror or error}") from error
@@ -179,7 +179,7 @@ class Folder:
         return file if file.parent == self.takes and file.suffix == ".take" else None
 
     def locate(self, path: str) -> Path:
-        """The file of a take, though its path was typed on Windows."""
+        """The file of a take. Its path may have been typed with Windows' backslashes."""
         return Path(os.path.realpath(self.root / path.replace("\\", "/")))
 
     def takes_digest(self) -> str:
@@ -212,7 +212,7 @@ class Folder:
             self._finish_erasing()
         self.metadata = self._read_metadata()
         self._check_format()
-        if self.metadata.get("erasing"):  # how format 2 marked it
+        if self.metadata.get("erasing"):  # how format 2 marked an unfinished erase
             self._finish_erasing()
         if not (self.metadata or create or self.history.is_ours()):
             raise MissingError(_NO_STORE)
@@ -234,7 +234,7 @@ class Folder:
         if state == State():
             return
         if self.metadata.get("format") == 1:
-            for path in filter(Path.exists, (self._metadata_file, self.manifest)):
+            for path in filter(Path.exists, (self._marker, self.manifest)):
                 if not (copy := self._copy_of(path)).exists():
                     write_atomically(copy, path.read_bytes(), private=True)
         start = self._entry("start", description="read words.csv", set=state.to_json())
@@ -250,6 +250,7 @@ class Folder:
         self.diary.forget(self.state.current_settings().diary_days)
 
     def _admit_incoming(self) -> None:
+        """Keep the incoming takes that the history names. The others were never acknowledged."""
         if self._incoming.exists():
             for file in list(self._incoming.glob("*.take")):
                 if file.stem in self.state.takes:
@@ -262,7 +263,7 @@ class Folder:
         replay = self.history.replay
         if "delete" in replay.last:
             self._delete_takes(replay.last["delete"])
-            for path in self._metadata_file, self.manifest:
+            for path in self._marker, self.manifest:
                 self._copy_of(path).unlink(missing_ok=True)
             self.history.rewrite([replay.summary()])
 
@@ -299,8 +300,8 @@ class Folder:
                 raise  # it may be another program's folder.json
             self.metadata = {}
         self._check_format()
-        if self._metadata_file.exists():
-            self._metadata_file.replace(self._erasing)  # a rename needs no free space
+        if self._marker.exists():
+            self._marker.replace(self._erasing)  # a rename needs no free space
         else:
             self._erasing.touch()
         sync_folder(self.root)
@@ -319,17 +320,10 @@ class Folder:
         self.metadata = {}
 
     def _files(self) -> tuple[Path, ...]:
-        """The store's own files beside its takes. The marks of an erase come last."""
-        copies = map(self._copy_of, (self._metadata_file, self.manifest))
+        """The store's own files beside its takes, in the order in which an erase deletes them."""
+        copies = map(self._copy_of, (self._marker, self.manifest))
         lists = self.manifest, self.edited, self.history.path
-        return (
-            *self.trained.files,
-            *lists,
-            *copies,
-            self._reserve,
-            self._metadata_file,
-            self._erasing,
-        )
+        return *self.trained.files, *lists, *copies, self._reserve, self._marker, self._erasing
 
     def _delete_takes(self, paths: Iterable[str]) -> None:
         for file in filter(None, map(self.own_file, paths)):
@@ -347,27 +341,24 @@ class Folder:
 
     def _read_metadata(self) -> dict[str, Any]:
         with suppress(FileNotFoundError, ValueError, RecursionError):
-            metadata = json.loads(self._metadata_file.read_bytes())
+            metadata = json.loads(self._marker.read_bytes())
             if isinstance(metadata, dict) and isinstance(metadata.get("format"), int):
                 return metadata
-        if self._metadata_file.exists() and not self.history.is_ours():
-            raise StorageError(f"{self._metadata_file} is damaged: put back a copy of it")
+        if self._marker.exists() and not self.history.is_ours():
+            raise StorageError(f"{self._marker} is damaged: put back a copy of it")
         return {}
 
     def _write_metadata(self, **kept: object) -> None:
         metadata = {"format": FORMAT, "id": new_id(), "created": now(), **kept}
-        write_atomically(
-            self._metadata_file, f"{json.dumps(metadata, indent=1)}\n".encode(), private=True
-        )
+        write_atomically(self._marker, f"{json.dumps(metadata, indent=1)}\n".encode(), private=True)
         self.metadata = metadata
 
     def _check_format(self) -> None:
         if self.metadata.get("format", FORMAT) > FORMAT:
-            raise StorageError(
-                f"{self._metadata_file} is from a newer lipdrift: upgrade to read it"
-            )
+            raise StorageError(f"{self._marker} is from a newer lipdrift: upgrade to read it")
 
     def _refuse_foreign(self) -> None:
+        """Refuse a folder that is no store but has files which a store would overwrite."""
         if self.root.is_file():
             raise StorageError(f"{self.root} is a file; name a folder with --home")
         if not self.exists():
