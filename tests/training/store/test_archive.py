@@ -77,14 +77,23 @@ def test_an_import_replaces_somebody_only_if_told_to(archive, store):
     assert not any(old in name or b"light" in text for name, text in files(store.root).items())
 
 
-@pytest.mark.parametrize("moment", range(0, 36, 3))
-def test_a_kill_during_an_import_leaves_one_person_or_the_other(archive, store, moment):
+@pytest.mark.parametrize("moment", range(0, 48, 2))
+def test_a_kill_during_an_import_leaves_one_person_whole_and_nothing_of_the_other(
+    archive, store, moment
+):
     teach(store, "light")
+    store.configure({"diary_days": 1})
+    store.write_diary(DiaryEntry(datetime.now(UTC).isoformat(), "ask", "light", 0.5))
+    (store.root / "words.csv.format-1").write_text("light")
     with killed_at(store.root, moment, torn=False):
         store.import_from(io.BytesIO(archive), replace=True)
     store = Store(store.root)
-    assert counts(store) in ({"light": 1}, {"down": 1, "up": 1})
-    assert all(len(store.read_take(take.id)) for take in store.read().takes)
+    contents, heard = store.read(), [entry.word for entry in store.read_diary()]
+    assert (counts(store), heard) in (({"light": 1}, ["light"]), ({"down": 1, "up": 1}, ["up"]))
+    takes = {take.id for take in (*contents.takes, *contents.bin)}
+    assert {file.stem for file in store.root.glob("takes/*")} == takes
+    assert all(len(store.read_take(take)) for take in takes)
+    assert any(b"light" in text for text in files(store.root).values()) == (heard == ["light"])
 
 
 def test_a_take_that_the_store_has_lost_does_not_stop_the_move(store, tmp_path):

@@ -13,7 +13,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs import save_measurements
 from lipdrift.teaching.errors import StorageError
 from lipdrift_training.store import Store
-from lipdrift_training.store.folder import FORMAT
+from lipdrift_training.store.metadata import FORMAT
 from tests.training.store.lessons import (
     bank_of,
     counts,

@@ -23,6 +23,7 @@ from lipdrift.teaching.checks import check_entry, check_settings, check_spoken, 
 from lipdrift.teaching.errors import DuplicateError, QuotaError
 from lipdrift_training.store.folder import Folder
 from lipdrift_training.store.history import MALFORMED, Replay
+from lipdrift_training.store.layout import Layout
 from lipdrift_training.store.plans import check_room
 from lipdrift_training.store.state import State, own_path
 
@@ -91,10 +92,11 @@ def read_archive(
             raise DuplicateError(
                 "somebody has been taught here: import elsewhere, or delete them with --replace"
             )
-        with folder.receiving((key, _recording(archive, own_path(key))) for key in keys):
+        takes = ((key, _recording(archive, own_path(key))) for key in keys)
+        with folder.receiving(takes) as incoming:
+            for entry, attempt in diary:
+                Layout(incoming).diary.add(entry, attempt)
             folder.replace_history(index.history)
-        for entry, attempt in diary:
-            folder.diary.add(entry, attempt)
         folder.diary.trim()
 
 

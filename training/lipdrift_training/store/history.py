@@ -18,7 +18,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.files.atomic import write_atomically
 from lipdrift.teaching import Change
 from lipdrift.teaching.errors import StorageError
-from lipdrift_training.store.state import State
+from lipdrift_training.store.state import State, now
 
 MALFORMED = (ValueError, LookupError, TypeError, AttributeError, RecursionError)
 _ANSWERS_KEPT = 1000  # far more requests than a client has in flight
@@ -142,6 +142,10 @@ class History:
                 ) from error
             end += len(line)
         self.content = content[:end]
+
+    def next_entry(self, kind: str, **fields: Any) -> dict[str, Any]:
+        """An entry with the next number and the present time."""
+        return {"number": self.replay.last["number"] + 1, "time": now(), "kind": kind, **fields}
 
     def append(self, entry: dict[str, Any]) -> Change:
         """Add an entry, or leave the file as it was."""

@@ -8,23 +8,38 @@ from dataclasses import replace
 from pathlib import Path
 from typing import Any
 
+from lipdrift.files.atomic import write_atomically
 from lipdrift.language.words import spell
 from lipdrift.teaching.errors import StorageError
 from lipdrift_training.datasets.rows import Row
+from lipdrift_training.store.layout import Layout
 from lipdrift_training.store.manifest import edits, read_rows
 from lipdrift_training.store.state import State, WordRecord, new_id
 
 
-def migrate(root: Path, metadata: dict[str, Any]) -> State:
+def begin_history(layout: Layout, metadata: dict[str, Any]) -> None:
+    """Write a first entry with all that the folder holds, if it holds anything."""
+    state = _read_state(layout, metadata)
+    if state == State():
+        return
+    if metadata.get("format") == 1:
+        for path, copy in layout.format_1_copies.items():
+            if path.exists() and not copy.exists():
+                write_atomically(copy, path.read_bytes(), private=True)
+    start = layout.history.next_entry("start", description="read words.csv", set=state.to_json())
+    layout.history.rewrite([start])
+
+
+def _read_state(layout: Layout, metadata: dict[str, Any]) -> State:
     """Read the folder. The takes that only its undo could have brought back go in the bin."""
-    manifest = root / "words.csv"
+    root, manifest = layout.root, layout.manifest
     rows = read_rows(manifest) if manifest.exists() else []
     try:
         earlier = [_row(root, r) for r in metadata.get("before", []) + metadata.get("learned", [])]
         planned = {spell(text) for text in metadata.get("planned", [])}
         spoken = {spell(word): spell(text) for word, text in metadata.get("spoken", {}).items()}
     except (LookupError, TypeError, ValueError, AttributeError) as error:
-        raise StorageError(f"{root / 'folder.json'} is damaged: put back a copy of it") from error
+        raise StorageError(f"{layout.metadata_file} is damaged: put back a copy of it") from error
     paths = {row.path for row in rows}
     binned = {r.path: r for r in earlier if r.path not in paths and (root / r.path).exists()}
     state = edits(State(), [*rows, *binned.values()])

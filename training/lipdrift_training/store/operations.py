@@ -76,8 +76,7 @@ class Store(Teaching):
         return NO_CHANGE
 
     def erase(self) -> tuple[str, ...]:
-        with suppress(LipdriftError), self._folder.locked() as folder:
-            self._forget_measurements(take.path for take in folder.state.takes.values())
+        self._forget_all_measurements()
         return self._folder.erase()
 
     def read(self) -> Contents:
@@ -166,6 +165,8 @@ class Store(Teaching):
     def import_from(self, file: IO[bytes], *, replace: bool = False) -> None:
         from lipdrift_training.store.archive import read_archive
 
+        if replace:
+            self._forget_all_measurements()
         create = not self._must_exist
         read_archive(self._folder, file, self._quota, create=create, overwrite=replace)
 
@@ -234,6 +235,10 @@ class Store(Teaching):
             return NewTake(read_measurements(self._folder.locate(take.path)), take.start, take.end)
         except LipdriftError as error:
             raise StorageError(str(error)) from error
+
+    def _forget_all_measurements(self) -> None:
+        with suppress(LipdriftError), self._folder.locked() as folder:
+            self._forget_measurements(take.path for take in folder.state.takes.values())
 
     def _forget_measurements(self, paths: Iterable[str]) -> None:
         """A row that was typed in may name a video, whose measurements training has cached."""
