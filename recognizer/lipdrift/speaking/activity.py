@@ -5,10 +5,11 @@ or comes closer. When it turns or nods, a shut mouth stays shut, and the width m
 stays there, where speech would bring it back. Any other series is judged by its speed.
 """
 
-from typing import NamedTuple
+from typing import Any, NamedTuple
 
 import numpy as np
 from numpy.lib.stride_tricks import sliding_window_view
+from numpy.typing import NDArray
 
 from lipdrift.features.kinds import Lips, layout_of
 from lipdrift.measurements import Measurements
@@ -20,7 +21,8 @@ FEWEST_FRAMES = 3
 
 _STEP: Seconds = 0.02
 _SOUND: Seconds = 0.15  # about how long one sound lasts
-_JITTER, _SMOOTHING, _TREND = 5, 7, 51  # in steps. The last is twice the longest held sound.
+_JITTER, _SMOOTHING, _HELD = 5, 7, 25  # in steps. The last is the longest that a sound is held.
+_TREND = 2 * _HELD + 1
 # Eye distances a second. In four corpora, 97% of rests stay under it, and every word passes 0.6.
 _SLOWEST_SPEECH = 0.22
 
@@ -66,11 +68,21 @@ def _of_lips(times: Floats, shapes: Floats) -> LipActivity:
     # A running median follows whatever moves one way only, so a turn of the head leaves nothing.
     width = width - np.median(_windows(width, _TREND), axis=-1)
     speeds = _smooth(np.hypot(np.gradient(opening), np.gradient(width)) / _STEP, _SMOOTHING)
-    # A mouth that is held open is speaking too, but lips may rest parted at either end.
-    resting = max(np.median(opening[:_SMOOTHING]), np.median(opening[-_SMOOTHING:]))
-    speeds += np.maximum(opening - resting, 0) / (2 * _SOUND)
+    # A mouth that is held open wider than it rests is speaking too.
+    speeds += np.maximum(opening - _resting_opening(opening, speeds), 0) / (2 * _SOUND)
     unseen = np.diff(times)[times[1:-1].searchsorted(clock)] > LONGEST_GAP
     return LipActivity(clock, np.where(unseen, 0.0, speeds), _SLOWEST_SPEECH)
+
+
+def _resting_opening(opening: Floats, speeds: Floats) -> float:
+    """How far the lips are parted at rest: at either end, or in the pauses between movements."""
+    rests = [opening[:_SMOOTHING], opening[-_SMOOTHING:]]
+    moving = speeds >= _SLOWEST_SPEECH
+    between = np.logical_or.accumulate(moving) & np.logical_or.accumulate(moving[::-1])[::-1]
+    # A pause is a stillness that lasts longer than any held sound.
+    paused = _windows(_windows(~moving, _HELD).all(axis=-1), _HELD).any(axis=-1)
+    rests.append(opening[between & paused])
+    return max(float(np.median(rest)) for rest in rests if len(rest))
 
 
 def _of_series(times: Floats, inputs: Floats) -> LipActivity:
@@ -85,7 +97,7 @@ def _smooth(values: Floats, count: int) -> Floats:
     return np.asarray(_windows(values, count).mean(axis=-1))
 
 
-def _windows(values: Floats, count: int) -> Floats:
+def _windows(values: NDArray[Any], count: int) -> NDArray[Any]:
     """(rows, ..., count) the rows around each row. The first and last are repeated as needed."""
     rims = [(count // 2, (count - 1) // 2)] + [(0, 0)] * (values.ndim - 1)
     return sliding_window_view(np.pad(values, rims, mode="edge"), count, axis=0)

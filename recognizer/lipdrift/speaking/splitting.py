@@ -42,7 +42,7 @@ def split_at_pauses(recording: Measurements, count: int | None = None) -> list[S
         raise LipdriftError(
             f"found {len(spans)} {'take' if len(spans) == 1 else 'takes'}, not {count}"
             + (f", starting at {starts} s" if spans else "")
-            + ": keep your lips shut and still for a second between takes"
+            + ": keep your lips still, and if you can shut, for a second between takes"
         )
     return spans
 

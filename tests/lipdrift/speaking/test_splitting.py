@@ -48,6 +48,15 @@ def test_phrases_of_any_length_are_split_at_pauses_of_a_second(script):
     assert np.array(spans) == pytest.approx(times, abs=0.2)
 
 
+@pytest.mark.parametrize("parted", [0.06, 0.12])
+def test_lips_may_stay_parted_between_phrases_though_they_are_shut_at_both_ends(parted):
+    said = [(1.5, 3), (4.2, 5.7), (6.9, 8.4)]
+    shut, open_ = recording(10, said), recording(10, said, resting=parted)
+    share = np.interp(shut.times, [1.5, 1.7, 8.2, 8.4], [0, 1, 1, 0])[:, None]
+    talk = replace(shut, values=(1 - share) * shut.values + share * open_.values)
+    assert np.array(split_at_pauses(talk, 3)) == pytest.approx(np.array(said), abs=0.25)
+
+
 def test_a_hesitation_is_no_pause_where_the_pauses_are_long():
     talk = recording(14, [(1, 3), (5.5, 6.5), (7, 8), (10.5, 12.5)])
     assert len(split_at_pauses(talk)) == 3
