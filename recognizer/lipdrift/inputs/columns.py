@@ -308,22 +308,23 @@ class _Roles:
     def _point_confidences(self, *, ask: bool) -> list[Column]:
         """Columns such as `nose.score` beside `nose.x` and `nose.y`, or `v0` beside `x0`."""
         found = column_names.beside_points([column.name for column in self.titles])
-        terms = {column: found[column.name] for column in self._left if column.name in found}
-        scores = [column for column, term in terms.items() if term in column_names.SCORES]
-        initials = [column for column, term in terms.items() if term in column_names.INITIALS]
-        # OpenPose's confidences can pass 1 by a little.
-        shares = [
-            column
-            for column, term in terms.items()
-            if len(term) <= 2 and not ((column.values < 0) | (column.values > 1.1)).any()
-        ]
-        # A lone `p` may be a pen's pressure, a `v` beyond 1 a speed, and `w0` anything.
-        if len(initials) > 1 and initials == shares:
-            return scores + initials
-        repeated = len({terms[column] for column in shares}) < len(shares)
-        if ask and (initials or repeated):
-            raise self._ask_role(initials or shares, "a point's confidence", "`confidence`")
-        return scores
+        by_term: dict[str, list[Column]] = {}
+        for column, name in self._left.items():
+            known = column_names.has_role(column.name) or column_names.VISIBILITY.search(name)
+            if column.name in found and not known:
+                by_term.setdefault(found[column.name], []).append(column)
+        confidences = []
+        for term, columns in by_term.items():
+            values = np.concatenate([column.values for column in columns])
+            # OpenPose's confidences can pass 1 by a little.
+            shares = len(columns) > 1 and not ((values < 0) | (values > 1.1)).any()
+            # Some trackers give a lost point -1. OpenFace's shape parameters `p_0` go far lower.
+            initial = term in column_names.INITIALS and not (values < -1).any()
+            if term in column_names.SCORES or (initial and shares):
+                confidences += columns
+            elif ask and (initial or shares):  # a lone `p` may be a pen's pressure
+                raise self._ask_role(columns, "a point's confidence", "`confidence`")
+        return confidences
 
     def _ask_role(self, columns: list[Column], role: str, names: str) -> AmbiguousError:
         return AmbiguousError(

@@ -126,15 +126,15 @@ def _is_header(row: NumberedRow, others: list[NumberedRow], wanted: Sequence[str
     """Whether the first row names the columns by number, as in `frame,61,291` or `0,1,2`."""
     number, first = row
     texts = [cell for cell in first if is_text(cell)]
-    places = [place for place, cell in enumerate(first) if _is_whole(cell)]
-    # A number such as 1.3e+01 is formatted like data, so it is never certain to be a name.
+    places = [place for place, cell in enumerate(first) if _may_be_name(cell)]
+    # 13.1 and 1.3e+01 are formatted like data, so they are never certain to be names.
     plain = all(re.fullmatch(r"\d+(\.0)?", first[place]) for place in places)
     below = [cells for _, cells in others if len(cells) == len(first)]
     if not (places and below) or len(texts) + len(places) < _filled(first):
         return False
     if texts:
         return all(map(is_bookkeeping, texts)) and not any(row[0] == texts[0] for row in below)
-    names = np.array([first[place] for place in places], float)
+    names = np.array([to_number(first[place]) for place in places], float)
     values = np.array([[to_number(row[place]) for place in places] for row in below], float)
     values = values[(np.abs(values) <= MAX_MAGNITUDE).all(axis=1)]
     if not (len(values) and names.any()):
@@ -159,9 +159,10 @@ def _is_header(row: NumberedRow, others: list[NumberedRow], wanted: Sequence[str
     )
 
 
-def _is_whole(cell: str) -> bool:
+def _may_be_name(cell: str) -> bool:
+    """Whether a cell is a number such as 13, or the 13.1 by which pandas names a second 13."""
     value = to_number(cell)
-    return value is not None and value >= 0 and value.is_integer()
+    return value is not None and 0 <= value == round(value, 1) < MAX_MAGNITUDE
 
 
 def _parse(cells: Sequence[str]) -> Column:
@@ -186,17 +187,17 @@ def _decimal_mark(cells: list[tuple[str, ...]], columns: list[Column], delimiter
     for (texts, column), mark in itertools.product(zip(cells, columns, strict=False), ".,"):
         if mark not in "".join(texts):
             continue
-        rows = np.flatnonzero(np.isfinite(column.values) & (column.values != 0))
-        if fraction := next(filter(_FRACTION[mark].fullmatch, (texts[i] for i in rows)), None):
+        numbers = list(itertools.compress(texts, np.abs(column.values) > 0))
+        doubtful = list(filter(_DOUBTFUL[mark].fullmatch, numbers))
+        has_whole = any(mark not in number for number in numbers)
+        # Whatever wrote 975 without decimals would not write a fraction as 1.040.
+        grouped = [one for one in doubtful if has_whole and one.endswith("0")]
+        if fraction := next(filter(_FRACTION[mark].fullmatch, numbers), None):
             shown.setdefault(mark, fraction)
-        elif doubtful := [row for row in rows if _DOUBTFUL[mark].fullmatch(texts[row])]:
-            sizes = np.abs(column.values)
-            others = sizes[np.setdiff1d(rows, doubtful)]
-            # Beside 975, `1.045` is nearer as 1045. On a log scale, the square root is halfway.
-            if others.max(initial=0) > 1000**0.5 * sizes[doubtful].min():
-                shown.setdefault(_OTHER[mark], texts[doubtful[0]])
-            elif len(others) or mark != usual:
-                doubt = texts[doubtful[0]]
+        elif grouped := grouped or [one for one in numbers if one.count(mark) > 1]:
+            shown.setdefault(_OTHER[mark], grouped[0])
+        elif doubtful and (has_whole or mark != usual):
+            doubt = doubtful[0]
     if len(shown) > 1:
         raise AmbiguousError(
             f"{shown['.']!r} and {shown[',']!r} do not fit one decimal mark: save the numbers "

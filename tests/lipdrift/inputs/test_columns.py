@@ -184,10 +184,17 @@ def test_what_is_not_understood_is_mentioned_with_its_file(read, text, warning, 
     [
         "qx,qy,qz,qw,ax,ay,az\n0.1,0.1,0.1,0.9,1,2,3\n",
         ramp("b,AU25_c,a\n", lambda row: f"2,{row % 2}"),
+        "x_0,x_1,y_0,y_1,p_0,p_1\n301.5,305,200,204,0.3,-12.5\n",
         ramp("time,a\n", lambda row: 1_700_000_000 + row / 25),
         ramp("time,a\n", lambda row: (row + 1) / 25),
     ],
-    ids=["a quaternion", "an action unit", "a date", "counted from 1"],
+    ids=[
+        "a quaternion",
+        "an action unit",
+        "OpenFace's shape parameters",
+        "a date",
+        "counted from 1",
+    ],
 )
 def test_what_is_usual_is_not_mentioned(read, text, caplog):
     read(text)
@@ -234,7 +241,10 @@ def pixels(row):
         ("a\tb\n52\t1,225\n", "'1,225' may be a fraction", {"decimal": "point"}, [52, 1225]),
         ("a\tb\n52\t1,225\n", "'1,225' may be a fraction", {"decimal": "comma"}, [52, 1.225]),
         ("a;b\n52;1.225\n", "'1.225' may be a fraction", {"decimal": "comma"}, [52, 1225]),
-        ("a,b\n0.5,1.045\n0.7,975\n", "one decimal mark", {"decimal": "point"}, [0.5, 1.045]),
+        ("a,b\n5,1.125\n7,100\n", "'1.125' may be a fraction", {"decimal": "point"}, [5, 1.125]),
+        ("a,b\n0.5,1.040\n0.7,975\n", "one decimal mark", {"decimal": "point"}, [0.5, 1.04]),
+        (rows("13,13.1,14,14.1\n", pixels), "a header or", {"columns": ["13.1"]}, [200]),
+        ("x0,y0,lik0,x1,y1,lik1\n1.5,2,1,3,4,0\n", "'lik0', 'lik1'", {"columns": ["x*"]}, [1.5, 3]),
         ("1,5\n0,25\n", "two numbers or one", {"decimal": "comma"}, [1.5]),
         ("1,5\n0,25\n", "two numbers or one", {"decimal": "point"}, [1, 5]),
         (rows("13,14,61,291\n", pixels), "a header or", {"columns": ["14", "13"]}, [200, 317]),

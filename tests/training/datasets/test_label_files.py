@@ -190,16 +190,19 @@ def test_a_faulty_label_file_never_leaves_the_folder_to_name_the_word(
         said(tmp_path, tier)
 
 
-def subtitles(*texts, seconds=0.25):
-    """Cues that follow each other without a gap."""
-    times = [f"00:00:{place * seconds:06.3f}" for place in range(len(texts) + 1)]
-    return "".join(f"{times[i]} --> {times[i + 1]}\n{text}\n\n" for i, text in enumerate(texts))
+def subtitles(*texts, seconds=0.25, gap=0.0):
+    """A cue every so many seconds."""
+    return "".join(
+        f"00:00:{i * seconds:06.3f} --> 00:00:{(i + 1) * seconds - gap:06.3f}\n{text}\n\n"
+        for i, text in enumerate(texts)
+    )
 
 
 @pytest.mark.parametrize(
     ("name", "mark"),
     [
         ("s2.srt", "<u>{}</u>"),
+        ("s2.srt", "<mark>{}</mark>"),
         ("s2.srt", '<font color="#00ff00">{}</font>'),
         ("s2.srt", "{{\\b1}}{}{{\\b0}}"),
         ("s2.vtt", "<c.now><b>{}</b></c>"),
@@ -216,12 +219,15 @@ def test_a_highlighted_word_is_the_cues_label(tmp_path, name, mark):
     [
         ("bin", "bin blue", "bin blue now"),
         ("BIN blue now", "bin BLUE now", "bin blue NOW"),
+        ("*bin* blue now", "bin *blue* now", "bin blue *now*"),
+        ("[bin] blue now", "bin [blue] now", "bin blue [now]"),
         ("<u>bin</u> blue now", "<u>bin blue</u> now", "<u>bin blue now</u>"),
         ("bin blue", "bin blue\nat f", "at f", "at f\nthree soon"),
     ],
 )
-def test_captions_that_grow_or_scroll_are_refused(tmp_path, texts):
-    labelled(tmp_path, "s2.srt", subtitles(*texts))
+@pytest.mark.parametrize("pace", [{}, {"seconds": 0.6, "gap": 0.1}], ids=["quick", "slow"])
+def test_captions_that_grow_or_scroll_are_refused(tmp_path, texts, pace):
+    labelled(tmp_path, "s2.srt", subtitles(*texts, **pace))
     with pytest.raises(LipdriftError, match="repeat the text before them"):
         said(tmp_path)
 

@@ -16,6 +16,9 @@ MAX_TAKE_FRAMES = 3000  # 100 s at 30 fps, which is far longer than any phrase
 SAME_TIME: Seconds = 0.011
 """Two times that differ by less are equal, since some tools round to hundredths of a second."""
 
+SHORTEST_PAUSE: Seconds = 0.4
+"""The gaps within GRID's sentences are shorter than this. Those between webcam takes are longer."""
+
 
 class Label(NamedTuple):
     """A label file's text, its span, and its place in the file, such as `row 3`."""
@@ -41,7 +44,7 @@ class Row:
         columns: The other columns, such as `speaker` and `split`, by their lower-case names.
         place: The file and row that it comes from, for messages. Empty in word folders.
         loose: The span may include pauses around the word, as a subtitle's does.
-        stored: The row comes from a teaching store, so it is known to hold exactly one take.
+        stored: The row is known to hold exactly one take, as in a teaching store. It is not split.
     """
 
     path: str

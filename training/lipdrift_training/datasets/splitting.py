@@ -8,12 +8,10 @@ from lipdrift.errors import LipdriftError
 from lipdrift.language.words import BACKGROUND
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.speaking import cut_takes, find_word, split_at_pauses
-from lipdrift_training.datasets.rows import Row
+from lipdrift_training.datasets.rows import SHORTEST_PAUSE, Row
 from lipdrift_training.takes import Take
 
 _LONGEST_TAKE: Seconds = 20  # several times a slow phrase
-# The gaps within GRID's sentences are shorter than this. Those between webcam takes are longer.
-_SHORTEST_PAUSE: Seconds = 0.4
 _UNEVEN = 3  # times the shortest take: a change of pace does not stretch one phrase this much
 
 
@@ -34,8 +32,8 @@ def spoken_takes(row: Row, take: Take) -> list[Take]:
         start, end = (spans[0][0], spans[-1][1]) if spans else (start, end)
     elif row.loose and (word := find_word(recording.between(start, end))):
         # `find_word` is less exact than a good label, so only an edge far from the word moves.
-        start = word[0] if word[0] - start > _SHORTEST_PAUSE else start
-        end = word[1] if end - word[1] > _SHORTEST_PAUSE else end
+        start = word[0] if word[0] - start > SHORTEST_PAUSE else start
+        end = word[1] if end - word[1] > SHORTEST_PAUSE else end
         take = replace(take, start=start, end=end)
     if end - start > _LONGEST_TAKE:
         raise LipdriftError(
@@ -51,7 +49,7 @@ def _repeats(spans: list[tuple[Seconds, Seconds]]) -> bool:
         return False
     starts, ends = np.transpose(spans)
     lengths = ends - starts
-    hurried = np.append(False, starts[1:] - ends[:-1] < _SHORTEST_PAUSE)
+    hurried = np.append(False, starts[1:] - ends[:-1] < SHORTEST_PAUSE)
     odd = hurried | (lengths > min(_UNEVEN * lengths.min(), _LONGEST_TAKE))
     if odd.any() and len(spans) > 2:  # two may be one take with a hesitation or a stray movement
         raise LipdriftError(

@@ -10,16 +10,16 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import check_limit
 from lipdrift.inputs.tables import read_text
 from lipdrift.language.words import word_key
-from lipdrift_training.datasets.rows import MAX_ROWS, SAME_TIME, Label
+from lipdrift_training.datasets.rows import MAX_ROWS, SHORTEST_PAUSE, Label
 
 _VTT_ASIDE = re.compile(r"(WEBVTT|NOTE|STYLE|REGION)\b")
 _VTT_WORD_TIME = re.compile(r"<[\d:.]{9,13}>")
 _MARKUP = {  # SubRip has no escapes, so there other brackets are text, as in <unk> or {laugh}
-    "srt": re.compile(r"(</? *(?:[bius]|font|span)(?: [^<>]*)?>|\{\\[^{}]*\})", re.IGNORECASE),
+    "srt": re.compile(r"(?i)(</? *(?:[bius]|em|font|mark|span|strong)(?: [^<>]*)?>|\{\\[^{}]*\})"),
     "vtt": re.compile(r"(<[^<>]*>)"),
 }
 _CLOSING = re.compile(r"</|\{\\(?:[bius]0|r|1?c)\}")
-_SHORTEST_WORD = 0.1  # seconds on average: the fastest talkers say about 7 words a second
+_SHORTEST_REPEAT = 1.0  # seconds in which to say two words, pause, and begin them again
 
 
 def read_subtitles(file: Path) -> list[Label]:
@@ -99,15 +99,17 @@ def _highlighted(pieces: list[str]) -> slice | None:
 
 
 def _check_not_rolling(labels: list[Label]) -> None:
-    """Refuse captions that show a text again while it grows or scrolls, as live ones do."""
+    """Refuse captions that show a text again while it grows, scrolls or is marked word by word."""
     repeats = []
     for one, following in itertools.pairwise(labels):
-        words, last_line = word_key(following.text), word_key(one.text.rpartition("\n")[2])
-        touching = following.start - one.end <= SAME_TIME
-        # A phrase may be said twice in a row, but not faster than anyone speaks.
-        hasty = following.end - following.start < _SHORTEST_WORD * len(words.split())
-        said_again = words == word_key(one.text) and not (hasty and " " in words)
-        if touching and last_line and f"{words} ".startswith(f"{last_line} ") and not said_again:
+        texts = one.text, one.text.rpartition("\n")[2], following.text
+        before, last_line, words = (word_key(re.sub("[*_]", "", text)) for text in texts)
+        if words == before:  # a phrase may be said twice in a row, but that takes time
+            repeated = " " in words and abs(following.start - one.start) < _SHORTEST_REPEAT
+        else:
+            touching = following.start - one.end < SHORTEST_PAUSE
+            repeated = touching and f"{words} ".startswith(f"{last_line} ")
+        if repeated:
             repeats.append(following)
     if len(repeats) > 1 and 2 * len(repeats) >= len(labels):
         raise LipdriftError(
