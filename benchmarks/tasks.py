@@ -2,6 +2,7 @@
 
 import os
 from collections.abc import Callable, Iterable
+from dataclasses import replace
 from functools import cache, partial
 from pathlib import Path
 from typing import NamedTuple
@@ -52,7 +53,8 @@ def load_task(name: str, data: Path = DATA) -> list[Fold]:
 def load_corpus(path: Path, *, mouth_only: bool = False, fps: float = 30.0) -> list[Take]:
     """Every take of a corpus. One that cannot be read would change the task, so it is an error."""
     takes = []
-    for take in load_takes(read_dataset(path), mouth_only=mouth_only, fps=fps):
+    rows = [replace(row, stored=True) for row in read_dataset(path)]  # its authors cut the takes
+    for take in load_takes(rows, mouth_only=mouth_only, fps=fps):
         if isinstance(take, Unreadable):
             raise LipdriftError(f"{take.row.path}: {take.reason}")
         takes.append(take)

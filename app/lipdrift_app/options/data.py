@@ -1,9 +1,8 @@
 """The options that choose the takes of a data set."""
 
-import csv
 from dataclasses import dataclass
 from pathlib import Path
-from typing import Annotated, Literal
+from typing import Annotated
 
 import typer
 
@@ -15,27 +14,6 @@ DataArgument = Annotated[
     typer.Argument(metavar="DATA", help="Word folders, a CSV manifest, label files or a .ts file."),
 ]
 JsonOption = Annotated[bool, typer.Option("--json", help="Print one JSON object.")]
-MouthOnlyOption = Annotated[
-    bool, typer.Option("--mouth-only", help="The video shows the mouth alone.")
-]
-FpsOption = Annotated[
-    float | None,
-    typer.Option(help="The rate of input without times: by default a bank's for tables, else 30."),
-]
-ColumnsOption = Annotated[
-    str | None,
-    typer.Option(metavar="NAMES", help="A table's features, such as width,height or 'x_*,y_*'."),
-]
-DecimalOption = Annotated[
-    Literal["point", "comma"] | None,
-    typer.Option(help="A table's decimal mark, where its numbers do not show it."),
-]
-
-
-def column_names(option: str | None) -> list[str]:
-    """The names that `--columns` lists. One that holds a comma stands in double quotes."""
-    names = next(csv.reader([" ".join((option or "").splitlines())], skipinitialspace=True), [])
-    return [name.strip() for name in names if name.strip()]
 
 
 @dataclass(frozen=True)

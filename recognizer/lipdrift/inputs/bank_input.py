@@ -1,12 +1,8 @@
 """Puts a recording into the form that a bank reads."""
 
-from collections.abc import Sequence
-from pathlib import Path
 from typing import Protocol
 
 from lipdrift.inputs.mouths import converted
-from lipdrift.inputs.sources import naming, read_measurements
-from lipdrift.inputs.table_layout import DecimalMark
 from lipdrift.measurements import Kind, Measurements, check_readable
 
 
@@ -33,24 +29,3 @@ def as_read_by(bank: BankInput, recording: Measurements) -> Measurements:
     recording = converted(recording, bank.kind, bank.width)
     check_readable(recording.kind, recording.width, bank.kind, bank.width)
     return recording
-
-
-def read_for(
-    bank: BankInput,
-    path: Path,
-    *,
-    mouth_only: bool = False,
-    fps: float | None = None,
-    columns: Sequence[str] = (),
-    decimal: DecimalMark | None = None,
-) -> Measurements:
-    """`read_measurements`, with the bank's kind and columns as defaults, then `as_read_by`."""
-    recording = read_measurements(
-        path,
-        mouth_only=mouth_only or bank.kind == "mouth",
-        fps=fps,
-        columns=columns or bank.columns,
-        decimal=decimal,
-    )
-    with naming(path):
-        return as_read_by(bank, recording)

@@ -250,7 +250,7 @@ def test_one_recording_teaches_a_list_or_its_subtitles(store, joined, sentences,
     phrases.write_text("first\nsecond = Two\nthird\nfourth\nfifth\n")
     assert "not 5" in refusal("words", "teach", recording, "--phrases", phrases)
     assert not store.root.exists()
-    phrases.write_text("first\nsecond = Two\nthird\n")
+    phrases.write_text("first\nsecond\N{NO-BREAK SPACE}=Two\nthird\n")
     run("words", "teach", recording, "--phrases", phrases)
     assert store.read().spoken == {"second": "Two"}
     store.undo()

@@ -53,15 +53,41 @@ def test_the_pauses_in_a_subtitles_cue_are_left_out(clip, tmp_path):
     save_measurements(tmp_path / "a.take", video(clip, clip))
     cues = "00:00:00,000 --> 00:00:03,400\nPhrase.\n\n00:00:03,900 --> 00:00:04,080\nblue\n"
     (tmp_path / "a.srt").write_text(cues)
-    rows = read_dataset(tmp_path)
-    (phrase,), (word,) = map(spoken_takes, rows, load_takes(rows))
+    phrase, word = load_takes(read_dataset(tmp_path))
     assert 1.8 < phrase.end < 2.2
     assert (word.start, word.end) == (3.9, 4.08)
 
 
-def test_train_says_how_many_takes_it_found(clip, tmp_path):
+@pytest.fixture
+def thrice(clip, tmp_path):
     (tmp_path / "help").mkdir()
     save_measurements(tmp_path / "help/1.take", video(clip, clip, clip))
-    done = run("train", tmp_path, "-o", tmp_path / "a.bank", "--quick", "--jobs", 1)
+    return tmp_path
+
+
+def test_train_evaluate_and_python_find_the_same_takes(thrice):
+    assert [take.word for take in load_takes(read_dataset(thrice))] == ["help"] * 3
+    done = run("train", thrice, "-o", thrice / "a.bank", "--quick", "--jobs", 1)
     assert "help/1.take: found 3 takes of 'help'" in done.stderr
     assert "1 word from 3 takes" in done.stdout
+    assert "found 3 takes" in run("evaluate", thrice, "--bank", thrice / "a.bank").stderr
+
+
+def test_a_stores_takes_stay_whole(thrice):
+    (thrice / "words.csv").write_text("path,word\nhelp/1.take,help\n")
+    assert len(load_takes(read_dataset(thrice))) == 3
+    (thrice / "history.jsonl").touch()
+    assert len(load_takes(read_dataset(thrice))) == 1
+
+
+def test_the_limit_on_a_takes_frames_applies_after_splitting(clip, thrice):
+    save_measurements(thrice / "help/1.take", video(*[clip] * 41))
+    assert [type(take) for take in load_takes(read_dataset(thrice))] == [Take] * 41
+
+
+def test_unclear_pauses_stop_the_loading_unless_they_may_be_skipped(clip, thrice):
+    save_measurements(thrice / "help/1.take", video(*[clip[18:47], clip[46:17:-1]] * 12))
+    with pytest.raises(LipdriftError, match=r"help/1\.take: .*not as one phrase"):
+        load_takes(read_dataset(thrice))
+    (skipped,) = load_takes(read_dataset(thrice), refuse_unclear=False)
+    assert "not as one phrase" in skipped.reason

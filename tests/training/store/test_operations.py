@@ -270,7 +270,7 @@ def test_a_bank_is_due_once_changes_pause_unless_training_on_them_has_failed(sto
 
 
 def test_takes_that_the_loader_refuses_are_not_trained_on_in_a_loop(store, monkeypatch):
-    def refuse(_):
+    def refuse(*_, **__):
         raise LipdriftError("it can be read in two ways")
 
     monkeypatch.setattr("lipdrift_training.datasets.load_takes", refuse)

@@ -2,7 +2,7 @@
 
 import itertools
 from collections.abc import Callable, Collection, Sequence
-from dataclasses import dataclass, replace
+from dataclasses import dataclass
 from functools import partial
 from pathlib import Path
 from typing import Any
@@ -41,8 +41,8 @@ class Unreadable:
 
 
 def load_takes(rows: Sequence[Row], **options: Any) -> list[Take | Unreadable]:
-    """What `load_rows` gives with these options, without the rows."""
-    return [take for _, take in load_rows([replace(r, stored=True) for r in rows], **options)]
+    """The takes that `load_rows` finds with these options. A row may give several."""
+    return [take for _, take in load_rows(rows, **options)]
 
 
 def load_rows(

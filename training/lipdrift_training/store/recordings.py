@@ -89,11 +89,11 @@ def find_copies(
 
 
 def read_phrases(file: Path) -> list[tuple[str, str]]:
-    """The phrase on each line of a list, and the spoken text that may follow ` = `."""
+    """The phrase on each line of a list, and the spoken text that may follow `=`."""
     phrases = []
     with naming(file):
         for number, line in enumerate(read_text(file).splitlines(), 1):
-            phrase, _, spoken = line.partition(" = ")
+            phrase, _, spoken = line.partition("=")
             try:
                 if line.strip():
                     phrases.append((check_word(phrase), check_spoken(spoken)))

@@ -79,8 +79,9 @@ def learn(rows: Sequence[Row]) -> tuple["Bank", Report]:
     from lipdrift_training.datasets import Unreadable, load_takes
     from lipdrift_training.training import train
 
+    warnings: list[str] = []
     try:
-        loaded = load_takes(rows)
+        loaded = load_takes(rows, warn=warnings.append)
         takes = [take for take in loaded if not isinstance(take, Unreadable)]
         faults = [f"{t.row.path}: {t.reason}" for t in loaded if isinstance(t, Unreadable)]
         words = [take.word for take in takes if take.word != BACKGROUND]
@@ -98,7 +99,7 @@ def learn(rows: Sequence[Row]) -> tuple["Bank", Report]:
         training.look_alikes,
         tuple(faults),
         training.bank.heard,
-        training.warnings,
+        (*warnings, *training.warnings),
     )
 
 

@@ -4,6 +4,7 @@ import os
 from collections.abc import Mapping, Sequence
 from contextlib import suppress
 from dataclasses import dataclass
+from functools import partial
 from pathlib import Path
 from typing import TYPE_CHECKING, Annotated
 
@@ -13,15 +14,9 @@ from lipdrift.errors import LipdriftError
 from lipdrift.language.words import BACKGROUND, Vocabulary, word_key
 from lipdrift_app.commands.words.location import Where
 from lipdrift_app.commands.words.printing import print_change
-from lipdrift_app.options.data import (
-    ColumnsOption,
-    DecimalOption,
-    FpsOption,
-    JsonOption,
-    MouthOnlyOption,
-    column_names,
-)
+from lipdrift_app.options.data import JsonOption
 from lipdrift_app.options.groups import GROUP
+from lipdrift_app.options.reading import ReadingFlags
 from lipdrift_app.output.terminal import counted, notify, progress_bar, show, warn
 
 if TYPE_CHECKING:
@@ -30,16 +25,12 @@ if TYPE_CHECKING:
 
 
 @dataclass(frozen=True)
-class RecordingFlags:
+class RecordingFlags(ReadingFlags):
     """The option group that says what recordings hold."""
 
     new_sitting: Annotated[
         bool, typer.Option("--new-sitting", help="They were recorded on another occasion.")
     ] = False
-    mouth_only: MouthOnlyOption = False
-    fps: FpsOption = None
-    columns: ColumnsOption = None
-    decimal: DecimalOption = None
 
     def measure(self, files: Sequence[Path], teaching: "Teaching") -> list["Measurements"]:
         """Measure files. A table gets the columns and rate of the person's other takes."""
@@ -47,16 +38,16 @@ class RecordingFlags:
         from lipdrift.teaching import limits
 
         columns, rate = _like_the_others(teaching)
+        keywords = self.keywords()
+        keywords["columns"] = keywords["columns"] or columns
         recordings: list[Measurements] = []
         with progress_bar("Measuring") as progress:
             for file in files:
                 progress(len(recordings), len(files))
                 recording = read_measurements(
                     file,
-                    mouth_only=self.mouth_only,
-                    fps=self.fps,
-                    columns=column_names(self.columns) or columns,
-                    decimal=self.decimal,
+                    **keywords,
+                    warn=partial(_warn_about, file),
                     cache=False,  # so that an erase leaves nothing behind
                     max_seconds=limits.RECORDING_SECONDS,
                 )
@@ -139,6 +130,10 @@ def teach(
         Path | None,
         typer.Option(metavar="FILE", help="A phrase on each line, as `starter` prints them."),
     ] = None,
+    tier: Annotated[
+        str | None,
+        typer.Option(metavar="NAME", help="The tier of words, in label files that have several."),
+    ] = None,
     as_json: JsonOption = False,
 ) -> None:
     """Teach many phrases from one recording. With only --phrases, add them for a lesson."""
@@ -151,7 +146,8 @@ def teach(
     listed = read_phrases(phrases) if phrases else []
     in_order = [phrase for phrase, _ in listed]
     spoken = {phrase: text for phrase, text in listed if text}
-    rows = [] if phrases else [row for file in files or () for row in read_dataset(file)]
+    data = () if phrases else files or ()
+    rows = [row for file in data for row in read_dataset(file, tier=tier, warn=warn)]
     with where.opened() as teaching:
         _warn_of_other_texts(teaching, spoken)
         if not files:
@@ -186,7 +182,11 @@ def _comment_on(file: Path, recording: "Measurements", count: int) -> None:
     if count > 1:
         notify(f"{file}: found {count} takes.")
     for hint in diagnose(recording, recording.kind):
-        warn(f"{file}: {hint.message}")
+        _warn_about(file, hint.message)
+
+
+def _warn_about(file: Path, warning: str) -> None:
+    warn(f"{file}: {warning}")
 
 
 def _warn_of_other_texts(teaching: "Teaching", spoken: Mapping[str, str]) -> None:
