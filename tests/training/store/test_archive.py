@@ -96,6 +96,15 @@ def test_a_kill_during_an_import_leaves_one_person_whole_and_nothing_of_the_othe
     assert any(b"light" in text for text in files(store.root).values()) == (heard == ["light"])
 
 
+def test_an_export_restores_a_store_whose_history_is_damaged(archive, store):
+    teach(store, "light")
+    (store.root / "history.jsonl").write_bytes(b"\0\n")
+    with pytest.raises(LipdriftError, match="is damaged"):
+        store.import_from(io.BytesIO(archive))
+    store.import_from(io.BytesIO(archive), replace=True)
+    assert counts(store) == {"down": 1, "up": 1}
+
+
 def test_a_take_that_the_store_has_lost_does_not_stop_the_move(store, tmp_path):
     lost, kept = teach(store, "up", 2)
     (store.root / "takes" / f"{lost}.take").write_bytes(b"damaged")

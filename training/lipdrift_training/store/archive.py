@@ -22,7 +22,7 @@ from lipdrift.teaching import DiaryEntry, NewTake, limits
 from lipdrift.teaching.checks import check_entry, check_settings, check_spoken, check_take
 from lipdrift.teaching.errors import DuplicateError, QuotaError
 from lipdrift_training.store.folder import Folder
-from lipdrift_training.store.history import MALFORMED, Replay
+from lipdrift_training.store.history import MALFORMED, HistoryReplay
 from lipdrift_training.store.layout import Layout
 from lipdrift_training.store.plans import check_room
 from lipdrift_training.store.state import State, own_path
@@ -87,15 +87,17 @@ def read_archive(
         keys, diary = state.takes.keys() - index.lost, list(_diary(archive, index))
         for key in keys:  # each is read twice, so that only one is in memory at a time
             _recording(archive, own_path(key))
-    with folder.locked(create=create):
+    with folder.locked(create=create, replacing=overwrite):
         if not overwrite and (folder.state.without_bin() != State() or folder.state.takes):
             raise DuplicateError(
                 "somebody has been taught here: import elsewhere, or delete them with --replace"
             )
         takes = ((key, _recording(archive, own_path(key))) for key in keys)
         with folder.receiving(takes) as incoming:
+            staged = Layout(incoming).diary
+            staged.forget(0)  # a killed import may have left some
             for entry, attempt in diary:
-                Layout(incoming).diary.add(entry, attempt)
+                staged.add(entry, attempt)
             folder.replace_history(index.history)
         folder.diary.trim()
 
@@ -122,7 +124,7 @@ def _read_index(archive: zipfile.ZipFile) -> _Index:
 
 def _check_history(entries: list[dict[str, Any]]) -> State:
     """Replay the entries, and make every take's path the store's own. Return the last state."""
-    replay, patches = Replay(), TypeAdapter(State)
+    replay, patches = HistoryReplay(), TypeAdapter(State)
     for entry in entries:
         entry["number"] = int(entry["number"])
         if "delete" in entry:

@@ -61,8 +61,11 @@ class Folder(Layout):
             return self.holds_store()
 
     @contextmanager
-    def locked(self, *, create: bool = False) -> Iterator[Self]:
-        """Take the lock, read what other programs have changed, and finish what a kill left."""
+    def locked(self, *, create: bool = False, replacing: bool = False) -> Iterator[Self]:
+        """Take the lock, read what other programs have changed, and finish what a kill left.
+
+        A caller that is `replacing` the history needs no state, so that history may be damaged.
+        """
         with self.storage_errors():
             if create:
                 self.refuse_foreign()
@@ -71,6 +74,8 @@ class Folder(Layout):
                 raise MissingError(_NO_STORE)
             with self._lock():
                 self._open(create)
+                if not replacing:
+                    self._catch_up()
                 yield self
 
     @contextmanager
@@ -99,7 +104,7 @@ class Folder(Layout):
             sync_folder(self.root)
             yield self.incoming
         finally:
-            with suppress(OSError):
+            with suppress(OSError, StorageError):
                 self._admit_incoming()
 
     def commit(self, kind: str, fields: Mapping[str, Any], *, always_fits: bool = False) -> Change:
@@ -128,6 +133,7 @@ class Folder(Layout):
         private_folder(new.diary.folder)
         new.history.rewrite(entries)
         self._open(create=True)
+        self._catch_up()
 
     def erase(self) -> tuple[str, ...]:
         """Delete the store. Return the names of the other files in its folder."""
@@ -166,6 +172,7 @@ class Folder(Layout):
         return True
 
     def _open(self, create: bool) -> None:
+        """Finish any erase or import, and read the metadata."""
         if self.erasing.exists():
             deleting.finish_erasing(self)
         check_format(self, read_metadata(self))
@@ -176,6 +183,9 @@ class Folder(Layout):
             self.metadata = {}
         if not (self.metadata or create or self.history.is_ours()):
             raise MissingError(_NO_STORE)
+
+    def _catch_up(self) -> None:
+        """Read the history, convert an earlier format, and bring the other files up to date."""
         self.history.load()
         if not self.history.content:
             begin_history(self, self.metadata)

@@ -40,7 +40,7 @@ class AnsweredRequest(NamedTuple):
 
 
 @dataclass
-class Replay:
+class HistoryReplay:
     """The result of replaying the entries so far.
 
     Attributes:
@@ -111,7 +111,7 @@ class History:
 
     def __init__(self, path: Path) -> None:
         self.path = path
-        self.replay = Replay()
+        self.replay = HistoryReplay()
         self.content = b""  # the part of the file that has been replayed
 
     def is_ours(self) -> bool:
@@ -125,7 +125,7 @@ class History:
         """Catch up with the file, whoever wrote it."""
         content = self.path.read_bytes() if self.path.exists() else b""
         if not content.startswith(self.content):
-            self.replay, self.content = Replay(), b""
+            self.replay, self.content = HistoryReplay(), b""
         end = len(self.content)
         for line in content[end:].splitlines(keepends=True):
             try:
@@ -134,7 +134,7 @@ class History:
             except MALFORMED as error:
                 if isinstance(error, ValueError) and not line.endswith((b"\n", b"\r")):
                     break
-                self.replay, self.content = Replay(), b""
+                self.replay, self.content = HistoryReplay(), b""
                 number = content.count(b"\n", 0, end) + 1
                 raise StorageError(
                     f"line {number} of {self.path} is damaged: put back a copy of the file, or "

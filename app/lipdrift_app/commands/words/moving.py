@@ -1,6 +1,7 @@
 """The commands that carry a person to another folder or server."""
 
 import io
+import zipfile
 from pathlib import Path
 from typing import Annotated
 
@@ -21,6 +22,8 @@ def export(
     from lipdrift.files.atomic import check_writable, write_atomically
 
     check_writable(output)
+    if output.is_file() and output.stat().st_size and not zipfile.is_zipfile(output):
+        raise LipdriftError(f"{output} exists, and is no earlier export: choose another name")
     with where.opened() as teaching:
         teaching.export_to(archive := io.BytesIO())
         contents = teaching.read()
