@@ -80,7 +80,8 @@ def _resting_opening(opening: Floats, speeds: Floats) -> float:
     moving = speeds >= _SLOWEST_SPEECH
     between = np.logical_or.accumulate(moving) & np.logical_or.accumulate(moving[::-1])[::-1]
     # A pause is a stillness that lasts longer than any held sound.
-    paused = _windows(_windows(~moving, _HELD).all(axis=-1), _HELD).any(axis=-1)
+    deep_in_pause = np.asarray(_windows(~moving, _HELD).all(axis=-1))
+    paused = _windows(deep_in_pause, _HELD).any(axis=-1)
     rests.append(opening[between & paused])
     return max(float(np.median(rest)) for rest in rests if len(rest))
 

@@ -44,9 +44,7 @@ class Trainer:
         self._people, self._workers, self._metrics = people, workers, metrics
         self._changed = changed
         self._due: dict[str, Seconds] = {}
-        self._seen: dict[
-            str, int
-        ] = {}  # the stamps at the last sweep, which skips unchanged people
+        self._seen: dict[str, int] = {}  # the last sweep's stamps, to skip unchanged people
         self._has_compiled = False
 
     def soon(self, name: str) -> None:

@@ -214,6 +214,7 @@ def test_a_mistake_is_one_line_and_adds_nothing(home, recordings, tmp_path):
     assert "nothing to undo" in refusal("words", "undo")
     assert "damaged" in refusal("words", "import", first)
     assert "nothing has been taught" in refusal("words", "export", "-o", tmp_path / "ana.lipdrift")
+    assert "no earlier export" in refusal("words", "export", "-o", first)
     assert "needs --server" in refusal("words", "list", "--person", "ana")
     assert "give one" in refusal("words", "list", "--home", tmp_path, "--server", "localhost:1")
     assert not home.exists()
@@ -266,6 +267,7 @@ def test_one_recording_teaches_a_list_or_its_subtitles(store, joined, sentences,
         for place, (start, end) in enumerate(sentences.values())
     ]
     recording.with_suffix(".vtt").write_text("\n\n".join(["WEBVTT", *cues]))
+    assert "no tiers: drop --tier" in refusal("words", "teach", recording, "--tier", "words")
     assert "add 3 takes of 3 words" in run("words", "teach", recording).stdout
     assert counts(store) == {"first": 2, "second": 2, "third": 2}
     heard = run("recognize", list(sentences)[1], "--single", "--json").json()

@@ -11,11 +11,12 @@ from typing import TYPE_CHECKING, Annotated
 import typer
 
 from lipdrift.errors import LipdriftError
-from lipdrift.language.words import BACKGROUND, Vocabulary, word_key
+from lipdrift.language.words import BACKGROUND, Vocabulary, first_of, word_key
 from lipdrift_app.commands.words.location import Where
 from lipdrift_app.commands.words.printing import print_change
 from lipdrift_app.options.data import JsonOption
 from lipdrift_app.options.groups import GROUP
+from lipdrift_app.options.ignored import warn_ignored
 from lipdrift_app.options.reading import ReadingFlags
 from lipdrift_app.output.terminal import counted, notify, progress_bar, show, warn
 
@@ -52,6 +53,10 @@ class RecordingFlags(ReadingFlags):
                     max_seconds=limits.RECORDING_SECONDS,
                 )
                 recordings.append(recording.timed_at(rate))
+        if files:
+            self.warn_unused(
+                first_of(list(map(str, files))), dict(zip(recordings, files, strict=True))
+            )
         return recordings
 
 
@@ -143,6 +148,8 @@ def teach(
 
     if not (files or phrases):
         raise LipdriftError("name a recording, a list of --phrases, or both")
+    if phrases:
+        warn_ignored("--phrases takes the place of label files", tier=tier)
     listed = read_phrases(phrases) if phrases else []
     in_order = [phrase for phrase, _ in listed]
     spoken = {phrase: text for phrase, text in listed if text}

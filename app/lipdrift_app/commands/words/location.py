@@ -81,6 +81,7 @@ class Location(SecurityFlags, _LocationName):  # `--help` lists the last base's 
     def opened(self) -> Iterator["Teaching"]:
         """The person's store."""
         if not self.is_remote:
+            self.warn_unused()
             yield self.store()
             return
         if not self.person:
