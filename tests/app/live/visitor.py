@@ -24,7 +24,8 @@ def threshold_that_asks(confidence):
 
 
 def packet(time, image):
-    return struct.pack("<d", time) + cv2.imencode(".jpg", image)[1].tobytes()
+    quality = cv2.IMWRITE_JPEG_QUALITY, 85  # as in the page's `encoder.js`
+    return struct.pack("<d", time) + cv2.imencode(".jpg", image, quality)[1].tobytes()
 
 
 @asynccontextmanager

@@ -8,7 +8,6 @@ from playwright.sync_api import sync_playwright
 from yarl import URL
 
 from tests.app.live.browser.driving import (
-    FAKE_CAMERA,
     LAPTOP,
     PATIENCE_MS,
     QUIET,
@@ -16,7 +15,7 @@ from tests.app.live.browser.driving import (
     VOICES,
     Background,
 )
-from tests.app.live.browser.webcam import Webcam, write_footage
+from tests.app.live.browser.webcam import Webcam
 from tests.app.live.generated import save_generated
 from tests.app.live.visitor import serving
 
@@ -28,30 +27,15 @@ def playwright():
 
 
 @pytest.fixture(scope="module")
-def launch(playwright, program):
-    return lambda *flags: playwright.chromium.launch(
-        executable_path=program("chromium"), args=[*QUIET, *flags]
+def chromium(playwright, program):
+    """Chromium's headless shell: the same engine at far less cost, but with no camera."""
+    return playwright.chromium.launch(
+        executable_path=program("chromium-headless-shell"), args=QUIET
     )
 
 
-@pytest.fixture(scope="module")
-def footage(tmp_path_factory):
-    return tmp_path_factory.mktemp("camera") / "camera.y4m"
-
-
-@pytest.fixture(scope="module")
-def chromium(launch, footage):
-    return launch(FAKE_CAMERA, f"--use-file-for-fake-video-capture={footage}")
-
-
 @pytest.fixture
-def camera(footage, speaker):
-    """Chromium's own camera, which shows the speaker at rest."""
-    write_footage(footage, speaker)
-
-
-@pytest.fixture
-def scripted(camera, speaker):
+def scripted(speaker):
     """A camera that a test moves on frame by frame. Give it to `open_page`."""
     return Webcam(speaker)
 
@@ -141,10 +125,10 @@ def open_page(request, background, spare_tabs):
             afterwards.callback(page.remove_listener, event, note)
         afterwards.enter_context(page.add_init_script(TIMERS + script))
         page.set_viewport_size(dict(zip(("width", "height"), size, strict=True)))
-        if camera:
-            page.context.grant_permissions(["camera"])
         if isinstance(camera, Webcam):
             camera.plug_into(page)
+        elif camera:
+            page.context.grant_permissions(["camera"])
         page.goto(address)
         page.locator("#folder:not(:empty)").wait_for(state="attached")  # the server has answered
         return page

@@ -27,12 +27,10 @@ QUIET = [
     "--disable-sync",
     "--disable-quic",
     "--no-first-run",
-    # These save a third of the cost of a page that lives for a few seconds.
+    # Fewer processes cost less.
     "--enable-features=NetworkServiceInProcess2",
     "--in-process-gpu",
-    "--js-flags=--jitless",
 ]
-FAKE_CAMERA = "--use-fake-device-for-media-stream"
 # Voices that record what they are asked to say.
 VOICES = """
 window.spoken = [];

@@ -11,7 +11,7 @@ from yarl import URL
 
 from lipdrift_app.live.pairing import paired_access
 from tests.app.live.browser.driving import (
-    FAKE_CAMERA,
+    QUIET,
     TABLET,
     expect_lips,
     go_to,
@@ -19,7 +19,10 @@ from tests.app.live.browser.driving import (
     show,
     wait_until,
 )
+from tests.app.live.browser.webcam import write_footage
+from tests.app.live.speaker import Speaker
 
+FAKE_CAMERA = "--use-fake-device-for-media-stream"
 OPEN_CAMERA = "document.getElementById('camera').srcObject?.getVideoTracks()[0].label"
 # Safari marks every voice as the default, and names no camera until one has been opened. On iOS it
 # is silent, with no error, until `speak` has been called inside a tap.
@@ -46,7 +49,23 @@ window.heldLocks = () => locks.filter(({ released }) => !released).length;
 """
 
 
-def test_the_camera_starts_when_a_denied_permission_is_granted(live, camera, open_page):
+@pytest.fixture(scope="module")
+def launch(playwright, program):
+    """Start the whole of Chromium, which has cameras and permissions."""
+    return lambda *flags: playwright.chromium.launch(
+        executable_path=program("chromium"), args=[*QUIET, *flags]
+    )
+
+
+@pytest.fixture(scope="module")
+def chromium(launch, data, tmp_path_factory):
+    """Its camera shows the speaker at rest."""
+    footage = tmp_path_factory.mktemp("camera") / "camera.y4m"
+    write_footage(footage, Speaker(data / "miracl-face"))
+    return launch(FAKE_CAMERA, f"--use-file-for-fake-video-capture={footage}")
+
+
+def test_the_camera_starts_when_a_denied_permission_is_granted(live, open_page):
     page = open_page(live().address)
     expect(page.locator("#cover")).to_contain_text("The camera is blocked")
     assert (
@@ -66,9 +85,7 @@ def test_the_camera_starts_when_a_denied_permission_is_granted(live, camera, ope
     assert 1 <= page.evaluate("sent") <= 3
 
 
-def test_a_second_device_opens_its_camera_only_when_somebody_hands_that_over(
-    live, camera, open_page
-):
+def test_a_second_device_opens_its_camera_only_when_somebody_hands_that_over(live, open_page):
     running = live()
     bedside = open_page(running.address, camera=True)
     expect_lips(bedside)
@@ -126,7 +143,7 @@ def test_safari_speaks_after_a_tap_anywhere_in_the_users_language(
     assert page.evaluate("spoken") == ["en-US"]
 
 
-def test_it_listens_again_after_sleep(start_live, camera, chromium, open_page):
+def test_it_listens_again_after_sleep(start_live, chromium, open_page):
     process = start_live(fresh=True)
     page = open_page(process.address, camera=True)
     expect_lips(page)
@@ -153,9 +170,7 @@ def test_it_listens_again_after_sleep(start_live, camera, chromium, open_page):
     expect_lips(page)
 
 
-def test_a_tablet_is_paired_once_listens_and_keeps_its_screen_awake(
-    live, camera, open_page, tmp_path
-):
+def test_a_tablet_is_paired_once_listens_and_keeps_its_screen_awake(live, open_page, tmp_path):
     def access(**options):
         return paired_access("127.0.0.1", tmp_path / "pairing", **options)
 

@@ -3,7 +3,6 @@
 import base64
 
 import cv2
-from playwright.sync_api import expect
 
 from tests.app.live.speaker import AFTER_A_WORD, BEFORE_A_WORD, FPS, HEIGHT, WIDTH
 from tests.app.live.visitor import packet
@@ -16,11 +15,22 @@ import { state } from "../static/state.js";
 
 export const worksHidden = true;
 
+// The page opens a still picture as its camera.
+const canvas = Object.assign(document.createElement("canvas"), { width: 320, height: 240 });
+navigator.mediaDevices.getUserMedia = async () => {
+  const stream = canvas.captureStream();
+  canvas.getContext("2d").fillRect(0, 0, 1, 1);
+  return stream;
+};
+
 export function watchFrames(video, onFrame) {
   let answered = () => {};
   on("tracked", () => answered());
   window.feed = async ([frames, encodes]) => {
-    while (state.camera !== "on") await new Promise((resolve) => setTimeout(resolve, 20));
+    for (let tries = 0; state.camera !== "on"; tries++) {
+      if (tries > 3000) throw new Error(`the camera is ${state.camera}`);
+      await new Promise((resolve) => setTimeout(resolve, 20));
+    }
     for (const [seconds, text] of frames) {
       const packet = Uint8Array.fromBase64(text);
       const answer = new Promise((resolve) => (answered = resolve));
@@ -69,7 +79,6 @@ class Webcam:
             self._now += 1 / FPS
             ready = packet(self._now, self.speaker.picture(self._now))
             frames.append((self._now, base64.b64encode(ready).decode()))
-        expect(self._page.locator("#cameras")).to_be_enabled()  # the camera is opening
         self._page.evaluate("(given) => feed(given)", [frames, self.encodes])
 
     def mouth(self, word, take):
