@@ -90,8 +90,7 @@ class SharedState:
         self._store_created = contents.created
         self.listening = self._stream_options()
         self.acting.use(self.bank.words, self.listening, contents.spoken)
-        common, reader = self._describe(), self.pages.reader
-        elsewhere = "elsewhere" if reader and _is_recent(self._frame_at) else "nowhere"
+        common, reader, elsewhere = self._describe(), self.pages.reader, self._filming_elsewhere()
         for page in self.pages:
             state = common | {"filming": "here" if page is reader else elsewhere}
             if state != page.state:
@@ -211,6 +210,12 @@ class SharedState:
             always_on=tuple(dict.fromkeys(filter(None, map(find, calls)))),
             sentence_timeout=settings.sentence_timeout,
         )
+
+    def _filming_elsewhere(self) -> str:
+        """What the other pages are told of the camera, so that a carer knows if it sees a face."""
+        if not (self.pages.reader and _is_recent(self._frame_at)):
+            return "nowhere"
+        return "elsewhere" if _is_recent(self._face_at) else "no_face"
 
     def _describe(self) -> Message:
         """Everything that a page draws itself from."""

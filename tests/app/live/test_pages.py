@@ -1,7 +1,9 @@
 """Which of the open pages has its camera read."""
 
+import asyncio
+
 from lipdrift_app.live.pairing import paired_access
-from tests.app.live.visitor import serving, visiting
+from tests.app.live.visitor import PATIENCE, serving, visiting
 
 
 async def filming(*visitors):
@@ -27,6 +29,23 @@ async def test_whoever_sits_at_a_second_device_is_not_read(taught, speaker, use_
         said = await bedside.say("hello", 2)
         assert (await phone.expect("call"))["id"] == said["id"]
         assert {message["type"] for message in phone.unread} <= {"state"}
+
+
+async def test_a_second_device_is_told_whether_the_camera_sees_a_face(home, speaker):
+    async def film_until(wanted):
+        while await filming(phone) != [wanted]:
+            await bedside.wait(0.2)
+
+    async with (
+        serving(home) as link,
+        visiting(link, speaker) as bedside,
+        visiting(link, browser="phone") as phone,
+        asyncio.timeout(PATIENCE),
+    ):
+        await film_until("elsewhere")
+        speaker.filter = lambda image: image * 0 + 128
+        await film_until("no_face")
+        await phone.until(lambda state: state["filming"] == "nowhere")
 
 
 async def test_the_camera_stays_with_its_browser_through_a_reload_and_a_restart(home):

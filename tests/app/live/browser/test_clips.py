@@ -114,7 +114,7 @@ def test_a_refusal_does_not_take_the_card_from_a_word(generated, live, open_page
     page, path = open_page(live().address), clip("once")
     page.route("**/video?*", add_a_refusal)
     show(page, path, "once")
-    expect(page.locator("#transcript li")).to_contain_text(["no match", "once"])
+    expect(page.locator("#transcript li")).to_contain_text(["not sure", "once"])
 
 
 def test_a_named_bank_says_why_it_cannot_learn(generated_once, live, open_page, clip):

@@ -63,7 +63,11 @@ def test_a_call_gets_through_and_stays_on_every_page_until_it_is_cleared(
     scripted.say("hello", 2)
     expect(page.locator("#call")).to_contain_text("hello")
     assert spoken(page) == ["hello", "hello"]
+    expect(carer.locator("#own-controls")).to_be_visible()
+    expect(page.locator("#own-controls")).to_have_attribute("hidden", "")
     running.stop()
+    expect(carer.locator("#cover")).to_contain_text("Not connected")
+    expect(carer.locator("#word")).to_have_text("Not listening")
     running.start()
     page.reload()
     expect(page.locator("#call")).to_contain_text("hello")
@@ -124,7 +128,7 @@ def test_the_diary_lists_the_day_and_a_missed_attempt_is_taught_from_it(
 
     press(page, "Diary")
     missed = store.read_diary()[0]
-    expect(page.locator("#diary-entries li")).to_contain_text(["Failed “previous”", missed.detail])
+    expect(page.locator("#diary-entries li")).to_contain_text(["failed “previous”", missed.detail])
     press(page, "Replay")
     expect(page.locator("#attempt path.shape")).to_have_count(1)
     press(page, "hello")

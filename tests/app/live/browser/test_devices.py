@@ -9,6 +9,7 @@ import pytest
 from playwright.sync_api import expect
 from yarl import URL
 
+from lipdrift_app.live.limits import FRAMES_IN_FLIGHT
 from lipdrift_app.live.pairing import paired_access
 from tests.app.live.browser.driving import (
     QUIET,
@@ -76,13 +77,16 @@ def test_the_camera_starts_when_a_denied_permission_is_granted(live, open_page):
     expect_lips(page)
 
     # With the answers withheld, as by a server that has fallen behind, frames are not queued.
-    page.evaluate("""async () => {
+    page.evaluate("""() => {
         window.sent = 0;
         WebSocket.prototype.send = (data) => { if (typeof data !== "string") sent += 1; };
-        const video = document.getElementById("camera");
-        for (let n = 0; n < 6; n++) await new Promise((r) => video.requestVideoFrameCallback(r));
     }""")
-    assert 1 <= page.evaluate("sent") <= 3
+    wait_until(page, f"sent >= {FRAMES_IN_FLIGHT}")
+    page.evaluate("""async () => {
+        const video = document.getElementById("camera");
+        for (let n = 0; n < 3; n++) await new Promise((r) => video.requestVideoFrameCallback(r));
+    }""")
+    assert page.evaluate("sent") == FRAMES_IN_FLIGHT
 
 
 def test_a_second_device_opens_its_camera_only_when_somebody_hands_that_over(live, open_page):
@@ -137,7 +141,10 @@ def test_safari_speaks_after_a_tap_anywhere_in_the_users_language(
     generated, live, scripted, open_page, clip
 ):
     page = open_page(live().address, camera=scripted, script=SAFARI, locale="en-US")
-    page.get_by_text("Tap for sound").click()
+    scripted.speaker.filter = lambda image: image * 0 + 128
+    scripted.rest(2)
+    expect(page.locator("#hint")).to_be_visible()  # which must not hide the notice
+    page.get_by_text("No sound until you tap").click()
     expect(page.locator("#silent")).to_be_hidden()
     show(page, clip("once"), "once")
     assert page.evaluate("spoken") == ["en-US"]

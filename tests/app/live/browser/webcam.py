@@ -15,6 +15,8 @@ import { state } from "../static/state.js";
 
 export const worksHidden = true;
 
+Math.random = () => 0.5; // so that a lesson's order, and so its pictures, are the same each time
+
 // The page opens a still picture as its camera.
 const canvas = Object.assign(document.createElement("canvas"), { width: 320, height: 240 });
 navigator.mediaDevices.getUserMedia = async () => {

@@ -3,7 +3,7 @@
 import { configure } from "../changes.js";
 import { openClip } from "../clip.js";
 import { remember, state, update } from "../state.js";
-import { bankWords, canHold, canTeach, speaksAloud, thresholdAt, wakeIsUnknown, wakePhrase } from "../status.js";
+import { bankWords, canHold, canTeach, isReader, speaksAloud, thresholdAt, wakeIsUnknown, wakePhrase } from "../status.js";
 import { press, release } from "../talk.js";
 import { percent } from "../wording.js";
 import { byId, drawOptions, isOutdated, onFileChosen, setText, showText } from "./dom.js";
@@ -47,6 +47,7 @@ export function drawControls() {
     button.disabled = !canHold();
     button.ariaPressed = state.held;
   }
+  byId("own-controls").hidden = !state.server || isReader();
   byId("hands-free").checked = state.preferences.handsFree;
   byId("aloud").checked = speaksAloud();
   byId("connected").checked = state.preferences.connected;

@@ -13,7 +13,7 @@ const KINDS = { accept: "Heard", ask: "Asked about", refuse: "Refused" };
 function line(entry) {
   const { time, kind, word, reason, detail, has_attempt: hasAttempt } = entry;
   const named = word && (kind === "refuse" ? `, nearest to “${word}”` : ` “${word}”`);
-  const what = element("p", {}, element("strong", {}, KINDS[kind] ?? nameOfStatus(reason)), element("bdi", {}, named));
+  const what = element("p", {}, element("strong", {}, KINDS[kind] ?? `Action: ${nameOfStatus(reason).toLowerCase()}`), element("bdi", {}, named));
   const why = element("p", { className: "quiet" }, element("time", {}, dayAndClock(time)), detail && ` · ${detail}`);
   const onclick = () => update({ dialog: { id: "correction", entry } });
   return element("li", { className: kind }, element("div", {}, what, why), hasAttempt ? element("button", { className: "small", onclick }, "Replay") : "");

@@ -4,7 +4,7 @@ import { say } from "../devices/voice.js";
 import { send } from "../link.js";
 import { cancelActions, choose, correct } from "../results.js";
 import { state, update } from "../state.js";
-import { bankWords, canTeach, isAsleep, isReader, phraseFor, wakePhrase, whyNotLearnable } from "../status.js";
+import { bankWords, canRead, canTeach, isAsleep, isReader, phraseFor, wakePhrase, whyNotLearnable } from "../status.js";
 import { clock, nameOfStatus, percent, sentence } from "../wording.js";
 import { drawBars } from "./bars.js";
 import { byId, element, isOutdated, redraw, setText, showLargeWord, showText, wordButton } from "./dom.js";
@@ -23,6 +23,7 @@ function whileWaiting() {
   const more = words.length > WORDS_NAMED ? ` and ${words.length - WORDS_NAMED} more` : "";
   if (words.length === 0) return ["No words yet", "They come from the server."];
   if (state.clip) return ["Watching the video", "Its words appear here."];
+  if (!canRead()) return ["Not listening", "No word or call will come until the connection is back."];
   if (!isReader()) return ["Not reading lips here", "Calls, and what actions do, still appear on this page."];
   if (isAsleep()) return [`Mouth “${wakePhrase()}”`, "Then a command, within a few seconds."];
   if (state.server.bank.source === "bundled") return ["Mouth a digit", "From zero to nine. No sound is needed."];
@@ -111,6 +112,7 @@ export function drawHeard() {
   showText(byId("wrong"), isOpen && (teaches ? "Teach it this" : isUnsure ? "None of these" : "That was wrong"));
   byId("wrong").disabled = Boolean(isOpen) && teachesAtOnce(result) && !canTeach();
   const bars = state.leading?.length ? state.leading : result?.alternatives;
+  byId("bars").hidden = !(isReader() || state.clip);
   drawBars(bars?.length ? bars : bankWords().map((word) => ({ word, confidence: null })));
   drawActions();
 }

@@ -10,14 +10,16 @@ import { sentence } from "../wording.js";
 import { byId, isOutdated, setText, showText } from "./dom.js";
 import { Replay } from "./lips.js";
 
-/** Why there is no picture: a state of this page's camera, or where the server is `filming`. */
+/** Why there is no picture: a state of this page's camera, or what is known of another page's. */
 const COVERS = {
   asking: ["Starting the camera", "Allow it if your browser asks. The picture goes to your own lipdrift alone, and is never stored."],
   denied: ["The camera is blocked", "Allow it from the icon beside the address. Or open a video instead."],
   missing: ["No camera found", "Plug one in. Or open a video instead."],
   busy: ["The camera did not start", "Another program may be using it. Close that, or choose another camera."],
-  elsewhere: ["Another page has the camera", "lipdrift reads one camera, so that nobody else is taken for the person."],
-  nowhere: ["Nobody is being heard", "The page that has the camera is closed, or sends no picture. Check that page, or read this camera."],
+  elsewhere: ["Another page has the camera", "It sees a face. lipdrift reads one camera, so that nobody else is taken for the person."],
+  no_face: ["No face is in view", "The page that has the camera sees nobody, so nothing can be heard. Check where that camera points."],
+  nowhere: ["Nobody is being heard", "The page that has the camera is closed, or sends no picture. Check that page, or use this camera."],
+  unknown: ["Not connected", "This page cannot tell whether anybody is being heard."],
 };
 
 const video = byId("clip");
@@ -47,7 +49,8 @@ function cover() {
   const { clip, camera } = state;
   if (clip?.phase === "reading") return ["Reading the lips…", clip.file.name];
   if (clip?.phase === "waiting") return ["Waiting for the server", `${clip.file.name} will be read as soon as it answers.`];
-  return (!clip && COVERS[isReader() ? camera : state.server?.filming]) || [];
+  const elsewhere = state.link === "open" ? state.server.filming : "unknown";
+  return (!clip && COVERS[isReader() ? camera : elsewhere]) || [];
 }
 
 function drawPlayer() {
@@ -88,7 +91,7 @@ export function drawStage() {
   // Where a video has no result, the card gives the reason.
   const advice = clip ? state.card?.result && clip.hint : hint;
   showText(byId("hint"), !title && advice && sentence(advice));
-  byId("silent").hidden = state.touched || Boolean(clip || hint) || !(speaksAloud() || callWords().length);
+  byId("silent").hidden = state.touched || clip !== null || !(speaksAloud() || callWords().length);
   drawPlayer();
 }
 

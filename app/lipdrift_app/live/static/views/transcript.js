@@ -10,7 +10,7 @@ import { byId, element, isOutdated, refill } from "./dom.js";
 const list = byId("transcript");
 
 function line({ word, outcome, alternatives, confidence, amended, time }) {
-  const missed = outcome === "ask" && !amended ? `asked about “${alternatives[0].word}”` : "no match";
+  const missed = outcome === "ask" && !amended ? `asked about “${alternatives[0].word}”` : "not sure";
   const sayAgain = { dir: "auto", title: "Say it again", onclick: () => say(phraseFor(word), { asked: true }) };
   return element(
     "li",

@@ -38,7 +38,7 @@ function estimate(prompts) {
 }
 
 function drawHistoryButton(id, verb, change) {
-  const label = change ? `${verb} ${change.description}` : verb;
+  const label = change ? `${verb}: ${change.description}` : verb;
   setText(byId(id).firstElementChild, label);
   Object.assign(byId(id), { title: label, disabled: !change || !canTeach() });
 }
