@@ -24,7 +24,7 @@ from lipdrift_server.limits.memory import CHECK_EVERY, MemoryWatch
 from lipdrift_server.metrics import Metrics
 from lipdrift_server.recognition.images import ImageThreads
 from lipdrift_server.recognition.service import RECOGNIZER, RecognizerService
-from lipdrift_server.recognition.stream import Resources
+from lipdrift_server.recognition.stream import SharedResources
 from lipdrift_server.routing import Router
 from lipdrift_server.settings import ServerSettings
 
@@ -148,7 +148,7 @@ class Server:
 
     async def _open_service_port(self, stack: contextlib.AsyncExitStack) -> None:
         settings = self._settings
-        shared = Resources(self._images, self._meter, self._metrics)
+        shared = SharedResources(self._images, self._meter, self._metrics)
         service = RecognizerService(settings, self._banks, self._admission, shared)
         routes = [self._router.route(RECOGNIZER, service.methods(), "guests")]
         names = [RECOGNIZER.full_name]

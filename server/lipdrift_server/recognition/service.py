@@ -23,9 +23,9 @@ from lipdrift_server.banks import Banks
 from lipdrift_server.calls import Call, parse
 from lipdrift_server.limits.admission import Admission, Slot
 from lipdrift_server.limits.budget import SMALL_BYTES
-from lipdrift_server.recognition.frames import Decoded, FramesRequest, decode_frames
+from lipdrift_server.recognition.frames import Decoded, FrameDecoder, FramesRequest
 from lipdrift_server.recognition.reporting import Reporter, Send
-from lipdrift_server.recognition.stream import Resources, Stream
+from lipdrift_server.recognition.stream import SharedResources, StreamFeeder
 from lipdrift_server.refusal import Refusal, over_limit
 from lipdrift_server.routing import Handler
 from lipdrift_server.settings import ServerSettings
@@ -47,7 +47,7 @@ class RecognizerService:
     """Answers the calls that the router has let in."""
 
     def __init__(
-        self, settings: ServerSettings, banks: Banks, admission: Admission, shared: Resources
+        self, settings: ServerSettings, banks: Banks, admission: Admission, shared: SharedResources
     ) -> None:
         self._settings, self._banks = settings, banks
         self._admission, self._shared = admission, shared
@@ -70,7 +70,7 @@ class RecognizerService:
                 await call.write(self._acceptance(stream.bank))
                 data = await call.receive(large=True)
                 while data is not None:
-                    frames = await self._decode(pb.StreamingRecognizeRequest, data, stream.bank)
+                    frames = await self._decode(pb.StreamingRecognizeRequest, data, stream)
                     del data  # the budget counts one copy of a request, and none during a read
                     await stream.feed(frames)
                     del frames
@@ -92,7 +92,7 @@ class RecognizerService:
                 pb.StreamingConfig(config=parse(pb.RecognizeRequest, data).config, single=True)
             )
             async with self._stream(slot, configuration, send) as stream:
-                frames = await self._decode(pb.RecognizeRequest, data, stream.bank)
+                frames = await self._decode(pb.RecognizeRequest, data, stream)
                 del data
                 await stream.feed(frames)
                 await stream.finish()
@@ -146,13 +146,14 @@ class RecognizerService:
             bank=_describe(bank), packed_frames_per_request=max(fitting, 1), revision=wire.REVISION
         )
 
-    async def _decode(self, kind: type[FramesRequest], data: bytes, bank: Bank) -> Decoded:
-        limit = self._settings.max_frames_per_message
+    async def _decode(
+        self, kind: type[FramesRequest], data: bytes, stream: StreamFeeder
+    ) -> Decoded:
         if len(data) <= SMALL_BYTES:
-            return decode_frames(parse(kind, data), bank, limit)
+            return stream.decoder.decode(parse(kind, data))
         await self._shared.wait_for_turn()
         began = monotonic()
-        frames = decode_frames(parse(kind, data), bank, limit)
+        frames = stream.decoder.decode(parse(kind, data))
         self._shared.meter.count(0, 1, monotonic() - began, live=False)
         return frames
 
@@ -164,7 +165,7 @@ class RecognizerService:
     @contextlib.asynccontextmanager
     async def _stream(
         self, slot: Slot, configuration: _Configuration, send: Send
-    ) -> AsyncIterator[Stream]:
+    ) -> AsyncIterator[StreamFeeder]:
         name, options, checkpoint = configuration
         slot.in_word = options.single
         if checkpoint:
@@ -181,7 +182,8 @@ class RecognizerService:
                 single=options.single,
                 resumed=bool(checkpoint),
             )
-            with Stream(bank, recognizer, slot, reporter, self._shared) as stream:
+            decoder = FrameDecoder(bank.kind, bank.width, self._settings.max_frames_per_message)
+            with StreamFeeder(bank, decoder, recognizer, slot, reporter, self._shared) as stream:
                 yield stream
 
 

@@ -20,7 +20,7 @@ from lipdrift.vision.observation import Observation
 from lipdrift_server.limits.admission import Slot
 from lipdrift_server.limits.load import CostMeter
 from lipdrift_server.metrics import Metrics
-from lipdrift_server.recognition.frames import Decoded, is_untracked_mouth
+from lipdrift_server.recognition.frames import Decoded, FrameDecoder
 from lipdrift_server.recognition.images import ImageFeed, ImageThreads
 from lipdrift_server.recognition.reporting import Reporter
 
@@ -33,7 +33,7 @@ _LARGEST_BLOCK = 256  # larger blocks are scored no faster
 
 
 @dataclass(frozen=True)
-class Resources:
+class SharedResources:
     """What the streams of a server share."""
 
     images: ImageThreads
@@ -47,7 +47,7 @@ class Resources:
             await asyncio.sleep(0)
 
 
-class Stream(contextlib.ExitStack):
+class StreamFeeder(contextlib.ExitStack):
     """Scores live frames at once, and other frames in short turns between them.
 
     The next frames are read only when the events have been sent. So a client that is slow to read
@@ -55,10 +55,16 @@ class Stream(contextlib.ExitStack):
     """
 
     def __init__(
-        self, bank: Bank, recognizer: Recognizer, slot: Slot, reporter: Reporter, shared: Resources
+        self,
+        bank: Bank,
+        decoder: FrameDecoder,
+        recognizer: Recognizer,
+        slot: Slot,
+        reporter: Reporter,
+        shared: SharedResources,
     ) -> None:
         super().__init__()
-        self.bank = bank
+        self.bank, self.decoder = bank, decoder
         self._recognizer, self._slot = recognizer, slot
         self._reporter, self._shared = reporter, shared
         self._block_size = _FIRST_BLOCK
@@ -135,7 +141,7 @@ class Stream(contextlib.ExitStack):
         content, width = frame.WhichOneof("content"), len(frame.measurements.values)
         if content == "landmarks":
             await self._feed_landmarks(frame)
-        elif content == "image" or is_untracked_mouth(width, self.bank):
+        elif content == "image" or width == self.decoder.untracked_width:
             self._images = self._images or self.enter_context(self._open_images())
             await self._images.put(frame)
         else:
