@@ -14,6 +14,7 @@ import threading
 import time
 import urllib.request
 from pathlib import Path
+from wsgiref.simple_server import WSGIServer
 
 import grpc
 import numpy as np
@@ -35,6 +36,9 @@ Code = grpc.StatusCode
 HANDS_FREE = StreamOptions()
 SINGLE = StreamOptions(single=True)
 DEADLINE = 90  # seconds; only a broken test waits this long
+
+# A metrics port would otherwise take up to half a second to close.
+WSGIServer.serve_forever = functools.partialmethod(WSGIServer.serve_forever, poll_interval=0.02)
 
 
 @functools.cache
@@ -116,7 +120,8 @@ def scrape(address):
 
 def metric(address, name, **labels):
     """The sum of a metric's series that have these labels."""
-    families = text_string_to_metric_families(scrape(address))
+    lines = [line for line in scrape(address).splitlines() if line.startswith(name)]
+    families = text_string_to_metric_families("\n".join(lines))
     series = [sample for family in families for sample in family.samples if sample.name == name]
     assert series, f"no metric is named {name}"
     return sum(sample.value for sample in series if labels.items() <= sample.labels.items())

@@ -84,6 +84,12 @@ def listen(request):
     return functools.partial(Listener, request.param)
 
 
+@pytest.fixture
+def _impatient(monkeypatch):
+    """A new stream gives up sooner than it does by default."""
+    monkeypatch.setattr(resumption, "_FIRST_PATIENCE", 0.2)
+
+
 async def scored(running, count):
     await until(lambda: metric(running.metrics_address, "lipdrift_frames_total") >= count)
 
@@ -147,6 +153,7 @@ async def test_a_restart_with_another_bank_repeats_no_word(listen, tmp_path):
     assert [best(final) for final in heard[1:]] == [best(final).upper() for final in later] != []
 
 
+@pytest.mark.usefixtures("_impatient")
 async def test_a_resuming_stream_waits_long_for_room_but_a_new_one_does_not(listen):
     frames, port = speech("one two"), free_port()
     async with server(port=port, metrics_port=0, grace=0.2) as running:
@@ -172,6 +179,7 @@ async def test_a_server_that_never_returns_is_reported(listen):
         await listener.finish()
 
 
+@pytest.mark.usefixtures("_impatient")
 async def test_an_absent_server_is_reported_without_waiting_for_it(listen):
     with pytest.raises(
         ServerError, match=r"`lipdrift serve` runs.*connection was refused"
