@@ -14,6 +14,7 @@ from pathlib import Path
 from aiohttp import web
 
 from lipdrift.client import AsyncClient, Security
+from lipdrift.errors import LipdriftError
 
 FOLDER = Path(__file__).resolve().parent
 
@@ -35,8 +36,11 @@ async def session(request: web.Request) -> web.Response:
     if not secrets.compare_digest(request.headers.get("Login", "").encode(), login.encode()):
         raise web.HTTPForbidden(text="open the link that backend.py printed")
     security = Security(token_file=given.token_file)
-    async with AsyncClient(given.server, bank=given.person, security=security) as client:
-        token = await client.create_token(teach=True, seconds=900)
+    try:
+        async with AsyncClient(given.server, bank=given.person, security=security) as client:
+            token = await client.create_token(teach=True, seconds=900)
+    except LipdriftError as error:
+        raise web.HTTPBadGateway(text=str(error)) from None
     return web.json_response({"url": given.web, "person": given.person, "token": token})
 
 

@@ -77,6 +77,8 @@ class ServerSettings:
             raise LipdriftError("tls-client-ca needs tls-certificate and tls-key as well")
         if self.web_port is not None and not self.origins:
             raise LipdriftError("web-port needs web-origins: name the sites that may use it")
+        if self.origins and self.web_port is None:
+            raise LipdriftError("web-origins needs web-port, or no browser can connect")
         for origin in self.origins:
             if not _ORIGIN.fullmatch(origin):
                 raise LipdriftError(

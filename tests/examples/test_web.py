@@ -1,14 +1,10 @@
-"""The JavaScript client, and its example page in Chromium with real video as the camera."""
+"""The JavaScript client's example page, in Chromium with real video as the camera."""
 
-import json
 import os
 import subprocess
 import sys
 
-import cv2
-import numpy as np
 import pytest
-from google.protobuf.json_format import MessageToDict
 from playwright.sync_api import expect
 
 from benchmarks.serving.chromium import EXAMPLE, as_url, open_page
@@ -20,9 +16,8 @@ from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift_server.frame_reader import FrameReader
 from tests.app.live.speaker import WORDS, Speaker
 from tests.deploy.programs import daemon
-from tests.server.harness import ROOT, Replica, best, finals, free_port, landmark_vectors, metric
+from tests.server.harness import Replica, best, finals, free_port, metric
 
-CLIENT = ROOT / "recognizer" / "lipdrift" / "client" / "browser"
 FPS = 15  # that of the corpus
 PATIENCE_MS = 120_000  # only so that a failure ends
 
@@ -52,61 +47,6 @@ window.film = (url) => new Promise((resolve) => { tracked = resolve; show(url); 
 def _installed():
     if not (EXAMPLE / "node_modules").is_dir():
         pytest.skip("run `npm install` in examples/web")
-
-
-def test_the_client_is_well_typed_and_its_committed_types_are_current(program, tmp_path):
-    command = [program("npm"), "run", "--silent", "types", "--", "--outDir", tmp_path]
-    subprocess.run(command, cwd=EXAMPLE, check=True)
-    fresh, committed = (
-        {file.name: file.read_text() for file in folder.iterdir()}
-        for folder in (tmp_path, CLIENT / "types")
-    )
-    assert fresh == committed, "run `npm run types` in examples/web"
-
-
-CUT_AND_ENCODE = """
-import { readFileSync } from "node:fs";
-import { cutPatch, encodeRequests } from "./frames.js";
-const { points, picture } = JSON.parse(readFileSync(0));
-const read = (x, y, width, height) => picture.slice(y, y + height)
-  .flatMap((row) => row.slice(x, x + width).flatMap((level) => [level, level, level, 255]));
-const landmarks = cutPatch(points, [picture[0].length, picture.length], read);
-const frames = [{ time: 1.5, landmarks }, { time: 2, landmarks: null }];
-process.stdout.write(encodeRequests(2, frames)[0]);
-"""
-
-
-@pytest.mark.parametrize(("number", "name"), list(enumerate(["shut", "open", "tilted"])))
-def test_the_client_makes_the_frames_of_the_test_vectors(program, number, name):
-    right = landmark_vectors()[number][0].landmarks
-    picture = cv2.imread(str(ROOT / "proto" / "vectors" / f"{name}.png"), cv2.IMREAD_GRAYSCALE)
-    given = {"points": np.reshape(right.points, (-1, 2)).tolist(), "picture": picture.tolist()}
-    command = [program("node"), "--input-type=module", "--eval", CUT_AND_ENCODE]
-    encoded = subprocess.check_output(command, cwd=CLIENT, input=json.dumps(given).encode())
-    seen, unseen = pb.StreamingRecognizeRequest.FromString(encoded).frames.frames
-    assert (seen.time, unseen) == (1.5, pb.Frame(time=2, no_face={}))
-    np.testing.assert_allclose(list(seen.landmarks.patch), list(right.patch), atol=1)
-    seen.landmarks.patch = right.patch
-    assert MessageToDict(seen.landmarks) == MessageToDict(right)
-
-
-HELD_UP = """
-import { Stream } from "./stream.js";
-let clock = 0, respond;
-performance.now = () => 1000 * clock;
-const call = { send() {}, done: new Promise(() => {}) }, results = [];
-const open = async (onResponse) => ((respond = onResponse), call);
-const stream = new Stream(open, {}, { onResult: ({ age, late }) => results.push([age, late]) });
-for (; clock < 8; clock++) stream.send({ time: 100 + clock, landmarks: null });
-const events = [101, 106].map((end) => ({ result: { end, isFinal: true } }));
-respond({ events, hints: [], checkpoint: { resendFrom: 107, state: "" } });
-console.log(JSON.stringify(results));
-"""
-
-
-def test_a_result_that_was_held_up_is_marked_late(program):
-    command = [program("node"), "--input-type=module", "--eval", HELD_UP]
-    assert json.loads(subprocess.check_output(command, cwd=CLIENT)) == [[7, True], [2, False]]
 
 
 def test_the_page_teaches_is_heard_and_loses_no_final_when_a_replica_dies(data, program, tmp_path):

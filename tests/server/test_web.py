@@ -89,6 +89,11 @@ def test_origins_must_be_named(origins):
         server(web_port=0, web_origins=origins)
 
 
+def test_origins_without_a_web_port_are_a_mistake():
+    with pytest.raises(LipdriftError, match="needs web-port"):
+        server(web_origins=ORIGIN)
+
+
 @pytest.mark.parametrize(
     ("sent", "how", "code", "cause"),
     [

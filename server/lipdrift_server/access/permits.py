@@ -77,7 +77,7 @@ class Permit:
 
 def needs_token() -> Refusal:
     """The refusal of a call that shows no token that the server knows."""
-    message = "this server needs a valid bearer token: name its file with --token-file"
+    message = "this server needs a valid bearer token (a command takes its file as --token-file)"
     return Refusal(grpc.StatusCode.UNAUTHENTICATED, message)
 
 

@@ -15,7 +15,7 @@ export class ServerError extends Error {
   }
 }
 
-export class Call {
+export class SocketCall {
   #socket;
   /** @type {(string | Uint8Array<ArrayBuffer>)[]} */
   #unsent = [];
@@ -49,7 +49,7 @@ export class Call {
       };
       socket.onclose = ({ code }) => {
         // A browser does not say why a socket failed.
-        const causes = "check that it runs, its certificate, and that --web-origins names this site";
+        const causes = "check its --web-port, its certificate, and that --web-origins names this site";
         if (code === TOO_LARGE) reject(new ServerError("INVALID_ARGUMENT", "a request is too large"));
         else reject(new ServerError("UNAVAILABLE", `the server at ${url} is unavailable: ${causes}`));
       };

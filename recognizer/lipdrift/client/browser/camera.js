@@ -48,7 +48,7 @@ export class LipCamera {
   #canvas = document.createElement("canvas");
   /** @type {Set<(frame: Frame) => void>} */
   #watchers = new Set();
-  #stop = () => {};
+  #closing = new AbortController();
 
   /**
    * Ask for the camera, and play it in `video`.
@@ -60,13 +60,20 @@ export class LipCamera {
   static async open(video, tracker, constraints = { facingMode: "user", width: 640, frameRate: 30 }) {
     const media = await navigator.mediaDevices.getUserMedia({ video: constraints });
     const camera = new LipCamera(tracker);
+    const [track] = media.getVideoTracks();
     const stopWatching = camera.#follow(video);
-    camera.#stop = () => {
+    camera.#closing.signal.addEventListener("abort", () => {
       stopWatching();
-      media.getTracks().forEach((track) => track.stop());
-    };
+      track.stop();
+    });
+    track.addEventListener("ended", () => camera.close()); // unplugged, or its permission is gone
     Object.assign(video, { srcObject: media, muted: true, playsInline: true });
-    await video.play();
+    try {
+      await video.play();
+    } catch (error) {
+      camera.close();
+      throw error;
+    }
     return camera;
   }
 
@@ -88,6 +95,7 @@ export class LipCamera {
 
   /**
    * The frames of the next `seconds`. Leave half a second of rest on each side of a word.
+   * It rejects if the camera is closed or lost before then.
    *
    * @param {number} seconds
    * @returns {Promise<Frame[]>}
@@ -95,11 +103,16 @@ export class LipCamera {
   record(seconds) {
     /** @type {Frame[]} */
     const frames = [];
-    return new Promise((resolve) => {
+    const { signal } = this.#closing;
+    return new Promise((resolve, reject) => {
+      signal.throwIfAborted();
+      const onClose = () => reject(signal.reason);
+      signal.addEventListener("abort", onClose);
       const stop = this.watch((frame) => {
         frames.push(frame);
         if (frame.time - frames[0].time < seconds) return;
         stop();
+        signal.removeEventListener("abort", onClose);
         resolve(frames);
       });
     });
@@ -127,7 +140,7 @@ export class LipCamera {
 
   /** Turn the camera off. */
   close() {
-    this.#stop();
+    this.#closing.abort(new Error("the camera is off"));
   }
 
   /** @param {HTMLVideoElement} video */

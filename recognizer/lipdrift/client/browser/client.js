@@ -1,6 +1,6 @@
 // One person's recognition and teaching.
 
-import { Call, ServerError } from "./call.js";
+import { ServerError, SocketCall } from "./call.js";
 import { encodeRequests } from "./frames.js";
 import { Stream } from "./stream.js";
 
@@ -21,26 +21,24 @@ export class Client {
    * @param {object} server
    * @param {string | string[]} server.url Such as "wss://lips.example.com". Several are used in turn.
    * @param {string} [server.person] Or the name of a bank. Without it, the default bank is used.
-   * @param {() => string | Promise<string>} [server.token] Asked before each call, so that it can
-   *   fetch a short-lived token from your backend.
+   * @param {string | (() => string | Promise<string>)} [server.token] A function is asked before
+   *   each call, so that it can fetch a short-lived token from your backend.
    */
-  constructor({ url, person = "", token = () => "" }) {
+  constructor({ url, person = "", token = "" }) {
     this.#urls = [url].flat();
     this.#person = person;
-    this.#token = token;
-    for (const { protocol, hostname } of this.#urls.map((each) => new URL(each))) {
-      const local = /^(127(\.\d+){3}|\[::1\]|(.+\.)?localhost)$/.test(hostname);
-      if (!local && protocol !== "wss:") throw new Error(`${hostname} is another machine, so use wss://`);
-    }
+    this.#token = typeof token === "function" ? token : () => token;
+    if (!this.#urls.length) throw new Error("url must name at least one server");
+    this.#urls.forEach(checkUrl);
   }
 
   /**
    * Open a stream, to which you send frames. It resumes by itself if its server goes away.
    *
-   * @param {Listeners} listeners
+   * @param {Listeners} [listeners]
    * @param {Options} [options]
    */
-  listen(listeners, options = {}) {
+  listen(listeners = {}, options = {}) {
     const config = { ...options.config, bank: this.#person };
     return new Stream((onResponse) => this.#open("Recognizer/StreamingRecognize", onResponse), { ...options, config }, listeners);
   }
@@ -122,11 +120,21 @@ export class Client {
   async #open(method, onResponse) {
     let token;
     try {
-      token = await this.#token();
+      token = (await this.#token()).trim();
+      // A backend's error page must not pass for a token, whose refusal would end the stream.
+      if (/[^!-~]/.test(token)) throw new Error("the text that came is not a token");
     } catch (error) {
       // What cuts a stream off often cuts off the backend too, and both come back together.
       throw new ServerError("UNAVAILABLE", `no token could be fetched: ${error}`);
     }
-    return new Call(this.#urls[this.#calls++ % this.#urls.length], method, token.trim(), onResponse);
+    return new SocketCall(this.#urls[this.#calls++ % this.#urls.length], method, token, onResponse);
   }
+}
+
+/** @param {string} url */
+function checkUrl(url) {
+  if (!/^wss?:\/\//i.test(url)) throw new Error(`url must begin with wss:// or ws://, unlike ${url}`);
+  const { protocol, hostname } = new URL(url);
+  const local = /^(127(\.\d+){3}|\[::1\]|(.+\.)?localhost)$/.test(hostname);
+  if (!local && protocol !== "wss:") throw new Error(`${hostname} is another machine, so use wss://`);
 }

@@ -3,7 +3,7 @@
 import { ServerError } from "./call.js";
 import { encodeRequests } from "./frames.js";
 
-/** @import { Call } from "./call.js" */
+/** @import { SocketCall } from "./call.js" */
 /** @import { Frame } from "./frames.js" */
 
 /**
@@ -61,7 +61,7 @@ export class Stream {
   #open;
   #options;
   #listeners;
-  /** @type {Call | undefined} */
+  /** @type {SocketCall | undefined} */
   #call;
   /** @type {(Frame & { sentAt: number })[]} */
   #kept = [];
@@ -77,7 +77,7 @@ export class Stream {
   #unansweredSince;
 
   /**
-   * @param {(onResponse: (response: any) => void) => Promise<Call>} open
+   * @param {(onResponse: (response: any) => void) => Promise<SocketCall>} open
    * @param {Options} options
    * @param {Listeners} listeners
    */
@@ -97,14 +97,12 @@ export class Stream {
     this.#unansweredSince ??= performance.now();
     // A single take has no responses until its end.
     const owed = !this.#accepted || !this.#options.single;
-    if (owed && performance.now() - this.#unansweredSince > LONGEST_SILENCE) {
-      this.#call?.abort(new ServerError("UNAVAILABLE", "the server does not answer"));
-    }
+    if (owed && performance.now() - this.#unansweredSince > LONGEST_SILENCE) abandon(this.#call);
   }
 
   /** Send no more, and wait for the last word. */
   finish() {
-    if (!this.#finished) this.#call?.end();
+    if (!this.#finished && this.#call) this.#end(this.#call);
     this.#finished = true;
     return this.done;
   }
@@ -137,8 +135,20 @@ export class Stream {
     call.send({ streamingConfig: { ...this.#options, checkpoint: this.#checkpoint } });
     for (const request of encodeRequests(FRAMES_FIELD, this.#kept)) call.send(request);
     if (this.#cancelled) this.cancel();
-    else if (this.#finished) call.end();
+    else if (this.#finished) this.#end(call);
     await call.done;
+  }
+
+  /**
+   * End a call's requests. `send` can then no longer notice a frozen server, so a timer does.
+   *
+   * @param {SocketCall} call
+   */
+  #end(call) {
+    call.end();
+    const timer = setTimeout(abandon, LONGEST_SILENCE, call);
+    const stop = () => clearTimeout(timer);
+    call.done.then(stop, stop);
   }
 
   /** @param {any} response */
@@ -190,7 +200,10 @@ export class Stream {
       return 0;
     }
     // The token has expired, so the next call gets another; or a hidden tab has sent nothing.
-    if (this.#accepted && ["UNAUTHENTICATED", "DEADLINE_EXCEEDED"].includes(code)) return 0;
+    if (this.#accepted && ["UNAUTHENTICATED", "DEADLINE_EXCEEDED"].includes(code)) {
+      this.#brokenSince = undefined;
+      return 0;
+    }
 
     const waited = performance.now() - (this.#brokenSince ??= performance.now());
     const passing = BROKEN.includes(code) || (code === "RESOURCE_EXHAUSTED" && !this.#accepted);
@@ -198,6 +211,11 @@ export class Stream {
     // At random, so that the streams of one replica do not all return at once.
     return Math.min(50 + waited / 2, LONGEST_PAUSE) * (0.5 + Math.random() / 2);
   }
+}
+
+/** @param {SocketCall | undefined} call */
+function abandon(call) {
+  call?.abort(new ServerError("UNAVAILABLE", "the server does not answer"));
 }
 
 /**

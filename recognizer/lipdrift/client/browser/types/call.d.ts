@@ -7,7 +7,7 @@ export class ServerError extends Error {
     constructor(code: string, message: string);
     code: string;
 }
-export class Call {
+export class SocketCall {
     /**
      * @param {string} url Of the server, such as "wss://lips.example.com".
      * @param {string} method Such as "Recognizer/GetBank".

@@ -26,6 +26,7 @@ export class LipCamera {
     watch(onFrame: (frame: Frame) => void): () => void;
     /**
      * The frames of the next `seconds`. Leave half a second of rest on each side of a word.
+     * It rejects if the camera is closed or lost before then.
      *
      * @param {number} seconds
      * @returns {Promise<Frame[]>}

@@ -3,21 +3,21 @@ export class Client {
      * @param {object} server
      * @param {string | string[]} server.url Such as "wss://lips.example.com". Several are used in turn.
      * @param {string} [server.person] Or the name of a bank. Without it, the default bank is used.
-     * @param {() => string | Promise<string>} [server.token] Asked before each call, so that it can
-     *   fetch a short-lived token from your backend.
+     * @param {string | (() => string | Promise<string>)} [server.token] A function is asked before
+     *   each call, so that it can fetch a short-lived token from your backend.
      */
     constructor({ url, person, token }: {
         url: string | string[];
         person?: string | undefined;
-        token?: (() => string | Promise<string>) | undefined;
+        token?: string | (() => string | Promise<string>) | undefined;
     });
     /**
      * Open a stream, to which you send frames. It resumes by itself if its server goes away.
      *
-     * @param {Listeners} listeners
+     * @param {Listeners} [listeners]
      * @param {Options} [options]
      */
-    listen(listeners: Listeners, options?: Options): Stream;
+    listen(listeners?: Listeners, options?: Options): Stream;
     /**
      * Recognise a take that holds exactly one word.
      *

@@ -1,10 +1,10 @@
 export class Stream {
     /**
-     * @param {(onResponse: (response: any) => void) => Promise<Call>} open
+     * @param {(onResponse: (response: any) => void) => Promise<SocketCall>} open
      * @param {Options} options
      * @param {Listeners} listeners
      */
-    constructor(open: (onResponse: (response: any) => void) => Promise<Call>, options: Options, listeners: Listeners);
+    constructor(open: (onResponse: (response: any) => void) => Promise<SocketCall>, options: Options, listeners: Listeners);
     /** Resolves when the stream has ended, and rejects with a `ServerError` if it cannot go on. */
     done: Promise<void>;
     /** @param {Frame} frame Later than the one before. */
@@ -87,4 +87,4 @@ export type Listeners = {
     onConnection?: ((connected: boolean) => void) | undefined;
 };
 import type { Frame } from "./frames.js";
-import type { Call } from "./call.js";
+import type { SocketCall } from "./call.js";
