@@ -3,8 +3,8 @@
 A fresh process spends over a second on imports and kernels. A forked one still has its own
 arguments, environment, folder, standard streams, signals and exit status.
 
-Use `FRESH` to test start-up itself: imports, memory, a variable that Python or numba reads as it
-starts, or anything that needs the command's process id, such as SIGSTOP.
+Use `FRESH` to test start-up and shutdown: imports, memory, a variable that Python or numba reads as
+it starts, or anything that needs the command's process id, such as SIGSTOP.
 """
 
 import atexit

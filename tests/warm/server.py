@@ -1,5 +1,6 @@
 """Loads lipdrift once, and forks a command for each client."""
 
+import atexit
 import gc
 import importlib
 import json
@@ -20,7 +21,7 @@ def load():
     """Import the slow libraries, and load the kernels of training and recognition."""
     from tests import speech
 
-    for name in (*LIBRARIES, "lipdrift_app.cli", "lipdrift_app.actions"):
+    for name in (*LIBRARIES, "lipdrift_app.cli", "lipdrift_app.actions", "lipdrift_training.store"):
         importlib.import_module(name)
     speech.hear(speech.taught("lips"), speech.speak(0.6, speech.WORDS[0], 0.6, kind="lips")[0])
     gc.freeze()
@@ -74,6 +75,10 @@ def become(streams, arguments, environment, folder, umask):
 
 
 def main():
+    # Freeing every module would copy the parent's pages, and take longer than most commands do. So
+    # a command leaves after its threads and its exit handlers, of which this one is the last.
+    statuses = []
+    atexit.register(lambda: statuses and os._exit(*statuses))
     load()
     client = accept_and_fork(socket.socket(fileno=int(sys.argv[1])))
     size, streams, _, _ = socket.recv_fds(client, 4, 3)
@@ -84,7 +89,11 @@ def main():
         supervise(child, client)
     client.close()
     become(streams, *request)
-    importlib.import_module("lipdrift_app.cli").main()
+    try:
+        importlib.import_module("lipdrift_app.cli").main()
+    except SystemExit as ended:
+        statuses.append(1 if isinstance(ended.code, str) else ended.code or 0)
+        raise
 
 
 if __name__ == "__main__":
