@@ -24,7 +24,8 @@ _TICK: Seconds = 0.1  # how often the clock is read: too short a delay to notice
 class Dispatcher:
     """Does what a file's actions say. Any thread may call it, and only closing blocks.
 
-    Leaving its context without an exception waits for every action that is due or being retried.
+    Leaving its context waits for every action that is due or being retried, also after an error.
+    Only Ctrl-C or a request to exit gives them up.
 
     Args:
         report: Is told what became of each command, from any thread.
@@ -52,7 +53,7 @@ class Dispatcher:
 
     def __exit__(self, kind: type[BaseException] | None, *_: object) -> None:
         try:
-            if kind is None:
+            if kind is None or issubclass(kind, Exception):
                 self.end_input()
                 self._runner.wait()
         finally:

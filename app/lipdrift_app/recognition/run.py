@@ -1,6 +1,7 @@
 """One run of `recognize`: each input's events go to the output, the actions and the diary."""
 
 import itertools
+import sys
 from collections.abc import Iterable, Iterator
 from contextlib import nullcontext, suppress
 from dataclasses import asdict
@@ -91,16 +92,16 @@ class RecognitionRun:
             self.failed = True
             if self.dispatcher:
                 self.dispatcher.cancel(why="the input failed")
-        finally:  # Ctrl-C is how a camera's labels end
+        finally:  # also after Ctrl-C, which is how a camera's labels end
+            if self.dispatcher and not isinstance(sys.exception(), KeyboardInterrupt | SystemExit):
+                # A source that gave no frame was not lost in this run. To report it would repeat
+                # the alarm each time that a service manager restarts the command.
+                was_watched = live and printout.end is not None and not self._setup.options.single
+                self.dispatcher.end_input(camera_is_lost=was_watched)
             if printout.end is not None:
                 duration = printout.end + 1 / rate
                 self._elapsed += duration
                 self._output.end(name, duration)
-        if self.dispatcher:
-            # A source that gave no frame was not lost in this run. To report it would repeat the
-            # alarm each time that a service manager restarts the command.
-            was_watched = live and printout.end is not None and not self._setup.options.single
-            self.dispatcher.end_input(camera_is_lost=was_watched)
 
     def _use(self, setup: StreamSetup) -> list[str]:
         """Switch to a setup, and return what in the actions file does not suit it."""
@@ -170,7 +171,12 @@ class RecognitionRun:
     def _pass_on(
         self, event: Result | Activity, printout: Printout, clock: StreamClock | None
     ) -> None:
-        printout.add(event)
+        try:
+            printout.add(event)
+        finally:  # a call must get through even if the output has been closed
+            self._act_on(event, clock)
+
+    def _act_on(self, event: Result | Activity, clock: StreamClock | None) -> None:
         if isinstance(event, Activity) and event.kind in ("speech_begin", "speech_end"):
             self._is_speaking = event.kind == "speech_begin"
         if self.diary and isinstance(event, Result):

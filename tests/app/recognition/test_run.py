@@ -270,6 +270,29 @@ def test_a_pipe_that_is_closed_from_the_start_sets_off_no_event(lipdrift, tmp_pa
     assert not Path("camera lost").exists()
 
 
+def test_a_closed_output_costs_no_command_and_raises_the_alarm(camera, monkeypatch):
+    def closed(_):
+        raise BrokenPipeError
+
+    Path("a.toml").write_text(
+        f'{EVENTS}[[action]]\nwhen = "camera_lost"\n[[action]]\nsay = "three"'
+    )
+    monkeypatch.setattr("lipdrift_app.output.terminal.write", closed)
+    camera(None)
+    run(*LISTEN, "--word", "three", ok=False)
+    assert (Path("three").exists(), Path("camera lost").exists()) == (True, True)
+
+
+def test_ctrl_c_raises_no_alarm(camera):
+    def interrupted():
+        raise KeyboardInterrupt
+        yield
+
+    follow("camera")
+    camera(None, interrupted())
+    assert not actions_in(run(*LISTEN, ok=False).json())
+
+
 def wait_for(name):
     deadline = time.monotonic() + PATIENCE
     while not Path(name).exists():
