@@ -127,7 +127,7 @@ def beside_general_pass(bank: Bank, take: Measurements, rounds: int) -> list[obj
     assert isinstance(bank.networks, PacedNetworks)
     (observer, table), own = bank.networks.scoring, bank.networks.settings
     rows = observe(observer, features_of(bank, take))
-    costs = Costs(own.rest_cost, own.filler_cost, own.margin_cost, own.pause_cost)
+    costs = Costs(own.rest_cost, own.filler_cost, own.background_cost, own.pause_cost)
 
     def scores(by) -> Floats:
         return by(table, costs, *empty_mass(table.first), rows, product(rows, table.readout), 0)

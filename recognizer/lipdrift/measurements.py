@@ -37,6 +37,8 @@ WIDTHS: dict[Kind, tuple[int, ...]] = {
 }
 """How many values a frame of each kind may have. A `vector` may have any number."""
 DEFAULT_FPS = 30.0
+LONGEST_GAP: Seconds = 0.5
+"""Missing frames are bridged up to this long. It is set by hand, to about one short word."""
 
 _COARSEST_ROUNDING = 1e-3  # of a column's range: far below the noise of any measurement
 

@@ -12,7 +12,7 @@ from lipdrift.decoding.decisions import Decider, Decision
 from lipdrift.decoding.pausing import PausingDecoder
 from lipdrift.decoding.searching import SearchingDecoder
 from lipdrift.decoding.single import SingleDecoder
-from lipdrift.decoding.streaming import CHECKPOINT_EVERY, StreamingDecoder
+from lipdrift.decoding.streaming import CHECKPOINT_EVERY, ONSET_LAG, StreamingDecoder
 from lipdrift.errors import FrameError, LipdriftError
 from lipdrift.events import Activity, Event
 from lipdrift.features.front_end import UNUSABLE_VALUE
@@ -24,9 +24,8 @@ from lipdrift.options import StreamOptions
 Listener: TypeAlias = Callable[[Iterable[Frame], StreamOptions], Iterable[Event]]
 """Runs one whole stream, on a bank in this process or through a client."""
 
-_LATEST_TIME = 1e11
+_LATEST_TIME = 1e11  # seconds; up to here a double still tells frames apart
 _BLOCK_FRAMES = 128  # bounds a stream's memory, however many frames come at once
-_ONSET_LAG: Seconds = 0.5  # a decoder notices speech within this long, so "asleep" waits as much
 _NO_FACE = np.empty((1, 0))
 _HANDS_FREE = {"paced": SearchingDecoder, "paper": PausingDecoder}
 
@@ -179,7 +178,7 @@ class Recognizer:
         if first < len(times):
             events += self._decoder.push(times[first:], values[first:])
         if wake and isinstance(self._decoder, StreamingDecoder) and not self._decoder.speaking:
-            events += wake.advance(self._time - _ONSET_LAG)
+            events += wake.advance(self._time - ONSET_LAG)
         return events
 
     def _goes_on(self, time: Seconds) -> bool:

@@ -6,46 +6,35 @@ from lipdrift.confidence.calibration import DEFAULT_THRESHOLD
 
 Description: TypeAlias = dict[str, Any]
 
-# Format 1 left these to the code. They are the values that it had, and they never change.
-_PACED_SETTINGS_1 = {
+# The settings of format 3, with the values that they had when format 1 left them to the code.
+_PACED_SETTINGS_3 = {
     "temper": 0.4,
     "tail": 60.0,
     "steps": [0.075, 0.425, 0.425, 0.075],
     "edge": 0.1,
     "rest_cost": 1.5,
     "filler_cost": 3.0,
-    "margin_cost": 4.0,
-    "pause_cost": 1.5,
-    "search_rest_cost": 2.0,
-    "search_pause_cost": 0.3,
+    "background_cost": 4.0,
     "word_cost": 6.0,
-    "filler_entry_cost": 4.0,
-    "unfinished_cost": 10.0,
+    "pause_cost": 1.5,
+    "search_pause_cost": 0.3,
     "entry_reach": 0.25,
-    "pause_share": 0.4,
-    "onset_lead": 6.0,
-    "rival_progress": 0.75,
-    "shortest_wait": 0.2,
-    "longest_wait": 1.5,
-    "sure_lead": 4.0,
-    "patient_lead": 6.0,
-    "patient_wait": 0.2,
-    "shortest_run": 0.25,
 }
 _PAUSE_SHIFT_2 = 0.25  # from its limits for pauses to the present ones, which are softer
 _LEAST_USUAL_THRESHOLD_2 = 0.3  # only a bank of connected speech was given a lower one
 
 
 def _from_1(description: Description) -> Description:
-    """Format 2 stores by name what format 1 left to the code."""
-    added: Description = {"columns": [], "held_out": None, "curved": False, "pauses": None}
-    return description | added | {"paced": _PACED_SETTINGS_1}
+    """Format 2 adds these entries."""
+    return description | {"columns": [], "held_out": None, "curved": False, "pauses": None}
 
 
 def _from_2(description: Description) -> Description:
-    """Format 3 has other cues. The old calibrations and thresholds give way to the defaults."""
+    """Format 3 has fewer settings and other cues, so it takes the default calibration."""
     lenient, pauses = description["hands_free_threshold"], description["pauses"]
+    paced = description.get("paced", {})
     return description | {
+        "paced": {name: paced.get(name, value) for name, value in _PACED_SETTINGS_3.items()},
         "single": None,
         "hands_free": None,
         "threshold": DEFAULT_THRESHOLD,

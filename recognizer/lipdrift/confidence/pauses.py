@@ -15,7 +15,8 @@ from lipdrift.numeric.arrays import Floats, Seconds
 
 PAUSE: Seconds = 0.36
 """How far from a word the lips must rest. A final waits this long, and may take 0.5 s in all."""
-_SETTLING: Seconds = 0.12  # so near a word, the lips may still be closing: about one speech sound
+SPEECH_SOUND: Seconds = 0.12
+"""About how long one sound lasts. So near a word, the lips may still be closing."""
 _WIDTH_AND_OPENING = [0, 4]  # of the shape columns; a moving head changes these least
 
 _SOFTNESS = 0.05  # of movement: how gradually a pause turns into none; chosen on development rows
@@ -35,7 +36,8 @@ class Movement(NamedTuple):
 
         Ticks beyond the ends of `shapes` count as rest.
         """
-        near, far, own = round(_SETTLING * rate), round(PAUSE * rate), shapes[:, _WIDTH_AND_OPENING]
+        near, far = round(SPEECH_SOUND * rate), round(PAUSE * rate)
+        own = shapes[:, _WIDTH_AND_OPENING]
         within = max(_range(own[max(start - near, 0) : end + near]), 1e-9)
         before = _range(own[max(start - far, 0) : max(start - near, 0)])
         return cls(before / within, _range(own[end + near : end + far]) / within)

@@ -205,16 +205,19 @@ class Decider:
 
     def _threshold(self, word: int, is_word: bool) -> float:
         """The stream's own, or else the bank's, lowered where more evidence must follow."""
-        options, lenient = self.options, self._bank.sentence_threshold
-        if options.threshold is not None:
-            return options.threshold
-        if self.wake and word == self.wake.word and word not in self._always_on:
-            # It only opens the window. The command must still pass the full threshold.
-            return min(_least_to_ask(self._bank.threshold), self._bank.threshold)
+        options, usual, lenient = self.options, self._bank.threshold, self._bank.sentence_threshold
+        given = options.threshold
+        only_wakes = self.wake and word == self.wake.word and word not in self._always_on
+        if only_wakes and (given is None or given < usual):
+            # The command must still pass in full, so a try that is worth a question is enough.
+            # A threshold that was lowered to hear more must not make waking harder.
+            return min(_least_to_ask(usual), usual if given is None else given)
+        if given is not None:
+            return given
         if lenient is None or options.single or not is_word:
-            return self._bank.threshold
+            return usual
         connected = not self._is_sentence(word) if options.grammar else options.connected
-        return lenient if connected else self._bank.threshold
+        return lenient if connected else usual
 
     def _is_sentence(self, word: int) -> bool:
         """Whether the grammar lets a word stand alone, with no other word to confirm it."""

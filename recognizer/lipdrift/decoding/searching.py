@@ -11,16 +11,21 @@ from itertools import pairwise
 import numpy as np
 
 from lipdrift.bank import Bank
+from lipdrift.confidence.pauses import SPEECH_SOUND
 from lipdrift.decoding.checkpoints import DecoderState, require
 from lipdrift.decoding.decisions import Decider
-from lipdrift.decoding.streaming import CHECKPOINT_EVERY, StreamingDecoder
+from lipdrift.decoding.streaming import CHECKPOINT_EVERY, ONSET_LAG, StreamingDecoder
 from lipdrift.events import Event, Result
 from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.paced.search import Search, Segment
 from lipdrift.numeric.arrays import Floats, Seconds
 
-_KEPT_AT_REST: Seconds = 0.6  # before a checkpoint: the search may notice an onset this late
-_SPEECH_AFTER: Seconds = 0.12  # a shorter movement is less than one speech sound
+# The wait for a final, and the shortest movement that is reported as no match. Waits from 0.2 to
+# 0.36 s give about the same word error on GRID's training sentences.
+_SYLLABLE: Seconds = 0.25
+# The wait where one label begins another, as "go" begins "go home". Without it, a tenth more such
+# phrases end early, in phrases joined from the panel's development rows.
+_HESITATION: Seconds = 0.7
 _LEAST_MOVEMENT = 0.05  # a variance, where that of the taught words is 1: a fifth of their size
 _BLOCK_TICKS = 8  # those after a final are searched again, so a longer block wastes more
 
@@ -34,22 +39,15 @@ class SearchingDecoder(StreamingDecoder):
         super().__init__(bank, interim, decider, resumption)
         networks = bank.networks
         assert isinstance(networks, PacedNetworks)
-        settings, graph = networks.settings, (decider.grammar.arcs, decider.grammar.skips)
-        self._search = Search(
-            networks, *graph, decider.log_priors, self._ticks(settings.shortest_run)
-        )
-        wait, self._sure = settings.shortest_wait, settings.sure_lead
-        if _one_begins_another(bank.words):
-            wait, self._sure = settings.patient_wait, settings.patient_lead
-        shortest = max(self._ticks(wait), self._reach) - bank.front_end.look_ahead
-        self._waits = (
-            max(shortest, bank.margin, 1),
-            max(self._ticks(settings.longest_wait), shortest),
-        )
-        self._rest_limit = self._ticks(CHECKPOINT_EVERY + _KEPT_AT_REST) + 1
-        self._kept = self._ticks(_KEPT_AT_REST)
-        self._speech_after = self._ticks(_SPEECH_AFTER)
-        self._longest = int(2 * networks.words.ticks.max()) + self._rest_limit
+        grammar, syllable = decider.grammar, self._ticks(_SYLLABLE)
+        self._search = Search(networks, grammar.arcs, grammar.skips, decider.log_priors, syllable)
+        # All of these are in ticks. The look-ahead has passed before a tick is searched.
+        wait = self._ticks(_HESITATION) if _one_begins_another(bank.words) else syllable
+        self._wait = max(max(wait, self._reach) - bank.front_end.look_ahead, bank.margin, 1)
+        self._rest_limit = self._ticks(CHECKPOINT_EVERY + ONSET_LAG) + 1
+        self._kept = self._ticks(ONSET_LAG)  # searched again after a restart amid rest
+        self._shortest = self._ticks(SPEECH_SOUND)
+        self._longest = int(networks.longest_take) + self._rest_limit
         self._reset()
         if resumption and resumption.buffer is not None:
             require(len(resumption.decoder) == 2 and 0 <= resumption.decoder[0] <= self._history)
@@ -83,17 +81,17 @@ class SearchingDecoder(StreamingDecoder):
             if is_history:
                 self._next += len(features) - 1
             else:
-                events += self._follow(*self._search.extend(features))
+                events += self._follow(self._search.extend(features))
         return events
 
-    def _follow(self, tokens: list[int], ratios: list[float]) -> list[Event]:
+    def _follow(self, tokens: list[int]) -> list[Event]:
         """Act on the best path after each tick, until the search starts again."""
         events: list[Event] = []
-        for token, ratio in zip(tokens, ratios, strict=True):
+        for token in tokens:
             self._next += 1
             now = self._next - self._first
             if token:
-                events += self._speech(Segment.unpack(token), ratio, now)
+                events += self._speech(Segment.unpack(token), now)
             elif now >= self._rest_limit or self.speaking:
                 events += self._rest(now)
             if self._next == 0:  # it has started again
@@ -101,7 +99,8 @@ class SearchingDecoder(StreamingDecoder):
         return events
 
     def _rest(self, now: int) -> list[Event]:
-        events = self._set_speaking(False, self._first) if now >= self._waits[0] else []
+        """The best path has rested for all `now` ticks since the search started."""
+        events = self._set_speaking(False, self._first) if now >= self._wait else []
         if now >= self._rest_limit:
             self._rested += now - self._kept
             if self._rested >= self._ticks(self._decider.options.sentence_timeout):
@@ -109,18 +108,20 @@ class SearchingDecoder(StreamingDecoder):
             events.append(self._restart(now - self._kept))
         return events
 
-    def _speech(self, segment: Segment, ratio: float, now: int) -> list[Event]:
+    def _speech(self, segment: Segment, now: int) -> list[Event]:
+        """The best path holds speech. Give its final once it has ended, or has gone on too long."""
         if segment.end is not None:
-            if now - segment.end >= self._waits[0 if ratio >= self._sure else 1]:
+            if now - segment.end >= self._wait:
                 return self._commit(segment, segment.end)
         elif now - segment.start >= self._longest:
             return self._commit(segment._replace(is_word=False), now - self._kept)
-        if now - segment.start < self._speech_after:
+        if now - segment.start < self._shortest:
             return []
         start, end = self._first + segment.start, self._first + (segment.end or now)
         return self._set_speaking(True, start) + self._interims(start, end, self._next)
 
     def _commit(self, segment: Segment, end: int) -> list[Event]:
+        """Decide on a segment, and start the search again from its end."""
         start, stop = self._first + segment.start, self._first + end
         events = self._set_speaking(True, start)
         decided = self._decide(start, stop, self._next, final=True, is_word=segment.is_word)
@@ -139,6 +140,7 @@ class SearchingDecoder(StreamingDecoder):
         return bool(np.mean(levels - steps / 2) < _LEAST_MOVEMENT)
 
     def _restart(self, tick: int) -> Event:
+        """Start the search again from one of its ticks, and return the checkpoint there."""
         first = min(self._first + tick, self._history)
         self._buffer.drop(self._first + tick - first)
         self._begin(first)

@@ -14,7 +14,7 @@ from lipdrift.events import Activity, Checkpoint, Event
 from lipdrift.numeric.arrays import Floats, Seconds
 
 CHECKPOINT_EVERY: Seconds = 2.0  # during rest; set by hand, to bound what a client must send again
-_SLOWEST_RATE = 10.0  # slower series get as many ticks for each wait as this rate would give
+ONSET_LAG: Seconds = 0.5  # a decoder notices speech within this long of its start; set by hand
 
 
 class StreamingDecoder(ABC):
@@ -27,10 +27,11 @@ class StreamingDecoder(ABC):
     def __init__(
         self, bank: Bank, interim: bool, decider: Decider, resumption: DecoderState | None
     ) -> None:
-        self._bank, self._decider = bank, decider
+        self._bank, self._decider, self._ticks = bank, decider, bank.front_end.wait_ticks
         self._buffer = TickBuffer(bank.front_end, resumption.buffer if resumption else None)
         self._interim, self._next_interim = interim, -np.inf
         self.speaking, self._changed = False, -np.inf
+        # The ticks on each side of a word in which its pauses are judged.
         self._reach = round(PAUSE * bank.rate) if decider.pauses else 0
         # The ticks that stay before the next word. With one more, the buffer is never empty.
         self._history = max(bank.margin + 1, self._reach)
@@ -69,9 +70,6 @@ class StreamingDecoder(ABC):
     def _pack(self, resend_from: Seconds, buffer: Floats | None, decoder: Floats) -> Checkpoint:
         place, decider = self._decider.place, self._decider.snapshot()
         return pack(self._bank, DecoderState(resend_from, place, decider, buffer, decoder))
-
-    def _ticks(self, duration: Seconds) -> int:
-        return max(round(duration * max(self._bank.rate, _SLOWEST_RATE)), 1)
 
     def _set_speaking(self, speaking: bool, tick: int) -> list[Event]:
         if speaking == self.speaking:

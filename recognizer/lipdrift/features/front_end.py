@@ -19,18 +19,18 @@ from lipdrift.errors import LipdriftError
 from lipdrift.features.kinds import Vector, layout_of
 from lipdrift.features.lip_model import COLUMNS, LOOK_AHEAD, RATE, LipModel
 from lipdrift.features.resampling import EARLY, LARGEST_VALUE, Projector, Resampler
-from lipdrift.measurements import Kind
+from lipdrift.measurements import LONGEST_GAP, Kind
 from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.numeric.checks import finite
 from lipdrift.numeric.compiled import kernel
 
-__all__ = ["LARGEST_VALUE", "LONGEST_GAP", "UNUSABLE_VALUE", "FrontEnd", "span_ticks"]
+__all__ = ["LARGEST_VALUE", "UNUSABLE_VALUE", "FrontEnd", "span_ticks"]
 
-LONGEST_GAP: Seconds = 0.5
-"""Missing frames are bridged up to this long."""
 UNUSABLE_VALUE = f"a value is not finite, or is larger than {LARGEST_VALUE:g}"
 _LARGEST_GAIN = 1e22  # its product with the largest value must fit in float32
-_SHORTEST_GAP_TICKS = 4
+# Gaps and waits are meant for speech. In a slower series than this they last as many ticks as at
+# this rate, which is set by hand so that a gap of four ticks is always bridged.
+_SLOWEST_RATE = 8.0
 
 
 @dataclass(frozen=True, eq=False)
@@ -94,7 +94,11 @@ class FrontEnd:
     @cached_property
     def longest_gap(self) -> Seconds:
         """The longest time between two frames that is bridged."""
-        return max(LONGEST_GAP, _SHORTEST_GAP_TICKS / self.rate)
+        return LONGEST_GAP * max(_SLOWEST_RATE / self.rate, 1)
+
+    def wait_ticks(self, duration: Seconds) -> int:
+        """The ticks that stand for a wait of this length in speech. There is at least one."""
+        return max(round(duration * max(self.rate, _SLOWEST_RATE)), 1)
 
     @cached_property
     def projector(self) -> Projector:

@@ -21,9 +21,10 @@ EARLY = 0.05
 # A resampler's clock: when tick 0 fell, the ticks since, and the times of the last three frames.
 # The third frame is kept only while a gap waits to be bridged.
 _BEGAN, _DUE, _LATEST, _SECOND, _THIRD = range(5)
-_GAP = 1.5  # a step this many ticks long, and this many times the step before, has lost a frame
-_LONGEST_CURVE = 7  # ticks; the speed at its ends says little about a longer gap
-_SHORTEST_STEP = 0.5  # ticks; the change over less is mostly noise
+# A step from frame to frame is even if it rounds to one tick. The change over a shorter one is
+# mostly noise. A longer one has lost a frame, if it is also that many times the step before.
+_SHORTEST_STEP, _GAP = 0.5, 1.5
+_LONGEST_CURVE = 7  # ticks; set by hand, as the speed at its ends says little about a longer gap
 
 
 class Projector(NamedTuple):

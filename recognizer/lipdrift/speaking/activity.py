@@ -12,9 +12,8 @@ from numpy.lib.stride_tricks import sliding_window_view
 from numpy.typing import NDArray
 
 from lipdrift.features.kinds import Lips, layout_of
-from lipdrift.measurements import Measurements
+from lipdrift.measurements import LONGEST_GAP, Measurements
 from lipdrift.numeric.arrays import Floats, Seconds
-from lipdrift.speaking.detector import LONGEST_GAP
 from lipdrift.speaking.motion import OPENING, WIDTH, mouth_shape
 
 FEWEST_FRAMES = 3

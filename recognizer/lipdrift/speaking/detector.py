@@ -8,14 +8,11 @@ from importlib.resources import files
 import numpy as np
 
 from lipdrift.errors import FrameError, LipdriftError
-from lipdrift.measurements import CONTOUR_WIDTH, LIPS_WIDTH
+from lipdrift.measurements import CONTOUR_WIDTH, LIPS_WIDTH, LONGEST_GAP
 from lipdrift.numeric.arrays import Floats, Seconds
 from lipdrift.numeric.checks import finite
 from lipdrift.perceptrons import Perceptron
 from lipdrift.speaking import motion
-
-LONGEST_GAP: Seconds = 0.5
-"""After a longer gap between frames the detector starts afresh, as a recogniser does."""
 
 
 @cache

@@ -95,7 +95,7 @@ def test_a_question_survives_a_checkpoint():
     assert say(second, "up", chance=UNSURE, at=2).word == "up"
 
 
-@pytest.mark.parametrize(("threshold", "wakes"), [(None, True), (0.9, False)])
+@pytest.mark.parametrize(("threshold", "wakes"), [(None, True), (0.8, True), (0.9, False)])
 def test_a_try_that_is_worth_a_question_wakes_a_stream_but_is_no_command(threshold, wakes):
     stream = decider(wake="volume", threshold=threshold)
     assert (say(stream, "volume", chance=UNSURE).word == "volume") == wakes

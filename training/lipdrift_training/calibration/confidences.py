@@ -15,13 +15,14 @@ from lipdrift_training.calibration.trials import Trial, Trials
 FALSE_ACCEPTS = 0.05
 """The most of the held-out impostors that a bank's threshold may let through."""
 LEAST_THRESHOLD = 0.9
-"""Under a bank's own calibration, this accepts 2% of the untaught on MIRACL's development rows."""
+"""Under a bank's own calibration, this accepts 3% of the untaught on MIRACL's development rows."""
 _STRICTEST = 0.99  # beyond this, a few impostors that are true look-alikes would silence the bank
 _ENOUGH_SENTENCES = 100  # words in connected speech: their error rate is then known to five points
 _SENTENCE_THRESHOLDS = 0.05, 0.1, 0.2, 0.3, 0.5, 0.7
 # Precisions that draw the log sharpness, the slope and the bias toward the prior's. They keep a
-# few dozen trials that separate perfectly from driving the slope to infinity.
-_PRECISIONS = np.array([8.0, 0.7, 0.7])
+# few dozen trials that separate perfectly from driving the slope to infinity. They were
+# chosen by the calibration error on MIRACL's development rows.
+_PRECISIONS = np.array([8.0, 0.15, 0.15])
 _RIVALS = 20  # words further behind than these add nothing to a softmax
 
 

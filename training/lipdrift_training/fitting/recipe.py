@@ -98,7 +98,6 @@ RECIPES: dict[Kind, Recipe] = {
         added_noise=(0.4, 0.15),
         slower_camera=0.6,  # webcams fall from 25 frames a second to 15 in dim light
         pauses=True,
-        settings=PacedSettings(patient_wait=0.7),  # the lip model takes a pause for a word's end
     ),
     "mouth": Recipe(),
     # The level of a user's own features may matter, or just their change.
@@ -108,6 +107,5 @@ RECIPES: dict[Kind, Recipe] = {
 WITHOUT_LIP_MODEL: dict[str, object] = {
     **{name: getattr(Recipe, name) for name in ("margins", "prior", "shrinkage", "ridge")},
     "added_noise": (1.0, 0.15),
-    "settings": PacedSettings(),
 }
 """What differs for a face whose `features` leave the lip model out."""

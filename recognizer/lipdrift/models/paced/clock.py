@@ -16,8 +16,6 @@ from lipdrift.models.graph import BACKGROUNDS, ENTRY, EXIT, PAD, PAUSE, STAY, St
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.numeric.arrays import Floats, Ints
 
-_WIDEST_INSET = 0.4  # of a word, so that the shortest keep some cells between entry and exit
-
 
 class Grid(NamedTuple):
     """The clocks of all words. Word w owns the cells from `first[w] + PAD` to `first[w + 1]`.
@@ -82,12 +80,14 @@ class Grid(NamedTuple):
         A network also knows a margin around its word. In a chain, that belongs to its neighbours.
         """
         sizes, weights = np.diff(self.first), self.weights.copy()
-        inset = np.minimum(margin / np.maximum(ticks - 1, 1), _WIDEST_INSET)
+        inset = np.minimum(margin / np.maximum(ticks - 1, 1), settings.entry_reach)
+        # (2, cells) how far each cell is from where its word really begins, and really ends.
         away = np.stack([self.progress, 1 - self.progress]) - np.repeat(inset, sizes)
+        # Even the shortest word must have a cell within reach of each end.
         reach = np.repeat(np.maximum(settings.entry_reach, 0.5 / (sizes - PAD - 1)), sizes)
         edges = (abs(away) <= reach) * np.exp(-0.5 * (away / settings.edge) ** 2)
         weights[[ENTRY, EXIT]] = edges * (weights[STAY] > 0)
-        weights[PAUSE] *= abs(self.progress - 0.5) < settings.pause_share / 2
+        weights[PAUSE] *= abs(self.progress - 0.5) < 0.5 - settings.entry_reach
         return self._replace(weights=weights)
 
 

@@ -33,11 +33,12 @@ from lipdrift.numeric.compiled import kernel
 
 CUES = "over_background", "over_reversed", "on_path"
 
-# These three were chosen on the panel's development rows. Half as much again changes little.
+# These three were chosen on the panel's development rows. Making one 50% larger changes little.
 _BACKGROUND_WEIGHT = 1.5
 _REVERSED_UNIT = 30.0  # nats. The ratio is for the whole take, so a long phrase earns more.
 _PATH_PRECISION = 12.0  # how closely the alignment with a mean path follows the take
-_NEAREST, _FURTHEST = 1e-3, 10.0  # bounds on mean square distances, which are usually about 1
+
+_NEAREST = 1e-3  # keeps a logarithm finite; mean square distances are usually about 1
 
 
 class CompiledNetworks(NamedTuple):
@@ -67,7 +68,9 @@ class PacedTakeScorer:
     ) -> None:
         self._networks, self._searching, self._paths = networks, searching, paths
         pause = settings.search_pause_cost if extent == "found" else settings.pause_cost
-        self._loose = Costs(settings.rest_cost, settings.filler_cost, settings.margin_cost, pause)
+        self._loose = Costs(
+            settings.rest_cost, settings.filler_cost, settings.background_cost, pause
+        )
         self._costs = Costs() if extent == "exact" else self._loose
         self._scorer = Scorer(networks.table, self._costs)
         self._features: list[Floats] = []
@@ -153,9 +156,4 @@ def _distances(
     emissions = emission_scores(table, units_of(table, word), rows, 0.0, 0.0)
     graph = one_word(table, word, ticks, np.inf, np.inf, np.int64(BAND))
     misfit = squares - 2 * forward(table, graph, emissions).log_likelihood / _PATH_PRECISION
-    return _bounded(misfit / ticks), _bounded(movement / ticks)
-
-
-@kernel
-def _bounded(distance: float) -> float:
-    return min(max(distance, _NEAREST), _FURTHEST)
+    return max(misfit / ticks, _NEAREST), max(movement / ticks, _NEAREST)

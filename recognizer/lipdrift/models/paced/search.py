@@ -13,7 +13,6 @@ from lipdrift.models.graph import (
     ALWAYS,
     FILLER,
     NETWORK,
-    PAD,
     REST,
     SOURCE,
     WEIGHT,
@@ -27,8 +26,6 @@ from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.passes import follow_skips, new_step, viterbi_step
 from lipdrift.numeric.arrays import Bools, Floats, Ints
 from lipdrift.numeric.compiled import kernel
-
-_SAME_END_TICKS = 2  # paths whose ends are no further apart do not count as rivals
 
 # A token packs a segment into one integer: its start and end ticks, and these flags.
 _TICK_BITS = 24
@@ -59,7 +56,7 @@ class Segment(NamedTuple):
 class _Rules(NamedTuple):
     rest_cost: float
     filler_cost: float
-    onset_lead: float
+    word_cost: float
     shortest_run: int
 
 
@@ -69,7 +66,7 @@ def word_graph(
     """The graph of words on (n, 5) `arcs`, with rest and fillers as `with_background` adds them."""
     settings = networks.settings
     entering = (networks.search_tuning.costs - log_priors)[arcs[:, NETWORK]] + settings.word_cost
-    arcs, costs = with_background(arcs, entering, idle, settings.filler_entry_cost)
+    arcs, costs = with_background(arcs, entering, idle, settings.background_cost)
     return connect(networks.chained, arcs, costs, skips, settings.search_pause_cost, 0)
 
 
@@ -83,12 +80,11 @@ class Search:
         settings, nodes = networks.settings, 1 + max(arcs[:, :2].max(), skips.max(initial=0))
         arcs, idle = np.hstack([arcs, [ALWAYS] * len(arcs)]), np.array([ALWAYS] * nodes)
         self._graph = word_graph(networks, arcs, np.tile(skips, (2, 1)), log_priors, idle)
-        rules = _Rules(settings.search_rest_cost, settings.filler_cost, settings.onset_lead, run)
-        rivals = networks.grid.progress < settings.rival_progress
+        rules = _Rules(settings.rest_cost, settings.filler_cost, settings.word_cost, run)
         # numba takes in plain tuples three times as fast as named ones, and this is for every tick.
         parts = networks.searching.observer, networks.chained, self._graph, rules
-        self._model = *(tuple(part) for part in parts), rivals
-        self._unfinished = settings.unfinished_cost
+        self._model = tuple(tuple(part) for part in parts)
+        self._word_cost = settings.word_cost
         self.start(np.arange(nodes) == 0)
 
     def start(self, place: Bools) -> None:
@@ -100,21 +96,20 @@ class Search:
         nodes[place] = 0
         follow_skips(graph.skips, nodes, unused, unused)
 
-    def extend(self, features: Floats) -> tuple[list[int], list[float]]:
+    def extend(self, features: Floats) -> list[int]:
         """Add n ticks, given as n + 1 rows: the first is the tick before them.
 
         Returns:
             For each tick, the best path's token, which is 0 if it has hardly left rest.
-            For each, its log-likelihood ratio over the best path that ends its segment elsewhere.
         """
-        tokens, ratios = _extend(self._model, self._scores, self._tokens, self._ticks, features)
+        tokens = _extend(self._model, self._scores, self._tokens, self._ticks, features)
         self._ticks += len(tokens)
-        return tokens.tolist(), ratios.tolist()
+        return list(tokens.tolist())
 
     def conclude(self) -> int:
-        """The token of the best path that could end now."""
+        """The token of the best path that could end now. An unfinished sentence costs a word."""
         nodes = self._graph.nodes
-        node = np.argmax(self._scores[-nodes:] - self._unfinished * (np.arange(nodes) > 0))
+        node = np.argmax(self._scores[-nodes:] - self._word_cost * (np.arange(nodes) > 0))
         return int(self._tokens[node - nodes])
 
 
@@ -125,11 +120,11 @@ def _extend(
     tokens: Ints,
     earlier_ticks: int,
     features: Floats,
-) -> tuple[Ints, Floats]:
+) -> Ints:
     observer, table, graph = Observer(*model[0]), StateTable(*model[1]), Graph(*model[2])
-    rules, rivals = _Rules(*model[3]), model[4]
+    rules = _Rules(*model[3])
     rows = observe(observer, features)
-    leaders, ratios = np.empty(len(rows), np.int64), np.empty(len(rows))
+    leaders = np.empty(len(rows), np.int64)
     arcs, nodes, units = graph.arcs, graph.nodes, (0, len(table.readout))
     step = new_step(table, graph)
     marks, ways = step.marks, step.ways
@@ -139,43 +134,21 @@ def _extend(
         rest = emission[REST]  # every score is kept relative to resting throughout
         for column in range(len(emission) + WEIGHT):
             emission[column] -= rest
-        for a in range(len(arcs)):  # those of rest come first, and those of the fillers last
+        # A path's first segment begins when it leaves rest. The arcs of rest come first, and those
+        # of the fillers last.
+        for a in range(len(arcs)):
             marks[a] = tokens[graph.states + arcs[a, SOURCE]]
             if a >= nodes and not marks[a]:
                 marks[a] = t | _BEGUN | (_IS_WORD if a < len(arcs) - nodes else 0)
         viterbi_step(table, graph, emission, t, scores, tokens, step)
+        # It ends when the path next reaches a node. A short run of fillers is then forgotten.
         for node in range(nodes):
             token = tokens[graph.states + node]
             if token and not token & _ENDED:
                 filled = arcs[ways[node], NETWORK] == len(table.first) + FILLER
                 short = filled and t + 1 - (token & _TICK_MASK) < rules.shortest_run
                 tokens[graph.states + node] = 0 if short else token | _ENDED | (t + 1 << _TICK_BITS)
+        # A word begins much like rest, so one that is under way must lead by a word's cost again.
         top = scores[: graph.states].argmax()
-        leaders[i], ratios[i] = tokens[top], 0.0
-        if leaders[i] & _ENDED:
-            ratios[i] = scores[top] - _best_rival(table, graph, rivals, scores, tokens, leaders[i])
-        elif scores[top] <= rules.onset_lead:
-            leaders[i] = 0
-    return leaders, ratios
-
-
-@kernel
-def _best_rival(
-    table: StateTable, graph: Graph, rivals: Bools, scores: Floats, tokens: Ints, leader: int
-) -> float:
-    """The best path whose first segment overlaps the leader's, and has not ended with it."""
-    best, end = -np.inf, (leader >> _TICK_BITS) & _TICK_MASK
-    for a in range(len(graph.arcs)):
-        network = graph.arcs[a, NETWORK]
-        for cell in range(table.first[network] + PAD, table.first[network + 1]):
-            score, token = scores[cell + graph.shifts[a]], tokens[cell + graph.shifts[a]]
-            if score <= best:
-                continue
-            if token & _ENDED:
-                elsewhere = abs(((token >> _TICK_BITS) & _TICK_MASK) - end) > _SAME_END_TICKS
-            else:
-                elsewhere = token & _TICK_MASK < end
-            counts = token & _ENDED or rivals[cell] if cell < len(rivals) else token & _IS_WORD
-            if elsewhere and counts:
-                best = score
-    return best
+        leaders[i] = tokens[top] if tokens[top] & _ENDED or scores[top] > rules.word_cost else 0
+    return leaders

@@ -30,11 +30,10 @@ from lipdrift.numeric.compiled import kernel
 from lipdrift_training.adam import Adam
 from lipdrift_training.fitting.paced.e_step import Batch, basis, weighted_rows
 
-# These four are set by hand.
+# These three are set by hand.
 _ACOUSTIC_SCALE = 0.5  # multiplies all evidence, so that near misses are rivals too
 _PENALTIES = 3.0, 20.0, 0.3  # on the squares of the offsets, the change of metric and the costs
 _SLACK_TICKS = 2  # how far a word may lie outside its label's times
-_SUMMING_GAIN = 0.5  # nats a tick that words gain here by summing over paths, and not in the search
 # These were chosen by word error on held-out training rows.
 _EPOCHS, _LEARNING_RATE, _MOMENTA, _DAMPING = 3, 0.8, (0.8, 0.98), 0.1
 
@@ -188,7 +187,7 @@ class _Statistics:
         self.drifts = np.vstack([self._table.readout, background])
         self._metric, self._energy = tuning.metric, observer.energy
         self._readout = self._metric @ self.drifts.T
-        costs = [*(self._settings.word_cost + tuning.costs), 0, 0, self._settings.filler_entry_cost]
+        costs = [*(self._settings.word_cost + tuning.costs), 0, 0, self._settings.background_cost]
         self._costs = _ACOUSTIC_SCALE * np.array(costs, np.float64)
         self.moments, self.idling = np.zeros(self.drifts.shape), np.zeros(len(background))
         self.occupancy, self.entries = np.zeros(len(self._table.energy)), np.zeros(len(costs))
@@ -204,8 +203,7 @@ class _Statistics:
         squares = [np.einsum("ij,ij->i", *[part @ self._metric] * 2) for part in (whitened, motion)]
         keeping_still = weight[:, 0] * (squares[0] - squares[1]) / 2
         still, filler = keeping_still > idle[:, 0], 1 + idle[:, 1:].argmax(axis=1)
-        rest = np.maximum(keeping_still, idle[:, 0]) - self._settings.search_rest_cost
-        rest += _SUMMING_GAIN
+        rest = np.maximum(keeping_still, idle[:, 0]) - self._settings.rest_cost
         emissions = np.zeros((len(weight), units - IDLE), np.float32)
         emissions[:, :units] = products[:, :units] - rest[:, None]
         emissions[:, WEIGHT] = weight[:, 0]
