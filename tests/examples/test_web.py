@@ -1,13 +1,15 @@
 """The JavaScript client's example page, in Chromium with real video as the camera."""
 
+import base64
 import os
 import subprocess
 import sys
 
+import cv2
 import pytest
 from playwright.sync_api import expect
 
-from benchmarks.serving.chromium import EXAMPLE, as_url, open_page
+from benchmarks.serving.chromium import EXAMPLE, open_page
 from lipdrift.bank.file import load_bank
 from lipdrift.client import Security
 from lipdrift.client.teacher import TeacherClient
@@ -91,17 +93,19 @@ def test_the_page_teaches_is_heard_and_loses_no_final_when_a_replica_dies(data, 
             daemon(*backend, stdout=subprocess.PIPE, text=True) as site,
             open_page(program("chromium")) as page,
         ):
+            page.set_viewport_size({"width": 320, "height": 640})  # a phone's, cheap to paint
             page.on("pageerror", faults.append)
             page.on("websocket", note)
             page.add_init_script(CAMERA)
             page.goto(site.stdout.readline().strip())
-            while (
-                page.text_content("#status") == "Starting…"
-            ):  # a video plays once it has a picture
+            # A video plays only once it has a picture.
+            while page.text_content("#status") == "Starting…":
                 page.evaluate("show", as_url(speaker.picture(now)))
                 page.wait_for_timeout(500)
             wait_for("Ready")
 
+            page.click("#record")
+            wait_for("Type a word first")
             for take in (1, 2, 3):
                 for word in WORDS:
                     page.fill("#word", word)
@@ -139,6 +143,11 @@ def test_the_page_teaches_is_heard_and_loses_no_final_when_a_replica_dies(data, 
     assert shown == list(map(as_shown, unbroken))
     # Posture gives this corpus's words away, so this shows the plumbing and not lipreading.
     assert list(dict.fromkeys(result.word for result in unbroken if result.word)) == WORDS
+
+
+def as_url(image):
+    """As JPEG, which many webcams give. To load a lossless picture costs more than to track it."""
+    return "data:image/jpeg;base64," + base64.b64encode(cv2.imencode(".jpg", image)[1]).decode()
 
 
 def as_shown(result):
