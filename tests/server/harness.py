@@ -9,7 +9,6 @@ import json
 import os
 import socket
 import subprocess
-import sys
 import threading
 import time
 import urllib.request
@@ -30,6 +29,7 @@ from lipdrift.recognizer import Recognizer
 from lipdrift.v1 import recognizer_pb2 as pb
 from lipdrift.v1.recognizer_pb2_grpc import RecognizerStub
 from lipdrift_server import Server, ServerSettings
+from tests import warm
 
 ROOT = Path(__file__).resolve().parents[2]
 Code = grpc.StatusCode
@@ -185,12 +185,15 @@ def exchange(address, *requests):
 
 
 class Replica:
-    """`lipdrift serve` in a process of its own, on free ports unless the arguments name others."""
+    """`lipdrift serve` in a process of its own, on free ports unless the arguments name others.
 
-    def __init__(self, *arguments, environment=None):
+    Unless it is `fresh`, `process` only stands in for a forked server: see `tests.warm`.
+    """
+
+    def __init__(self, *arguments, environment=None, fresh=False):
         ports = {"LIPDRIFT_PORT": "0", "LIPDRIFT_METRICS_PORT": "0"}
         self.process = subprocess.Popen(
-            [sys.executable, "-m", "lipdrift_app", "serve", *map(str, arguments)],
+            [*(warm.FRESH if fresh else warm.command()), "serve", *map(str, arguments)],
             env=os.environ | ports | (environment or {}),
             stderr=subprocess.PIPE,
             encoding="utf-8",

@@ -16,7 +16,7 @@ def test_a_process_reads_its_environment_reloads_on_sighup_and_stops_on_sigterm(
         "LIPDRIFT_PORT": str(port),
         "LIPDRIFT_HEALTH_PORT": "tcp://10.96.0.7:50052",  # as a Kubernetes Service would set it
     }
-    with Replica(environment=environment) as replica, Client(replica.address) as client:
+    with Replica(environment=environment, fresh=True) as replica, Client(replica.address) as client:
         assert replica.address == f"127.0.0.1:{port}"
         assert replica.logged("serving")["health"] is None
         assert client.recognize(speech("nine")) in local_finals(speech("nine"), SINGLE)

@@ -149,7 +149,7 @@ def test_a_lost_server_is_waited_for_and_sets_off_its_events(camera):
         '[[action]]\nsay = "three"'
     )
     with contextlib.ExitStack() as stack:
-        first = stack.enter_context(Replica())
+        first = stack.enter_context(Replica(fresh=True))
 
         def restart():
             wait_for("three")

@@ -51,7 +51,7 @@ async def test_a_frozen_server_is_noticed_after_a_ping_and_its_timeout(monkeypat
     waits = "grpc.keepalive_time_ms", "grpc.http2.ping_timeout_ms"
     shorter = [(name, value // 5 if name in waits else value) for name, value in channel._OPTIONS]
     monkeypatch.setattr(channel, "_OPTIONS", shorter)
-    with Replica() as replica:
+    with Replica(fresh=True) as replica:
         async with channel.open_async_channel(replica.address, Security()) as opened:
             call = RecognizerStub(opened).StreamingRecognize()
             await call.write(config())

@@ -80,7 +80,7 @@ async def test_the_token_is_private_lasts_and_goes_only_to_the_accounts_own_serv
 
 
 def test_the_token_is_not_sent_to_the_port_of_a_server_that_was_killed(tmp_path):
-    with Replica("--teach", tmp_path) as replica:
+    with Replica("--teach", tmp_path, fresh=True) as replica:
         assert metadata(Security(), replica.address)
         replica.process.kill()
         replica.process.wait()

@@ -31,7 +31,10 @@ async def test_after_a_kill_amid_takes_and_training_nothing_is_lost_and_the_bank
         with contextlib.suppress(ServerError):
             ana.train()
 
-    with Replica("--teach", tmp_path) as killed, TeacherClient(killed.address, "ana") as ana:
+    with (
+        Replica("--teach", tmp_path, fresh=True) as killed,
+        TeacherClient(killed.address, "ana") as ana,
+    ):
         teach(ana, "up", 2)
         threads = [threading.Thread(target=job, args=[ana]) for job in (record, train)]
         for thread in threads:

@@ -97,7 +97,7 @@ def test_a_server_that_is_late_hung_or_gone_is_waited_for_in_plain_words(
     expect(page.locator("#outage")).to_contain_text(f"127.0.0.1:{port} does not answer")
     drop(page, clip("twice"))
     expect(page.locator("#cover")).to_contain_text("Waiting for the server")
-    with Replica("--port", port, "--bank", generated_once / "personal.bank") as replica:
+    with Replica("--port", port, "--bank", generated_once / "personal.bank", fresh=True) as replica:
         play_out(page)
         expect(page.locator("#bars li").first).to_contain_text("twice")
         replica.process.send_signal(signal.SIGSTOP)
