@@ -29,6 +29,8 @@ def quickly(request, monkeypatch):
     monkeypatch.setattr("lipdrift_app.live.shared.CHECK_EVERY", 0.4)
     monkeypatch.setattr("lipdrift_training.store.operations.SETTLING", 0.2)
     monkeypatch.setattr("lipdrift_app.live.shared.compile_training", compile_nothing)
+    # Frames come faster than a camera's, and a busy machine must not lose any.
+    monkeypatch.setattr("lipdrift_app.recognition.listener._BACKLOG", 10_000)
     if "full_training" not in request.fixturenames:
         quick_training(monkeypatch)
 

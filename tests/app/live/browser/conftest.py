@@ -1,5 +1,6 @@
 """Real Chromium, with real video as its webcam, before a real server."""
 
+from collections import defaultdict
 from contextlib import ExitStack
 from types import SimpleNamespace
 
@@ -20,15 +21,15 @@ from tests.app.live.generated import save_generated
 from tests.app.live.visitor import serving
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def playwright():
     with sync_playwright() as playwright:
         yield playwright
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def chromium(playwright, program):
-    """Chromium's headless shell: the same engine at far less cost, but with no camera."""
+    """Chromium's headless shell, which has the same engine and costs half as much."""
     return playwright.chromium.launch(
         executable_path=program("chromium-headless-shell"), args=QUIET
     )
@@ -82,10 +83,10 @@ def new_tab(browser, **options):
     return tab
 
 
-@pytest.fixture(scope="module")
+@pytest.fixture(scope="package")
 def spare_tabs():
-    """Tabs that earlier tests have left clean. A new one would double the cost of a short test."""
-    return []
+    """Each browser's tabs that tests have left clean. A new one doubles a short test's cost."""
+    return defaultdict(list)
 
 
 @pytest.fixture
@@ -104,7 +105,7 @@ def open_page(request, background, spare_tabs):
         tab.unroute_all()
         tab.context.clear_cookies()
         tab.context.clear_permissions()
-        spare_tabs.append(tab)
+        spare_tabs[tab.context.browser].append(tab)
 
     def open_(address, *, camera=False, script=VOICES, size=LAPTOP, browser=None, **options):
         def note_fault(error):
@@ -114,11 +115,12 @@ def open_page(request, background, spare_tabs):
             if str(URL(address).origin()) not in sent.url:
                 faults.append(sent.url)
 
-        if browser or options:
-            page = new_tab(browser or request.getfixturevalue("chromium"), **options)
+        browser = browser or request.getfixturevalue("chromium")
+        if options:
+            page = new_tab(browser, **options)
             afterwards.callback(page.context.close)
         else:
-            page = spare_tabs.pop() if spare_tabs else new_tab(request.getfixturevalue("chromium"))
+            page = spare_tabs[browser].pop() if spare_tabs[browser] else new_tab(browser)
             afterwards.callback(clean, page)
         for event, note in (("pageerror", note_fault), ("request", note_request)):
             page.on(event, note)

@@ -44,7 +44,7 @@ speechSynthesis.getVoices = () => [
 
 # The page's timers run as usual, but a test need not wait for them: `ring` runs the timeouts of a
 # range of lengths, the shortest first, and `tick` the intervals of one length. After `hold`, timers
-# of that length run only when a test says so.
+# of that length run only when a test says so. Replays are drawn only twice a second.
 TIMERS = """
 const timeouts = new Map(), intervals = [], real = { setTimeout, setInterval, clearTimeout };
 const held = new Set(), unlessHeld = (run, ms) => () => held.has(ms) || run();
@@ -64,6 +64,9 @@ window.clearTimeout = (id) => { timeouts.delete(id); real.clearTimeout.call(wind
 window.ring = (least, most = least) => [...timeouts.values()].sort((a, b) => a.ms - b.ms)
   .forEach(({ run, ms }) => least <= ms && ms <= most && run());
 window.tick = (length) => intervals.forEach(({ run, ms }) => ms === length && run());
+window.requestAnimationFrame = (run) =>
+  real.setTimeout.call(window, () => run(performance.now()), 500);
+window.cancelAnimationFrame = (id) => real.clearTimeout.call(window, id);
 """
 
 expect.set_options(timeout=PATIENCE_MS)

@@ -3,6 +3,7 @@
 import re
 import signal
 import time
+from contextlib import ExitStack
 
 import psutil
 import pytest
@@ -23,6 +24,7 @@ from tests.app.live.browser.driving import (
 from tests.app.live.browser.webcam import write_footage
 from tests.app.live.speaker import Speaker
 
+ALLOW_CAMERA = "--use-fake-ui-for-media-stream"
 FAKE_CAMERA = "--use-fake-device-for-media-stream"
 OPEN_CAMERA = "document.getElementById('camera').srcObject?.getVideoTracks()[0].label"
 # Safari marks every voice as the default, and names no camera until one has been opened. On iOS it
@@ -52,10 +54,10 @@ window.heldLocks = () => locks.filter(({ released }) => !released).length;
 
 @pytest.fixture(scope="module")
 def launch(playwright, program):
-    """Start the whole of Chromium, which has cameras and permissions."""
-    return lambda *flags: playwright.chromium.launch(
-        executable_path=program("chromium"), args=[*QUIET, *flags]
-    )
+    with ExitStack() as browsers:
+        yield lambda name, *flags: browsers.enter_context(
+            playwright.chromium.launch(executable_path=program(name), args=[*QUIET, *flags])
+        )
 
 
 @pytest.fixture(scope="module")
@@ -63,18 +65,25 @@ def chromium(launch, data, tmp_path_factory):
     """Its camera shows the speaker at rest."""
     footage = tmp_path_factory.mktemp("camera") / "camera.y4m"
     write_footage(footage, Speaker(data / "miracl-face"))
-    return launch(FAKE_CAMERA, f"--use-file-for-fake-video-capture={footage}")
+    plays = f"--use-file-for-fake-video-capture={footage}"
+    return launch("chromium-headless-shell", ALLOW_CAMERA, FAKE_CAMERA, plays)
 
 
-def test_the_camera_starts_when_a_denied_permission_is_granted(live, open_page):
-    page = open_page(live().address)
+@pytest.fixture(scope="module")
+def three_cameras(launch):
+    """The whole of Chromium, since the shell can neither ask permission nor choose a camera."""
+    return launch("chromium", f"{FAKE_CAMERA}=device-count=3,fps=5")
+
+
+def test_the_camera_starts_when_a_denied_permission_is_granted(live, three_cameras, open_page):
+    page = open_page(live().address, browser=three_cameras)
     expect(page.locator("#cover")).to_contain_text("The camera is blocked")
     assert (
         page.evaluate("navigator.permissions.query({name: 'camera'}).then(p => p.state)")
         == "denied"
     )
     page.context.grant_permissions(["camera"])
-    expect_lips(page)
+    expect(page.locator("#hint")).to_be_visible()  # so the server has seen its frames
 
     # With the answers withheld, as by a server that has fallen behind, frames are not queued.
     page.evaluate("""() => {
@@ -116,14 +125,9 @@ def test_a_second_device_opens_its_camera_only_when_somebody_hands_that_over(liv
 
 
 def test_no_camera_is_said_to_be_missing(live, launch, open_page):
-    browser = launch(f"{FAKE_CAMERA}=device-count=0")
+    browser = launch("chromium-headless-shell", ALLOW_CAMERA, f"{FAKE_CAMERA}=device-count=0")
     page = open_page(live().address, camera=True, browser=browser)
     expect(page.locator("#cover")).to_contain_text("No camera found")
-
-
-@pytest.fixture(scope="module")
-def three_cameras(launch):
-    return launch(f"{FAKE_CAMERA}=device-count=3,fps=5")
 
 
 @pytest.mark.parametrize("script", ["", SAFARI], ids=["chromium", "as safari"])

@@ -21,6 +21,13 @@ PREFERENCES = {
     "media.navigator.streams.fake": True,
     "media.navigator.permission.disabled": True,
     "network.dns.disabled": True,  # so that it calls no service of its own
+    # Each process that is not started saves a second.
+    "fission.autostart": False,
+    "dom.ipc.processPrelaunch.enabled": False,
+    "extensions.webextensions.remote": False,
+    "browser.newtab.preload": False,
+    "browser.tabs.remote.separatePrivilegedContentProcess": False,
+    "layout.frame_rate": 5,  # it paints in software, and sends a frame for each painting
 }
 
 

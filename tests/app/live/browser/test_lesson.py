@@ -78,8 +78,8 @@ def test_three_words_are_taught_through_the_page_and_other_takes_recognised(
     expect(page.locator("#scores")).to_contain_text(contents.report.caveat, ignore_case=True)
 
     go_to(page, "Try it")
-    scripted.encodes = True
     for label, word in SAID.items():
+        scripted.encodes = label == MARKUP
         scripted.say(word, 6)
         expect(page.locator("#word")).to_have_text(label)
     assert page.locator("main img").count() == 0

@@ -33,6 +33,8 @@ export function watchFrames(video, onFrame) {
       if (tries > 3000) throw new Error(`the camera is ${state.camera}`);
       await new Promise((resolve) => setTimeout(resolve, 20));
     }
+    const { style } = document.getElementById("overlay");
+    style.display = "none"; // painting the lips of every frame would double the cost
     for (const [seconds, text] of frames) {
       const packet = Uint8Array.fromBase64(text);
       const answer = new Promise((resolve) => (answered = resolve));
@@ -40,6 +42,7 @@ export function watchFrames(video, onFrame) {
       else reserveFrame()(packet);
       await answer;
     }
+    style.display = "";
   };
   // Time stands still between the test's frames, so the page must not think its camera stalled.
   const { setInterval } = window;
