@@ -10,6 +10,7 @@ from pathlib import Path
 import pytest
 from hypothesis import settings
 
+from lipdrift.files.locations import cache_folder
 from tests import warm
 
 DATA = Path(__file__).resolve().parents[2] / "shared" / "data"
@@ -58,7 +59,14 @@ def pytest_collection_modifyitems(items):
 
 @pytest.fixture(scope="session", autouse=True)
 def _own_folders(tmp_path_factory):
-    """No test makes or reads the developer's own server token or store."""
+    """No test touches the developer's own server token, store or cached measurements.
+
+    The tests' cache lasts from run to run, since measuring the corpora takes minutes.
+    """
+    usual = cache_folder()
+    os.environ["LIPDRIFT_CACHE"] = str(usual / "tests")
+    if (usual / "models").is_dir():  # only read, and so not fetched again
+        os.environ.setdefault("LIPDRIFT_MODELS", str(usual / "models"))
     os.environ["XDG_CONFIG_HOME"] = str(tmp_path_factory.mktemp("config"))
     os.environ["LIPDRIFT_HOME"] = str(tmp_path_factory.mktemp("home"))
 

@@ -16,6 +16,7 @@ from tests.speech import finals, hear
 
 def test_the_demo_needs_no_download_and_ignores_a_proxy(lipdrift, tmp_path, monkeypatch):
     monkeypatch.setenv("LIPDRIFT_CACHE", str(tmp_path))
+    monkeypatch.delenv("LIPDRIFT_MODELS", raising=False)
     with socket.socket() as proxy:  # bound but not listening, so it refuses whatever comes
         proxy.bind(("127.0.0.1", 0))
         for name in ("http_proxy", "https_proxy", "grpc_proxy"):
