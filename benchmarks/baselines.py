@@ -20,7 +20,7 @@ from benchmarks.tasks import Fold
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.numeric.arrays import Bools, Floats, Ints
 from lipdrift_training.calibration.folds import FOLDS, split
-from lipdrift_training.fitting.clips import Clip, prepare, with_one_layout
+from lipdrift_training.fitting.clips import WordClip, prepare, with_one_layout
 from lipdrift_training.fitting.components import blocks, fit_front_end
 from lipdrift_training.fitting.examples import cut
 from lipdrift_training.fitting.recipe import RECIPES, Recipe
@@ -166,7 +166,7 @@ def search(baseline: Baseline, kept: Sequence[str], merit: Callable[..., float])
     return best
 
 
-def _featurise(train: list[Clip], test: list[Clip]) -> Group:
+def _featurise(train: list[WordClip], test: list[WordClip]) -> Group:
     recipe = RECIPES[train[0].track.layout.trained_as]
     words = sorted({clip.word for clip in train + test})
     margin = recipe.margins[not recipe.are_few([clip.word for clip in train])]
@@ -175,7 +175,7 @@ def _featurise(train: list[Clip], test: list[Clip]) -> Group:
     features = dict(zip(train + test, cut(train + test, front_end, recipe).takes, strict=True))
     subsets = _subsets(front_end, recipe)
 
-    def problem(*parts: Sequence[Clip]) -> Problem:
+    def problem(*parts: Sequence[WordClip]) -> Problem:
         (kept, labels), (held, answers) = (
             ([features[clip] for clip in part], np.array([words.index(c.word) for c in part]))
             for part in parts
@@ -193,7 +193,7 @@ def _featurise(train: list[Clip], test: list[Clip]) -> Group:
     return Group([problem(train, test)], rehearsals, [_IMPERSONAL] if blind else [*subsets])
 
 
-def _by_repetition(clips: Sequence[Clip]) -> list[tuple[list[Clip], list[Clip]]]:
+def _by_repetition(clips: Sequence[WordClip]) -> list[tuple[list[WordClip], list[WordClip]]]:
     """Splits that hold out each speaker's first, second and later takes of each word in turn."""
     counts, turns = Counter[tuple[str, str]](), {}
     for clip in clips:

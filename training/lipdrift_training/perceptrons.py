@@ -58,7 +58,7 @@ RECURRENT = Precisions(1e4, 100.0)
 
 
 @dataclass(frozen=True, eq=False)
-class PerceptronFit:
+class Fit:
     """A trained network, and how training went.
 
     Attributes:
@@ -69,9 +69,6 @@ class PerceptronFit:
 
     network: Perceptron
     errors: Floats
-
-
-Fit = PerceptronFit  # its public name
 
 
 def fit(
@@ -85,7 +82,7 @@ def fit(
     iterations: int = 200,
     precisions: Precisions | None = None,
     start: Perceptron | None = None,
-) -> PerceptronFit:
+) -> Fit:
     """Train a network to map (rows, inputs) to (rows,) targets, both in any units.
 
     Args:
@@ -123,7 +120,7 @@ def fit(
         if error < min(errors):
             best = network
         errors.append(error)
-    return PerceptronFit(_rescaled(best, origin, scale, level, size), np.array(errors) * size**2)
+    return Fit(_rescaled(best, origin, scale, level, size), np.array(errors) * size**2)
 
 
 def _rescaled(

@@ -21,7 +21,7 @@ from lipdrift_training.calibration.confidences import calibrated, outcomes
 from lipdrift_training.calibration.folds import Fold, split
 from lipdrift_training.calibration.trials import Trials, try_fold, try_impostors
 from lipdrift_training.fitting.banks import fit
-from lipdrift_training.fitting.clips import Clip, prepare, with_one_layout
+from lipdrift_training.fitting.clips import WordClip, prepare, with_one_layout
 from lipdrift_training.fitting.paced.pooling import shared_parts
 from lipdrift_training.fitting.quiet_ends import has_moving_end, is_cropped_series
 from lipdrift_training.fitting.recipe import RECIPES, WITHOUT_LIP_MODEL, Recipe
@@ -203,7 +203,7 @@ def _check(options: TrainingOptions) -> None:
         raise LipdriftError(f"the threshold must be from 0 to 1, not {options.threshold}")
 
 
-def _default_calibration_serves(bank: Bank, recipe: Recipe, clips: Sequence[Clip]) -> bool:
+def _default_calibration_serves(bank: Bank, recipe: Recipe, clips: Sequence[WordClip]) -> bool:
     """Whether the bank is like those that the default was fitted to: a few takes of commands.
 
     Its own few trials would do no better. After a refresh they would do worse, because a held-out
@@ -228,7 +228,7 @@ def _as_kind_of(base: Bank, takes: Sequence[Take]) -> list[Take]:
     return [replace(take, recording=recordings[take.recording]) for take in takes]
 
 
-def _adjust(recipe: Recipe, clips: Sequence[Clip], folds: Sequence[Fold], jobs: int) -> Recipe:
+def _adjust(recipe: Recipe, clips: Sequence[WordClip], folds: Sequence[Fold], jobs: int) -> Recipe:
     """Choose the settings that only the data can decide."""
     if shared_parts(clip.word for clip in clips):
         # Labels such as "phrase 1" and "phrase 2" share a part that nobody says.

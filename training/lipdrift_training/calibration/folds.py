@@ -6,7 +6,7 @@ from typing import NamedTuple
 
 from lipdrift.bank.contents import HeldOut
 from lipdrift.language.words import BACKGROUND
-from lipdrift_training.fitting.clips import Clip
+from lipdrift_training.fitting.clips import WordClip
 
 FOLDS = 5  # the usual number
 _ENOUGH_HELD_OUT = 800  # clips: their accuracy is then known to about two points
@@ -16,12 +16,12 @@ _ENOUGH_LONG, _ENOUGH_FRAMES = 300, 25_000  # fewer serve if each also gives a l
 class Fold(NamedTuple):
     """The clips to fit on, and those to test on."""
 
-    kept: list[Clip]
-    held: list[Clip]
+    kept: list[WordClip]
+    held: list[WordClip]
     held_out: HeldOut = "takes"
 
 
-def split(clips: Sequence[Clip]) -> list[Fold]:
+def split(clips: Sequence[WordClip]) -> list[Fold]:
     """Folds by speaker, else sitting, else recording, else take; none if nothing can be held out.
 
     Large data sets get only as many folds as it takes to hold out enough clips.
@@ -45,7 +45,7 @@ def _by_group(groups: Sequence[Hashable]) -> list[int]:
     return [numbers[group] for group in groups]
 
 
-def _by_take(clips: Sequence[Clip]) -> list[int | None]:
+def _by_take(clips: Sequence[WordClip]) -> list[int | None]:
     """Neighbouring takes are the most alike, so they leave together. A word's only take stays."""
     totals, seen = Counter(clip.word for clip in clips), Counter[str]()
     numbers: list[int | None] = []
@@ -56,12 +56,14 @@ def _by_take(clips: Sequence[Clip]) -> list[int | None]:
     return numbers
 
 
-def _enough(held: Sequence[Clip]) -> bool:
+def _enough(held: Sequence[WordClip]) -> bool:
     frames = sum(len(track.times) for track in {clip.track for clip in held})
     return len(held) >= (_ENOUGH_LONG if frames >= _ENOUGH_FRAMES else _ENOUGH_HELD_OUT)
 
 
-def _folds(clips: Sequence[Clip], held_out: HeldOut, numbers: Sequence[int | None]) -> list[Fold]:
+def _folds(
+    clips: Sequence[WordClip], held_out: HeldOut, numbers: Sequence[int | None]
+) -> list[Fold]:
     folds: list[Fold] = []
     for number in range(FOLDS):
         kept = [clip for clip, own in zip(clips, numbers, strict=True) if own != number]

@@ -20,7 +20,7 @@ from lipdrift.recognizer import decisions, listens_hands_free
 from lipdrift_training.calibration.folds import Fold
 from lipdrift_training.calibration.matching import Said, match
 from lipdrift_training.fitting.banks import fit
-from lipdrift_training.fitting.clips import Clip, Track
+from lipdrift_training.fitting.clips import Track, WordClip
 from lipdrift_training.fitting.recipe import Recipe
 
 _IMPOSTOR_GROUPS = round(1 / IMPOSTOR_SHARE)  # a fit leaves out one of so many groups of words
@@ -113,7 +113,7 @@ def try_impostors(fold: Fold, turn: int, recipe: Recipe) -> Trials:
     return trials
 
 
-def try_takes(bank: Bank, clips: Sequence[Clip]) -> list[Trial]:
+def try_takes(bank: Bank, clips: Sequence[WordClip]) -> list[Trial]:
     """Some of the clips, each as the one word of a stream."""
     index, trials = {word: label for label, word in enumerate(bank.words)}, []
     for clip in _some(clips):
@@ -128,7 +128,7 @@ def try_takes(bank: Bank, clips: Sequence[Clip]) -> list[Trial]:
 def try_streams(bank: Bank, fold: Fold) -> Iterator[list[tuple[Trial, Said]]]:
     """Listen hands-free to held-out recordings of which the fit saw no part."""
     seen, frames = {clip.track for clip in fold.kept}, 0
-    tracks: dict[Track, list[Clip]] = defaultdict(list)
+    tracks: dict[Track, list[WordClip]] = defaultdict(list)
     for clip in fold.held if listens_hands_free(bank) else ():
         if clip.track not in seen:
             tracks[clip.track].append(clip)
@@ -138,11 +138,11 @@ def try_streams(bank: Bank, fold: Fold) -> Iterator[list[tuple[Trial, Said]]]:
             return
 
 
-def _some(clips: Sequence[Clip]) -> list[Clip]:
+def _some(clips: Sequence[WordClip]) -> list[WordClip]:
     return [clips[i] for i in np.random.default_rng(0).permutation(len(clips))[:_MOST_TRIED]]
 
 
-def _try_stream(bank: Bank, track: Track, clips: Sequence[Clip]) -> list[tuple[Trial, Said]]:
+def _try_stream(bank: Bank, track: Track, clips: Sequence[WordClip]) -> list[tuple[Trial, Said]]:
     """Each final of a hands-free run, with the word that was said during most of it, if any.
 
     One that lacks its pauses is refused whatever its evidence, so it says nothing about that.

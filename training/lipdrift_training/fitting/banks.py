@@ -16,7 +16,7 @@ from lipdrift.models.paced.networks import PacedNetworks
 from lipdrift.models.protocol import Networks
 from lipdrift.numeric.arrays import Floats, Ints
 from lipdrift_training.diffusion.paper_recipe import fit_paper_networks
-from lipdrift_training.fitting.clips import Clip
+from lipdrift_training.fitting.clips import WordClip
 from lipdrift_training.fitting.components import blocks, fit_front_end
 from lipdrift_training.fitting.examples import Examples, cut
 from lipdrift_training.fitting.paced.background import add_fillers, fit_background, talk_fillers
@@ -43,7 +43,10 @@ class _Labelled(NamedTuple):
 
 
 def fit(
-    clips: Sequence[Clip], recipe: Recipe, base: Bank | None = None, withheld: Sequence[Clip] = ()
+    clips: Sequence[WordClip],
+    recipe: Recipe,
+    base: Bank | None = None,
+    withheld: Sequence[WordClip] = (),
 ) -> tuple[Bank, str]:
     """A bank for the clips, or `base` with them added, and why training stopped.
 

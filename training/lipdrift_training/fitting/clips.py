@@ -51,7 +51,7 @@ class Track:
 
 
 @dataclass(frozen=True, eq=False)
-class Clip:
+class WordClip:
     """A word on a track.
 
     Attributes:
@@ -88,7 +88,7 @@ class Clip:
         """The occasion on which it was recorded; empty if unknown."""
         return self.take.columns.get("sitting", "")
 
-    def as_given(self) -> "Clip":
+    def as_given(self) -> "WordClip":
         """The clip with any rest that its take had around the word."""
         return (
             replace(self, start=self.track.times[0], end=self.track.end) if self.cropped else self
@@ -122,7 +122,7 @@ def _fill_picture(recordings: Sequence[Measurements]) -> bool:
     return bool(len(shares)) and bool(np.quantile(shares, 0.75) > _FILLS_THE_PICTURE)
 
 
-def prepare(takes: Sequence[Take]) -> list[Clip]:
+def prepare(takes: Sequence[Take]) -> list[WordClip]:
     """One clip for each take, all of one kind and width."""
     tracks: dict[Measurements, Track] = {}
     clips = []
@@ -145,7 +145,7 @@ def prepare(takes: Sequence[Take]) -> list[Clip]:
             end = end if take.end is None else min(take.end, end)
             if start >= end:
                 raise LipdriftError(f"a take of {word!r} has no face between its start and end")
-        clips.append(Clip(word, track, start, end, take))
+        clips.append(WordClip(word, track, start, end, take))
     return clips
 
 

@@ -11,7 +11,7 @@ from lipdrift.features.kinds import Group, layout_of
 from lipdrift.features.lip_model import RATE, LipModel
 from lipdrift.measurements import DEFAULT_FPS
 from lipdrift.numeric.arrays import Bools, Floats, Ints, Seconds
-from lipdrift_training.fitting.clips import Clip
+from lipdrift_training.fitting.clips import WordClip
 from lipdrift_training.fitting.recipe import Recipe
 
 # These three are set by hand, to bound the time of a fit.
@@ -21,7 +21,7 @@ _SAMPLED_CLIPS = 500
 _BEFORE_A_WORD: Seconds = 2.0  # the time constant of a face's running mean
 
 
-def fit_front_end(clips: Sequence[Clip], recipe: Recipe) -> FrontEnd:
+def fit_front_end(clips: Sequence[WordClip], recipe: Recipe) -> FrontEnd:
     """The front end for these clips. Each block of its components has a mean variance of 1."""
     name, kind = clips[0].track.recording.kind, clips[0].track.layout
     spoken = [_frames(clip) for clip in clips]
@@ -60,19 +60,19 @@ def blocks(front_end: FrontEnd, recipe: Recipe) -> tuple[Ints, Bools]:
     return np.concatenate([block, block.max() + 1 + block]), np.tile(personal, 2)
 
 
-def _usual_rate(clips: Sequence[Clip]) -> float:
+def _usual_rate(clips: Sequence[WordClip]) -> float:
     """The median frame rate, to five digits so that rounded timestamps give a round number."""
     sampled = clips[:: 1 + len(clips) // _SAMPLED_CLIPS]
     periods = [clip.track.period for clip in sampled if clip.track.period > 0]
     return float(f"{1 / np.median(periods):.5g}") if periods else DEFAULT_FPS
 
 
-def _frames(clip: Clip) -> Floats:
+def _frames(clip: WordClip) -> Floats:
     first, last = clip.track.times.searchsorted([clip.start, clip.end])
     return clip.track.inputs[max(first - 1, 0) : last + 1]
 
 
-def _before(clip: Clip) -> Floats:
+def _before(clip: WordClip) -> Floats:
     """The mean face shortly before a word, or its first frame if nothing precedes."""
     first, last = clip.track.times.searchsorted([clip.start - _BEFORE_A_WORD, clip.start])
     return np.asarray(clip.track.inputs[max(min(first, last - 1), 0) : last + 1].mean(axis=0))

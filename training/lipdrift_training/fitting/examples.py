@@ -16,7 +16,7 @@ from lipdrift.features.front_end import FrontEnd, span_ticks
 from lipdrift.language.words import BACKGROUND
 from lipdrift.models.protocol import LONGEST_WORD_TICKS
 from lipdrift.numeric.arrays import Bools, Floats, Ints
-from lipdrift_training.fitting.clips import Clip, Track
+from lipdrift_training.fitting.clips import Track, WordClip
 from lipdrift_training.fitting.recipe import Recipe
 
 _LONGEST_TRACK_TICKS = 5_000_000  # a limit on memory: 55 hours at 25 ticks a second
@@ -70,10 +70,13 @@ class Examples:
 
 
 def cut(
-    clips: Sequence[Clip], front_end: FrontEnd, recipe: Recipe, withheld: Sequence[Clip] = ()
+    clips: Sequence[WordClip],
+    front_end: FrontEnd,
+    recipe: Recipe,
+    withheld: Sequence[WordClip] = (),
 ) -> Examples:
     """The examples of `clips`, in order. The spans of `withheld` are kept out of `outside`."""
-    spans: dict[Track, list[Clip]] = defaultdict(list)
+    spans: dict[Track, list[WordClip]] = defaultdict(list)
     for clip in clips:
         spans[clip.track].append(clip)
     for clip in withheld:
@@ -83,7 +86,7 @@ def cut(
     words = [clip.word for clip in spoken]
     margin = recipe.margins[not recipe.are_few(words)]
     rate, hidden = front_end.rate, set(withheld)
-    cuts: dict[Clip, tuple[Floats, float]] = {}  # each word's features and mean margin
+    cuts: dict[WordClip, tuple[Floats, float]] = {}  # each word's features and mean margin
     outside, background, passages, movements = [], [], [], list[Movement]()
     has_talk = False
     for track, on_track in spans.items():
@@ -152,7 +155,7 @@ def _passages(
             start = end
 
 
-def _ticks(clip: Clip, rate: float, margin: int, count: int) -> tuple[int, int]:
+def _ticks(clip: WordClip, rate: float, margin: int, count: int) -> tuple[int, int]:
     began = clip.track.times[0]
     start, end = span_ticks(clip.start - began, clip.end - began, rate, margin)
     if end - start > LONGEST_WORD_TICKS and clip.word != BACKGROUND:

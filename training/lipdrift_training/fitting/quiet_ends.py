@@ -3,7 +3,7 @@
 import numpy as np
 
 from lipdrift.numeric.arrays import Floats
-from lipdrift_training.fitting.clips import Clip
+from lipdrift_training.fitting.clips import WordClip
 
 # Rest is noise, whose variance equals half its mean squared step (von Neumann's ratio). Ten frames
 # of noise seldom exceed this multiple of that, and a smooth movement exceeds it many times over.
@@ -11,12 +11,12 @@ _MOVING = 3.0
 _OUTER_SHARE = 0.75  # the rest of a quiet end, beside the movement, may hold its slow onset
 
 
-def is_cropped_series(clip: Clip) -> bool:
+def is_cropped_series(clip: WordClip) -> bool:
     """Whether ends were left out of a take that, unlike a face's, may not be a word amid rest."""
     return clip.cropped and clip.track.recording.kind == "vector"
 
 
-def has_moving_end(clip: Clip) -> bool:
+def has_moving_end(clip: WordClip) -> bool:
     """Whether an end that was left out of a series holds more than noise."""
     if not is_cropped_series(clip):
         return False

@@ -15,14 +15,14 @@ from collections.abc import Sequence
 import numpy as np
 
 from lipdrift.numeric.arrays import Floats
-from lipdrift_training.fitting.clips import Clip
+from lipdrift_training.fitting.clips import WordClip
 
 # Both were chosen on the panel's development rows.
 _RIDGE = 0.3  # times the mean variance of a component
 _LEAST_RETAUGHT = 2  # one word draws no others, and its map would make them all look like it
 
 
-def extra_takes(clips: Sequence[Clip], takes: Sequence[Floats]) -> list[tuple[str, Floats]]:
+def extra_takes(clips: Sequence[WordClip], takes: Sequence[Floats]) -> list[tuple[str, Floats]]:
     """Further takes that even out the sittings, each with its word.
 
     Args:
@@ -32,7 +32,7 @@ def extra_takes(clips: Sequence[Clip], takes: Sequence[Floats]) -> list[tuple[st
     return [*_second_copies(clips, takes), *_missing_takes(clips, takes).items()]
 
 
-def _second_copies(clips: Sequence[Clip], takes: Sequence[Floats]) -> list[tuple[str, Floats]]:
+def _second_copies(clips: Sequence[WordClip], takes: Sequence[Floats]) -> list[tuple[str, Floats]]:
     """The takes of each sitting that holds every word once, if another sitting holds more."""
     words: dict[str, list[str]] = defaultdict(list)
     for clip in clips:
@@ -44,7 +44,7 @@ def _second_copies(clips: Sequence[Clip], takes: Sequence[Floats]) -> list[tuple
     return [(c.word, take) for c, take in zip(clips, takes, strict=True) if c.sitting in refreshes]
 
 
-def _missing_takes(clips: Sequence[Clip], takes: Sequence[Floats]) -> dict[str, Floats]:
+def _missing_takes(clips: Sequence[WordClip], takes: Sequence[Floats]) -> dict[str, Floats]:
     """A generated take for each word that the latest incomplete sitting lacks."""
     taught = {(clip.sitting, clip.word) for clip in clips}
     counts, words = Counter(sitting for sitting, _ in taught), {word for _, word in taught}

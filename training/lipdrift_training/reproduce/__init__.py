@@ -4,8 +4,6 @@ Each is a module whose `run(seed)` returns a `Report`.
 """
 
 from lipdrift_training.reproduce import bifurcation, ma_ji, oscillation
-from lipdrift_training.reproduce.report import ExperimentReport
-
-Report = ExperimentReport  # its public name
+from lipdrift_training.reproduce.report import Report
 
 __all__ = ["Report", "bifurcation", "ma_ji", "oscillation"]

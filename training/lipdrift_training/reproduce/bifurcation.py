@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from lipdrift.diffusion import Network, Series, simulate
 from lipdrift.numeric.arrays import Floats
 from lipdrift_training.diffusion import Fit, monte_carlo_em
-from lipdrift_training.reproduce.report import ExperimentReport
+from lipdrift_training.reproduce.report import Report
 from lipdrift_training.reproduce.two_units import STEP, UNTRAINED, describe_fit
 
 TIMES = np.arange(101) * STEP
@@ -68,7 +68,7 @@ def train_deterministic(rng: np.random.Generator) -> Network:
     return network(scipy.optimize.least_squares(misses, rng.normal(0, 0.3, 6), max_nfev=30).x)
 
 
-def run(seed: int = 0) -> ExperimentReport:
+def run(seed: int = 0) -> Report:
     """Train both networks and run them free."""
     rng = np.random.default_rng(seed)
     fit = train(rng)
@@ -88,7 +88,7 @@ def run(seed: int = 0) -> ExperimentReport:
         f"{', '.join(map(str, LEVELS))} ({'passes' if result['passed'] else 'fails'})"
         for name, result in [("diffusion network", verdict), ("deterministic network", rival)]
     )
-    return ExperimentReport(summary, numbers, _draw(runs, mean, noisy), runs[..., 0])
+    return Report(summary, numbers, _draw(runs, mean, noisy), runs[..., 0])
 
 
 def _draw(runs: Floats, mean: Floats, noisy: Floats) -> Figure:

@@ -18,7 +18,7 @@ from lipdrift.numeric.arrays import Bools, Floats
 from lipdrift.perceptrons import Perceptron, sequence_starts
 from lipdrift_training.perceptrons import Precisions, em_step, free_error, random_network
 from lipdrift_training.reproduce.descent import adam, descend
-from lipdrift_training.reproduce.report import ExperimentReport
+from lipdrift_training.reproduce.report import Report
 
 # These are set by hand, small enough that the experiment takes under a minute.
 _ROWS, _HIDDEN, _STARTS = 500, 10, 3
@@ -104,7 +104,7 @@ def race(task: Task, method: Method, setting: float, start: Perceptron, budget: 
             return Curve(np.array(seconds), np.minimum.accumulate(errors))
 
 
-def run(seed: int = 0, budget: float = 0.25) -> ExperimentReport:
+def run(seed: int = 0, budget: float = 0.25) -> Report:
     """Race the three methods on both tasks, giving each run `budget` CPU seconds."""
     rng = np.random.default_rng(seed)
     figure = Figure(figsize=(11, 4.5), layout="constrained")
@@ -130,7 +130,7 @@ def run(seed: int = 0, budget: float = 0.25) -> ExperimentReport:
         panel.legend()
         numbers["tasks"][task.name] = results
         lines += _describe(task, results, budget)
-    return ExperimentReport("\n".join(lines), numbers, figure)
+    return Report("\n".join(lines), numbers, figure)
 
 
 def _best(task: Task, curves: dict[float, list[Curve]]) -> dict[str, Any]:

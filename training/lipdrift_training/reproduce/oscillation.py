@@ -14,7 +14,7 @@ from matplotlib.figure import Figure
 from lipdrift.diffusion import Activation, Network, Series, simulate
 from lipdrift.numeric.arrays import Floats
 from lipdrift_training.reproduce.linear_models import fit_hidden, fit_observed
-from lipdrift_training.reproduce.report import ExperimentReport
+from lipdrift_training.reproduce.report import Report
 from lipdrift_training.reproduce.two_units import STEP, UNTRAINED, describe_fit, train_as_printed
 
 FRAMES = 872  # as many as the paper sampled
@@ -55,7 +55,7 @@ def run_without_noise(network: Network, first: float, rng: np.random.Generator) 
     return simulate(network.without_noise(), first, np.arange(RUN_FRAMES) * STEP, rng)[0, :, 0]
 
 
-def run(seed: int = 0) -> ExperimentReport:
+def run(seed: int = 0) -> Report:
     """Train the network and its three linear baselines."""
     rng = np.random.default_rng(seed)
     data = heartbeat(rng)
@@ -78,7 +78,7 @@ def run(seed: int = 0) -> ExperimentReport:
         "rivals": {name: verdicts[name] for name in rivals},
     }
     summary = "\n".join(f"{name}: {_describe(verdict)}" for name, verdict in verdicts.items())
-    return ExperimentReport(summary, numbers, _draw(data, paths), path[None])
+    return Report(summary, numbers, _draw(data, paths), path[None])
 
 
 def _describe(verdict: dict[str, Any]) -> str:

@@ -15,7 +15,7 @@ from lipdrift_training.evaluation.report import save_figure
 
 
 @dataclass(frozen=True, eq=False)
-class ExperimentReport:
+class Report:
     """What an experiment found.
 
     Attributes:

@@ -6,7 +6,7 @@ import numpy as np
 
 from lipdrift.numeric.arrays import Bools, Floats
 from lipdrift_training import perceptrons
-from lipdrift_training.speaking.labelled_video import LabelledClip
+from lipdrift_training.speaking.labelled_video import Clip
 
 # Labels change seldom, so hidden targets that follow them closely would teach the network to copy
 # its last target. A high hidden precision keeps the targets near what a free run can reach.
@@ -14,7 +14,7 @@ _PRECISIONS = perceptrons.Precisions(hidden=1000.0, output=3.0)
 
 
 def training_set(
-    clips: Sequence[LabelledClip], rng: np.random.Generator
+    clips: Sequence[Clip], rng: np.random.Generator
 ) -> tuple[Floats, Bools, list[int]]:
     """The inputs, labels and lengths of the clips, and of generated variations on them."""
     shown = [clip.cropped(rng) for clip in clips]
@@ -26,7 +26,7 @@ def training_set(
 
 
 def train_detector(
-    clips: Sequence[LabelledClip],
+    clips: Sequence[Clip],
     rng: np.random.Generator,
     *,
     hidden: int = 12,

@@ -22,7 +22,7 @@ _SETTLING: Seconds = 0.3  # the lips have come to rest this long after a sentenc
 
 
 @dataclass(frozen=True, eq=False)
-class LabelledClip:
+class Clip:
     """A mouth over time, speaking from the start of its first word to the end of its last.
 
     Attributes:
