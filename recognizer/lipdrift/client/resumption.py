@@ -68,7 +68,9 @@ class Resumption:
     ) -> None:
         self.outbox = Outbox(pb.StreamingConfig(), ())
         self._address, self._bank, self._options = address, bank, options
-        self._on_hint, self._hinted = on_hint or _log, set[str]()
+        self._on_hint = on_hint or _log
+        # The codes of all hints so far, and of those that a new call has yet to repeat.
+        self._hinted, self._hinted_in_earlier_calls = set[str](), set[str]()
         self._columns, self._on_connection, self._patience = columns, on_connection, patience
         self._lock = threading.Lock()
         self._kept: deque[Frame] = deque()
@@ -80,7 +82,7 @@ class Resumption:
     def begin_call(self) -> None:
         """Start a new outbox: the configuration, then every frame since the checkpoint."""
         config = wire.config_message(self._bank, self._options, self._checkpoint)
-        self._accepted = False
+        self._accepted, self._hinted_in_earlier_calls = False, set(self._hinted)
         with self._lock:
             self.outbox = Outbox(config, self._kept)
 
@@ -101,9 +103,10 @@ class Resumption:
         if not self._accepted:
             self._accept(response)
         for hint in response.hints:
-            if hint.code not in self._hinted:
-                self._hinted.add(hint.code)
+            if hint.code not in self._hinted_in_earlier_calls:
                 self._on_hint(wire.read_hint(hint))
+            self._hinted.add(hint.code)
+            self._hinted_in_earlier_calls.discard(hint.code)
         if response.HasField("checkpoint"):
             self._checkpoint = response.checkpoint.state
             self._forget_before(response.checkpoint.resend_from)

@@ -339,6 +339,17 @@ async def test_a_hint_is_logged_or_handed_over(caplog):
     assert caplog.messages == [hint.message for hint in hints]
 
 
+def test_a_hint_comes_again_when_its_cause_returns_but_not_because_of_a_new_call():
+    hints, counts = [], []
+    stream = resumption.Resumption("any:1", "", HANDS_FREE, on_hint=hints.append)
+    for _ in range(2):
+        stream.begin_call()
+        for _ in range(2):
+            stream.receive(pb.StreamingRecognizeResponse(hints=[pb.Hint(code="dark")]))
+            counts.append(len(hints))
+    assert counts == [1, 2, 2, 3]
+
+
 async def test_named_columns_are_sent_in_the_order_of_the_bank(tmp_path):
     def blocking(table):
         with Client(running.address) as client:
