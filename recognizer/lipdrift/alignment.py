@@ -10,7 +10,7 @@ from lipdrift.events import Alternative, Result
 from lipdrift.features.front_end import LARGEST_VALUE, UNUSABLE_VALUE
 from lipdrift.inputs.bank_input import as_read_by
 from lipdrift.language.words import Vocabulary
-from lipdrift.measurements import Measurements
+from lipdrift.measurements import Measurements, check_measurements
 from lipdrift.models.graph import ALWAYS
 from lipdrift.models.paced.increments import emission_scores, observe
 from lipdrift.models.paced.networks import PacedNetworks
@@ -27,6 +27,7 @@ def align(bank: Bank, measurements: Measurements, words: Sequence[str]) -> list[
     Rest and other speech may lie between them. Each confidence is the one that hands-free listening
     would give that word on its span, so a low one marks a place where the text may be wrong.
     """
+    check_measurements(measurements, "the recording to align")
     networks, front_end = bank.networks, bank.front_end
     if not isinstance(networks, PacedNetworks):
         raise LipdriftError("the paper's model cannot align words; train a paced bank")

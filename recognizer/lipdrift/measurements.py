@@ -156,6 +156,15 @@ def compact(values: Floats) -> Floats:
     return values if blurred.any() else single
 
 
+def check_measurements(value: object, argument: str) -> None:
+    """Refuse a bare array, or an argument in the wrong place, where a recording is needed."""
+    if not isinstance(value, Measurements):
+        raise LipdriftError(
+            f"{argument} must be Measurements, not {type(value).__name__}; "
+            "Measurements.from_matrix(values, fps) makes them from an array"
+        )
+
+
 def check_fps(fps: float) -> None:
     """Refuse a rate that cannot time frames."""
     if not 1e-6 <= fps <= 1e9:

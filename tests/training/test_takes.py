@@ -1,9 +1,13 @@
 import numpy as np
 import pytest
 
+from lipdrift import align, load_bank, save_bank
 from lipdrift.errors import LipdriftError
+from lipdrift.inputs import save_measurements
 from lipdrift.measurements import Measurements
-from lipdrift_training import Take
+from lipdrift.teaching import NewTake
+from lipdrift.teaching.checks import check_take
+from lipdrift_training import Take, train
 
 RECORDING = Measurements.from_matrix(np.arange(10)[:, None], fps=30)
 
@@ -21,6 +25,29 @@ def test_a_take_with_context_keeps_the_whole_recording():
     assert Take("up", RECORDING, 0.1, 0.2).own_frames() is RECORDING
 
 
-def test_an_array_in_place_of_measurements_is_told_the_remedy():
-    with pytest.raises(LipdriftError, match=r"not str and ndarray; Measurements\.from_matrix"):
-        Take("w", np.zeros((9, 2)))
+@pytest.mark.parametrize(
+    "use",
+    [
+        lambda array: Take("w", array),
+        lambda array: check_take(NewTake(array)),
+        lambda array: align(load_bank(), array, ["one"]),
+        lambda array: save_measurements("unwritten.take", array),
+    ],
+)
+def test_an_array_in_place_of_measurements_is_told_the_remedy(use):
+    with pytest.raises(LipdriftError, match=r"not ndarray; Measurements\.from_matrix"):
+        use(np.zeros((9, 2)))
+
+
+@pytest.mark.parametrize(
+    ("mistake", "cause"),
+    [
+        (lambda: Take(RECORDING, "w"), "word must be text"),
+        (lambda: save_measurements(RECORDING, "unwritten.take"), "follows the path"),
+        (lambda: save_bank("unwritten.bank", load_bank()), "a Bank and then a path"),
+        (lambda: train([np.zeros((9, 2))]), "expected a Take, not array.*leave it out"),
+    ],
+)
+def test_an_argument_in_the_wrong_place_gets_one_line(mistake, cause):
+    with pytest.raises(LipdriftError, match=cause):
+        mistake()

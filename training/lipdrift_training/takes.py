@@ -6,7 +6,7 @@ from dataclasses import dataclass, field, replace
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.bank_input import BankInput, as_read_by
-from lipdrift.measurements import Measurements
+from lipdrift.measurements import Measurements, check_measurements
 from lipdrift.numeric.arrays import Floats, Seconds
 
 _CONTEXT_BEFORE: Seconds = 10.0  # five time constants of the running mean
@@ -34,12 +34,10 @@ class Take:
     columns: Mapping[str, str] = field(default_factory=dict)
 
     def __post_init__(self) -> None:
-        if not (isinstance(self.word, str) and isinstance(self.recording, Measurements | None)):
-            given = f"{type(self.word).__name__} and {type(self.recording).__name__}"
-            raise LipdriftError(
-                f"a Take needs a word as text and then Measurements, not {given}; "
-                "Measurements.from_matrix(values, fps) makes them from an array"
-            )
+        if not isinstance(self.word, str):
+            raise LipdriftError(f"a Take's word must be text, not {type(self.word).__name__}")
+        if self.recording is not None:
+            check_measurements(self.recording, "a Take's recording")
 
     def own_frames(self) -> Measurements:
         """The recording, less any frames that belong to something else."""
@@ -67,7 +65,8 @@ def check_takes(takes: Iterable[object]) -> None:
     """Refuse what `load_takes` gives in place of a take that it could not read."""
     for take in takes:
         if not isinstance(take, Take):
-            raise LipdriftError(f"expected a Take, not {take!r:.400}; leave it out")
+            found = " ".join(repr(take).split())  # an array's has several lines
+            raise LipdriftError(f"expected a Take, not {found:.400}; leave it out")
 
 
 def in_order_of(columns: Sequence[str], takes: Sequence[Take]) -> list[Take]:

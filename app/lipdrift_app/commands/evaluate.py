@@ -17,10 +17,7 @@ from lipdrift_app.options.ignored import warn_ignored
 from lipdrift_app.options.listening import BankOption, StreamFlags
 from lipdrift_app.options.server_access import ServerFlags
 from lipdrift_app.options.training import TrainingFlags
-from lipdrift_app.output.terminal import notify, show
-
-# The rates of false accepts that the default threshold aims at: for takes, and for an hour.
-_USUAL_SHARE, _USUAL_HOURLY = 0.05, 1.0
+from lipdrift_app.output.terminal import notify, show, warn
 
 
 def evaluate(
@@ -54,7 +51,6 @@ def evaluate(
     remote: Annotated[ServerFlags, GROUP],
 ) -> None:
     """Measure accuracy on a data set. The training options need --leave-out."""
-    from lipdrift.bank.file import load_bank, save_bank
     from lipdrift_app.datasets import evaluating, loading, summaries
     from lipdrift_training.cluster import cluster
 
@@ -88,7 +84,7 @@ def evaluate(
     if rate is not None and not tradeoff.is_measured:
         raise LipdriftError("--false-accepts needs data with both taught and untaught words")
     if rate is None and report and tradeoff.is_measured:
-        rate = _USUAL_HOURLY if continuous else _USUAL_SHARE
+        rate = tradeoff.usual_rate
     chosen = {} if rate is None else {"threshold": tradeoff.threshold_for(rate)}
     if report:
         summaries.draw(found, report)
@@ -96,9 +92,23 @@ def evaluate(
         show(json.dumps(summaries.as_json(found, [row for row, _ in pairs]) | chosen))
     else:
         summaries.print_findings(found, rate)
+    if shortage := "" if rate is None else summaries.describe_shortage(tradeoff, rate):
+        warn(shortage)
     if save and bank:
-        save_bank(load_bank(bank).with_threshold(chosen["threshold"]), bank)
-        notify(f"Stored the threshold {chosen['threshold']:g} in {bank}.")
+        _store_threshold(bank, chosen["threshold"], may_lower=not shortage)
+
+
+def _store_threshold(path: Path, threshold: float, *, may_lower: bool) -> None:
+    from lipdrift.bank.file import load_bank, save_bank
+
+    bank = load_bank(path)
+    if threshold < bank.threshold and not may_lower:
+        raise LipdriftError(
+            f"{path} keeps its threshold of {bank.threshold:g}: so little data cannot show that "
+            "a lower one is safe. Give more, or use --threshold in recognize or train"
+        )
+    save_bank(bank.with_threshold(threshold), path)
+    notify(f"Stored the threshold {threshold:g} in {path}.")
 
 
 def _check_rate(rate: float | None, bank: Path | None, *, save: bool, hourly: bool) -> None:

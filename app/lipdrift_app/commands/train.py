@@ -116,7 +116,7 @@ def _print_summary(trained: "Training", output: Path, takes: int, *, quick: bool
         if bank.heard is not None:
             show(f"Heard at the first try: {bank.heard:.1%}")
     elif not quick:
-        show("The accuracy is unknown: it needs two takes each of all words, and two words.")
+        show("The accuracy is unknown: it needs two words or more, and two takes of every word.")
 
 
 def _check_output(output: Path) -> None:

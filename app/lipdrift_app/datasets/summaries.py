@@ -1,5 +1,6 @@
 """Presents what `evaluate` found: as text, as JSON or as figures."""
 
+import math
 from collections import defaultdict
 from collections.abc import Sequence
 from pathlib import Path
@@ -54,18 +55,28 @@ def print_findings(found: Findings, rate: float | None) -> None:
         show(_describe_threshold(found.tradeoff(), rate))
 
 
+def describe_shortage(tradeoff: Tradeoff, rate: float) -> str:
+    """A warning if the data is too little to measure this rate of false accepts, or else ""."""
+    if tradeoff.exposure >= (needed := tradeoff.exposure_needed(rate)):
+        return ""
+    wanted = _describe_exposure(needed, hourly=tradeoff.hourly)
+    return f"measuring that rate needs at least {wanted}, so expect more false accepts in use"
+
+
 def _describe_threshold(tradeoff: Tradeoff, rate: float) -> str:
     threshold = tradeoff.threshold_for(rate)
     wanted = f"{rate:g} false accepts an hour" if tradeoff.hourly else f"{rate:.1%} false accepts"
-    tried = (
-        f"{tradeoff.exposure * 60:.1f} minutes"
-        if tradeoff.hourly
-        else counted(int(tradeoff.exposure), "untaught take")
-    )
+    tried = _describe_exposure(tradeoff.exposure, hourly=tradeoff.hourly)
     return (
         f"For at most {wanted} in {tried}, the threshold is {threshold:g}. "
         f"It misses {tradeoff.misses(threshold):.1%} of the taught words."
     )
+
+
+def _describe_exposure(exposure: float, *, hourly: bool) -> str:
+    if hourly:
+        return f"{exposure * 60:.1f} minutes"
+    return counted(math.ceil(exposure), "untaught take")
 
 
 def _print_evaluation(evaluation: Evaluation) -> None:

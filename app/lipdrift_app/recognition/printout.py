@@ -83,7 +83,7 @@ class Printout:
         elif self._sentences:
             reason = "no whole sentence of the grammar was heard"
         else:
-            reason = "no movement of the lips matched a word of the bank"
+            reason = "no movement matched a word of the bank"
             if self._setup.expects_pauses:
                 reason += "; it expects a pause around each command, unless you give --connected"
         self.explain(reason)

@@ -33,6 +33,8 @@ _MODELS: dict[str, type[Networks]] = {"paced": PacedNetworks, "paper": PaperNetw
 
 def save_bank(bank: Bank, path: str | os.PathLike[str]) -> None:
     """Write a bank in one step, so that a reader sees the old file or the new one."""
+    if not isinstance(bank, Bank):  # as when its arguments are in the order of save_measurements
+        raise LipdriftError(f"save_bank takes a Bank and then a path, not a {type(bank).__name__}")
     description, tensors = bank.description(), bank.tensors()
     checksum = fingerprint(description, tensors)
     header = {"version": FORMAT_VERSION, "sha256": checksum, "bank": description}

@@ -20,7 +20,7 @@ from numpy.typing import NDArray
 from lipdrift.errors import LipdriftError
 from lipdrift.files.atomic import write_atomically
 from lipdrift.inputs.limits import MAX_ARRAY_BYTES, MAX_MAGNITUDE, check_limit, check_size
-from lipdrift.measurements import WIDTHS, Kind, Measurements, compact
+from lipdrift.measurements import WIDTHS, Kind, Measurements, check_measurements, compact
 
 SUFFIX = ".take"
 
@@ -46,11 +46,7 @@ def save_measurements(path: str | os.PathLike[str], measurements: Measurements) 
     Raises:
         LipdriftError: It cannot be written, or could not be read back.
     """
-    if not isinstance(measurements, Measurements):
-        raise LipdriftError(
-            f"save_measurements takes a path and then Measurements, not {type(path).__name__} and "
-            f"{type(measurements).__name__}; Measurements.from_matrix makes them from an array"
-        )
+    check_measurements(measurements, "what follows the path in save_measurements")
     try:
         content = encode(measurements)
     except LipdriftError as error:

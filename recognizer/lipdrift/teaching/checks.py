@@ -12,7 +12,7 @@ import numpy as np
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH
 from lipdrift.language.words import BACKGROUND, new_word, spell, word_key
-from lipdrift.measurements import WIDTHS, Measurements, compact
+from lipdrift.measurements import WIDTHS, Measurements, check_measurements, compact
 from lipdrift.teaching import limits
 from lipdrift.teaching.values import DiaryEntry, EntryKind, NewTake, Settings
 
@@ -83,6 +83,7 @@ def check_entry(entry: DiaryEntry) -> DiaryEntry:
 def check_take(take: NewTake) -> NewTake:
     """The take as it is kept: on a clock that starts at 0, with its span inside its frames."""
     recording, start, end = take
+    check_measurements(recording, "a take's recording")
     times, width = recording.times, recording.width
     if not 0 < width <= MAX_WIDTH or width not in WIDTHS.get(recording.kind, [width]):
         raise LipdriftError(f"a frame of kind {recording.kind} cannot have {width} measurements")

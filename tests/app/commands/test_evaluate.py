@@ -115,6 +115,22 @@ def test_the_threshold_for_a_rate_of_false_accepts_can_be_stored(mode, tmp_path)
     assert (tmp_path / "report" / "tradeoff.png").exists()
 
 
+@pytest.mark.parametrize(
+    ("words", "mode", "cause"),
+    [
+        (["up", ALIEN], (), "needs at least 50 untaught takes"),
+        (["up", ALIEN], ("--continuous",), "needs at least 3000.0 minutes"),
+        (["up"], ("--continuous",), "both taught and untaught words"),
+    ],
+)
+def test_too_little_data_does_not_lower_a_stored_threshold(words, mode, cause, tmp_path):
+    bank = saved(taught().with_threshold(1), tmp_path)
+    data = manifest(takes(words, 2, seed=9), tmp_path)
+    options = "--false-accepts", 0.02, "--save", *mode, *QUICKLY
+    assert cause in run("evaluate", data, "--bank", bank, *options, ok=False).stderr
+    assert load_bank(bank).threshold == 1
+
+
 def test_training_options_without_leave_out_are_ignored_with_a_warning(evaluate):
     given = takes(count=1)
     done = evaluate(given, "--quick", "--seed", 0)

@@ -137,9 +137,9 @@ def test_an_action_for_a_word_that_the_bank_lacks_is_refused_before_listening(co
     [
         (replace(RECORDING, values=0 * RECORDING.values), (), "nothing moves"),
         (RECORDING, ("--fps", 10), "10 a second"),
-        (speak(3)[0], (), "no movement of the lips matched"),
+        (speak(3)[0], (), "no movement matched"),
         (speak(1, "up", 1)[0], ("--wake", "volume"), "the wake phrase 'volume' was not heard"),
-        (RECORDING, ("--threshold", 1, "--format", "srt"), "no movement of the lips matched"),
+        (RECORDING, ("--threshold", 1, "--format", "srt"), "no movement matched"),
     ],
 )
 def test_silence_has_a_reason(command, recording, arguments, reason):

@@ -31,7 +31,20 @@ class Tradeoff:
     @property
     def is_measured(self) -> bool:
         """Whether the data could show both kinds of error."""
-        return self.said > 0 and self.exposure > 0
+        return self.said > 0 and self.exposure > 0 and len(self.false) > 0
+
+    def exposure_needed(self, rate: float) -> float:
+        """The untaught takes, or hours, in which this rate gives one false accept.
+
+        Less cannot tell that rate from a higher one. No amount shows a rate of 0, so the usual
+        rate stands in for it.
+        """
+        return 1 / (rate or self.usual_rate)
+
+    @property
+    def usual_rate(self) -> float:
+        """The rate of false accepts that the default threshold aims at."""
+        return 1.0 if self.hourly else 0.05
 
     def misses(self, threshold: float) -> float:
         """The share of taught words that would not be heard."""
