@@ -67,8 +67,9 @@ on("take", ({ take, trace, word, origin, advice }) => {
   const [prompt, ...prompts] = state.lesson?.prompts ?? [];
   // A take may be saved after its prompt was skipped.
   if (!prompt || (textOfWord(prompt.wordId) !== word && prompt.background !== origin)) return;
-  const last = { prompt, take, trace, newSitting: state.lesson.newSitting };
-  proceed({ prompts, newSitting: false, hasTakes: true, last, advice, paused: state.lesson.paused || Boolean(advice) });
+  const { newSitting, paused, trouble } = state.lesson;
+  const last = { prompt, take, trace, newSitting };
+  proceed({ prompts, newSitting: false, hasTakes: true, last, advice, paused: paused || Boolean(advice), trouble: paused ? trouble : null });
 });
 on("retake", ({ text }) => state.lesson && repeatPrompt(sentence(text)));
 on("unsaved", ({ text }) => state.lesson && proceed({ paused: true, trouble: `That take was not saved: ${text}.` }));
@@ -82,6 +83,15 @@ watch(
     clearTimeout(readingTimer);
     if (!state.lesson || state.lesson.ready || state.lesson.paused) return;
     readingTimer = setTimeout(() => update({ lesson: { ...state.lesson, ready: true } }), READING_MS);
+  },
+);
+
+// Somebody who calls is no longer answering prompts, and what they mouth next must not be learned.
+watch(
+  () => [state.calls.at(-1)?.id],
+  (call) => {
+    if (call === undefined || !state.lesson || state.lesson.paused) return;
+    proceed({ paused: true, trouble: "A call was heard. If it was kept as a take, press Redo." });
   },
 );
 

@@ -82,6 +82,17 @@ def test_a_call_is_heard_while_a_video_is_open(taught, live, scripted, open_page
     expect(page.locator("#call")).to_contain_text("hello")
 
 
+def test_a_call_pauses_a_lesson(taught, live, scripted, open_page):
+    Store(taught).configure({"always_on": ["hello"]})
+    page = open_page(f"{live().address}#/teach", camera=scripted)
+    press(page, "Refresh, one take each")
+    if page.inner_text("#prompt") == "hello":
+        press(page, "Skip")
+    scripted.say("hello", 1)
+    expect(page.locator("#prompt-note")).to_contain_text("A call was heard")
+    expect(page.locator("#lesson-pause")).to_have_text("Go on")
+
+
 def test_words_gather_in_the_message_bar_until_it_is_spoken(generated, live, open_page, clip):
     generated.set_spoken("once", "Tea")
     page = open_page(live().address, size=PHONE)
