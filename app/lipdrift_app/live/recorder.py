@@ -4,7 +4,7 @@ import math
 
 from lipdrift.diagnosis import diagnose
 from lipdrift.errors import LipdriftError
-from lipdrift.measurements import Frame
+from lipdrift.measurements import LONGEST_GAP, Frame
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.teaching import NewTake
 from lipdrift.teaching.limits import LEAD_IN, LEAD_OUT
@@ -15,7 +15,6 @@ from lipdrift_app.live.cutting import OUT_OF_VIEW, TOO_SHORT, cut_take, movement
 PAUSE: Seconds = 0.8
 """The stillness that ends a take. A shorter pause is part of a phrase."""
 
-_LONGEST_GAP: Seconds = 0.5  # a word in which the face goes unseen for longer is asked for again
 _LOOK_EVERY: Seconds = 0.1  # searching for the word at every frame would cost more than tracking
 _LONGEST_SEARCH: Seconds = LEAD_IN + limits.TAKE_SECONDS + 2 * PAUSE
 
@@ -64,7 +63,7 @@ class Recorder:
         try:
             if self._seconds is not None:
                 return self._timed(frame, self._seconds)
-            if self.active and gap > _LONGEST_GAP:
+            if self.active and gap > LONGEST_GAP:
                 raise LipdriftError(OUT_OF_VIEW)
             return self._found() if self._began is None else self._marked(self._began)
         except LipdriftError:

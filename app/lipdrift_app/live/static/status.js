@@ -17,6 +17,9 @@ export const textOfWord = (wordId) => contents().words.find(({ id }) => id === w
 /** Whether this is the one page whose camera is read. It stays so while the link is lost. */
 export const isReader = () => state.server?.filming === "here";
 
+/** Whether words are read on this page, from its camera or from a video. */
+export const showsWords = () => isReader() || state.clip !== null;
+
 /** Whether there is a bank to read lips with. */
 export const canRead = () => state.link === "open" && state.server.bank.reachable;
 

@@ -141,13 +141,8 @@ def test_a_chosen_camera_is_opened_and_remembered(live, three_cameras, open_page
     expect(page.locator("#cameras option:checked")).to_have_text("fake_device_2")
 
 
-def test_safari_speaks_after_a_tap_anywhere_in_the_users_language(
-    generated, live, scripted, open_page, clip
-):
-    page = open_page(live().address, camera=scripted, script=SAFARI, locale="en-US")
-    scripted.speaker.filter = lambda image: image * 0 + 128
-    scripted.rest(2)
-    expect(page.locator("#hint")).to_be_visible()  # which must not hide the notice
+def test_safari_speaks_after_a_tap_anywhere_in_the_users_language(generated, live, open_page, clip):
+    page = open_page(live().address, script=SAFARI, locale="en-US")
     page.get_by_text("No sound until you tap").click()
     expect(page.locator("#silent")).to_be_hidden()
     show(page, clip("once"), "once")

@@ -4,7 +4,7 @@ import { say } from "../devices/voice.js";
 import { send } from "../link.js";
 import { cancelActions, choose, correct } from "../results.js";
 import { state, update } from "../state.js";
-import { bankWords, canRead, canTeach, isAsleep, isReader, phraseFor, wakePhrase, whyNotLearnable } from "../status.js";
+import { bankWords, canRead, canTeach, isAsleep, isReader, phraseFor, showsWords, wakePhrase, whyNotLearnable } from "../status.js";
 import { clock, nameOfStatus, percent, sentence } from "../wording.js";
 import { drawBars } from "./bars.js";
 import { byId, element, isOutdated, redraw, setText, showLargeWord, showText, wordButton } from "./dom.js";
@@ -112,7 +112,7 @@ export function drawHeard() {
   showText(byId("wrong"), isOpen && (teaches ? "Teach it this" : isUnsure ? "None of these" : "That was wrong"));
   byId("wrong").disabled = Boolean(isOpen) && teachesAtOnce(result) && !canTeach();
   const bars = state.leading?.length ? state.leading : result?.alternatives;
-  byId("bars").hidden = !(isReader() || state.clip);
+  byId("bars").hidden = !showsWords();
   drawBars(bars?.length ? bars : bankWords().map((word) => ({ word, confidence: null })));
   drawActions();
 }

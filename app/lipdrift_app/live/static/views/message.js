@@ -3,7 +3,7 @@
 import { configure } from "../changes.js";
 import { clearMessage, deleteLastPart, speakMessage } from "../message.js";
 import { state } from "../state.js";
-import { bankWords, canTeach, contents, phraseFor } from "../status.js";
+import { bankWords, canTeach, contents, phraseFor, showsWords } from "../status.js";
 import { counted } from "../wording.js";
 import { byId, drawOptions, element, redraw } from "./dom.js";
 
@@ -14,7 +14,7 @@ const COMMANDS = { speak: byId("speak-word"), delete: byId("delete-word-choice")
 export function drawMessage() {
   const { parts, spoken } = state.message;
   const texts = parts.map(({ word }) => phraseFor(word));
-  byId("message").hidden = !contents().settings.message_bar;
+  byId("message").hidden = !(contents().settings.message_bar && showsWords());
   byId("message").classList.toggle("spoken", spoken);
   redraw(byId("message-parts"), texts, () => texts.map((text) => element("bdi", {}, text)));
   for (const id of ["speak-message", "delete-part", "clear-message"]) byId(id).disabled = parts.length === 0;

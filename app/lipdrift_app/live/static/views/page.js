@@ -1,7 +1,7 @@
 // Drawing the whole page from the state.
 
 import { state, update } from "../state.js";
-import { intent, outage } from "../status.js";
+import { callWords, intent, outage, speaksAloud } from "../status.js";
 import { counted } from "../wording.js";
 import { drawCalls } from "./calls.js";
 import { drawControls } from "./controls.js";
@@ -30,6 +30,7 @@ function drawFrame() {
   document.body.dataset.view = view === "teach" && state.lesson ? "lesson" : view;
   document.body.classList.toggle("dropping", dragging);
   showText(byId("bank-name"), bankName());
+  byId("silent").hidden = state.touched || !(speaksAloud() || callWords().length);
   showText(byId("outage"), outage());
   const doing = state.calls.length ? "Call" : hidden && (intent().type === "listen" ? "Listening" : "Paused");
   const title = doing ? `${doing} · lipdrift` : "lipdrift";

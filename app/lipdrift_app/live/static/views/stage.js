@@ -5,7 +5,7 @@ import { closeClip, playAgain, refuseClip } from "../clip.js";
 import { openCamera } from "../devices/camera.js";
 import { send } from "../link.js";
 import { state, update } from "../state.js";
-import { callWords, intent, isAsleep, isHandsFree, isReader, speaksAloud, wakePhrase } from "../status.js";
+import { callWords, intent, isAsleep, isHandsFree, isReader, wakePhrase } from "../status.js";
 import { sentence } from "../wording.js";
 import { byId, isOutdated, setText, showText } from "./dom.js";
 import { Replay } from "./lips.js";
@@ -91,7 +91,6 @@ export function drawStage() {
   // Where a video has no result, the card gives the reason.
   const advice = clip ? state.card?.result && clip.hint : hint;
   showText(byId("hint"), !title && advice && sentence(advice));
-  byId("silent").hidden = state.touched || clip !== null || !(speaksAloud() || callWords().length);
   drawPlayer();
 }
 
