@@ -26,6 +26,8 @@ from lipdrift_training import Take, evaluate, train
 
 SAME_DAY_WORDS = "miracl", "miracl-face", "webcam", "names"
 FALSE_ACCEPTS = 0.05  # the rate at which cues are compared
+_RATES = ("Heard at once", "Within two tries", "Taken for another")
+_RATES += ("Untaught: accepted", "Asked about", "Accepted if said twice")
 
 
 class Attempt(NamedTuple):
@@ -56,12 +58,10 @@ class Attempt(NamedTuple):
         return not self.once and any(decision.result.asked for decision in self.found)
 
 
-def attempts(lesson: Lesson) -> Iterator[Attempt]:
-    """Train on a lesson, and try each of its tested takes."""
-    bank, alone = (
-        train(lesson.taught).bank,
-        dict(zip(lesson.tested, apart(lesson.tested), strict=True)),
-    )
+def attempts(lesson: Lesson, base: Bank | None = None) -> Iterator[Attempt]:
+    """Train on a lesson, or add it to `base`, and try each of its tested takes."""
+    bank = train(lesson.taught, base=base).bank
+    alone = dict(zip(lesson.tested, apart(lesson.tested), strict=True))
     for take, found in _decisions_by_take(bank, lesson.tested).items():
         taught = take.word in bank.words
         own = [one for one in found if not taught or bank.words[one.word] == take.word]
@@ -109,9 +109,7 @@ def print_rates(title: str, tried: dict[str, list[Attempt]]) -> None:
     everything = [one for some in tried.values() for one in some]
     for size in sorted({one.words for one in everything}):
         rates[f"All banks of {size} words"] = _rates([a for a in everything if a.words == size])
-    headings = ["Set", "Heard at once", "Within two tries", "Taken for another"]
-    headings += ["Untaught: accepted", "Asked about", "Accepted if said twice"]
-    print_table(title, headings, [[name, *_percent(some)] for name, some in rates.items()])
+    print_table(title, ["Set", *_RATES], [[name, *_percent(some)] for name, some in rates.items()])
 
 
 def print_ablation(tried: dict[str, list[Attempt]]) -> None:
@@ -180,6 +178,21 @@ def _in_sitting(take: Take, sitting: str) -> Take:
     return Take(take.word, take.recording, columns={"sitting": sitting})
 
 
+def print_additions(sets: dict[str, list[Lesson]]) -> None:
+    """Words that are added to a saved bank, as `train --from` does."""
+    tried = defaultdict(list)
+    for name in "miracl", "miracl-face", "names":
+        for taught, tested in drawn(sets[name], {5: 8}):
+            first = sorted({take.word for take in taught})[:3]
+            base = train(select(taught, "word", first)).bank
+            later = Lesson([take for take in taught if take.word not in first], tested)
+            tried[f"{name}: 2 words added to 3"] += attempts(later, base)
+    for lesson in drawn(sets["miracl-face"], {3: 12}):
+        tried["miracl-face: 3 words added to the bundled bank"] += attempts(lesson, load_bank())
+    rows = [[name, *_percent(_rates(some))[:4]] for name, some in tried.items()]
+    print_table("Added words", ["Bank", *_RATES[:4]], rows)
+
+
 def print_talk(data: Path, sets: dict[str, list[Lesson]], rows: Rows) -> None:
     """False accepts of banks of faces in GRID's talk, and of the bundled bank in phrases."""
     stream, lines = talk(data, ["train"] if rows == "development" else None), []
@@ -221,6 +234,7 @@ def main() -> None:
         if rows == arguments.rows[-1]:
             print_talk(arguments.data, sets, rows)
             print_corrections(arguments.data, sets)
+            print_additions(sets)
 
 
 if __name__ == "__main__":

@@ -9,8 +9,10 @@ from pathlib import Path
 
 from lipdrift.bank.file import load_bank
 from lipdrift.features import lip_model
+from lipdrift_training import TrainingOptions, load_takes, read_dataset, train
 from tests.app.shell import run
 from tests.server.harness import Replica, metric
+from tests.speech import accepted, hear
 
 
 def test_a_bank_from_five_takes_names_the_other_five_through_a_server(data, lipdrift, tmp_path):
@@ -70,6 +72,18 @@ def test_the_quick_starts_programs_run_for_its_commands_and_not_for_other_words(
     Path("memos.txt").unlink(missing_ok=True)
     assert programs_run(folders[:2]) >= 0.5
     assert Path("memos.txt").exists()
+
+
+def test_words_added_to_a_bank_of_other_people_do_not_draw_the_same_faces_other_words(data):
+    takes = list(load_takes(read_dataset(data / "miracl-face")))
+    added = sorted({take.word for take in takes})[:3]
+    lesson = [t for t in takes if t.word in added and int(t.columns["take"]) <= 3]
+    bank = train(lesson, TrainingOptions(quick=True), base=load_bank()).bank
+    heard = {True: [], False: []}
+    for take in (take for take in takes if int(take.columns["take"]) > 3):
+        heard[take.word in added].append(accepted(hear(bank, take.recording)))
+    assert sum(map(bool, heard[False])) <= 0.15 * len(heard[False])
+    assert sum(map(bool, heard[True])) >= 0.25 * len(heard[True])
 
 
 def test_a_bank_trained_at_30_fps_reads_video_at_another_rate(data, program, lipdrift, tmp_path):

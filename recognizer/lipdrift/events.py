@@ -23,7 +23,7 @@ Reason: TypeAlias = Literal[
 REASONS: dict[Reason, str] = {
     "sure": "it is clearly this word",
     "repeated": "it was said again after a question",
-    "unsure": "it is like this word, but not clearly so",
+    "unsure": "it is like a taught word, but not clearly so",
     "near_another": "it is too near another word",
     "unlike_any": "it is unlike any taught word",
     "no_pause": "the lips did not pause before and after it",

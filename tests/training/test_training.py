@@ -4,6 +4,7 @@ import numpy as np
 import pytest
 
 from lipdrift.bank.file import load_bank, save_bank
+from lipdrift.confidence.calibration import DEFAULT_THRESHOLD
 from lipdrift.errors import LipdriftError
 from lipdrift.language.words import BACKGROUND
 from lipdrift.measurements import Measurements
@@ -178,13 +179,19 @@ def test_a_bank_that_cannot_be_added_to_says_why(kind, model, message):
         train(takes(count=1), base=taught(kind, model))
 
 
-def test_adding_a_take_keeps_the_thresholds_and_the_count_of_takes_but_claims_no_accuracy():
-    base = replace(train(takes(count=3)).bank, threshold=0.77, sentence_threshold=0.66)
+def test_adding_a_take_keeps_a_given_threshold_and_the_count_of_takes_but_claims_no_accuracy():
+    base = train(takes(count=3), TrainingOptions(threshold=0.77)).bank
     for count in (1, 2):
         bank = train(takes(["up"], count, seed=5), base=base).bank
-        assert (bank.threshold, bank.sentence_threshold) == (0.77, 0.66)
+        assert bank.threshold == 0.77
         assert (bank.accuracy, bank.held_out) == (None, None) != (base.accuracy, base.held_out)
         assert bank.networks.word_facts(bank.rate)["Takes"] == [3, 3, 3 + count, 3]
+
+
+def test_adding_a_take_raises_a_threshold_that_was_found_for_the_earlier_networks():
+    base = replace(taught(), threshold=0.6, sentence_threshold=0.3)
+    bank = train(takes(["up"], 1, seed=5), base=base).bank
+    assert (bank.threshold, bank.sentence_threshold) == (DEFAULT_THRESHOLD, 0.3)
 
 
 def test_background_takes_added_to_a_bank_teach_it_what_to_refuse():

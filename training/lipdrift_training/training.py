@@ -210,7 +210,9 @@ def _default_calibration_serves(bank: Bank, recipe: Recipe, clips: Sequence[Word
     sitting makes impostors look easier to refuse than they will be.
     """
     few = recipe.are_few([clip.word for clip in clips if clip.word != BACKGROUND])
-    return bank.model == "paced" and bank.pauses is not None and few
+    # Labelled words without pauses were cut from talk, which the bank must learn to refuse.
+    commands = bank.pauses or (recipe.pauses and not any(clip.labelled for clip in clips))
+    return bank.model == "paced" and few and bool(commands)
 
 
 def _tested_words(folds: Sequence[Fold]) -> set[str]:

@@ -50,6 +50,7 @@ class Bank:
         held_out: What cross-validation held out to measure the accuracy.
         pauses: What it expects on both sides of a command, if its takes had pauses.
         heard: The share of held-out takes that were accepted as the right word at the first try.
+        threshold_given: Whether a user chose `threshold`. Adding takes then leaves it alone.
     """
 
     words: tuple[str, ...]
@@ -66,6 +67,7 @@ class Bank:
     held_out: HeldOut | None = None
     pauses: Pauses | None = None
     heard: float | None = None
+    threshold_given: bool = False
 
     def __post_init__(self) -> None:
         check_vocabulary_size(len(self.words))
@@ -116,7 +118,9 @@ class Bank:
 
     def with_threshold(self, threshold: float) -> "Bank":
         """The bank with a user's own threshold, for every kind of stream."""
-        return replace(self, threshold=threshold, sentence_threshold=None, heard=None)
+        return replace(
+            self, threshold=threshold, threshold_given=True, sentence_threshold=None, heard=None
+        )
 
     @cached_property
     def fingerprint(self) -> str:
@@ -137,6 +141,7 @@ class Bank:
             "single": asdict(self.single),
             "hands_free": asdict(self.hands_free),
             "threshold": self.threshold,
+            "threshold_given": self.threshold_given,
             "sentence_threshold": self.sentence_threshold,
             "accuracy": self.accuracy,
             "credit": self.credit,

@@ -124,4 +124,5 @@ def _assemble(description: dict[str, Any], tensors: dict[str, NDArray[Any]]) -> 
         held_out=description["held_out"],
         pauses=Pauses(*finite("the pauses", pauses, (2,)).tolist()) if pauses else None,
         heard=share("heard"),
+        threshold_given=bool(description["threshold_given"]),
     )

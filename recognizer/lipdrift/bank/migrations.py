@@ -38,6 +38,7 @@ def _from_2(description: Description) -> Description:
         "single": None,
         "hands_free": None,
         "threshold": DEFAULT_THRESHOLD,
+        "threshold_given": False,
         "sentence_threshold": lenient if lenient < _LEAST_USUAL_THRESHOLD_2 else None,
         "heard": None,
         "pauses": pauses and [pauses["before"] + _PAUSE_SHIFT_2, pauses["after"] + _PAUSE_SHIFT_2],

@@ -39,8 +39,9 @@ def test_the_calibration_that_generated_the_trials_is_recovered():
     assert asdict(found) == pytest.approx(asdict(true), abs=0.25)
 
 
-def test_a_better_fit_never_comes_to_count_against_a_word():
-    assert calibrate(generated_trials(Calibration(1.0, -2.0, 0.0), 500), [], PRIOR).slope == 0
+def test_no_trials_can_make_a_bank_ignore_how_well_a_word_fits():
+    misleading = generated_trials(Calibration(1.0, -2.0, 0.0), 500)
+    assert calibrate(misleading, [], PRIOR).slope == PRIOR.slope / 2
 
 
 def test_with_nothing_to_refuse_the_prior_stands():

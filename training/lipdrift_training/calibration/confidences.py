@@ -82,7 +82,8 @@ def calibrate(
         others = taught * np.logaddexp(sharpness * said + log_share, -9)
         return float(_PRECISIONS @ (point - centre) ** 2 / 2 - counts @ (top + others))
 
-    bounds = (-6, 6), (0, 100), (-100, 100)
+    # Trials that tell little could flatten the slope, and the bank would then refuse nothing.
+    bounds = (-6, 6), (prior.slope / 2, 100), (-100, 100)
     found = scipy.optimize.minimize(loss, centre, method="L-BFGS-B", bounds=bounds).x.tolist()
     return Calibration(float(np.exp(found[0])), *found[1:])
 

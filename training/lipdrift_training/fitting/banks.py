@@ -7,7 +7,7 @@ from typing import NamedTuple
 import numpy as np
 
 from lipdrift.bank.contents import Bank, check_vocabulary_size
-from lipdrift.confidence.calibration import default_calibration
+from lipdrift.confidence.calibration import DEFAULT_THRESHOLD, default_calibration
 from lipdrift.confidence.pauses import Pauses
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
@@ -76,13 +76,15 @@ def fit(
 def _extend(base: Bank, data: _Labelled, recipe: Recipe) -> Bank:
     if not isinstance(networks := base.networks, PacedNetworks):
         raise LipdriftError("a bank of the paper's model cannot be added to; train it afresh")
-    if data.examples.takes:
+    examples, threshold = data.examples, base.threshold
+    if examples.takes:
         networks = extend_words(networks, data.words, *data.batch, recipe)
-    if data.examples.background:
-        networks = add_fillers(
-            networks, data.examples.background, np.random.default_rng(recipe.seed)
-        )
-    return replace(base, words=data.words, networks=networks)
+        # A lower threshold was found safe only for the earlier networks.
+        threshold = threshold if base.threshold_given else max(threshold, DEFAULT_THRESHOLD)
+    # Unless the fillers learn the new takes too, any word on this face beats them.
+    rng = np.random.default_rng(recipe.seed)
+    networks = add_fillers(networks, [*examples.takes, *examples.outside], rng)
+    return replace(base, words=data.words, networks=networks, threshold=threshold)
 
 
 def _fit_paper(data: _Labelled, front_end: FrontEnd, recipe: Recipe) -> tuple[Networks, str]:

@@ -41,7 +41,6 @@ class Examples:
         takes: The features of each take's word, margin included.
         margins: For each take, the mean number of ticks of margin at its two ends.
         outside: Stretches that hold no labelled word.
-        background: Those of the takes that are labelled as no word.
         movements: If the recipe has pauses, how much the mouth moves before and after some words.
         passages: Stretches of the tracks with their labels, made on demand and only once. None if
             the tracks hold nothing but one word each and rest.
@@ -52,7 +51,6 @@ class Examples:
     takes: list[Floats]
     margins: list[float]
     outside: list[Floats]
-    background: list[Floats]
     movements: list[Movement]
     passages: Iterator[tuple[Floats, list[WordSpan]]] | None
     extra: int = 0
@@ -87,7 +85,7 @@ def cut(
     margin = recipe.margins[not recipe.are_few(words)]
     rate, hidden = front_end.rate, set(withheld)
     cuts: dict[WordClip, tuple[Floats, float]] = {}  # each word's features and mean margin
-    outside, background, passages, movements = [], [], [], list[Movement]()
+    outside, passages, movements = [], [], list[Movement]()
     has_talk = False
     for track, on_track in spans.items():
         if (track.times[-1] - track.times[0]) * rate > _LONGEST_TRACK_TICKS:
@@ -98,11 +96,9 @@ def cut(
         known = np.ones(len(ticks), bool)  # those of no withheld word
         labels = []
         for clip in on_track:
-            first, last = _ticks(clip, rate, 0, len(ticks))
             if clip.word == BACKGROUND:
-                if clip not in hidden:
-                    background.append(features[first : last + 1])
                 continue
+            first, last = _ticks(clip, rate, 0, len(ticks))
             start, end = _ticks(clip, rate, margin, len(ticks))
             cuts[clip] = features[start : end + 1], (first - start + end - last) / 2
             free[first:last] = False
@@ -120,7 +116,7 @@ def cut(
         has_talk |= len(labels) != 1 or (on_track[0].labelled and bool(free.any()))
     takes, margins = [cuts[clip][0] for clip in spoken], [cuts[clip][1] for clip in spoken]
     all_passages = chain(*passages) if has_talk else None
-    return Examples(words, takes, margins, outside, background, movements, all_passages)
+    return Examples(words, takes, margins, outside, movements, all_passages)
 
 
 def _as_if_slower(track: Track, front_end: FrontEnd, share: float) -> Iterator[Floats]:
@@ -158,7 +154,7 @@ def _passages(
 def _ticks(clip: WordClip, rate: float, margin: int, count: int) -> tuple[int, int]:
     began = clip.track.times[0]
     start, end = span_ticks(clip.start - began, clip.end - began, rate, margin)
-    if end - start > LONGEST_WORD_TICKS and clip.word != BACKGROUND:
+    if end - start > LONGEST_WORD_TICKS:
         raise LipdriftError(
             f"a take of {clip.word!r} is over {LONGEST_WORD_TICKS:,} frames; give its start and end"
         )

@@ -61,7 +61,7 @@ def talk_fillers(dynamics: Dynamics, batch: Batch, runs: Floats) -> Floats:
 def add_fillers(
     networks: PacedNetworks, stretches: Sequence[Floats], rng: np.random.Generator
 ) -> PacedNetworks:
-    """The networks with fillers for more of what is no word.
+    """The networks with further fillers, clustered from the ticks of these stretches.
 
     The bank's first fillers always stay. Of those added later, the oldest make room for the new.
     """

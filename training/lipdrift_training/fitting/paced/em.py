@@ -110,17 +110,19 @@ def extend_words(
     def by_unit(of_words: Floats) -> Floats:
         return np.repeat(of_words, units)[:, None]
 
-    # An old word's prior is its earlier posterior. A new word's is the pooled network.
-    known, centre = _padded(before.precision, total), _padded(before.weights, total)
-    prior, new = known * by_unit(old / np.maximum(had, 1)), slice(len(before.weights), None)
+    # An old word's prior is its earlier posterior. A new word's is the network pooled over the new
+    # takes, since the old words may be of another face.
+    prior = _padded(before.precision, total) * by_unit(old / np.maximum(had, 1))
+    centre, new = _padded(before.weights, total), slice(len(before.weights), None)
     prior[new, 0] = recipe.prior
-    centre[new] = Pool.create(names, units).centre(known, banded_product(known, centre))[new]
+    pool = Pool.create(names, units)
     rows, weights = weighted_rows(batch.whitened(base.dynamics), settings), None
     for _ in range(recipe.iterations + 1):
         statistics = _expect(grid, weights, rows, batch.first, labels)
-        precision = prior + _counts(grid, statistics) / settings.temper
-        moments = banded_product(prior, centre) + statistics.moments / settings.temper
-        weights = _solve(precision, moments)
+        counts = _counts(grid, statistics) / settings.temper
+        moments = statistics.moments / settings.temper
+        centre[new], precision = pool.centre(counts, moments)[new], prior + counts
+        weights = _solve(precision, banded_product(prior, centre) + moments)
     assert weights is not None
     # The stored precision stands for all the takes, however little the earlier ones counted here.
     precision *= by_unit((had + fresh) / (old + fresh))
