@@ -81,7 +81,7 @@ def test_the_page_teaches_is_heard_and_loses_no_final_when_a_replica_dies(data, 
         expect(page.locator("#record")).to_be_enabled(timeout=PATIENCE_MS)
         expect(page.locator("#status")).to_contain_text(text, timeout=PATIENCE_MS / 4)
 
-    with Replica(*flags) as first, Replica(*flags) as second:
+    with Replica(*flags, fresh=True) as first, Replica(*flags, fresh=True) as second:
         replicas, faults = (first, second), []
         backend = (
             *(sys.executable, EXAMPLE / "backend.py", "--port", port),
