@@ -27,8 +27,8 @@ CAVEATS: dict[HeldOut | None, str] = {
     "mouthing than those of the takes.",
 }
 
-MOST_WORDS = 5_000
-_WIDEST_MARGIN = 10
+MOST_WORDS = 5_000  # a limit on a stream's work, set by hand
+_WIDEST_MARGIN = 10  # ticks; training uses 0 or 1, so only a damaged file holds more
 
 
 @dataclass(frozen=True, eq=False)

@@ -7,7 +7,7 @@ from lipdrift.features.lip_model import COLUMNS, LOOK_AHEAD
 from lipdrift.features.resampling import Resampler
 from lipdrift.numeric.arrays import Floats, Seconds
 
-_SNAPSHOT_HEAD = 2
+_SNAPSHOT_HEAD = 2  # when the stream's first tick fell, and how many ticks have been dropped
 
 
 class TickBuffer:

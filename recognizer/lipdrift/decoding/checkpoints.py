@@ -11,9 +11,11 @@ from lipdrift.events import Checkpoint
 from lipdrift.numeric.arrays import Bools, Floats, Seconds
 
 _VERSION = b"\x01"
-_HEAD = 1 + 16
-_LARGEST = 1e15
-_SIZES, _DECIDER = 4, 5  # how many numbers come first, and how many the decider has
+_HEAD = 1 + 16  # bytes: the version, and the start of the fingerprint
+_LARGEST = 1e15  # above any time or feature, so only a damaged checkpoint holds more
+# The doubles are `resend_from` and three sizes, then the decider's snapshot, the grammar's nodes,
+# the buffer's snapshot and the decoder's own.
+_SIZES, _DECIDER = 4, 5
 
 
 class DecoderState(NamedTuple):
@@ -59,16 +61,15 @@ def unpack(bank: Bank, node_count: int, state: bytes) -> DecoderState:
     _, decider, nodes, buffer, decoder = np.split(numbers, ends)
     require(nodes.min() >= 0 and nodes.max() < total)
     if buffered:
-        next_tick = buffer[0] + buffer[1] / bank.rate
-        require(
-            min(buffer[1:3]) >= 0 and abs(next_tick - numbers[0]) <= 2 * bank.front_end.longest_gap
-        )
+        began, dropped, averaged = buffer[:3]  # a time, and two counts of ticks
+        require(min(dropped, averaged) >= 0)
+        require(abs(began + dropped / bank.rate - numbers[0]) <= 2 * bank.front_end.longest_gap)
     place = np.bincount(nodes.astype(np.int64), minlength=total) > 0
     return DecoderState(float(numbers[0]), place, decider, buffer if buffered else None, decoder)
 
 
 def require(sound: bool) -> None:
-    """Refuse a checkpoint that is not."""
+    """Refuse a checkpoint unless it is sound."""
     if not sound:
         raise LipdriftError("the checkpoint is damaged, or was made with other options")
 

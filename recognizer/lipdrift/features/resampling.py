@@ -15,6 +15,7 @@ from lipdrift.numeric.arrays import Bools, Floats, Ints, Seconds
 from lipdrift.numeric.compiled import kernel
 
 LARGEST_VALUE = 1e12
+"""No measurement may be larger, so that its square still fits in single precision."""
 EARLY = 0.05
 """A frame this share of a tick early counts as on time: stamps are often rounded to the ms."""
 
@@ -108,10 +109,12 @@ def _resample(
     centred, now = np.empty(inputs.shape[1], np.float32), np.empty(size, np.float32)
     for i, time in enumerate(times):
         _project(projector, inputs[i], centred, now)
+        # Where this frame and the one before it fall, in ticks.
         source = time if math.isnan(clock[_LATEST]) else clock[_LATEST]
         position, before = (time - clock[_BEGAN]) * rate, (source - clock[_BEGAN]) * rate
         if not math.isnan(clock[_THIRD]):
             _bridge(rate, clock, frames, now, time, first, ticks, sources)
+        # Compare this step with the last: a gap waits for the next frame, and even steps bend.
         elapsed, usual = position - before, (source - clock[_SECOND]) * rate
         gap = projector.curved and _GAP < elapsed <= _LONGEST_CURVE and usual > 0
         gap = gap and elapsed > _GAP * usual

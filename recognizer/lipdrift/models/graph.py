@@ -27,11 +27,12 @@ PAD = 3
 IDLE, REST, FILLER, WEIGHT = -4, -3, -2, -1
 """The last columns of emissions. As networks on arcs, the first three are named in the same way."""
 BACKGROUNDS = 3
-STAY, ENTRY, EXIT, PAUSE = range(4)
-SOURCE, TARGET, NETWORK, OPENS, CLOSES = range(5)
-ALWAYS = 0, 2**40
+STAY, ENTRY, EXIT, PAUSE = range(4)  # the rows of a table's weights
+SOURCE, TARGET, NETWORK, OPENS, CLOSES = range(5)  # the columns of arcs
+ALWAYS = 0, 2**40  # OPENS and CLOSES of an arc that may cover any tick
 BAND = 128
-"""Cells either side of an even pace, where a pass is pruned: 85 ticks, so no spoken word is."""
+"""A pruned pass keeps within this many cells of an even pace. That is 85 ticks, more than a spoken
+word ever strays, and it keeps the cost of a long series linear."""
 
 
 class StateTable(NamedTuple):

@@ -31,6 +31,7 @@ from lipdrift.numeric.arrays import Floats, Ints
 from lipdrift.numeric.compiled import kernel
 
 _FLOOR = 1e-100  # on every open cell: a take that no path fits is still aligned as well as can be
+_NEGLIGIBLE = 1e-7  # a cell with a smaller share of a tick is left out of the sums, to save time
 
 
 class Posterior(NamedTuple):
@@ -78,6 +79,7 @@ def _open_cells(low: int, high: int, opens: int, closes: int, band: int, t: int)
 
 @kernel
 def _spans(first: Ints, arcs: Ints, band: int, ticks: int) -> tuple[Ints, int]:
+    """(ticks, arcs, 2) the open cells, and how many there are in all."""
     spans, total = np.empty((ticks, len(arcs), 2), np.uint64), 0
     for t in range(ticks):
         for a in range(len(arcs)):
@@ -102,6 +104,7 @@ def forward(table: StateTable, graph: Graph, emissions: Floats) -> Trellis:
             nodes[t, skips[i, 1]] += nodes[t, skips[i, 0]]
         if t == len(emissions):
             break
+        # The evidence of every open cell. Its exponential has a loop of its own, which vectorises.
         began, weight, held = done, emissions[t, WEIGHT], 0.0
         for a in range(len(arcs)):
             for c in range(spans[t, a, 0], spans[t, a, 1]):
@@ -110,6 +113,7 @@ def forward(table: StateTable, graph: Graph, emissions: Floats) -> Trellis:
                 done += one
         for k in range(began, done):
             cells[0, k] = exponential(cells[0, k])
+        # Within each arc, mass stays, moves on, enters or pauses. Some then leaves for the target.
         pausing = scale * _pause_factor(emissions[t, REST], graph.pause_cost)
         for a in range(len(arcs)):
             low, high, shift = spans[t, a, 0], spans[t, a, 1], index(graph.shifts[a])
@@ -120,7 +124,7 @@ def forward(table: StateTable, graph: Graph, emissions: Floats) -> Trellis:
                 moved += moves[2] * mass[s - three] + weights[STAY, c] * mass[s]
                 cells[1, k] = (scale * moved + entered * weights[ENTRY, c] + _FLOOR) * cells[0, k]
                 cells[2, k] = pausing * weights[PAUSE, c] * mass[s]
-            for c in range(spans[max(t - 1, 0), a, 0], low):
+            for c in range(spans[max(t - 1, 0), a, 0], low):  # the band has left these behind
                 mass[c + shift] = 0
             for c in range(low, high):
                 mass[c + shift] = both = cells[1, began + c - low] + cells[2, began + c - low]
@@ -172,6 +176,7 @@ def forward_backward(
             for c in range(high, spans[min(t + 1, len(emissions) - 1), a, 1]):
                 after[c + shift] = earning[c + shift] = 0
             entered[a] = entry * entering[a]
+        # Forward mass times backward weight, normalised, is the posterior of this tick.
         each, k = share / max(moved + paused, _FLOOR**3), done
         scale, pausing = 1 / max(held, _FLOOR), _pause_factor(emissions[t, REST], graph.pause_cost)
         columns[t, REST] += each * paused
@@ -180,7 +185,7 @@ def forward_backward(
             onward[arcs[a, SOURCE]] += scale * entered[a]
             entries[arcs[a, NETWORK]] += each * nodes[t, arcs[a, SOURCE]] * entered[a]
             for c in range(spans[t, a, 0], spans[t, a, 1]):
-                if cells[1, k] > 1e-7 * moved:
+                if cells[1, k] > _NEGLIGIBLE * moved:
                     part = each * cells[1, k]
                     occupancy[c] += part * emissions[t, WEIGHT]
                     columns[t, unit[c]] += part * (1 - blend[c])
@@ -244,7 +249,7 @@ def viterbi_step(
         bounds, shift = (first[network] + PAD, first[network + 1]), graph.shifts[a]
         low, high = _open_cells(*bounds, opens, closes, graph.band, t)
         entering, left, carried = before[source] - graph.costs[a], -np.inf, 0
-        for cell in range(high - 1, low - 1, -1):
+        for cell in range(high - 1, low - 1, -1):  # backwards, so that it can work in place
             c, s = index(cell), index(cell + shift)
             best, origin = scores[s] + weights[STAY, c], s
             for move in range(PAD):
@@ -291,6 +296,7 @@ def viterbi(table: StateTable, graph: Graph, emissions: Floats) -> tuple[float, 
         viterbi_step(table, graph, emissions[t], t, scores, tokens, step)
         for node in range(graph.nodes):
             links[t, node, 0], links[t, node, 1] = step.ways[node], tokens[graph.states + node]
+    # Follow the links back from the last node.
     path, count = np.empty((len(emissions), 3), np.int64), 0
     node, end = graph.nodes - 1, len(emissions) if scores[-1] > -np.inf else 0
     while end:

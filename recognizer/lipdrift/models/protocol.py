@@ -10,9 +10,9 @@ from lipdrift.numeric.arrays import Floats
 
 ModelName: TypeAlias = Literal["paced", "paper"]
 Extent: TypeAlias = Literal["exact", "loose", "found"]
-"""How well a word fills the ticks that are scored: a labelled span holds it exactly, a whole take
-may hold rest around it, and a span that a stream's search found may hold the pauses that it saw."""
-LONGEST_WORD_TICKS = 10_000
+"""How well a word fills the ticks that are scored. A labelled span is `exact`. A whole take is
+`loose`, as it may hold rest too. So may a span that the search `found`, where pauses cost less."""
+LONGEST_WORD_TICKS = 10_000  # a limit on memory, set by hand
 
 
 class Evidence(NamedTuple):
@@ -38,7 +38,10 @@ class Evidence(NamedTuple):
 
     @property
     def relative_scores(self) -> Floats:
-        """(words,) scores behind the best, scaled so that long and short words compare."""
+        """(words,) scores behind the best, scaled so that long and short words compare.
+
+        The noise of a sum over ticks grows with the root of their number.
+        """
         return np.asarray((self.scores - self.scores.max()) * (self.end - self.start) ** -0.5)
 
 

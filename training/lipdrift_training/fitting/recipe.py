@@ -83,7 +83,7 @@ class Recipe:
 
 
 RECIPES: dict[Kind, Recipe] = {
-    # Other data lost by each of these rules for faces.
+    # These suit faces only: other kinds of data did worse with each of them.
     "lips": Recipe(
         features="lip-model",
         memory=2.0,

@@ -37,7 +37,7 @@ from lipdrift.numeric.arrays import Floats
 
 MOST_TICKS = 1_000_000
 """The most that the usual lengths of all words may add up to."""
-_SLOWEST_TAKE = 3.0  # times the usual length of the longest word
+_SLOWEST_TAKE = 3.0  # times the usual length of the longest word; set by hand
 _DRAWN_NOISE = 0.25  # of the fitted noise, much of which is the difference between takes
 _PARTS: dict[str, tuple[Any, str]] = {  # each part's class, and the prefix of its tensors' names
     "dynamics": (Dynamics, ""),

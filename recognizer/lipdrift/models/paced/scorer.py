@@ -26,9 +26,9 @@ from lipdrift.numeric.arithmetic import exponential, product
 from lipdrift.numeric.arrays import Floats, Ints
 from lipdrift.numeric.compiled import kernel
 
-_RESCALE_EVERY = 4
+_RESCALE_EVERY = 4  # ticks: as rarely as the range of a double allows
 _FLOOR = 1e-160  # four ticks at the limit of evidence keep this above the slow, subnormal numbers
-_BEFORE, _AFTER, _SCALE = range(3)
+_BEFORE, _AFTER, _SCALE = range(3)  # the rows that `empty_mass` describes
 
 
 class Costs(NamedTuple):
@@ -84,6 +84,7 @@ def advance(
     now, moved, factor = cells[0], cells[1], np.empty(cells.shape[1], np.float32)
     stay, live, margin = weights[STAY, PAD], weights[PAUSE], np.exp(-costs.margin)
     short, usual, long = moves[0], moves[1], moves[2]
+    # Shifted views of the cells, so that every move is one loop over all words.
     one, two, three, here, into = now[PAD - 1 :], now[PAD - 2 :], now, now[PAD:], moved[PAD:]
     for t in range(len(rows)):
         emission, weight, rest = products[t], rows[t, WEIGHT], rows[t, REST] - costs.rest
