@@ -36,7 +36,7 @@ WIDTHS: dict[Kind, tuple[int, ...]] = {
     "mouth": (TRACKED_MOUTH_WIDTH, MOUTH_WIDTH),
 }
 """How many values a frame of each kind may have. A `vector` may have any number."""
-DEFAULT_FPS = 30.0
+DEFAULT_FPS = 30.0  # that of most webcams
 LONGEST_GAP: Seconds = 0.5
 """Missing frames are bridged up to this long. It is set by hand, to about one short word."""
 

@@ -10,7 +10,7 @@ from lipdrift.measurements import Measurements, check_measurements
 from lipdrift.numeric.arrays import Floats, Seconds
 
 _CONTEXT_BEFORE: Seconds = 10.0  # five time constants of the running mean
-_CONTEXT_AFTER: Seconds = 1.0
+_CONTEXT_AFTER: Seconds = 1.0  # covers the lip model's look-ahead, and the pause after a word
 
 
 @dataclass(frozen=True, eq=False)

@@ -16,7 +16,7 @@ EDGES_WIDTH = _DIRECTIONS * _CELLS * _CELLS
 
 _ANGLES = np.arange(_DIRECTIONS) * 2 * np.pi / _DIRECTIONS
 _COMPASS = np.stack([np.cos(_ANGLES), np.sin(_ANGLES)], axis=1).astype(np.float32)
-_BLOCK_FRAMES = 64
+_BLOCK_FRAMES = 64  # bounds the memory for a long recording
 
 
 def _pooling() -> Floats:

@@ -29,8 +29,8 @@ from lipdrift.numeric.compiled import kernel
 RATE = 25.0
 """Ticks a second: the frame rate of the GRID corpus."""
 LOOK_AHEAD = 3  # ticks, or 120 ms; the bundled weights and those in banks were trained with it
-COLUMNS = 10
-OPENINGS = (4, 5)
+COLUMNS = 10  # the measures of shape that `COLUMN_MAP` lists
+OPENINGS = (4, 5)  # those of them that measure the mouth's opening
 INPUTS = 2 * COLUMNS + len(OPENINGS)
 TAPS = 3  # the width of each convolution, in ticks
 BUNDLED_FILE = "lip_model.safetensors"

@@ -18,7 +18,7 @@ from lipdrift.numeric.arithmetic import product, square
 from lipdrift.numeric.arrays import Floats
 from lipdrift.numeric.compiled import kernel
 
-EXTRA_COLUMNS = 3
+EXTRA_COLUMNS = 3  # REST, FILLER and WEIGHT
 
 
 class Observer(NamedTuple):
