@@ -42,6 +42,9 @@ class Recognizer:
     def __init__(
         self, bank: Bank, options: StreamOptions | None = None, checkpoint: bytes | None = None
     ) -> None:
+        if not isinstance(bank, Bank):
+            given = type(bank).__name__
+            raise LipdriftError(f"a Recognizer takes a Bank, not a {given}; call load_bank first")
         options = options or StreamOptions()
         self._decider = decider = Decider(bank, options)
         self._bank, self._width = bank, bank.width

@@ -142,3 +142,8 @@ def test_an_unusable_frame_among_many_is_named_and_loses_no_earlier_word():
     assert accepted(recognizer.push_many(recording.times[51:], values[51:])) == ["light"]
     with pytest.raises(FrameError, match="as many rows"):
         recognizer.push_many(recording.times[:3], values[:2])
+
+
+def test_a_path_in_place_of_a_bank_is_named():
+    with pytest.raises(LipdriftError, match="call load_bank"):
+        Recognizer("words.bank")
