@@ -29,7 +29,10 @@ class Pulses:
 
     def is_unlit(self, time: Seconds, grey: Floats) -> bool:
         """Whether the next frame is dark, as one was just before. A lone dark frame is not."""
-        previous, self._brightness = self._brightness, cv2.mean(grey)[0]
+        # The lamp reaches the face and not the room, so the middle of the picture counts extra.
+        rows, columns = (slice(side // 4, -side // 4) for side in grey.shape)
+        brightness = cv2.mean(grey)[0] + cv2.mean(grey[rows, columns])[0]
+        previous, self._brightness = self._brightness, brightness
         if self._brightness >= _UNLIT * previous:
             return False
         earlier, self._unlit_at = self._unlit_at, time
@@ -41,18 +44,23 @@ class Flicker:
 
     A rolling shutter exposes each row at its own moment, so flicker scales whole rows.
 
+    Args:
+        turned: Look for upright bands, which a camera on its side gives, such as a phone's.
+
     Attributes:
         present: Whether the latest frames have had bands.
     """
 
-    def __init__(self) -> None:
+    def __init__(self, *, turned: bool = False) -> None:
         self.present = False
+        self._turned = turned
         self._previous: Floats | None = None
         self._usual: Floats = np.zeros(_CELLS[::-1], np.float32)  # each cell's mean log brightness
         self._frames = self._evidence = 0
 
     def remove(self, image: Image, grey: Floats) -> Image:
         """The next image without its bands, or itself if it has none. `grey` is a small copy."""
+        grey = cv2.transpose(grey) if self._turned else grey
         levels = np.log(cv2.resize(grey, _CELLS, interpolation=cv2.INTER_AREA) + _BLACK)
         previous, self._previous = self._previous, levels
         self._frames += 1
@@ -63,8 +71,9 @@ class Flicker:
         if not self.present:
             return image
         gains = np.exp(-np.median(levels - self._usual, axis=1, keepdims=True))
-        rows = cv2.resize(gains, (1, len(image)))
-        return np.asarray(np.minimum(image * rows[..., None], 255), np.uint8)
+        height, width = image.shape[:2]
+        lines = cv2.resize(gains.T, (width, 1)) if self._turned else cv2.resize(gains, (1, height))
+        return np.asarray(np.minimum(image * lines[..., None], 255), np.uint8)
 
 
 def _has_bands(change: Floats) -> bool:

@@ -28,16 +28,18 @@ class FrameMeter:
 
     def __init__(self, mouth_only: bool = False) -> None:
         self._tracker = mouth_reader() if mouth_only else LipTracker()
-        self._pulses, self._repeats, self._flicker = Pulses(), Repeats(), Flicker()
+        self._pulses, self._repeats = Pulses(), Repeats()
+        self._flickers = Flicker(), Flicker(turned=True)
 
     def measure(self, time: Seconds, image: Image) -> Observation | None:
         """What the next image shows, or None for a repeat or an image that a lamp did not light."""
         grey = _thumbnail(image)
         if self._pulses.is_unlit(time, grey) or self._repeats.is_repeat(time, grey):
             return None
-        image = self._flicker.remove(image, grey)
+        for flicker in self._flickers:
+            image = flicker.remove(image, grey)
         if face := self._tracker.track(image):
-            problem = "flicker" if self._flicker.present else face.problem
+            problem = "flicker" if any(each.present for each in self._flickers) else face.problem
             return Observation(time, face.values, problem, face.contour)
         return Observation(time, None, self._why_no_face(grey))
 

@@ -5,7 +5,7 @@ repeats are known by their rhythm. True movement spreads over successive frames,
 stream it comes in lone jumps, evenly spaced.
 """
 
-import itertools
+import math
 from collections import deque
 
 import cv2
@@ -19,6 +19,7 @@ _CELLS = (48, 36)
 _MOVEMENT = 7.0
 _LONE = 0.4  # the changes before and after a lone jump are under this share of it
 _JUMPS = 4  # so many evenly spaced ones occur by chance in none of the benchmarks' corpora
+_LONGEST_PERIOD = 10  # frames. The jumps at a codec's key frames lie further apart.
 _LONGEST_HOLD: Seconds = 0.4  # leaving out more would make a gap that ends a word
 
 
@@ -52,9 +53,12 @@ class Repeats:
         before, middle, after = self._changes
         if middle >= _MOVEMENT and max(before, after) < _LONE * middle:
             self._jumps.append(self._number - 1)
-            spacings = [later - earlier for earlier, later in itertools.pairwise(self._jumps)]
-            if len(self._jumps) == _JUMPS and np.ptp(spacings) <= 1 and max(spacings) <= 10:
-                self._period = max(spacings)
+            if len(self._jumps) == _JUMPS:
+                spacings = np.diff(self._jumps).astype(float)
+                if spacings.min() > 2:  # a jump that was too faint to count doubles a spacing
+                    spacings[spacings > 1.5 * spacings.min()] /= 2
+                if np.ptp(spacings) <= 1 and spacings.max() <= _LONGEST_PERIOD:
+                    self._period = math.ceil(spacings.max())
         elif min(self._changes) >= _MOVEMENT:
             self._period = 1
             self._jumps.clear()

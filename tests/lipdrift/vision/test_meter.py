@@ -5,6 +5,7 @@ from lipdrift.diagnosis import diagnose
 from lipdrift.inputs.footage import measure
 from lipdrift.inputs.video import video_images
 from lipdrift.vision.meter import FrameMeter
+from lipdrift.vision.repeats import Repeats
 from lipdrift.vision.tracker import LipTracker
 
 
@@ -47,8 +48,17 @@ def test_time_goes_on_when_a_slow_camera_freezes(sentence):
     assert np.diff([each.time for each in observed(padded + padded[-1:] * 30)]).max() < 0.2
 
 
-def test_the_unlit_frames_of_a_pulsed_lamp_are_left_out(sentence):
-    pulsed = [image // 40 if number % 2 else image for number, image in enumerate(sentence[:20])]
+def test_the_rhythm_of_repeats_is_found_though_some_jumps_are_faint():
+    levels, repeats = np.repeat([0, 20, 40, 42, 62, 82, 102], 4), Repeats()
+    pictures = (np.full((72, 96), level, np.float32) for level in levels)
+    found = [repeats.is_repeat(number / 30, grey) for number, grey in enumerate(pictures)]
+    assert found[-4:] == [False, True, True, True]
+
+
+@pytest.mark.parametrize("lit", [slice(None), slice(100, 260)], ids=["all", "the face alone"])
+def test_the_unlit_frames_of_a_pulsed_lamp_are_left_out(sentence, lit):
+    pulsed = np.array(sentence[:20])
+    pulsed[1::2, :, lit] //= 40
     seen = observed(pulsed, fps=30)[2:]  # the first dark frame shows no rhythm yet
     assert [round(30 * each.time) for each in seen] == list(range(2, 20, 2))
     assert not any(each.problem for each in seen)
@@ -59,11 +69,11 @@ def test_a_light_that_goes_out_leaves_frames_that_say_so(sentence):
     assert [each.problem for each in seen] == [None, None, "dark", "dark", "dark"]
 
 
-@pytest.mark.parametrize(("bands", "roll"), [(3.5, 0.2), (1.5, 0.37)])
-def test_flicker_bands_are_named_and_mostly_removed(sentence, clean, bands, roll):
-    down = np.linspace(0, bands, len(sentence[0]))[:, None, None]
+@pytest.mark.parametrize(("bands", "roll", "axis"), [(3.5, 0.2, 0), (1.5, 0.37, 0), (4, 0.2, 1)])
+def test_flicker_bands_are_named_and_mostly_removed(sentence, clean, bands, roll, axis):
+    phases = np.expand_dims(np.linspace(0, bands, sentence[0].shape[axis]), (1 - axis, 2))
     banded = [
-        (image * (0.8 + 0.2 * np.sin(2 * np.pi * (down + roll * number)))).astype(np.uint8)
+        (image * (0.8 + 0.2 * np.sin(2 * np.pi * (phases + roll * number)))).astype(np.uint8)
         for number, image in enumerate(sentence[:30])
     ]
     seen, tracker, truth = observed(banded)[10:], LipTracker(), values(clean)[10:30]
