@@ -29,9 +29,8 @@ IDENTITY = re.compile(
     r"|id|label|word|fps"
 )
 CONFIDENCE = re.compile(
-    r"\b(confidences?|conf|likelihoods?)\b|^(instance |detection |face )?score$"
+    r"\b(confidences?|conf|likelihoods?|visibility|presence)\b|^(instance |detection |face )?score$"
 )
-VISIBILITY = re.compile(r"\b(visibility|presence)\b")
 # What takes the place of `x` in the name of a point's confidence: SLEAP's `nose.score`, or `v0`.
 SCORES = {"score", "prob", "probability", "vis"}
 INITIALS = {"c", "l", "p", "s", "v"}

@@ -220,13 +220,15 @@ class _Roles:
                 seen, flagged = seen & (flags != 0), True
             elif column_names.CONFIDENCE.search(name) or column in scores:
                 confidences.append(column.values)
-            elif not column_names.VISIBILITY.search(name):
+            else:
                 continue
             del self._left[column]
         if confidences and not flagged:
             best = np.fmax.reduce(confidences)
-            if (best >= _LEAST_CONFIDENCE).any():
-                seen &= ~(best < _LEAST_CONFIDENCE)
+            in_percent = 50 < np.fmax.reduce(best) <= 100
+            least = _LEAST_CONFIDENCE * (100 if in_percent else 1)
+            if (best >= least).any():  # MediaPipe gives every point of a face the visibility 0
+                seen &= ~(best < least)
         return seen, len(confidences) > 1
 
     def take_features(self, *, timed: bool) -> list[Column]:
@@ -309,9 +311,8 @@ class _Roles:
         """Columns such as `nose.score` beside `nose.x` and `nose.y`, or `v0` beside `x0`."""
         found = column_names.beside_points([column.name for column in self.titles])
         by_term: dict[str, list[Column]] = {}
-        for column, name in self._left.items():
-            known = column_names.has_role(column.name) or column_names.VISIBILITY.search(name)
-            if column.name in found and not known:
+        for column in self._left:
+            if column.name in found and not column_names.has_role(column.name):
                 by_term.setdefault(found[column.name], []).append(column)
         confidences = []
         for term, columns in by_term.items():

@@ -33,6 +33,7 @@ DecimalMark: TypeAlias = Literal["point", "comma"]
 _LEVELS = {"individuals", "bodyparts"}  # DeepLabCut's rows of names, which may be numbers
 _UNITS = {*TIME_UNITS, "mm", "cm", "px", "pixel", "pixels", "deg", "degrees", "rad", "hz", "a u"}
 _COMMENT = re.compile(r"#(?![A-Z/0]+[!?]$|(?i:n/a)$|NV$)")  # but not a spreadsheet's #DIV/0!
+_SEVERAL_COLUMNS = re.compile(r'"|,[^\W\d]|,\d*[.,]')  # a quote, or a comma that is no decimal one
 _FEWEST_TO_COMPARE = 4  # rows: the range of fewer says little about a column
 
 _MARKS = {"point": ".", "comma": ","}
@@ -58,7 +59,7 @@ def read_table(path: Path, wanted: Sequence[str], decimal: DecimalMark | None) -
     text = read_text(path)
     check_limit(text.count("\n"), 2 * MAX_FRAMES, "lines", "cut the recording into parts")
     delimiter = delimiter_of(text)
-    if decimal == "comma" and delimiter == "," and '"' not in text:
+    if decimal == "comma" and delimiter == "," and not _SEVERAL_COLUMNS.search(text):
         delimiter = ";"  # the table is one column
     heading = _heading(top_rows(text, delimiter))
     body = _body(text, delimiter, heading)
@@ -77,8 +78,9 @@ def read_table(path: Path, wanted: Sequence[str], decimal: DecimalMark | None) -
         _check_not_one_column(body)
     mark = _MARKS[decimal] if decimal else _decimal_mark(cells, columns, delimiter)
     for texts, column in zip(cells, columns, strict=False):
-        if _OTHER[mark] in "".join(texts):
-            thousands = [bool(_DOUBTFUL[_OTHER[mark]].fullmatch(text)) for text in texts]
+        other = _OTHER[mark]
+        if other in "".join(texts) and not any(map(_FRACTION[other].fullmatch, texts)):
+            thousands = [bool(_DOUBTFUL[other].fullmatch(text)) for text in texts]
             column.values[thousands] = np.round(1000 * column.values[thousands])
     blank = [number for number, row in body if not row]
     empty = [number for number, row in body if row and not any(row)]
@@ -182,6 +184,7 @@ def _check_not_one_column(body: list[NumberedRow]) -> None:
 def _decimal_mark(cells: list[tuple[str, ...]], columns: list[Column], delimiter: str) -> str:
     """The decimal mark that the numbers show. If none shows it, the delimiter's usual one."""
     shown: dict[str, str] = {}  # a number that shows each mark to be the decimal one
+    among_hundreds: dict[str, str] = {}  # such as 1.045 below 975, whatever other columns show
     doubt = ""
     usual = "," if delimiter == ";" else "."
     for (texts, column), mark in itertools.product(zip(cells, columns, strict=False), ".,"):
@@ -189,25 +192,28 @@ def _decimal_mark(cells: list[tuple[str, ...]], columns: list[Column], delimiter
             continue
         numbers = list(itertools.compress(texts, np.abs(column.values) > 0))
         doubtful = list(filter(_DOUBTFUL[mark].fullmatch, numbers))
-        has_whole = any(mark not in number for number in numbers)
+        whole = [number for number in numbers if mark not in number]
         # Whatever wrote 975 without decimals would not write a fraction as 1.040.
-        grouped = [one for one in doubtful if has_whole and one.endswith("0")]
+        grouped = [one for one in doubtful if whole and one.endswith("0")]
         if fraction := next(filter(_FRACTION[mark].fullmatch, numbers), None):
             shown.setdefault(mark, fraction)
         elif grouped := grouped or [one for one in numbers if one.count(mark) > 1]:
             shown.setdefault(_OTHER[mark], grouped[0])
-        elif doubtful and (has_whole or mark != usual):
+        elif doubtful and (whole or mark != usual):
             doubt = doubtful[0]
+            if whole and all(len(number.lstrip("-+")) >= 3 for number in whole):
+                among_hundreds[mark] = doubt
     if len(shown) > 1:
         raise AmbiguousError(
             f"{shown['.']!r} and {shown[',']!r} do not fit one decimal mark: save the numbers "
             "alike and with no marks for thousands, or give --decimal point or --decimal comma"
         )
-    if doubt and not shown:
+    mark = next(iter(shown), usual)
+    if doubt := among_hundreds.get(mark, "") if shown else doubt:
         raise AmbiguousError(
             f"{doubt!r} may be a fraction or thousands: give --decimal point or --decimal comma"
         )
-    return next(iter(shown), usual)
+    return mark
 
 
 def _name_columns(columns: list[Column], heading: list[NumberedRow], delimiter: str) -> None:

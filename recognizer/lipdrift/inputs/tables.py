@@ -1,5 +1,6 @@
 """Reads the rows, cells and numbers of text tables, as spreadsheets save them."""
 
+import codecs
 import csv
 import io
 import itertools
@@ -42,11 +43,18 @@ class AmbiguousError(LipdriftError):
     """A table that can be read in two ways. Loading a data set stops, so the user must choose."""
 
 
+def encoding_of(path: Path) -> str:
+    """UTF-16 if a file is marked so, as Praat, Excel and PowerShell save it. Otherwise UTF-8."""
+    with path.open("rb") as file:
+        mark = file.read(2)
+    return "utf-16" if mark in (codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE) else "utf-8-sig"
+
+
 def read_text(path: Path) -> str:
-    """A UTF-8 file, with or without a byte order mark."""
+    """A file's text, without a byte order mark, or the Ctrl-Z that Windows' `copy` appends."""
     check_limit(path.stat().st_size, MAX_TEXT_BYTES, "bytes of text", "split the file")
     try:
-        return path.read_text(encoding="utf-8-sig")
+        return path.read_text(encoding_of(path)).removesuffix("\x1a")
     except UnicodeDecodeError as error:
         raise LipdriftError("the file is not UTF-8 text: save it as UTF-8 (CSV UTF-8)") from error
 

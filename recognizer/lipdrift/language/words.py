@@ -21,14 +21,14 @@ BACKGROUND = "_background"
 _MOST_LISTED = 8  # names
 _MOST_QUOTED = 100  # characters
 
-# These two patterns are Unicode's "default ignorable" characters, which have no shape of their own.
+# Unicode's "default ignorable" characters and Braille's blank, which have no shape of their own.
 # Joiners, variation selectors and tags change their neighbours' shape, in Persian and emoji.
 _SHAPING = r"[\u180b-\u180f\u200c\u200d\ufe00-\ufe0f\U000e0000-\U000e0fff]"
 _INVISIBLE = re.compile(
     r"[\u00ad\u034f\u061c\u115f\u1160\u17b4\u17b5\u200b\u200e\u200f\u202a-\u202e\u2060-\u206f"
-    r"\u3164\ufeff\uffa0]"
+    r"\u2800\u3164\ufeff\uffa0]"
 )
-_APOSTROPHES = re.compile(r"[`\u00b4\u02bc\u2018\u2019\u201b\u2032]")
+_APOSTROPHES = re.compile(r"[`\u00b4\u02b9\u02bb-\u02bd\u05f3\u2018\u2019\u201b\u2032]")
 _HYPHENS = re.compile(r"[\u2010-\u2015\u2212]")
 # Quotation marks, brackets and the marks that end a clause, in the major scripts. Signs that are
 # read aloud, as in `C#`, `50%` and `-5`, are part of a word.
@@ -55,6 +55,11 @@ def new_word(text: str) -> str:
     """The spelling in which a word is taught: without invisible characters, and "" if blank."""
     parts = spell(_INVISIBLE.sub("", text)).split()
     return " ".join(part for part in parts if re.sub(_SHAPING, "", part))
+
+
+def has_control_codes(text: str) -> bool:
+    """Whether `text` holds a code such as NUL or Escape, which no word or spoken text may."""
+    return any(unicodedata.category(character) == "Cc" for character in text)
 
 
 def word_key(text: str) -> str:

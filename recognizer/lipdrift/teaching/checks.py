@@ -11,7 +11,7 @@ import numpy as np
 
 from lipdrift.errors import LipdriftError
 from lipdrift.inputs.limits import MAX_MAGNITUDE, MAX_WIDTH
-from lipdrift.language.words import BACKGROUND, new_word, spell, word_key
+from lipdrift.language.words import BACKGROUND, has_control_codes, new_word, spell, word_key
 from lipdrift.measurements import WIDTHS, Measurements, check_measurements, compact
 from lipdrift.teaching import limits
 from lipdrift.teaching.values import DiaryEntry, EntryKind, NewTake, Settings
@@ -128,7 +128,7 @@ def _plain(text: str, what: str, most: int) -> str:
     # Normalising shortens text by a few times at most, so a far longer one is refused at once.
     if len(text) > 10 * most or len(text := spell(text)) > most:
         raise LipdriftError(f"{what} is limited to {most} characters")
-    if any(unicodedata.category(character) == "Cc" for character in text):
+    if has_control_codes(text):
         raise LipdriftError(f"{what} cannot hold control codes")
     return text
 

@@ -243,6 +243,8 @@ def pixels(row):
         ("a;b\n52;1.225\n", "'1.225' may be a fraction", {"decimal": "comma"}, [52, 1225]),
         ("a,b\n5,1.125\n7,100\n", "'1.125' may be a fraction", {"decimal": "point"}, [5, 1.125]),
         ("a,b\n0.5,1.040\n0.7,975\n", "one decimal mark", {"decimal": "point"}, [0.5, 1.04]),
+        ("a,b\n0.5,1.045\n0.7,975\n", "'1.045' may be", {"decimal": "comma"}, [0.5, 1045]),
+        ("a,b\n1.125,1.045\n0.7,975\n", "'1.045' may be", {"decimal": "comma"}, [1.125, 1045]),
         (rows("13,13.1,14,14.1\n", pixels), "a header or", {"columns": ["13.1"]}, [200]),
         ("x0,y0,lik0,x1,y1,lik1\n1.5,2,1,3,4,0\n", "'lik0', 'lik1'", {"columns": ["x*"]}, [1.5, 3]),
         ("1,5\n0,25\n", "two numbers or one", {"decimal": "comma"}, [1.5]),
@@ -332,6 +334,15 @@ def test_a_points_confidence_may_have_a_short_name(read, header):
         [317.5, 200, 340, 227],
         [True, False],
     )
+
+
+@pytest.mark.parametrize(
+    ("name", "found", "lost", "seen"),
+    [("visibility", 0.9, 0.01, False), ("visibility", 0, 0, True), ("conf", 90, 1, False)],
+)
+def test_a_confidence_may_be_a_visibility_or_in_percent(read, name, found, lost, seen):
+    table = read(f"x,y,{name}\n317.5,200,{found}\n17,40,{lost}\n")
+    assert (table.columns, table.seen.tolist()) == (("x", "y"), [True, seen])
 
 
 def test_chosen_columns_keep_the_tables_times_and_flags(read):

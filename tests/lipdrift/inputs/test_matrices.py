@@ -86,7 +86,7 @@ def test_a_table_reads_alike_however_it_was_saved(tmp_path, text):
         ("success,a\n1,1.5\n0.5,2\n", "row 3: success must be 0 or 1"),
         ("a,b\n0.5,1,225.5\n0.7,1,330.5\n", "row 1 names 2 columns, but the rows below have 3"),
         ("a,b\n", "no rows of numbers"),
-        ("1,2".encode("utf-16"), "save it as UTF-8"),
+        ("höhe\n1".encode("cp1252"), "save it as UTF-8"),
         ("1," * 5000, "values a frame is over the limit"),
     ],
     ids=lambda value: repr(value)[:30],

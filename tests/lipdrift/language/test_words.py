@@ -22,6 +22,7 @@ from lipdrift.language.words import (
         ("stop", "st\u200bop\ufeff"),
         ("stop", "- Stop\u2026"),
         ("what's up", "What\u2019s\u00a0up?"),
+        ("o'g'il", "o\u02bbg\u02bbil\u2800"),
         ("water please", "Water, please !"),
         ("caf\u00e9", "CAFE\u0301"),
         ("t-shirt", "T\u2011shirt"),

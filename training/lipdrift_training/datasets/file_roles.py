@@ -12,6 +12,7 @@ from lipdrift.inputs.sources import MEASURED_SUFFIXES
 from lipdrift.inputs.tables import (
     DELIMITERS,
     delimiter_of,
+    encoding_of,
     is_text,
     plain_name,
     to_number,
@@ -85,7 +86,7 @@ def head_of(file: Path) -> str:
     """The top of a text file. Its faults are left for its reader to report."""
     if not file.is_file():
         return ""
-    with file.open(encoding="utf-8-sig", errors="replace") as text:
+    with file.open(encoding=encoding_of(file), errors="replace") as text:
         return text.read(_HEAD_CHARACTERS).replace("\0", "").lstrip("\N{REPLACEMENT CHARACTER}")
 
 

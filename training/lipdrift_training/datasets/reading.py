@@ -9,7 +9,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.inputs.matrices import TABLE_SUFFIXES
 from lipdrift.inputs.sources import naming
 from lipdrift.inputs.warning import Warn, logged
-from lipdrift.language.words import listed, spell, word_key
+from lipdrift.language.words import has_control_codes, listed, spell, word_key
 from lipdrift_training.datasets.label_files import rows_of_tier
 from lipdrift_training.datasets.manifest import column_name, read_manifest
 from lipdrift_training.datasets.pairing import read_pair
@@ -48,6 +48,7 @@ def read_dataset(
             raise LipdriftError("it has no tiers: drop --tier")
         for condition in where:
             rows = _select(rows, condition, warn)
+        _check_plain_words(rows)
         _check_one_word_each(rows)
         return rows
 
@@ -76,6 +77,15 @@ def _read(data: Path, tier: str | None, warn: Warn) -> list[Row]:
         "not a data set: give a folder of word folders, a .csv or a .ts file, "
         "or a recording with a label file of the same name beside it"
     )
+
+
+def _check_plain_words(rows: list[Row]) -> None:
+    """Refuse a terminal's colours or a wrong encoding's debris. A store keeps the words it has."""
+    for row in rows:
+        if not row.stored and has_control_codes(row.word):
+            raise LipdriftError(
+                f"{row.place or row.path}: {row.word!r:.80} holds a control code: type it again"
+            )
 
 
 def _check_one_word_each(rows: list[Row]) -> None:

@@ -1,6 +1,5 @@
 """Reads the annotation tiers of Praat's TextGrids and of ELAN's files."""
 
-import codecs
 import itertools
 import math
 import re
@@ -25,10 +24,7 @@ def read_textgrid(file: Path) -> dict[str, list[Label]]:
     """
     tiers: dict[str, list[Label]] = {}
     with parsing("a TextGrid in text form"):
-        # Praat writes UTF-16 as soon as a label is not ASCII.
-        wide = file.read_bytes().startswith((codecs.BOM_UTF16_BE, codecs.BOM_UTF16_LE))
-        text = file.read_text("utf-16") if wide else read_text(file)
-        found = (match for match in _PRAAT_VALUE.finditer(text) if match.lastindex)
+        found = (match for match in _PRAAT_VALUE.finditer(read_text(file)) if match.lastindex)
         values = (match[2] or match[1].replace('""', '"').strip() for match in found)
         _, _, _, _, count = itertools.islice(values, 5)
         for place in range(1, int(count) + 1):
