@@ -60,7 +60,7 @@ class Flicker:
 
     def remove(self, image: Image, grey: Floats) -> Image:
         """The next image without its bands, or itself if it has none. `grey` is a small copy."""
-        grey = cv2.transpose(grey) if self._turned else grey
+        grey = grey.T if self._turned else grey
         levels = np.log(cv2.resize(grey, _CELLS, interpolation=cv2.INTER_AREA) + _BLACK)
         previous, self._previous = self._previous, levels
         self._frames += 1

@@ -109,6 +109,7 @@ def test_a_list_of_takes_under_another_name_is_not_passed_over(tmp_path, text):
     ("name", "text"),
     [
         ("words.csv", "path,word\nall/clips/ann/1.mp4,yes"),
+        ("all/words.csv", "path,word\nann/1.mp4,yes"),
         ("all/train.tsv", "path\tword\tstart\tend\nclips/ann/1.mp4\tann\t1\t2"),
         ("all/labels/list.csv", "filename;label\nann\\1.mp4;yes"),
     ],

@@ -73,6 +73,11 @@ def test_a_phrase_said_twice_is_split_and_two_unlike_halves_mostly_get_a_questio
     assert len(takes_of_word(speak(1.0, "up", 1.0, "up", 1.0)[0])) == 1  # a series
 
 
+def test_a_label_that_runs_past_its_recording_is_refused(tmp_path):
+    with pytest.raises(LipdriftError, match=r"'up' \(row 3\): .* lies outside the recording"):
+        takes_of_rows(speak(6.0)[0], [Row("a", "up", tmp_path, 2, 9, place="row 3")])
+
+
 def test_a_labelled_take_keeps_the_rest_around_it_and_none_of_its_neighbours(tmp_path):
     rows = [Row("a", "up", tmp_path, *span) for span in ((2, 3), (3.2, 4))]
     (_, first), (_, second) = takes_of_rows(speak(6.0)[0], rows)

@@ -143,15 +143,15 @@ def _takes(row: Row, recording: Measurements | str, period: Seconds) -> list[Tak
 
     if isinstance(recording, str):
         return [unreadable(recording)]
-    if fault := _span_fault(row, recording, period):
+    if fault := span_fault(row, recording, period):
         return [unreadable(fault)]
     whole = Take(row.word, recording, row.start, row.end, row.context, row.columns)
     takes = spoken_takes(row, whole)
     return [unreadable(fault) if (fault := _length_fault(one, period)) else one for one in takes]
 
 
-def _span_fault(row: Row, recording: Measurements, period: Seconds) -> str:
-    """Why no take can be cut from a row's span, or else ""."""
+def span_fault(row: Row, recording: Measurements, period: Seconds = 1 / DEFAULT_FPS) -> str:
+    """Why no take can be cut from a row's span, or else "". `period` is the data set's."""
     times = recording.times
     step = float(times[-1]) / max(len(times) - 1, 1)
     length = float(times[-1]) + step

@@ -150,10 +150,12 @@ def _names_otherwise(table: Path, root: Path, recordings: list[Path]) -> bool:
         text = head_of(table).replace("\\", "/")
         return any(file.relative_to(root).as_posix() in text for file in recordings)
     words = {os.path.realpath(file): word_key(file.parent.name) for file in recordings}
+    # A path that leads nowhere from the list's own folder may have been written from `root`.
+    files = (row.source if os.path.lexists(str(row.source)) else root / row.path for row in rows)
     return any(
         row.start or row.end or word != word_key(row.word)
-        for row in rows
-        if (word := words.get(os.path.realpath(str(row.source))))
+        for row, file in zip(rows, files, strict=True)
+        if (word := words.get(os.path.realpath(str(file))))
     )
 
 

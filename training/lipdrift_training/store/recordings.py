@@ -14,6 +14,7 @@ from lipdrift.measurements import Measurements
 from lipdrift.speaking import cut_takes
 from lipdrift.teaching import KeptTake, NewTake, Teaching, limits
 from lipdrift.teaching.checks import check_spoken, check_take, check_word
+from lipdrift_training.datasets.loading import span_fault
 from lipdrift_training.datasets.rows import Row
 from lipdrift_training.datasets.splitting import spoken_takes
 from lipdrift_training.store.review import distance, movement
@@ -50,6 +51,9 @@ def takes_of_list(recording: Measurements, phrases: Sequence[str]) -> list[tuple
 
 def takes_of_rows(recording: Measurements, rows: Sequence[Row]) -> list[tuple[str, NewTake]]:
     """Each label's word and take, with as much rest around it as the other labels leave."""
+    for row in rows:
+        if fault := span_fault(row, recording):
+            raise LipdriftError(f"{row.word!r:.80} ({row.place}): {fault}")
     found = [
         take
         for row in rows
