@@ -42,7 +42,9 @@ def test_every_variant_is_read_as_three_at_the_originals_time(variants):
         surest = max(results, key=lambda result: result.confidence)
         assert surest.alternatives[0].word == "three", name
         assert [result.word for result in results if result.word] in ([], ["three"]), name
-        spans[name], accepted = (surest.start, surest.end), accepted + bool(surest.word)
+        lost = 0.08 if name.endswith(".webm") else 0  # its first two frames, as above
+        spans[name] = surest.start + lost, surest.end + lost
+        accepted += bool(surest.word)
     assert accepted > len(variants) / 2  # the word lasts five frames, and is near the threshold
     original = spans["original.mpg"]
     assert original == pytest.approx((1.24, 1.45), abs=0.13)  # the corpus's own alignment
