@@ -55,7 +55,14 @@ class Presence:
         words = subject, change
         command = Command(secrets.randbits(_ID_BITS), words, " ".join(words), 1.0, now)
         for number, action in enumerate(self._actions, 1):
-            is_due = action.when == "_".join(words) and now - since >= action.after
+            is_due = action.when == "_".join(words) and now - since >= self._after(action, subject)
             if is_due and number not in done:
                 done.add(number)
                 self._submit(number, command)
+
+    def _after(self, action: Action, subject: Subject) -> Seconds:
+        """A return that has no `after` of its own is told whenever the loss was."""
+        if action.when != f"{subject}_back" or "after" in action.model_fields_set:
+            return action.after
+        losses = (each.after for each in self._actions if each.when == f"{subject}_lost")
+        return min(losses, default=action.after)

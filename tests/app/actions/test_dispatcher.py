@@ -11,8 +11,9 @@ from tests.app.actions.test_rules import action
 CONFIRMED = action("off", 'confirm = "yes"\nconfirm_within = 100')
 
 
-def event(name, after):
-    return f'[[action]]\nwhen = "{name}"\nafter = {after}\nrun = ["echo", "{{sentence}}"]\n'
+def event(name, after=None):
+    wait = f"after = {after}\n" if after else ""
+    return f'[[action]]\nwhen = "{name}"\n{wait}run = ["echo", "{{sentence}}"]\n'
 
 
 def test_a_sentence_that_could_go_on_acts_once_the_speaker_rests(live):
@@ -91,7 +92,7 @@ def test_spoken_gives_the_text_that_a_word_stands_for(live):
 
 def test_a_loss_acts_once_when_it_has_lasted_and_so_does_the_return(live):
     brief = event("camera_lost", 600) + event("camera_back", 600)
-    actions = live(event("face_lost", 1) + event("face_back", 1) + brief)
+    actions = live(event("face_lost", 1) + event("face_back") + brief)
     actions.dispatcher.notice("face", True)
     for _ in range(2):
         for subject in ("face", "camera", "face"):
