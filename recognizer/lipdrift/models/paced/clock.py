@@ -16,6 +16,10 @@ from lipdrift.models.graph import BACKGROUNDS, ENTRY, EXIT, PAD, PAUSE, STAY, St
 from lipdrift.models.paced.settings import PacedSettings
 from lipdrift.numeric.arrays import Floats, Ints
 
+# The search may skip at most about a syllable at each end of a long phrase. Otherwise it ends some
+# before the lips do. This did better than 9 when the panel's development sittings were held out.
+_MOST_SKIPPED_TICKS = 6
+
 
 class Grid(NamedTuple):
     """The clocks of all words. Word w owns the cells from `first[w] + PAD` to `first[w + 1]`.
@@ -83,8 +87,9 @@ class Grid(NamedTuple):
         inset = np.minimum(margin / np.maximum(ticks - 1, 1), settings.entry_reach)
         # (2, cells) how far each cell is from where its word really begins, and really ends.
         away = np.stack([self.progress, 1 - self.progress]) - np.repeat(inset, sizes)
+        reach = np.minimum(settings.entry_reach, _MOST_SKIPPED_TICKS / ticks)
         # Even the shortest word must have a cell within reach of each end.
-        reach = np.repeat(np.maximum(settings.entry_reach, 0.5 / (sizes - PAD - 1)), sizes)
+        reach = np.repeat(np.maximum(reach, 0.5 / (sizes - PAD - 1)), sizes)
         edges = (abs(away) <= reach) * np.exp(-0.5 * (away / settings.edge) ** 2)
         weights[[ENTRY, EXIT]] = edges * (weights[STAY] > 0)
         weights[PAUSE] *= abs(self.progress - 0.5) < 0.5 - settings.entry_reach

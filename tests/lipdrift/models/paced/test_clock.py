@@ -21,3 +21,12 @@ def test_every_clock_runs_from_0_to_1_over_its_own_hidden_units(words):
         assert grid.weights[ENTRY, cells].sum() == pytest.approx(1)
         assert grid.weights[EXIT, cells][-1] == 1
         assert not grid.weights[:, cells.start - PAD : cells.start].any()
+
+
+@given(st.floats(3, 300))
+def test_the_search_may_skip_only_a_short_stretch_at_the_end_of_any_word(ticks):
+    lengths, settings = np.array([ticks]), PacedSettings()
+    grid = lay_out(lengths, np.array([3]), settings).chained(lengths, np.zeros(1), settings)
+    skipped = 1 - grid.progress[grid.weights[EXIT] > 0]
+    assert skipped.min() == 0
+    assert skipped.max() <= min(settings.entry_reach, 6 / ticks) + 1e-9
