@@ -88,7 +88,11 @@ def lessons() -> None:
     """Print the cost of ever larger lessons."""
     rows = []
     for count in LESSONS:
-        takes = speech.takes([f"a{i} b{i} c{i}" for i in range(count)], 3, kind="lips")
+        takes = [  # with their times and the rest around them, as the page records them
+            speech.labelled(0.6, f"a{i} b{i} c{i}", 0.6, kind="lips", seed=(turn, i))[0]
+            for turn in range(3)
+            for i in range(count)
+        ]
         train(takes[:: max(count // 12, 1)])  # loads the kernels
         rows.append([count, f"{cpu_seconds(partial(train, takes)):.1f}"])
     print_table("A whole lesson", ["Generated phrases, of 3 takes each", "CPU s"], rows)

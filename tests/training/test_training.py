@@ -194,6 +194,17 @@ def test_adding_a_take_raises_a_threshold_that_was_found_for_the_earlier_network
     assert (bank.threshold, bank.sentence_threshold) == (DEFAULT_THRESHOLD, 0.3)
 
 
+@pytest.mark.parametrize(("around", "tuned"), [(0.6, False), ("left right", True)])
+def test_the_search_is_tuned_for_words_amid_talk_but_not_for_words_amid_rest(around, tuned):
+    said = (
+        labelled(around, word, around, kind="lips", seed=(turn, place))
+        for turn in range(3)
+        for place, word in enumerate(WORDS)
+    )
+    bank = train([take for own in said for take in own if take.word in WORDS]).bank
+    assert bank.networks.search_tuning.offsets.any() == tuned
+
+
 def test_background_takes_added_to_a_bank_teach_it_what_to_refuse():
     wary = taught()
     for _ in range(3):  # however often, the fillers stay bounded

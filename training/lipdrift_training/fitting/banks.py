@@ -8,7 +8,6 @@ import numpy as np
 
 from lipdrift.bank.contents import Bank, check_vocabulary_size
 from lipdrift.confidence.calibration import DEFAULT_THRESHOLD, default_calibration
-from lipdrift.confidence.pauses import Pauses
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd
 from lipdrift.language.words import BACKGROUND
@@ -68,8 +67,7 @@ def fit(
         return _extend(base, data, recipe), f"EM ran its {recipe.iterations} iterations"
     networks, reason = _FITS[recipe.model](data, front_end, recipe)
     margin = round(float(np.mean(examples.margins)))
-    pauses = Pauses.suited_to(examples.movements) if recipe.pauses else None
-    calibration = default_calibration(networks)
+    calibration, pauses = default_calibration(networks), examples.pauses
     return Bank(words, front_end, networks, margin, calibration, calibration, pauses=pauses), reason
 
 

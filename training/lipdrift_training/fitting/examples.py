@@ -10,7 +10,7 @@ from typing import NamedTuple
 
 import numpy as np
 
-from lipdrift.confidence.pauses import Movement
+from lipdrift.confidence.pauses import Movement, Pauses
 from lipdrift.errors import LipdriftError
 from lipdrift.features.front_end import FrontEnd, span_ticks
 from lipdrift.language.words import BACKGROUND
@@ -41,7 +41,7 @@ class Examples:
         takes: The features of each take's word, margin included.
         margins: For each take, the mean number of ticks of margin at its two ends.
         outside: Stretches that hold no labelled word.
-        movements: If the recipe has pauses, how much the mouth moves before and after some words.
+        pauses: The limits that suit the pauses around the words, if the recipe and they have any.
         passages: Stretches of the tracks with their labels, made on demand and only once. None if
             the tracks hold nothing but one word each and rest.
         extra: How many takes, at the end of the list, were copied or generated.
@@ -51,7 +51,7 @@ class Examples:
     takes: list[Floats]
     margins: list[float]
     outside: list[Floats]
-    movements: list[Movement]
+    pauses: Pauses | None
     passages: Iterator[tuple[Floats, list[WordSpan]]] | None
     extra: int = 0
 
@@ -86,7 +86,7 @@ def cut(
     rate, hidden = front_end.rate, set(withheld)
     cuts: dict[WordClip, tuple[Floats, float]] = {}  # each word's features and mean margin
     outside, passages, movements = [], [], list[Movement]()
-    has_talk = False
+    has_talk = has_surroundings = False
     for track, on_track in spans.items():
         if (track.times[-1] - track.times[0]) * rate > _LONGEST_TRACK_TICKS:
             raise LipdriftError(f"a recording may last {_LONGEST_TRACK_TICKS:,} frames; split it")
@@ -112,11 +112,14 @@ def cut(
         outside += [features[start : end + 1] for start, end in _runs(free)]
         versions = chain([features], _as_if_slower(track, front_end, recipe.slower_camera))
         passages.append(_passages(versions, known, sorted(labels)))
-        # Around a take that has no span there is only rest, which the search tells apart untuned.
-        has_talk |= len(labels) != 1 or (on_track[0].labelled and bool(free.any()))
+        has_talk |= len(labels) != 1
+        has_surroundings |= on_track[0].labelled and bool(free.any())
     takes, margins = [cuts[clip][0] for clip in spoken], [cuts[clip][1] for clip in spoken]
-    all_passages = chain(*passages) if has_talk else None
-    return Examples(words, takes, margins, outside, movements, all_passages)
+    pauses = Pauses.suited_to(movements) if movements else None
+    # A word with pauses, or with no span, has only rest around it. The search needs no tuning
+    # to tell that apart, and tuning would treble the time that a lesson takes to train.
+    has_talk |= has_surroundings and not pauses
+    return Examples(words, takes, margins, outside, pauses, chain(*passages) if has_talk else None)
 
 
 def _as_if_slower(track: Track, front_end: FrontEnd, share: float) -> Iterator[Floats]:
