@@ -47,7 +47,7 @@ def align(bank: Bank, measurements: Measurements, words: Sequence[str]) -> list[
     no_skips, log_priors = np.empty((0, 2), np.int64), np.zeros(networks.count)
     graph = word_graph(networks, arcs, no_skips, log_priors, np.array([ALWAYS] * (len(said) + 1)))
     table, rows = networks.chained, observe(networks.searching.observer, features)
-    costs = settings.rest_cost, settings.filler_cost
+    costs = settings.search_rest_cost, settings.filler_cost
     _, path = viterbi(table, graph, emission_scores(table, (0, len(table.readout)), rows, *costs))
     spans = [
         (start, end) for arc, start, end in path.tolist() if 0 <= arc - graph.nodes < len(said)

@@ -13,6 +13,7 @@ _PACED_SETTINGS_3 = {
     "steps": [0.075, 0.425, 0.425, 0.075],
     "edge": 0.1,
     "rest_cost": 1.5,
+    "search_rest_cost": 2.0,
     "filler_cost": 3.0,
     "background_cost": 4.0,
     "word_cost": 6.0,

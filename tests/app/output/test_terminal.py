@@ -62,6 +62,7 @@ def test_no_command_passes_an_escape_sequence_to_the_terminal(arguments, tmp_pat
     manifest([replace(take, word=RED + take.word) for take in takes(count=1)], tmp_path)
     matrix(speak(1, "up", 1)[0], "a.npy")
     (tmp_path / "a.toml").write_text(f'[[action]]\nsay = "*"\nrun = {json.dumps(["echo", RED])}')
-    printed = "".join(run(*arguments))
+    # A manifest with such labels is refused, and the error quotes one.
+    printed = "".join(run(*arguments, ok="words.csv" not in arguments))
     assert "\\x1b[31m" in printed
     assert not {"\x1b", "\x9b"} & set(printed)

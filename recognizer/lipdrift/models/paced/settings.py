@@ -17,6 +17,7 @@ class PacedSettings:
         steps: The probabilities that a clock moves 0, 1, 2 or 3 cells in a tick.
         edge: The standard deviation of a clock's first value about 0, and of its last about 1.
         rest_cost: For each tick of rest.
+        search_rest_cost: The same in the search. It is higher, or weak speech would pass for rest.
         filler_cost: For each tick of a filler.
         background_cost: For beginning a run of fillers in the search, or any rest or fillers
             beside a word that is scored.
@@ -32,6 +33,7 @@ class PacedSettings:
     steps: tuple[float, ...] = (0.075, 0.425, 0.425, 0.075)
     edge: float = 0.1
     rest_cost: float = 1.5
+    search_rest_cost: float = 2.0
     filler_cost: float = 3.0
     background_cost: float = 4.0
     word_cost: float = 6.0

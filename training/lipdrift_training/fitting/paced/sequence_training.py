@@ -203,6 +203,7 @@ class _Statistics:
         squares = [np.einsum("ij,ij->i", *[part @ self._metric] * 2) for part in (whitened, motion)]
         keeping_still = weight[:, 0] * (squares[0] - squares[1]) / 2
         still, filler = keeping_still > idle[:, 0], 1 + idle[:, 1:].argmax(axis=1)
+        # Words gain here by summing over paths, so rest has the scorer's cost and not the search's.
         rest = np.maximum(keeping_still, idle[:, 0]) - self._settings.rest_cost
         emissions = np.zeros((len(weight), units - IDLE), np.float32)
         emissions[:, :units] = products[:, :units] - rest[:, None]
