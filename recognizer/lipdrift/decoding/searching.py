@@ -90,19 +90,18 @@ class SearchingDecoder(StreamingDecoder):
         for token in tokens:
             self._next += 1
             now = self._next - self._first
-            segment = Segment.unpack(token) if token else None
-            if segment and not segment.is_faint:
-                events += self._speech(segment, now)
-            else:  # starting again would cut off a long phrase that began faintly
-                events += self._rest(now, self._longest if segment else self._rest_limit)
+            if token:
+                events += self._speech(Segment.unpack(token), now)
+            elif now >= self._rest_limit or self.speaking:
+                events += self._rest(now)
             if self._next == 0:  # it has started again
                 break
         return events
 
-    def _rest(self, now: int, limit: int) -> list[Event]:
-        """No speech has been found in `now` ticks. At `limit`, the search starts again."""
+    def _rest(self, now: int) -> list[Event]:
+        """The best path has rested for all `now` ticks since the search started."""
         events = self._set_speaking(False, self._first) if now >= self._wait else []
-        if now >= limit:
+        if now >= self._rest_limit:
             self._rested += now - self._kept
             if self._rested >= self._ticks(self._decider.options.sentence_timeout):
                 self._decider.place = self._decider.grammar.start()

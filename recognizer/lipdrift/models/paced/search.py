@@ -30,7 +30,7 @@ from lipdrift.numeric.compiled import kernel
 # A token packs a segment into one integer: its start and end ticks, and these flags.
 _TICK_BITS = 24
 _TICK_MASK = (1 << _TICK_BITS) - 1
-_BEGUN, _ENDED, _IS_WORD, _FAINT = (1 << (2 * _TICK_BITS + bit) for bit in range(4))
+_BEGUN, _ENDED, _IS_WORD = (1 << (2 * _TICK_BITS + bit) for bit in range(3))
 
 
 class Segment(NamedTuple):
@@ -40,19 +40,17 @@ class Segment(NamedTuple):
         start: Its first tick.
         end: The tick after its last, or None while it lasts.
         is_word: False for a run of fillers.
-        is_faint: It is under way, but leads rest by too little to count as speech yet.
     """
 
     start: int
     end: int | None
     is_word: bool
-    is_faint: bool
 
     @classmethod
     def unpack(cls, token: int) -> "Segment":
         """The segment of a token that is not 0."""
         end = (token >> _TICK_BITS) & _TICK_MASK if token & _ENDED else None
-        return cls(token & _TICK_MASK, end, bool(token & _IS_WORD), bool(token & _FAINT))
+        return cls(token & _TICK_MASK, end, bool(token & _IS_WORD))
 
 
 class _Rules(NamedTuple):
@@ -102,7 +100,7 @@ class Search:
         """Add n ticks, given as n + 1 rows: the first is the tick before them.
 
         Returns:
-            For each tick, the best path's token, which is 0 if that path has only rested.
+            For each tick, the best path's token, which is 0 if it has hardly left rest.
         """
         tokens = _extend(self._model, self._scores, self._tokens, self._ticks, features)
         self._ticks += len(tokens)
@@ -152,7 +150,5 @@ def _extend(
                 tokens[graph.states + node] = 0 if short else token | _ENDED | (t + 1 << _TICK_BITS)
         # A word begins much like rest, so one that is under way must lead by a word's cost again.
         top = scores[: graph.states].argmax()
-        leaders[i] = tokens[top]
-        if leaders[i] and not leaders[i] & _ENDED and scores[top] <= rules.word_cost:
-            leaders[i] |= _FAINT
+        leaders[i] = tokens[top] if tokens[top] & _ENDED or scores[top] > rules.word_cost else 0
     return leaders
