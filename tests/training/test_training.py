@@ -4,11 +4,11 @@ import numpy as np
 import pytest
 
 from lipdrift.bank.file import load_bank, save_bank
-from lipdrift.confidence.calibration import DEFAULT_THRESHOLD
+from lipdrift.confidence.calibration import DEFAULT_THRESHOLD, default_calibration
 from lipdrift.errors import LipdriftError
 from lipdrift.language.words import BACKGROUND
 from lipdrift.measurements import Measurements
-from lipdrift_training import Take, TrainingOptions, evaluate, train
+from lipdrift_training import Take, TrainingOptions, evaluate, load_takes, read_dataset, train
 from lipdrift_training.fitting.paced.background import MOST_FILLERS
 from tests.speech import ALIEN, WORDS, accepted, finals, hear, hide, labelled, speak, takes, taught
 
@@ -270,3 +270,14 @@ def test_takes_of_thousands_of_frames_are_learned():
 def test_features_of_a_face_are_not_silently_ignored_for_other_data():
     (warning,) = train(takes(count=1), TrainingOptions(features="contour", quick=True)).warnings
     assert "features=contour is for whole faces" in warning
+
+
+def test_a_quick_bank_of_sensors_hears_more_than_with_the_confidences_of_lips(data):
+    given, tested = (
+        load_takes(read_dataset(data / f"uea/ArticularyWordRecognition_{part}.ts"))
+        for part in ("TRAIN", "TEST")
+    )
+    bank = train(given, TrainingOptions(quick=True)).bank
+    uncalibrated = replace(bank, single=default_calibration(bank.networks))
+    assert bank.accuracy is None
+    assert evaluate(bank, tested).heard > evaluate(uncalibrated, tested).heard + 0.25

@@ -37,8 +37,7 @@ class DiffusionClassifier(ClassifierMixin, BaseEstimator):  # type: ignore[misc]
 
     Args:
         model: `paced`, or `paper` for the network of Movellan, Mineiro and Williams.
-        quick: Skip discriminative tuning, and the cross-validation that chooses the leak and
-            calibrates the probabilities.
+        quick: Skip discriminative tuning, and the cross-validation that chooses the leak.
         hidden: The paper's model: hidden units.
         samples: The paper's model: hidden paths for each sequence.
         alpha: The paper's model: the precision of the prior.

@@ -30,6 +30,7 @@ from lipdrift_training.takes import Take, check_takes, in_order_of, suited_to
 LOOK_ALIKE_SHARE = 0.15
 """Two words look alike if this share of their takes is confused: one in six, from three each."""
 _CLEAR_LEAD = 0.04  # of accuracy: about one take of the 30 that a usual lesson holds out
+_QUICK_FOLDS = 2  # on the training rows of three sets of sensors, five heard no more, and one fewer
 _NO_PAUSES = (
     "the lips keep moving before or after most takes, so this bank does not need pauses around "
     "a command, and may hear one inside talk"
@@ -45,7 +46,7 @@ class TrainingOptions:
         features: What to read of a face. `lip-model` adds that model's outputs to the paper's 62
             features, `contour+intensity`. `contour` leaves out the grey levels, and
             `lip-model+shape` reads only the model and the mouth's shape.
-        quick: Skip cross-validation and discriminative tuning.
+        quick: Skip discriminative tuning, and all cross-validation that confidences do not need.
         seed: The same takes and seed give the same bank, whatever `jobs` is.
         jobs: How many fits run at once; -1 for one on each core.
         threshold: The least confidence that the bank accepts. None sets it by false accepts.
@@ -141,13 +142,15 @@ def train(
     # More BLAS threads would change the order of sums, and with it the bank's last digits.
     with threadpool_limits(1):
         clips = prepare(takes)
-        folds = [] if options.quick else split(clips)
-        if folds and not base and recipe.model == "paced":
+        folds = split(clips)
+        if folds and not (base or options.quick) and recipe.model == "paced":
             recipe = _adjust(recipe, clips, folds, options.jobs)
         elif any(map(has_moving_end, clips)):  # nothing can show that those ends do not matter
             recipe = replace(recipe, crop=False)
         ((bank, stopped),) = _run([partial(fit, clips, recipe, base)], options.jobs)
         own_calibration = not base and not _default_calibration_serves(bank, recipe, clips)
+        if options.quick:  # a bank that lacked the calibration it needs might accept no word
+            folds = folds[:_QUICK_FOLDS] if own_calibration else []
         work = [partial(try_fold, fold, recipe, base, hands_free=own_calibration) for fold in folds]
         if own_calibration:
             work += [partial(try_impostors, fold, turn, recipe) for turn, fold in enumerate(folds)]
@@ -160,7 +163,8 @@ def train(
     if recipe.pauses and not (base or bank.pauses):
         warnings += (_NO_PAUSES,)
     # A figure that leaves out some words would mislead, and a lone word cannot be mistaken.
-    if len(bank.words) > 1 and set(bank.words) <= _tested_words(folds) and trials.guesses:
+    measured = len(bank.words) > 1 and set(bank.words) <= _tested_words(folds)
+    if measured and trials.guesses and not options.quick:
         bank = with_figures(bank, trials, folds[0].held_out)
     return Training(bank, stopped, _look_alikes(trials.guesses), warnings)
 

@@ -117,8 +117,6 @@ def _print_summary(trained: "Training", output: Path, takes: int, *, quick: bool
             show(f"Heard at the first try: {bank.heard:.1%}")
     elif not quick:
         show("The accuracy is unknown: it needs two words or more, and two takes of every word.")
-    elif bank.kind == "vector" or bank.model == "paper":  # the default calibration suits neither
-        show("--quick fits no confidences, so the bank may accept few words or none.")
 
 
 def _check_output(output: Path) -> None:

@@ -157,7 +157,6 @@ def test_the_papers_model_takes_its_own_options(tmp_path, output):
     bank = load_bank(output)
     assert (bank.model, bank.networks.hidden, bank.networks.samples) == ("paper", 2, 7)
     assert "accuracy" not in done.stdout
-    assert "may accept few words or none" in done.stdout
 
 
 def test_an_unreadable_take_is_named_and_skipped(tmp_path, output):
