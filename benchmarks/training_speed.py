@@ -93,6 +93,8 @@ def lessons() -> None:
             for turn in range(3)
             for i in range(count)
         ]
+        for ignored in 4.0, "left right " * 8:  # the page's lesson ends with rest and talk
+            takes.append(Take("_background", speech.speak(ignored, kind="lips")[0]))
         train(takes[:: max(count // 12, 1)])  # loads the kernels
         rows.append([count, f"{cpu_seconds(partial(train, takes)):.1f}"])
     print_table("A whole lesson", ["Generated phrases, of 3 takes each", "CPU s"], rows)

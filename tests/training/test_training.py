@@ -201,7 +201,8 @@ def test_the_search_is_tuned_for_words_amid_talk_but_not_for_words_amid_rest(aro
         for turn in range(3)
         for place, word in enumerate(WORDS)
     )
-    bank = train([take for own in said for take in own if take.word in WORDS]).bank
+    talk = Take(BACKGROUND, speak("left right " * 5, kind="lips")[0])  # as ends the page's lesson
+    bank = train([*(take for own in said for take in own if take.word in WORDS), talk]).bank
     assert bank.networks.search_tuning.offsets.any() == tuned
 
 

@@ -43,7 +43,7 @@ class Examples:
         outside: Stretches that hold no labelled word.
         pauses: The limits that suit the pauses around the words, if the recipe and they have any.
         passages: Stretches of the tracks with their labels, made on demand and only once. None if
-            the tracks hold nothing but one word each and rest.
+            the words have pauses, or each track holds one word and nothing else.
         extra: How many takes, at the end of the list, were copied or generated.
     """
 
@@ -86,7 +86,7 @@ def cut(
     rate, hidden = front_end.rate, set(withheld)
     cuts: dict[WordClip, tuple[Floats, float]] = {}  # each word's features and mean margin
     outside, passages, movements = [], [], list[Movement]()
-    has_talk = has_surroundings = False
+    has_context = False  # whether any track holds anything but a single word
     for track, on_track in spans.items():
         if (track.times[-1] - track.times[0]) * rate > _LONGEST_TRACK_TICKS:
             raise LipdriftError(f"a recording may last {_LONGEST_TRACK_TICKS:,} frames; split it")
@@ -112,14 +112,12 @@ def cut(
         outside += [features[start : end + 1] for start, end in _runs(free)]
         versions = chain([features], _as_if_slower(track, front_end, recipe.slower_camera))
         passages.append(_passages(versions, known, sorted(labels)))
-        has_talk |= len(labels) != 1
-        has_surroundings |= on_track[0].labelled and bool(free.any())
+        has_context |= len(labels) != 1 or (on_track[0].labelled and bool(free.any()))
     takes, margins = [cuts[clip][0] for clip in spoken], [cuts[clip][1] for clip in spoken]
     pauses = Pauses.suited_to(movements) if movements else None
-    # A word with pauses, or with no span, has only rest around it. The search needs no tuning
-    # to tell that apart, and tuning would treble the time that a lesson takes to train.
-    has_talk |= has_surroundings and not pauses
-    return Examples(words, takes, margins, outside, pauses, chain(*passages) if has_talk else None)
+    # The search finds words between pauses without tuning, which would treble a lesson's training.
+    to_tune_on = chain(*passages) if has_context and not pauses else None
+    return Examples(words, takes, margins, outside, pauses, to_tune_on)
 
 
 def _as_if_slower(track: Track, front_end: FrontEnd, share: float) -> Iterator[Floats]:
