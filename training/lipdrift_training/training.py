@@ -46,7 +46,7 @@ class TrainingOptions:
         features: What to read of a face. `lip-model` adds that model's outputs to the paper's 62
             features, `contour+intensity`. `contour` leaves out the grey levels, and
             `lip-model+shape` reads only the model and the mouth's shape.
-        quick: Skip discriminative tuning, and all cross-validation that confidences do not need.
+        quick: Skip all tuning, and any cross-validation that the confidences do not need.
         seed: The same takes and seed give the same bank, whatever `jobs` is.
         jobs: How many fits run at once; -1 for one on each core.
         threshold: The least confidence that the bank accepts. None sets it by false accepts.

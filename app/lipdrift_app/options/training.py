@@ -30,7 +30,7 @@ class TrainingFlags:
     quick: Annotated[
         bool | None,
         typer.Option(
-            "--quick", help="Skip tuning, and measure no accuracy.", rich_help_panel=_TRAINING
+            "--quick", help="Skip all tuning, and measure no accuracy.", rich_help_panel=_TRAINING
         ),
     ] = None
     seed: Annotated[
