@@ -69,7 +69,12 @@ def to_measurements(
     """
     roles = _Roles(table, warn)
     chosen = roles.take_chosen(wanted)
-    times = roles.take_times()
+    try:
+        times = roles.take_times()
+    except AmbiguousError:
+        if not (chosen and fps):  # with both, a clock that cannot be read is not needed
+            raise
+        times = None
     counts = roles.take_counts(timed=times is not None)
     seen, by_point = roles.take_tracking(ask=not chosen)
     features = chosen or roles.take_features(timed=times is not None)
@@ -161,6 +166,8 @@ class _Roles:
                 if name.partition(" ")[0] in ("time", "timestamp") and not column.texts:
                     raise _ask_unit(column)
                 continue
+            if len(column.texts) == len(column.values) and _moment(column.texts[0].lower()) is None:
+                raise _ask_clock(f"{column.texts[0][:40]!r} is no time: write it as in ISO 8601")
             unit = match["unit"] or match["bare"] or ("s" if column.texts else column.unit)
             values = self.numbers(column, _moment)
             if (match["short"] or match["bare"]) and not self._rises(values).all():
@@ -347,9 +354,11 @@ class _Roles:
 
 
 def _ask_unit(column: Column) -> AmbiguousError:
-    return AmbiguousError(
-        f"is column {column.name!r} in seconds? Name it `time_s` or `time_ms`, or remove it"
-    )
+    return _ask_clock(f"is column {column.name!r} in seconds? Name it `time_s` or `time_ms`")
+
+
+def _ask_clock(question: str) -> AmbiguousError:
+    return AmbiguousError(f"{question}, or leave it out by giving both --columns and --fps")
 
 
 def _moment(cell: str) -> float | None:

@@ -399,3 +399,16 @@ def test_the_reported_tables_have_twelve_frames_of_four_values(data, pattern, lo
 def test_the_reported_column_with_marks_for_thousands_is_kept(data, marks):
     table = read_measurements(data.parent / f"cases/thousands-column-dropped/thousands-{marks}.csv")
     assert table.values[0].tolist() == [41.5, 10.25, 1225.5]
+
+
+@pytest.mark.parametrize(
+    "stamps",
+    [("31.12.2026 10:00:10", "31.12.2026 10:00:11"), ("1767000000000", "1767000000040")],
+    ids=["a local date", "no unit"],
+)
+def test_a_clock_that_cannot_be_read_is_left_out_once_columns_and_rate_are_given(read, stamps):
+    text = "Timestamp,x\n{},1.5\n{},2.5\n".format(*stamps)
+    with pytest.raises(AmbiguousError, match="--columns and --fps"):
+        read(text)
+    table = read(text, columns=["x"])
+    assert (table.times.tolist(), table.values.tolist()) == ([0, 0.04], [[1.5], [2.5]])
