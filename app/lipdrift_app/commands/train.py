@@ -77,7 +77,7 @@ def train(
     for warning in trained.warnings:
         warn(warning)
     for first, second, share in trained.look_alikes[:_MOST_LOOK_ALIKES]:
-        warn(f"{first!r} and {second!r} look alike on the lips: {share:.0%} were confused")
+        warn(f"{first!r} and {second!r} look alike: {share:.0%} were confused")
     if as_json:
         skipped = [row.path for row, take in pairs if not take]
         _print_json(trained, output, len(takes), skipped)

@@ -41,15 +41,16 @@ def open_listener(
 
 
 def store_of(bank: Path) -> "Store | None":
-    """The store that trains this file, if there is one."""
+    """The store that trains this file, or the file that it links to, if there is one."""
     from lipdrift.teaching.operations import BANK_FILE, FOLDER_FILE
 
-    marks = (bank.parent / name for name in ("history.jsonl", FOLDER_FILE))
-    if bank.name != BANK_FILE or not any(mark.exists() for mark in marks):
-        return None  # known without importing the trainer, which is slow to load
-    from lipdrift_training.store import Store
+    for file in bank, bank.resolve():
+        marks = (file.parent / name for name in ("history.jsonl", FOLDER_FILE))
+        if file.name == BANK_FILE and any(mark.exists() for mark in marks):
+            from lipdrift_training.store import Store  # only now, as the trainer is slow to load
 
-    return Store(bank.parent)
+            return Store(file.parent)
+    return None
 
 
 def _bank_file(bank: Path | None, home: Path | None) -> Path | None:

@@ -8,7 +8,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.numeric.arrays import Seconds
 from lipdrift.options import StreamOptions
 from lipdrift.teaching import Contents
-from lipdrift_app.output.terminal import notify
+from lipdrift_app.output.terminal import notify, warn
 from lipdrift_app.recognition.listener import Listener
 
 if TYPE_CHECKING:
@@ -55,6 +55,9 @@ def make_setup(
         notify(f"Words count after your wake phrase {wake!r}, unless you give --no-wake.")
     if given.wake_window != StreamOptions.wake_window and not wake:
         raise LipdriftError("--wake-window follows a wake phrase, so give --wake WORD too")
+    for word in settings.always_on:
+        if word not in words:
+            warn(f"{word!r} is always on, but is not taught and so cannot be heard")
     always_on = [*given.always_on, *(word for word in settings.always_on if word in words)]
     always_on += actions.always_on(words) if actions else ()
     options = replace(

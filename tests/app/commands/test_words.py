@@ -101,6 +101,8 @@ def test_settings_may_come_before_their_words_and_one_that_cannot_be_heard_is_na
     teach(store, "down")
     assert not run("words", "set").stderr
     assert "“down”, which has no take" in run("words", "remove", "down").stderr
+    assert not run("words", "undo").stderr
+    assert "“low”, which has no" in run("words", "rename", "down", "low", "--drop-takes").stderr
 
 
 def test_the_report_gives_the_share_that_is_heard_beside_the_accuracy(capsys):
@@ -124,6 +126,7 @@ def test_a_take_is_listed_moved_removed_and_restored_by_its_id(store, recordings
     assert f"In the bin:\n{take}  _background" in run("words", "list", "--takes").stdout
     run("words", "restore", take)
     assert "(rest and talk)" in run("words", "list").stdout
+    assert "gets that take right" in run("words", "correct", take, "up").stderr
 
 
 def test_a_take_in_which_nothing_moves_is_added_with_a_warning_unless_it_is_rest(store, tmp_path):

@@ -74,6 +74,18 @@ def test_the_wake_phrase_guards_all_but_the_always_on_words(store, say, naming):
     assert heard(say("stop", *naming)) == ["stop"]
 
 
+def test_a_link_to_the_bank_keeps_its_wake_phrase(store, say, tmp_path):
+    store.configure({"wake": "hello"})
+    (tmp_path / "link.bank").symlink_to(tmp_path / "home/personal.bank")
+    assert heard(say("begin", "--bank", "link.bank")) == []
+    assert heard(say("begin", "--bank", "link.bank", "--no-wake")) == ["begin"]
+
+
+def test_an_always_on_word_that_is_not_taught_is_named(store, say):
+    store.configure({"always_on": ("nurse",)})
+    assert "'nurse' is always on, but is not taught" in say("stop").stderr
+
+
 def test_an_always_on_action_needs_no_wake_phrase_and_gets_the_spoken_text(store, say, tmp_path):
     store.set_spoken("stop", "I need the nurse")
     (tmp_path / "a.toml").write_text(

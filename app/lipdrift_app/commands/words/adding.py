@@ -13,7 +13,7 @@ import typer
 from lipdrift.errors import LipdriftError
 from lipdrift.language.words import BACKGROUND, Vocabulary, first_of, word_key
 from lipdrift_app.commands.words.location import Where
-from lipdrift_app.commands.words.printing import print_change
+from lipdrift_app.commands.words.printing import print_change, review_takes
 from lipdrift_app.options.data import JsonOption
 from lipdrift_app.options.groups import GROUP
 from lipdrift_app.options.ignored import warn_ignored
@@ -241,7 +241,7 @@ def _add(
 
     def advise() -> list[str]:
         if origin == "correction":
-            return [teaching.review_take(take).advice for take in (*repeated, *change.takes)]
+            return review_takes(teaching, (*repeated, *change.takes))
         untaught = (word for word in dict.fromkeys(words) if not taught.find(word))
         return [teaching.review_word(word).advice for word in untaught]
 

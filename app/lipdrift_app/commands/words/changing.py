@@ -8,7 +8,7 @@ import typer
 
 from lipdrift.errors import LipdriftError
 from lipdrift_app.commands.words.location import Where, Word
-from lipdrift_app.commands.words.printing import print_change, warn_of_untaught_settings
+from lipdrift_app.commands.words.printing import print_change, review_takes
 from lipdrift_app.options.data import JsonOption
 from lipdrift_app.output.terminal import show, warn
 
@@ -28,7 +28,6 @@ def remove(
     with where.opened() as teaching:
         change = teaching.remove_word(word or "") if take is None else teaching.remove_take(take)
         print_change(teaching, change, as_json, must_train=False)
-        warn_of_untaught_settings(teaching.read())
 
 
 def rename(
@@ -49,7 +48,7 @@ def correct(where: Where, take: TakeId, word: Word, as_json: JsonOption = False)
     """Move a take to the word that it really holds."""
     with where.opened() as teaching:
         change = teaching.correct_take(take, word)
-        print_change(teaching, change, as_json, advise=lambda: [teaching.review_take(take).advice])
+        print_change(teaching, change, as_json, advise=lambda: review_takes(teaching, [take]))
 
 
 def restore(where: Where, take: TakeId, as_json: JsonOption = False) -> None:

@@ -11,7 +11,7 @@ from lipdrift.errors import LipdriftError
 from lipdrift.language.words import Vocabulary
 from lipdrift_app.commands.words.location import Where
 from lipdrift_app.options.data import JsonOption
-from lipdrift_app.output.terminal import counted, print_table, show, warn
+from lipdrift_app.output.terminal import counted, notify, print_table, show, warn
 
 if TYPE_CHECKING:
     from lipdrift.teaching import Change, Contents, KeptTake, Report, Settings, Teaching
@@ -56,6 +56,7 @@ def print_change(
     report, advice = None, []
     if not as_json:
         show(f"{verb}: {change.description}.")
+    warn_of_untaught_settings(teaching.read())
     try:
         report = teaching.train()
         advice = [text for text in dict.fromkeys(advise()) if text]
@@ -75,6 +76,14 @@ def print_change(
             warn(text)
 
 
+def review_takes(teaching: "Teaching", takes: Iterable[str]) -> list[str]:
+    """Advice on each corrected take that the new bank still misses. If it misses none, say so."""
+    reviews = [teaching.review_take(take) for take in takes]
+    if reviews and all(review.heard for review in reviews):
+        notify(f"The new bank gets {'that take' if len(reviews) == 1 else 'those takes'} right.")
+    return [review.advice for review in reviews]
+
+
 def print_report(report: "Report | None") -> None:
     """What the bank knows, and how well."""
     if report is None:
@@ -83,7 +92,7 @@ def print_report(report: "Report | None") -> None:
     for line in (*(f"left out {line}" for line in report.unreadable), *report.warnings):
         warn(line)
     for first, second, share in report.look_alikes:
-        warn(f"{first!r} and {second!r} look alike on the lips: {share:.0%} were confused")
+        warn(f"{first!r} and {second!r} look alike: {share:.0%} were confused")
     words, takes = counted(len(report.words), "word"), counted(report.takes, "take")
     show(f"The bank knows {words} from {takes}.")
     if report.heard is not None:
