@@ -35,13 +35,16 @@ def as_json(found: Findings, rows: Sequence[Row]) -> dict[str, object]:
 
 def draw(found: Findings, folder: Path) -> None:
     """Write the figures of `--report`."""
-    from lipdrift_training.evaluation.report import draw_report, draw_tradeoff
+    from lipdrift_training.evaluation.report import TRADEOFF_FILE, draw_report, draw_tradeoff
 
     if isinstance(found, Evaluation):
         draw_report(found, folder)
     if (tradeoff := found.tradeoff()).is_measured:
         draw_tradeoff(tradeoff, folder)
     else:
+        (folder / TRADEOFF_FILE).unlink(
+            missing_ok=True
+        )  # an earlier run's would pass for this one's
         warn("misses against false accepts need data with both taught and untaught words")
 
 

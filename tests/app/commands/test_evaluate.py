@@ -113,6 +113,9 @@ def test_the_threshold_for_a_rate_of_false_accepts_can_be_stored(mode, tmp_path)
     assert load_bank(bank).threshold == before["threshold"] > 0
     assert accepted(before) > accepted(report()) == 2
     assert (tmp_path / "report" / "tradeoff.png").exists()
+    data = manifest(takes(["up"], 1, seed=9), tmp_path)  # this cannot give that figure
+    report("--report", tmp_path / "report")
+    assert not (tmp_path / "report" / "tradeoff.png").exists()
 
 
 @pytest.mark.parametrize(

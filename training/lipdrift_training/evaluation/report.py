@@ -16,6 +16,8 @@ from lipdrift.numeric.arrays import Floats
 from lipdrift_training.evaluation.outcomes import Evaluation, reliability
 from lipdrift_training.evaluation.tradeoff import Tradeoff
 
+TRADEOFF_FILE = "tradeoff.png"
+
 _MOST_NAMED = 80  # the names of more words would be too small to read
 _MARKED_THRESHOLDS = 0.1, 0.5, 0.9, 0.99
 _NO_READING = "(unreadable)"
@@ -31,7 +33,7 @@ def draw_report(evaluation: Evaluation, folder: Path) -> list[Path]:
 
 def draw_tradeoff(tradeoff: Tradeoff, folder: Path) -> Path:
     """Write the curve of misses against false accepts. The data must have shown both."""
-    return _draw(partial(_tradeoff, tradeoff), folder / "tradeoff.png")
+    return _draw(partial(_tradeoff, tradeoff), folder / TRADEOFF_FILE)
 
 
 def _draw(draw: Callable[[Axes], None], path: Path) -> Path:
