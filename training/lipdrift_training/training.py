@@ -21,7 +21,7 @@ from lipdrift_training.calibration.confidences import calibrated, outcomes
 from lipdrift_training.calibration.folds import Fold, split
 from lipdrift_training.calibration.trials import Trials, try_fold, try_impostors
 from lipdrift_training.fitting.banks import fit
-from lipdrift_training.fitting.clips import WordClip, prepare, with_one_layout
+from lipdrift_training.fitting.clips import WordClip, prepare, wastes_tracking, with_one_layout
 from lipdrift_training.fitting.paced.pooling import shared_parts
 from lipdrift_training.fitting.quiet_ends import has_moving_end, is_cropped_series
 from lipdrift_training.fitting.recipe import RECIPES, WITHOUT_LIP_MODEL, Recipe
@@ -31,6 +31,10 @@ LOOK_ALIKE_SHARE = 0.15
 """Two words look alike if this share of their takes is confused: one in six, from three each."""
 _CLEAR_LEAD = 0.04  # of accuracy: about one take of the 30 that a usual lesson holds out
 _QUICK_FOLDS = 2  # on the training rows of three sets of sensors, five heard no more, and one fewer
+_UNTRACKED = (
+    "some takes were saved without tracked lips, so this bank fails if the mouth moves in the "
+    "picture: remove them, and teach them again from video"
+)
 _NO_PAUSES = (
     "the lips keep moving before or after most takes, so this bank does not need pauses around "
     "a command, and may hear one inside talk"
@@ -134,6 +138,8 @@ def train(
     if base:
         takes = _as_kind_of(base, suited_to(base, takes))
         base = replace(base, accuracy=None, heard=None, held_out=None)  # those were of other takes
+    elif wastes_tracking(takes):
+        warnings += (_UNTRACKED,)
     takes = with_one_layout(takes, base.width if base else None)
     kind = layout_of(takes[0].recording.kind, takes[0].recording.width).trained_as
     recipe = recipe_for(kind, options)

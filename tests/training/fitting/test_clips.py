@@ -58,3 +58,11 @@ def mouth(share=None):
 def test_mouths_are_read_by_their_lips_unless_edges_suit_them_better(shares, bank_width, width):
     takes = with_one_layout([*map(mouth, shares)], bank_width)
     assert {take.recording.width for take in takes} == {width}
+
+
+@pytest.mark.parametrize(
+    ("shares", "warned"), [((0.6, None), True), ((0.97, None), False), ((None, None), False)]
+)
+def test_training_says_when_untracked_takes_hold_the_others_back(shares, warned):
+    warnings = train([*map(mouth, shares)]).warnings
+    assert any("without tracked lips" in warning for warning in warnings) == warned

@@ -116,6 +116,13 @@ def with_one_layout(takes: Sequence[Take], width: int | None = None) -> Sequence
     return [replace(take, recording=alike[take.recording]) for take in takes]
 
 
+def wastes_tracking(takes: Sequence[Take]) -> bool:
+    """Whether untracked mouths keep a bank from reading the tracked lips of other takes."""
+    mouths = [take.recording for take in takes if take.recording.kind == "mouth"]
+    tracked = [recording for recording in mouths if recording.width == TRACKED_MOUTH_WIDTH]
+    return 0 < len(tracked) < len(mouths) and not _fill_picture(tracked)
+
+
 def _fill_picture(recordings: Sequence[Measurements]) -> bool:
     shares = np.concatenate([one.values[one.seen, LIPS_WIDTH] for one in recordings])
     # Not the median: where such a crop is blurred, the tracker often takes the mouth for smaller.
