@@ -282,3 +282,14 @@ def test_a_quick_bank_of_sensors_hears_more_than_with_the_confidences_of_lips(da
     uncalibrated = replace(bank, single=default_calibration(bank.networks))
     assert bank.accuracy is None
     assert evaluate(bank, tested).heard > evaluate(uncalibrated, tested).heard + 0.25
+
+
+def test_a_single_sensor_is_heard_although_its_scores_are_small():
+    def gestures(seed):
+        rng = np.random.default_rng(seed)
+        for word, turn in [("left", -1), ("right", 1)] * 5:
+            wave = np.sin(turn * np.linspace(0, 2 * np.pi, rng.integers(40, 60)))
+            values = rng.normal(np.pad(wave, 60), 0.02)[:, None]
+            yield Take(word, Measurements.from_matrix(values, 100))
+
+    assert evaluate(train([*gestures(0)]).bank, [*gestures(1)]).heard > 0.5

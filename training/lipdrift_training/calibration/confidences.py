@@ -21,8 +21,9 @@ _ENOUGH_SENTENCES = 100  # words in connected speech: their error rate is then k
 _SENTENCE_THRESHOLDS = 0.05, 0.1, 0.2, 0.3, 0.5, 0.7
 # Precisions that draw the log sharpness, the slope and the bias toward the prior's. They keep a
 # few dozen trials that separate perfectly from driving the slope to infinity. They were
-# chosen by the calibration error on MIRACL's development rows.
-_PRECISIONS = np.array([8.0, 0.15, 0.15])
+# chosen by the calibration error on MIRACL's development rows. The first is as low as that allows,
+# because a few sensors give much smaller scores than lips do.
+_PRECISIONS = np.array([1.0, 0.15, 0.15])
 _RIVALS = 20  # words further behind than these add nothing to a softmax
 
 
