@@ -9,7 +9,7 @@ spec:
     kind: Deployment
     name: lipdrift
   minReplicas: 2
-  maxReplicas: 120
+  maxReplicas: 200
   metrics:
     - type: Pods
       pods:
