@@ -98,6 +98,7 @@ def test_leaving_out_speakers_on_workers_gives_the_same_outcomes(client, folder,
 
 
 def test_each_word_of_the_papers_model_is_a_task(client, takes):
+    takes = takes[: len(WORDS)]  # with no take to hold out, there is just one fit
     with tasks_done(client) as done, cluster(client.scheduler.address):
         far = train(takes, PAPER).bank
     assert far.fingerprint == train(takes, PAPER).bank.fingerprint

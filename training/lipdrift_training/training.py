@@ -184,9 +184,10 @@ def with_figures(bank: Bank, trials: Trials, held_out: HeldOut) -> Bank:
 
 def warm_up() -> None:
     """Compile the kernels that training on a face needs, by training on a little noise."""
-    noise = np.random.default_rng(0).normal(0, 0.01, (4, 30, LIPS_WIDTH))
+    words = "abcdefghijk" * 2  # tuning has a further kernel for over ten words
+    noise = np.random.default_rng(0).normal(0, 0.01, (len(words), 12, LIPS_WIDTH))
     recordings = (Measurements.from_matrix(frames, kind="lips") for frames in noise)
-    train([Take(word, one, 0.2, 0.7) for word, one in zip("abab", recordings, strict=True)])
+    train([Take(word, one, 0.1, 0.3) for word, one in zip(words, recordings, strict=True)])
 
 
 def recipe_for(kind: Kind, options: TrainingOptions) -> Recipe:
