@@ -30,7 +30,8 @@ from lipdrift_training.takes import Take, check_takes, in_order_of, suited_to
 LOOK_ALIKE_SHARE = 0.15
 """Two words look alike if this share of their takes is confused: one in six, from three each."""
 _CLEAR_LEAD = 0.04  # of accuracy: about one take of the 30 that a usual lesson holds out
-_QUICK_FOLDS = 2  # on the training rows of three sets of sensors, five heard no more, and one fewer
+# On the training rows of three sets of sensors, one fold heard fewer words, and five about as many.
+_QUICK_FOLDS = 2
 _UNTRACKED = (
     "some takes were saved without tracked lips, so this bank fails if the mouth moves in the "
     "picture: remove them, and teach them again from video"

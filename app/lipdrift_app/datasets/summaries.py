@@ -42,9 +42,8 @@ def draw(found: Findings, folder: Path) -> None:
     if (tradeoff := found.tradeoff()).is_measured:
         draw_tradeoff(tradeoff, folder)
     else:
-        (folder / TRADEOFF_FILE).unlink(
-            missing_ok=True
-        )  # an earlier run's would pass for this one's
+        # A figure from an earlier run would be taken for this run's.
+        (folder / TRADEOFF_FILE).unlink(missing_ok=True)
         warn("misses against false accepts need data with both taught and untaught words")
 
 

@@ -56,8 +56,8 @@ def print_change(
     report, advice = None, []
     if not as_json:
         show(f"{verb}: {change.description}.")
-    warn_of_untaught_settings(teaching.read())
     try:
+        warn_of_untaught_settings(teaching.read())
         report = teaching.train()
         advice = [text for text in dict.fromkeys(advise()) if text]
     except LipdriftError as error:
